@@ -1,0 +1,179 @@
+//! The six fragments of word equations. Each answers with the reason why a formula is outside it.
+
+use foldhash::HashMap;
+use petgraph::unionfind::UnionFind;
+
+use super::forced::Forced;
+use super::{Facts, Survey};
+use crate::smtlib::{NodeId, Op, add_counts};
+
+type Verdict = Result<(), &'static str>;
+
+struct System<'a> {
+    survey: &'a Survey<'a>,
+    forced: &'a Forced,
+    equations: Vec<NodeId>,
+}
+
+pub(super) fn add(survey: &Survey, forced: &Forced, facts: &mut Facts) {
+    let equations = survey.live.iter().copied().filter(|&id| survey.formula.is_word_equation(id)).collect();
+    let system = System { survey, forced, equations };
+    let some = require(!system.equations.is_empty(), "no word equation");
+    let all_forced = some.and_then(|()| system.all_forced());
+    let equalities = all_forced.and_then(|()| system.all_binary_equalities());
+    let inside = system.occurrences_inside(&system.equations);
+    let regular = some.and_then(|()| system.regular());
+
+    facts.fragment(["is_straight_line", "why_not_straight_line"], equalities.and_then(|()| system.straight_line()));
+    facts.fragment(["is_acyclic", "why_not_acyclic"], all_forced.and_then(|()| system.acyclic()));
+    facts.fragment(["is_solved_form", "why_not_solved_form"], equalities.and_then(|()| system.solved_form(&inside)));
+    facts.fragment(["is_quadratic_equations", "why_not_quadratic_equations"], some.and_then(|()| system.quadratic(&inside)));
+    facts.fragment(["is_regular_equations", "why_not_regular_equations"], regular);
+    facts.fragment(["is_linear_patterns", "why_not_linear_patterns"], regular.and_then(|()| system.only_patterns()));
+}
+
+fn require(holds: bool, otherwise: &'static str) -> Verdict {
+    if holds { Ok(()) } else { Err(otherwise) }
+}
+
+impl System<'_> {
+    fn sides(&self, equation: NodeId) -> &[NodeId] {
+        self.survey.formula.children(equation)
+    }
+
+    /// Whether the assertions force the sides to be all equal, or with `equal` false, all different.
+    fn forces(&self, equation: NodeId, equal: bool) -> bool {
+        let as_written = equal == (self.survey.formula.op(equation) == Op::Eq);
+        // The negation of a chain is a disjunction.
+        self.forced.is(equation, as_written) && (as_written || self.sides(equation).len() == 2)
+    }
+
+    fn all_forced(&self) -> Verdict {
+        let forced = |&equation: &NodeId| self.forces(equation, true) || self.forces(equation, false);
+        require(self.equations.iter().all(forced), "an equation is not forced")
+    }
+
+    fn all_binary_equalities(&self) -> Verdict {
+        require(!self.equations.iter().any(|&equation| self.forces(equation, false)), "a disequality")?;
+        require(self.equations.iter().all(|&equation| self.sides(equation).len() == 2), "a chained equation")
+    }
+
+    /// How often each node occurs in `equations` together.
+    fn occurrences_inside(&self, equations: &[NodeId]) -> Vec<i64> {
+        let survey = self.survey;
+        let mut counts = vec![0; survey.formula.len()];
+        let mut roots = equations.iter().rev().peekable();
+        for &id in survey.live.iter().rev() {
+            if roots.next_if_eq(&&id).is_some() {
+                counts[id.index()] = survey.occurrences(id);
+            }
+            for child in survey.formula.children(id) {
+                counts[child.index()] = add_counts(counts[child.index()], counts[id.index()]);
+            }
+        }
+        counts
+    }
+
+    /// Calls `visit` on each variable of `term`; returns false if one occurs twice there.
+    /// `stamps` must not hold `term` yet, and may hold anything else.
+    fn visit_linear(&self, term: NodeId, stamps: &mut [Option<NodeId>], mut visit: impl FnMut(NodeId)) -> bool {
+        let mut pending = vec![term];
+        while let Some(id) = pending.pop() {
+            if self.survey.below(id).variables > 0 {
+                if stamps[id.index()].replace(term) == Some(term) {
+                    return false;
+                }
+                match self.survey.formula.term(id) {
+                    (Op::Variable, _) => visit(id),
+                    (_, children) => pending.extend(children),
+                }
+            }
+        }
+        true
+    }
+
+    fn quadratic(&self, inside: &[i64]) -> Verdict {
+        let frequent = |&id: &NodeId| self.survey.formula.op(id) == Op::Variable && inside[id.index()] > 2;
+        require(!self.survey.live.iter().any(frequent), "a variable occurs more than twice")
+    }
+
+    fn regular(&self) -> Verdict {
+        let mut sides: Vec<NodeId> = self.equations.iter().flat_map(|&equation| self.sides(equation)).copied().collect();
+        sides.retain(|&side| self.survey.below(side).variables > 1);
+        sides.sort_unstable();
+        sides.dedup();
+        let mut stamps = vec![None; self.survey.formula.len()];
+        // Parents come first, and a term inside a linear one is linear.
+        let linear = |side: NodeId| stamps[side.index()].is_some() || self.visit_linear(side, &mut stamps, |_| {});
+        require(sides.into_iter().rev().all(linear), "a variable occurs twice on one side")
+    }
+
+    fn only_patterns(&self) -> Verdict {
+        let patterns = |&equation: &NodeId| self.sides(equation).iter().all(|&side| self.survey.below(side).is_pattern);
+        require(self.equations.iter().all(patterns), "a function other than str.++")
+    }
+
+    fn solved_form(&self, inside: &[i64]) -> Verdict {
+        self.equations.iter().try_for_each(|&equation| {
+            let mut variables = self.sides(equation).iter().filter(|&&side| self.survey.is_string_variable(side)).peekable();
+            require(variables.peek().is_some(), "no side is a variable")?;
+            require(variables.any(|variable| inside[variable.index()] == 1), "a solved variable occurs again")
+        })
+    }
+
+    fn acyclic(&self) -> Verdict {
+        let mut graph = UnionFind::<usize>::new(self.survey.formula.len());
+        let mut stamps = vec![None; self.survey.formula.len()];
+        for &equation in &self.equations {
+            // Two copies of an equation close a cycle through any two of its variables.
+            let mut forest = self.survey.occurrences(equation) == 1 || self.survey.below(equation).variables < 2;
+            let join = |variable: NodeId| forest &= graph.union(equation.index(), variable.index());
+            require(self.visit_linear(equation, &mut stamps, join), "a variable occurs twice in one equation")?;
+            require(forest, "the equations form a cycle")?;
+        }
+        Ok(())
+    }
+
+    /// Peels definitions off from the last: one whose variable nothing else uses can always come last.
+    fn straight_line(&self) -> Verdict {
+        let (survey, formula) = (self.survey, self.survey.formula);
+        let mut definitions = self.equations.clone();
+        definitions.retain(|&equation| !self.sides(equation).iter().any(|&side| survey.is_ground(side)));
+        let mut defined_by: HashMap<NodeId, Vec<NodeId>> = HashMap::default();
+        let mut only_choice: HashMap<NodeId, i64> = HashMap::default();
+        for &equation in &definitions {
+            let variables: Vec<NodeId> = self.sides(equation).iter().copied().filter(|&side| survey.is_string_variable(side)).collect();
+            require(!variables.is_empty(), "no side is a variable")?;
+            require(survey.occurrences(equation) == 1, "a definition is repeated")?;
+            if let [only] = variables[..] {
+                *only_choice.entry(only).or_default() += 1;
+            }
+            variables.into_iter().for_each(|variable| defined_by.entry(variable).or_default().push(equation));
+        }
+        require(only_choice.values().all(|&count| count == 1), "a variable is defined twice")?;
+
+        // How many edges lead to each node from the definitions that are left.
+        let mut uses = vec![0_u32; formula.len()];
+        definitions.iter().for_each(|equation| uses[equation.index()] = 1);
+        for &id in survey.live.iter().rev() {
+            if uses[id.index()] > 0 {
+                formula.children(id).iter().for_each(|child| uses[child.index()] += 1);
+            }
+        }
+        let mut ready: Vec<NodeId> = defined_by.keys().copied().filter(|variable| uses[variable.index()] == 1).collect();
+        let mut left = definitions.len();
+        while let Some(variable) = ready.pop() {
+            let mut released: Vec<NodeId> = defined_by[&variable].iter().copied().filter(|e| uses[e.index()] == 1).collect();
+            left -= released.len();
+            while let Some(id) = released.pop() {
+                uses[id.index()] -= 1;
+                match uses[id.index()] {
+                    0 => released.extend(formula.children(id)),
+                    1 if defined_by.contains_key(&id) => ready.push(id),
+                    _ => {}
+                }
+            }
+        }
+        require(left == 0, "no order of the definitions works")
+    }
+}
