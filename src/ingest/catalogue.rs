@@ -1,0 +1,135 @@
+//! Gives each distinct content its formula id, and writes the tables of the new ones.
+
+use foldhash::{HashMap, HashSet};
+use rayon::prelude::*;
+use sha2::{Digest, Sha256};
+
+use super::tables::{FormulaRows, source_rows};
+use crate::error::Result;
+use crate::smtlib::Dialect;
+use crate::store::{Columns, FormulaId, SegmentWriter, Table, Transaction};
+
+/// The formulas of about this much text make one row group in each table, on one thread.
+pub(super) const GROUP_BYTES: usize = 4 << 20;
+
+/// Enough groups that no thread idles for long at the end of a batch, while memory stays bounded.
+pub(super) fn groups_per_batch() -> usize {
+    (8 * rayon::current_num_threads()).min(128)
+}
+
+pub(crate) struct Content {
+    pub(super) bytes: Vec<u8>,
+    pub(super) sha256: [u8; 32],
+    pub(super) dialect: Dialect,
+}
+
+impl Content {
+    /// Without a `dialect`, it is detected.
+    pub(crate) fn new(bytes: Vec<u8>, dialect: Option<Dialect>) -> Content {
+        Content { sha256: Sha256::digest(&bytes).into(), dialect: dialect.unwrap_or_else(|| Dialect::detect(&bytes)), bytes }
+    }
+}
+
+pub(crate) struct Catalogue {
+    ids: HashMap<([u8; 32], Dialect), FormulaId>,
+    next: i64,
+    pending: Vec<(FormulaId, Content)>,
+    /// For the analysed tables, and then for `sources` unless it is being read.
+    writers: Vec<(Table, SegmentWriter)>,
+    /// Why formulas cannot be read.
+    pub(super) errors: HashMap<FormulaId, String>,
+    /// Standard formulas with what looks like a legacy escape.
+    pub(super) doubtful: HashSet<FormulaId>,
+}
+
+impl Catalogue {
+    pub(crate) fn open(transaction: &Transaction) -> Result<Catalogue> {
+        let mut catalogue = Catalogue::for_stored_sources(transaction)?;
+        catalogue.writers.push((Table::Sources, transaction.table_writer(Table::Sources)?));
+        for batch in transaction.snapshot.read(Table::Formulas, &["formula", "sha256", "dialect", "error", "legacy_escapes"])? {
+            let (ids, hashes, dialects) = (batch.ints("formula"), batch.texts("sha256"), batch.texts("dialect"));
+            catalogue.ids.extend((0..batch.num_rows()).filter_map(|row| {
+                let sha256 = hex::FromHex::from_hex(hashes(row)?).ok()?;
+                Some(((sha256, Dialect::named(dialects(row)?)?), FormulaId(ids(row)?)))
+            }));
+            catalogue.note_flaws(&batch);
+        }
+        Ok(catalogue)
+    }
+
+    /// A catalogue that writes no `sources`.
+    pub(super) fn for_stored_sources(transaction: &Transaction) -> Result<Catalogue> {
+        let writers = Table::ANALYSED.into_iter().map(|table| Ok((table, transaction.table_writer(table)?)));
+        Ok(Catalogue {
+            ids: HashMap::default(),
+            next: transaction.snapshot.manifest.next_formula,
+            pending: Vec::new(),
+            writers: writers.collect::<Result<_>>()?,
+            errors: HashMap::default(),
+            doubtful: HashSet::default(),
+        })
+    }
+
+    fn note_flaws(&mut self, formulas: &datafusion::arrow::array::RecordBatch) {
+        let (ids, dialects, errors, escapes) =
+            (formulas.ints("formula"), formulas.texts("dialect"), formulas.texts("error"), formulas.bools("legacy_escapes"));
+        for (row, id) in (0..formulas.num_rows()).filter_map(|row| Some((row, FormulaId(ids(row)?)))) {
+            self.errors.extend(errors(row).map(|error| (id, error.into())));
+            if escapes(row) == Some(true) && dialects(row) == Some(Dialect::Standard.name()) {
+                self.doubtful.insert(id);
+            }
+        }
+    }
+
+    /// The id of `content`. If it is new, the next flush writes it.
+    pub(crate) fn add(&mut self, content: Content) -> FormulaId {
+        *self.ids.entry((content.sha256, content.dialect)).or_insert_with(|| {
+            self.pending.push((FormulaId(self.next), content));
+            self.next += 1;
+            FormulaId(self.next - 1)
+        })
+    }
+
+    /// Has the next flush analyse a formula that already has its id.
+    pub(super) fn add_again(&mut self, id: FormulaId, content: Content) {
+        self.pending.push((id, content));
+    }
+
+    pub(crate) fn flush(&mut self) -> Result<()> {
+        let pending = std::mem::take(&mut self.pending);
+        let size = |(_, content): &(FormulaId, Content)| content.bytes.len() + 256;
+        // Equal groups, as many as a multiple of the threads, so that all threads finish together.
+        let total: usize = pending.iter().map(size).sum();
+        let threads = rayon::current_num_threads().min(total.div_ceil(GROUP_BYTES / 4)).max(1);
+        let target = total.div_ceil(total.div_ceil(GROUP_BYTES).next_multiple_of(threads).max(1));
+        let (mut groups, mut filled): (Vec<Vec<_>>, usize) = (Vec::new(), 0);
+        for formula in pending {
+            if filled >= target * groups.len() {
+                groups.push(Vec::new());
+            }
+            filled += size(&formula);
+            groups.last_mut().into_iter().zip([formula]).for_each(|(group, formula)| group.push(formula));
+        }
+        let encode = |group: Vec<(FormulaId, Content)>| {
+            let mut rows = FormulaRows::new();
+            group.iter().for_each(|(id, content)| rows.add(*id, content));
+            let mut batches = rows.finish()?;
+            if self.writers.len() > batches.len() {
+                batches.push(source_rows(&group)?);
+            }
+            let encoded = self.writers.iter().zip(&batches).map(|((_, writer), batch)| writer.encode(batch));
+            Ok((encoded.collect::<Result<Vec<_>>>()?, batches.swap_remove(0)))
+        };
+        for (encoded, formulas) in groups.into_par_iter().with_max_len(1).map(encode).collect::<Result<Vec<_>>>()? {
+            self.writers.iter_mut().zip(encoded).try_for_each(|((_, writer), group)| writer.append(group))?;
+            self.note_flaws(&formulas);
+        }
+        Ok(())
+    }
+
+    pub(crate) fn finish(mut self, transaction: &mut Transaction) -> Result<()> {
+        self.flush()?;
+        transaction.manifest().next_formula = self.next;
+        self.writers.into_iter().try_for_each(|(table, writer)| transaction.add(table, writer))
+    }
+}

@@ -1,0 +1,62 @@
+//! The table `instances`: `files` joined with `formulas` once, so that no query has to.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use datafusion::arrow::array::{Array, ArrayRef, BooleanArray, RecordBatch, new_null_array};
+use datafusion::arrow::compute::kernels::zip::zip;
+use datafusion::arrow::compute::{interleave, is_null};
+use foldhash::{HashMap, HashSet};
+use rayon::prelude::*;
+
+use super::files::{self, FileRow};
+use crate::error::Result;
+use crate::store::{Columns, Table, Transaction};
+
+pub(super) fn write(transaction: &mut Transaction, rows: &BTreeMap<String, FileRow>) -> Result<()> {
+    let parts = transaction.snapshot.parts(Table::Formulas)?;
+    let mut formulas = parts.par_iter().map(|part| part.read(&[])).collect::<Result<Vec<_>>>()?;
+    let mut positions = HashMap::default();
+    for (part, batch) in formulas.iter().enumerate() {
+        let ids = batch.ints("formula");
+        positions.extend((0..batch.num_rows()).filter_map(|row| Some((ids(row)?, (part, row)))));
+    }
+    // A file that could not be opened has no formula, and gets this row of NULLs.
+    let schema = Table::Formulas.schema();
+    let nowhere = (formulas.len(), 0);
+    formulas.push(RecordBatch::try_new(schema.clone(), schema.fields().iter().map(|field| new_null_array(field.data_type(), 1)).collect())?);
+    let positions: Vec<_> = rows.values().map(|row| row.formula.and_then(|id| positions.get(&id.0).copied()).unwrap_or(nowhere)).collect();
+
+    let shapes: Vec<_> = formulas.iter().map(|batch| batch.texts("shape_hash")).collect();
+    let mut seen = HashSet::default();
+    let duplicates: BooleanArray = positions.iter().map(|&(part, row)| shapes[part](row).map(|shape| !seen.insert(shape))).collect();
+
+    files::replace(transaction, Table::Instances, rows, |writer, first, chunk| {
+        let own = files::batch(chunk)?;
+        let fact = |name: &str| {
+            let arrays: Vec<&dyn Array> = formulas.iter().map(|batch| batch.array(name).as_ref()).collect();
+            interleave(&arrays, &positions[first..][..chunk.len()])
+        };
+        let column = |name: &str| -> Result<ArrayRef> {
+            Ok(match name {
+                "name" | "benchmark" | "track" | "file" | "formula" => own.array(name).clone(),
+                "error" => zip(&is_null(own.array(name))?, &fact(name)?, own.array(name))?,
+                "is_duplicate" => Arc::new(duplicates.slice(first, chunk.len())),
+                "ambiguous" => {
+                    let facts = RecordBatch::try_from_iter([("dialect", fact("dialect")?), ("escapes", fact("legacy_escapes")?)])?;
+                    let (dialect, escapes) = (facts.texts("dialect"), facts.bools("escapes"));
+                    let ambiguous = |row: usize| Some(escapes(row)? && chunk[row].1.asked.is_none() && dialect(row)? == "standard");
+                    Arc::new((0..chunk.len()).map(ambiguous).collect::<BooleanArray>())
+                }
+                _ => fact(name)?,
+            })
+        };
+        let columns = Table::Instances.columns().iter().map(|each| column(&each.name)).collect::<Result<_>>()?;
+        writer.encode(&RecordBatch::try_new(Table::Instances.schema(), columns)?)
+    })?;
+
+    let sets = &mut transaction.manifest().sets;
+    sets.clear();
+    rows.values().for_each(|row| *sets.entry(row.place[0].clone()).or_default() += 1);
+    Ok(())
+}

@@ -1,0 +1,219 @@
+//! Finds, hashes, reads and analyses files in parallel, and writes the tables. Imports `smtlib`,
+//! `analysis` and `store`.
+
+mod catalogue;
+mod computed;
+mod discover;
+mod files;
+mod instances;
+mod rebuild;
+mod summary;
+mod tables;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::sync::mpsc;
+
+use foldhash::{HashMap, HashSet};
+use rayon::prelude::*;
+
+pub(crate) use catalogue::{Catalogue, Content};
+pub(crate) use computed::compute;
+pub(crate) use rebuild::{drop_unused, rebuild};
+pub use summary::IngestSummary;
+
+use crate::error::{AtPath, Error, Result};
+use crate::progress::{Progress, counted};
+use crate::smtlib::Dialect;
+use crate::store::{FormulaId, Transaction};
+use discover::{Body, Found};
+use files::FileRow;
+
+/// How to ingest. Start from `default()` and set the fields that you need.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct IngestOptions {
+    /// Makes each root one set of this name, rather than a folder of sets.
+    pub set: Option<String>,
+    /// Reads every file in this dialect. Without it a known file is read as it was before, and a new
+    /// one by the names that it uses.
+    pub dialect: Option<Dialect>,
+    /// Without `dialect`, reads known files too by the names that they use.
+    pub detect_dialect: bool,
+    /// Drops the instances whose files have vanished from the roots.
+    pub prune: bool,
+}
+
+/// What a file turned out to hold.
+enum Loaded {
+    /// Its stamp has not changed, so it was not opened.
+    Same,
+    Content(Content),
+    /// A link to another member of the archive.
+    Link(String),
+    Failed(String),
+}
+
+struct Ingest<'a> {
+    options: &'a IngestOptions,
+    before: BTreeMap<String, FileRow>,
+    /// The rows of the files found so far, each with its path as the user would write it.
+    seen: HashMap<String, (FileRow, String)>,
+    links: Vec<(Found, String)>,
+    /// Formulas that some instance has.
+    used: HashSet<FormulaId>,
+    summary: IngestSummary,
+}
+
+/// Brings the instances of the store in `folder` up to date with `roots`.
+pub(crate) fn ingest(folder: &Path, roots: &[PathBuf], options: &IngestOptions, progress: &Progress) -> Result<IngestSummary> {
+    let absolute = roots.iter().map(|root| root.canonicalize().at(root)).collect::<Result<Vec<_>>>()?;
+    let mut transaction = Transaction::begin(folder, progress)?;
+    let before = files::read(&transaction.snapshot)?;
+    let used = before.values().filter_map(|row| row.formula).collect();
+    let mut ingest = Ingest { options, before, seen: HashMap::default(), links: Vec::new(), used, summary: IngestSummary::default() };
+    let mut catalogue = Catalogue::open(&transaction)?;
+
+    let task = progress.start("files", None);
+    let store = transaction.snapshot.folder.clone();
+    ingest.summary.ignored = std::thread::scope(|scope| {
+        let (sender, batches) = mpsc::sync_channel(0);
+        let finder = scope.spawn(|| discover::walk(roots, &absolute, options.set.as_deref(), &store, sender));
+        for batch in batches {
+            let count = batch.len();
+            ingest.add(batch, &mut catalogue)?;
+            task.advance(count)?;
+        }
+        finder.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })?;
+    drop(task);
+    ingest.resolve_links()?;
+    ingest.report(&catalogue, progress);
+
+    let (rows, changed, summary) = ingest.merge(&absolute);
+    catalogue.finish(&mut transaction)?;
+    if changed {
+        files::write(&mut transaction, &rows)?;
+        instances::write(&mut transaction, &rows)?;
+        transaction.commit()?;
+    }
+    Ok(summary)
+}
+
+impl Ingest<'_> {
+    fn asked(&self, name: &str) -> Option<Dialect> {
+        let earlier = || self.before.get(name).filter(|_| !self.options.detect_dialect)?.asked;
+        self.options.dialect.or_else(earlier)
+    }
+
+    fn load(&self, found: &mut Found) -> Loaded {
+        found.row.asked = self.asked(&found.name);
+        let same = |old: &FileRow| old.stamp.is_some() && (old.stamp, old.asked, &old.error) == (found.row.stamp, found.row.asked, &None);
+        match std::mem::replace(&mut found.body, Body::Bytes(Vec::new())) {
+            Body::Path(_) if self.before.get(&found.name).is_some_and(same) => Loaded::Same,
+            Body::Path(path) => match std::fs::read(path) {
+                Ok(bytes) => Loaded::Content(Content::new(bytes, found.row.asked)),
+                Err(cause) => Loaded::Failed(cause.to_string()),
+            },
+            Body::Bytes(bytes) => Loaded::Content(Content::new(bytes, found.row.asked)),
+            Body::Link(target) => Loaded::Link(target),
+            Body::Failed(cause) => Loaded::Failed(cause),
+        }
+    }
+
+    fn add(&mut self, mut batch: Vec<Found>, catalogue: &mut Catalogue) -> Result<()> {
+        let loaded: Vec<Loaded> = batch.par_iter_mut().map(|found| self.load(found)).collect();
+        for (mut found, loaded) in batch.into_iter().zip(loaded) {
+            match loaded {
+                Loaded::Same => found.row.formula = self.before[&found.name].formula,
+                Loaded::Content(content) => found.row.formula = Some(catalogue.add(content)),
+                Loaded::Failed(cause) => found.row.error = Some(cause),
+                Loaded::Link(target) => {
+                    self.links.push((found, target));
+                    continue;
+                }
+            }
+            self.record(found)?;
+        }
+        catalogue.flush()
+    }
+
+    fn resolve_links(&mut self) -> Result<()> {
+        for (mut found, target) in std::mem::take(&mut self.links) {
+            found.row.formula = self.seen.get(&target).and_then(|(row, _)| row.formula);
+            if found.row.formula.is_none() {
+                found.row.error = Some("it links to something that is not an instance in the archive".into());
+            }
+            self.record(found)?;
+        }
+        Ok(())
+    }
+
+    fn record(&mut self, Found { name, row, shown, .. }: Found) -> Result<()> {
+        if let Some((earlier, other)) = self.seen.get(&name) {
+            if earlier.formula == row.formula {
+                return Ok(());
+            }
+            let advice = "nothing was stored; ingest them one at a time with different --set names";
+            return Err(Error::Usage(format!("{other} and {shown} differ, but both would be `{name}`; {advice}")));
+        }
+        let summary = &mut self.summary;
+        match self.before.get(&name) {
+            Some(old) if old.formula == row.formula => summary.unchanged += 1,
+            old => {
+                *(if old.is_some() { &mut summary.changed } else { &mut summary.added }) += 1;
+                summary.duplicates += usize::from(row.formula.is_some_and(|formula| !self.used.insert(formula)));
+            }
+        }
+        self.seen.insert(name, (row, shown));
+        Ok(())
+    }
+
+    /// Collects the unreadable files, and warns once for each set with ambiguous ones.
+    fn report(&mut self, catalogue: &Catalogue, progress: &Progress) {
+        let mut ambiguous: BTreeMap<&str, usize> = BTreeMap::new();
+        for (row, shown) in self.seen.values() {
+            if let Some(cause) = &row.error {
+                self.summary.unreadable.push(format!("{shown}: {cause}"));
+            } else if let Some(error) = row.formula.and_then(|formula| catalogue.errors.get(&formula)) {
+                self.summary.unreadable.push(format!("{shown}:{error}"));
+            } else if row.asked.is_none() && row.formula.is_some_and(|formula| catalogue.doubtful.contains(&formula)) {
+                *ambiguous.entry(&row.place[0]).or_default() += 1;
+            }
+        }
+        self.summary.unreadable.sort();
+        for (set, count) in ambiguous {
+            progress.warn(&format!(
+                "{set}: read {} as SMT-LIB 2.6 although a literal looks like it has a 2.5 escape such as \\x41; \
+                 say which is meant with --dialect legacy or --dialect standard",
+                counted(count, "file")
+            ));
+        }
+    }
+
+    /// All rows of the store after this ingest, and whether they differ from those before.
+    fn merge(self, roots: &[PathBuf]) -> (BTreeMap<String, FileRow>, bool, IngestSummary) {
+        let Ingest { options, before: mut rows, seen, mut summary, .. } = self;
+        let sets: BTreeSet<&str> = seen.values().map(|(row, _)| row.place[0].as_str()).collect();
+        let vanished = |(name, row): &(&String, &FileRow)| {
+            let path = Path::new(&row.path);
+            let same_set = || options.set.is_none() || sets.contains(row.place[0].as_str());
+            !seen.contains_key(*name)
+                && roots.iter().any(|root| path.starts_with(root))
+                && if row.archived { roots.iter().any(|root| root == path) && same_set() } else { matches!(path.try_exists(), Ok(false)) }
+        };
+        summary.vanished = rows.iter().filter(vanished).map(|(name, _)| name.clone()).collect();
+        summary.pruned = options.prune;
+        let mut changed = false;
+        for name in summary.vanished.iter().filter(|_| options.prune) {
+            changed |= rows.remove(name).is_some();
+        }
+        for (name, (row, _)) in seen {
+            if rows.get(&name) != Some(&row) {
+                rows.insert(name, row);
+                changed = true;
+            }
+        }
+        (rows, changed, summary)
+    }
+}

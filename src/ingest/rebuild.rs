@@ -1,0 +1,63 @@
+//! Rewrites the tables that follow from `sources`, keeping formula ids and runs.
+
+use std::collections::BTreeSet;
+
+use datafusion::arrow::array::{BooleanArray, RecordBatch};
+use datafusion::arrow::compute::filter_record_batch;
+use rayon::prelude::*;
+
+use super::catalogue::{Catalogue, Content, groups_per_batch};
+use super::{files, instances};
+use crate::error::Result;
+use crate::progress::Progress;
+use crate::store::{Columns, Table, Transaction};
+
+/// Computes all facts again from the stored sources.
+pub(crate) fn rebuild(transaction: &mut Transaction, progress: &Progress) -> Result<()> {
+    let total = transaction.snapshot.manifest.segments(Table::Sources).iter().map(|segment| segment.rows as usize).sum();
+    let task = progress.start("formulas", Some(total));
+    let mut catalogue = Catalogue::for_stored_sources(transaction)?;
+    for parts in transaction.snapshot.parts(Table::Sources)?.chunks(groups_per_batch()) {
+        let sources = parts.par_iter().map(|part| part.sources(|_| true)).collect::<Result<Vec<_>>>()?;
+        let contents: Vec<_> = sources.into_par_iter().flatten().map(|s| (s.formula, Content::new(s.content, Some(s.dialect)))).collect();
+        let count = contents.len();
+        contents.into_iter().for_each(|(id, content)| catalogue.add_again(id, content));
+        catalogue.flush()?;
+        task.advance(count)?;
+    }
+    Table::ANALYSED.into_iter().for_each(|table| _ = transaction.clear(table));
+    catalogue.finish(transaction)?;
+    let rows = files::read(&transaction.snapshot)?;
+    instances::write(transaction, &rows)
+}
+
+/// Leaves each table with one segment, and without the formulas that no instance, run or answer needs.
+/// Returns how many those were.
+pub(crate) fn drop_unused(transaction: &mut Transaction, progress: &Progress) -> Result<usize> {
+    let ids = |table, column| -> Result<BTreeSet<i64>> {
+        let batches = transaction.snapshot.read(table, &[column])?;
+        Ok(batches.iter().flat_map(|batch| (0..batch.num_rows()).filter_map(batch.ints(column))).collect())
+    };
+    let mut unused = ids(Table::Sources, "formula")?;
+    let uses = [Table::Files, Table::Runs, Table::Answers, Table::Derivations].map(|table| (table, "formula"));
+    for (table, column) in uses.into_iter().chain([(Table::Derivations, "parent")]) {
+        unused = &unused - &ids(table, column)?;
+    }
+    // A campaign that is under way may yet store runs of any formula.
+    if !transaction.snapshot.journals()?.is_empty() {
+        unused.clear();
+    }
+    let keep_used = |batch: RecordBatch| {
+        let used = (0..batch.num_rows()).map(batch.ints("formula")).map(|id| Some(id.is_none_or(|id| !unused.contains(&id))));
+        Ok(filter_record_batch(&batch, &used.collect::<BooleanArray>())?)
+    };
+    let task = progress.start("tables", Some(Table::ALL.len()));
+    for &table in Table::ALL {
+        let shrinks = !unused.is_empty() && (table == Table::Sources || Table::ANALYSED.contains(&table));
+        if shrinks || transaction.snapshot.manifest.segments(table).len() > 1 {
+            transaction.rewrite(table, 0, keep_used)?;
+        }
+        task.advance(1)?;
+    }
+    Ok(unused.len())
+}

@@ -1,0 +1,100 @@
+//! `manifest.json`: the one file that says what the store holds.
+
+use std::collections::BTreeMap;
+use std::io::ErrorKind;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use super::schema::{Kind, Table};
+use crate::error::{AtPath, Error, Result};
+
+pub(super) const FILE: &str = "manifest.json";
+
+/// Raise this, with a migration, when an older release could no longer read or safely write the store.
+const FORMAT: u32 = 1;
+
+/// One Parquet file.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Segment {
+    /// Relative to the store.
+    pub(crate) file: String,
+    pub(crate) rows: u64,
+    pub(crate) bytes: u64,
+    /// XXH3 of the file, in hexadecimal.
+    pub(crate) checksum: String,
+}
+
+/// The values of an analysis that a caller of the library registered.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Computed {
+    pub(crate) version: u32,
+    pub(crate) kind: Kind,
+    /// The formulas below this id have their value.
+    pub(crate) covered: i64,
+    pub(crate) segments: Vec<Segment>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Manifest {
+    format: u32,
+    /// Counts the commits.
+    pub(crate) generation: u64,
+    /// Of the reader and the analyses that made the facts.
+    pub(crate) versions: BTreeMap<String, u32>,
+    pub(crate) next_formula: i64,
+    /// The number of instances in each set.
+    pub(crate) sets: BTreeMap<String, u64>,
+    pub(crate) tables: BTreeMap<Table, Vec<Segment>>,
+    pub(crate) analyses: BTreeMap<String, Computed>,
+    /// Files that a slow reader may still need, with the second at which each was replaced.
+    pub(super) retired: BTreeMap<String, u64>,
+}
+
+pub(super) fn current_versions() -> BTreeMap<String, u32> {
+    let others = [("reader", crate::smtlib::VERSION), ("verdicts", 1)];
+    crate::analysis::VERSIONS.into_iter().chain(others).map(|(name, version)| (name.into(), version)).collect()
+}
+
+impl Manifest {
+    pub(super) fn empty() -> Manifest {
+        Manifest { format: FORMAT, versions: current_versions(), ..Manifest::default() }
+    }
+
+    pub(super) fn read(store: &Path) -> Result<Manifest> {
+        #[derive(Deserialize)]
+        struct Header {
+            format: u32,
+        }
+        let path = store.join(FILE);
+        let text = match std::fs::read(&path) {
+            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+                return Err(Error::NoStore(store.into()));
+            }
+            other => other.at(&path)?,
+        };
+        let unreadable = |cause| Error::input(&path, format!("the manifest of the store is damaged: {cause}"));
+        if serde_json::from_slice::<Header>(&text).map_err(unreadable)?.format > FORMAT {
+            return Err(Error::NewerStore(store.into()));
+        }
+        let manifest: Manifest = serde_json::from_slice(&text).map_err(unreadable)?;
+        let ours = current_versions();
+        if manifest.versions.iter().any(|(name, version)| ours.get(name).is_none_or(|ours| version > ours)) {
+            return Err(Error::NewerStore(store.into()));
+        }
+        Ok(manifest)
+    }
+
+    /// Whether an older reader or analysis made the facts.
+    pub(crate) fn is_stale(&self) -> bool {
+        self.versions != current_versions()
+    }
+
+    pub(crate) fn segments(&self, table: Table) -> &[Segment] {
+        self.tables.get(&table).map_or(&[], Vec::as_slice)
+    }
+
+    pub(crate) fn all_segments(&self) -> impl Iterator<Item = &Segment> {
+        self.tables.values().flatten().chain(self.analyses.values().flat_map(|computed| &computed.segments))
+    }
+}

@@ -1,0 +1,171 @@
+//! Rows to Arrow columns and back.
+
+use std::sync::Arc;
+
+use datafusion::arrow::array::{
+    Array, ArrayRef, AsArray, BinaryBuilder, BooleanBuilder, Float64Builder, Int64Builder, ListBuilder, RecordBatch,
+    StringViewBuilder,
+};
+use datafusion::arrow::datatypes::{DataType, Float64Type, Int64Type, SchemaRef};
+use datafusion::arrow::json::ReaderBuilder;
+
+use super::schema::{Kind, Table};
+use crate::analysis::Value;
+use crate::error::Result;
+
+enum Builder {
+    Bool(BooleanBuilder),
+    Int(Int64Builder),
+    Float(Float64Builder),
+    Text(StringViewBuilder),
+    Bytes(BinaryBuilder),
+    Ints(ListBuilder<Int64Builder>),
+}
+
+impl Builder {
+    fn new(kind: Kind) -> Builder {
+        match kind {
+            Kind::Bool => Builder::Bool(BooleanBuilder::new()),
+            Kind::Int => Builder::Int(Int64Builder::new()),
+            Kind::Float => Builder::Float(Float64Builder::new()),
+            Kind::Text => Builder::Text(StringViewBuilder::new()),
+            Kind::Bytes => Builder::Bytes(BinaryBuilder::new()),
+            Kind::Ints => Builder::Ints(ListBuilder::new(Int64Builder::new())),
+        }
+    }
+
+    /// False if the value is of another kind than the column.
+    fn push(&mut self, value: &Value) -> bool {
+        match (self, value) {
+            (Builder::Bool(column), Value::Bool(value)) => column.append_value(*value),
+            (Builder::Int(column), Value::Int(value)) => column.append_value(*value),
+            (Builder::Float(column), Value::Float(value)) => column.append_value(*value),
+            (Builder::Text(column), Value::Text(value)) => column.append_value(value),
+            (Builder::Bool(column), Value::Null) => column.append_null(),
+            (Builder::Int(column), Value::Null) => column.append_null(),
+            (Builder::Float(column), Value::Null) => column.append_null(),
+            (Builder::Text(column), Value::Null) => column.append_null(),
+            _ => return false,
+        }
+        true
+    }
+
+    fn finish(&mut self) -> ArrayRef {
+        match self {
+            Builder::Bool(column) => Arc::new(column.finish()),
+            Builder::Int(column) => Arc::new(column.finish()),
+            Builder::Float(column) => Arc::new(column.finish()),
+            Builder::Text(column) => Arc::new(column.finish()),
+            Builder::Bytes(column) => Arc::new(column.finish()),
+            Builder::Ints(column) => Arc::new(column.finish()),
+        }
+    }
+}
+
+/// Builds a batch of a table, cell by cell in the order of its schema. The names are checked in debug builds.
+pub(crate) struct Rows {
+    table: Table,
+    builders: Vec<Builder>,
+    cursor: usize,
+}
+
+macro_rules! cell {
+    ($method:ident, $variant:ident, $type:ty) => {
+        #[inline]
+        pub(crate) fn $method<'a>(&mut self, name: &str, value: impl Into<Option<$type>>) -> &mut Self {
+            match self.next(name) {
+                Builder::$variant(column) => column.append_option(value.into()),
+                _ => unreachable!("the schema gives `{name}` another type"),
+            }
+            self
+        }
+    };
+}
+
+impl Rows {
+    pub(crate) fn new(table: Table) -> Rows {
+        Rows { table, builders: table.columns().iter().map(|column| Builder::new(column.kind)).collect(), cursor: 0 }
+    }
+
+    #[inline]
+    fn next(&mut self, name: &str) -> &mut Builder {
+        let index = self.cursor;
+        debug_assert_eq!(self.table.columns()[index].name, name);
+        self.cursor = if index + 1 == self.builders.len() { 0 } else { index + 1 };
+        &mut self.builders[index]
+    }
+
+    cell!(bool, Bool, bool);
+    cell!(int, Int, i64);
+    cell!(text, Text, &'a str);
+    cell!(bytes, Bytes, &'a [u8]);
+
+    pub(crate) fn ints(&mut self, name: &str, values: impl Iterator<Item = i64>) -> &mut Self {
+        let Builder::Ints(column) = self.next(name) else { unreachable!("the schema gives `{name}` another type") };
+        values.for_each(|value| column.values().append_value(value));
+        column.append(true);
+        self
+    }
+
+    /// Adds a whole row by name. Unless it is `complete`, the columns that it lacks are NULL.
+    pub(crate) fn named(&mut self, cells: &[(&str, Value)], complete: bool) {
+        assert!(!complete || cells.len() == self.builders.len(), "the facts and the schema differ");
+        let cells: foldhash::HashMap<&str, &Value> = cells.iter().map(|(name, value)| (*name, value)).collect();
+        for (column, builder) in self.table.columns().iter().zip(&mut self.builders) {
+            let value = cells.get(column.name.as_str()).copied().or((!complete).then_some(&Value::Null));
+            assert!(value.is_some_and(|value| builder.push(value)), "no fact fits `{}`", column.name);
+        }
+    }
+
+    pub(crate) fn finish(mut self) -> Result<RecordBatch> {
+        Ok(RecordBatch::try_new(self.table.schema(), self.builders.iter_mut().map(Builder::finish).collect())?)
+    }
+}
+
+/// A column of `kind`, or `None` if a value is of another kind.
+pub(crate) fn from_values<'a>(kind: Kind, mut values: impl Iterator<Item = &'a Value>) -> Option<ArrayRef> {
+    let mut builder = Builder::new(kind);
+    values.all(|value| builder.push(value)).then(|| builder.finish())
+}
+
+/// A batch from records whose fields are named like the columns.
+pub(crate) fn from_records(schema: SchemaRef, records: &[impl serde::Serialize]) -> Result<RecordBatch> {
+    let mut decoder = ReaderBuilder::new(schema.clone()).build_decoder()?;
+    decoder.serialize(records)?;
+    Ok(decoder.flush()?.unwrap_or_else(|| RecordBatch::new_empty(schema)))
+}
+
+/// Reads cells by the name of their column. The caller knows the columns and their types.
+pub(crate) trait Columns {
+    fn array(&self, name: &str) -> &ArrayRef;
+
+    fn ints(&self, name: &str) -> impl Fn(usize) -> Option<i64> + Sync {
+        let array = self.array(name).as_primitive::<Int64Type>();
+        move |row| array.is_valid(row).then(|| array.value(row))
+    }
+
+    fn floats(&self, name: &str) -> impl Fn(usize) -> Option<f64> + Sync {
+        let array = self.array(name).as_primitive::<Float64Type>();
+        move |row| array.is_valid(row).then(|| array.value(row))
+    }
+
+    fn bools(&self, name: &str) -> impl Fn(usize) -> Option<bool> + Sync {
+        let array = self.array(name).as_boolean();
+        move |row| array.is_valid(row).then(|| array.value(row))
+    }
+
+    fn texts<'a>(&'a self, name: &str) -> impl Fn(usize) -> Option<&'a str> + Sync {
+        let array = self.array(name);
+        move |row| match array.data_type() {
+            _ if array.is_null(row) => None,
+            DataType::Utf8View => Some(array.as_string_view().value(row)),
+            _ => Some(array.as_string::<i32>().value(row)),
+        }
+    }
+}
+
+impl Columns for RecordBatch {
+    fn array(&self, name: &str) -> &ArrayRef {
+        self.column_by_name(name).unwrap_or_else(|| panic!("the batch has no column `{name}`"))
+    }
+}

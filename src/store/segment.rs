@@ -1,0 +1,113 @@
+//! Writes one Parquet file from row groups that were encoded on many threads.
+
+use std::fs::File;
+use std::hash::Hasher;
+use std::io::{BufRead, BufReader};
+use std::path::{Path, PathBuf};
+
+use datafusion::arrow::array::RecordBatch;
+use datafusion::arrow::datatypes::{DataType, SchemaRef};
+use datafusion::parquet::arrow::ArrowWriter;
+use datafusion::parquet::arrow::arrow_writer::{ArrowColumnChunk, ArrowRowGroupWriterFactory, ArrowWriterOptions, compute_leaves};
+use datafusion::parquet::basic::{Compression, Encoding, ZstdLevel};
+use datafusion::parquet::file::properties::{EnabledStatistics, WriterProperties};
+use datafusion::parquet::file::writer::SerializedFileWriter;
+use datafusion::parquet::schema::types::ColumnPath;
+
+use super::manifest::Segment;
+use crate::error::{AtPath, Result};
+
+/// Queries look rows up by these, so they alone carry statistics.
+const KEYS: [&str; 4] = ["formula", "name", "benchmark", "solver"];
+
+/// A dictionary does not pay for these: their values are distinct, or they count upwards.
+const UNIQUE: [&str; 8] = ["name", "sha256", "content", "raw", "path", "run", "node", "stamp"];
+
+pub(crate) struct RowGroup(Vec<ArrowColumnChunk>, u64);
+
+pub(crate) struct SegmentWriter {
+    path: PathBuf,
+    segment: Segment,
+    schema: SchemaRef,
+    file: SerializedFileWriter<File>,
+    encoders: ArrowRowGroupWriterFactory,
+}
+
+impl SegmentWriter {
+    /// Starts the segment `file` of the store in `store`.
+    pub(super) fn create(store: &Path, file: String, schema: SchemaRef) -> Result<Self> {
+        let mut properties = WriterProperties::builder()
+            .set_compression(Compression::ZSTD(ZstdLevel::try_new(1)?))
+            .set_write_batch_size(8192)
+            .set_data_page_row_count_limit(1 << 17)
+            .set_statistics_truncate_length(None)
+            .set_statistics_enabled(EnabledStatistics::None);
+        for field in schema.fields() {
+            let (name, path) = (field.name().as_str(), ColumnPath::from(field.name().as_str()));
+            if KEYS.contains(&name) {
+                properties = properties.set_column_statistics_enabled(path.clone(), EnabledStatistics::Chunk);
+            }
+            if UNIQUE.contains(&name) {
+                properties = properties.set_column_dictionary_enabled(path.clone(), false);
+                if field.data_type() == &DataType::Int64 {
+                    properties = properties.set_column_encoding(path, Encoding::DELTA_BINARY_PACKED);
+                }
+            }
+        }
+        let options = ArrowWriterOptions::new().with_properties(properties.build()).with_skip_arrow_metadata(true);
+        let path = store.join(&file);
+        let writer = ArrowWriter::try_new_with_options(File::create_new(&path).at(&path)?, schema.clone(), options);
+        let (writer, encoders) = writer.and_then(ArrowWriter::into_serialized_writer).at(&path)?;
+        let segment = Segment { file, rows: 0, bytes: 0, checksum: String::new() };
+        Ok(SegmentWriter { path, segment, schema, file: writer, encoders })
+    }
+
+    pub(crate) fn encode(&self, batch: &RecordBatch) -> Result<RowGroup> {
+        let mut chunks = Vec::new();
+        // No column is a struct, so each has one leaf.
+        for ((field, array), mut writer) in self.schema.fields().iter().zip(batch.columns()).zip(self.encoders.create_column_writers(0)?) {
+            compute_leaves(field, array)?.iter().try_for_each(|leaf| writer.write(leaf))?;
+            chunks.push(writer.close()?);
+        }
+        Ok(RowGroup(chunks, batch.num_rows() as u64))
+    }
+
+    pub(crate) fn append(&mut self, RowGroup(chunks, rows): RowGroup) -> Result<()> {
+        if rows > 0 {
+            let mut group = self.file.next_row_group().at(&self.path)?;
+            chunks.into_iter().try_for_each(|chunk| chunk.append_to_row_group(&mut group)).at(&self.path)?;
+            group.close().at(&self.path)?;
+            self.segment.rows += rows;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn write(&mut self, batch: &RecordBatch) -> Result<()> {
+        self.append(self.encode(batch)?)
+    }
+
+    /// `None` if no row was written.
+    pub(crate) fn finish(self) -> Result<Option<Segment>> {
+        if self.segment.rows == 0 {
+            return std::fs::remove_file(&self.path).at(&self.path).map(|()| None);
+        }
+        let file = self.file.into_inner().at(&self.path)?;
+        file.sync_all().at(&self.path)?;
+        let bytes = file.metadata().at(&self.path)?.len();
+        Ok(Some(Segment { bytes, checksum: checksum(&self.path).at(&self.path)?, ..self.segment }))
+    }
+}
+
+pub(super) fn checksum(path: &Path) -> std::io::Result<String> {
+    let mut reader = BufReader::with_capacity(1 << 18, File::open(path)?);
+    let mut hasher = twox_hash::XxHash3_64::new();
+    loop {
+        let block = reader.fill_buf()?;
+        if block.is_empty() {
+            return Ok(format!("{:016x}", hasher.finish()));
+        }
+        hasher.write(block);
+        let length = block.len();
+        reader.consume(length);
+    }
+}

@@ -1,0 +1,213 @@
+//! Changes to a store. They take the lock, write new files only, and appear at once when the manifest is renamed.
+
+use std::collections::BTreeSet;
+use std::fs::{self, File, TryLockError};
+use std::io::Write;
+use std::path::Path;
+use std::time::{Duration, SystemTime};
+
+use datafusion::arrow::array::RecordBatch;
+use datafusion::arrow::compute::concat_batches;
+use datafusion::arrow::datatypes::SchemaRef;
+use tempfile::TempDir;
+
+use super::manifest::{self, Manifest, Segment};
+use super::{SegmentWriter, Snapshot, Table};
+use crate::error::{AtPath, Error, Result};
+use crate::progress::Progress;
+
+const SEGMENTS: &str = "segments";
+const LOCK: &str = "lock";
+
+/// How long a replaced file stays for readers that still have the old manifest.
+const GRACE: Duration = Duration::from_secs(3600);
+
+/// Small segments are merged once this many have piled up.
+const PILE: usize = 8;
+
+/// Merging joins row groups until they take this much memory.
+const GROUP_BYTES: usize = 8 << 20;
+
+enum Guard {
+    Lock(#[expect(dead_code, reason = "closing the file releases the lock")] File),
+    Scratch(TempDir),
+}
+
+pub(crate) struct Transaction {
+    /// The store with the changes so far.
+    pub(crate) snapshot: Snapshot,
+    /// The files that the store had before.
+    before: BTreeSet<String>,
+    guard: Guard,
+}
+
+/// Writes `path` so that it holds either its old content or all of `content`.
+pub(crate) fn replace_file(path: &Path, content: &[u8]) -> Result<()> {
+    let draft = path.with_extension(format!("{:08x}.draft", rand::random::<u32>()));
+    let written = File::create_new(&draft).and_then(|mut file| file.write_all(content).and_then(|()| file.sync_all()));
+    written.and_then(|()| fs::rename(&draft, path)).inspect_err(|_| _ = fs::remove_file(&draft)).at(path)?;
+    sync_folder(path.parent().unwrap_or(path))
+}
+
+fn sync_folder(folder: &Path) -> Result<()> {
+    File::open(folder).and_then(|folder| folder.sync_all()).at(folder)
+}
+
+impl Transaction {
+    /// Makes an empty store in `folder` unless there is one.
+    pub(crate) fn create_store(folder: &Path, progress: &Progress) -> Result<()> {
+        let missing = || matches!(Manifest::read(folder), Err(Error::NoStore(_)));
+        if missing() {
+            fs::create_dir_all(folder).at(folder)?;
+            let _lock = lock(folder, progress)?;
+            if missing() {
+                // A commit deletes the segments that the manifest does not list.
+                if folder.join(SEGMENTS).exists() {
+                    return Err(Error::input(folder, "the folder has `segments` but no `manifest.json`; restore it or use another --db"));
+                }
+                write_manifest(folder, &Manifest::empty())?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn begin(folder: &Path, progress: &Progress) -> Result<Transaction> {
+        Manifest::read(folder)?;
+        let guard = Guard::Lock(lock(folder, progress)?);
+        let snapshot = Snapshot::open(folder)?;
+        fs::create_dir_all(folder.join(SEGMENTS)).at(folder)?;
+        let before = snapshot.manifest.all_segments().map(|segment| segment.file.clone()).collect();
+        Ok(Transaction { snapshot, before, guard })
+    }
+
+    /// A transaction that writes to a temporary folder and is never committed. Its snapshot can be
+    /// queried while it lives.
+    pub(crate) fn scratch(snapshot: Snapshot) -> Result<Transaction> {
+        let guard = Guard::Scratch(TempDir::new().at(&std::env::temp_dir())?);
+        Ok(Transaction { snapshot, before: BTreeSet::new(), guard })
+    }
+
+    pub(crate) fn manifest(&mut self) -> &mut Manifest {
+        &mut self.snapshot.manifest
+    }
+
+    pub(crate) fn writer(&self, name: &str, schema: SchemaRef) -> Result<SegmentWriter> {
+        let folder = match &self.guard {
+            Guard::Lock(_) => SEGMENTS.into(),
+            Guard::Scratch(folder) => folder.path().to_string_lossy(),
+        };
+        let file = format!("{folder}/{name}-{}-{:08x}.parquet", self.snapshot.manifest.generation + 1, rand::random::<u32>());
+        SegmentWriter::create(&self.snapshot.folder, file, schema)
+    }
+
+    pub(crate) fn table_writer(&self, table: Table) -> Result<SegmentWriter> {
+        self.writer(table.name(), table.schema())
+    }
+
+    pub(crate) fn add(&mut self, table: Table, writer: SegmentWriter) -> Result<()> {
+        self.manifest().tables.entry(table).or_default().extend(writer.finish()?);
+        Ok(())
+    }
+
+    pub(crate) fn append(&mut self, table: Table, batches: &[RecordBatch]) -> Result<()> {
+        let mut writer = self.table_writer(table)?;
+        batches.iter().try_for_each(|batch| writer.write(batch))?;
+        if matches!(table, Table::Runs | Table::Answers) {
+            self.manifest().tables.remove(&Table::Outcomes);
+        }
+        self.add(table, writer)
+    }
+
+    /// Drops the rows of `table`, and returns the segments that held them.
+    pub(crate) fn clear(&mut self, table: Table) -> Vec<Segment> {
+        self.manifest().tables.remove(&table).unwrap_or_default()
+    }
+
+    /// Marks a file outside the manifest's tables as replaced by this commit.
+    pub(super) fn retire(&mut self, file: String) {
+        self.before.insert(file);
+    }
+
+    pub(crate) fn mark_current(&mut self) {
+        self.manifest().versions = manifest::current_versions();
+    }
+
+    /// Replaces the segments of `table` from the `first` on by one, passing each batch through `change`.
+    pub(crate) fn rewrite(&mut self, table: Table, first: usize, change: impl Fn(RecordBatch) -> Result<RecordBatch>) -> Result<()> {
+        let (schema, mut writer) = (table.schema(), self.table_writer(table)?);
+        let old = self.manifest().tables.entry(table).or_default().split_off(first);
+        // Damage must not pass into a segment with a fresh checksum.
+        old.iter().try_for_each(|segment| self.snapshot.verify(segment))?;
+        let (mut pending, mut bytes) = (Vec::new(), 0);
+        for part in self.snapshot.parts_of(&old, &schema)? {
+            let batch = change(part.read(&[])?)?;
+            bytes += batch.get_array_memory_size();
+            pending.push(batch);
+            if bytes >= GROUP_BYTES {
+                writer.write(&concat_batches(&schema, &std::mem::take(&mut pending))?)?;
+                bytes = 0;
+            }
+        }
+        writer.write(&concat_batches(&schema, &pending)?)?;
+        self.add(table, writer)
+    }
+
+    /// Merges the longest tail whose first segment is small beside the others, so that a row is
+    /// rewritten only a logarithmic number of times.
+    fn merge_piles(&mut self) -> Result<()> {
+        for &table in Table::ALL {
+            let segments = self.snapshot.manifest.segments(table);
+            let later = |index: usize| segments[index + 1..].iter().map(|segment| segment.bytes).sum::<u64>();
+            let first = (0..segments.len()).find(|&index| 2 * segments[index].bytes <= later(index));
+            if let Some(first) = first.filter(|first| segments.len() - first >= PILE) {
+                self.rewrite(table, first, Ok)?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn commit(mut self) -> Result<Snapshot> {
+        assert!(matches!(self.guard, Guard::Lock(_)), "a scratch transaction is never committed");
+        self.merge_piles()?;
+        let Snapshot { folder, manifest } = &mut self.snapshot;
+        let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
+        let live: BTreeSet<String> = manifest.all_segments().map(|segment| segment.file.clone()).collect();
+        manifest.retired.extend(self.before.difference(&live).map(|file| (file.clone(), now)));
+        manifest.retired.retain(|file, since| {
+            let path = folder.join(file);
+            let ours = file.split_once('/').is_some_and(|(parent, name)| [SEGMENTS, super::journal::FOLDER].contains(&parent) && !name.contains('/'));
+            ours && (now < *since + GRACE.as_secs() || (fs::remove_file(&path).is_err() && path.exists()))
+        });
+        manifest.generation += 1;
+        sync_folder(&folder.join(SEGMENTS))?;
+        write_manifest(folder, manifest)?;
+
+        // What is neither live nor retired was left by a writer that failed, or merged before any reader saw it.
+        for entry in fs::read_dir(folder.join(SEGMENTS)).at(folder)?.flatten() {
+            let file = format!("{SEGMENTS}/{}", entry.file_name().to_string_lossy());
+            if file.ends_with(".parquet") && !live.contains(&file) && !manifest.retired.contains_key(&file) {
+                _ = fs::remove_file(entry.path());
+            }
+        }
+        Ok(self.snapshot)
+    }
+}
+
+fn write_manifest(folder: &Path, manifest: &Manifest) -> Result<()> {
+    replace_file(&folder.join(manifest::FILE), &serde_json::to_vec_pretty(manifest).map_err(Error::failed)?)
+}
+
+fn lock(folder: &Path, progress: &Progress) -> Result<File> {
+    let path = folder.join(LOCK);
+    let file = File::options().create(true).append(true).open(&path).at(&path)?;
+    for attempt in 0_u64.. {
+        match file.try_lock() {
+            Ok(()) => break,
+            Err(TryLockError::Error(error)) => return Err(error).at(&path),
+            Err(TryLockError::WouldBlock) if attempt == 20 => progress.note("Waiting for another writer of the store."),
+            Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(25)),
+        }
+        progress.go_on()?;
+    }
+    Ok(file)
+}
