@@ -1,0 +1,82 @@
+//! Works out which runs are missing, and does them on several threads, storing each as it ends.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use super::process::Launcher;
+use super::run::Runner;
+use super::{History, Settings, Solver};
+use crate::error::{Error, Result};
+use crate::progress::Progress;
+use crate::store::{FormulaId, Journal, Run, Snapshot, Source};
+
+pub(crate) struct Campaign<'a> {
+    settings: &'a Settings,
+    /// For each formula its missing runs: the solver, and which repetition it is.
+    missing: BTreeMap<FormulaId, Vec<(&'a Solver, usize)>>,
+}
+
+impl<'a> Campaign<'a> {
+    pub(crate) fn plan(formulas: &BTreeSet<FormulaId>, solvers: &'a [Solver], settings: &'a Settings, history: &History) -> Result<Self> {
+        let mut missing: BTreeMap<FormulaId, Vec<_>> = BTreeMap::new();
+        for solver in solvers {
+            if settings.rlimit.is_some() && solver.rlimit.is_none() {
+                let name = &solver.name;
+                return Err(Error::Usage(format!("--rlimit: set solvers.{name}.rlimit in conf.yml to the argument that {name} takes for it")));
+            }
+            let history = history.of(solver, settings);
+            for &formula in formulas {
+                let past = history.get(&formula).copied().unwrap_or_default();
+                let wanted = settings.repeat.map_or(1, usize::from).saturating_sub(if settings.rerun { 0 } else { past.serving });
+                (1..=wanted).for_each(|more| missing.entry(formula).or_default().push((solver, past.runs + more)));
+            }
+        }
+        Ok(Campaign { settings, missing })
+    }
+
+    pub(crate) fn runs(&self) -> usize {
+        self.missing.values().map(Vec::len).sum()
+    }
+
+    pub(crate) fn formulas(&self) -> usize {
+        self.missing.len()
+    }
+
+    /// Does the runs, appending each to a new journal. Returns how often each solver gave each result.
+    pub(crate) fn run(&self, snapshot: &Snapshot, verifiers: &[Solver], progress: &Progress) -> Result<BTreeMap<(String, String), usize>> {
+        let wanted: BTreeSet<FormulaId> = self.missing.keys().copied().collect();
+        let work = snapshot.source_parts(&wanted)?.into_iter().flat_map(|part| match part.sources(|id| wanted.contains(id)) {
+            Ok(sources) => sources.into_iter().map(Arc::new).flat_map(|source| self.runs_of(source)).map(Ok).collect(),
+            Err(error) => vec![Err(error)],
+        });
+        let (work, failed) = (Mutex::new(work), AtomicBool::new(false));
+        let finished = Mutex::new((Journal::create(snapshot)?, BTreeMap::new()));
+        let (launcher, task) = (Launcher::new()?, progress.start("runs", Some(self.runs())));
+        let next = || work.lock().ok()?.next().filter(|_| !failed.load(Ordering::Relaxed));
+        let worker = || -> Result<()> {
+            let mut runner = Runner { launcher: &launcher, settings: self.settings, verifiers, progress, idle: Default::default() };
+            while let Some((source, solver, repetition)) = next().transpose()? {
+                if let Some(formula) = source.read() {
+                    let run = Run { formula: source.formula, repetition: repetition as i64, ..runner.run(solver, &formula.into_first_query())? };
+                    let (journal, tally) = &mut *finished.lock().unwrap_or_else(PoisonError::into_inner);
+                    journal.append(&run)?;
+                    *tally.entry((run.solver, run.result)).or_default() += 1;
+                }
+                task.advance(1)?;
+            }
+            Ok(())
+        };
+        let jobs = self.settings.jobs.or(std::thread::available_parallelism().ok()).map_or(1, usize::from).min(self.runs());
+        std::thread::scope(|scope| {
+            let start = |_| scope.spawn(|| worker().inspect_err(|_| failed.store(true, Ordering::Relaxed)));
+            let threads: Vec<_> = (0..jobs).map(start).collect();
+            threads.into_iter().try_for_each(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        })?;
+        Ok(finished.into_inner().unwrap_or_else(PoisonError::into_inner).1)
+    }
+
+    fn runs_of(&self, source: Arc<Source>) -> impl Iterator<Item = (Arc<Source>, &'a Solver, usize)> {
+        self.missing[&source.formula].iter().map(move |&(solver, repetition)| (source.clone(), solver, repetition))
+    }
+}

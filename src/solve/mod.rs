@@ -1,0 +1,54 @@
+//! Runs solvers and imports their results. It only writes runs: `engine` judges them.
+//! Imports `smtlib`, `eval`, `config` and `store`.
+
+mod answer;
+mod campaign;
+mod external;
+mod history;
+mod import;
+mod model_check;
+mod process;
+mod run;
+mod solver;
+mod usage;
+
+pub(crate) use campaign::Campaign;
+pub(crate) use external::External;
+pub(crate) use history::{History, mark_outdated};
+pub(crate) use import::{import_answers, import_results};
+pub(crate) use solver::{Roster, Solver};
+
+use crate::config::Config;
+
+/// How solvers are run. What is `None` comes from `conf.yml`, or else has its default.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Settings {
+    /// In seconds.
+    pub(crate) timeout: Option<f64>,
+    /// In MiB.
+    pub(crate) memory: Option<u32>,
+    pub(crate) rlimit: Option<i64>,
+    pub(crate) jobs: Option<std::num::NonZeroUsize>,
+    pub(crate) reuse: bool,
+    /// Runs again, whatever is stored.
+    pub(crate) rerun: bool,
+    /// How many runs each solver should have on each formula; one if `None`.
+    pub(crate) repeat: Option<std::num::NonZeroUsize>,
+    /// Where no limit is stated, a stored run serves even if it hit a lower one than the default.
+    pub(crate) any_limit: bool,
+}
+
+impl Settings {
+    pub(crate) fn or(&self, config: &Config) -> Settings {
+        Settings {
+            timeout: self.timeout.or(config.run_parameters.timeout),
+            memory: self.memory.or(config.run_parameters.memory),
+            jobs: self.jobs.or(config.scheduler.cores),
+            ..self.clone()
+        }
+    }
+
+    fn limits(&self) -> process::Limits {
+        process::Limits { seconds: self.timeout.unwrap_or(10.0), memory_mib: self.memory.unwrap_or(4096) }
+    }
+}
