@@ -1,0 +1,144 @@
+//! Predicates written in SQL: the embedded ones of `udfs/`, and the user's own.
+
+use std::path::{Path, PathBuf};
+
+use datafusion::sql::sqlparser::ast::Statement;
+use datafusion::sql::sqlparser::dialect::GenericDialect;
+use datafusion::sql::sqlparser::parser::Parser;
+
+use crate::config::read_text;
+use crate::error::{AtPath, Error, Result, folded};
+use crate::store::Table;
+
+macro_rules! embedded {
+    ($($name:literal)*) => { [$(($name, include_str!(concat!("../../udfs/", $name, ".sql")))),*] };
+}
+
+const EMBEDDED: &[(&str, &str)] = &embedded!(
+    "has_weq" "has_linears" "has_length" "has_regex" "has_hol" "is_quadratic" "has_at_least_5_variables"
+    "is_simple_regex" "is_simple_regex_concatenation" "is_pattern_matching" "is_upper_bounded" "is_straight_line"
+    "is_acyclic" "is_solved_form" "is_quadratic_equations" "is_regular_equations" "is_linear_patterns" "is_positive"
+    "has_ite" "has_quantifiers" "has_bit_vectors" "is_incremental" "is_duplicate"
+);
+
+/// A comment line that gives the names to show and accept in QLANG.
+const SPELLINGS: &str = "QLANG:";
+
+#[derive(Debug, Clone)]
+pub(crate) enum Form {
+    /// A function with these parameters.
+    Function(Vec<String>),
+    /// A view with a column `formula`.
+    View,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Predicate {
+    /// As SQL calls it.
+    pub(crate) name: String,
+    pub(super) text: String,
+    /// `None` for an embedded one.
+    pub(super) path: Option<PathBuf>,
+}
+
+impl Predicate {
+    pub(crate) fn embedded() -> impl Iterator<Item = Predicate> {
+        EMBEDDED.iter().map(|&(name, text)| Predicate { name: name.into(), text: text.into(), path: None })
+    }
+
+    fn comments(&self) -> impl Iterator<Item = &str> {
+        self.text.trim_start().lines().map_while(|line| line.trim().strip_prefix("--")).map(str::trim)
+    }
+
+    pub(crate) fn about(&self) -> String {
+        self.comments().filter(|line| !line.starts_with(SPELLINGS)).collect::<Vec<_>>().join(" ")
+    }
+
+    /// Its names in QLANG, the usual one first.
+    pub(crate) fn spellings(&self) -> Vec<&str> {
+        let listed = self.comments().find_map(|line| line.strip_prefix(SPELLINGS));
+        listed.map_or_else(|| vec![self.name.as_str()], |names| names.split(',').map(str::trim).collect())
+    }
+
+    pub(crate) fn is_called(&self, word: &str) -> bool {
+        let word = folded(word);
+        self.spellings().into_iter().chain([self.name.as_str()]).any(|name| folded(name) == word)
+    }
+
+    /// The name that the statement defines, and as what.
+    pub(crate) fn definition(&self) -> Result<(String, Form)> {
+        let statements = Parser::parse_sql(&GenericDialect, &self.text).map_err(|cause| self.fault(cause))?;
+        let (name, form) = match &statements[..] {
+            [Statement::CreateView(view)] => (&view.name, Form::View),
+            [Statement::CreateFunction(function)] => {
+                let names = function.args.iter().flatten().map(|parameter| Some(parameter.name.as_ref()?.value.to_lowercase()));
+                (&function.name, Form::Function(names.collect::<Option<_>>().ok_or_else(|| self.fault("each parameter needs a name"))?))
+            }
+            _ => return Err(self.fault("the file must hold one CREATE FUNCTION or one CREATE VIEW")),
+        };
+        let name = name.to_string().to_lowercase();
+        if !name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') {
+            return Err(self.fault(format!("the name {name} may hold only letters, digits and underscores")));
+        }
+        Ok((name, form))
+    }
+
+    /// An error that names the file and a line: the one that `cause` gives, else the first with the
+    /// name that it speaks of, else that of the statement.
+    pub(super) fn fault(&self, cause: impl ToString) -> Error {
+        let cause = cause.to_string();
+        let after = |marker: &str| Some(cause.split_once(marker)?.1.split(|c: char| !c.is_alphanumeric() && !"_.".contains(c)).next()?.trim_end_matches('.'));
+        let culprit = ["named ", "'", "$"].into_iter().find_map(after).and_then(|name| name.rsplit('.').next()).unwrap_or_default();
+        let code = || (1..).zip(self.text.lines()).filter(|(_, line)| !line.trim().is_empty() && !line.trim().starts_with("--"));
+        let found = if cause.contains("EOF") { code().last() } else { code().find(|(_, line)| line.to_lowercase().contains(culprit)) };
+        let line = after("Line: ").and_then(|line| line.parse().ok()).or(found.or(code().next()).map(|(line, _)| line)).unwrap_or(1);
+        let path = self.path.as_deref().unwrap_or(Path::new(&self.name)).display();
+        Error::Usage(format!("{path}:{line}: {}", cause.lines().next().unwrap_or_default()))
+    }
+}
+
+/// All predicates in SQL, and the files that could not be used.
+#[derive(Debug, Default)]
+pub(crate) struct Predicates {
+    pub(crate) usable: Vec<Predicate>,
+    /// The name that each faulty file was probably meant to define, and its fault.
+    pub(crate) faulty: Vec<(String, String)>,
+}
+
+impl Predicates {
+    /// `reserved` says whether the engine or QLANG already has a name.
+    pub(crate) fn load(folders: &[PathBuf], reserved: &dyn Fn(&str) -> bool) -> Result<Predicates> {
+        let mut predicates = Predicates { usable: Predicate::embedded().collect(), faulty: Vec::new() };
+        for folder in folders {
+            let mut paths = folder.read_dir().at(folder)?.map(|entry| Ok(entry.at(folder)?.path())).collect::<Result<Vec<_>>>()?;
+            paths.sort();
+            for path in paths.into_iter().filter(|path| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("sql"))) {
+                let stem = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+                match predicates.read(path, reserved) {
+                    _ if stem.starts_with('.') => {}
+                    Ok(predicate) => predicates.usable.push(predicate),
+                    Err(error) => predicates.faulty.push((stem, error.to_string())),
+                }
+            }
+        }
+        Ok(predicates)
+    }
+
+    fn read(&self, path: PathBuf, reserved: &dyn Fn(&str) -> bool) -> Result<Predicate> {
+        let mut predicate = Predicate { name: String::new(), text: read_text(&path)?, path: Some(path) };
+        predicate.name = predicate.definition()?.0;
+        for name in predicate.spellings().into_iter().chain([predicate.name.as_str()]) {
+            let owner = match self.find(name) {
+                Some(Predicate { path: Some(other), .. }) => other.display().to_string(),
+                None if !reserved(name) && !Table::ALL.iter().any(|table| folded(table.name()) == folded(name)) => continue,
+                _ => "a built-in one".into(),
+            };
+            return Err(predicate.fault(format!("the name `{name}` clashes with {owner}; the file is not used")));
+        }
+        Ok(predicate)
+    }
+
+    pub(crate) fn find(&self, word: &str) -> Option<&Predicate> {
+        self.usable.iter().find(|predicate| predicate.is_called(word))
+    }
+}

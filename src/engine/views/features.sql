@@ -1,0 +1,1 @@
+SELECT * FROM instances WHERE error IS NULL
