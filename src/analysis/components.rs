@@ -8,19 +8,7 @@ use crate::smtlib::{Formula, NodeId, Op};
 
 /// The distinct terms under the top-level `and`s, in the order of the file.
 pub(crate) fn conjuncts(formula: &Formula) -> Vec<NodeId> {
-    let mut seen = vec![false; formula.len()];
-    let mut pending: Vec<NodeId> = formula.assertions().collect();
-    pending.reverse();
-    let mut conjuncts = Vec::new();
-    while let Some(id) = pending.pop() {
-        if !std::mem::replace(&mut seen[id.index()], true) {
-            match formula.term(id) {
-                (Op::And, children) => pending.extend(children.iter().rev()),
-                _ => conjuncts.push(id),
-            }
-        }
-    }
-    conjuncts
+    formula.operands(Op::And, formula.assertions())
 }
 
 /// For each of `conjuncts` its component of the variable graph, numbered from 0 in order of first use.

@@ -56,7 +56,7 @@ impl Forced {
 }
 
 /// What it says about `c` that `(ite c m n)` is `equal` to `other`, if all three are numbers.
-fn encoded_condition(formula: &Formula, ite: NodeId, other: NodeId, equal: bool) -> Option<(NodeId, bool)> {
+pub(crate) fn encoded_condition(formula: &Formula, ite: NodeId, other: NodeId, equal: bool) -> Option<(NodeId, bool)> {
     let (Op::Ite, &[condition, then, otherwise]) = formula.term(ite) else { return None };
     let number = formula.small_integer(other)?;
     let fits = |branch| Some((formula.small_integer(branch)? == number) == equal);

@@ -17,6 +17,7 @@ mod tests;
 pub(crate) use components::{components, conjuncts};
 pub(crate) use custom::Registered;
 pub use custom::{Analysis, Node, Value};
+pub(crate) use forced::encoded_condition;
 pub(crate) use survey::{Polarity, Survey};
 
 /// Raise a number when that family gives other values or columns. Stores then recompute their facts.

@@ -85,7 +85,7 @@ impl Predicate {
 
     /// An error that names the file and a line: the one that `cause` gives, else the first with the
     /// name that it speaks of, else that of the statement.
-    pub(super) fn fault(&self, cause: impl ToString) -> Error {
+    pub(crate) fn fault(&self, cause: impl ToString) -> Error {
         let cause = cause.to_string();
         let after = |marker: &str| Some(cause.split_once(marker)?.1.split(|c: char| !c.is_alphanumeric() && !"_.".contains(c)).next()?.trim_end_matches('.'));
         let culprit = ["named ", "'", "$"].into_iter().find_map(after).and_then(|name| name.rsplit('.').next()).unwrap_or_default();

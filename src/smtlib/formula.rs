@@ -2,6 +2,8 @@
 //!
 //! The arena may hold terms that no assertion reaches, such as unused `let`s. They have no occurrences.
 
+mod excerpt;
+
 use std::hash::{BuildHasher, Hasher};
 
 use foldhash::fast::RandomState;
@@ -367,6 +369,40 @@ impl Formula {
             (Op::Sub, &[negated]) => numeral(negated).map(|value| -value),
             _ => numeral(id),
         }
+    }
+
+    /// A new variable, which the caller has to declare.
+    pub(crate) fn variable(&mut self, name: &str, sort: Sort) -> NodeId {
+        let symbol = self.add_symbol(name, SymbolKind::Variable, Vec::new(), sort);
+        self.intern(Op::Variable, sort, symbol.0, &[])
+    }
+
+    /// The distinct terms that `roots` join with `op`, however nested, from left to right.
+    pub(crate) fn operands(&self, op: Op, roots: impl IntoIterator<Item = NodeId>) -> Vec<NodeId> {
+        let mut pending: Vec<NodeId> = roots.into_iter().collect();
+        pending.reverse();
+        let (mut seen, mut operands) = (foldhash::HashSet::default(), Vec::new());
+        while let Some(id) = pending.pop() {
+            match seen.insert(id) {
+                true if self.op(id) == op => pending.extend(self.children(id).iter().rev()),
+                true => operands.push(id),
+                false => {}
+            }
+        }
+        operands
+    }
+
+    /// The nodes that `roots` reach, in the order in which their text first shows them.
+    pub(crate) fn in_reading_order(&self, roots: impl IntoIterator<Item = NodeId>) -> IndexSet<NodeId, RandomState> {
+        let mut pending: Vec<NodeId> = roots.into_iter().collect();
+        pending.reverse();
+        let mut seen = IndexSet::default();
+        while let Some(id) = pending.pop() {
+            if seen.insert(id) {
+                pending.extend(self.children(id).iter().rev());
+            }
+        }
+        seen
     }
 
     pub(super) fn add_symbol(&mut self, name: &str, kind: SymbolKind, parameters: Vec<Sort>, sort: Sort) -> SymbolId {

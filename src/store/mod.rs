@@ -11,7 +11,7 @@ mod transaction;
 
 pub(crate) use journal::{Journal, Run};
 pub(crate) use manifest::{Computed, Segment};
-pub(crate) use rows::{Columns, Rows, from_records, from_values};
+pub(crate) use rows::{Columns, Rows, from_records, from_values, table_of};
 pub(crate) use schema::{Kind, Table};
 pub(crate) use segment::{RowGroup, SegmentWriter};
 pub(crate) use snapshot::{Snapshot, Source};

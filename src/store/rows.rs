@@ -6,7 +6,7 @@ use datafusion::arrow::array::{
     Array, ArrayRef, AsArray, BinaryBuilder, BooleanBuilder, Float64Builder, Int64Builder, ListBuilder, RecordBatch,
     StringViewBuilder,
 };
-use datafusion::arrow::datatypes::{DataType, Float64Type, Int64Type, SchemaRef};
+use datafusion::arrow::datatypes::{DataType, Float64Type, Int64Type, Schema, SchemaRef};
 use datafusion::arrow::json::ReaderBuilder;
 
 use super::schema::{Kind, Table};
@@ -133,6 +133,24 @@ pub(crate) fn from_records(schema: SchemaRef, records: &[impl serde::Serialize])
     let mut decoder = ReaderBuilder::new(schema.clone()).build_decoder()?;
     decoder.serialize(records)?;
     Ok(decoder.flush()?.unwrap_or_else(|| RecordBatch::new_empty(schema)))
+}
+
+/// A batch from rows that are JSON arrays. Its columns need not have different names.
+pub(crate) fn table_of(columns: &[(impl AsRef<str>, Kind)], rows: impl IntoIterator<Item = serde_json::Value>) -> Result<RecordBatch> {
+    let mut builders: Vec<Builder> = columns.iter().map(|(_, kind)| Builder::new(*kind)).collect();
+    for row in rows {
+        for (index, builder) in builders.iter_mut().enumerate() {
+            match (builder, &row[index]) {
+                (Builder::Bool(column), cell) => column.append_option(cell.as_bool()),
+                (Builder::Int(column), cell) => column.append_option(cell.as_i64()),
+                (Builder::Float(column), cell) => column.append_option(cell.as_f64()),
+                (Builder::Text(column), cell) => column.append_option(cell.as_str()),
+                _ => unreachable!("only stored tables have bytes and lists"),
+            }
+        }
+    }
+    let schema = Schema::new(columns.iter().map(|(name, kind)| kind.field(name.as_ref())).collect::<Vec<_>>());
+    Ok(RecordBatch::try_new(schema.into(), builders.iter_mut().map(Builder::finish).collect())?)
 }
 
 /// Reads cells by the name of their column. The caller knows the columns and their types.

@@ -1,0 +1,108 @@
+//! Boxes in rows with lines between them, as a picture and as DOT.
+
+use std::fmt::Write;
+
+use plotters::prelude::{Color, PathElement, RGBColor, Rectangle, WHITE};
+use plotters::style::text_anchor::HPos;
+
+use super::Image;
+use super::picture::{Frame, Mark, text, width};
+use super::render::printable;
+use crate::error::Result;
+
+const TEXT: i32 = 13;
+const LINE: i32 = 18;
+const GAP: i32 = 12;
+
+pub(super) struct Vertex {
+    /// Its lines.
+    pub(super) label: Vec<String>,
+    pub(super) colour: RGBColor,
+    pub(super) row: i32,
+    /// Of its middle, in pixels.
+    pub(super) x: i32,
+}
+
+impl Vertex {
+    pub(super) fn new(label: impl IntoIterator<Item = String>, colour: RGBColor, row: i32) -> Vertex {
+        Vertex { label: label.into_iter().collect(), colour, row, x: 0 }
+    }
+
+    /// With the space around it.
+    pub(super) fn width(&self) -> i32 {
+        self.label.iter().map(|line| width(line, TEXT)).max().unwrap_or(0) + 14 + GAP
+    }
+}
+
+pub(super) struct Graph {
+    pub(super) vertices: Vec<Vertex>,
+    /// Each from a higher row to a lower one.
+    pub(super) edges: Vec<(usize, usize)>,
+    pub(super) legend: Vec<(String, Mark)>,
+    /// The pixels between two rows.
+    pub(super) spacing: i32,
+}
+
+impl Graph {
+    /// Places a forest whose parents come before their children, each parent above the middle of its subtree.
+    pub(super) fn place_as_trees(&mut self) {
+        let mut children = vec![Vec::new(); self.vertices.len()];
+        self.edges.iter().for_each(|&(parent, child)| children[parent].push(child));
+        let mut spans = vec![0; self.vertices.len()];
+        for (index, vertex) in self.vertices.iter().enumerate().rev() {
+            spans[index] = vertex.width().max(children[index].iter().map(|&child| spans[child]).sum());
+        }
+        let mut free = GAP;
+        for index in 0..self.vertices.len() {
+            if self.vertices[index].row == 0 {
+                self.vertices[index].x = free + spans[index] / 2;
+                free += spans[index];
+            }
+            let mut left = self.vertices[index].x - children[index].iter().map(|&child| spans[child]).sum::<i32>() / 2;
+            for &child in &children[index] {
+                self.vertices[child].x = left + spans[child] / 2;
+                left += spans[child];
+            }
+        }
+    }
+
+    /// The suffixes and contents of the picture and of the DOT file.
+    pub(super) fn files(&self, title: &str, subtitle: &str, image: Image) -> Result<Vec<(&'static str, Vec<u8>)>> {
+        Ok(vec![image.encode(self.svg(title, subtitle)?)?, (".dot", self.dot(title).into_bytes())])
+    }
+
+    fn svg(&self, title: &str, subtitle: &str) -> Result<String> {
+        let height = |vertex: &Vertex| LINE * vertex.label.len() as i32 + 8;
+        let row_height = self.vertices.iter().map(height).max().unwrap_or(0) + self.spacing;
+        let top = |vertex: &Vertex| GAP + vertex.row * row_height;
+        let most = |edge: &dyn Fn(&Vertex) -> i32| self.vertices.iter().map(edge).max().unwrap_or(0) + GAP;
+        let size = (most(&|vertex| vertex.x + vertex.width() / 2), most(&|vertex| top(vertex) + height(vertex)));
+        Frame { title, subtitle, legend: self.legend.clone(), size }.around(|area| {
+            for (from, to) in self.edges.iter().map(|&(from, to)| (&self.vertices[from], &self.vertices[to])) {
+                area.draw(&PathElement::new([(from.x, top(from) + height(from)), (to.x, top(to))], from.colour.mix(0.8)))?;
+            }
+            for vertex in &self.vertices {
+                let half = (vertex.width() - GAP) / 2;
+                let corners = [(vertex.x - half, top(vertex)), (vertex.x + half, top(vertex) + height(vertex))];
+                for style in [WHITE.filled(), vertex.colour.mix(0.15).filled(), vertex.colour.stroke_width(2)] {
+                    area.draw(&Rectangle::new(corners, style))?;
+                }
+                for (line, index) in vertex.label.iter().zip(0..) {
+                    text(area, line, (vertex.x, top(vertex) + 5 + LINE * index + LINE / 2), TEXT, HPos::Center)?;
+                }
+            }
+            Ok(())
+        })
+    }
+
+    fn dot(&self, title: &str) -> String {
+        let escaped = |text: &str| printable(text).replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;");
+        let mut dot = format!("digraph {{\n  label=\"{}\";\n  labelloc=t;\n  ordering=out;\n  node [shape=box];\n", escaped(title));
+        for (index, Vertex { label, colour: RGBColor(red, green, blue), .. }) in self.vertices.iter().enumerate() {
+            let label = label.iter().map(|line| escaped(line)).collect::<Vec<_>>().join("\\n");
+            _ = writeln!(dot, "  n{index} [label=\"{label}\", color=\"#{red:02x}{green:02x}{blue:02x}\"];");
+        }
+        self.edges.iter().for_each(|(from, to)| _ = writeln!(dot, "  n{from} -> n{to};"));
+        dot + "}\n"
+    }
+}

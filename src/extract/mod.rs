@@ -1,0 +1,124 @@
+//! The extractors, one a file, and the tables, plots and files that they make. Imports everything above it
+//! in `lib.rs` but `solve`: the runs that an extractor needs are there when it starts.
+
+mod cactus_plot;
+mod cdf_plot;
+mod chart;
+mod chosen;
+mod count;
+mod export;
+mod features;
+mod graph;
+mod histogram;
+mod instance_table;
+mod matching_pie;
+mod output;
+mod picture;
+mod render;
+mod report;
+mod results_table;
+mod scatter_plot;
+mod scores;
+mod smt_plot;
+mod smtlib;
+mod var_dep_plot;
+
+use std::io::Write;
+
+pub(crate) use chosen::Chosen;
+pub(crate) use count::Tally;
+pub(crate) use export::export;
+pub(crate) use output::Output;
+pub(crate) use picture::Image;
+pub(crate) use render::Format;
+
+use crate::engine::Engine;
+use crate::error::Result;
+use crate::progress::Progress;
+use crate::qlang::{Entrant, Selection};
+
+/// What an argument of an extractor names.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Parameter {
+    Solver,
+    Column,
+}
+
+/// Whose results an extractor shows, beside those of its arguments.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Shows {
+    Nobody,
+    /// The chosen solvers, or else the default ones, which are run.
+    Solvers,
+    /// The chosen solvers, or else those with stored results.
+    Stored,
+}
+
+pub(crate) struct Extractor {
+    pub(crate) name: &'static str,
+    pub(crate) about: &'static str,
+    pub(crate) parameters: &'static [Parameter],
+    pub(crate) shows: Shows,
+    pub(crate) run: fn(&mut Job) -> Result<()>,
+}
+
+impl Extractor {
+    const fn new(name: &'static str, about: &'static str, run: fn(&mut Job) -> Result<()>) -> Extractor {
+        Extractor { name, about, parameters: &[], shows: Shows::Nobody, run }
+    }
+
+    const fn of_solvers(self) -> Extractor {
+        Extractor { shows: Shows::Solvers, ..self }
+    }
+
+    pub(crate) fn parameter_names(&self) -> Vec<&'static str> {
+        self.parameters.iter().map(|&parameter| if parameter == Parameter::Solver { "solver" } else { "column" }).collect()
+    }
+}
+
+pub(crate) const EXTRACTORS: &[Extractor] = &[
+    count::EXTRACTOR,
+    instance_table::EXTRACTOR,
+    results_table::EXTRACTOR,
+    smtlib::EXTRACTOR,
+    features::EXTRACTOR,
+    matching_pie::EXTRACTOR,
+    cactus_plot::EXTRACTOR,
+    cdf_plot::EXTRACTOR,
+    scatter_plot::EXTRACTOR,
+    histogram::EXTRACTOR,
+    smt_plot::EXTRACTOR,
+    var_dep_plot::EXTRACTOR,
+    report::EXTRACTOR,
+];
+
+/// What an extractor works on, and where its results go.
+pub(crate) struct Job<'a> {
+    pub(crate) engine: &'a Engine,
+    pub(crate) selection: &'a Selection,
+    /// The text of the query.
+    pub(crate) query: &'a str,
+    /// The columns that the arguments name.
+    pub(crate) columns: &'a [String],
+    pub(crate) solvers: &'a [Entrant],
+    /// The instances that the query passed over before its `Apply`.
+    pub(crate) passed_over: Tally,
+    pub(crate) format: Format,
+    pub(crate) image: Image,
+    pub(crate) files: Output,
+    pub(crate) out: &'a mut dyn Write,
+    pub(crate) progress: &'a Progress,
+}
+
+impl Job<'_> {
+    /// Writes a file under `--out` and prints its path.
+    fn save(&mut self, name: &str, content: &[u8]) -> Result<()> {
+        let path = self.files.write(&[name], content)?;
+        Ok(writeln!(self.out, "{}", path.display())?)
+    }
+
+    fn nothing(&self) -> Result<()> {
+        self.progress.note("No instance is selected that this could show; nothing was written.");
+        Ok(())
+    }
+}

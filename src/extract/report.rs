@@ -1,0 +1,90 @@
+use datafusion::arrow::array::RecordBatch;
+use html_escape::encode_text;
+
+use super::picture::Plot;
+use super::render::{each_row, printable};
+use super::{Extractor, Job, Shows, cactus_plot, cdf_plot, histogram, matching_pie, results_table, scatter_plot};
+use crate::engine::Predicate;
+use crate::error::Result;
+use crate::progress::counted;
+use crate::store::{Columns, Kind, table_of};
+
+pub(super) const EXTRACTOR: Extractor = Extractor {
+    shows: Shows::Stored,
+    ..Extractor::new("Report", "One self-contained page, `report.html`, with the counts, the fragments, the solver tables and the plots", run)
+};
+
+fn run(job: &mut Job) -> Result<()> {
+    let tally = job.tally()?;
+    if tally.total().matching == 0 {
+        return job.nothing();
+    }
+    let mut page = format!("<p><code>{}</code></p>\n<h2>Counts</h2>\n<p>{}</p>\n", escaped(job.query), tally.headline());
+    page += &(table(&tally.table()?)? + &figure(matching_pie::plot(job, &tally)?));
+    page += "<h2>Fragments</h2>\n<p>How many of the matching instances have each property.</p>\n";
+    page += &table(&fragments(job)?)?;
+    page += "<h2>Sizes</h2>\n";
+    for column in ["string_vars", "tree_nodes"] {
+        page += &figure(histogram::plot(job, column)?);
+    }
+    page += "<h2>Solvers</h2>\n";
+    page += &solvers(job)?;
+    job.save("report.html", include_str!("report.html").replacen("<!-- body -->", &page, 1).as_bytes())
+}
+
+fn solvers(job: &Job) -> Result<String> {
+    let rows = job.scores()?;
+    if rows.is_empty() {
+        return Ok("<p>No matching instance has results of all solvers. Run <code>smtquery solve</code>, or choose some with <code>--solvers</code>.</p>\n".into());
+    }
+    let mut part = format!(
+        "<p>On the {} where all of them have a result. Times are in seconds; <i>alone</i> counts the instances that no other solves.</p>\n",
+        counted(rows.len(), "matching instance")
+    );
+    part += &table(&results_table::table(&rows, job.solvers)?)?;
+    part += &(figure(cactus_plot::plot(job, &rows)?) + &figure(cdf_plot::plot(job, &rows)?));
+    let mut ranking: Vec<usize> = (0..job.solvers.len()).collect();
+    ranking.sort_by_key(|&solver| rows.iter().filter(|row| !row.outcomes[solver].solved()).count());
+    if let [first, second, ..] = ranking[..] {
+        part += &figure(scatter_plot::plot(job, &rows, [first, second])?);
+    }
+    let mut by_set = rows;
+    by_set.sort_by(|a, b| a.set.cmp(&b.set));
+    for rows in by_set.chunk_by(|a, b| a.set == b.set).filter(|rows| rows.len() < by_set.len()) {
+        part += &format!("<h3>{}</h3>\n{}", escaped(&rows[0].set), table(&results_table::table(rows, job.solvers)?)?);
+    }
+    Ok(part)
+}
+
+/// A row for each built-in predicate, a column for each set.
+fn fragments(job: &Job) -> Result<RecordBatch> {
+    let predicates: Vec<Predicate> = Predicate::embedded().collect();
+    let counts: String = predicates.iter().map(|Predicate { name, .. }| format!(", count(*) FILTER (WHERE i.{name}) AS {name}")).collect();
+    let sets = job.engine.collect(&(job.selection.readable().sql(&format!("i.benchmark{counts}")) + " GROUP BY i.benchmark ORDER BY i.benchmark"))?;
+    let names = (0..sets.num_rows()).filter_map(sets.texts("benchmark")).map(|set| (set, Kind::Int));
+    let columns: Vec<(&str, Kind)> = [("predicate", Kind::Text), ("all sets", Kind::Int)].into_iter().chain(names).collect();
+    let record = |predicate: &Predicate| {
+        let counts: Vec<i64> = (0..sets.num_rows()).filter_map(sets.ints(&predicate.name)).collect();
+        let cells = [counts.iter().sum::<i64>()].into_iter().chain(counts).map(serde_json::Value::from);
+        [predicate.spellings()[0].into()].into_iter().chain(cells).collect::<serde_json::Value>()
+    };
+    table_of(&columns, predicates.iter().map(record))
+}
+
+fn escaped(text: &str) -> String {
+    encode_text(&printable(&text.replace('\n', " "))).into()
+}
+
+fn figure(plot: Option<Plot>) -> String {
+    plot.map(|plot| format!("<figure>{}</figure>\n", plot.svg)).unwrap_or_default()
+}
+
+fn table(batch: &RecordBatch) -> Result<String> {
+    let row = |tag: &str, cells: &[String]| format!("<tr>{}</tr>\n", cells.iter().map(|cell| format!("<{tag}>{}</{tag}>", escaped(cell))).collect::<String>());
+    let mut rows = row("th", &batch.schema().fields().iter().map(|field| field.name().clone()).collect::<Vec<_>>());
+    each_row(batch, |cells| {
+        rows += &row("td", cells);
+        Ok(())
+    })?;
+    Ok(format!("<div class=\"table\"><table>\n{rows}</table></div>\n"))
+}

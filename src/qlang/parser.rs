@@ -1,0 +1,238 @@
+//! Text to a [`Query`]. What ends a word depends on where it stands, so there is no separate lexer.
+
+use super::syntax::{Action, Call, Condition, Place, Query, Stage, Word, pointing};
+use crate::error::{Error, Result};
+
+pub(crate) const KEYWORDS: [&str; 13] =
+    ["Select", "Extract", "From", "Where", "Apply", "Sample", "Seed", "Limit", "And", "Or", "Not", "True", "False"];
+
+const MAX_DEPTH: usize = 100;
+const MAX_PREDICATES: usize = 1000;
+const MAX_STAGES: usize = 16;
+
+/// Each opening quote with its closing one. Word processors and PDFs give the curly ones.
+const QUOTES: [(char, char); 4] = [('"', '"'), ('\'', '\''), ('“', '”'), ('‘', '’')];
+
+/// As typed and as SQL has it. None comes after one that it starts with.
+const COMPARISONS: [(&str, &str); 8] =
+    [("<=", "<="), (">=", ">="), ("!=", "<>"), ("<>", "<>"), ("==", "="), ("=", "="), ("<", "<"), (">", ">")];
+
+struct Parser<'a> {
+    text: &'a str,
+    at: usize,
+    predicates: usize,
+}
+
+pub(crate) fn parse(text: &str) -> Result<Query> {
+    let is_comment = |line: &&str| ["--", "#"].iter().any(|mark| line.trim_start().starts_with(mark));
+    let text = text.trim_start_matches('\u{feff}').lines().filter(|line| !is_comment(line)).collect::<Vec<_>>().join("\n");
+    let text = text.trim();
+    let mut parser = Parser { text: text.strip_suffix(['.', ';']).unwrap_or(text), at: 0, predicates: 0 };
+    let action = if parser.keyword("Select") {
+        Action::Select(parser.list(|parser| parser.name("`Name`, `Hash`, `Content` or a column"))?)
+    } else if parser.keyword("Extract") {
+        Action::Extract(parser.call("an extractor")?)
+    } else {
+        return Err(parser.expected("`Select` or `Extract`"));
+    };
+    if !parser.keyword("From") {
+        return Err(parser.expected("`From`"));
+    }
+    let (from, before) = (parser.list(Parser::place)?, parser.stages()?);
+    let functions = if parser.keyword("Apply") { parser.list(|parser| parser.call("a function"))? } else { Vec::new() };
+    let after = parser.stages()?;
+    if !parser.rest().is_empty() {
+        let in_condition = matches!(if functions.is_empty() { before.last() } else { after.last() }, Some(Stage::Where(_)));
+        let next = if in_condition { "`And`, `Or`" } else { "`Where`" };
+        let apply = if functions.is_empty() { ", `Apply`" } else { "" };
+        return Err(parser.expected(&format!("{next}, `Sample`, `Limit`{apply} or the end of the query")));
+    }
+    Ok(Query { text: text.into(), action, from, before, functions, after })
+}
+
+fn ends_name(c: char) -> bool {
+    !(c.is_alphanumeric() || c == '_')
+}
+
+fn ends_argument(c: char) -> bool {
+    c.is_whitespace() || ",();".contains(c)
+}
+
+impl<'a> Parser<'a> {
+    /// What is left, after any space.
+    fn rest(&mut self) -> &'a str {
+        let rest = self.text[self.at..].trim_start();
+        self.at = self.text.len() - rest.len();
+        rest
+    }
+
+    fn fault(&mut self, message: &str) -> Error {
+        let length = self.next_word().len();
+        pointing(self.text, self.at..self.at + length, message)
+    }
+
+    fn next_word(&mut self) -> &'a str {
+        let rest = self.rest();
+        let first = rest.chars().next().map_or(0, char::len_utf8);
+        &rest[..rest.find(ends_argument).unwrap_or(rest.len()).max(first)]
+    }
+
+    fn expected(&mut self, what: &str) -> Error {
+        match self.next_word() {
+            "" => self.fault(&format!("expected {what}, but the query ends")),
+            word => self.fault(&format!("expected {what}, found `{word}`")),
+        }
+    }
+
+    fn symbol(&mut self, symbol: &str) -> bool {
+        let found = self.rest().starts_with(symbol);
+        self.at += if found { symbol.len() } else { 0 };
+        found
+    }
+
+    fn keyword(&mut self, keyword: &str) -> bool {
+        let found = self.rest().split(ends_name).next().is_some_and(|word| word.eq_ignore_ascii_case(keyword));
+        self.at += if found { keyword.len() } else { 0 };
+        found
+    }
+
+    /// The word that starts right here, which may be empty. A quote within quotes is doubled.
+    fn word(&mut self, ends: impl Fn(char) -> bool) -> Result<Word> {
+        let (start, rest) = (self.at, &self.text[self.at..]);
+        let Some((open, close)) = QUOTES.into_iter().find(|&(open, _)| rest.starts_with(open)) else {
+            self.at += rest.find(ends).unwrap_or(rest.len());
+            return Ok(Word { text: self.text[start..self.at].into(), span: start..self.at });
+        };
+        let mut text = String::new();
+        self.at += open.len_utf8();
+        loop {
+            let Some((part, _)) = self.text[self.at..].split_once(close) else {
+                return Err(pointing(self.text, start..start + open.len_utf8(), "this quote is never closed"));
+            };
+            text += part;
+            self.at += part.len() + close.len_utf8();
+            if !self.text[self.at..].starts_with(close) {
+                return Ok(Word { text, span: start..self.at });
+            }
+            text.push(close);
+            self.at += close.len_utf8();
+        }
+    }
+
+    /// The next word, which must be there and no bare keyword.
+    fn required(&mut self, what: &str, ends: impl Fn(char) -> bool, keywords: &[&str]) -> Result<Word> {
+        self.rest();
+        let word = self.word(ends)?;
+        if word.span.is_empty() || keywords.iter().any(|keyword| keyword.eq_ignore_ascii_case(&self.text[word.span.clone()])) {
+            self.at = word.span.start;
+            return Err(self.expected(what));
+        }
+        Ok(word)
+    }
+
+    fn name(&mut self, what: &str) -> Result<Word> {
+        self.required(what, ends_name, &KEYWORDS)
+    }
+
+    fn list<T>(&mut self, item: impl Fn(&mut Self) -> Result<T>) -> Result<Vec<T>> {
+        let mut items = vec![item(self)?];
+        while self.symbol(",") {
+            items.push(item(self)?);
+        }
+        Ok(items)
+    }
+
+    fn call(&mut self, what: &str) -> Result<Call> {
+        let mut call = Call { name: self.name(what)?, arguments: Vec::new() };
+        if self.symbol("(") && !self.symbol(")") {
+            call.arguments = self.list(|parser| parser.required("an argument", ends_argument, &[]))?;
+            if !self.symbol(")") {
+                return Err(self.expected("`,` or `)`"));
+            }
+        }
+        Ok(call)
+    }
+
+    fn place(&mut self) -> Result<Place> {
+        if self.symbol("*") {
+            return Ok(Place::All);
+        }
+        if self.symbol("@") {
+            return self.required("a file of names", ends_argument, &[]).map(Place::List);
+        }
+        let ends = |c| c == ':' || ends_argument(c);
+        let mut parts = vec![self.required("`*`, a set or `@FILE`", ends, &["Where", "Apply"])?];
+        while self.text[self.at..].starts_with(':') {
+            self.at += 1;
+            parts.push(self.word(ends)?);
+        }
+        Ok(Place::Named(parts))
+    }
+
+    fn count(&mut self) -> Result<u64> {
+        let word = self.next_word();
+        let count = word.parse::<i64>().ok().and_then(|count| count.try_into().ok()).ok_or_else(|| self.expected("a whole number"))?;
+        self.at += word.len();
+        Ok(count)
+    }
+
+    fn stages(&mut self) -> Result<Vec<Stage>> {
+        let mut stages = Vec::new();
+        while stages.len() <= MAX_STAGES {
+            let stage = if self.keyword("Where") {
+                let condition = self.disjunction(0)?;
+                // Solvers must not run on what the next `Where` rules out.
+                Stage::Where(match stages.pop_if(|stage| matches!(stage, Stage::Where(_))) {
+                    Some(Stage::Where(Condition::And(earlier))) => Condition::And(earlier.into_iter().chain([condition]).collect()),
+                    Some(Stage::Where(earlier)) => Condition::And(vec![earlier, condition]),
+                    _ => condition,
+                })
+            } else if self.keyword("Sample") {
+                Stage::Sample { size: self.count()?, seed: if self.keyword("Seed") { self.count()? } else { 0 } }
+            } else if self.keyword("Limit") {
+                Stage::Limit(self.count()?)
+            } else {
+                return Ok(stages);
+            };
+            stages.push(stage);
+        }
+        Err(self.fault(&format!("past the limit of {MAX_STAGES} steps of `Where`, `Sample` and `Limit`")))
+    }
+
+    fn joined(&mut self, keyword: &str, join: fn(Vec<Condition>) -> Condition, operand: impl Fn(&mut Self) -> Result<Condition>) -> Result<Condition> {
+        let mut operands = vec![operand(self)?];
+        while self.keyword(keyword) {
+            operands.push(operand(self)?);
+        }
+        Ok(if operands.len() == 1 { operands.remove(0) } else { join(operands) })
+    }
+
+    fn disjunction(&mut self, depth: usize) -> Result<Condition> {
+        self.joined("Or", Condition::Or, |parser| parser.joined("And", Condition::And, |parser| parser.operand(depth)))
+    }
+
+    fn operand(&mut self, depth: usize) -> Result<Condition> {
+        if depth > MAX_DEPTH {
+            return Err(self.fault(&format!("past the limit of {MAX_DEPTH} levels of nesting")));
+        }
+        if self.keyword("Not") {
+            return Ok(Condition::Not(self.operand(depth + 1)?.into()));
+        }
+        if self.symbol("(") {
+            let inner = self.disjunction(depth + 1)?;
+            return if self.symbol(")") { Ok(inner) } else { Err(self.expected("`And`, `Or` or `)`")) };
+        }
+        self.predicates += 1;
+        if self.predicates > MAX_PREDICATES {
+            return Err(self.fault(&format!("past the limit of {MAX_PREDICATES} predicates")));
+        }
+        if let Some(value) = [("True", true), ("False", false)].into_iter().find_map(|(word, value)| self.keyword(word).then_some(value)) {
+            return Ok(Condition::Constant(value));
+        }
+        let call = self.call("a predicate or a column")?;
+        match COMPARISONS.into_iter().find(|(typed, _)| call.arguments.is_empty() && self.symbol(typed)) {
+            Some((_, operator)) => Ok(Condition::Compare { column: call.name, operator, value: self.required("a number", ends_argument, &[])? }),
+            None => Ok(Condition::Call(call)),
+        }
+    }
+}

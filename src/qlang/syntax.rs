@@ -1,0 +1,99 @@
+//! A parsed query. Each word knows its place, so that an error can point at it.
+
+use std::ops::Range;
+
+use crate::error::{Error, Result, folded, unknown};
+use crate::progress::counted;
+
+#[derive(Debug, Clone)]
+pub(crate) struct Word {
+    /// Without its quotes.
+    pub(crate) text: String,
+    pub(super) span: Range<usize>,
+}
+
+/// A predicate, a function or an extractor, with its arguments.
+#[derive(Debug)]
+pub(crate) struct Call {
+    pub(crate) name: Word,
+    pub(crate) arguments: Vec<Word>,
+}
+
+#[derive(Debug)]
+pub(crate) enum Action {
+    Select(Vec<Word>),
+    Extract(Call),
+}
+
+#[derive(Debug)]
+pub(super) enum Place {
+    All,
+    /// A set, then perhaps a track, then perhaps a file.
+    Named(Vec<Word>),
+    /// The path of a file of names.
+    List(Word),
+}
+
+#[derive(Debug)]
+pub(super) enum Condition {
+    Constant(bool),
+    Not(Box<Condition>),
+    And(Vec<Condition>),
+    Or(Vec<Condition>),
+    Call(Call),
+    Compare { column: Word, operator: &'static str, value: Word },
+}
+
+/// One step that narrows a selection.
+#[derive(Debug)]
+pub(super) enum Stage {
+    Where(Condition),
+    Sample { size: u64, seed: u64 },
+    Limit(u64),
+}
+
+#[derive(Debug)]
+pub(crate) struct Query {
+    pub(crate) text: String,
+    pub(crate) action: Action,
+    pub(super) from: Vec<Place>,
+    pub(super) before: Vec<Stage>,
+    pub(crate) functions: Vec<Call>,
+    /// The stages after `Apply`.
+    pub(super) after: Vec<Stage>,
+}
+
+/// `message`, then the line of `text` that holds `span`, with carets below.
+pub(super) fn pointing(text: &str, span: Range<usize>, message: &str) -> Error {
+    const CONTEXT: usize = 60;
+    let line = |part: &str| part.chars().take_while(|&c| c != '\n').map(|c| if c.is_control() { ' ' } else { c }).take(CONTEXT).collect::<String>();
+    let before: String = line(&text[..span.start].chars().rev().collect::<String>()).chars().rev().collect();
+    let carets = "^".repeat(line(&text[span.clone()]).chars().count().max(1));
+    Error::Usage(format!("{message}\n  {before}{}\n  {}{carets}", line(&text[span.start..]), " ".repeat(before.chars().count())))
+}
+
+impl Query {
+    pub(crate) fn fault(&self, word: &Word, message: impl AsRef<str>) -> Error {
+        pointing(&self.text, word.span.clone(), message.as_ref())
+    }
+
+    /// Makes a complaint about a wrong word point at it.
+    pub(crate) fn at<T>(&self, word: &Word, result: Result<T>) -> Result<T> {
+        result.map_err(|error| if let Error::Usage(message) = error { self.fault(word, message) } else { error })
+    }
+
+    /// The one of `known` that `word` names, whatever its case and underscores.
+    pub(crate) fn find<'a, T>(&self, kind: &str, word: &Word, known: &'a [T], name: impl Fn(&T) -> &str) -> Result<&'a T> {
+        let found = known.iter().find(|each| folded(name(each)) == folded(&word.text));
+        found.ok_or_else(|| self.fault(word, unknown(kind, &word.text, known.iter().map(&name))))
+    }
+
+    pub(crate) fn check_arguments(&self, call: &Call, parameters: &[&str]) -> Result<()> {
+        let name = &call.name.text;
+        match parameters.len() {
+            wanted if wanted == call.arguments.len() => Ok(()),
+            0 => Err(self.fault(&call.name, format!("`{name}` takes no arguments"))),
+            wanted => Err(self.fault(&call.name, format!("`{name}` takes {}: {name}({})", counted(wanted, "argument"), parameters.join(", ")))),
+        }
+    }
+}

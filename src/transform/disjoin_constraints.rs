@@ -1,0 +1,8 @@
+use super::{Action, Function};
+use crate::smtlib::Op;
+
+pub(super) const FUNCTION: Function = Function {
+    name: "DisjoinConstraints",
+    about: "One assertion for each conjunct. Keeps the answer",
+    action: Action::Rewrite(|formula| formula.with_assertions(|formula, id| formula.operands(Op::And, [id]))),
+};
