@@ -98,7 +98,14 @@ impl Config {
 
 /// A text file that a user saved, without its byte order mark.
 pub(crate) fn read_text(path: &Path) -> Result<String> {
-    let text = String::from_utf8(std::fs::read(path).at(path)?).ok().filter(|text| !text.contains('\0'));
+    text_of(std::fs::File::open(path).at(path)?, path)
+}
+
+/// The same from any source. `path` names it in an error.
+pub(crate) fn text_of(mut source: impl std::io::Read, path: &Path) -> Result<String> {
+    let mut bytes = Vec::new();
+    source.read_to_end(&mut bytes).at(path)?;
+    let text = String::from_utf8(bytes).ok().filter(|text| !text.contains('\0'));
     let text = text.ok_or_else(|| Error::input(path, "this is not UTF-8 text; save it with the encoding UTF-8"))?;
     Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
 }

@@ -70,6 +70,14 @@ impl Error {
         Error::Damaged { path: path.into(), cause: cause.to_string() }
     }
 
+    /// The damage to the store that `error` or one of its causes reports.
+    fn damage_behind(error: &(dyn std::error::Error + 'static)) -> Option<Error> {
+        std::iter::successors(Some(error), |error| error.source()).find_map(|error| match error.downcast_ref() {
+            Some(Error::Damaged { path, cause }) => Some(Error::damaged(path, cause)),
+            _ => None,
+        })
+    }
+
     pub(crate) fn failed(cause: impl ToString) -> Error {
         Error::Failed(cause.to_string())
     }
@@ -77,6 +85,9 @@ impl Error {
 
 impl From<DataFusionError> for Error {
     fn from(error: DataFusionError) -> Error {
+        if let Some(damage) = Error::damage_behind(error.find_root()) {
+            return damage;
+        }
         let message = error.strip_backtrace();
         match error.find_root() {
             DataFusionError::SQL(..)
@@ -99,7 +110,7 @@ impl From<ArrowError> for Error {
 
 impl From<ParquetError> for Error {
     fn from(error: ParquetError) -> Error {
-        Error::failed(error)
+        Error::damage_behind(&error).unwrap_or_else(|| Error::failed(error))
     }
 }
 

@@ -12,10 +12,12 @@ pub(crate) enum Event<'a> {
     Note(&'a str),
 }
 
+type Listener = dyn Fn(Event) + Send + Sync;
+
 /// By default it tells nobody.
 #[derive(Clone, Default)]
 pub(crate) struct Progress {
-    pub(crate) listener: Option<Arc<dyn Fn(Event) + Send + Sync>>,
+    pub(crate) listener: Option<Arc<Listener>>,
     pub(crate) stop: Arc<AtomicBool>,
 }
 

@@ -113,7 +113,7 @@ impl Engine {
             Table::Results => include_str!("views/results.sql"),
             Table::Verdicts => include_str!("views/verdicts.sql"),
             // Writers store the rows of this view, and drop them whenever runs or answers change.
-            Table::Outcomes if segments.is_empty() || !self.snapshot.journals()?.is_empty() => include_str!("views/outcomes.sql"),
+            Table::Outcomes if segments.is_empty() || !self.journals()?.is_empty() => include_str!("views/outcomes.sql"),
             Table::Runs | Table::Stats => return self.with_journals(table, stored),
             Table::Instances | Table::Formulas if self.analyses().next().is_some() => return self.with_analyses(stored),
             _ => return Ok(stored),
@@ -123,8 +123,12 @@ impl Engine {
         Ok(self.frame(view)?.select(columns)?.into_view())
     }
 
+    fn journals(&self) -> Result<Vec<String>> {
+        if self.extensions.without_journals { Ok(Vec::new()) } else { self.snapshot.journals() }
+    }
+
     fn with_journals(&self, table: Table, stored: Arc<dyn TableProvider>) -> Result<Arc<dyn TableProvider>> {
-        let runs = self.snapshot.journals()?.iter().map(|file| self.snapshot.read_journal(file)).collect::<Result<Vec<_>>>()?.concat();
+        let runs = self.journals()?.iter().map(|file| self.snapshot.read_journal(file)).collect::<Result<Vec<_>>>()?.concat();
         if runs.is_empty() {
             return Ok(stored);
         }

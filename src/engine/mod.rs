@@ -22,7 +22,7 @@ use datafusion::execution::runtime_env::RuntimeEnvBuilder;
 use datafusion::execution::{SendableRecordBatchStream, SessionStateBuilder};
 use datafusion::logical_expr::{DdlStatement, LogicalPlan, ScalarUDF};
 use datafusion::prelude::{DataFrame, SessionConfig, SessionContext};
-use datafusion::sql::parser::{DFParser, Statement};
+use datafusion::sql::parser::{DFParserBuilder, Statement};
 use futures::StreamExt;
 
 pub(crate) use predicates::{Form, Predicate, Predicates};
@@ -34,6 +34,9 @@ use crate::store::{Snapshot, Table};
 /// DataFusion walks expressions by recursion, not all of it guarded.
 pub(crate) const STACK: usize = 64 << 20;
 
+/// Levels of nesting in a statement. QLANG's deepest conditions fit.
+const MAX_DEPTH: usize = 500;
+
 /// What an engine has beside the store.
 #[derive(Clone, Default)]
 pub(crate) struct Extensions {
@@ -42,6 +45,8 @@ pub(crate) struct Extensions {
     /// In MiB. Sorts and aggregations spill to disk beyond it.
     pub(crate) memory_limit: Option<NonZeroUsize>,
     pub(crate) progress: Progress,
+    /// Only the runs in segments count.
+    pub(crate) without_journals: bool,
 }
 
 pub(crate) struct Engine {
@@ -108,7 +113,7 @@ impl Engine {
 
     /// Calls `each` on the rows of each statement of `sql` in turn.
     pub(crate) fn script(&self, sql: &str, mut each: impl FnMut(Batches) -> Result<()>) -> Result<()> {
-        let statements = DFParser::parse_sql(sql)?;
+        let statements = DFParserBuilder::new(sql).with_recursion_limit(MAX_DEPTH).build()?.parse_statements()?;
         if statements.is_empty() {
             return Err(Error::Usage("there is no SQL statement".into()));
         }
@@ -138,10 +143,7 @@ impl Engine {
         self.block(self.context.execute_logical_plan(plan))
     }
 
-    /// Adds a table that lives as long as this engine.
-    pub(crate) fn add_table(&self, name: &str, rows: RecordBatch) -> Result<()> {
-        Ok(self.context.register_batch(name, rows).map(drop)?)
-    }
+    
 }
 
 /// Views and tables of one's own live in memory and are fine. Nothing may write a file or hide a table of the store.

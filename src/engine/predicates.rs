@@ -138,6 +138,11 @@ impl Predicates {
         Ok(predicate)
     }
 
+    /// Whether a file of the user's has `name` in it.
+    pub(crate) fn mention(&self, name: &str) -> bool {
+        self.usable.iter().any(|predicate| predicate.path.is_some() && predicate.text.to_lowercase().contains(name))
+    }
+
     pub(crate) fn find(&self, word: &str) -> Option<&Predicate> {
         self.usable.iter().find(|predicate| predicate.is_called(word))
     }

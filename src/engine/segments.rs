@@ -5,23 +5,36 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use datafusion::arrow::datatypes::SchemaRef;
 use datafusion::catalog::{Session, TableProvider};
+use datafusion::common::internal_datafusion_err;
 use datafusion::datasource::listing::PartitionedFile;
-use datafusion::datasource::physical_plan::{FileGroup, FileScanConfigBuilder, ParquetSource};
+use datafusion::datasource::physical_plan::{FileGroup, FileScanConfigBuilder, ParquetFileReaderFactory, ParquetSource};
 use datafusion::datasource::source::DataSourceExec;
 use datafusion::error::{DataFusionError, Result};
 use datafusion::execution::object_store::ObjectStoreUrl;
 use datafusion::logical_expr::{Expr, TableType};
-use datafusion::object_store::path::Path;
+use datafusion::parquet::arrow::async_reader::AsyncFileReader;
 use datafusion::physical_plan::ExecutionPlan;
 use datafusion::physical_plan::empty::EmptyExec;
+use datafusion::physical_plan::metrics::ExecutionPlanMetricsSet;
 
-use crate::store::{Segment, Snapshot};
+use crate::store::{CheckedFile, Segment, Snapshot};
 
 #[derive(Debug)]
 pub(super) struct Segments {
     pub(super) snapshot: Arc<Snapshot>,
     pub(super) schema: SchemaRef,
     pub(super) segments: Vec<Segment>,
+}
+
+/// The files of one scan, which knows each by its position.
+#[derive(Debug)]
+struct Files(Vec<CheckedFile>);
+
+impl ParquetFileReaderFactory for Files {
+    fn create_reader(&self, _: usize, file: PartitionedFile, _: Option<usize>, _: &ExecutionPlanMetricsSet) -> Result<Box<dyn AsyncFileReader + Send>> {
+        let known = file.object_meta.location.as_ref().parse().ok().and_then(|position: usize| self.0.get(position));
+        Ok(Box::new(known.ok_or_else(|| internal_datafusion_err!("the scan has no such segment"))?.clone()))
+    }
 }
 
 #[async_trait]
@@ -35,19 +48,14 @@ impl TableProvider for Segments {
     }
 
     async fn scan(&self, _: &dyn Session, projection: Option<&Vec<usize>>, _: &[Expr], limit: Option<usize>) -> Result<Arc<dyn ExecutionPlan>> {
-        let mut files = Vec::new();
-        for segment in &self.segments {
-            let path = self.snapshot.locate(segment).map_err(|error| DataFusionError::External(error.into()))?;
-            let mut file = PartitionedFile::new("", segment.bytes);
-            file.object_meta.location = Path::from_absolute_path(path)?;
-            files.push(file);
-        }
-        if files.is_empty() {
+        if self.segments.is_empty() {
             return Ok(Arc::new(EmptyExec::new(datafusion::common::project_schema(&self.schema, projection)?)));
         }
-        let source = ParquetSource::new(self.schema.clone()).with_metadata_size_hint(64 << 10).with_enable_page_index(false);
-        let scan = FileScanConfigBuilder::new(ObjectStoreUrl::local_filesystem(), Arc::new(source))
-            .with_file_group(FileGroup::new(files))
+        let files = self.segments.iter().map(|segment| self.snapshot.file(segment).map_err(|error| DataFusionError::External(error.into())));
+        let source = ParquetSource::new(self.schema.clone()).with_parquet_file_reader_factory(Arc::new(Files(files.collect::<Result<_>>()?)));
+        let positions = self.segments.iter().enumerate().map(|(position, segment)| PartitionedFile::new(position.to_string(), segment.bytes));
+        let scan = FileScanConfigBuilder::new(ObjectStoreUrl::local_filesystem(), Arc::new(source.with_enable_page_index(false)))
+            .with_file_group(FileGroup::new(positions.collect()))
             .with_projection_indices(projection.cloned())?
             .with_limit(limit);
         Ok(DataSourceExec::from_data_source(scan.build()))

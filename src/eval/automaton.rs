@@ -40,11 +40,11 @@ impl Language {
         self.regexes.matches(self.start, word)
     }
 
-    pub(crate) fn is_empty(mut self) -> Option<bool> {
+    pub(crate) fn is_empty(&mut self) -> Option<bool> {
         self.regexes.is_empty(self.start)
     }
 
-    pub(crate) fn is_finite(mut self) -> Option<bool> {
+    pub(crate) fn is_finite(&mut self) -> Option<bool> {
         let Automaton { transitions, .. } = self.nfa()?;
         let edges = transitions.iter().zip(0_u32..).flat_map(|(steps, from)| steps.iter().filter_map(move |step| Some((from, step.1? as u32))));
         Some(petgraph::algo::toposort(&DiGraph::<(), ()>::from_edges(edges), None).is_ok())

@@ -32,7 +32,7 @@ pub(crate) enum Value {
 }
 
 impl Value {
-    fn int(value: impl Into<BigInt>) -> Value {
+    pub(crate) fn int(value: impl Into<BigInt>) -> Value {
         Value::Int(Rc::new(value.into()))
     }
 
@@ -44,6 +44,23 @@ impl Value {
             Sort::STRING => Some(Value::Word(Rc::new([]))),
             Sort::REGEX => Some(Value::Regex(Regex::NONE)),
             _ => None,
+        }
+    }
+}
+
+/// As an SMT-LIB term. The only regex that is ever a value of a variable here is the plain one.
+impl std::fmt::Display for Value {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            Value::Bool(value) => write!(out, "{value}"),
+            Value::Int(value) if value.sign() == num_bigint::Sign::Minus => write!(out, "(- {})", value.magnitude()),
+            Value::Int(value) => write!(out, "{value}"),
+            Value::Word(word) => {
+                let mut text = String::new();
+                crate::smtlib::escape(word, &mut text);
+                write!(out, "\"{}\"", text.replace('"', "\"\""))
+            }
+            Value::Regex(_) => write!(out, "re.none"),
         }
     }
 }

@@ -1,8 +1,8 @@
-use plotters::prelude::{Color, Pie, WHITE};
+use plotters::prelude::Pie;
 use serde_json::json;
 
 use super::count::{Counts, Tally};
-use super::picture::{Frame, GREY, Mark, Plot, font};
+use super::picture::{Frame, GREY, Mark, Plot};
 use super::{Extractor, Job};
 use crate::error::Result;
 use crate::progress::counted;
@@ -28,7 +28,6 @@ pub(super) fn plot(job: &Job, tally: &Tally) -> Result<Option<Plot>> {
         let (centre, sizes, colours) = ((left + 190, top + 176), slices.map(|slice| slice.1 as f64), slices.map(|slice| slice.2));
         let mut pie = Pie::new(&centre, &160.0, &sizes, &colours, &["", ""]);
         pie.start_angle(-90.0);
-        pie.label_style(font(12).color(&WHITE.mix(0.0)));
         area.draw(&pie)
     })?;
     let numbers = table_of(&[("slice", Kind::Text), ("instances", Kind::Int)], slices.map(|(name, count, _)| json!([name, count])))?;

@@ -1,6 +1,6 @@
 //! What all plots share: the frame with title and legend, the colours, and saving as SVG or PNG.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::LazyLock;
 
 use datafusion::arrow::array::RecordBatch;
 use plotters::coord::Shift;
@@ -122,15 +122,17 @@ impl Frame<'_> {
 impl Image {
     /// The suffix and the content of the file.
     pub(super) fn encode(self, svg: String) -> Result<(&'static str, Vec<u8>)> {
-        static FONTS: LazyLock<Arc<usvg::fontdb::Database>> = LazyLock::new(|| {
-            let mut fonts = usvg::fontdb::Database::new();
-            fonts.load_font_data(dejavu::sans::regular().into());
-            fonts.into()
+        static FONTS: LazyLock<usvg::FontdbResolver> = LazyLock::new(|| {
+            usvg::FontdbResolver::new(|| {
+                let mut fonts = usvg::fontdb::Database::new();
+                fonts.load_font_data(dejavu::sans::regular().into());
+                fonts
+            })
         });
         if self == Image::Svg {
             return Ok((".svg", svg.into_bytes()));
         }
-        let tree = usvg::Tree::from_str(&svg, &usvg::Options { fontdb: FONTS.clone(), ..Default::default() }).map_err(Error::failed)?;
+        let tree = usvg::Tree::from_str(&svg, &usvg::Options::default(), &usvg::Resolvers { font: &*FONTS, ..Default::default() }).map_err(Error::failed)?;
         let (width, height) = (tree.size().width(), tree.size().height());
         let scale = (MAX_PIXELS / (width * height)).sqrt().min(2.0);
         let mut pixels = tiny_skia::Pixmap::new((width * scale) as u32, (height * scale) as u32).ok_or_else(|| Error::failed("the plot has no area"))?;

@@ -11,7 +11,13 @@ use rayon::prelude::*;
 
 use super::files::{self, FileRow};
 use crate::error::Result;
-use crate::store::{Columns, Table, Transaction};
+use crate::store::{Columns, FormulaId, Table, Transaction};
+
+/// Replaces the instances of a scratch transaction by these, each with its set, track and file.
+pub(crate) fn stand_in(scratch: &mut Transaction, instances: Vec<([String; 3], FormulaId)>) -> Result<()> {
+    let row = |(place, formula): ([String; 3], _)| (place.join(":"), FileRow { place, formula: Some(formula), ..FileRow::default() });
+    write(scratch, &instances.into_iter().map(row).collect())
+}
 
 pub(super) fn write(transaction: &mut Transaction, rows: &BTreeMap<String, FileRow>) -> Result<()> {
     let parts = transaction.snapshot.parts(Table::Formulas)?;

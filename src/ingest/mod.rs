@@ -19,7 +19,8 @@ use rayon::prelude::*;
 
 pub(crate) use catalogue::{Catalogue, Content};
 pub(crate) use computed::compute;
-pub(crate) use rebuild::{drop_unused, rebuild};
+pub(crate) use instances::stand_in;
+pub(crate) use rebuild::{drop_unused, rebuild, recover_files};
 pub use summary::IngestSummary;
 
 use crate::error::{AtPath, Error, Result};

@@ -1,6 +1,6 @@
 //! Rewrites the tables that follow from `sources`, keeping formula ids and runs.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use datafusion::arrow::array::{BooleanArray, RecordBatch};
 use datafusion::arrow::compute::filter_record_batch;
@@ -10,7 +10,8 @@ use super::catalogue::{Catalogue, Content, groups_per_batch};
 use super::{files, instances};
 use crate::error::Result;
 use crate::progress::Progress;
-use crate::store::{Columns, Table, Transaction};
+use crate::smtlib::Dialect;
+use crate::store::{Columns, FormulaId, Table, Transaction};
 
 /// Computes all facts again from the stored sources.
 pub(crate) fn rebuild(transaction: &mut Transaction, progress: &Progress) -> Result<()> {
@@ -31,6 +32,26 @@ pub(crate) fn rebuild(transaction: &mut Transaction, progress: &Progress) -> Res
     instances::write(transaction, &rows)
 }
 
+/// Writes `files` again from `instances`. The next ingest learns the paths again.
+pub(crate) fn recover_files(transaction: &mut Transaction) -> Result<()> {
+    let mut rows = BTreeMap::new();
+    for batch in transaction.snapshot.read(Table::Instances, &["benchmark", "track", "file", "formula", "dialect", "ambiguous", "error"])? {
+        let [set, track, file, dialect, error] = ["benchmark", "track", "file", "dialect", "error"].map(|name| batch.texts(name));
+        let (formula, ambiguous) = (batch.ints("formula"), batch.bools("ambiguous"));
+        rows.extend((0..batch.num_rows()).map(|at| {
+            let row = files::FileRow {
+                place: [set(at), track(at), file(at)].map(|part| part.unwrap_or_default().to_owned()),
+                formula: formula(at).map(FormulaId),
+                asked: dialect(at).and_then(Dialect::named).filter(|_| ambiguous(at) != Some(true)),
+                error: error(at).filter(|_| formula(at).is_none()).map(String::from),
+                ..Default::default()
+            };
+            (row.place.join(":"), row)
+        }));
+    }
+    files::write(transaction, &rows)
+}
+
 /// Leaves each table with one segment, and without the formulas that no instance, run or answer needs.
 /// Returns how many those were.
 pub(crate) fn drop_unused(transaction: &mut Transaction, progress: &Progress) -> Result<usize> {
@@ -39,7 +60,7 @@ pub(crate) fn drop_unused(transaction: &mut Transaction, progress: &Progress) ->
         Ok(batches.iter().flat_map(|batch| (0..batch.num_rows()).filter_map(batch.ints(column))).collect())
     };
     let mut unused = ids(Table::Sources, "formula")?;
-    let uses = [Table::Files, Table::Runs, Table::Answers, Table::Derivations].map(|table| (table, "formula"));
+    let uses = [Table::Files, Table::Runs, Table::Answers].map(|table| (table, "formula"));
     for (table, column) in uses.into_iter().chain([(Table::Derivations, "parent")]) {
         unused = &unused - &ids(table, column)?;
     }
@@ -53,7 +74,7 @@ pub(crate) fn drop_unused(transaction: &mut Transaction, progress: &Progress) ->
     };
     let task = progress.start("tables", Some(Table::ALL.len()));
     for &table in Table::ALL {
-        let shrinks = !unused.is_empty() && (table == Table::Sources || Table::ANALYSED.contains(&table));
+        let shrinks = !unused.is_empty() && (matches!(table, Table::Sources | Table::Derivations) || Table::ANALYSED.contains(&table));
         if shrinks || transaction.snapshot.manifest.segments(table).len() > 1 {
             transaction.rewrite(table, 0, keep_used)?;
         }

@@ -13,7 +13,7 @@ pub(crate) use parser::{KEYWORDS, parse};
 pub(crate) use plan::{Demand, Entrant, Plan, Planner};
 pub(crate) use selection::Selection;
 pub(crate) use solver_predicates::SOLVER_PREDICATES;
-pub(crate) use syntax::{Action, Call, Query, Word};
+pub(crate) use syntax::{Action, Call, Query};
 
 use crate::error::folded;
 

@@ -8,19 +8,29 @@ use crate::error::{Result, folded, unknown};
 use crate::store::{Kind, Table};
 
 /// A solver as a query names it.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Entrant {
     pub(crate) name: String,
     /// Picks at most one row of `outcomes` for each formula.
     pub(crate) filter: String,
     /// The query may start it.
     pub(crate) runnable: bool,
+    /// The time limit that the user stated. A stored run that took longer counts as a timeout.
+    pub(crate) limit: Option<f64>,
 }
 
 impl Entrant {
     /// Joins its outcomes to `selection`, and returns their alias.
     pub(crate) fn join(&self, selection: &mut Selection) -> String {
-        let columns = "formula, result, seconds, time_limit, model_check, correct, wrong, par2";
+        let columns = self.limit.map_or("formula, result, seconds, time_limit, model_check, correct, wrong, par2".into(), |limit| {
+            let (limit, late) = (format!("{limit:e}"), format!("seconds > {limit:e}"));
+            format!(
+                "formula, CASE WHEN {late} THEN 'timeout' ELSE result END AS result, least(seconds, {limit}) AS seconds, \
+                 {limit} AS time_limit, CASE WHEN NOT {late} THEN model_check END AS model_check, \
+                 correct AND NOT {late} AS correct, wrong AND NOT {late} AS wrong, \
+                 CASE WHEN result IN ('sat', 'unsat') AND NOT wrong AND NOT {late} THEN seconds ELSE 2 * {limit} END AS par2"
+            )
+        });
         selection.join(format!("SELECT {columns} FROM outcomes WHERE {}", self.filter), "formula")
     }
 }

@@ -22,7 +22,7 @@ mod tests;
 pub(crate) use check::check;
 pub use dialect::Dialect;
 pub(crate) use dialect::{MAX_CHAR, Word, escape};
-pub(crate) use error::{Cause, ReadError};
+pub(crate) use error::Cause;
 pub(crate) use formula::{COUNT_CAP, Command, Formula, NodeId, Status, SymbolId, SymbolKind, add_counts};
 pub(crate) use model::Model;
 pub(crate) use operator::{Family, Op};

@@ -8,7 +8,7 @@ use super::process::Launcher;
 use super::run::Runner;
 use super::{History, Settings, Solver};
 use crate::error::{Error, Result};
-use crate::progress::Progress;
+use crate::progress::{Progress, counted};
 use crate::store::{FormulaId, Journal, Run, Snapshot, Source};
 
 pub(crate) struct Campaign<'a> {
@@ -28,7 +28,7 @@ impl<'a> Campaign<'a> {
             let history = history.of(solver, settings);
             for &formula in formulas {
                 let past = history.get(&formula).copied().unwrap_or_default();
-                let wanted = settings.repeat.map_or(1, usize::from).saturating_sub(if settings.rerun { 0 } else { past.serving });
+                let wanted = settings.repeat.map_or(1, usize::from).saturating_sub(past.serving);
                 (1..=wanted).for_each(|more| missing.entry(formula).or_default().push((solver, past.runs + more)));
             }
         }
@@ -39,19 +39,22 @@ impl<'a> Campaign<'a> {
         self.missing.values().map(Vec::len).sum()
     }
 
-    pub(crate) fn formulas(&self) -> usize {
-        self.missing.len()
+    /// What is about to be done.
+    pub(crate) fn announcement(&self) -> String {
+        let solvers: BTreeSet<&str> = self.missing.values().flatten().map(|(solver, _)| solver.name.as_str()).collect();
+        let (formulas, runs) = (counted(self.missing.len(), "formula"), counted(self.runs(), "run"));
+        format!("Solving {formulas} with {}: {runs} of at most {} s.", Vec::from_iter(solvers).join(", "), self.settings.limits().seconds)
     }
 
-    /// Does the runs, appending each to a new journal. Returns how often each solver gave each result.
-    pub(crate) fn run(&self, snapshot: &Snapshot, verifiers: &[Solver], progress: &Progress) -> Result<BTreeMap<(String, String), usize>> {
+    /// Does the runs, appending each to a new journal. 
+    pub(crate) fn run(&self, snapshot: &Snapshot, verifiers: &[Solver], progress: &Progress) -> Result<()> {
         let wanted: BTreeSet<FormulaId> = self.missing.keys().copied().collect();
         let work = snapshot.source_parts(&wanted)?.into_iter().flat_map(|part| match part.sources(|id| wanted.contains(id)) {
             Ok(sources) => sources.into_iter().map(Arc::new).flat_map(|source| self.runs_of(source)).map(Ok).collect(),
             Err(error) => vec![Err(error)],
         });
         let (work, failed) = (Mutex::new(work), AtomicBool::new(false));
-        let finished = Mutex::new((Journal::create(snapshot)?, BTreeMap::new()));
+        let journal = Mutex::new(Journal::create(snapshot)?);
         let (launcher, task) = (Launcher::new()?, progress.start("runs", Some(self.runs())));
         let next = || work.lock().ok()?.next().filter(|_| !failed.load(Ordering::Relaxed));
         let worker = || -> Result<()> {
@@ -59,9 +62,7 @@ impl<'a> Campaign<'a> {
             while let Some((source, solver, repetition)) = next().transpose()? {
                 if let Some(formula) = source.read() {
                     let run = Run { formula: source.formula, repetition: repetition as i64, ..runner.run(solver, &formula.into_first_query())? };
-                    let (journal, tally) = &mut *finished.lock().unwrap_or_else(PoisonError::into_inner);
-                    journal.append(&run)?;
-                    *tally.entry((run.solver, run.result)).or_default() += 1;
+                    journal.lock().unwrap_or_else(PoisonError::into_inner).append(&run)?;
                 }
                 task.advance(1)?;
             }
@@ -72,8 +73,7 @@ impl<'a> Campaign<'a> {
             let start = |_| scope.spawn(|| worker().inspect_err(|_| failed.store(true, Ordering::Relaxed)));
             let threads: Vec<_> = (0..jobs).map(start).collect();
             threads.into_iter().try_for_each(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-        })?;
-        Ok(finished.into_inner().unwrap_or_else(PoisonError::into_inner).1)
+        })
     }
 
     fn runs_of(&self, source: Arc<Source>) -> impl Iterator<Item = (Arc<Source>, &'a Solver, usize)> {

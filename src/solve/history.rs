@@ -12,8 +12,7 @@ use crate::error::Result;
 use crate::smtlib::Printer;
 use crate::store::{Columns, FormulaId, Run, Snapshot, Table, Transaction};
 
-const COLUMNS: [&str; 11] =
-    ["formula", "solver", "version", "arguments", "rlimit", "result", "seconds", "time_limit", "memory_limit", "peak_memory", "outdated"];
+const COLUMNS: [&str; 12] = ["started", "formula", "solver", "version", "arguments", "rlimit", "result", "seconds", "time_limit", "memory_limit", "peak_memory", "outdated"];
 
 pub(crate) struct History(Vec<RecordBatch>);
 
@@ -34,21 +33,30 @@ impl History {
         Ok(History(batches))
     }
 
-    /// Each solver that has runs, with its versions.
-    pub(crate) fn solvers(&self) -> BTreeMap<&str, BTreeSet<&str>> {
-        let mut solvers: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
+    /// How many runs each version of each solver has. That of an imported solver is empty.
+    pub(crate) fn versions(&self) -> BTreeMap<(&str, &str), usize> {
+        let mut versions = BTreeMap::new();
         for batch in &self.0 {
             let (solver, version) = (batch.texts("solver"), batch.texts("version"));
-            for (solver, version) in (0..batch.num_rows()).filter_map(|row| solver(row).zip(version(row))) {
-                solvers.entry(solver).or_default().insert(version);
-            }
+            (0..batch.num_rows()).filter_map(|row| solver(row).zip(version(row))).for_each(|key| *versions.entry(key).or_default() += 1);
         }
-        solvers
+        versions
+    }
+
+    /// The arguments and the deterministic limit of the latest run of one version of a solver.
+    pub(crate) fn latest_setting(&self, name: &str, version: &str) -> Option<(&str, Option<i64>)> {
+        let runs = self.0.iter().flat_map(|batch| {
+            let [solver, own, arguments] = ["solver", "version", "arguments"].map(|name| batch.texts(name));
+            let (started, rlimit) = (batch.floats("started"), batch.ints("rlimit"));
+            let same = move |&row: &usize| (solver(row), own(row)) == (Some(name), Some(version));
+            (0..batch.num_rows()).filter(same).filter_map(move |row| Some((started(row)?, (arguments(row)?, rlimit(row)))))
+        });
+        runs.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, setting)| setting)
     }
 
     pub(super) fn of(&self, solver: &Solver, settings: &Settings) -> HashMap<FormulaId, Past> {
         let wanted = [&solver.name, &solver.version, &solver.arguments_text()].map(String::clone);
-        let defaults = (!settings.any_limit).then(|| settings.limits());
+        let defaults = settings.full_limits.then(|| settings.limits());
         let least_time = settings.timeout.or(defaults.map(|limits| limits.seconds));
         let least_memory = settings.memory.or(defaults.map(|limits| limits.memory_mib)).map(i64::from);
         let mut past: HashMap<FormulaId, Past> = HashMap::default();
@@ -56,11 +64,13 @@ impl History {
             let key = ["solver", "version", "arguments"].map(|name| batch.texts(name));
             let [formula, rlimit, memory_limit, peak] = ["formula", "rlimit", "memory_limit", "peak_memory"].map(|name| batch.ints(name));
             let (result, outdated, [seconds, time_limit]) = (batch.texts("result"), batch.bools("outdated"), ["seconds", "time_limit"].map(|name| batch.floats(name)));
+            let started = batch.floats("started");
             let same = |&row: &usize| {
                 key.iter().zip(&wanted).all(|(cell, wanted)| cell(row) == Some(wanted)) && rlimit(row) == settings.rlimit && outdated(row) != Some(true)
             };
             for row in (0..batch.num_rows()).filter(same) {
                 let serves = match result(row) {
+                    _ if started(row) < settings.rerun_before => false,
                     Some("timeout") => time_limit(row) >= least_time,
                     Some("memout") => memory_limit(row) >= least_memory,
                     _ => {

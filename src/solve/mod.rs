@@ -16,6 +16,7 @@ pub(crate) use campaign::Campaign;
 pub(crate) use external::External;
 pub(crate) use history::{History, mark_outdated};
 pub(crate) use import::{import_answers, import_results};
+pub(crate) use run::now;
 pub(crate) use solver::{Roster, Solver};
 
 use crate::config::Config;
@@ -30,12 +31,12 @@ pub(crate) struct Settings {
     pub(crate) rlimit: Option<i64>,
     pub(crate) jobs: Option<std::num::NonZeroUsize>,
     pub(crate) reuse: bool,
-    /// Runs again, whatever is stored.
-    pub(crate) rerun: bool,
+    /// Runs that started before this time, in seconds since 1970, do not serve.
+    pub(crate) rerun_before: Option<f64>,
     /// How many runs each solver should have on each formula; one if `None`.
     pub(crate) repeat: Option<std::num::NonZeroUsize>,
-    /// Where no limit is stated, a stored run serves even if it hit a lower one than the default.
-    pub(crate) any_limit: bool,
+    /// Where no limit is stated, a stored run that hit a lower one than the default does not serve.
+    pub(crate) full_limits: bool,
 }
 
 impl Settings {

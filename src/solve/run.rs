@@ -32,7 +32,7 @@ pub(super) fn digest(input: &str) -> String {
     hex::encode(Sha256::digest(input))
 }
 
-pub(super) fn now() -> f64 {
+pub(crate) fn now() -> f64 {
     SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs_f64()
 }
 

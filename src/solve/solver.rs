@@ -33,6 +33,10 @@ pub(crate) struct Solver {
 }
 
 impl Solver {
+    pub(crate) fn about(&self) -> String {
+        format!("Version {}: {} {}", self.version, self.binary.display(), self.arguments.join(" "))
+    }
+
     /// As the column `runs.arguments` has them.
     pub(crate) fn arguments_text(&self) -> String {
         serde_json::Value::from(self.arguments.clone()).to_string()
@@ -68,8 +72,14 @@ impl Roster<'_> {
         self.names().into_iter().find(|known| known.eq_ignore_ascii_case(name))
     }
 
-    /// The solvers that can be started.
-    pub(crate) fn installed(&self) -> Result<Vec<Solver>> {
+    /// The solvers that check a model when the evaluator cannot: those of `verifiers`, or else the default ones.
+    pub(crate) fn verifiers(&self) -> Result<Vec<Solver>> {
+        let names = if self.config.verifiers.is_empty() { self.names() } else { self.config.verifiers.iter().map(String::as_str).collect() };
+        names.into_iter().map(|name| self.solver(name)).filter(|solver| !matches!(solver, Err(Error::Program(_)))).collect()
+    }
+
+    /// The solvers that run when the user chooses none.
+    pub(crate) fn defaults(&self) -> Result<Vec<Solver>> {
         let usable = |name| match self.solver(name) {
             Err(Error::Program(why)) if self.config.solvers.contains_key(name) => {
                 self.progress.warn(&why);

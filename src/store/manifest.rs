@@ -21,8 +21,8 @@ pub(crate) struct Segment {
     pub(crate) file: String,
     pub(crate) rows: u64,
     pub(crate) bytes: u64,
-    /// XXH3 of the file, in hexadecimal.
-    pub(crate) checksum: String,
+    /// For each 64 KiB of the file, the low 32 bits of their XXH3 in hexadecimal.
+    pub(crate) checksums: String,
 }
 
 /// The values of an analysis that a caller of the library registered.

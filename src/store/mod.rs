@@ -1,6 +1,7 @@
 //! The store: immutable Parquet segments, a manifest that lists them, journals of runs, and a lock.
 //! Imports `smtlib` and `analysis`, for their versions and values.
 
+mod checked;
 mod journal;
 mod manifest;
 mod rows;
@@ -9,6 +10,7 @@ mod segment;
 mod snapshot;
 mod transaction;
 
+pub(crate) use checked::CheckedFile;
 pub(crate) use journal::{Journal, Run};
 pub(crate) use manifest::{Computed, Segment};
 pub(crate) use rows::{Columns, Rows, from_records, from_values, table_of};

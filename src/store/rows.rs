@@ -70,9 +70,9 @@ pub(crate) struct Rows {
 }
 
 macro_rules! cell {
-    ($method:ident, $variant:ident, $type:ty) => {
+    ($method:ident $(<$life:lifetime>)?, $variant:ident, $type:ty) => {
         #[inline]
-        pub(crate) fn $method<'a>(&mut self, name: &str, value: impl Into<Option<$type>>) -> &mut Self {
+        pub(crate) fn $method$(<$life>)?(&mut self, name: &str, value: impl Into<Option<$type>>) -> &mut Self {
             match self.next(name) {
                 Builder::$variant(column) => column.append_option(value.into()),
                 _ => unreachable!("the schema gives `{name}` another type"),
@@ -97,8 +97,8 @@ impl Rows {
 
     cell!(bool, Bool, bool);
     cell!(int, Int, i64);
-    cell!(text, Text, &'a str);
-    cell!(bytes, Bytes, &'a [u8]);
+    cell!(text<'a>, Text, &'a str);
+    cell!(bytes<'a>, Bytes, &'a [u8]);
 
     pub(crate) fn ints(&mut self, name: &str, values: impl Iterator<Item = i64>) -> &mut Self {
         let Builder::Ints(column) = self.next(name) else { unreachable!("the schema gives `{name}` another type") };

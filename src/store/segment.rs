@@ -1,8 +1,7 @@
 //! Writes one Parquet file from row groups that were encoded on many threads.
 
 use std::fs::File;
-use std::hash::Hasher;
-use std::io::{BufRead, BufReader};
+
 use std::path::{Path, PathBuf};
 
 use datafusion::arrow::array::RecordBatch;
@@ -58,7 +57,7 @@ impl SegmentWriter {
         let path = store.join(&file);
         let writer = ArrowWriter::try_new_with_options(File::create_new(&path).at(&path)?, schema.clone(), options);
         let (writer, encoders) = writer.and_then(ArrowWriter::into_serialized_writer).at(&path)?;
-        let segment = Segment { file, rows: 0, bytes: 0, checksum: String::new() };
+        let segment = Segment { file, rows: 0, bytes: 0, checksums: String::new() };
         Ok(SegmentWriter { path, segment, schema, file: writer, encoders })
     }
 
@@ -94,20 +93,6 @@ impl SegmentWriter {
         let file = self.file.into_inner().at(&self.path)?;
         file.sync_all().at(&self.path)?;
         let bytes = file.metadata().at(&self.path)?.len();
-        Ok(Some(Segment { bytes, checksum: checksum(&self.path).at(&self.path)?, ..self.segment }))
-    }
-}
-
-pub(super) fn checksum(path: &Path) -> std::io::Result<String> {
-    let mut reader = BufReader::with_capacity(1 << 18, File::open(path)?);
-    let mut hasher = twox_hash::XxHash3_64::new();
-    loop {
-        let block = reader.fill_buf()?;
-        if block.is_empty() {
-            return Ok(format!("{:016x}", hasher.finish()));
-        }
-        hasher.write(block);
-        let length = block.len();
-        reader.consume(length);
+        Ok(Some(Segment { bytes, checksums: super::checked::checksums(&self.path).at(&self.path)?, ..self.segment }))
     }
 }

@@ -1,19 +1,21 @@
 //! The store as one commit left it. Reading takes no lock.
 
 use std::collections::BTreeSet;
-use std::fs::File;
+
 use std::path::{Path, PathBuf};
 
 use datafusion::arrow::array::{Array, AsArray, RecordBatch};
 use datafusion::arrow::compute::concat_batches;
 use datafusion::arrow::datatypes::SchemaRef;
-use datafusion::parquet::arrow::ProjectionMask;
-use datafusion::parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReaderBuilder};
+use datafusion::parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions};
+use datafusion::parquet::arrow::{ParquetRecordBatchStreamBuilder, ProjectionMask};
 use datafusion::parquet::file::statistics::Statistics;
+use futures::TryStreamExt;
+use futures::executor::block_on;
 
 use super::manifest::{Manifest, Segment};
-use super::{Columns, FormulaId, Table, segment};
-use crate::error::{AtPath, Error, Result};
+use super::{CheckedFile, Columns, FormulaId, Table};
+use crate::error::{AtPath, Result};
 use crate::smtlib::{self, Dialect, Formula};
 
 #[derive(Debug, Clone)]
@@ -25,7 +27,7 @@ pub(crate) struct Snapshot {
 
 /// A row group that has not been read yet.
 pub(crate) struct Part {
-    path: PathBuf,
+    file: CheckedFile,
     metadata: ArrowReaderMetadata,
     index: usize,
 }
@@ -49,30 +51,21 @@ impl Snapshot {
         Ok(Snapshot { manifest: Manifest::read(folder)?, folder: folder.canonicalize().at(folder)? })
     }
 
-    /// Where `segment` is, after making sure that it is there and has its size.
-    pub(crate) fn locate(&self, segment: &Segment) -> Result<PathBuf> {
-        let path = self.folder.join(&segment.file);
-        match path.metadata().map_err(|cause| Error::damaged(&path, cause))?.len() {
-            bytes if bytes == segment.bytes => Ok(path),
-            bytes => Err(Error::damaged(&path, format!("it has {bytes} bytes, not {}", segment.bytes))),
-        }
+    pub(crate) fn file(&self, segment: &Segment) -> Result<CheckedFile> {
+        CheckedFile::open(&self.folder, segment)
     }
 
-    /// Reads all of `segment` and compares it with its checksum.
+    /// Reads all of `segment`, to see that it is intact.
     pub(crate) fn verify(&self, segment: &Segment) -> Result<()> {
-        let path = self.locate(segment)?;
-        let intact = segment::checksum(&path).at(&path)? == segment.checksum;
-        if intact { Ok(()) } else { Err(Error::damaged(&path, "its checksum has changed")) }
+        self.file(segment)?.verify()
     }
 
     pub(super) fn parts_of(&self, segments: &[Segment], schema: &SchemaRef) -> Result<Vec<Part>> {
         let mut parts = Vec::new();
         for segment in segments {
-            let path = self.locate(segment)?;
-            let options = ArrowReaderOptions::new().with_schema(schema.clone());
-            let metadata = ArrowReaderMetadata::load(&File::open(&path).at(&path)?, options);
-            let metadata = metadata.map_err(|cause| Error::damaged(&path, cause))?;
-            let part = |index| Part { path: path.clone(), metadata: metadata.clone(), index };
+            let (file, options) = (self.file(segment)?, ArrowReaderOptions::new().with_schema(schema.clone()));
+            let metadata = block_on(ArrowReaderMetadata::load_async(&mut file.clone(), options))?;
+            let part = |index| Part { file: file.clone(), metadata: metadata.clone(), index };
             parts.extend((0..metadata.metadata().num_row_groups()).map(part));
         }
         Ok(parts)
@@ -101,16 +94,14 @@ impl Snapshot {
 
 impl Part {
     pub(crate) fn read(&self, columns: &[&str]) -> Result<RecordBatch> {
-        let file = File::open(&self.path).at(&self.path)?;
-        let mut builder = ParquetRecordBatchReaderBuilder::new_with_metadata(file, self.metadata.clone());
+        let mut builder = ParquetRecordBatchStreamBuilder::new_with_metadata(self.file.clone(), self.metadata.clone());
         if !columns.is_empty() {
             let mask = ProjectionMask::columns(builder.parquet_schema(), columns.iter().copied());
             builder = builder.with_projection(mask);
         }
-        let damaged = |cause: &dyn ToString| Error::damaged(&self.path, cause.to_string());
-        let reader = builder.with_row_groups(vec![self.index]).with_batch_size(usize::MAX).build().map_err(|e| damaged(&e))?;
-        let schema = datafusion::arrow::array::RecordBatchReader::schema(&reader);
-        Ok(concat_batches(&schema, &reader.collect::<Result<Vec<_>, _>>().map_err(|e| damaged(&e))?)?)
+        let stream = builder.with_row_groups(vec![self.index]).with_batch_size(usize::MAX).build()?;
+        let schema = stream.schema().clone();
+        Ok(concat_batches(&schema, &block_on(stream.try_collect::<Vec<_>>())?)?)
     }
 
     /// The rows of this part of `sources` for which `wanted` holds.

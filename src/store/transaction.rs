@@ -136,8 +136,7 @@ impl Transaction {
     pub(crate) fn rewrite(&mut self, table: Table, first: usize, change: impl Fn(RecordBatch) -> Result<RecordBatch>) -> Result<()> {
         let (schema, mut writer) = (table.schema(), self.table_writer(table)?);
         let old = self.manifest().tables.entry(table).or_default().split_off(first);
-        // Damage must not pass into a segment with a fresh checksum.
-        old.iter().try_for_each(|segment| self.snapshot.verify(segment))?;
+        
         let (mut pending, mut bytes) = (Vec::new(), 0);
         for part in self.snapshot.parts_of(&old, &schema)? {
             let batch = change(part.read(&[])?)?;

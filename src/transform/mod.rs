@@ -19,6 +19,12 @@ use crate::smtlib::Formula;
 /// Gives a script to a program, and returns what it printed or why it failed.
 pub(crate) type Pipe<'a> = dyn Fn(&str) -> Result<Vec<u8>, String> + Sync + 'a;
 
+/// What a function gets beside the formula.
+#[derive(Default)]
+pub(crate) struct Arguments<'a> {
+    pub(crate) pipe: Option<&'a Pipe<'a>>,
+}
+
 pub(crate) enum Action {
     Rewrite(fn(Formula) -> Formula),
     Split(fn(Formula) -> Vec<Formula>),
@@ -52,12 +58,17 @@ impl Function {
         if matches!(self.action, Action::Pipe(_)) { &["program"] } else { &[] }
     }
 
-    /// The formulas that `formula` becomes. Only a function with a parameter calls `pipe`.
-    pub(crate) fn apply(&self, formula: Formula, pipe: &Pipe) -> Result<Vec<Formula>, String> {
+    /// It may make several formulas of one.
+    pub(crate) fn multiplies(&self) -> bool {
+        matches!(self.action, Action::Split(_))
+    }
+
+    /// The formulas that `formula` becomes. 
+    pub(crate) fn apply(&self, formula: Formula, arguments: &Arguments) -> Result<Vec<Formula>, String> {
         Ok(match self.action {
             Action::Rewrite(rewrite) => vec![rewrite(formula)],
             Action::Split(split) => split(formula),
-            Action::Pipe(through) => vec![through(&formula, pipe)?],
+            Action::Pipe(through) => vec![through(&formula, arguments.pipe.ok_or("it needs a program")?)?],
         })
     }
 }

@@ -19,8 +19,11 @@ use crate::store::{Columns, FormulaId, Rows, Run, Table, Transaction};
 use formats::Row;
 use names::Names;
 
-/// The rows of `path` that belong to an instance, each with its name and formula.
-fn matched(path: &Path, rows: Vec<Row>, names: &Names, progress: &Progress) -> Result<(Vec<(Row, String, FormulaId)>, String)> {
+/// A row with the name and the formula of its instance.
+type Placed = (Row, String, FormulaId);
+
+/// The rows of `path` that belong to an instance, and a line that says how many those are.
+fn matched(path: &Path, rows: Vec<Row>, names: &Names, progress: &Progress) -> Result<(Vec<Placed>, String)> {
     let total = rows.len();
     let matches = names.match_all(rows.iter().map(|row| row.instance.as_str()));
     let mut strays: BTreeMap<&str, Vec<&str>> = BTreeMap::new();

@@ -53,7 +53,7 @@ impl Names {
             Ok((only.ok_or(AMBIGUOUS)?, length))
         };
         let paths: std::collections::BTreeSet<&str> = paths.filter(|path| !parts(path).is_empty()).collect();
-        let candidates: Vec<(&str, Result<(&str, usize), &'static str>)> = paths.into_iter().map(|path| (path, best(path))).collect();
+        let candidates: Vec<(&str, Result<_, &'static str>)> = paths.into_iter().map(|path| (path, best(path))).collect();
         // Different paths are different files, so an instance goes to the one that shares most with it, or to none.
         let mut claims: HashMap<&str, Vec<usize>> = HashMap::default();
         candidates.iter().flat_map(|(_, found)| found).for_each(|&(name, length)| claims.entry(name).or_default().push(length));

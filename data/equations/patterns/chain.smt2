@@ -1,0 +1,13 @@
+; A straight-line program.
+(set-logic QF_SLIA)
+(set-info :status sat)
+(declare-fun a () String)
+(declare-fun b () String)
+(declare-fun c () String)
+(declare-fun d () String)
+(declare-fun e () String)
+(assert (= b (str.++ a a)))
+(assert (= c (str.++ b "-" b)))
+(assert (= d (str.++ c e)))
+(assert (= (str.len c) 9))
+(check-sat)

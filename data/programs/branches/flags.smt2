@@ -1,0 +1,12 @@
+; Branch conditions behind Boolean variables.
+(set-logic QF_SLIA)
+(set-info :status sat)
+(declare-fun s () String)
+(declare-fun t () String)
+(declare-fun T_1 () Bool)
+(declare-fun T_2 () Bool)
+(assert (= T_1 (= s (str.++ t "!"))))
+(assert (= T_2 (< (str.len t) 3)))
+(assert T_1)
+(assert (not (not (= T_2 true))))
+(check-sat)

@@ -1,0 +1,10 @@
+; Two queries on one prefix.
+(set-logic QF_SLIA)
+(declare-fun s () String)
+(assert (= (str.len s) 2))
+(push 1)
+(assert (= s "abc"))
+(check-sat)
+(pop 1)
+(assert (= s "ab"))
+(check-sat)

@@ -1,0 +1,10 @@
+; A port number past the last one.
+(set-logic QF_SLIA)
+(set-info :status sat)
+(declare-fun url () String)
+(declare-fun host () String)
+(declare-fun port () String)
+(assert (= url (str.++ host ":" port)))
+(assert (> (str.to_int port) 65535))
+(assert (<= (str.len port) 5))
+(check-sat)

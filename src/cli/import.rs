@@ -1,0 +1,27 @@
+use std::path::PathBuf;
+
+use super::options::seconds;
+use crate::database::Database;
+use crate::error::Result;
+
+#[derive(clap::Args)]
+pub(super) struct Arguments {
+    /// CSV with instance,solver,result,seconds, or pycobench's logs or wide CSV
+    #[arg(value_name = "FILE", required = true)]
+    files: Vec<PathBuf>,
+    /// The solvers become NAME@LABEL [default: the stem of the file]
+    #[arg(long, value_name = "LABEL", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    origin: Option<String>,
+    /// The time limit under which the results were measured
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    timeout: Option<f64>,
+    /// The files hold known answers, as instance,answer
+    #[arg(long, conflicts_with = "timeout")]
+    answers: bool,
+}
+
+impl Arguments {
+    pub(super) fn run(self, database: &Database) -> Result<String> {
+        database.import(&self.files, self.answers, self.origin.as_deref(), self.timeout)
+    }
+}

@@ -1,0 +1,61 @@
+use std::io::Write;
+use std::path::PathBuf;
+
+use super::Done;
+use super::options::DialectChoice;
+use crate::database::Database;
+use crate::error::{Error, Result};
+use crate::ingest::{IngestOptions, IngestSummary};
+
+const MOST_VANISHED: usize = 20;
+
+#[derive(clap::Args)]
+pub(super) struct Arguments {
+    /// Folders of SET/TRACK/FILE, single files, or tar archives [default: SMTStore.root of conf.yml]
+    #[arg(value_name = "ROOT")]
+    roots: Vec<PathBuf>,
+    /// Make ROOT itself one set of this name
+    #[arg(long, value_name = "NAME")]
+    set: Option<String>,
+    /// How to read string escapes [default: as before for a known file, else auto]
+    #[arg(long)]
+    dialect: Option<DialectChoice>,
+    /// Drop the instances whose files have vanished from ROOT
+    #[arg(long)]
+    prune: bool,
+}
+
+impl Arguments {
+    pub(super) fn run(mut self, database: &Database, out: &mut dyn Write) -> Result<Done> {
+        if self.roots.is_empty() {
+            let usual = Some(PathBuf::from("data/smtfiles")).filter(|usual| usual.is_dir());
+            let root = database.config.smt_store.root.clone().or(usual);
+            self.roots.push(root.ok_or_else(|| Error::Usage("name a folder to ingest, or set SMTStore.root in conf.yml".into()))?);
+        }
+        let (dialect, detect_dialect) = (self.dialect.and_then(DialectChoice::fixed), self.dialect == Some(DialectChoice::Auto));
+        let summary = ingest(database, &self.roots, &IngestOptions { set: self.set, dialect, detect_dialect, prune: self.prune })?;
+        writeln!(out, "{summary}")?;
+        Ok(Done::unless(summary.unreadable.len()))
+    }
+}
+
+/// Ingests, and names the files that are unreadable or gone.
+fn ingest(database: &Database, roots: &[PathBuf], options: &IngestOptions) -> Result<IngestSummary> {
+    let summary = database.ingest(roots, options)?;
+    summary.unreadable.iter().for_each(|line| database.progress.note(line));
+    summary.vanished.iter().take(MOST_VANISHED).for_each(|name| database.progress.note(&format!("vanished: {name}")));
+    if summary.vanished.len() > MOST_VANISHED {
+        database.progress.note(&format!("vanished: {} more", summary.vanished.len() - MOST_VANISHED));
+    }
+    Ok(summary)
+}
+
+/// `--data` of a query. The summary is no result, so it goes to standard error.
+pub(super) fn first(database: &Database, roots: &[PathBuf]) -> Result<Done> {
+    if roots.is_empty() {
+        return Ok(Done::Fully);
+    }
+    let summary = ingest(database, roots, &IngestOptions::default())?;
+    database.progress.note(&summary.to_string());
+    Ok(Done::unless(summary.unreadable.len()))
+}

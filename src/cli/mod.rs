@@ -1,0 +1,148 @@
+//! The command line: arguments, output, progress and the prompt, one subcommand a file. It alone prints
+//! and chooses the exit status.
+
+mod check;
+mod export;
+mod import;
+mod ingest;
+mod list;
+mod options;
+mod prompt;
+mod qlang;
+mod smtsolver;
+mod solve;
+mod sql;
+mod terminal;
+
+use std::io::{self, BufWriter, ErrorKind, Write};
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::config::Config;
+use crate::database::Database;
+use crate::error::{Error, Result};
+
+/// Ask questions of SMT-LIB benchmarks, in QLANG or SQL
+#[derive(Parser)]
+#[command(name = "smtquery", version, max_term_width = 110)]
+struct Cli {
+    /// The folder of the store
+    #[arg(long, global = true, env = "SMTQUERY_DB", default_value = ".smtquery", value_name = "DIR", help_heading = "Store")]
+    db: PathBuf,
+    /// The folder of conf.yml [default: data/conf]
+    #[arg(long, global = true, value_name = "DIR", help_heading = "Store")]
+    confloc: Option<PathBuf>,
+    /// A folder of .sql predicates, beside those in the store's udfs/
+    #[arg(long, global = true, value_name = "DIR", help_heading = "Store")]
+    udfs: Vec<PathBuf>,
+    /// Large sorts, joins and aggregations spill to disk beyond this: MiB, or a size such as 2G
+    #[arg(long, global = true, value_name = "SIZE", value_parser = options::mebibytes::<NonZeroUsize>, help_heading = "Store")]
+    memory_limit: Option<NonZeroUsize>,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Read new and changed instances into the store
+    #[command(visible_aliases = ["initdb", "allocateNew"])]
+    Ingest(ingest::Arguments),
+    /// Answer a QLANG query
+    Qlang(qlang::Arguments),
+    /// Answer SQL statements
+    Sql(sql::Arguments),
+    /// Run solvers wherever their results are missing
+    #[command(visible_alias = "updateResults")]
+    Solve(solve::Arguments),
+    /// Run one solver on one instance, and print its answer and model
+    Smtsolver(smtsolver::Arguments),
+    /// Bring in results that were measured elsewhere, or known answers
+    Import(import::Arguments),
+    /// Save a table, or the rows of a query, as Parquet, CSV, JSON Lines or Arrow
+    Export(export::Arguments),
+    /// Report what a strict reader of SMT-LIB 2.6 would refuse
+    Check(check::Arguments),
+    /// Show what exists, with a line on each
+    List(list::Arguments),
+    /// Check the store, and rebuild from its sources what is damaged
+    Verify {
+        /// Drop damaged solver results, which cannot be rebuilt
+        #[arg(long)]
+        discard: bool,
+    },
+    /// Merge small segments, and drop the formulas that nothing uses
+    Compact,
+    /// Print completions for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+/// How a command ended that did not fail.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Done {
+    Fully,
+    /// Some files could not be read.
+    Partly,
+}
+
+impl Done {
+    fn unless(left_out: usize) -> Done {
+        if left_out == 0 { Done::Fully } else { Done::Partly }
+    }
+}
+
+/// Runs the command that the arguments of the process give.
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let outcome = stacker::grow(crate::engine::STACK, || {
+        let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
+        let done = run(cli, &mut out);
+        let flushed = out.flush();
+        done.and_then(|done| Ok(flushed.map(|()| done)?))
+    });
+    match outcome {
+        Ok(Done::Fully) => ExitCode::SUCCESS,
+        Ok(Done::Partly) => 3.into(),
+        Err(Error::Output(cause)) if cause.kind() == ErrorKind::BrokenPipe => ExitCode::SUCCESS,
+        Err(error) => {
+            terminal::complain(&error);
+            match error {
+                Error::Usage(_) => 2.into(),
+                Error::Interrupted => 130.into(),
+                _ => ExitCode::FAILURE,
+            }
+        }
+    }
+}
+
+fn run(cli: Cli, out: &mut dyn Write) -> Result<Done> {
+    let mut database = Database::at(&cli.db);
+    database.config = Config::read(cli.confloc.as_deref())?;
+    (database.predicate_folders, database.memory_limit, database.progress) = (cli.udfs, cli.memory_limit, terminal::progress());
+    // These may wait for standard input first, and Ctrl-C must end that wait.
+    if !matches!(cli.command, Command::Qlang(_) | Command::Sql(_)) {
+        terminal::catch_interrupts(&database.progress)?;
+    }
+    let mut say = |line: String| Ok(writeln!(out, "{line}").map(|()| Done::Fully)?);
+    match cli.command {
+        Command::Verify { discard } => say(database.verify(discard)?),
+        Command::Compact => say(database.compact()?),
+        Command::Import(arguments) => say(arguments.run(&database)?),
+        Command::Export(arguments) => say(arguments.run(&database)?),
+        Command::Ingest(arguments) => arguments.run(&database, out),
+        Command::Qlang(arguments) => arguments.run(&database, out),
+        Command::Sql(arguments) => arguments.run(&database, out),
+        Command::Solve(arguments) => arguments.run(&database, out),
+        Command::Smtsolver(arguments) => arguments.run(&database, out),
+        Command::Check(arguments) => arguments.run(&database, out),
+        Command::List(arguments) => arguments.run(&database, out),
+        Command::Completions { shell } => {
+            // The generator panics if its writer fails.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "smtquery", &mut script);
+            Ok(out.write_all(&script).map(|()| Done::Fully)?)
+        }
+    }
+}

@@ -1,0 +1,126 @@
+use smt2parser::concrete::{self, SyntaxBuilder};
+
+use super::arbitrary::{Arbitrary, formula, script};
+use super::*;
+
+/// The expanded tree, written by plain recursion.
+fn tree(formula: &Formula, id: NodeId) -> String {
+    let head = match (formula.op(id), formula.value(id, &mut String::new())) {
+        (Op::Literal, Some(text)) => format!("\"{}\"", text.replace('"', "\"\"")),
+        (op, Some(indices)) if op.is_indexed() => format!("(_ {} {indices})", op.name()),
+        (_, value) => value.unwrap_or(formula.op_name(id)).into(),
+    };
+    let arguments: Vec<String> = formula.children(id).iter().map(|&child| tree(formula, child)).collect();
+    if arguments.is_empty() { head } else { format!("({head} {})", arguments.join(" ")) }
+}
+
+fn trees(formula: &Formula) -> Vec<String> {
+    formula.assertions().map(|id| tree(formula, id)).collect()
+}
+
+fn reprinted(original: &Formula) -> Formula {
+    let text = Printer::new(original).script().unwrap();
+    assert_eq!(check(text.as_bytes(), Dialect::Standard), Ok(Vec::new()), "{text}");
+    formula(&text)
+}
+
+fn refusal(text: &str) -> String {
+    read(text.as_bytes(), Dialect::Standard).err().map(|error| error.to_string()).unwrap_or_default()
+}
+
+#[test]
+fn printing_then_reading_gives_the_same_formula() {
+    for seed in 0..500 {
+        let terms = Arbitrary::new(seed).assertions(4);
+        assert_eq!(trees(&reprinted(&formula(&script(&terms)))), terms);
+    }
+}
+
+#[test]
+fn smt2parser_reads_the_same_terms() {
+    for seed in 0..500 {
+        let text = script(&Arbitrary::new(seed).assertions(4));
+        let theirs = smt2parser::CommandStream::new(text.as_bytes(), SyntaxBuilder, None).filter_map(|command| match command.unwrap() {
+            concrete::Command::Assert { term } => Some(term.to_string()),
+            _ => None,
+        });
+        assert_eq!(trees(&formula(&text)), theirs.collect::<Vec<_>>());
+    }
+}
+
+#[test]
+fn definitions_and_lets_are_expanded() {
+    for (commands, expected) in [
+        ("(assert (let ((x y) (y x)) (= x (str.++ y y))))", "(= y (str.++ x x))"),
+        ("(define-fun f ((x String) (n Int)) String (str.at x n))(assert (= (f y 1) x))", "(= (str.at y 1) x)"),
+        ("(define-sort W () String)(declare-const |a b| W)(assert (! (= |a b| |x|) :named n))", "(= a b x)"),
+        ("(assert (= (str.indexof x y) -1))", "(= (str.indexof x y 0) (- 1))"),
+        ("(assert (str.in.re x (re.loop re.nostr 1 2)))", "(str.in_re x ((_ re.loop 1 2) re.none))"),
+        ("(assert (= x (_ char #x41)))", "(= x \"A\")"),
+    ] {
+        assert_eq!(trees(&reprinted(&formula(&(script(&[""; 0]) + commands)))), [expected]);
+    }
+}
+
+#[test]
+fn other_theories_survive_printing() {
+    let text = "(declare-sort U 0)(declare-fun f (U) Real)(declare-const u U)(declare-const a (Array Int (_ BitVec 8)))\
+                (declare-datatypes ((L 0)) (((nil) (cons (head Int) (tail L)))))(declare-const l L)\
+                (assert (> (f u) 1.5))(assert (= ((_ extract 3 0) (select a 0)) #xf))(assert ((_ is cons) l))\
+                (assert (forall ((n Int)) (exists ((m Int)) (> m (+ n (head l))))))";
+    assert_eq!(trees(&reprinted(&formula(text))), trees(&formula(text)));
+    assert_eq!(formula(text).assertions().count(), 4);
+}
+
+#[test]
+fn each_dialect_has_its_own_escapes() {
+    let word = |literal: &str, dialect| {
+        let formula = read(format!("(assert (= \"{literal}\" \"{literal}\"))").as_bytes(), dialect).unwrap();
+        formula.ids().find(|&id| formula.op(id) == Op::Literal).map(|id| formula.word(id).to_vec()).unwrap()
+    };
+    assert_eq!(word(r#"\x41\101\n\\"""#, Dialect::Legacy), [65, 65, 10, 92, 34]);
+    assert_eq!(word(r"\u{41}\u0042\x41", Dialect::Standard), [65, 66, 92, 120, 52, 49]);
+    assert_eq!(Dialect::detect(b"; str.in.re\n(assert (= \"str.to.re\" \"\"))"), Dialect::Standard);
+    assert_eq!(Dialect::detect(b"(assert (str.in.re \"\" re.all))"), Dialect::Legacy);
+}
+
+#[test]
+fn faults_name_their_line_and_cause() {
+    for (text, expected) in [
+        ("(assert\r\n  (= z 1))", "2:6: undeclared"),
+        ("\n(assert (= 1 \"a\"))", "ill-sorted"),
+        ("(assert true)\r(assert (not true)\r(check-sat)", "2:1: unbalanced"),
+        ("(assert (= \"a\n\" \"))", "1:12: unterminated"),
+        ("(asert true)", "did you mean `assert`"),
+        ("<html>", "HTML"),
+    ] {
+        assert!(refusal(text).contains(expected), "{text}: {}", refusal(text));
+    }
+}
+
+#[test]
+fn a_million_nested_terms_are_read_and_printed() {
+    let depth = 1_000_000;
+    let deep = formula(&script(&[format!("{}p{}", "(not ".repeat(depth), ")".repeat(depth))]));
+    assert_eq!(formula(&Printer::new(&deep).script().unwrap()).len(), deep.len());
+    assert!(deep.len() > depth);
+}
+
+#[test]
+fn a_let_chain_that_doubles_stays_small() {
+    let doubling = formula(&script(&[format!("{}(= x y){}", "(let ((x (str.++ x x))) ".repeat(1000), ")".repeat(1000))]));
+    let text = Printer::new(&doubling).script().unwrap();
+    assert!(text.len() < 100_000);
+    assert_eq!(formula(&text).len(), doubling.len());
+    assert_eq!(doubling.occurrences(doubling.assertions()).into_iter().max(), Some(COUNT_CAP));
+}
+
+#[test]
+fn what_explodes_is_refused_at_a_stated_limit() {
+    let chain = |line: fn(usize, usize) -> String| (1..60).map(|level| line(level, level - 1)).collect::<String>();
+    let functions = chain(|new, old| format!("(define-fun f{new} ((s String)) String (f{old} (f{old} s)))"));
+    let sorts = chain(|new, old| format!("(define-sort S{new} () (Array S{old} S{old}))"));
+    for text in [format!("(define-fun f0 ((s String)) String (str.++ s \"a\")){functions}"), format!("(define-sort S0 () Int){sorts}")] {
+        assert!(refusal(&text).contains("past the limit of"), "{}", refusal(&text));
+    }
+}
