@@ -49,7 +49,9 @@ impl Arguments {
     pub(crate) fn words(&self) -> Vec<String> {
         match self {
             Arguments::Line(line) => line.split_whitespace().map(String::from).collect(),
-            Arguments::List(list) => list.iter().map(|word| word.as_str().map_or_else(|| word.to_string(), String::from)).collect(),
+            Arguments::List(list) => {
+                list.iter().map(|word| word.as_str().map_or_else(|| word.to_string(), String::from)).collect()
+            }
         }
     }
 }
@@ -77,7 +79,11 @@ pub(crate) struct Scheduler {
 
 /// Checks a time limit in seconds.
 pub(crate) fn time_limit(seconds: f64) -> Result<f64, &'static str> {
-    if seconds > 0.0 && seconds < 1e9 { Ok(seconds) } else { Err("a time limit is a positive number of seconds") }
+    if seconds > 0.0 && seconds < 1e9 {
+        Ok(seconds)
+    } else {
+        Err("a time limit is a positive number of seconds")
+    }
 }
 
 impl Config {
@@ -88,7 +94,8 @@ impl Config {
             return Ok(Config::default());
         }
         let text = read_text(&path)?;
-        let config: Option<Config> = serde_norway::from_str(&text).map_err(|cause| Error::input(&path, cause))?;
+        let config: Option<Config> =
+            serde_norway::from_str(&text).map_err(|cause| Error::input(&path, cause))?;
         let config = config.unwrap_or_default();
         let timeout = config.run_parameters.timeout.map(time_limit).transpose();
         timeout.map_err(|cause| Error::input(&path, format!("runParameters.timeout: {cause}")))?;
@@ -106,6 +113,7 @@ pub(crate) fn text_of(mut source: impl std::io::Read, path: &Path) -> Result<Str
     let mut bytes = Vec::new();
     source.read_to_end(&mut bytes).at(path)?;
     let text = String::from_utf8(bytes).ok().filter(|text| !text.contains('\0'));
-    let text = text.ok_or_else(|| Error::input(path, "this is not UTF-8 text; save it with the encoding UTF-8"))?;
+    let text =
+        text.ok_or_else(|| Error::input(path, "this is not UTF-8 text; save it with the encoding UTF-8"))?;
     Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
 }

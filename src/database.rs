@@ -3,6 +3,7 @@
 
 mod derive;
 mod panel;
+mod probe;
 mod query;
 mod session;
 mod upkeep;
@@ -109,7 +110,9 @@ impl Database {
         let name = analysis.name();
         let plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '_';
         if !name.starts_with(|c: char| c.is_ascii_lowercase()) || !name.chars().all(plain) {
-            return Err(Error::Usage(format!("`{name}` cannot name a column: use lower-case letters, then also digits and underscores")));
+            return Err(Error::Usage(format!(
+                "`{name}` cannot name a column: use lower-case letters, then also digits and underscores"
+            )));
         }
         self.check_free(name)?;
         self.analyses.push(Registered::new(analysis));
@@ -118,12 +121,18 @@ impl Database {
 
     fn is_registered(&self, name: &str) -> bool {
         let functions = self.functions.iter().map(ScalarUDF::name);
-        functions.chain(self.analyses.iter().map(|analysis| analysis.name.as_str())).any(|own| folded(own) == folded(name))
+        functions
+            .chain(self.analyses.iter().map(|analysis| analysis.name.as_str()))
+            .any(|own| folded(own) == folded(name))
     }
 
     fn check_free(&self, name: &str) -> Result<()> {
         let is_table = Table::named(name).is_some();
-        if is_table || is_built_in(name) || self.is_registered(name) || Predicate::embedded().any(|predicate| predicate.is_called(name)) {
+        if is_table
+            || is_built_in(name)
+            || self.is_registered(name)
+            || Predicate::embedded().any(|predicate| predicate.is_called(name))
+        {
             return Err(Error::Usage(format!("the name `{name}` is taken")));
         }
         Ok(())
@@ -133,7 +142,12 @@ impl Database {
     pub(crate) fn predicates(&self) -> Result<Predicates> {
         let mut folders = self.predicate_folders.clone();
         let own = self.folder.join("udfs").canonicalize().ok();
-        folders.extend(own.filter(|own| !self.predicate_folders.iter().any(|folder| folder.canonicalize().is_ok_and(|folder| folder == *own))));
+        folders.extend(own.filter(|own| {
+            !self
+                .predicate_folders
+                .iter()
+                .any(|folder| folder.canonicalize().is_ok_and(|folder| folder == *own))
+        }));
         let predicates = Predicates::load(&folders, &|name| is_built_in(name) || self.is_registered(name))?;
         predicates.faulty.iter().for_each(|(_, fault)| self.progress.warn(fault));
         Ok(predicates)
@@ -141,7 +155,13 @@ impl Database {
 
     pub(crate) fn extensions(&self) -> Result<Extensions> {
         let (functions, progress) = (self.functions.clone(), self.progress.clone());
-        Ok(Extensions { predicates: Arc::new(self.predicates()?), functions, memory_limit: self.memory_limit, progress, without_journals: false })
+        Ok(Extensions {
+            predicates: Arc::new(self.predicates()?),
+            functions,
+            memory_limit: self.memory_limit,
+            progress,
+            without_journals: false,
+        })
     }
 
     /// An engine on the store as it is now, with the analyses that `query` names.
@@ -157,12 +177,19 @@ impl Database {
             let kept = manifest.analyses.get(&analysis.name).filter(|kept| kept.version == analysis.version);
             let named = folded(query).contains(&folded(&analysis.name)) || predicates.mention(&analysis.name);
             // Values of another version would show in `SELECT *`.
-            kept.map_or(named || manifest.analyses.contains_key(&analysis.name), |kept| named && kept.covered < manifest.next_formula)
+            kept.map_or(named || manifest.analyses.contains_key(&analysis.name), |kept| {
+                named && kept.covered < manifest.next_formula
+            })
         };
         self.analyses.iter().filter(lacks).collect()
     }
 
-    fn compute_lacking(&self, transaction: &mut Transaction, query: &str, predicates: &Predicates) -> Result<()> {
+    fn compute_lacking(
+        &self,
+        transaction: &mut Transaction,
+        query: &str,
+        predicates: &Predicates,
+    ) -> Result<()> {
         let lacking = self.lacking(&transaction.snapshot, query, predicates);
         lacking.into_iter().try_for_each(|analysis| ingest::compute(transaction, analysis, &self.progress))
     }

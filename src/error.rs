@@ -72,9 +72,11 @@ impl Error {
 
     /// The damage to the store that `error` or one of its causes reports.
     fn damage_behind(error: &(dyn std::error::Error + 'static)) -> Option<Error> {
-        std::iter::successors(Some(error), |error| error.source()).find_map(|error| match error.downcast_ref() {
-            Some(Error::Damaged { path, cause }) => Some(Error::damaged(path, cause)),
-            _ => None,
+        std::iter::successors(Some(error), |error| error.source()).find_map(|error| {
+            match error.downcast_ref() {
+                Some(Error::Damaged { path, cause }) => Some(Error::damaged(path, cause)),
+                _ => None,
+            }
         })
     }
 

@@ -26,6 +26,31 @@ pub(super) fn add(survey: &Survey, forced: &Forced, facts: &mut Facts) {
     facts.fragment(["is_upper_bounded", "why_not_upper_bounded"], verdict);
 }
 
+/// What holds in every model of a formula.
+pub(crate) struct Implied {
+    /// Boolean terms that are true.
+    pub(crate) truths: Vec<NodeId>,
+    intervals: Vec<Interval>,
+}
+
+impl Implied {
+    pub(crate) fn of(survey: &Survey) -> Implied {
+        let forced = Forced::of(survey);
+        let mut network = Network::new(survey, &forced);
+        network.propagate();
+        Implied {
+            truths: survey.live.iter().copied().filter(|&id| forced.is(id, true)).collect(),
+            intervals: network.intervals,
+        }
+    }
+
+    /// Where the value of an integer term, or the length of a string, lies. An open end is that of `i64`.
+    pub(crate) fn range(&self, id: NodeId) -> std::ops::RangeInclusive<i64> {
+        let interval = self.intervals[id.index()];
+        interval.low().unwrap_or(i64::MIN)..=interval.high().unwrap_or(i64::MAX)
+    }
+}
+
 struct Network<'a> {
     formula: &'a Formula,
     forced: &'a Forced,
@@ -84,7 +109,10 @@ impl<'a> Network<'a> {
         while let Some(id) = self.queue.pop_front() {
             self.queued[id.index()] = false;
             if self.formula.sort(id) == Sort::BOOL {
-                [true, false].into_iter().filter(|&value| self.forced.is(id, value)).for_each(|value| self.assume(id, value));
+                [true, false]
+                    .into_iter()
+                    .filter(|&value| self.forced.is(id, value))
+                    .for_each(|value| self.assume(id, value));
             } else {
                 self.narrow(id, self.implied_by_children(id));
                 self.narrow_children(id);
@@ -94,7 +122,8 @@ impl<'a> Network<'a> {
 
     fn narrow(&mut self, id: NodeId, to: Interval) {
         let (old, new) = (self.of(id), self.of(id).meet(to));
-        let gains_an_end = (old.low().is_some(), old.high().is_some()) != (new.low().is_some(), new.high().is_some());
+        let gains_an_end =
+            (old.low().is_some(), old.high().is_some()) != (new.low().is_some(), new.high().is_some());
         if new == old || (self.narrowings[id.index()] >= MAX_NARROWINGS && !gains_an_end) {
             return;
         }
@@ -120,24 +149,33 @@ impl<'a> Network<'a> {
             (Op::Len | Op::ToRe, &[word]) => self.of(word),
             (Op::Concat | Op::ReConcat | Op::Add, _) => sum(),
             (Op::Sub, &[only]) => self.of(only).negated(),
-            (Op::Sub, &[first, ..]) => each().skip(1).fold(self.of(first), |rest, next| rest.plus(next.negated())),
-            (Op::Mul, _) => self.scaled(children).map_or(Interval::ALL, |(term, factor)| self.of(term).times(factor)),
+            (Op::Sub, &[first, ..]) => {
+                each().skip(1).fold(self.of(first), |rest, next| rest.plus(next.negated()))
+            }
+            (Op::Mul, _) => {
+                self.scaled(children).map_or(Interval::ALL, |(term, factor)| self.of(term).times(factor))
+            }
             (Op::Ite, &[_, then, otherwise]) => self.of(then).hull(self.of(otherwise)),
             (Op::At | Op::FromCode | Op::ReRange | Op::ReAllChar, _) => Interval::new(0, 1),
-            (Op::Substr, &[word, _, count]) => self.of(word).or_less().meet(self.of(count).hull(Interval::point(0)).or_less()),
+            (Op::Substr, &[word, _, count]) => {
+                self.of(word).or_less().meet(self.of(count).hull(Interval::point(0)).or_less())
+            }
             (Op::Replace | Op::ReplaceRe, &[word, _, with]) => self.of(word).plus(self.of(with)).or_less(),
             (Op::IndexOf, &[word, ..]) => self.of(word).hull(Interval::point(-1)),
             (Op::ToInt, _) => Interval::point(-1).or_more(),
             (Op::ToCode, _) => Interval::new(-1, MAX_CHAR.into()),
-            (Op::FromInt, &[number]) => {
-                self.of(number).high().map_or(Interval::ALL, |most| Interval::new(0, i64::from(most.max(1).ilog10()) + 1))
-            }
+            (Op::FromInt, &[number]) => self
+                .of(number)
+                .high()
+                .map_or(Interval::ALL, |most| Interval::new(0, i64::from(most.max(1).ilog10()) + 1)),
             (Op::ReNone, _) => Interval::point(0),
             (Op::ReUnion, _) => each().reduce(Interval::hull).unwrap_or(Interval::ALL),
             (Op::ReInter, _) => each().map(Interval::or_less).fold(Interval::ALL, Interval::meet),
             (Op::ReDiff | Op::ReOpt, &[first, ..]) => self.of(first).or_less(),
             (Op::ReStar | Op::RePlus, &[inner]) if self.of(inner).high() == Some(0) => Interval::point(0),
-            (Op::ReLoop | Op::RePower, &[inner]) => self.of(inner).times(formula.repetitions(id).1.try_into().unwrap_or(i64::MAX)).or_less(),
+            (Op::ReLoop | Op::RePower, &[inner]) => {
+                self.of(inner).times(formula.repetitions(id).1.try_into().unwrap_or(i64::MAX)).or_less()
+            }
             _ => Interval::ALL,
         };
         if matches!(sort, Sort::STRING | Sort::REGEX) { Interval::NATURAL.meet(implied) } else { implied }
@@ -147,7 +185,8 @@ impl<'a> Network<'a> {
     fn scaled(&self, factors: &[NodeId]) -> Option<(NodeId, i64)> {
         let free = factors.iter().position(|&factor| self.of(factor).value().is_none()).unwrap_or(0);
         let mut others = factors.iter().enumerate().filter(|&(position, _)| position != free);
-        let constant = others.try_fold(1_i64, |product, (_, &factor)| product.checked_mul(self.of(factor).value()?))?;
+        let constant =
+            others.try_fold(1_i64, |product, (_, &factor)| product.checked_mul(self.of(factor).value()?))?;
         (constant != i64::MIN).then_some((factors[free], constant))
     }
 
@@ -158,7 +197,9 @@ impl<'a> Network<'a> {
             (Op::Len, &[word]) => self.narrow(word, own),
             (Op::Sub, &[only]) => self.narrow(only, own.negated()),
             (op @ (Op::Concat | Op::Add | Op::Sub), terms) => {
-                let signed = |position, interval: Interval| if op == Op::Sub && position > 0 { interval.negated() } else { interval };
+                let signed = |position, interval: Interval| {
+                    if op == Op::Sub && position > 0 { interval.negated() } else { interval }
+                };
                 let mut suffixes = std::mem::take(&mut self.suffixes);
                 let mut sum = Interval::point(0);
                 for (position, &term) in terms.iter().enumerate().rev() {
@@ -192,7 +233,9 @@ impl<'a> Network<'a> {
         let (op, sides) = formula.term(atom);
         match (op, sides, value) {
             (Op::InRe, &[word, regex], true) => self.narrow(word, self.of(regex)),
-            (Op::PrefixOf | Op::SuffixOf, &[part, whole], true) | (Op::Contains, &[whole, part], true) => self.order(part, whole, 0),
+            (Op::PrefixOf | Op::SuffixOf, &[part, whole], true) | (Op::Contains, &[whole, part], true) => {
+                self.order(part, whole, 0)
+            }
             (Op::IsDigit, &[word], true) => self.narrow(word, Interval::point(1)),
             (_, [_, _, _, ..], false) => {}
             _ if formula.is_integer_comparison(atom) || formula.is_word_equation(atom) => {

@@ -15,7 +15,11 @@ pub(crate) fn conjuncts(formula: &Formula) -> Vec<NodeId> {
 ///
 /// Conjuncts are joined by a variable or a declared function that they share, and by holding a node for
 /// which `global` is true. A conjunct with none of those has no component.
-pub(crate) fn components(survey: &Survey, conjuncts: &[NodeId], global: impl Fn(NodeId) -> bool) -> Vec<Option<usize>> {
+pub(crate) fn components(
+    survey: &Survey,
+    conjuncts: &[NodeId],
+    global: impl Fn(NodeId) -> bool,
+) -> Vec<Option<usize>> {
     let formula = survey.formula;
     let mut inside = vec![false; formula.len()];
     conjuncts.iter().for_each(|id| inside[id.index()] = true);
@@ -29,7 +33,8 @@ pub(crate) fn components(survey: &Survey, conjuncts: &[NodeId], global: impl Fn(
     let mut sets = UnionFind::<usize>::new(everywhere + 1);
     let mut open = vec![false; formula.len()];
     for &id in survey.live.iter().filter(|id| inside[id.index()]) {
-        let symbol = matches!(formula.op(id), Op::Variable | Op::Apply).then(|| formula.len() + formula.symbol_id(id).index());
+        let symbol = matches!(formula.op(id), Op::Variable | Op::Apply)
+            .then(|| formula.len() + formula.symbol_id(id).index());
         let children = formula.children(id).iter().map(|child| child.index()).filter(|&child| open[child]);
         let links = children.chain(symbol).chain(global(id).then_some(everywhere));
         open[id.index()] = links.map(|link| sets.union(link, id.index())).count() > 0;

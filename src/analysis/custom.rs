@@ -103,7 +103,8 @@ impl Registered {
             };
             let assertions: Vec<NodeId> = formula.assertions().collect();
             for id in formula.reachable(assertions.iter().copied()) {
-                states[id.index()] = Some(analysis.apply(Node { formula, id }, merge(&states, formula.children(id))));
+                states[id.index()] =
+                    Some(analysis.apply(Node { formula, id }, merge(&states, formula.children(id))));
             }
             analysis.finish(merge(&states, &assertions))
         };

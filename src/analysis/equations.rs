@@ -24,12 +24,24 @@ pub(super) fn add(survey: &Survey, forced: &Forced, facts: &mut Facts) {
     let inside = system.occurrences_inside(&system.equations);
     let regular = some.and_then(|()| system.regular());
 
-    facts.fragment(["is_straight_line", "why_not_straight_line"], equalities.and_then(|()| system.straight_line()));
+    facts.fragment(
+        ["is_straight_line", "why_not_straight_line"],
+        equalities.and_then(|()| system.straight_line()),
+    );
     facts.fragment(["is_acyclic", "why_not_acyclic"], all_forced.and_then(|()| system.acyclic()));
-    facts.fragment(["is_solved_form", "why_not_solved_form"], equalities.and_then(|()| system.solved_form(&inside)));
-    facts.fragment(["is_quadratic_equations", "why_not_quadratic_equations"], some.and_then(|()| system.quadratic(&inside)));
+    facts.fragment(
+        ["is_solved_form", "why_not_solved_form"],
+        equalities.and_then(|()| system.solved_form(&inside)),
+    );
+    facts.fragment(
+        ["is_quadratic_equations", "why_not_quadratic_equations"],
+        some.and_then(|()| system.quadratic(&inside)),
+    );
     facts.fragment(["is_regular_equations", "why_not_regular_equations"], regular);
-    facts.fragment(["is_linear_patterns", "why_not_linear_patterns"], regular.and_then(|()| system.only_patterns()));
+    facts.fragment(
+        ["is_linear_patterns", "why_not_linear_patterns"],
+        regular.and_then(|()| system.only_patterns()),
+    );
 }
 
 fn require(holds: bool, otherwise: &'static str) -> Verdict {
@@ -76,7 +88,12 @@ impl System<'_> {
 
     /// Calls `visit` on each variable of `term`; returns false if one occurs twice there.
     /// `stamps` must not hold `term` yet, and may hold anything else.
-    fn visit_linear(&self, term: NodeId, stamps: &mut [Option<NodeId>], mut visit: impl FnMut(NodeId)) -> bool {
+    fn visit_linear(
+        &self,
+        term: NodeId,
+        stamps: &mut [Option<NodeId>],
+        mut visit: impl FnMut(NodeId),
+    ) -> bool {
         let mut pending = vec![term];
         while let Some(id) = pending.pop() {
             if self.survey.below(id).variables > 0 {
@@ -98,24 +115,28 @@ impl System<'_> {
     }
 
     fn regular(&self) -> Verdict {
-        let mut sides: Vec<NodeId> = self.equations.iter().flat_map(|&equation| self.sides(equation)).copied().collect();
+        let mut sides: Vec<NodeId> =
+            self.equations.iter().flat_map(|&equation| self.sides(equation)).copied().collect();
         sides.retain(|&side| self.survey.below(side).variables > 1);
         sides.sort_unstable();
         sides.dedup();
         let mut stamps = vec![None; self.survey.formula.len()];
         // Parents come first, and a term inside a linear one is linear.
-        let linear = |side: NodeId| stamps[side.index()].is_some() || self.visit_linear(side, &mut stamps, |_| {});
+        let linear =
+            |side: NodeId| stamps[side.index()].is_some() || self.visit_linear(side, &mut stamps, |_| {});
         require(sides.into_iter().rev().all(linear), "a variable occurs twice on one side")
     }
 
     fn only_patterns(&self) -> Verdict {
-        let patterns = |&equation: &NodeId| self.sides(equation).iter().all(|&side| self.survey.below(side).is_pattern);
+        let patterns =
+            |&equation: &NodeId| self.sides(equation).iter().all(|&side| self.survey.below(side).is_pattern);
         require(self.equations.iter().all(patterns), "a function other than str.++")
     }
 
     fn solved_form(&self, inside: &[i64]) -> Verdict {
         self.equations.iter().try_for_each(|&equation| {
-            let mut variables = self.sides(equation).iter().filter(|&&side| self.survey.is_string_variable(side)).peekable();
+            let mut variables =
+                self.sides(equation).iter().filter(|&&side| self.survey.is_string_variable(side)).peekable();
             require(variables.peek().is_some(), "no side is a variable")?;
             require(variables.any(|variable| inside[variable.index()] == 1), "a solved variable occurs again")
         })
@@ -126,9 +147,13 @@ impl System<'_> {
         let mut stamps = vec![None; self.survey.formula.len()];
         for &equation in &self.equations {
             // Two copies of an equation close a cycle through any two of its variables.
-            let mut forest = self.survey.occurrences(equation) == 1 || self.survey.below(equation).variables < 2;
+            let mut forest =
+                self.survey.occurrences(equation) == 1 || self.survey.below(equation).variables < 2;
             let join = |variable: NodeId| forest &= graph.union(equation.index(), variable.index());
-            require(self.visit_linear(equation, &mut stamps, join), "a variable occurs twice in one equation")?;
+            require(
+                self.visit_linear(equation, &mut stamps, join),
+                "a variable occurs twice in one equation",
+            )?;
             require(forest, "the equations form a cycle")?;
         }
         Ok(())
@@ -142,7 +167,12 @@ impl System<'_> {
         let mut defined_by: HashMap<NodeId, Vec<NodeId>> = HashMap::default();
         let mut only_choice: HashMap<NodeId, i64> = HashMap::default();
         for &equation in &definitions {
-            let variables: Vec<NodeId> = self.sides(equation).iter().copied().filter(|&side| survey.is_string_variable(side)).collect();
+            let variables: Vec<NodeId> = self
+                .sides(equation)
+                .iter()
+                .copied()
+                .filter(|&side| survey.is_string_variable(side))
+                .collect();
             require(!variables.is_empty(), "no side is a variable")?;
             require(survey.occurrences(equation) == 1, "a definition is repeated")?;
             if let [only] = variables[..] {
@@ -160,10 +190,12 @@ impl System<'_> {
                 formula.children(id).iter().for_each(|child| uses[child.index()] += 1);
             }
         }
-        let mut ready: Vec<NodeId> = defined_by.keys().copied().filter(|variable| uses[variable.index()] == 1).collect();
+        let mut ready: Vec<NodeId> =
+            defined_by.keys().copied().filter(|variable| uses[variable.index()] == 1).collect();
         let mut left = definitions.len();
         while let Some(variable) = ready.pop() {
-            let mut released: Vec<NodeId> = defined_by[&variable].iter().copied().filter(|e| uses[e.index()] == 1).collect();
+            let mut released: Vec<NodeId> =
+                defined_by[&variable].iter().copied().filter(|e| uses[e.index()] == 1).collect();
             left -= released.len();
             while let Some(id) = released.pop() {
                 uses[id.index()] -= 1;

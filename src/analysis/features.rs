@@ -44,7 +44,8 @@ struct Tally {
 impl Tally {
     fn add(&mut self, occurrences: i64, measure: i64) {
         self.count = add_counts(self.count, occurrences);
-        self.total = add_counts(self.total, occurrences.saturating_mul(measure).min(crate::smtlib::COUNT_CAP));
+        self.total =
+            add_counts(self.total, occurrences.saturating_mul(measure).min(crate::smtlib::COUNT_CAP));
         self.most = self.most.max(measure);
     }
 }
@@ -115,12 +116,15 @@ fn leaves(survey: &Survey, facts: &mut Facts) {
 fn atoms(survey: &Survey, facts: &mut Facts) {
     let formula = survey.formula;
     let [mut equations, mut regexes, mut loops, mut stars] = std::array::from_fn(|_| Tally::default());
-    let [mut atoms, mut comparisons, mut negated_equations, mut ground, mut definitions, mut two_sided] = [0; 6];
+    let [mut atoms, mut comparisons, mut negated_equations, mut ground, mut definitions, mut two_sided] =
+        [0; 6];
     let [mut negated_memberships, mut compound_subjects, mut side_variables] = [0; 3];
     let mut star_height = vec![0_u32; formula.len()];
     for &id in &survey.live {
         let ((op, children), occurrences) = (formula.term(id), survey.occurrences(id));
-        let count = |counter: &mut i64, holds: bool| *counter = add_counts(*counter, if holds { occurrences } else { 0 });
+        let count = |counter: &mut i64, holds: bool| {
+            *counter = add_counts(*counter, if holds { occurrences } else { 0 })
+        };
         if op.family() == Family::Regex {
             let inner = children.iter().map(|child| star_height[child.index()]).max().unwrap_or(0);
             star_height[id.index()] = inner + u32::from(matches!(op, Op::ReStar | Op::RePlus | Op::ReAll));
@@ -141,7 +145,8 @@ fn atoms(survey: &Survey, facts: &mut Facts) {
             count(&mut compound_subjects, matches!(survey.shape(subject), "pattern" | "term"));
         } else if formula.is_word_equation(id) {
             let any = |test: &dyn Fn(NodeId) -> bool| children.iter().any(|&side| test(side));
-            let (has_ground, has_variable) = (any(&|side| survey.is_ground(side)), any(&|side| survey.is_string_variable(side)));
+            let (has_ground, has_variable) =
+                (any(&|side| survey.is_ground(side)), any(&|side| survey.is_string_variable(side)));
             equations.add(occurrences, survey.below(id).size);
             side_variables = survey.below(id).variables.max(side_variables);
             count(&mut negated_equations, if op == Op::Eq { polarity.negative } else { polarity.positive });
@@ -171,7 +176,8 @@ fn skeleton(survey: &Survey, facts: &mut Facts) {
     let formula = survey.formula;
     let mut depths = vec![0_u32; formula.len()];
     for &id in survey.live.iter().filter(|&&id| formula.is_connective(id)) {
-        depths[id.index()] = 1 + formula.children(id).iter().map(|child| depths[child.index()]).max().unwrap_or(0);
+        depths[id.index()] =
+            1 + formula.children(id).iter().map(|child| depths[child.index()]).max().unwrap_or(0);
     }
     facts.set("boolean_depth", i64::from(depths.into_iter().max().unwrap_or(0)));
 

@@ -26,12 +26,18 @@ impl Forced {
             match (formula.term(id), value) {
                 ((Op::Not, &[inner]), _) => pending.push((inner, !value)),
                 ((Op::And | Op::Or, &[only]), _) => pending.push((only, value)),
-                ((Op::And, all), true) | ((Op::Or, all), false) => pending.extend(all.iter().map(|&each| (each, value))),
+                ((Op::And, all), true) | ((Op::Or, all), false) => {
+                    pending.extend(all.iter().map(|&each| (each, value)))
+                }
                 ((Op::Implies, [premises @ .., conclusion]), false) => {
-                    pending.extend(premises.iter().map(|&premise| (premise, true)).chain([(*conclusion, false)]));
+                    pending.extend(
+                        premises.iter().map(|&premise| (premise, true)).chain([(*conclusion, false)]),
+                    );
                 }
                 ((Op::Variable, _), _) => {
-                    pending.extend(definitions.get(&id).into_iter().flatten().map(|&(term, same)| (term, value == same)));
+                    pending.extend(
+                        definitions.get(&id).into_iter().flatten().map(|&(term, same)| (term, value == same)),
+                    );
                 }
                 ((op @ (Op::Eq | Op::Distinct), &[left, right]), _) => {
                     let equal = value == (op == Op::Eq);
@@ -56,7 +62,12 @@ impl Forced {
 }
 
 /// What it says about `c` that `(ite c m n)` is `equal` to `other`, if all three are numbers.
-pub(crate) fn encoded_condition(formula: &Formula, ite: NodeId, other: NodeId, equal: bool) -> Option<(NodeId, bool)> {
+pub(crate) fn encoded_condition(
+    formula: &Formula,
+    ite: NodeId,
+    other: NodeId,
+    equal: bool,
+) -> Option<(NodeId, bool)> {
     let (Op::Ite, &[condition, then, otherwise]) = formula.term(ite) else { return None };
     let number = formula.small_integer(other)?;
     let fits = |branch| Some((formula.small_integer(branch)? == number) == equal);

@@ -13,8 +13,12 @@ impl Interval {
     pub(super) const ALL: Interval = Interval { low: -INFINITE, high: INFINITE };
     pub(super) const NATURAL: Interval = Interval { low: 0, high: INFINITE };
 
+    /// If `high` is below `low` the formula has no model, so that any interval is true.
     pub(super) fn new(low: i64, high: i64) -> Interval {
-        Interval { low: low.clamp(-INFINITE, INFINITE - 1), high: high.clamp(1 - INFINITE, INFINITE) }
+        Interval {
+            low: low.clamp(-INFINITE, INFINITE - 1),
+            high: high.max(low).clamp(1 - INFINITE, INFINITE),
+        }
     }
 
     pub(super) fn point(value: i64) -> Interval {
@@ -59,7 +63,10 @@ impl Interval {
         match factor {
             0 => Interval::point(0),
             ..0 => self.negated().times(factor.saturating_neg()),
-            _ => Interval::between(self.low().map(|v| v.saturating_mul(factor)), self.high().map(|v| v.saturating_mul(factor))),
+            _ => Interval::between(
+                self.low().map(|v| v.saturating_mul(factor)),
+                self.high().map(|v| v.saturating_mul(factor)),
+            ),
         }
     }
 
@@ -68,7 +75,10 @@ impl Interval {
         if factor < 0 {
             return self.negated().over(-factor);
         }
-        Interval::between(self.low().map(|v| -(-v).div_euclid(factor)), self.high().map(|v| v.div_euclid(factor)))
+        Interval::between(
+            self.low().map(|v| -(-v).div_euclid(factor)),
+            self.high().map(|v| v.div_euclid(factor)),
+        )
     }
 
     pub(super) fn hull(self, other: Interval) -> Interval {

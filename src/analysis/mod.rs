@@ -3,6 +3,7 @@
 mod bounds;
 mod components;
 mod custom;
+mod definitions;
 mod equations;
 mod features;
 mod forced;
@@ -14,14 +15,17 @@ mod survey;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use bounds::Implied;
 pub(crate) use components::{components, conjuncts};
 pub(crate) use custom::Registered;
 pub use custom::{Analysis, Node, Value};
+pub(crate) use definitions::Definitions;
 pub(crate) use forced::encoded_condition;
 pub(crate) use survey::{Polarity, Survey};
 
 /// Raise a number when that family gives other values or columns. Stores then recompute their facts.
-pub(crate) const VERSIONS: [(&str, u32); 4] = [("structure", 1), ("features", 1), ("fragments", 1), ("shape", 1)];
+pub(crate) const VERSIONS: [(&str, u32); 4] =
+    [("structure", 1), ("features", 1), ("fragments", 1), ("shape", 1)];
 
 /// The facts of one formula.
 pub(crate) struct Facts {

@@ -33,7 +33,12 @@ struct Colouring<'a> {
 
 pub(super) fn hash(survey: &Survey) -> u64 {
     let formula = survey.formula;
-    let variables: Vec<NodeId> = survey.live.iter().copied().filter(|&id| matches!(formula.op(id), Op::Variable | Op::Bound)).collect();
+    let variables: Vec<NodeId> = survey
+        .live
+        .iter()
+        .copied()
+        .filter(|&id| matches!(formula.op(id), Op::Variable | Op::Bound))
+        .collect();
     let mut colouring = Colouring::new(survey);
     let mut classes = 0;
     for round in 0.. {
@@ -50,15 +55,19 @@ pub(super) fn hash(survey: &Survey) -> u64 {
         classes = sizes.len();
         variables.iter().for_each(|id| colouring.labels[id.index()] = contexts[id.index()]);
     }
-    colouring.roots.iter().fold(0, |sum, &(id, place)| sum.wrapping_add(mix(colouring.hashes[id.index()], place)))
+    colouring
+        .roots
+        .iter()
+        .fold(0, |sum, &(id, place)| sum.wrapping_add(mix(colouring.hashes[id.index()], place)))
 }
 
 impl<'a> Colouring<'a> {
     fn new(survey: &'a Survey<'a>) -> Self {
         let formula = survey.formula;
         let bytes = |seed, text: &str| XxHash64::oneshot(seed, text.as_bytes());
-        static NAMES: std::sync::LazyLock<Vec<u64>> =
-            std::sync::LazyLock::new(|| Op::ALL.iter().map(|op| XxHash64::oneshot(0, op.name().as_bytes())).collect());
+        static NAMES: std::sync::LazyLock<Vec<u64>> = std::sync::LazyLock::new(|| {
+            Op::ALL.iter().map(|op| XxHash64::oneshot(0, op.name().as_bytes())).collect()
+        });
         let (mut labels, mut buffer) = (vec![0; formula.len()], String::new());
         for &id in &survey.live {
             let name = NAMES[formula.op(id) as usize];
@@ -84,7 +93,8 @@ impl<'a> Colouring<'a> {
     fn hash_terms(&mut self) {
         for &id in &self.survey.live {
             let children = self.survey.formula.children(id).iter();
-            self.hashes[id.index()] = children.fold(self.labels[id.index()], |hash, child| mix(hash, self.hashes[child.index()]));
+            self.hashes[id.index()] =
+                children.fold(self.labels[id.index()], |hash, child| mix(hash, self.hashes[child.index()]));
         }
     }
 
@@ -112,7 +122,11 @@ impl<'a> Colouring<'a> {
         let mut edges: Vec<(NodeId, u64, NodeId)> = Vec::new();
         for &parent in &survey.live {
             let children = formula.children(parent).iter().enumerate().filter(|(_, child)| open(child));
-            edges.extend(children.map(|(position, &child)| (child, mix(contexts[parent.index()], position as u64), parent)));
+            edges.extend(
+                children.map(|(position, &child)| {
+                    (child, mix(contexts[parent.index()], position as u64), parent)
+                }),
+            );
         }
         edges.sort_unstable();
         variables.sort_by_key(|id| (sizes[&self.labels[id.index()]], self.labels[id.index()]));
@@ -131,8 +145,12 @@ impl<'a> Colouring<'a> {
                         self.labels[id.index()] = mix(self.labels[id.index()], next);
                         next += 1;
                     }
-                    let above = edges[edges.partition_point(|edge| edge.0 < id)..].iter().take_while(|edge| edge.0 == id);
-                    pending.extend(above.map(|edge| edge.2).chain(formula.children(id).iter().filter(open).copied()));
+                    let above = edges[edges.partition_point(|edge| edge.0 < id)..]
+                        .iter()
+                        .take_while(|edge| edge.0 == id);
+                    pending.extend(
+                        above.map(|edge| edge.2).chain(formula.children(id).iter().filter(open).copied()),
+                    );
                 }
             }
             sums.push(0);

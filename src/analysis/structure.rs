@@ -73,7 +73,9 @@ pub(super) fn add(survey: &Survey, facts: &mut Facts) {
 
 fn is_pattern_matching(survey: &Survey) -> bool {
     let matches = |variable, pattern| {
-        survey.is_string_variable(variable) && survey.occurrences(variable) == 1 && survey.below(pattern).is_pattern
+        survey.is_string_variable(variable)
+            && survey.occurrences(variable) == 1
+            && survey.below(pattern).is_pattern
     };
     super::conjuncts(survey.formula).into_iter().all(|conjunct| match survey.formula.term(conjunct) {
         (Op::Eq, &[left, right]) => matches(left, right) || matches(right, left),

@@ -62,7 +62,8 @@ impl<'a> Survey<'a> {
                 size: 1,
                 variables: i64::from(op == Op::Variable),
                 height: 0,
-                is_pattern: matches!(op, Op::Variable | Op::Literal | Op::Concat) && formula.sort(id) == Sort::STRING,
+                is_pattern: matches!(op, Op::Variable | Op::Literal | Op::Concat)
+                    && formula.sort(id) == Sort::STRING,
                 extended_regex: matches!(op, Op::ReComp | Op::ReInter | Op::ReDiff),
                 uninterpreted: matches!(op, Op::Bound | Op::Apply),
             };
@@ -130,7 +131,9 @@ impl<'a> Survey<'a> {
 impl Formula {
     /// The sort on which the node is `=`, `distinct` or an order.
     fn compared(&self, id: NodeId) -> Option<Sort> {
-        let (Op::Eq | Op::Distinct | Op::Le | Op::Lt | Op::Ge | Op::Gt, sides) = self.term(id) else { return None };
+        let (Op::Eq | Op::Distinct | Op::Le | Op::Lt | Op::Ge | Op::Gt, sides) = self.term(id) else {
+            return None;
+        };
         let mut sorts = sides.iter().map(|&side| self.sort(side)).filter(|&sort| sort != Sort::UNKNOWN);
         let first = sorts.next()?;
         Some(if first == Sort::INT && sorts.any(|sort| sort == Sort::REAL) { Sort::REAL } else { first })

@@ -26,7 +26,9 @@ impl Arguments {
         let (mut unreadable, mut lenient) = (0, 0);
         for path in &self.files {
             database.progress.go_on()?;
-            let check = |bytes: Vec<u8>| smtlib::check(&bytes, self.dialect.fixed().unwrap_or_else(|| Dialect::detect(&bytes)));
+            let check = |bytes: Vec<u8>| {
+                smtlib::check(&bytes, self.dialect.fixed().unwrap_or_else(|| Dialect::detect(&bytes)))
+            };
             let (lines, counter) = match std::fs::read(path).map(check) {
                 Ok(Ok(findings)) if findings.is_empty() => (vec![" ok".into()], &mut 0),
                 Ok(Ok(findings)) => (findings.iter().map(ToString::to_string).collect(), &mut lenient),

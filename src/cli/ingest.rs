@@ -30,10 +30,17 @@ impl Arguments {
         if self.roots.is_empty() {
             let usual = Some(PathBuf::from("data/smtfiles")).filter(|usual| usual.is_dir());
             let root = database.config.smt_store.root.clone().or(usual);
-            self.roots.push(root.ok_or_else(|| Error::Usage("name a folder to ingest, or set SMTStore.root in conf.yml".into()))?);
+            self.roots.push(root.ok_or_else(|| {
+                Error::Usage("name a folder to ingest, or set SMTStore.root in conf.yml".into())
+            })?);
         }
-        let (dialect, detect_dialect) = (self.dialect.and_then(DialectChoice::fixed), self.dialect == Some(DialectChoice::Auto));
-        let summary = ingest(database, &self.roots, &IngestOptions { set: self.set, dialect, detect_dialect, prune: self.prune })?;
+        let (dialect, detect_dialect) =
+            (self.dialect.and_then(DialectChoice::fixed), self.dialect == Some(DialectChoice::Auto));
+        let summary = ingest(
+            database,
+            &self.roots,
+            &IngestOptions { set: self.set, dialect, detect_dialect, prune: self.prune },
+        )?;
         writeln!(out, "{summary}")?;
         Ok(Done::unless(summary.unreadable.len()))
     }
@@ -43,7 +50,11 @@ impl Arguments {
 fn ingest(database: &Database, roots: &[PathBuf], options: &IngestOptions) -> Result<IngestSummary> {
     let summary = database.ingest(roots, options)?;
     summary.unreadable.iter().for_each(|line| database.progress.note(line));
-    summary.vanished.iter().take(MOST_VANISHED).for_each(|name| database.progress.note(&format!("vanished: {name}")));
+    summary
+        .vanished
+        .iter()
+        .take(MOST_VANISHED)
+        .for_each(|name| database.progress.note(&format!("vanished: {name}")));
     if summary.vanished.len() > MOST_VANISHED {
         database.progress.note(&format!("vanished: {} more", summary.vanished.len() - MOST_VANISHED));
     }

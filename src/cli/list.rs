@@ -43,12 +43,20 @@ pub(super) enum Topic {
     SqlFunctions,
 }
 
-pub(super) fn print(topic: Option<Topic>, format: Format, database: &Database, out: &mut dyn Write) -> Result<()> {
+pub(super) fn print(
+    topic: Option<Topic>,
+    format: Format,
+    database: &Database,
+    out: &mut dyn Write,
+) -> Result<()> {
     if let Some(topic) = topic {
         return format.write_batch(&topic.rows(database)?, out);
     }
     let has_store = stored(database)?.is_some();
-    for topic in Topic::value_variants().iter().filter(|&&topic| topic != Topic::Columns && (has_store || topic != Topic::Sets)) {
+    for topic in Topic::value_variants()
+        .iter()
+        .filter(|&&topic| topic != Topic::Columns && (has_store || topic != Topic::Sets))
+    {
         writeln!(out, "# {}", topic.name())?;
         format.write_batch(&topic.rows(database)?, out)?;
         writeln!(out)?;
@@ -65,7 +73,10 @@ fn stored(database: &Database) -> Result<Option<Snapshot>> {
 }
 
 fn call(name: &str, parameters: &[&str], about: &str) -> Value {
-    json!([if parameters.is_empty() { name.into() } else { format!("{name}({})", parameters.join(", ")) }, about])
+    json!([
+        if parameters.is_empty() { name.into() } else { format!("{name}({})", parameters.join(", ")) },
+        about
+    ])
 }
 
 impl Topic {
@@ -77,21 +88,33 @@ impl Topic {
         let described = |rows: Vec<Value>| table_of(&[("name", Kind::Text), ("about", Kind::Text)], rows);
         match self {
             Topic::Predicates => described(predicates(database)?),
-            Topic::Functions => described(FUNCTIONS.iter().map(|each| call(each.name, each.parameters(), each.about)).collect()),
-            Topic::Extractors => described(EXTRACTORS.iter().map(|each| call(each.name, &each.parameter_names(), each.about)).collect()),
+            Topic::Functions => described(
+                FUNCTIONS.iter().map(|each| call(each.name, each.parameters(), each.about)).collect(),
+            ),
+            Topic::Extractors => described(
+                EXTRACTORS.iter().map(|each| call(each.name, &each.parameter_names(), each.about)).collect(),
+            ),
             Topic::Solvers => described(solvers(database)?),
-            Topic::Tables => described(Table::public().map(|table| json!([table.name(), table.definition().about])).collect()),
+            Topic::Tables => described(
+                Table::public().map(|table| json!([table.name(), table.definition().about])).collect(),
+            ),
             Topic::SqlFunctions => {
                 let measures = MEASURES.iter().map(|measure| call(measure.name, &["regex"], measure.about));
                 described(measures.chain([call(MATCHES.0, &["regex", "text"], MATCHES.1)]).collect())
             }
             Topic::Sets => {
                 let sets = database.snapshot()?.manifest.sets;
-                table_of(&[("name", Kind::Text), ("instances", Kind::Int)], sets.into_iter().map(|set| json!(set)))
+                table_of(
+                    &[("name", Kind::Text), ("instances", Kind::Int)],
+                    sets.into_iter().map(|set| json!(set)),
+                )
             }
             Topic::Columns => {
-                let columns = Table::public().flat_map(|table| table.columns().iter().map(move |column| (table, column)));
-                let rows = columns.map(|(table, column)| json!([table.name(), column.name, column.kind.sql(), column.about]));
+                let columns = Table::public()
+                    .flat_map(|table| table.columns().iter().map(move |column| (table, column)));
+                let rows = columns.map(|(table, column)| {
+                    json!([table.name(), column.name, column.kind.sql(), column.about])
+                });
                 table_of(&["table", "name", "type", "about"].map(|name| (name, Kind::Text)), rows)
             }
         }
@@ -105,7 +128,12 @@ fn predicates(database: &Database) -> Result<Vec<Value>> {
         let fault = engine.as_ref().and_then(|engine| engine.prepare(predicate).err());
         fault.map(|fault| database.progress.warn(&fault.to_string())).is_none()
     };
-    let own = extensions.predicates.usable.iter().filter(works).map(|predicate| call(predicate.spellings()[0], &[], &predicate.about()));
+    let own = extensions
+        .predicates
+        .usable
+        .iter()
+        .filter(works)
+        .map(|predicate| call(predicate.spellings()[0], &[], &predicate.about()));
     let solvers = SOLVER_PREDICATES.iter().map(|each| call(each.name, each.parameters, each.about));
     Ok(own.chain([call(USES.0, &["operator"], USES.1)]).chain(solvers).collect())
 }

@@ -30,7 +30,14 @@ use crate::error::{Error, Result};
 #[command(name = "smtquery", version, max_term_width = 110)]
 struct Cli {
     /// The folder of the store
-    #[arg(long, global = true, env = "SMTQUERY_DB", default_value = ".smtquery", value_name = "DIR", help_heading = "Store")]
+    #[arg(
+        long,
+        global = true,
+        env = "SMTQUERY_DB",
+        default_value = ".smtquery",
+        value_name = "DIR",
+        help_heading = "Store"
+    )]
     db: PathBuf,
     /// The folder of conf.yml [default: data/conf]
     #[arg(long, global = true, value_name = "DIR", help_heading = "Store")]
@@ -120,7 +127,8 @@ pub fn main() -> ExitCode {
 fn run(cli: Cli, out: &mut dyn Write) -> Result<Done> {
     let mut database = Database::at(&cli.db);
     database.config = Config::read(cli.confloc.as_deref())?;
-    (database.predicate_folders, database.memory_limit, database.progress) = (cli.udfs, cli.memory_limit, terminal::progress());
+    (database.predicate_folders, database.memory_limit, database.progress) =
+        (cli.udfs, cli.memory_limit, terminal::progress());
     // These may wait for standard input first, and Ctrl-C must end that wait.
     if !matches!(cli.command, Command::Qlang(_) | Command::Sql(_)) {
         terminal::catch_interrupts(&database.progress)?;

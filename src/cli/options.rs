@@ -15,9 +15,16 @@ pub(super) fn seconds(text: &str) -> Result<f64, &'static str> {
 pub(super) fn mebibytes<T: TryFrom<usize>>(text: &str) -> Result<T, &'static str> {
     let text = text.to_ascii_lowercase();
     let text = text.trim_end_matches(['i', 'b']);
-    let (number, unit) = text.strip_suffix('g').map_or((text.trim_end_matches('m'), 1.0), |number| (number, 1024.0));
-    let size = number.trim().parse::<f64>().ok().map(|number| number * unit).filter(|size| (1.0..1e9).contains(size));
-    size.and_then(|size| (size as usize).try_into().ok()).ok_or("a size is a positive number of MiB, or one such as 512M or 2G")
+    let (number, unit) =
+        text.strip_suffix('g').map_or((text.trim_end_matches('m'), 1.0), |number| (number, 1024.0));
+    let size = number
+        .trim()
+        .parse::<f64>()
+        .ok()
+        .map(|number| number * unit)
+        .filter(|size| (1.0..1e9).contains(size));
+    size.and_then(|size| (size as usize).try_into().ok())
+        .ok_or("a size is a positive number of MiB, or one such as 512M or 2G")
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -84,6 +91,12 @@ pub(super) struct Runs {
 
 impl Runs {
     pub(super) fn settings(&self) -> Settings {
-        Settings { jobs: self.jobs, reuse: self.reuse, rerun_before: self.rerun.then(now), repeat: self.repeat, ..self.limits.settings() }
+        Settings {
+            jobs: self.jobs,
+            reuse: self.reuse,
+            rerun_before: self.rerun.then(now),
+            repeat: self.repeat,
+            ..self.limits.settings()
+        }
     }
 }

@@ -53,12 +53,17 @@ impl Words {
     fn of(language: Language, database: &Database) -> Result<Words> {
         let (keywords, topics): (Vec<&str>, &[Topic]) = match language {
             Language::Qlang => {
-                let topics = &[Topic::Predicates, Topic::Functions, Topic::Extractors, Topic::Solvers, Topic::Sets];
+                let topics =
+                    &[Topic::Predicates, Topic::Functions, Topic::Extractors, Topic::Solvers, Topic::Sets];
                 (KEYWORDS.into_iter().chain(["Name", "Hash", "Content"]).collect(), topics)
             }
-            Language::Sql => (SQL_KEYWORDS.split(' ').collect(), &[Topic::Tables, Topic::Columns, Topic::SqlFunctions, Topic::Sets]),
+            Language::Sql => (
+                SQL_KEYWORDS.split(' ').collect(),
+                &[Topic::Tables, Topic::Columns, Topic::SqlFunctions, Topic::Sets],
+            ),
         };
-        let mut words: BTreeSet<String> = keywords.into_iter().chain(["help", "list", "exit"]).map(String::from).collect();
+        let mut words: BTreeSet<String> =
+            keywords.into_iter().chain(["help", "list", "exit"]).map(String::from).collect();
         let mut batches = topics.iter().map(|topic| topic.rows(database)).collect::<Result<Vec<_>>>()?;
         if language == Language::Qlang {
             let tracks = "SELECT DISTINCT benchmark || ':' || track AS name FROM instances WHERE track <> ''";
@@ -66,7 +71,11 @@ impl Words {
             batches.extend([database.sql(tracks)?, database.sql(columns)?]);
         }
         for batch in batches {
-            words.extend((0..batch.num_rows()).filter_map(batch.texts("name")).map(|name| name.split('(').next().unwrap_or(name).to_owned()));
+            words.extend(
+                (0..batch.num_rows())
+                    .filter_map(batch.texts("name"))
+                    .map(|name| name.split('(').next().unwrap_or(name).to_owned()),
+            );
         }
         Ok(Words(words))
     }
@@ -75,10 +84,21 @@ impl Words {
 impl rustyline::completion::Completer for Words {
     type Candidate = String;
 
-    fn complete(&self, line: &str, end: usize, _: &rustyline::Context) -> rustyline::Result<(usize, Vec<String>)> {
-        let typed = line[..end].rsplit(|c: char| c.is_whitespace() || "(),.'=<>".contains(c)).next().unwrap_or_default().to_lowercase();
+    fn complete(
+        &self,
+        line: &str,
+        end: usize,
+        _: &rustyline::Context,
+    ) -> rustyline::Result<(usize, Vec<String>)> {
+        let typed = line[..end]
+            .rsplit(|c: char| c.is_whitespace() || "(),.'=<>".contains(c))
+            .next()
+            .unwrap_or_default()
+            .to_lowercase();
         // Tracks are many, so they wait for the colon.
-        let fits = |word: &&String| word.to_lowercase().starts_with(&typed) && word.contains(':') == typed.contains(':');
+        let fits = |word: &&String| {
+            word.to_lowercase().starts_with(&typed) && word.contains(':') == typed.contains(':')
+        };
         Ok((end.saturating_sub(typed.len()), self.0.iter().filter(fits).cloned().collect()))
     }
 }
@@ -100,7 +120,8 @@ fn assist(line: &str, language: Language, database: &Database, out: &mut dyn Wri
         ["list"] => list::print(None, Format::Table, database, out)?,
         ["list" | "help", topic] => {
             let topics = Topic::value_variants().iter().map(|topic| topic.name());
-            let topic = Topic::from_str(topic, true).map_err(|_| Error::Usage(unknown("topic", topic, topics)))?;
+            let topic =
+                Topic::from_str(topic, true).map_err(|_| Error::Usage(unknown("topic", topic, topics)))?;
             list::print(Some(topic), Format::Table, database, out)?;
         }
         _ => return Ok(false),
@@ -109,7 +130,12 @@ fn assist(line: &str, language: Language, database: &Database, out: &mut dyn Wri
 }
 
 /// Reads queries until the user leaves. An error or Ctrl-C ends the query only.
-pub(super) fn converse(language: Language, database: &Database, out: &mut dyn Write, answer: impl Fn(&str, &mut dyn Write) -> Result<()>) -> Result<Done> {
+pub(super) fn converse(
+    language: Language,
+    database: &Database,
+    out: &mut dyn Write,
+    answer: impl Fn(&str, &mut dyn Write) -> Result<()>,
+) -> Result<Done> {
     let name = if language == Language::Qlang { "qlang" } else { "sql" };
     let history = database.snapshot()?.folder.join(format!("{name}.history"));
     let config = rustyline::Config::builder().completion_type(CompletionType::List).build();
@@ -121,7 +147,13 @@ pub(super) fn converse(language: Language, database: &Database, out: &mut dyn Wr
     let mut query = String::new();
     loop {
         match editor.readline(&format!("{}> ", if query.is_empty() { name } else { "..." })) {
-            Ok(line) if ["exit", "quit", "\\q"].iter().any(|word| word.eq_ignore_ascii_case(line.trim().trim_end_matches(';'))) => break,
+            Ok(line)
+                if ["exit", "quit", "\\q"]
+                    .iter()
+                    .any(|word| word.eq_ignore_ascii_case(line.trim().trim_end_matches(';'))) =>
+            {
+                break;
+            }
             Ok(line) => query = format!("{query}\n{line}").trim().into(),
             Err(ReadlineError::Interrupted) => query.clear(),
             Err(ReadlineError::Eof) => break,
@@ -135,7 +167,9 @@ pub(super) fn converse(language: Language, database: &Database, out: &mut dyn Wr
         out.flush()?;
         outcome.err().iter().for_each(terminal::complain);
         database.progress.stop.store(false, Ordering::Relaxed);
-        _ = editor.add_history_entry(std::mem::take(&mut query)).and_then(|_| editor.append_history(&history));
+        _ = editor
+            .add_history_entry(std::mem::take(&mut query))
+            .and_then(|_| editor.append_history(&history));
     }
     Ok(Done::Fully)
 }

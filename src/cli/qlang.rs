@@ -42,13 +42,26 @@ impl Arguments {
         let query = prompt::given(self.query, database)?;
         let ingested = ingest::first(database, &self.data)?;
         let answer = |query: &str, out: &mut dyn Write| {
-            let solving = SolverOptions { settings: self.runs.settings(), chosen: self.runs.solvers.clone(), no_solve: self.no_solve };
-            let options = QueryOptions { solving, out: Some(self.out.clone()), force: self.force, format: self.format, image: self.image, explain: self.explain };
+            let solving = SolverOptions {
+                settings: self.runs.settings(),
+                chosen: self.runs.solvers.clone(),
+                no_solve: self.no_solve,
+            };
+            let options = QueryOptions {
+                solving,
+                out: Some(self.out.clone()),
+                force: self.force,
+                format: self.format,
+                image: self.image,
+                explain: self.explain,
+            };
             database.query(query, &options, out)
         };
         match query {
             Some(query) => Ok(Done::unless(answer(&query, out)?).max(ingested)),
-            None => prompt::converse(Language::Qlang, database, out, |query, out| answer(query, out).map(drop)),
+            None => {
+                prompt::converse(Language::Qlang, database, out, |query, out| answer(query, out).map(drop))
+            }
         }
     }
 }

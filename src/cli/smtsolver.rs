@@ -29,7 +29,10 @@ impl Arguments {
         check_runnable(database, &chosen)?;
         let solver = database.roster().solver(&chosen[0])?.name;
         let settings = Settings { rerun_before: Some(now()), ..self.limits.settings() };
-        let options = QueryOptions { solving: SolverOptions { settings, chosen, no_solve: false }, ..QueryOptions::default() };
+        let options = QueryOptions {
+            solving: SolverOptions { settings, chosen, no_solve: false },
+            ..QueryOptions::default()
+        };
         let quoted = place.each_ref().map(|part| literal(part)).join(":");
         database.query(&format!("Extract InstanceTable From {quoted}"), &options, &mut io::sink())?;
 
@@ -40,11 +43,18 @@ impl Arguments {
             literal(&place.join(":"))
         ))?;
         let text = |column| run.texts(column)(0);
-        let result = text("result").ok_or_else(|| Error::Failed(format!("{}:{}", place.join(":"), text("error").unwrap_or_default())))?;
+        let result = text("result").ok_or_else(|| {
+            Error::Failed(format!("{}:{}", place.join(":"), text("error").unwrap_or_default()))
+        })?;
         [Some(result), text("model")].into_iter().flatten().try_for_each(|part| writeln!(out, "{part}"))?;
-        text("output").into_iter().filter(|_| !matches!(result, "sat" | "unsat")).for_each(|output| database.progress.note(output));
+        text("output")
+            .into_iter()
+            .filter(|_| !matches!(result, "sat" | "unsat"))
+            .for_each(|output| database.progress.note(output));
         let check = text("model_check").map(|check| format!("; the model is {check}")).unwrap_or_default();
-        database.progress.note(&format!("{solver} took {:.3} s{check}.", run.floats("seconds")(0).unwrap_or_default()));
+        database
+            .progress
+            .note(&format!("{solver} took {:.3} s{check}.", run.floats("seconds")(0).unwrap_or_default()));
         Ok(Done::Fully)
     }
 }

@@ -20,7 +20,8 @@ pub(super) struct Instances {
 
 impl Instances {
     pub(super) fn query(&self, action: &str) -> String {
-        let condition = self.condition.as_ref().map(|condition| format!(" Where {condition}")).unwrap_or_default();
+        let condition =
+            self.condition.as_ref().map(|condition| format!(" Where {condition}")).unwrap_or_default();
         format!("{action} From {}{condition}", self.from)
     }
 }
@@ -39,7 +40,9 @@ pub(super) struct Arguments {
 /// Refuses the names of results that no run can add to.
 pub(super) fn check_runnable(database: &Database, names: &[String]) -> Result<()> {
     match names.iter().find(|name| name.contains('@') && database.roster().canonical(name).is_none()) {
-        Some(name) => Err(Error::Usage(format!("`{name}` names imported results or an older version, which cannot be started"))),
+        Some(name) => Err(Error::Usage(format!(
+            "`{name}` names imported results or an older version, which cannot be started"
+        ))),
         None => names.iter().try_for_each(|name| database.roster().solver(name.trim()).map(drop)),
     }
 }
@@ -52,7 +55,11 @@ impl Arguments {
         if chosen.is_empty() {
             chosen = database.roster().defaults()?.into_iter().map(|solver| solver.name).collect();
         }
-        let solving = SolverOptions { settings: Settings { full_limits: true, ..self.runs.settings() }, chosen, no_solve: false };
+        let solving = SolverOptions {
+            settings: Settings { full_limits: true, ..self.runs.settings() },
+            chosen,
+            no_solve: false,
+        };
         let options = QueryOptions { solving, format: self.format, ..QueryOptions::default() };
         database.query(&self.instances.query("Extract ResultsTable"), &options, out).map(Done::unless)
     }

@@ -20,9 +20,16 @@ pub(super) fn complain(error: &Error) {
 }
 
 fn bar(task: &str, total: Option<u64>) -> ProgressBar {
-    let template = if total.is_some() { "{bar:30} {human_pos}/{human_len} {msg}, {eta} left" } else { "{spinner} {human_pos} {msg}" };
+    let template = if total.is_some() {
+        "{bar:30} {human_pos}/{human_len} {msg}, {eta} left"
+    } else {
+        "{spinner} {human_pos} {msg}"
+    };
     let style = ProgressStyle::with_template(template).expect("a valid template");
-    let bar = total.map_or_else(ProgressBar::no_length, ProgressBar::new).with_style(style).with_message(task.to_owned());
+    let bar = total
+        .map_or_else(ProgressBar::no_length, ProgressBar::new)
+        .with_style(style)
+        .with_message(task.to_owned());
     if !bar.is_hidden() {
         bar.enable_steady_tick(Duration::from_millis(200));
     }
@@ -48,7 +55,8 @@ pub(super) fn progress() -> Progress {
 /// The first Ctrl-C asks the work to stop, and a second ends the process.
 pub(super) fn catch_interrupts(progress: &Progress) -> Result<()> {
     [SIGINT, SIGTERM].into_iter().try_for_each(|signal| {
-        signal_hook::flag::register_conditional_shutdown(signal, 128 + signal, progress.stop.clone()).map_err(Error::failed)?;
+        signal_hook::flag::register_conditional_shutdown(signal, 128 + signal, progress.stop.clone())
+            .map_err(Error::failed)?;
         signal_hook::flag::register(signal, progress.stop.clone()).map(drop).map_err(Error::failed)
     })
 }

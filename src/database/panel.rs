@@ -33,17 +33,28 @@ pub(crate) struct Panel<'a> {
 
 fn setting(solver: &str, version: &str, arguments: &str, rlimit: Option<i64>) -> String {
     let rlimit = rlimit.map_or("IS NULL".into(), |limit| format!("= {limit}"));
-    format!("solver = {} AND version = {} AND arguments = {} AND rlimit {rlimit}", literal(solver), literal(version), literal(arguments))
+    format!(
+        "solver = {} AND version = {} AND arguments = {} AND rlimit {rlimit}",
+        literal(solver),
+        literal(version),
+        literal(arguments)
+    )
 }
 
 /// The entrant for the latest stored results of a solver.
 pub(super) fn stored(name: &str) -> Entrant {
-    Entrant { name: name.into(), filter: format!("solver = {} AND is_current", literal(name)), runnable: false, limit: None }
+    Entrant {
+        name: name.into(),
+        filter: format!("solver = {} AND is_current", literal(name)),
+        runnable: false,
+        limit: None,
+    }
 }
 
 impl<'a> Panel<'a> {
     pub(super) fn new(database: &'a Database, options: &'a SolverOptions, snapshot: Snapshot) -> Self {
-        let (settings, history, installed) = (options.settings.or(&database.config), OnceCell::new(), RefCell::default());
+        let (settings, history, installed) =
+            (options.settings.or(&database.config), OnceCell::new(), RefCell::default());
         Panel { options, settings, roster: database.roster(), snapshot, history, installed }
     }
 
@@ -60,13 +71,15 @@ impl<'a> Panel<'a> {
 
     /// The distinct solvers behind those of `entrants` that may be started.
     pub(super) fn solvers(&self, entrants: &[Entrant]) -> Vec<Solver> {
-        let wanted = |solver: &&Solver| entrants.iter().any(|entrant| entrant.runnable && entrant.name == solver.name);
+        let wanted =
+            |solver: &&Solver| entrants.iter().any(|entrant| entrant.runnable && entrant.name == solver.name);
         self.installed.borrow().values().filter(wanted).cloned().collect()
     }
 
     fn runnable(&self, solver: Solver) -> Entrant {
         let filter = setting(&solver.name, &solver.version, &solver.arguments_text(), self.settings.rlimit);
-        let entrant = Entrant { name: solver.name.clone(), filter, runnable: true, limit: self.settings.timeout };
+        let entrant =
+            Entrant { name: solver.name.clone(), filter, runnable: true, limit: self.settings.timeout };
         self.installed.borrow_mut().insert(solver.name.clone(), solver);
         entrant
     }
@@ -78,7 +91,9 @@ impl<'a> Panel<'a> {
         }
         let known = self.installed.borrow().get(defined).cloned();
         match known.map_or_else(|| self.roster.solver(defined), Ok) {
-            Err(Error::Program(why)) if self.history()?.versions().keys().any(|&(solver, _)| solver == defined) => {
+            Err(Error::Program(why))
+                if self.history()?.versions().keys().any(|&(solver, _)| solver == defined) =>
+            {
                 Err(Error::Program(format!("{why}; --no-solve uses its stored results")))
             }
             solver => Ok(self.runnable(solver?)),
@@ -94,20 +109,36 @@ impl<'a> Panel<'a> {
         }
         let (wanted, start) = name.split_once('@').unwrap_or((name, ""));
         let fitting = known.iter().copied().filter(|(solver, version)| {
-            solver.eq_ignore_ascii_case(wanted) && version.strip_prefix(start).is_some_and(|rest| rest.is_empty() || rest.starts_with(['+', '.']))
+            solver.eq_ignore_ascii_case(wanted)
+                && version
+                    .strip_prefix(start)
+                    .is_some_and(|rest| rest.is_empty() || rest.starts_with(['+', '.']))
         });
         match fitting.collect::<Vec<_>>()[..] {
             [(solver, version)] => {
                 let (arguments, rlimit) = history.latest_setting(solver, version).unwrap_or_default();
-                Ok(Entrant { name: format!("{solver}@{version}"), filter: setting(solver, version, arguments, rlimit), ..stored(solver) })
+                Ok(Entrant {
+                    name: format!("{solver}@{version}"),
+                    filter: setting(solver, version, arguments, rlimit),
+                    ..stored(solver)
+                })
             }
             [] => {
-                let versions = known.into_iter().map(|(solver, version)| if version.is_empty() { solver.into() } else { format!("{solver}@{version}") });
-                Err(Error::Usage(unknown("solver", name, self.roster.names().into_iter().map(String::from).chain(versions))))
+                let versions = known.into_iter().map(|(solver, version)| {
+                    if version.is_empty() { solver.into() } else { format!("{solver}@{version}") }
+                });
+                Err(Error::Usage(unknown(
+                    "solver",
+                    name,
+                    self.roster.names().into_iter().map(String::from).chain(versions),
+                )))
             }
             ref several => {
                 let versions: Vec<&str> = several.iter().map(|&(_, version)| version).collect();
-                Err(Error::Usage(format!("`{name}` fits several versions; name one of {}", versions.join(", "))))
+                Err(Error::Usage(format!(
+                    "`{name}` fits several versions; name one of {}",
+                    versions.join(", ")
+                )))
             }
         }
     }

@@ -19,14 +19,39 @@ pub(crate) struct Session<'a> {
     pub(super) panel: Panel<'a>,
     /// Holds the transformed instances, which hide those of the store.
     pub(super) transformed: Option<Transaction>,
+    /// Its snapshot is not the store's, so its runs stay in their journals.
+    pub(super) is_scratch: bool,
 }
 
 impl<'a> Session<'a> {
     pub(crate) fn new(database: &'a Database, query: &'a Query, options: &'a SolverOptions) -> Result<Self> {
         let extensions = database.extensions()?;
-        let snapshot = database.analysed(&query.text, &extensions.predicates)?;
+        Session::on(
+            database.analysed(&query.text, &extensions.predicates)?,
+            extensions,
+            database,
+            query,
+            options,
+        )
+    }
+
+    pub(super) fn on(
+        snapshot: Snapshot,
+        extensions: Extensions,
+        database: &'a Database,
+        query: &'a Query,
+        options: &'a SolverOptions,
+    ) -> Result<Self> {
         let panel = Panel::new(database, options, snapshot.clone());
-        Ok(Session { database, query, engine: Engine::new(snapshot, extensions.clone())?, extensions, panel, transformed: None })
+        Ok(Session {
+            database,
+            query,
+            engine: Engine::new(snapshot, extensions.clone())?,
+            extensions,
+            panel,
+            transformed: None,
+            is_scratch: false,
+        })
     }
 
     pub(crate) fn planning<T>(&self, plan: impl FnOnce(&Planner) -> Result<T>) -> Result<T> {
@@ -55,8 +80,14 @@ impl<'a> Session<'a> {
             let needed = self.needed(demand)?;
             self.solve(&demand.open, &needed)?;
             if needed.is_empty() || needed.iter().any(|entrant| !entrant.runnable) {
-                let undecided = self.engine.collect(&demand.undecided.sql("count(*) AS n"))?.ints("n")(0).filter(|&count| count > 0);
-                undecided.into_iter().for_each(|count| self.note(&format!("Left out {} without the results to decide.", counted(count, "instance"))));
+                let undecided = self.engine.collect(&demand.undecided.sql("count(*) AS n"))?.ints("n")(0)
+                    .filter(|&count| count > 0);
+                undecided.into_iter().for_each(|count| {
+                    self.note(&format!(
+                        "Left out {} without the results to decide.",
+                        counted(count, "instance")
+                    ))
+                });
             }
         }
         Ok(())
@@ -78,20 +109,31 @@ impl<'a> Session<'a> {
         if solvers.is_empty() {
             return Ok(());
         }
-        let campaign = Campaign::plan(&self.formulas(selection)?, &solvers, &self.panel.settings, self.panel.history()?)?;
+        let campaign = Campaign::plan(
+            &self.formulas(selection)?,
+            &solvers,
+            &self.panel.settings,
+            self.panel.history()?,
+        )?;
         if campaign.runs() == 0 {
             return Ok(());
         }
         self.note(&campaign.announcement());
         campaign.run(&self.engine.snapshot, &self.panel.roster.verifiers()?, &database.progress)?;
+        if self.is_scratch {
+            return self.see((*self.engine.snapshot).clone());
+        }
         database.settle()?;
-        
+
         self.see(database.snapshot()?)
     }
 
     /// The solvers with stored results on some instance of `selection`.
     pub(super) fn with_results(&self, selection: &Selection) -> Result<Vec<Entrant>> {
-        let sql = format!("SELECT DISTINCT solver FROM outcomes WHERE formula IN ({}) ORDER BY solver", selection.sql("i.formula"));
+        let sql = format!(
+            "SELECT DISTINCT solver FROM outcomes WHERE formula IN ({}) ORDER BY solver",
+            selection.sql("i.formula")
+        );
         let batch = self.engine.collect(&sql)?;
         Ok((0..batch.num_rows()).filter_map(batch.texts("solver")).map(stored).collect())
     }

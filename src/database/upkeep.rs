@@ -42,12 +42,20 @@ impl Database {
     fn commit_judged(&self, mut transaction: Transaction) -> Result<Snapshot> {
         transaction.absorb_journals()?;
         let snapshot = &transaction.snapshot;
-        let unjudged = snapshot.manifest.segments(Table::Outcomes).is_empty() && !snapshot.manifest.segments(Table::Runs).is_empty();
+        let unjudged = snapshot.manifest.segments(Table::Outcomes).is_empty()
+            && !snapshot.manifest.segments(Table::Runs).is_empty();
         if unjudged {
             // Readers pass over the stored rows while a journal has further runs.
-            let extensions = Extensions { memory_limit: self.memory_limit, without_journals: true, ..Extensions::default() };
-            let outcomes = Engine::new(snapshot.clone(), extensions)?.collect("SELECT * FROM outcomes ORDER BY solver, formula")?;
-            let groups = (0..outcomes.num_rows()).step_by(1 << 16).map(|first| outcomes.slice(first, (outcomes.num_rows() - first).min(1 << 16)));
+            let extensions = Extensions {
+                memory_limit: self.memory_limit,
+                without_journals: true,
+                ..Extensions::default()
+            };
+            let outcomes = Engine::new(snapshot.clone(), extensions)?
+                .collect("SELECT * FROM outcomes ORDER BY solver, formula")?;
+            let groups = (0..outcomes.num_rows())
+                .step_by(1 << 16)
+                .map(|first| outcomes.slice(first, (outcomes.num_rows() - first).min(1 << 16)));
             transaction.append(Table::Outcomes, &groups.collect::<Vec<_>>())?;
         }
         transaction.commit()
@@ -59,7 +67,13 @@ impl Database {
     }
 
     /// Imports results, or with `answers` known answers. Returns a summary.
-    pub(crate) fn import(&self, files: &[PathBuf], answers: bool, origin: Option<&str>, time_limit: Option<f64>) -> Result<String> {
+    pub(crate) fn import(
+        &self,
+        files: &[PathBuf],
+        answers: bool,
+        origin: Option<&str>,
+        time_limit: Option<f64>,
+    ) -> Result<String> {
         let mut transaction = self.begin()?;
         let (summary, changed) = if answers {
             solve::import_answers(&mut transaction, files, origin, &self.progress)?
@@ -78,7 +92,11 @@ impl Database {
         transaction.absorb_journals()?;
         let dropped = ingest::drop_unused(&mut transaction, &self.progress)?;
         let after = self.commit_judged(transaction)?.manifest.all_segments().count();
-        Ok(format!("{} became {after}; dropped {}", counted(before, "segment"), counted(dropped, "unused formula")))
+        Ok(format!(
+            "{} became {after}; dropped {}",
+            counted(before, "segment"),
+            counted(dropped, "unused formula")
+        ))
     }
 
     /// Reads every segment, and rebuilds the damaged ones that follow from the sources. With `discard`,
@@ -92,18 +110,28 @@ impl Database {
         }
         let mut transaction = Transaction::begin(&self.folder, &self.progress)?;
         let manifest = transaction.manifest();
-        let is_hit = |table: &Table| manifest.segments(*table).iter().any(|segment| damaged.contains(&segment.file));
+        let is_hit =
+            |table: &Table| manifest.segments(*table).iter().any(|segment| damaged.contains(&segment.file));
         let hit: BTreeSet<Table> = Table::ALL.iter().copied().filter(is_hit).collect();
         if hit.contains(&Table::Sources) || (hit.contains(&Table::Files) && hit.contains(&Table::Instances)) {
             let cure = "restore the files from a backup, or export `results` and ingest the instances into a new store";
-            return Err(Error::Failed(format!("the sources or the names of the instances are damaged, and nothing can rebuild them; {cure}")));
+            return Err(Error::Failed(format!(
+                "the sources or the names of the instances are damaged, and nothing can rebuild them; {cure}"
+            )));
         }
         if !discard && MEASURED.iter().any(|table| hit.contains(table)) {
             let cure = "restore the files from a backup, or drop them with `smtquery verify --discard` and solve or import again";
-            return Err(Error::Failed(format!("solver results are damaged, and nothing can rebuild them; {cure}")));
+            return Err(Error::Failed(format!(
+                "solver results are damaged, and nothing can rebuild them; {cure}"
+            )));
         }
-        manifest.analyses.retain(|_, computed| computed.segments.iter().all(|segment| !damaged.contains(&segment.file)));
-        manifest.tables.values_mut().for_each(|segments| segments.retain(|segment| !damaged.contains(&segment.file)));
+        manifest
+            .analyses
+            .retain(|_, computed| computed.segments.iter().all(|segment| !damaged.contains(&segment.file)));
+        manifest
+            .tables
+            .values_mut()
+            .for_each(|segments| segments.retain(|segment| !damaged.contains(&segment.file)));
         transaction.clear(Table::Outcomes);
         if hit.contains(&Table::Files) {
             ingest::recover_files(&mut transaction)?;
@@ -112,12 +140,17 @@ impl Database {
             ingest::rebuild(&mut transaction, &self.progress)?;
         }
         self.commit_judged(transaction)?;
-        Ok(format!("{} {}", counted(damaged.len(), "damaged segment"), if discard { "rebuilt or dropped" } else { "rebuilt" }))
+        Ok(format!(
+            "{} {}",
+            counted(damaged.len(), "damaged segment"),
+            if discard { "rebuilt or dropped" } else { "rebuilt" }
+        ))
     }
 }
 
 fn damaged_files(snapshot: &Snapshot, progress: &Progress) -> Result<BTreeSet<String>> {
-    let (task, mut damaged) = (progress.start("segments", Some(snapshot.manifest.all_segments().count())), BTreeSet::new());
+    let (task, mut damaged) =
+        (progress.start("segments", Some(snapshot.manifest.all_segments().count())), BTreeSet::new());
     for segment in snapshot.manifest.all_segments() {
         if let Err(Error::Damaged { path, cause }) = snapshot.verify(segment) {
             progress.note(&format!("{} is missing or damaged: {cause}", path.display()));

@@ -18,14 +18,20 @@ use crate::store::{Computed, Kind, Run, Segment, Table};
 impl Engine {
     /// Provides whatever `sql` names.
     pub(super) fn provide_all(&self, sql: &str) -> Result<()> {
-        let tokens = Tokenizer::new(&GenericDialect, sql).tokenize().map_err(|cause| Error::Usage(cause.to_string()))?;
-        let tokens: Vec<&Token> = tokens.iter().filter(|token| !matches!(token, Token::Whitespace(_))).collect();
+        let tokens = Tokenizer::new(&GenericDialect, sql)
+            .tokenize()
+            .map_err(|cause| Error::Usage(cause.to_string()))?;
+        let tokens: Vec<&Token> =
+            tokens.iter().filter(|token| !matches!(token, Token::Whitespace(_))).collect();
         for (index, token) in tokens.iter().enumerate() {
             let Token::Word(word) = token else { continue };
             let word = word.value.to_lowercase();
-            if self.snapshot.manifest.analyses.get(&word).is_some_and(|computed| !self.is_complete(computed)) {
+            if self.snapshot.manifest.analyses.get(&word).is_some_and(|computed| !self.is_complete(computed))
+            {
                 let cure = "run a query from the program that registers it, to compute it for them";
-                return Err(Error::Usage(format!("the analysis `{word}` has no values for the newest formulas; {cure}")));
+                return Err(Error::Usage(format!(
+                    "the analysis `{word}` has no values for the newest formulas; {cure}"
+                )));
             }
             if word == "show" || word == "information_schema" {
                 Table::public().try_for_each(|table| self.provide(table.name(), false))?;
@@ -46,17 +52,26 @@ impl Engine {
     /// The built-in predicates share their names with columns, so they are defined only when `called`.
     fn provide(&self, word: &str, called: bool) -> Result<()> {
         let predicates = self.predicates();
-        let predicate = predicates.usable.iter().find(|predicate| (called || predicate.path.is_some()) && predicate.is_called(word));
+        let predicate = predicates
+            .usable
+            .iter()
+            .find(|predicate| (called || predicate.path.is_some()) && predicate.is_called(word));
         let provided = || self.provided.lock().unwrap_or_else(PoisonError::into_inner);
         if !provided().insert(if predicate.is_some() { format!("{word}()") } else { word.into() }) {
             return Ok(());
         }
         let outcome = match (Table::named(word), predicate) {
-            (Some(table), _) => self.table(table).and_then(|provider| Ok(self.context.register_table(word, provider).map(drop)?)),
-            (_, Some(predicate)) if predicate.name == word => self.define(predicate).map_err(|error| predicate.fault(error)),
+            (Some(table), _) => self
+                .table(table)
+                .and_then(|provider| Ok(self.context.register_table(word, provider).map(drop)?)),
+            (_, Some(predicate)) if predicate.name == word => {
+                self.define(predicate).map_err(|error| predicate.fault(error))
+            }
             (_, Some(predicate)) => self.alias(word, predicate),
             _ => {
-                regex_functions::named(word).into_iter().for_each(|function| self.context.register_udf(function));
+                regex_functions::named(word)
+                    .into_iter()
+                    .for_each(|function| self.context.register_udf(function));
                 Ok(())
             }
         };
@@ -71,22 +86,35 @@ impl Engine {
     fn define(&self, predicate: &Predicate) -> Result<()> {
         self.frame(&predicate.text)?;
         let (name, form) = predicate.definition()?;
-        let require = |holds, otherwise: &str| if holds { Ok(()) } else { Err(Error::Usage(otherwise.into())) };
+        let require =
+            |holds, otherwise: &str| if holds { Ok(()) } else { Err(Error::Usage(otherwise.into())) };
         if let Form::Function(_) = form {
             let returns = self.context.udf(&name)?.return_type(&[])?;
-            return require(returns == DataType::Boolean, "a predicate must return BOOLEAN").inspect_err(|_| self.context.deregister_udf(&name));
+            return require(returns == DataType::Boolean, "a predicate must return BOOLEAN")
+                .inspect_err(|_| self.context.deregister_udf(&name));
         }
         // Most type errors show only when the plan is optimised.
         let plan = self.block(self.context.table(&name))?.into_optimized_plan().map_err(Error::from);
-        plan.and_then(|plan| require(plan.schema().has_column_with_unqualified_name("formula"), "a view needs a column `formula`"))
-            .inspect_err(|_| _ = self.context.deregister_table(&name))
+        plan.and_then(|plan| {
+            require(
+                plan.schema().has_column_with_unqualified_name("formula"),
+                "a view needs a column `formula`",
+            )
+        })
+        .inspect_err(|_| _ = self.context.deregister_table(&name))
     }
 
     /// Lets SQL use a predicate under another spelling.
     fn alias(&self, word: &str, predicate: &Predicate) -> Result<()> {
         match self.prepare(predicate)? {
-            Form::View => _ = self.context.register_table(word, self.block(self.context.table_provider(predicate.name.as_str()))?)?,
-            Form::Function(_) => self.context.register_udf(inlined::renamed(&*self.context.udf(&predicate.name)?, word)),
+            Form::View => {
+                _ = self
+                    .context
+                    .register_table(word, self.block(self.context.table_provider(predicate.name.as_str()))?)?
+            }
+            Form::Function(_) => {
+                self.context.register_udf(inlined::renamed(&*self.context.udf(&predicate.name)?, word))
+            }
         }
         Ok(())
     }
@@ -113,13 +141,20 @@ impl Engine {
             Table::Results => include_str!("views/results.sql"),
             Table::Verdicts => include_str!("views/verdicts.sql"),
             // Writers store the rows of this view, and drop them whenever runs or answers change.
-            Table::Outcomes if segments.is_empty() || !self.journals()?.is_empty() => include_str!("views/outcomes.sql"),
+            Table::Outcomes if segments.is_empty() || !self.journals()?.is_empty() => {
+                include_str!("views/outcomes.sql")
+            }
             Table::Runs | Table::Stats => return self.with_journals(table, stored),
-            Table::Instances | Table::Formulas if self.analyses().next().is_some() => return self.with_analyses(stored),
+            Table::Instances | Table::Formulas if self.analyses().next().is_some() => {
+                return self.with_analyses(stored);
+            }
             _ => return Ok(stored),
         };
         let schema = table.schema();
-        let columns = schema.fields().iter().map(|field| cast(ident(field.name()), field.data_type().clone()).alias(field.name()));
+        let columns = schema
+            .fields()
+            .iter()
+            .map(|field| cast(ident(field.name()), field.data_type().clone()).alias(field.name()));
         Ok(self.frame(view)?.select(columns)?.into_view())
     }
 
@@ -128,11 +163,20 @@ impl Engine {
     }
 
     fn with_journals(&self, table: Table, stored: Arc<dyn TableProvider>) -> Result<Arc<dyn TableProvider>> {
-        let runs = self.journals()?.iter().map(|file| self.snapshot.read_journal(file)).collect::<Result<Vec<_>>>()?.concat();
+        let runs = self
+            .journals()?
+            .iter()
+            .map(|file| self.snapshot.read_journal(file))
+            .collect::<Result<Vec<_>>>()?
+            .concat();
         if runs.is_empty() {
             return Ok(stored);
         }
-        Ok(self.context.read_table(stored)?.union(self.context.read_batch(Run::batch(table, &runs)?)?)?.into_view())
+        Ok(self
+            .context
+            .read_table(stored)?
+            .union(self.context.read_batch(Run::batch(table, &runs)?)?)?
+            .into_view())
     }
 
     fn with_analyses(&self, stored: Arc<dyn TableProvider>) -> Result<Arc<dyn TableProvider>> {
@@ -140,8 +184,11 @@ impl Engine {
         for (name, computed) in self.analyses() {
             let schema = Schema::new(vec![Kind::Int.field("formula"), computed.kind.field("value")]);
             let values = self.context.read_table(self.stored(schema.into(), &computed.segments))?;
-            let values = values.select([ident("formula").alias("analysed formula"), ident("value").alias(name)])?;
-            frame = frame.join(values, JoinType::Left, &["formula"], &["\"analysed formula\""], None)?.drop_columns(&["\"analysed formula\""])?;
+            let values =
+                values.select([ident("formula").alias("analysed formula"), ident("value").alias(name)])?;
+            frame = frame
+                .join(values, JoinType::Left, &["formula"], &["\"analysed formula\""], None)?
+                .drop_columns(&["\"analysed formula\""])?;
         }
         Ok(frame.into_view())
     }

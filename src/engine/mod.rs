@@ -73,9 +73,15 @@ pub(crate) fn is_function(name: &str) -> bool {
     use datafusion::execution::SessionStateDefaults as Defaults;
     let called = |own: &str, aliases: &[String]| own == name || aliases.iter().any(|alias| alias == name);
     regex_functions::named(name).is_some()
-        || Defaults::default_scalar_functions().iter().any(|function| called(function.name(), function.aliases()))
-        || Defaults::default_aggregate_functions().iter().any(|function| called(function.name(), function.aliases()))
-        || Defaults::default_window_functions().iter().any(|function| called(function.name(), function.aliases()))
+        || Defaults::default_scalar_functions()
+            .iter()
+            .any(|function| called(function.name(), function.aliases()))
+        || Defaults::default_aggregate_functions()
+            .iter()
+            .any(|function| called(function.name(), function.aliases()))
+        || Defaults::default_window_functions()
+            .iter()
+            .any(|function| called(function.name(), function.aliases()))
 }
 
 impl Engine {
@@ -83,11 +89,17 @@ impl Engine {
         let config = SessionConfig::new().with_information_schema(true);
         let mut runtime = RuntimeEnvBuilder::new();
         if let Some(limit) = extensions.memory_limit {
-            let pool = datafusion::execution::memory_pool::FairSpillPool::new(limit.get().saturating_mul(1 << 20));
+            let pool =
+                datafusion::execution::memory_pool::FairSpillPool::new(limit.get().saturating_mul(1 << 20));
             runtime = runtime.with_memory_pool(Arc::new(pool));
         }
-        let state = SessionStateBuilder::new().with_config(config).with_runtime_env(runtime.build_arc()?).with_default_features();
-        let context = SessionContext::new_with_state(state.with_function_factory(Some(Arc::new(inlined::Factory))).build());
+        let state = SessionStateBuilder::new()
+            .with_config(config)
+            .with_runtime_env(runtime.build_arc()?)
+            .with_default_features();
+        let context = SessionContext::new_with_state(
+            state.with_function_factory(Some(Arc::new(inlined::Factory))).build(),
+        );
         extensions.functions.iter().for_each(|function| context.register_udf(function.clone()));
         Ok(Engine { snapshot: Arc::new(snapshot), extensions, context, provided: Mutex::default() })
     }
@@ -99,7 +111,9 @@ impl Engine {
     /// Waits for `work`, or for Ctrl-C.
     fn block<T, E: Into<Error>>(&self, work: impl Future<Output = Result<T, E>>) -> Result<T> {
         static RUNTIME: OnceLock<std::io::Result<tokio::runtime::Runtime>> = OnceLock::new();
-        let runtime = RUNTIME.get_or_init(|| tokio::runtime::Builder::new_multi_thread().enable_time().thread_stack_size(STACK).build());
+        let runtime = RUNTIME.get_or_init(|| {
+            tokio::runtime::Builder::new_multi_thread().enable_time().thread_stack_size(STACK).build()
+        });
         runtime.as_ref().map_err(Error::failed)?.block_on(async {
             let mut work = std::pin::pin!(work);
             loop {
@@ -113,7 +127,8 @@ impl Engine {
 
     /// Calls `each` on the rows of each statement of `sql` in turn.
     pub(crate) fn script(&self, sql: &str, mut each: impl FnMut(Batches) -> Result<()>) -> Result<()> {
-        let statements = DFParserBuilder::new(sql).with_recursion_limit(MAX_DEPTH).build()?.parse_statements()?;
+        let statements =
+            DFParserBuilder::new(sql).with_recursion_limit(MAX_DEPTH).build()?.parse_statements()?;
         if statements.is_empty() {
             return Err(Error::Usage("there is no SQL statement".into()));
         }
@@ -142,8 +157,6 @@ impl Engine {
         }
         self.block(self.context.execute_logical_plan(plan))
     }
-
-    
 }
 
 /// Views and tables of one's own live in memory and are fine. Nothing may write a file or hide a table of the store.
@@ -159,11 +172,18 @@ fn refuse_writes(plan: &LogicalPlan) -> Result<()> {
             _ => None,
         };
         writes |= defined.is_some_and(|name| Table::named(name.table()).is_some())
-            || matches!(node, LogicalPlan::Dml(_) | LogicalPlan::Copy(_) | LogicalPlan::Ddl(DdlStatement::DropCatalogSchema(_)));
+            || matches!(
+                node,
+                LogicalPlan::Dml(_)
+                    | LogicalPlan::Copy(_)
+                    | LogicalPlan::Ddl(DdlStatement::DropCatalogSchema(_))
+            );
         Ok(TreeNodeRecursion::Continue)
     })?;
     if writes {
-        return Err(Error::Usage("the store is read-only in SQL, and SQL writes no files; `smtquery export` saves results".into()));
+        return Err(Error::Usage(
+            "the store is read-only in SQL, and SQL writes no files; `smtquery export` saves results".into(),
+        ));
     }
     Ok(())
 }

@@ -71,8 +71,19 @@ impl Predicate {
         let (name, form) = match &statements[..] {
             [Statement::CreateView(view)] => (&view.name, Form::View),
             [Statement::CreateFunction(function)] => {
-                let names = function.args.iter().flatten().map(|parameter| Some(parameter.name.as_ref()?.value.to_lowercase()));
-                (&function.name, Form::Function(names.collect::<Option<_>>().ok_or_else(|| self.fault("each parameter needs a name"))?))
+                let names = function
+                    .args
+                    .iter()
+                    .flatten()
+                    .map(|parameter| Some(parameter.name.as_ref()?.value.to_lowercase()));
+                (
+                    &function.name,
+                    Form::Function(
+                        names
+                            .collect::<Option<_>>()
+                            .ok_or_else(|| self.fault("each parameter needs a name"))?,
+                    ),
+                )
             }
             _ => return Err(self.fault("the file must hold one CREATE FUNCTION or one CREATE VIEW")),
         };
@@ -87,11 +98,35 @@ impl Predicate {
     /// name that it speaks of, else that of the statement.
     pub(crate) fn fault(&self, cause: impl ToString) -> Error {
         let cause = cause.to_string();
-        let after = |marker: &str| Some(cause.split_once(marker)?.1.split(|c: char| !c.is_alphanumeric() && !"_.".contains(c)).next()?.trim_end_matches('.'));
-        let culprit = ["named ", "'", "$"].into_iter().find_map(after).and_then(|name| name.rsplit('.').next()).unwrap_or_default();
-        let code = || (1..).zip(self.text.lines()).filter(|(_, line)| !line.trim().is_empty() && !line.trim().starts_with("--"));
-        let found = if cause.contains("EOF") { code().last() } else { code().find(|(_, line)| line.to_lowercase().contains(culprit)) };
-        let line = after("Line: ").and_then(|line| line.parse().ok()).or(found.or(code().next()).map(|(line, _)| line)).unwrap_or(1);
+        let after = |marker: &str| {
+            Some(
+                cause
+                    .split_once(marker)?
+                    .1
+                    .split(|c: char| !c.is_alphanumeric() && !"_.".contains(c))
+                    .next()?
+                    .trim_end_matches('.'),
+            )
+        };
+        let culprit = ["named ", "'", "$"]
+            .into_iter()
+            .find_map(after)
+            .and_then(|name| name.rsplit('.').next())
+            .unwrap_or_default();
+        let code = || {
+            (1..)
+                .zip(self.text.lines())
+                .filter(|(_, line)| !line.trim().is_empty() && !line.trim().starts_with("--"))
+        };
+        let found = if cause.contains("EOF") {
+            code().last()
+        } else {
+            code().find(|(_, line)| line.to_lowercase().contains(culprit))
+        };
+        let line = after("Line: ")
+            .and_then(|line| line.parse().ok())
+            .or(found.or(code().next()).map(|(line, _)| line))
+            .unwrap_or(1);
         let path = self.path.as_deref().unwrap_or(Path::new(&self.name)).display();
         Error::Usage(format!("{path}:{line}: {}", cause.lines().next().unwrap_or_default()))
     }
@@ -110,9 +145,15 @@ impl Predicates {
     pub(crate) fn load(folders: &[PathBuf], reserved: &dyn Fn(&str) -> bool) -> Result<Predicates> {
         let mut predicates = Predicates { usable: Predicate::embedded().collect(), faulty: Vec::new() };
         for folder in folders {
-            let mut paths = folder.read_dir().at(folder)?.map(|entry| Ok(entry.at(folder)?.path())).collect::<Result<Vec<_>>>()?;
+            let mut paths = folder
+                .read_dir()
+                .at(folder)?
+                .map(|entry| Ok(entry.at(folder)?.path()))
+                .collect::<Result<Vec<_>>>()?;
             paths.sort();
-            for path in paths.into_iter().filter(|path| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("sql"))) {
+            for path in paths.into_iter().filter(|path| {
+                path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("sql"))
+            }) {
                 let stem = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
                 match predicates.read(path, reserved) {
                     _ if stem.starts_with('.') => {}
@@ -130,17 +171,25 @@ impl Predicates {
         for name in predicate.spellings().into_iter().chain([predicate.name.as_str()]) {
             let owner = match self.find(name) {
                 Some(Predicate { path: Some(other), .. }) => other.display().to_string(),
-                None if !reserved(name) && !Table::ALL.iter().any(|table| folded(table.name()) == folded(name)) => continue,
+                None if !reserved(name)
+                    && !Table::ALL.iter().any(|table| folded(table.name()) == folded(name)) =>
+                {
+                    continue;
+                }
                 _ => "a built-in one".into(),
             };
-            return Err(predicate.fault(format!("the name `{name}` clashes with {owner}; the file is not used")));
+            return Err(
+                predicate.fault(format!("the name `{name}` clashes with {owner}; the file is not used"))
+            );
         }
         Ok(predicate)
     }
 
     /// Whether a file of the user's has `name` in it.
     pub(crate) fn mention(&self, name: &str) -> bool {
-        self.usable.iter().any(|predicate| predicate.path.is_some() && predicate.text.to_lowercase().contains(name))
+        self.usable
+            .iter()
+            .any(|predicate| predicate.path.is_some() && predicate.text.to_lowercase().contains(name))
     }
 
     pub(crate) fn find(&self, word: &str) -> Option<&Predicate> {

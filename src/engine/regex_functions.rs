@@ -26,7 +26,12 @@ pub(crate) const MEASURES: [Measure; 6] = [
         returns: DataType::Int64,
         of: |formula, regex| Some(formula.occurrences([regex]).into_iter().fold(0, add_counts)),
     },
-    Measure { name: "star_height", about: "Deepest nesting of `re.*`, `re.+` and `re.all`, as written", returns: DataType::Int64, of: star_height },
+    Measure {
+        name: "star_height",
+        about: "Deepest nesting of `re.*`, `re.+` and `re.all`, as written",
+        returns: DataType::Int64,
+        of: star_height,
+    },
     Measure {
         name: "nfa_states",
         about: "States of the partial-derivative (Antimirov) NFA from which a word is accepted; complement and intersection are determinised",
@@ -71,7 +76,13 @@ fn read(text: &str) -> Option<(Formula, NodeId)> {
 /// The function called `name`, if it is one of these.
 pub(super) fn named(name: &str) -> Option<ScalarUDF> {
     if name == MATCHES.0 {
-        return Some(create_udf(name, vec![DataType::Utf8View; 2], DataType::Boolean, Volatility::Immutable, Arc::new(matches)));
+        return Some(create_udf(
+            name,
+            vec![DataType::Utf8View; 2],
+            DataType::Boolean,
+            Volatility::Immutable,
+            Arc::new(matches),
+        ));
     }
     let Measure { returns, of, .. } = MEASURES.into_iter().find(|measure| measure.name == name)?;
     let (known, result) = (Mutex::new(HashMap::<String, Option<i64>>::default()), returns.clone());
@@ -81,7 +92,8 @@ pub(super) fn named(name: &str) -> Option<ScalarUDF> {
         // The lock is held throughout, so that no regex is measured twice; the work itself uses all cores.
         let mut known = known.lock().unwrap_or_else(PoisonError::into_inner);
         let new: HashSet<&str> = texts.iter().flatten().filter(|text| !known.contains_key(*text)).collect();
-        let measure = |text: &str| (text.to_owned(), read(text).and_then(|(formula, regex)| of(&formula, regex)));
+        let measure =
+            |text: &str| (text.to_owned(), read(text).and_then(|(formula, regex)| of(&formula, regex)));
         known.extend(Vec::from_iter(new).into_par_iter().with_max_len(16).map(measure).collect::<Vec<_>>());
         let values: Int64Array = texts.iter().map(|text| known[text?]).collect();
         Ok(cast(&values, &result)?.into())
@@ -93,15 +105,20 @@ fn matches(arguments: &[ColumnarValue]) -> datafusion::error::Result<ColumnarVal
     let arrays = ColumnarValue::values_to_arrays(arguments)?;
     let (regexes, texts) = (arrays[0].as_string_view(), arrays[1].as_string_view());
     let mut rows: HashMap<&str, Vec<(usize, &str)>> = HashMap::default();
-    for (row, (regex, text)) in regexes.iter().zip(texts).enumerate().filter_map(|(row, (regex, text))| Some((row, regex.zip(text)?))) {
+    for (row, (regex, text)) in
+        regexes.iter().zip(texts).enumerate().filter_map(|(row, (regex, text))| Some((row, regex.zip(text)?)))
+    {
         rows.entry(regex).or_default().push((row, text));
     }
     let mut results = vec![None; arrays[0].len()];
     for (regex, rows) in rows {
         let mut language = None;
         for (row, text) in rows {
-            language = language.or_else(|| read(regex).and_then(|(formula, regex)| Language::of(&formula, regex)));
-            results[row] = language.as_mut().and_then(|language| language.matches(&text.chars().map(u32::from).collect::<Vec<_>>()));
+            language =
+                language.or_else(|| read(regex).and_then(|(formula, regex)| Language::of(&formula, regex)));
+            results[row] = language
+                .as_mut()
+                .and_then(|language| language.matches(&text.chars().map(u32::from).collect::<Vec<_>>()));
             // What a spent budget built is let go.
             language = language.filter(|_| results[row].is_some());
         }

@@ -7,7 +7,9 @@ use datafusion::arrow::datatypes::SchemaRef;
 use datafusion::catalog::{Session, TableProvider};
 use datafusion::common::internal_datafusion_err;
 use datafusion::datasource::listing::PartitionedFile;
-use datafusion::datasource::physical_plan::{FileGroup, FileScanConfigBuilder, ParquetFileReaderFactory, ParquetSource};
+use datafusion::datasource::physical_plan::{
+    FileGroup, FileScanConfigBuilder, ParquetFileReaderFactory, ParquetSource,
+};
 use datafusion::datasource::source::DataSourceExec;
 use datafusion::error::{DataFusionError, Result};
 use datafusion::execution::object_store::ObjectStoreUrl;
@@ -31,8 +33,15 @@ pub(super) struct Segments {
 struct Files(Vec<CheckedFile>);
 
 impl ParquetFileReaderFactory for Files {
-    fn create_reader(&self, _: usize, file: PartitionedFile, _: Option<usize>, _: &ExecutionPlanMetricsSet) -> Result<Box<dyn AsyncFileReader + Send>> {
-        let known = file.object_meta.location.as_ref().parse().ok().and_then(|position: usize| self.0.get(position));
+    fn create_reader(
+        &self,
+        _: usize,
+        file: PartitionedFile,
+        _: Option<usize>,
+        _: &ExecutionPlanMetricsSet,
+    ) -> Result<Box<dyn AsyncFileReader + Send>> {
+        let known =
+            file.object_meta.location.as_ref().parse().ok().and_then(|position: usize| self.0.get(position));
         Ok(Box::new(known.ok_or_else(|| internal_datafusion_err!("the scan has no such segment"))?.clone()))
     }
 }
@@ -47,17 +56,36 @@ impl TableProvider for Segments {
         TableType::Base
     }
 
-    async fn scan(&self, _: &dyn Session, projection: Option<&Vec<usize>>, _: &[Expr], limit: Option<usize>) -> Result<Arc<dyn ExecutionPlan>> {
+    async fn scan(
+        &self,
+        _: &dyn Session,
+        projection: Option<&Vec<usize>>,
+        _: &[Expr],
+        limit: Option<usize>,
+    ) -> Result<Arc<dyn ExecutionPlan>> {
         if self.segments.is_empty() {
-            return Ok(Arc::new(EmptyExec::new(datafusion::common::project_schema(&self.schema, projection)?)));
+            return Ok(Arc::new(EmptyExec::new(datafusion::common::project_schema(
+                &self.schema,
+                projection,
+            )?)));
         }
-        let files = self.segments.iter().map(|segment| self.snapshot.file(segment).map_err(|error| DataFusionError::External(error.into())));
-        let source = ParquetSource::new(self.schema.clone()).with_parquet_file_reader_factory(Arc::new(Files(files.collect::<Result<_>>()?)));
-        let positions = self.segments.iter().enumerate().map(|(position, segment)| PartitionedFile::new(position.to_string(), segment.bytes));
-        let scan = FileScanConfigBuilder::new(ObjectStoreUrl::local_filesystem(), Arc::new(source.with_enable_page_index(false)))
-            .with_file_group(FileGroup::new(positions.collect()))
-            .with_projection_indices(projection.cloned())?
-            .with_limit(limit);
+        let files = self.segments.iter().map(|segment| {
+            self.snapshot.file(segment).map_err(|error| DataFusionError::External(error.into()))
+        });
+        let source = ParquetSource::new(self.schema.clone())
+            .with_parquet_file_reader_factory(Arc::new(Files(files.collect::<Result<_>>()?)));
+        let positions = self
+            .segments
+            .iter()
+            .enumerate()
+            .map(|(position, segment)| PartitionedFile::new(position.to_string(), segment.bytes));
+        let scan = FileScanConfigBuilder::new(
+            ObjectStoreUrl::local_filesystem(),
+            Arc::new(source.with_enable_page_index(false)),
+        )
+        .with_file_group(FileGroup::new(positions.collect()))
+        .with_projection_indices(projection.cloned())?
+        .with_limit(limit);
         Ok(DataSourceExec::from_data_source(scan.build()))
     }
 }

@@ -30,7 +30,10 @@ impl Language {
     /// `None` unless the term is a regex without variables.
     pub(crate) fn of(formula: &Formula, term: NodeId) -> Option<Language> {
         let mut evaluator = Evaluator { regexes: Regexes::new(BUDGET) };
-        let Value::Regex(start) = evaluator.values(formula, &[term], |_| None).swap_remove(term.index())? else { return None };
+        let Value::Regex(start) = evaluator.values(formula, &[term], |_| None).swap_remove(term.index())?
+        else {
+            return None;
+        };
         Some(Language { regexes: evaluator.regexes, start })
     }
 
@@ -46,7 +49,10 @@ impl Language {
 
     pub(crate) fn is_finite(&mut self) -> Option<bool> {
         let Automaton { transitions, .. } = self.nfa()?;
-        let edges = transitions.iter().zip(0_u32..).flat_map(|(steps, from)| steps.iter().filter_map(move |step| Some((from, step.1? as u32))));
+        let edges = transitions
+            .iter()
+            .zip(0_u32..)
+            .flat_map(|(steps, from)| steps.iter().filter_map(move |step| Some((from, step.1? as u32))));
         Some(petgraph::algo::toposort(&DiGraph::<(), ()>::from_edges(edges), None).is_ok())
     }
 
@@ -63,7 +69,10 @@ impl Language {
         while !dirty.is_empty() {
             let mut groups: HashMap<_, Vec<usize>> = HashMap::default();
             for state in std::mem::take(&mut dirty) {
-                let mut signature: Vec<_> = dfa.transitions[state].iter().map(|&(first, to)| (first, to.map(|to| block[to]))).collect();
+                let mut signature: Vec<_> = dfa.transitions[state]
+                    .iter()
+                    .map(|&(first, to)| (first, to.map(|to| block[to])))
+                    .collect();
                 self.regexes.budget.spend(signature.len())?;
                 signature.dedup_by_key(|step| step.1);
                 groups.entry((block[state], dfa.accepting[state], signature)).or_default().push(state);
@@ -94,7 +103,12 @@ impl Language {
         let mut states: IndexSet<Regex, RandomState> = [self.start].into_iter().collect();
         let mut edges: Vec<Vec<(u32, usize)>> = Vec::new();
         while let Some(&state) = states.get_index(edges.len()) {
-            edges.push(steps(&mut self.regexes, state)?.iter().map(|step| (step.first, states.insert_full(step.next).0)).collect());
+            edges.push(
+                steps(&mut self.regexes, state)?
+                    .iter()
+                    .map(|step| (step.first, states.insert_full(step.next).0))
+                    .collect(),
+            );
         }
         let mut sources = vec![Vec::new(); states.len()];
         for (from, steps) in edges.iter().enumerate() {
@@ -106,9 +120,13 @@ impl Language {
         let mut live = Vec::new();
         while let Some(state) = pending.pop() {
             live.push(state);
-            pending.extend(sources[state].iter().filter(|&&source| !std::mem::replace(&mut is_live[source], true)));
+            pending.extend(
+                sources[state].iter().filter(|&&source| !std::mem::replace(&mut is_live[source], true)),
+            );
         }
-        let to_live = |steps: Vec<(u32, usize)>| steps.into_iter().map(|(first, to)| (first, is_live[to].then_some(to))).collect();
+        let to_live = |steps: Vec<(u32, usize)>| {
+            steps.into_iter().map(|(first, to)| (first, is_live[to].then_some(to))).collect()
+        };
         Some(Automaton { accepting, transitions: edges.into_iter().map(to_live).collect(), sources, live })
     }
 }

@@ -12,12 +12,16 @@ pub(super) fn divisible(divisor: &BigInt, value: &Value) -> Option<Value> {
 }
 
 pub(super) fn apply(op: Op, arguments: &[&Value], budget: &mut Budget) -> Option<Value> {
-    let numbers = arguments.iter().map(|argument| if let Value::Int(number) = argument { Some(&**number) } else { None });
+    let numbers = arguments
+        .iter()
+        .map(|argument| if let Value::Int(number) = argument { Some(&**number) } else { None });
     let numbers: Vec<&BigInt> = numbers.collect::<Option<_>>()?;
     // Repeated squaring makes huge numbers from a few nodes.
     let bytes = numbers.iter().map(|number| number.bits() as usize / 8).sum::<usize>();
     budget.spend(if matches!(op, Op::Mul | Op::Div | Op::Mod) { bytes * bytes.isqrt() } else { bytes })?;
-    let chain = |holds: fn(&BigInt, &BigInt) -> bool| Some(Value::Bool(numbers.windows(2).all(|pair| holds(pair[0], pair[1]))));
+    let chain = |holds: fn(&BigInt, &BigInt) -> bool| {
+        Some(Value::Bool(numbers.windows(2).all(|pair| holds(pair[0], pair[1]))))
+    };
     let fold = |step: fn(BigInt, &BigInt) -> Option<BigInt>| {
         numbers[1..].iter().try_fold(numbers[0].clone(), |so_far, next| step(so_far, next)).map(Value::int)
     };

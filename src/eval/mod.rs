@@ -5,6 +5,7 @@
 
 mod automaton;
 mod integers;
+mod partial;
 mod regex;
 mod strings;
 
@@ -53,7 +54,9 @@ impl std::fmt::Display for Value {
     fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
         match self {
             Value::Bool(value) => write!(out, "{value}"),
-            Value::Int(value) if value.sign() == num_bigint::Sign::Minus => write!(out, "(- {})", value.magnitude()),
+            Value::Int(value) if value.sign() == num_bigint::Sign::Minus => {
+                write!(out, "(- {})", value.magnitude())
+            }
             Value::Int(value) => write!(out, "{value}"),
             Value::Word(word) => {
                 let mut text = String::new();
@@ -89,33 +92,46 @@ fn all(values: impl Iterator<Item = Option<bool>>) -> Option<bool> {
 
 impl Evaluator {
     /// The value of each node that `roots` reach, by its index, given those of the variables.
-    pub(crate) fn values(&mut self, formula: &Formula, roots: &[NodeId], variable: impl Fn(NodeId) -> Option<Value>) -> Vec<Option<Value>> {
+    pub(crate) fn values(
+        &mut self,
+        formula: &Formula,
+        roots: &[NodeId],
+        variable: impl Fn(NodeId) -> Option<Value>,
+    ) -> Vec<Option<Value>> {
         let mut values = vec![None; formula.len()];
         for id in formula.reachable(roots.iter().copied()) {
             values[id.index()] = match formula.op(id) {
                 Op::Variable => variable(id),
-                _ => self.node(formula, id, &values),
+                _ => self.node(
+                    formula,
+                    id,
+                    &formula.children(id).iter().map(|child| &values[child.index()]).collect::<Vec<_>>(),
+                ),
             };
         }
         values
     }
 
     /// Whether all assertions hold.
-    pub(crate) fn holds(&mut self, formula: &Formula, variable: impl Fn(NodeId) -> Option<Value>) -> Option<bool> {
+    pub(crate) fn holds(
+        &mut self,
+        formula: &Formula,
+        variable: impl Fn(NodeId) -> Option<Value>,
+    ) -> Option<bool> {
         let roots: Vec<NodeId> = formula.assertions().collect();
         let values = self.values(formula, &roots, variable);
         all(roots.iter().map(|root| truth(&values[root.index()])))
     }
 
-    fn node(&mut self, formula: &Formula, id: NodeId, values: &[Option<Value>]) -> Option<Value> {
-        let (op, children) = formula.term(id);
-        let arguments: Vec<&Option<Value>> = children.iter().map(|child| &values[child.index()]).collect();
+    fn node(&mut self, formula: &Formula, id: NodeId, arguments: &[&Option<Value>]) -> Option<Value> {
+        let op = formula.op(id);
         match op.family() {
             Family::Generic => return None,
-            Family::Core => return self.core(op, &arguments),
+            Family::Core => return self.core(op, arguments),
             _ => {}
         }
-        let arguments: Vec<&Value> = arguments.into_iter().map(Option::as_ref).collect::<Option<_>>()?;
+        let arguments: Vec<&Value> =
+            arguments.iter().map(|argument| argument.as_ref()).collect::<Option<_>>()?;
         match op {
             Op::Literal => Some(Value::Word(formula.word(id).into())),
             Op::Numeral => formula.text(id).parse::<BigInt>().ok().map(Value::int),

@@ -21,7 +21,7 @@ pub(crate) struct Regex(u32);
 impl Regex {
     pub(super) const NONE: Regex = Regex(0);
     const EPSILON: Regex = Regex(1);
-    const ALL: Regex = Regex(2);
+    pub(super) const ALL: Regex = Regex(2);
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -49,13 +49,21 @@ pub(super) struct Regexes {
     terms: IndexMap<Term, bool, RandomState>,
     steps: HashMap<Regex, Rc<[Step]>>,
     derivatives: HashMap<(Regex, u32), Regex>,
+    successors: HashMap<Regex, Vec<Regex>>,
     pub(super) budget: Budget,
 }
 
 impl Regexes {
     pub(super) fn new(budget: u64) -> Regexes {
-        let constants = [(Term::Union([].into()), false), (Term::Epsilon, true), (Term::Complement(Regex::NONE), true)];
-        Regexes { terms: constants.into_iter().collect(), steps: HashMap::default(), derivatives: HashMap::default(), budget: Budget(budget) }
+        let constants =
+            [(Term::Union([].into()), false), (Term::Epsilon, true), (Term::Complement(Regex::NONE), true)];
+        Regexes {
+            terms: constants.into_iter().collect(),
+            steps: HashMap::default(),
+            derivatives: HashMap::default(),
+            successors: HashMap::default(),
+            budget: Budget(budget),
+        }
     }
 
     fn term(&self, regex: Regex) -> Term {
@@ -120,8 +128,16 @@ impl Regexes {
         }
     }
 
-    pub(super) fn apply(&mut self, op: Op, arguments: &[&Value], bounds: impl Fn() -> (u64, u64)) -> Option<Regex> {
-        let parts: Vec<Regex> = arguments.iter().filter_map(|value| if let Value::Regex(part) = value { Some(*part) } else { None }).collect();
+    pub(super) fn apply(
+        &mut self,
+        op: Op,
+        arguments: &[&Value],
+        bounds: impl Fn() -> (u64, u64),
+    ) -> Option<Regex> {
+        let parts: Vec<Regex> = arguments
+            .iter()
+            .filter_map(|value| if let Value::Regex(part) = value { Some(*part) } else { None })
+            .collect();
         match (op, arguments) {
             (Op::ToRe, [Value::Word(word)]) => word.iter().rev().try_fold(Regex::EPSILON, |rest, &code| {
                 let letter = self.intern(Term::Range(code, code), false)?;
@@ -134,7 +150,9 @@ impl Regexes {
             (Op::ReNone, _) => Some(Regex::NONE),
             (Op::ReAll, _) => Some(Regex::ALL),
             (Op::ReAllChar, _) => self.intern(Term::Range(0, MAX_CHAR), false),
-            (Op::ReConcat, _) => parts.iter().rev().try_fold(Regex::EPSILON, |rest, &part| self.concat(part, rest)),
+            (Op::ReConcat, _) => {
+                parts.iter().rev().try_fold(Regex::EPSILON, |rest, &part| self.concat(part, rest))
+            }
             (Op::ReUnion | Op::ReInter, _) => self.combine(op == Op::ReUnion, parts),
             (Op::ReDiff, _) => self.difference(parts[0], &parts[1..]),
             (Op::ReComp, _) => self.complement(parts[0]),
@@ -172,8 +190,12 @@ impl Regexes {
                     let again = self.repeat(inner, least.saturating_sub(1), most.map(|most| most - 1))?;
                     pending.push((inner, self.concat(again, tail)?));
                 }
-                Term::Complement(inner) => self.joint_steps(&[inner], tail, &mut steps, |own, nexts| own.complement(nexts[0]))?,
-                Term::Inter(parts) => self.joint_steps(&parts, tail, &mut steps, |own, nexts| own.combine(false, nexts))?,
+                Term::Complement(inner) => {
+                    self.joint_steps(&[inner], tail, &mut steps, |own, nexts| own.complement(nexts[0]))?
+                }
+                Term::Inter(parts) => {
+                    self.joint_steps(&parts, tail, &mut steps, |own, nexts| own.combine(false, nexts))?
+                }
             }
         }
         steps.retain(|step| step.next != Regex::NONE);
@@ -185,9 +207,16 @@ impl Regexes {
 
     /// Cuts the alphabet where the derivative of one of `parts` changes, and adds a step for each piece:
     /// to what `join` makes of the derivatives, followed by `tail`.
-    fn joint_steps(&mut self, parts: &[Regex], tail: Regex, out: &mut Vec<Step>, join: fn(&mut Self, Vec<Regex>) -> Option<Regex>) -> Option<()> {
+    fn joint_steps(
+        &mut self,
+        parts: &[Regex],
+        tail: Regex,
+        out: &mut Vec<Step>,
+        join: fn(&mut Self, Vec<Regex>) -> Option<Regex>,
+    ) -> Option<()> {
         let all: Vec<Rc<[Step]>> = parts.iter().map(|&part| self.steps(part)).collect::<Option<_>>()?;
-        let mut cuts: Vec<u32> = all.iter().flat_map(|steps| steps.iter()).flat_map(|step| [step.first, step.last + 1]).collect();
+        let mut cuts: Vec<u32> =
+            all.iter().flat_map(|steps| steps.iter()).flat_map(|step| [step.first, step.last + 1]).collect();
         cuts.extend([0, MAX_CHAR + 1]);
         cuts.sort_unstable();
         cuts.dedup();
@@ -222,7 +251,21 @@ impl Regexes {
         self.combine(true, parts)
     }
 
-    fn derive(&mut self, regex: Regex, code: u32) -> Option<Regex> {
+    /// The states of the DFA that some character leads to from `regex`.
+    pub(super) fn successors(&mut self, regex: Regex) -> Option<&[Regex]> {
+        if !self.successors.contains_key(&regex) {
+            let next: std::collections::BTreeSet<Regex> =
+                self.deterministic_steps(regex)?.iter().map(|step| step.next).collect();
+            self.successors.insert(regex, next.into_iter().collect());
+        }
+        self.successors.get(&regex).map(Vec::as_slice)
+    }
+
+    pub(super) fn memory(&self) -> usize {
+        256 * (self.terms.len() + self.steps.len() + self.successors.len()) + 32 * self.derivatives.len()
+    }
+
+    pub(super) fn derive(&mut self, regex: Regex, code: u32) -> Option<Regex> {
         self.budget.spend(1)?;
         if let Some(&known) = self.derivatives.get(&(regex, code)) {
             return Some(known);

@@ -16,7 +16,9 @@ fn position(number: &BigInt) -> Option<usize> {
 fn occurrences(text: &Word, needle: &Word) -> Vec<usize> {
     // Three bytes a character, the first marked, so that a match cannot start inside one.
     let bytes = |word: &Word| -> Vec<u8> {
-        word.iter().flat_map(|code| [0x80 | (code >> 14) as u8, (code >> 7) as u8 & 0x7F, *code as u8 & 0x7F]).collect()
+        word.iter()
+            .flat_map(|code| [0x80 | (code >> 14) as u8, (code >> 7) as u8 & 0x7F, *code as u8 & 0x7F])
+            .collect()
     };
     memchr::memmem::find_iter(&bytes(text), &bytes(needle)).map(|start| start / 3).collect()
 }
@@ -62,7 +64,10 @@ fn replaced(text: &Word, spans: Vec<(usize, usize)>, with: &Word, regexes: &mut 
 
 pub(super) fn apply(op: Op, arguments: &[&Value], regexes: &mut Regexes) -> Option<Value> {
     use Value::{Bool, Int, Word as Text};
-    let words: Vec<&Word> = arguments.iter().filter_map(|argument| if let Text(word) = argument { Some(&**word) } else { None }).collect();
+    let words: Vec<&Word> = arguments
+        .iter()
+        .filter_map(|argument| if let Text(word) = argument { Some(&**word) } else { None })
+        .collect();
     if op != Op::Len {
         regexes.budget.spend(words.iter().map(|word| word.len()).sum())?;
     }
@@ -82,7 +87,8 @@ pub(super) fn apply(op: Op, arguments: &[&Value], regexes: &mut Regexes) -> Opti
         }
         (Op::ReplaceAll, [Text(text), Text(part), _]) if part.is_empty() => Text(text.clone()),
         (Op::Replace | Op::ReplaceAll, [Text(text), Text(part), Text(with)]) => {
-            let starts = occurrences(text, part).into_iter().take(if op == Op::Replace { 1 } else { usize::MAX });
+            let starts =
+                occurrences(text, part).into_iter().take(if op == Op::Replace { 1 } else { usize::MAX });
             replaced(text, starts.map(|start| (start, start + part.len())).collect(), with, regexes)?
         }
         (Op::ReplaceRe | Op::ReplaceReAll, [Text(text), Value::Regex(regex), Text(with)]) => {
@@ -91,11 +97,17 @@ pub(super) fn apply(op: Op, arguments: &[&Value], regexes: &mut Regexes) -> Opti
         (Op::InRe, [Text(text), Value::Regex(regex)]) => Bool(regexes.matches(*regex, text)?),
         (Op::IsDigit, [Text(text)]) => Bool(matches!(**text, [only] if digit(only).is_some())),
         (Op::ToCode, [Text(text)]) => or_minus_one((text.len() == 1).then(|| text[0].into())),
-        (Op::FromCode, [Int(code)]) => Text(code.to_u32().filter(|&code| code <= MAX_CHAR).into_iter().collect()),
+        (Op::FromCode, [Int(code)]) => {
+            Text(code.to_u32().filter(|&code| code <= MAX_CHAR).into_iter().collect())
+        }
         (Op::ToInt, [Text(text)]) => {
             regexes.budget.spend(text.len() * text.len() / 1000)?;
             let digits: Option<Vec<u8>> = text.iter().map(|&code| digit(code)).collect();
-            or_minus_one(digits.filter(|digits| !digits.is_empty()).and_then(|digits| BigInt::from_radix_be(num_bigint::Sign::Plus, &digits, 10)))
+            or_minus_one(
+                digits
+                    .filter(|digits| !digits.is_empty())
+                    .and_then(|digits| BigInt::from_radix_be(num_bigint::Sign::Plus, &digits, 10)),
+            )
         }
         (Op::FromInt, [Int(number)]) if number.is_negative() => Text([].into()),
         (Op::FromInt, [Int(number)]) => Text(number.to_string().bytes().map(u32::from).collect()),

@@ -17,7 +17,8 @@ fn language(regex: &str) -> Language {
 #[test]
 fn ground_terms_have_the_value_that_z3_or_cvc5_gives() {
     let claim = |seed: u64| {
-        let term = Arbitrary { ground: true, ..Arbitrary::new(seed) }.term(['B', 'I', 'S'][seed as usize % 3], 3);
+        let term =
+            Arbitrary { ground: true, ..Arbitrary::new(seed) }.term(['B', 'I', 'S'][seed as usize % 3], 3);
         format!("(assert (distinct {term} {}))\n", value(&term).unwrap())
     };
     let claims: Vec<String> = (0..1200).map(claim).collect();
@@ -59,17 +60,31 @@ fn a_regex_that_blows_up_is_matched_but_not_measured() {
 #[test]
 fn minimal_dfas_have_one_state_for_each_residual() {
     let letters = "0Aabcz~".chars().map(u32::from);
-    let words = |length| (0..length).fold(vec![Vec::new()], |words: Vec<Vec<u32>>, _| {
-        let longer = words.iter().flat_map(|word| letters.clone().map(move |letter| [&word[..], &[letter]].concat()));
-        [Vec::new()].into_iter().chain(longer).collect()
-    });
+    let words = |length| {
+        (0..length).fold(vec![Vec::new()], |words: Vec<Vec<u32>>, _| {
+            let longer = words
+                .iter()
+                .flat_map(|word| letters.clone().map(move |letter| [&word[..], &[letter]].concat()));
+            [Vec::new()].into_iter().chain(longer).collect()
+        })
+    };
     let (short, mut compared) = (words(3), 0);
-    for regex in (0..60).map(|seed| Arbitrary::new(seed).term('R', 2)) {
+    let has_other_letters =
+        |regex: &String| [r#""""""#, r#""12""#, "007", "u{"].iter().any(|literal| regex.contains(literal));
+    for regex in
+        (0..80).map(|seed| Arbitrary::new(seed).term('R', 2)).filter(|regex| !has_other_letters(regex))
+    {
         // In a DFA of at most four states, three letters reach and tell apart all of them.
         let Some(states @ ..=3) = language(&regex).min_dfa_states() else { continue };
         let mut own = language(&regex);
-        let mut residual = |prefix: &Vec<u32>| short.iter().map(|suffix| own.matches(&[&prefix[..], suffix].concat()).unwrap()).collect::<Vec<_>>();
-        let residuals: BTreeSet<Vec<bool>> = short.iter().map(&mut residual).filter(|residual| residual.contains(&true)).collect();
+        let mut residual = |prefix: &Vec<u32>| {
+            short
+                .iter()
+                .map(|suffix| own.matches(&[&prefix[..], suffix].concat()).unwrap())
+                .collect::<Vec<_>>()
+        };
+        let residuals: BTreeSet<Vec<bool>> =
+            short.iter().map(&mut residual).filter(|residual| residual.contains(&true)).collect();
         assert_eq!(residuals.len(), states, "{regex}");
         compared += 1;
     }

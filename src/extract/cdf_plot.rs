@@ -8,7 +8,9 @@ use crate::error::Result;
 use crate::progress::counted;
 use crate::store::{Kind, table_of};
 
-pub(super) const EXTRACTOR: Extractor = Extractor::new("CdfPlot", "For each solver, the share of instances that it solves within a time", run).of_solvers();
+pub(super) const EXTRACTOR: Extractor =
+    Extractor::new("CdfPlot", "For each solver, the share of instances that it solves within a time", run)
+        .of_solvers();
 
 fn run(job: &mut Job) -> Result<()> {
     let plot = plot(job, &job.scores()?)?;
@@ -22,7 +24,11 @@ pub(super) fn plot(job: &Job, rows: &[Row]) -> Result<Option<Plot>> {
     let percent = |solved: usize| 100.0 * solved as f64 / rows.len() as f64;
     let times = sorted_times(rows, job.solvers);
     let limits = rows.iter().flat_map(|row| &row.outcomes).filter_map(|outcome| outcome.time_limit);
-    let x = Axis::seconds("Time for each instance (s)", times.iter().flat_map(|(_, times)| times).copied().chain(limits), 1.0);
+    let x = Axis::seconds(
+        "Time for each instance (s)",
+        times.iter().flat_map(|(_, times)| times).copied().chain(limits),
+        1.0,
+    );
     let (mut series, mut records) = (Vec::new(), Vec::new());
     for (name, times) in &times {
         let (mut points, mut solved) = (Vec::new(), 0);
@@ -35,6 +41,10 @@ pub(super) fn plot(job: &Job, rows: &[Row]) -> Result<Option<Plot>> {
         series.push((name.clone(), points));
     }
     let title = format!("Share of {} solved within a time", counted(rows.len(), "instance"));
-    let columns = [("solver", Kind::Text), ("seconds", Kind::Float), ("solved", Kind::Int), ("percent", Kind::Float)];
-    Ok(Some(Plot { svg: lines(&title, job.query, &x, &Axis::counting("Instances solved (%)", 100.0), &series)?, numbers: table_of(&columns, records)? }))
+    let columns =
+        [("solver", Kind::Text), ("seconds", Kind::Float), ("solved", Kind::Int), ("percent", Kind::Float)];
+    Ok(Some(Plot {
+        svg: lines(&title, job.query, &x, &Axis::counting("Instances solved (%)", 100.0), &series)?,
+        numbers: table_of(&columns, records)?,
+    }))
 }

@@ -26,16 +26,27 @@ impl Axis {
     /// From zero to a little past `most`, with ticks at whole numbers.
     pub(super) fn counting(label: &str, most: f64) -> Axis {
         let range = 0.0..most.max(1.0) * 1.03;
-        let ticks = RangedCoordf64::from(range.clone()).key_points(10).into_iter().filter(|tick| (tick - tick.round()).abs() < 1e-9);
-        Axis { label: label.into(), range, logarithmic: false, ticks: ticks.map(|tick| (tick, format!("{tick:.0}"))).collect() }
+        let ticks = RangedCoordf64::from(range.clone())
+            .key_points(10)
+            .into_iter()
+            .filter(|tick| (tick - tick.round()).abs() < 1e-9);
+        Axis {
+            label: label.into(),
+            range,
+            logarithmic: false,
+            ticks: ticks.map(|tick| (tick, format!("{tick:.0}"))).collect(),
+        }
     }
 
     /// Logarithmic, from the power of ten below the least of `times` to `room` times the most.
     pub(super) fn seconds(label: &str, times: impl Iterator<Item = f64>, room: f64) -> Axis {
-        let (least, most) = times.map(|time| time.max(SHORTEST)).fold((f64::INFINITY, SHORTEST), |(least, most), time| (time.min(least), time.max(most)));
+        let (least, most) = times
+            .map(|time| time.max(SHORTEST))
+            .fold((f64::INFINITY, SHORTEST), |(least, most), time| (time.min(least), time.max(most)));
         let first = least.min(most).log10().floor() as i32;
         let range = 10_f64.powi(first)..(most * room).max(10_f64.powi(first + 1));
-        let tick = |power: i32| (10_f64.powi(power), format!("{:.*}", (-power).max(0) as usize, 10_f64.powi(power)));
+        let tick =
+            |power: i32| (10_f64.powi(power), format!("{:.*}", (-power).max(0) as usize, 10_f64.powi(power)));
         let ticks = (first..).map(tick).take_while(|(tick, _)| *tick <= range.end).collect();
         Axis { label: label.into(), range, logarithmic: true, ticks }
     }
@@ -43,7 +54,12 @@ impl Axis {
     /// A slot of width one for each label, the first from 0 to 1.
     pub(super) fn slots(label: &str, slots: Vec<String>) -> Axis {
         let range = 0.0..slots.len() as f64;
-        Axis { label: label.into(), range, logarithmic: false, ticks: slots.into_iter().zip(0..).map(|(label, slot)| (f64::from(slot) + 0.5, label)).collect() }
+        Axis {
+            label: label.into(),
+            range,
+            logarithmic: false,
+            ticks: slots.into_iter().zip(0..).map(|(label, slot)| (f64::from(slot) + 0.5, label)).collect(),
+        }
     }
 
     /// Ends the axis at `end`, which is labelled `name`.
@@ -54,7 +70,11 @@ impl Axis {
     }
 
     fn tick(&self, value: f64) -> String {
-        self.ticks.iter().find(|(tick, _)| *tick == value).map(|(_, label)| printable(label).into()).unwrap_or_default()
+        self.ticks
+            .iter()
+            .find(|(tick, _)| *tick == value)
+            .map(|(_, label)| printable(label).into())
+            .unwrap_or_default()
     }
 
     fn label_width(&self) -> i32 {
@@ -68,7 +88,8 @@ impl Ranged for Axis {
 
     fn map(&self, value: &f64, (from, to): (i32, i32)) -> i32 {
         let scaled = |value: f64| if self.logarithmic { value.max(self.range.start).ln() } else { value };
-        let share = (scaled(*value) - scaled(self.range.start)) / (scaled(self.range.end) - scaled(self.range.start));
+        let share =
+            (scaled(*value) - scaled(self.range.start)) / (scaled(self.range.end) - scaled(self.range.start));
         from + (share * f64::from(to - from)).round() as i32
     }
 
@@ -82,7 +103,12 @@ impl Ranged for Axis {
 }
 
 /// Draws the axes, then lets `draw` add to them. It gets the pixel of any pair of values.
-pub(super) fn chart(frame: &Frame, x: &Axis, y: &Axis, draw: impl FnOnce(&Area, &dyn Fn(f64, f64) -> Point) -> Drawn) -> Result<String> {
+pub(super) fn chart(
+    frame: &Frame,
+    x: &Axis,
+    y: &Axis,
+    draw: impl FnOnce(&Area, &dyn Fn(f64, f64) -> Point) -> Drawn,
+) -> Result<String> {
     frame.around(|area| {
         let mut builder = ChartBuilder::on(area);
         builder.margin(12).margin_right(32).x_label_area_size(50).y_label_area_size(y.label_width() + 40);
@@ -104,9 +130,16 @@ pub(super) fn chart(frame: &Frame, x: &Axis, y: &Axis, draw: impl FnOnce(&Area, 
 }
 
 /// One line for each solver, with a few marks on it so that it needs no colour.
-pub(super) fn lines(title: &str, subtitle: &str, x: &Axis, y: &Axis, series: &[(String, Vec<(f64, f64)>)]) -> Result<String> {
+pub(super) fn lines(
+    title: &str,
+    subtitle: &str,
+    x: &Axis,
+    y: &Axis,
+    series: &[(String, Vec<(f64, f64)>)],
+) -> Result<String> {
     let mark = |index, name: &str| if name == VIRTUAL_BEST { Mark::swatch(INK) } else { Mark::nth(index) };
-    let legend = series.iter().enumerate().map(|(index, (name, _))| (name.clone(), mark(index, name))).collect();
+    let legend =
+        series.iter().enumerate().map(|(index, (name, _))| (name.clone(), mark(index, name))).collect();
     let frame = Frame { title, subtitle, legend, size: (720, 480) };
     chart(&frame, x, y, |area, pixel| {
         for (index, ((_, points), (_, mark))) in series.iter().zip(&frame.legend).enumerate() {

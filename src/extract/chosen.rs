@@ -17,12 +17,21 @@ pub(crate) struct Chosen(pub(crate) BTreeMap<FormulaId, Vec<[String; 3]>>);
 
 impl Chosen {
     pub(crate) fn read(engine: &Engine, selection: &Selection, progress: &Progress) -> Result<Chosen> {
-        let batch = engine.collect(&selection.sql("i.formula, i.benchmark, i.track, i.file, i.error"))?;
-        let (formula, error, place) = (batch.ints("formula"), batch.texts("error"), ["benchmark", "track", "file"].map(|name| batch.texts(name)));
+        let batch = engine.collect(
+            &(selection.sql("i.formula, i.benchmark, i.track, i.file, i.error") + " ORDER BY i.name"),
+        )?;
+        let (formula, error, place) = (
+            batch.ints("formula"),
+            batch.texts("error"),
+            ["benchmark", "track", "file"].map(|name| batch.texts(name)),
+        );
         let (mut chosen, mut unreadable) = (BTreeMap::<_, Vec<_>>::new(), 0);
         for row in 0..batch.num_rows() {
             match formula(row).filter(|_| error(row).is_none()) {
-                Some(id) => chosen.entry(FormulaId(id)).or_default().push(place.each_ref().map(|part| part(row).unwrap_or_default().to_owned())),
+                Some(id) => chosen
+                    .entry(FormulaId(id))
+                    .or_default()
+                    .push(place.each_ref().map(|part| part(row).unwrap_or_default().to_owned())),
                 None => unreadable += 1,
             }
         }
@@ -43,7 +52,10 @@ impl Chosen {
         let wanted: BTreeSet<FormulaId> = self.0.keys().copied().collect();
         let task = progress.start("formulas", Some(wanted.len()));
         for parts in engine.snapshot.source_parts(&wanted)?.chunks(4 * rayon::current_num_threads()) {
-            let sources = parts.par_iter().map(|part| part.sources(|id| wanted.contains(id))).collect::<Result<Vec<_>>>()?;
+            let sources = parts
+                .par_iter()
+                .map(|part| part.sources(|id| wanted.contains(id)))
+                .collect::<Result<Vec<_>>>()?;
             let sources: Vec<_> = sources.into_iter().flatten().collect();
             let results = sources.into_par_iter().filter_map(|source| {
                 let formula = source.read()?;
@@ -58,7 +70,12 @@ impl Chosen {
 impl Job<'_> {
     /// Writes files for each instance to `folder/SET/TRACK/FILE`, and prints their paths in order.
     /// `make` gives the suffix and the content of each. Unless they are `titled` with the name, copies share them.
-    pub(super) fn save_each(&mut self, folder: &str, make: impl Fn(&Formula, &str) -> Result<Vec<(&'static str, Vec<u8>)>> + Sync, titled: bool) -> Result<()> {
+    pub(super) fn save_each(
+        &mut self,
+        folder: &str,
+        make: impl Fn(&Formula, &str) -> Result<Vec<(&'static str, Vec<u8>)>> + Sync,
+        titled: bool,
+    ) -> Result<()> {
         let chosen = Chosen::read(self.engine, self.selection, self.progress)?;
         if chosen.0.is_empty() {
             return self.nothing();
@@ -72,7 +89,8 @@ impl Job<'_> {
                 }
                 for (suffix, content) in &made {
                     let file = format!("{file}{suffix}");
-                    let parts: Vec<&str> = [folder, set].into_iter().chain(track.split('/')).chain([file.as_str()]).collect();
+                    let parts: Vec<&str> =
+                        [folder, set].into_iter().chain(track.split('/')).chain([file.as_str()]).collect();
                     written.push(files.write(&parts, content)?.into_os_string());
                 }
             }

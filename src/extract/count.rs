@@ -11,7 +11,8 @@ use crate::progress::counted;
 use crate::qlang::Selection;
 use crate::store::{Columns, Kind, table_of};
 
-pub(super) const EXTRACTOR: Extractor = Extractor::new("Count", "How many instances match, in all and in each set", run);
+pub(super) const EXTRACTOR: Extractor =
+    Extractor::new("Count", "How many instances match, in all and in each set", run);
 
 #[derive(Debug, Clone, Copy, Default)]
 pub(super) struct Counts {
@@ -39,7 +40,8 @@ pub(crate) struct Tally(pub(super) BTreeMap<String, Counts>);
 impl Tally {
     pub(crate) fn of(engine: &Engine, selection: &Selection) -> Result<Tally> {
         let batch = engine.collect(&selection.tally())?;
-        let (set, columns) = (batch.texts("benchmark"), ["matching", "instances", "unreadable"].map(|name| batch.ints(name)));
+        let (set, columns) =
+            (batch.texts("benchmark"), ["matching", "instances", "unreadable"].map(|name| batch.ints(name)));
         let entry = |row| {
             let [matching, instances, unreadable] = columns.each_ref().map(|column| column(row).unwrap_or(0));
             Some((set(row)?.to_owned(), Counts { matching, instances, unreadable }))
@@ -60,20 +62,38 @@ impl Tally {
     }
 
     pub(super) fn table(&self) -> Result<RecordBatch> {
-        let columns = [("benchmark", Kind::Text), ("matching", Kind::Int), ("instances", Kind::Int), ("unreadable", Kind::Int)];
-        table_of(&columns, self.0.iter().map(|(set, counts)| json!([set, counts.matching, counts.instances, counts.unreadable])))
+        let columns = [
+            ("benchmark", Kind::Text),
+            ("matching", Kind::Int),
+            ("instances", Kind::Int),
+            ("unreadable", Kind::Int),
+        ];
+        table_of(
+            &columns,
+            self.0
+                .iter()
+                .map(|(set, counts)| json!([set, counts.matching, counts.instances, counts.unreadable])),
+        )
     }
 
     pub(super) fn headline(&self) -> String {
         let total = self.total();
-        format!("Total matching instances: {} of {} within the selected set ({})", total.matching, total.instances, total.percent())
+        format!(
+            "Total matching instances: {} of {} within the selected set ({})",
+            total.matching,
+            total.instances,
+            total.percent()
+        )
     }
 }
 
 impl Job<'_> {
     pub(super) fn tally(&self) -> Result<Tally> {
         let mut tally = Tally::of(self.engine, self.selection)?;
-        self.passed_over.0.iter().for_each(|(set, &counts)| tally.0.entry(set.clone()).or_default().add(counts));
+        self.passed_over
+            .0
+            .iter()
+            .for_each(|(set, &counts)| tally.0.entry(set.clone()).or_default().add(counts));
         Ok(tally)
     }
 }
@@ -85,7 +105,14 @@ fn run(job: &mut Job) -> Result<()> {
     }
     writeln!(job.out, "{}", tally.headline())?;
     for (set, counts) in &tally.0 {
-        writeln!(job.out, "{}: {} of {} ({})", printable(set), counts.matching, counts.instances, counts.percent())?;
+        writeln!(
+            job.out,
+            "{}: {} of {} ({})",
+            printable(set),
+            counts.matching,
+            counts.instances,
+            counts.percent()
+        )?;
     }
     match tally.total().unreadable {
         0 => Ok(()),

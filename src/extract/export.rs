@@ -26,29 +26,46 @@ const GROUP_BYTES: usize = 32 << 20;
 /// `schema` with the meaning of each column that is one of `tables`, and with types that every reader knows.
 fn described(schema: &Schema, tables: &[Table]) -> SchemaRef {
     let field = |field: &Arc<Field>| {
-        let about = tables.iter().flat_map(|table| table.columns()).find(|column| column.name == *field.name());
+        let about =
+            tables.iter().flat_map(|table| table.columns()).find(|column| column.name == *field.name());
         let kind = match field.data_type() {
             DataType::Utf8View => DataType::LargeUtf8,
             DataType::BinaryView => DataType::LargeBinary,
             other => other.clone(),
         };
-        Field::new(field.name(), kind, true).with_metadata(about.map(|column| (DESCRIPTION.to_owned(), column.about.clone())).into_iter().collect())
+        Field::new(field.name(), kind, true).with_metadata(
+            about.map(|column| (DESCRIPTION.to_owned(), column.about.clone())).into_iter().collect(),
+        )
     };
     Schema::new(schema.fields().iter().map(field).collect::<Vec<_>>()).into()
 }
 
 /// Writes `batches`, which were computed from `tables`, and returns the number of rows. `csv` is the kind of CSV.
-pub(crate) fn export(batches: Batches, tables: &[Table], path: &Path, csv: Format, output: &Output) -> Result<usize> {
+pub(crate) fn export(
+    batches: Batches,
+    tables: &[Table],
+    path: &Path,
+    csv: Format,
+    output: &Output,
+) -> Result<usize> {
     let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-    if !["parquet", "csv", "jsonl", "ndjson", "json", "arrow", "ipc", "feather"].contains(&extension.as_str()) {
+    if !["parquet", "csv", "jsonl", "ndjson", "json", "arrow", "ipc", "feather"].contains(&extension.as_str())
+    {
         let known = ".parquet, .csv, .jsonl, .json or .arrow";
-        return Err(Error::Usage(format!("{}: the extension chooses the format, and must be {known}", path.display())));
+        return Err(Error::Usage(format!(
+            "{}: the extension chooses the format, and must be {known}",
+            path.display()
+        )));
     }
     let (schema, mut rows) = (described(&batches.schema(), tables), 0);
     let mut batches = batches.map(|batch| -> Result<RecordBatch> {
         let batch = batch?;
         rows += batch.num_rows();
-        let columns = batch.columns().iter().zip(schema.fields()).map(|(column, field)| cast(column, field.data_type()));
+        let columns = batch
+            .columns()
+            .iter()
+            .zip(schema.fields())
+            .map(|(column, field)| cast(column, field.data_type()));
         let options = RecordBatchOptions::new().with_row_count(Some(batch.num_rows()));
         Ok(RecordBatch::try_new_with_options(schema.clone(), columns.collect::<Result<_, _>>()?, &options)?)
     });
@@ -58,7 +75,12 @@ pub(crate) fn export(batches: Batches, tables: &[Table], path: &Path, csv: Forma
         "jsonl" | "ndjson" => render::json::<LineDelimited>(batches, file),
         "parquet" => {
             // Readers that ignore the Arrow schema, such as DuckDB, find the descriptions here.
-            let about = |field: &Arc<Field>| Some(KeyValue::new(format!("{DESCRIPTION}.{}", field.name()), field.metadata().get(DESCRIPTION)?.clone()));
+            let about = |field: &Arc<Field>| {
+                Some(KeyValue::new(
+                    format!("{DESCRIPTION}.{}", field.name()),
+                    field.metadata().get(DESCRIPTION)?.clone(),
+                ))
+            };
             let properties = WriterProperties::builder()
                 .set_compression(Compression::ZSTD(ZstdLevel::default()))
                 .set_max_row_group_bytes(Some(GROUP_BYTES))

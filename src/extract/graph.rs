@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use plotters::prelude::{Color, PathElement, RGBColor, Rectangle, WHITE};
+use plotters::prelude::{Color, PathElement, Polygon, RGBColor, Rectangle, WHITE};
 use plotters::style::text_anchor::HPos;
 
 use super::Image;
@@ -34,16 +34,24 @@ impl Vertex {
     }
 }
 
+#[derive(Default)]
 pub(super) struct Graph {
     pub(super) vertices: Vec<Vertex>,
     /// Each from a higher row to a lower one.
     pub(super) edges: Vec<(usize, usize)>,
+    /// Further edges between any two vertices. They take no part in the layout.
+    pub(super) arrows: Vec<(usize, usize)>,
     pub(super) legend: Vec<(String, Mark)>,
     /// The pixels between two rows.
     pub(super) spacing: i32,
 }
 
 impl Graph {
+    /// Adds an entry to the legend, unless it is there.
+    pub(super) fn name_colour(&mut self, name: String, colour: RGBColor) {
+        self.legend.extend(Some((name, Mark::swatch(colour))).filter(|entry| !self.legend.contains(entry)));
+    }
+
     /// Places a forest whose parents come before their children, each parent above the middle of its subtree.
     pub(super) fn place_as_trees(&mut self) {
         let mut children = vec![Vec::new(); self.vertices.len()];
@@ -58,7 +66,8 @@ impl Graph {
                 self.vertices[index].x = free + spans[index] / 2;
                 free += spans[index];
             }
-            let mut left = self.vertices[index].x - children[index].iter().map(|&child| spans[child]).sum::<i32>() / 2;
+            let mut left =
+                self.vertices[index].x - children[index].iter().map(|&child| spans[child]).sum::<i32>() / 2;
             for &child in &children[index] {
                 self.vertices[child].x = left + spans[child] / 2;
                 left += spans[child];
@@ -67,7 +76,12 @@ impl Graph {
     }
 
     /// The suffixes and contents of the picture and of the DOT file.
-    pub(super) fn files(&self, title: &str, subtitle: &str, image: Image) -> Result<Vec<(&'static str, Vec<u8>)>> {
+    pub(super) fn files(
+        &self,
+        title: &str,
+        subtitle: &str,
+        image: Image,
+    ) -> Result<Vec<(&'static str, Vec<u8>)>> {
         Ok(vec![image.encode(self.svg(title, subtitle)?)?, (".dot", self.dot(title).into_bytes())])
     }
 
@@ -76,19 +90,52 @@ impl Graph {
         let row_height = self.vertices.iter().map(height).max().unwrap_or(0) + self.spacing;
         let top = |vertex: &Vertex| GAP + vertex.row * row_height;
         let most = |edge: &dyn Fn(&Vertex) -> i32| self.vertices.iter().map(edge).max().unwrap_or(0) + GAP;
-        let size = (most(&|vertex| vertex.x + vertex.width() / 2), most(&|vertex| top(vertex) + height(vertex)));
+        let size =
+            (most(&|vertex| vertex.x + vertex.width() / 2), most(&|vertex| top(vertex) + height(vertex)));
         Frame { title, subtitle, legend: self.legend.clone(), size }.around(|area| {
-            for (from, to) in self.edges.iter().map(|&(from, to)| (&self.vertices[from], &self.vertices[to])) {
-                area.draw(&PathElement::new([(from.x, top(from) + height(from)), (to.x, top(to))], from.colour.mix(0.8)))?;
+            for (from, to) in self.edges.iter().map(|&(from, to)| (&self.vertices[from], &self.vertices[to]))
+            {
+                area.draw(&PathElement::new(
+                    [(from.x, top(from) + height(from)), (to.x, top(to))],
+                    from.colour.mix(0.8),
+                ))?;
+            }
+            for (from, to) in self.arrows.iter().map(|&(from, to)| (&self.vertices[from], &self.vertices[to]))
+            {
+                // From side to side, bowed outwards.
+                let side = if from.x < to.x { -1 } else { 1 };
+                let [start, end] = [from, to].map(|vertex| {
+                    (vertex.x + side * (vertex.width() - GAP) / 2, top(vertex) + height(vertex) / 2)
+                });
+                let bow = (side * (side * start.0).max(side * end.0) + side * 2 * GAP, end.1);
+                let along = |t: i32, [a, b, c]: [i32; 3]| {
+                    (a * (16 - t) * (16 - t) + 2 * b * t * (16 - t) + c * t * t) / 256
+                };
+                let curve: Vec<_> = (0..=16)
+                    .map(|t| (along(t, [start.0, bow.0, end.0]), along(t, [start.1, bow.1, end.1])))
+                    .collect();
+                area.draw(&PathElement::new(curve, from.colour.stroke_width(2)))?;
+                area.draw(&Polygon::new(
+                    [end, (end.0 + side * 10, end.1 - 5), (end.0 + side * 10, end.1 + 5)],
+                    from.colour.filled(),
+                ))?;
             }
             for vertex in &self.vertices {
                 let half = (vertex.width() - GAP) / 2;
-                let corners = [(vertex.x - half, top(vertex)), (vertex.x + half, top(vertex) + height(vertex))];
-                for style in [WHITE.filled(), vertex.colour.mix(0.15).filled(), vertex.colour.stroke_width(2)] {
+                let corners =
+                    [(vertex.x - half, top(vertex)), (vertex.x + half, top(vertex) + height(vertex))];
+                for style in [WHITE.filled(), vertex.colour.mix(0.15).filled(), vertex.colour.stroke_width(2)]
+                {
                     area.draw(&Rectangle::new(corners, style))?;
                 }
                 for (line, index) in vertex.label.iter().zip(0..) {
-                    text(area, line, (vertex.x, top(vertex) + 5 + LINE * index + LINE / 2), TEXT, HPos::Center)?;
+                    text(
+                        area,
+                        line,
+                        (vertex.x, top(vertex) + 5 + LINE * index + LINE / 2),
+                        TEXT,
+                        HPos::Center,
+                    )?;
                 }
             }
             Ok(())
@@ -96,13 +143,22 @@ impl Graph {
     }
 
     fn dot(&self, title: &str) -> String {
-        let escaped = |text: &str| printable(text).replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;");
-        let mut dot = format!("digraph {{\n  label=\"{}\";\n  labelloc=t;\n  ordering=out;\n  node [shape=box];\n", escaped(title));
-        for (index, Vertex { label, colour: RGBColor(red, green, blue), .. }) in self.vertices.iter().enumerate() {
+        let escaped =
+            |text: &str| printable(text).replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;");
+        let mut dot = format!(
+            "digraph {{\n  label=\"{}\";\n  labelloc=t;\n  ordering=out;\n  node [shape=box];\n",
+            escaped(title)
+        );
+        for (index, Vertex { label, colour: RGBColor(red, green, blue), .. }) in
+            self.vertices.iter().enumerate()
+        {
             let label = label.iter().map(|line| escaped(line)).collect::<Vec<_>>().join("\\n");
             _ = writeln!(dot, "  n{index} [label=\"{label}\", color=\"#{red:02x}{green:02x}{blue:02x}\"];");
         }
         self.edges.iter().for_each(|(from, to)| _ = writeln!(dot, "  n{from} -> n{to};"));
+        self.arrows
+            .iter()
+            .for_each(|(from, to)| _ = writeln!(dot, "  n{from} -> n{to} [style=dashed, constraint=false];"));
         dot + "}\n"
     }
 }

@@ -11,7 +11,11 @@ use crate::store::{Columns, Kind, table_of};
 
 pub(super) const EXTRACTOR: Extractor = Extractor {
     parameters: &[Parameter::Column],
-    ..Extractor::new("Histogram", "How many instances have each value, or range of values, of a column of `instances`", run)
+    ..Extractor::new(
+        "Histogram",
+        "How many instances have each value, or range of values, of a column of `instances`",
+        run,
+    )
 };
 
 const MOST_BARS: usize = 14;
@@ -24,18 +28,31 @@ fn run(job: &mut Job) -> Result<()> {
 /// Round numbers that cut `least..=most` into at most `MOST_BARS` ranges. They grow geometrically
 /// where equal ranges would put most instances into the first.
 fn edges(least: f64, median: f64, most: f64, whole: bool) -> Vec<f64> {
-    let round = || (if whole { 0 } else { -6 }..=308).flat_map(|power| [1, 2, 5].map(|digit| format!("{digit}e{power}").parse().unwrap_or(f64::INFINITY)));
+    let round = || {
+        (if whole { 0 } else { -6 }..=308).flat_map(|power| {
+            [1, 2, 5].map(|digit| format!("{digit}e{power}").parse().unwrap_or(f64::INFINITY))
+        })
+    };
     let count = |step: f64| (most / step).floor() - (least / step).floor() + 1.0;
     let step = round().find(|&step| count(step) <= MOST_BARS as f64).unwrap_or(f64::MAX);
     let first = (least / step).floor();
     if least < 0.0 || step <= 1.0 || median >= (first + 1.0) * step {
-        return (0..=count(step) as u32).map(|index| ((first + f64::from(index)) * step * 1e6).round() / 1e6).collect();
+        return (0..=count(step) as u32)
+            .map(|index| ((first + f64::from(index)) * step * 1e6).round() / 1e6)
+            .collect();
     }
     let ladder = |stride| {
-        let all: Vec<f64> = [0.0].into_iter().chain(round().filter(|&edge| edge >= 1.0).step_by(stride)).collect();
-        all[all.partition_point(|&edge| edge <= least) - 1..=all.partition_point(|&edge| edge <= most).min(all.len() - 1)].to_vec()
+        let all: Vec<f64> =
+            [0.0].into_iter().chain(round().filter(|&edge| edge >= 1.0).step_by(stride)).collect();
+        all[all.partition_point(|&edge| edge <= least) - 1
+            ..=all.partition_point(|&edge| edge <= most).min(all.len() - 1)]
+            .to_vec()
     };
-    [1, 3, 6, 12].into_iter().map(ladder).find(|edges| edges.len() <= MOST_BARS + 1).unwrap_or_else(|| ladder(90))
+    [1, 3, 6, 12]
+        .into_iter()
+        .map(ladder)
+        .find(|edges| edges.len() <= MOST_BARS + 1)
+        .unwrap_or_else(|| ladder(90))
 }
 
 fn ranges(mut values: Vec<(f64, i64)>) -> Vec<(String, i64)> {
@@ -52,7 +69,14 @@ fn ranges(mut values: Vec<(f64, i64)>) -> Vec<(String, i64)> {
             (from, to) if whole && to - from == 1.0 => from.to_string(),
             (from, to) => format!("{from}–{}", to - f64::from(u8::from(whole))),
         };
-        (label, values.iter().filter(|(value, _)| (range[0]..range[1]).contains(value)).map(|(_, count)| count).sum())
+        (
+            label,
+            values
+                .iter()
+                .filter(|(value, _)| (range[0]..range[1]).contains(value))
+                .map(|(_, count)| count)
+                .sum(),
+        )
     };
     edges(least, median.map_or(most, |median| median.0), most, whole).windows(2).map(bar).collect()
 }
@@ -63,13 +87,25 @@ pub(super) fn plot(job: &Job, column: &str) -> Result<Option<Plot>> {
     let (texts, counts) = (batch.texts("text"), batch.ints("n"));
     let groups = || (0..batch.num_rows()).map(|row| (texts(row), counts(row).unwrap_or(0)));
     let mut bars = if batch.array("value").data_type().is_numeric() {
-        ranges(groups().filter_map(|(value, count)| Some((value?.parse().ok().filter(|value: &f64| value.is_finite())?, count))).collect())
+        ranges(
+            groups()
+                .filter_map(|(value, count)| {
+                    Some((value?.parse().ok().filter(|value: &f64| value.is_finite())?, count))
+                })
+                .collect(),
+        )
     } else {
         groups().filter_map(|(value, count)| Some((value?.to_owned(), count))).take(MOST_BARS).collect()
     };
-    let (total, missing) = groups().fold((0, 0), |(total, missing), (value, count)| (total + count, missing + value.map_or(count, |_| 0)));
+    let (total, missing) = groups().fold((0, 0), |(total, missing), (value, count)| {
+        (total + count, missing + value.map_or(count, |_| 0))
+    });
     let other = total - missing - bars.iter().map(|(_, count)| count).sum::<i64>();
-    bars.extend([("(other)".to_owned(), other), ("(none)".to_owned(), missing)].into_iter().filter(|&(_, count)| count > 0));
+    bars.extend(
+        [("(other)".to_owned(), other), ("(none)".to_owned(), missing)]
+            .into_iter()
+            .filter(|&(_, count)| count > 0),
+    );
     let Some(highest) = bars.iter().map(|&(_, count)| count).max() else { return Ok(None) };
 
     let labels: Vec<String> = bars.iter().map(|(label, _)| shortened(label, 24)).collect();
@@ -80,14 +116,23 @@ pub(super) fn plot(job: &Job, column: &str) -> Result<Option<Plot>> {
         legend: vec![("instances".into(), Mark::swatch(Mark::nth(0).colour))],
         size: ((slot * bars.len() as i32 + 130).max(560), 440),
     };
-    let svg = chart(&frame, &Axis::slots(column, labels), &Axis::counting("Instances", highest as f64 * 1.04), |area, pixel| {
-        bars.iter().zip(0..).try_for_each(|(&(_, count), slot)| {
-            let (left, height) = (f64::from(slot), count as f64);
-            area.draw(&Rectangle::new([pixel(left + 0.08, height), pixel(left + 0.92, 0.0)], Mark::nth(0).colour.filled()))?;
-            let (x, y) = pixel(left + 0.5, height);
-            text(area, &count.to_string(), (x, y - 10), 12, HPos::Center)
-        })
-    })?;
-    let numbers = table_of(&[("value", Kind::Text), ("instances", Kind::Int)], bars.iter().map(|bar| json!(bar)))?;
+    let svg = chart(
+        &frame,
+        &Axis::slots(column, labels),
+        &Axis::counting("Instances", highest as f64 * 1.04),
+        |area, pixel| {
+            bars.iter().zip(0..).try_for_each(|(&(_, count), slot)| {
+                let (left, height) = (f64::from(slot), count as f64);
+                area.draw(&Rectangle::new(
+                    [pixel(left + 0.08, height), pixel(left + 0.92, 0.0)],
+                    Mark::nth(0).colour.filled(),
+                ))?;
+                let (x, y) = pixel(left + 0.5, height);
+                text(area, &count.to_string(), (x, y - 10), 12, HPos::Center)
+            })
+        },
+    )?;
+    let numbers =
+        table_of(&[("value", Kind::Text), ("instances", Kind::Int)], bars.iter().map(|bar| json!(bar)))?;
     Ok(Some(Plot { svg, numbers }))
 }

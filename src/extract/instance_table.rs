@@ -6,7 +6,8 @@ use crate::error::Result;
 use crate::progress::counted;
 use crate::store::{Kind, table_of};
 
-pub(super) const EXTRACTOR: Extractor = Extractor::new("InstanceTable", "Each instance with each solver's answer and time", run).of_solvers();
+pub(super) const EXTRACTOR: Extractor =
+    Extractor::new("InstanceTable", "Each instance with each solver's answer and time", run).of_solvers();
 
 fn run(job: &mut Job) -> Result<()> {
     let mut rows = scores::all(job.engine, job.selection, job.solvers)?;
@@ -15,9 +16,18 @@ fn run(job: &mut Job) -> Result<()> {
     if rows.len() < total {
         job.progress.note(&format!("Left out {} without a result.", counted(total - rows.len(), "instance")));
     }
-    let pairs = job.solvers.iter().flat_map(|solver| [(solver.name.clone(), Kind::Text), (format!("{} seconds", solver.name), Kind::Float)]);
+    let pairs = job.solvers.iter().flat_map(|solver| {
+        [(solver.name.clone(), Kind::Text), (format!("{} seconds", solver.name), Kind::Float)]
+    });
     let columns: Vec<(String, Kind)> = [("name".into(), Kind::Text)].into_iter().chain(pairs).collect();
-    let cells = |outcome: &Option<Outcome>| [json!(outcome.as_ref().map(|own| &own.result)), json!(outcome.as_ref().and_then(|own| own.seconds).map(rounded))];
-    let record = |row: &Row<Option<Outcome>>| [json!(row.name)].into_iter().chain(row.outcomes.iter().flat_map(cells)).collect::<Value>();
+    let cells = |outcome: &Option<Outcome>| {
+        [
+            json!(outcome.as_ref().map(|own| &own.result)),
+            json!(outcome.as_ref().and_then(|own| own.seconds).map(rounded)),
+        ]
+    };
+    let record = |row: &Row<Option<Outcome>>| {
+        [json!(row.name)].into_iter().chain(row.outcomes.iter().flat_map(cells)).collect::<Value>()
+    };
     job.format.write_batch(&table_of(&columns, rows.iter().map(record))?, job.out)
 }

@@ -1,19 +1,22 @@
 //! The extractors, one a file, and the tables, plots and files that they make. Imports everything above it
-//! in `lib.rs` but `solve`: the runs that an extractor needs are there when it starts.
+//! in `lib.rs`. The stored runs that an extractor needs are there when it starts.
 
 mod cactus_plot;
 mod cdf_plot;
 mod chart;
 mod chosen;
 mod count;
+mod discrepancies;
 mod export;
 mod features;
 mod graph;
 mod histogram;
 mod instance_table;
 mod matching_pie;
+mod models;
 mod output;
 mod picture;
+mod proof_graph;
 mod render;
 mod report;
 mod results_table;
@@ -36,12 +39,14 @@ use crate::engine::Engine;
 use crate::error::Result;
 use crate::progress::Progress;
 use crate::qlang::{Entrant, Selection};
+use crate::solve::{Roster, Settings, Solver};
 
 /// What an argument of an extractor names.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Parameter {
     Solver,
     Column,
+    Count,
 }
 
 /// Whose results an extractor shows, beside those of its arguments.
@@ -72,7 +77,12 @@ impl Extractor {
     }
 
     pub(crate) fn parameter_names(&self) -> Vec<&'static str> {
-        self.parameters.iter().map(|&parameter| if parameter == Parameter::Solver { "solver" } else { "column" }).collect()
+        let name = |parameter: &Parameter| match parameter {
+            Parameter::Solver => "solver",
+            Parameter::Column => "column",
+            Parameter::Count => "n",
+        };
+        self.parameters.iter().map(name).collect()
     }
 }
 
@@ -90,6 +100,9 @@ pub(crate) const EXTRACTORS: &[Extractor] = &[
     smt_plot::EXTRACTOR,
     var_dep_plot::EXTRACTOR,
     report::EXTRACTOR,
+    models::EXTRACTOR,
+    proof_graph::EXTRACTOR,
+    discrepancies::EXTRACTOR,
 ];
 
 /// What an extractor works on, and where its results go.
@@ -100,7 +113,12 @@ pub(crate) struct Job<'a> {
     pub(crate) query: &'a str,
     /// The columns that the arguments name.
     pub(crate) columns: &'a [String],
+    pub(crate) counts: &'a [u64],
     pub(crate) solvers: &'a [Entrant],
+    /// Those of them that may be started.
+    pub(crate) runnable: &'a [Solver],
+    pub(crate) roster: &'a Roster<'a>,
+    pub(crate) settings: &'a Settings,
     /// The instances that the query passed over before its `Apply`.
     pub(crate) passed_over: Tally,
     pub(crate) format: Format,

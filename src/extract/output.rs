@@ -30,7 +30,9 @@ fn component(name: &str) -> Cow<'_, str> {
     let escaped = |name: &str| ["%2E", "%2F", "%00", "%25"].iter().any(|escape| name.contains(escape));
     match name {
         "." | ".." => name.replace('.', "%2E").into(),
-        _ if name.contains(['/', '\0']) || escaped(name) => name.replace('%', "%25").replace('/', "%2F").replace('\0', "%00").into(),
+        _ if name.contains(['/', '\0']) || escaped(name) => {
+            name.replace('%', "%25").replace('/', "%2F").replace('\0', "%00").into()
+        }
         _ => name.into(),
     }
 }
@@ -49,7 +51,14 @@ fn mark(path: &Path, mut content: impl Read) -> io::Result<String> {
 impl Output {
     pub(crate) fn new(folder: &Path, force: bool) -> Output {
         let ledger = folder.join(".smtquery-written");
-        Output { folder: folder.into(), force, ledger, marks: OnceLock::new(), appender: Mutex::default(), folders: Mutex::default() }
+        Output {
+            folder: folder.into(),
+            force,
+            ledger,
+            marks: OnceLock::new(),
+            appender: Mutex::default(),
+            folders: Mutex::default(),
+        }
     }
 
     /// Keeps the ledger elsewhere, for a folder that is not ours.
@@ -58,7 +67,8 @@ impl Output {
     }
 
     fn knows(&self, mark: &str) -> bool {
-        let read = || fs::read_to_string(&self.ledger).unwrap_or_default().lines().map(String::from).collect();
+        let read =
+            || fs::read_to_string(&self.ledger).unwrap_or_default().lines().map(String::from).collect();
         self.marks.get_or_init(read).contains(mark)
     }
 
@@ -80,7 +90,10 @@ impl Output {
         for part in parts.iter().filter(|part| !part.is_empty()) {
             if !folders.contains(&path) {
                 if path != self.folder && path.is_symlink() {
-                    return Err(Error::input(&path, "this is a link, and nothing is written through one; use another --out"));
+                    return Err(Error::input(
+                        &path,
+                        "this is a link, and nothing is written through one; use another --out",
+                    ));
                 }
                 fs::create_dir_all(&path).at(&path)?;
                 folders.insert(path.clone());
@@ -99,24 +112,39 @@ impl Output {
                 file.write_all(content).inspect_err(|_| _ = fs::remove_file(&path)).at(&path)?;
             }
             Err(error) if error.kind() != ErrorKind::AlreadyExists => return Err(error).at(&path),
-            Err(_) if fs::read(&path).is_ok_and(|old| old == content) => self.remember(mark(&path, content).at(&path)?),
+            Err(_) if fs::read(&path).is_ok_and(|old| old == content) => {
+                self.remember(mark(&path, content).at(&path)?)
+            }
             Err(_) => self.replace(&path, |file| Ok(file.write_all(content)?))?,
         }
         Ok(path)
     }
 
     /// Lets `write` fill a draft, which becomes the file at `path` only if all goes well.
-    pub(crate) fn replace(&self, path: &Path, write: impl FnOnce(&mut (dyn Write + Send)) -> Result<()>) -> Result<()> {
-        let is_ours = || File::open(path).and_then(|file| mark(path, file)).is_ok_and(|mark| self.knows(&mark));
+    pub(crate) fn replace(
+        &self,
+        path: &Path,
+        write: impl FnOnce(&mut (dyn Write + Send)) -> Result<()>,
+    ) -> Result<()> {
+        let is_ours =
+            || File::open(path).and_then(|file| mark(path, file)).is_ok_and(|mark| self.knows(&mark));
         if path.symlink_metadata().is_ok() && !self.force && !is_ours() {
-            return Err(Error::input(path, "this file exists and is not as smtquery wrote it; move it, or pass --force to overwrite it"));
+            return Err(Error::input(
+                path,
+                "this file exists and is not as smtquery wrote it; move it, or pass --force to overwrite it",
+            ));
         }
         let folder = path.parent().filter(|folder| folder != &Path::new("")).unwrap_or(Path::new("."));
         fs::create_dir_all(folder).at(folder)?;
-        let mut draft = tempfile::Builder::new().permissions(fs::Permissions::from_mode(0o666)).tempfile_in(folder).at(path)?;
+        let mut draft = tempfile::Builder::new()
+            .permissions(fs::Permissions::from_mode(0o666))
+            .tempfile_in(folder)
+            .at(path)?;
         let mut buffer = BufWriter::new(draft.as_file_mut());
         let written = write(&mut buffer).and_then(|()| Ok(buffer.flush()?));
-        written.map_err(|error| if let Error::Output(source) = error { Error::File { path: path.into(), source } } else { error })?;
+        written.map_err(|error| {
+            if let Error::Output(source) = error { Error::File { path: path.into(), source } } else { error }
+        })?;
         drop(buffer);
         self.remember(draft.reopen().and_then(|file| mark(path, file)).at(path)?);
         draft.persist(path).map(drop).at(path)

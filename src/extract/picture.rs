@@ -21,8 +21,14 @@ pub(super) const GREY: RGBColor = RGBColor(187, 187, 187);
 pub(super) const INK: RGBColor = RGBColor(40, 40, 40);
 
 /// Okabe and Ito's colours for colour-blind readers, without their yellow, which is faint on white.
-const COLOURS: [RGBColor; 6] =
-    [RGBColor(0, 114, 178), RGBColor(213, 94, 0), RGBColor(0, 158, 115), RGBColor(204, 121, 167), RGBColor(230, 159, 0), RGBColor(86, 180, 233)];
+const COLOURS: [RGBColor; 6] = [
+    RGBColor(0, 114, 178),
+    RGBColor(213, 94, 0),
+    RGBColor(0, 158, 115),
+    RGBColor(204, 121, 167),
+    RGBColor(230, 159, 0),
+    RGBColor(86, 180, 233),
+];
 
 /// A PNG has twice the size of the SVG, unless it would then have more pixels than this.
 const MAX_PIXELS: f32 = 64e6;
@@ -59,7 +65,10 @@ impl Mark {
             3 => vec![(0, -wide), (wide, 0), (0, wide), (-wide, 0)],
             _ => vec![(0, wide), (wide, -size), (-wide, -size)],
         };
-        area.draw(&Polygon::new(corners.into_iter().map(|(dx, dy)| (x + dx, y + dy)).collect::<Vec<_>>(), style))
+        area.draw(&Polygon::new(
+            corners.into_iter().map(|(dx, dy)| (x + dx, y + dy)).collect::<Vec<_>>(),
+            style,
+        ))
     }
 }
 
@@ -75,12 +84,22 @@ pub(super) fn text(area: &Area, text: &str, at: Point, pixels: i32, anchor: HPos
 
 /// Enough pixels for `text`: no font is at hand to measure it where the SVG is shown.
 pub(super) fn width(text: &str, pixels: i32) -> i32 {
-    let ems = |c: char| if c.is_ascii_lowercase() && !"mw".contains(c) || c.is_ascii_digit() || " .,:()\"".contains(c) { 0.62 } else { 0.85 };
+    let ems = |c: char| {
+        if c.is_ascii_lowercase() && !"mw".contains(c) || c.is_ascii_digit() || " .,:()\"".contains(c) {
+            0.62
+        } else {
+            0.85
+        }
+    };
     (printable(text).chars().map(ems).sum::<f64>() * f64::from(pixels)).ceil() as i32
 }
 
 pub(super) fn shortened(text: &str, most: usize) -> String {
-    if text.chars().count() <= most { text.into() } else { text.chars().take(most - 1).chain(['…']).collect() }
+    if text.chars().count() <= most {
+        text.into()
+    } else {
+        text.chars().take(most - 1).chain(['…']).collect()
+    }
 }
 
 pub(super) struct Frame<'a> {
@@ -100,7 +119,8 @@ impl Frame<'_> {
         let subtitle = shortened(&self.subtitle.split_whitespace().collect::<Vec<_>>().join(" "), 110);
         let labels: Vec<String> = self.legend.iter().map(|(label, _)| shortened(label, 44)).collect();
         let legend_width = labels.iter().map(|label| width(label, 14) + 44).max().unwrap_or(0);
-        let whole_width = (self.size.0 + legend_width).max(width(self.title, 19) + 32).max(width(&subtitle, 12) + 32);
+        let whole_width =
+            (self.size.0 + legend_width).max(width(self.title, 19) + 32).max(width(&subtitle, 12) + 32);
         let whole_height = TOP + self.size.1.max(LINE * (labels.len() as i32 + 1));
         let mut svg = String::new();
         let all = |area: Area| -> Drawn {
@@ -114,7 +134,8 @@ impl Frame<'_> {
             draw(&area.clone().shrink((0, TOP), self.size))?;
             area.present()
         };
-        all(SVGBackend::with_string(&mut svg, (whole_width as u32, whole_height as u32)).into_drawing_area()).map_err(Error::failed)?;
+        all(SVGBackend::with_string(&mut svg, (whole_width as u32, whole_height as u32)).into_drawing_area())
+            .map_err(Error::failed)?;
         Ok(svg)
     }
 }
@@ -132,10 +153,16 @@ impl Image {
         if self == Image::Svg {
             return Ok((".svg", svg.into_bytes()));
         }
-        let tree = usvg::Tree::from_str(&svg, &usvg::Options::default(), &usvg::Resolvers { font: &*FONTS, ..Default::default() }).map_err(Error::failed)?;
+        let tree = usvg::Tree::from_str(
+            &svg,
+            &usvg::Options::default(),
+            &usvg::Resolvers { font: &*FONTS, ..Default::default() },
+        )
+        .map_err(Error::failed)?;
         let (width, height) = (tree.size().width(), tree.size().height());
         let scale = (MAX_PIXELS / (width * height)).sqrt().min(2.0);
-        let mut pixels = tiny_skia::Pixmap::new((width * scale) as u32, (height * scale) as u32).ok_or_else(|| Error::failed("the plot has no area"))?;
+        let mut pixels = tiny_skia::Pixmap::new((width * scale) as u32, (height * scale) as u32)
+            .ok_or_else(|| Error::failed("the plot has no area"))?;
         resvg::render(&tree, tiny_skia::Transform::from_scale(scale, scale), &mut pixels.as_mut());
         Ok((".png", pixels.encode_png().map_err(Error::failed)?))
     }

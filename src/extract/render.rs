@@ -31,7 +31,11 @@ pub(crate) enum Format {
 /// Calls `each` on the cells of each row. NULL is empty.
 pub(super) fn each_row(batch: &RecordBatch, mut each: impl FnMut(&[String]) -> Result<()>) -> Result<()> {
     let options = FormatOptions::new();
-    let columns = batch.columns().iter().map(|column| ArrayFormatter::try_new(column, &options)).collect::<Result<Vec<_>, _>>()?;
+    let columns = batch
+        .columns()
+        .iter()
+        .map(|column| ArrayFormatter::try_new(column, &options))
+        .collect::<Result<Vec<_>, _>>()?;
     let mut cells = vec![String::new(); columns.len()];
     (0..batch.num_rows()).try_for_each(|row| {
         for (cell, column) in cells.iter_mut().zip(&columns) {
@@ -52,7 +56,12 @@ pub(super) fn printable(text: &str) -> Cow<'_, str> {
 }
 
 impl Format {
-    pub(crate) fn write(self, schema: &Schema, batches: impl Iterator<Item = Result<RecordBatch>>, out: &mut dyn Write) -> Result<()> {
+    pub(crate) fn write(
+        self,
+        schema: &Schema,
+        batches: impl Iterator<Item = Result<RecordBatch>>,
+        out: &mut dyn Write,
+    ) -> Result<()> {
         match self {
             Format::Table => table(schema, batches, out),
             Format::Csv | Format::Spreadsheet => csv(schema, batches, self == Format::Spreadsheet, out),
@@ -65,22 +74,38 @@ impl Format {
     }
 
     /// The values of one column, each on a line of its own.
-    pub(crate) fn lines(mut batches: impl Iterator<Item = Result<RecordBatch>>, out: &mut dyn Write) -> Result<()> {
-        batches.try_for_each(|batch| each_row(&batch?, |cells| Ok(writeln!(out, "{}", cells[0].strip_suffix('\n').unwrap_or(&cells[0]))?)))
+    pub(crate) fn lines(
+        mut batches: impl Iterator<Item = Result<RecordBatch>>,
+        out: &mut dyn Write,
+    ) -> Result<()> {
+        batches.try_for_each(|batch| {
+            each_row(&batch?, |cells| {
+                Ok(writeln!(out, "{}", cells[0].strip_suffix('\n').unwrap_or(&cells[0]))?)
+            })
+        })
     }
 }
 
-pub(super) fn json<F: JsonFormat>(mut batches: impl Iterator<Item = Result<RecordBatch>>, out: &mut dyn Write) -> Result<()> {
+pub(super) fn json<F: JsonFormat>(
+    mut batches: impl Iterator<Item = Result<RecordBatch>>,
+    out: &mut dyn Write,
+) -> Result<()> {
     let mut writer = WriterBuilder::new().with_explicit_nulls(true).build::<_, F>(out);
     batches.try_for_each(|batch| Ok::<_, Error>(writer.write(&batch?)?))?;
     Ok(writer.finish()?)
 }
 
-fn csv(schema: &Schema, mut batches: impl Iterator<Item = Result<RecordBatch>>, guarded: bool, out: &mut dyn Write) -> Result<()> {
+fn csv(
+    schema: &Schema,
+    mut batches: impl Iterator<Item = Result<RecordBatch>>,
+    guarded: bool,
+    out: &mut dyn Write,
+) -> Result<()> {
     let mut writer = csv::Writer::from_writer(out);
     let mut write = |cells: &[String], is_text: &dyn Fn(&DataType) -> bool| {
         let cells = cells.iter().zip(schema.fields()).map(|(cell, field)| {
-            let formula = guarded && is_text(field.data_type()) && cell.starts_with(['=', '+', '-', '@', '\t', '\r']);
+            let formula =
+                guarded && is_text(field.data_type()) && cell.starts_with(['=', '+', '-', '@', '\t', '\r']);
             if formula { Cow::Owned(format!("'{cell}").into_bytes()) } else { Cow::Borrowed(cell.as_bytes()) }
         });
         writer.write_record(cells).map_err(|error| match error.into_kind() {
@@ -93,13 +118,22 @@ fn csv(schema: &Schema, mut batches: impl Iterator<Item = Result<RecordBatch>>, 
     Ok(writer.flush()?)
 }
 
-fn table(schema: &Schema, mut batches: impl Iterator<Item = Result<RecordBatch>>, out: &mut dyn Write) -> Result<()> {
+fn table(
+    schema: &Schema,
+    mut batches: impl Iterator<Item = Result<RecordBatch>>,
+    out: &mut dyn Write,
+) -> Result<()> {
     let header: Vec<String> = schema.fields().iter().map(|field| field.name().clone()).collect();
     let mut widths: Vec<usize> = header.iter().map(|name| name.width()).collect();
     let (mut first, mut rows) = (Vec::new(), 0);
-    while rows < MEASURED_ROWS && let Some(batch) = batches.next().transpose()? {
+    while rows < MEASURED_ROWS
+        && let Some(batch) = batches.next().transpose()?
+    {
         each_row(&batch, |cells| {
-            widths.iter_mut().zip(cells).for_each(|(width, cell)| *width = printable(cell).width().min(WIDEST).max(*width));
+            widths
+                .iter_mut()
+                .zip(cells)
+                .for_each(|(width, cell)| *width = printable(cell).width().min(WIDEST).max(*width));
             Ok(())
         })?;
         rows += batch.num_rows();
@@ -107,9 +141,15 @@ fn table(schema: &Schema, mut batches: impl Iterator<Item = Result<RecordBatch>>
     }
     let mut write = |cells: &[String]| {
         let mut line = String::new();
-        for ((cell, width), field) in cells.iter().map(|cell| printable(cell)).zip(&widths).zip(schema.fields()) {
+        for ((cell, width), field) in
+            cells.iter().map(|cell| printable(cell)).zip(&widths).zip(schema.fields())
+        {
             let padding = " ".repeat(width.saturating_sub(cell.width()));
-            line.extend(if field.data_type().is_numeric() { [&*padding, &cell, "  "] } else { [&*cell, &padding, "  "] });
+            line.extend(if field.data_type().is_numeric() {
+                [&*padding, &cell, "  "]
+            } else {
+                [&*cell, &padding, "  "]
+            });
         }
         Ok(writeln!(out, "{}", line.trim_end())?)
     };

@@ -3,7 +3,9 @@ use html_escape::encode_text;
 
 use super::picture::Plot;
 use super::render::{each_row, printable};
-use super::{Extractor, Job, Shows, cactus_plot, cdf_plot, histogram, matching_pie, results_table, scatter_plot};
+use super::{
+    Extractor, Job, Shows, cactus_plot, cdf_plot, histogram, matching_pie, results_table, scatter_plot,
+};
 use crate::engine::Predicate;
 use crate::error::Result;
 use crate::progress::counted;
@@ -11,7 +13,11 @@ use crate::store::{Columns, Kind, table_of};
 
 pub(super) const EXTRACTOR: Extractor = Extractor {
     shows: Shows::Stored,
-    ..Extractor::new("Report", "One self-contained page, `report.html`, with the counts, the fragments, the solver tables and the plots", run)
+    ..Extractor::new(
+        "Report",
+        "One self-contained page, `report.html`, with the counts, the fragments, the solver tables and the plots",
+        run,
+    )
 };
 
 fn run(job: &mut Job) -> Result<()> {
@@ -19,7 +25,8 @@ fn run(job: &mut Job) -> Result<()> {
     if tally.total().matching == 0 {
         return job.nothing();
     }
-    let mut page = format!("<p><code>{}</code></p>\n<h2>Counts</h2>\n<p>{}</p>\n", escaped(job.query), tally.headline());
+    let mut page =
+        format!("<p><code>{}</code></p>\n<h2>Counts</h2>\n<p>{}</p>\n", escaped(job.query), tally.headline());
     page += &(table(&tally.table()?)? + &figure(matching_pie::plot(job, &tally)?));
     page += "<h2>Fragments</h2>\n<p>How many of the matching instances have each property.</p>\n";
     page += &table(&fragments(job)?)?;
@@ -51,7 +58,11 @@ fn solvers(job: &Job) -> Result<String> {
     let mut by_set = rows;
     by_set.sort_by(|a, b| a.set.cmp(&b.set));
     for rows in by_set.chunk_by(|a, b| a.set == b.set).filter(|rows| rows.len() < by_set.len()) {
-        part += &format!("<h3>{}</h3>\n{}", escaped(&rows[0].set), table(&results_table::table(rows, job.solvers)?)?);
+        part += &format!(
+            "<h3>{}</h3>\n{}",
+            escaped(&rows[0].set),
+            table(&results_table::table(rows, job.solvers)?)?
+        );
     }
     Ok(part)
 }
@@ -59,10 +70,17 @@ fn solvers(job: &Job) -> Result<String> {
 /// A row for each built-in predicate, a column for each set.
 fn fragments(job: &Job) -> Result<RecordBatch> {
     let predicates: Vec<Predicate> = Predicate::embedded().collect();
-    let counts: String = predicates.iter().map(|Predicate { name, .. }| format!(", count(*) FILTER (WHERE i.{name}) AS {name}")).collect();
-    let sets = job.engine.collect(&(job.selection.readable().sql(&format!("i.benchmark{counts}")) + " GROUP BY i.benchmark ORDER BY i.benchmark"))?;
+    let counts: String = predicates
+        .iter()
+        .map(|Predicate { name, .. }| format!(", count(*) FILTER (WHERE i.{name}) AS {name}"))
+        .collect();
+    let sets = job.engine.collect(
+        &(job.selection.readable().sql(&format!("i.benchmark{counts}"))
+            + " GROUP BY i.benchmark ORDER BY i.benchmark"),
+    )?;
     let names = (0..sets.num_rows()).filter_map(sets.texts("benchmark")).map(|set| (set, Kind::Int));
-    let columns: Vec<(&str, Kind)> = [("predicate", Kind::Text), ("all sets", Kind::Int)].into_iter().chain(names).collect();
+    let columns: Vec<(&str, Kind)> =
+        [("predicate", Kind::Text), ("all sets", Kind::Int)].into_iter().chain(names).collect();
     let record = |predicate: &Predicate| {
         let counts: Vec<i64> = (0..sets.num_rows()).filter_map(sets.ints(&predicate.name)).collect();
         let cells = [counts.iter().sum::<i64>()].into_iter().chain(counts).map(serde_json::Value::from);
@@ -80,8 +98,14 @@ fn figure(plot: Option<Plot>) -> String {
 }
 
 fn table(batch: &RecordBatch) -> Result<String> {
-    let row = |tag: &str, cells: &[String]| format!("<tr>{}</tr>\n", cells.iter().map(|cell| format!("<{tag}>{}</{tag}>", escaped(cell))).collect::<String>());
-    let mut rows = row("th", &batch.schema().fields().iter().map(|field| field.name().clone()).collect::<Vec<_>>());
+    let row = |tag: &str, cells: &[String]| {
+        format!(
+            "<tr>{}</tr>\n",
+            cells.iter().map(|cell| format!("<{tag}>{}</{tag}>", escaped(cell))).collect::<String>()
+        )
+    };
+    let mut rows =
+        row("th", &batch.schema().fields().iter().map(|field| field.name().clone()).collect::<Vec<_>>());
     each_row(batch, |cells| {
         rows += &row("td", cells);
         Ok(())

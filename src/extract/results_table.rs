@@ -26,27 +26,57 @@ fn run(job: &mut Job) -> Result<()> {
 
 /// The fastest solution, or else the most harmless way of failing.
 fn best(row: &Row) -> Option<&Outcome> {
-    let harm = |outcome: &Outcome| (!outcome.solved(), outcome.wrong, ["timeout", "unknown"].iter().position(|&mild| mild == outcome.result).unwrap_or(2));
+    let harm = |outcome: &Outcome| {
+        (
+            !outcome.solved(),
+            outcome.wrong,
+            ["timeout", "unknown"].iter().position(|&mild| mild == outcome.result).unwrap_or(2),
+        )
+    };
     let cost = |outcome: &Outcome| outcome.par2.unwrap_or(f64::INFINITY);
     row.outcomes.iter().min_by(|a, b| harm(a).cmp(&harm(b)).then(cost(a).total_cmp(&cost(b))))
 }
 
 fn line(name: &str, outcomes: &[&Outcome], alone: Option<usize>, par2: Option<f64>) -> Value {
-    let said = |results: &[&str]| outcomes.iter().filter(|outcome| results.contains(&outcome.result.as_str())).count();
+    let said = |results: &[&str]| {
+        outcomes.iter().filter(|outcome| results.contains(&outcome.result.as_str())).count()
+    };
     let wrong = outcomes.iter().filter(|outcome| outcome.wrong).count();
     let seconds = rounded(outcomes.iter().filter_map(|outcome| outcome.seconds).sum());
-    json!([name, said(&["sat"]), said(&["unsat"]), said(&["unknown"]), said(&["timeout"]), said(&["error", "memout"]), wrong, alone, seconds, par2.map(rounded)])
+    json!([
+        name,
+        said(&["sat"]),
+        said(&["unsat"]),
+        said(&["unknown"]),
+        said(&["timeout"]),
+        said(&["error", "memout"]),
+        wrong,
+        alone,
+        seconds,
+        par2.map(rounded)
+    ])
 }
 
 pub(super) fn table(rows: &[Row], solvers: &[Entrant]) -> Result<RecordBatch> {
     let own = |(index, solver): (usize, &Entrant)| {
         let outcomes: Vec<&Outcome> = rows.iter().map(|row| &row.outcomes[index]).collect();
-        let alone = |row: &&Row| row.outcomes.iter().enumerate().all(|(other, outcome)| outcome.solved() == (other == index));
-        line(&solver.name, &outcomes, Some(rows.iter().filter(alone).count()), outcomes.iter().map(|outcome| outcome.par2).sum())
+        let alone = |row: &&Row| {
+            row.outcomes.iter().enumerate().all(|(other, outcome)| outcome.solved() == (other == index))
+        };
+        line(
+            &solver.name,
+            &outcomes,
+            Some(rows.iter().filter(alone).count()),
+            outcomes.iter().map(|outcome| outcome.par2).sum(),
+        )
     };
-    let least = rows.iter().map(|row| row.outcomes.iter().filter_map(|outcome| outcome.par2).min_by(f64::total_cmp)).sum();
+    let least = rows
+        .iter()
+        .map(|row| row.outcomes.iter().filter_map(|outcome| outcome.par2).min_by(f64::total_cmp))
+        .sum();
     let virtual_best = line(VIRTUAL_BEST, &rows.iter().filter_map(best).collect::<Vec<_>>(), None, least);
     let counts = COUNTS.map(|name| (name, Kind::Int));
-    let columns = [&[("solver", Kind::Text)][..], &counts, &[("seconds", Kind::Float), ("par2", Kind::Float)]].concat();
+    let columns =
+        [&[("solver", Kind::Text)][..], &counts, &[("seconds", Kind::Float), ("par2", Kind::Float)]].concat();
     table_of(&columns, solvers.iter().enumerate().map(own).chain([virtual_best]))
 }

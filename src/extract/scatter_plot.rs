@@ -14,7 +14,11 @@ use crate::store::{Kind, table_of};
 
 pub(super) const EXTRACTOR: Extractor = Extractor {
     parameters: &[Parameter::Solver; 2],
-    ..Extractor::new("ScatterPlot", "The times of two solvers on each instance, coloured by set, with timeouts and other failures on the border", run)
+    ..Extractor::new(
+        "ScatterPlot",
+        "The times of two solvers on each instance, coloured by set, with timeouts and other failures on the border",
+        run,
+    )
 };
 
 fn run(job: &mut Job) -> Result<()> {
@@ -30,7 +34,8 @@ pub(super) fn plot(job: &Job, rows: &[Row], pair: [usize; 2]) -> Result<Option<P
     let [a, b] = pair.map(|index| &job.solvers[index].name);
     let outcomes = || rows.iter().flat_map(|row| pair.map(|index| &row.outcomes[index]));
     let times = || outcomes().flat_map(|outcome| [outcome.solved_in(), outcome.time_limit]).flatten();
-    let [x, y] = [a, b].map(|name| Axis::seconds(&format!("{name} (s)"), times(), 3.0).with_border("unsolved"));
+    let [x, y] =
+        [a, b].map(|name| Axis::seconds(&format!("{name} (s)"), times(), 3.0).with_border("unsolved"));
     let sets: IndexSet<&str> = rows.iter().map(|row| row.set.as_str()).collect();
     let frame = Frame {
         title: &format!("Solving times on {}", counted(rows.len(), "instance")),
@@ -50,7 +55,14 @@ pub(super) fn plot(job: &Job, rows: &[Row], pair: [usize; 2]) -> Result<Option<P
         places.into_iter().try_for_each(|(point, set)| Mark::nth(set).draw(area, point, 3, 0.6))
     })?;
     let text = |name| (name, Kind::Text);
-    let columns = [text("name"), text("benchmark"), text("x_result"), ("x_seconds", Kind::Float), text("y_result"), ("y_seconds", Kind::Float)];
+    let columns = [
+        text("name"),
+        text("benchmark"),
+        text("x_result"),
+        ("x_seconds", Kind::Float),
+        text("y_result"),
+        ("y_seconds", Kind::Float),
+    ];
     let result = |outcome: &Outcome| if outcome.wrong { "wrong".into() } else { outcome.result.clone() };
     let record = |row: &Row| {
         let [x, y] = pair.map(|index| &row.outcomes[index]);

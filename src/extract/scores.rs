@@ -35,7 +35,11 @@ pub(crate) struct Row<O = Outcome> {
 }
 
 /// The readable instances in the order of their names.
-pub(super) fn all(engine: &Engine, selection: &Selection, solvers: &[Entrant]) -> Result<Vec<Row<Option<Outcome>>>> {
+pub(super) fn all(
+    engine: &Engine,
+    selection: &Selection,
+    solvers: &[Entrant],
+) -> Result<Vec<Row<Option<Outcome>>>> {
     const FIELDS: [&str; 5] = ["result", "seconds", "time_limit", "wrong", "par2"];
     let (mut selection, mut columns) = (selection.readable(), String::from("i.name, i.benchmark"));
     for (index, solver) in solvers.iter().enumerate() {
@@ -44,27 +48,59 @@ pub(super) fn all(engine: &Engine, selection: &Selection, solvers: &[Entrant]) -
     }
     let batch = engine.collect(&(selection.sql(&columns) + " ORDER BY i.name"))?;
     let (name, set) = (batch.texts("name"), batch.texts("benchmark"));
-    let row = |row| Row { name: name(row).unwrap_or_default().into(), set: set(row).unwrap_or_default().into(), outcomes: Vec::new() };
+    let row = |row| Row {
+        name: name(row).unwrap_or_default().into(),
+        set: set(row).unwrap_or_default().into(),
+        outcomes: Vec::new(),
+    };
     let mut rows: Vec<_> = (0..batch.num_rows()).map(row).collect();
     for index in 0..solvers.len() {
         let [result, seconds, time_limit, wrong, par2] = FIELDS.map(|field| format!("{field}_{index}"));
-        let (result, wrong, [seconds, time_limit, par2]) = (batch.texts(&result), batch.bools(&wrong), [&seconds, &time_limit, &par2].map(|name| batch.floats(name)));
-        let outcome = |at| Some(Outcome { result: result(at)?.into(), seconds: seconds(at), time_limit: time_limit(at), wrong: wrong(at)?, par2: par2(at) });
+        let (result, wrong, [seconds, time_limit, par2]) = (
+            batch.texts(&result),
+            batch.bools(&wrong),
+            [&seconds, &time_limit, &par2].map(|name| batch.floats(name)),
+        );
+        let outcome = |at| {
+            Some(Outcome {
+                result: result(at)?.into(),
+                seconds: seconds(at),
+                time_limit: time_limit(at),
+                wrong: wrong(at)?,
+                par2: par2(at),
+            })
+        };
         rows.iter_mut().enumerate().for_each(|(at, row)| row.outcomes.push(outcome(at)));
     }
     Ok(rows)
 }
 
 /// The instances on which every solver has a result: only there can they be compared.
-pub(crate) fn common(engine: &Engine, selection: &Selection, solvers: &[Entrant], progress: &Progress) -> Result<Vec<Row>> {
+pub(crate) fn common(
+    engine: &Engine,
+    selection: &Selection,
+    solvers: &[Entrant],
+    progress: &Progress,
+) -> Result<Vec<Row>> {
     let rows = all(engine, selection, solvers)?;
     let lacks = |index: usize| rows.iter().any(|row| row.outcomes[index].is_none());
-    let lacking: Vec<&str> = solvers.iter().enumerate().filter(|&(index, _)| lacks(index)).map(|(_, solver)| solver.name.as_str()).collect();
+    let lacking: Vec<&str> = solvers
+        .iter()
+        .enumerate()
+        .filter(|&(index, _)| lacks(index))
+        .map(|(_, solver)| solver.name.as_str())
+        .collect();
     let total = rows.len();
-    let whole = |Row { name, set, outcomes }: Row<Option<Outcome>>| Some(Row { name, set, outcomes: outcomes.into_iter().collect::<Option<_>>()? });
+    let whole = |Row { name, set, outcomes }: Row<Option<Outcome>>| {
+        Some(Row { name, set, outcomes: outcomes.into_iter().collect::<Option<_>>()? })
+    };
     let rows: Vec<Row> = rows.into_iter().filter_map(whole).filter(|_| !solvers.is_empty()).collect();
     if !lacking.is_empty() {
-        progress.note(&format!("Left out {} without a result of {}.", counted(total - rows.len(), "instance"), lacking.join(" or ")));
+        progress.note(&format!(
+            "Left out {} without a result of {}.",
+            counted(total - rows.len(), "instance"),
+            lacking.join(" or ")
+        ));
     }
     Ok(rows)
 }
@@ -77,7 +113,9 @@ impl Job<'_> {
 
 /// For each solver, and the virtual best if there are several, the times of what it solved, the shortest first.
 pub(super) fn sorted_times(rows: &[Row], solvers: &[Entrant]) -> Vec<(String, Vec<f64>)> {
-    let own = |(index, solver): (usize, &Entrant)| (solver.name.clone(), rows.iter().filter_map(|row| row.outcomes[index].solved_in()).collect());
+    let own = |(index, solver): (usize, &Entrant)| {
+        (solver.name.clone(), rows.iter().filter_map(|row| row.outcomes[index].solved_in()).collect())
+    };
     let mut times: Vec<(String, Vec<f64>)> = solvers.iter().enumerate().map(own).collect();
     if solvers.len() > 1 {
         let best = |row: &Row| row.outcomes.iter().filter_map(Outcome::solved_in).min_by(f64::total_cmp);

@@ -17,7 +17,8 @@ pub(super) const EXTRACTOR: Extractor = Extractor::new(
 const MOST_NODES: usize = 60;
 const MOST_ARGUMENTS: usize = 8;
 
-const SORTS: [(Sort, &str); 4] = [(Sort::BOOL, "Bool"), (Sort::STRING, "String"), (Sort::INT, "Int"), (Sort::REGEX, "RegLan")];
+const SORTS: [(Sort, &str); 4] =
+    [(Sort::BOOL, "Bool"), (Sort::STRING, "String"), (Sort::INT, "Int"), (Sort::REGEX, "RegLan")];
 
 fn run(job: &mut Job) -> Result<()> {
     let image = job.image;
@@ -36,12 +37,17 @@ fn label(formula: &Formula, id: NodeId) -> String {
 /// Level by level, so that the top of the formula shows whole.
 fn tree(formula: &Formula) -> Graph {
     let survey = Survey::of(formula);
-    let mut graph = Graph { vertices: vec![Vertex::new(["assertions".into()], GREY, 0)], edges: Vec::new(), legend: Vec::new(), spacing: 30 };
+    let mut graph = Graph {
+        vertices: vec![Vertex::new(["assertions".into()], GREY, 0)],
+        spacing: 30,
+        ..Graph::default()
+    };
     let assertions: Vec<NodeId> = formula.assertions().collect();
     let (mut pending, mut sorts) = (VecDeque::from([(0, &assertions[..])]), BTreeSet::new());
     while let Some((parent, children)) = pending.pop_front() {
         let (row, wanted) = (graph.vertices[parent].row + 1, children.len().min(MOST_ARGUMENTS));
-        let (shown, folded) = children.split_at(if graph.vertices.len() + wanted <= MOST_NODES { wanted } else { 0 });
+        let (shown, folded) =
+            children.split_at(if graph.vertices.len() + wanted <= MOST_NODES { wanted } else { 0 });
         for &child in shown {
             let sort = SORTS.iter().position(|&(sort, _)| sort == formula.sort(child)).unwrap_or(SORTS.len());
             sorts.insert(sort);
@@ -54,7 +60,12 @@ fn tree(formula: &Formula) -> Graph {
             graph.vertices[parent].label.push(format!("+ {}", counted(size, "node")));
         }
     }
-    let entry = |sort: usize| (SORTS.get(sort).map_or("other sorts", |(_, name)| name).to_owned(), Mark::swatch(Mark::nth(sort).colour));
+    let entry = |sort: usize| {
+        (
+            SORTS.get(sort).map_or("other sorts", |(_, name)| name).to_owned(),
+            Mark::swatch(Mark::nth(sort).colour),
+        )
+    };
     graph.legend = sorts.into_iter().map(entry).collect();
     graph.place_as_trees();
     graph

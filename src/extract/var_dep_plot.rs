@@ -18,7 +18,11 @@ const MOST: usize = 24;
 
 fn run(job: &mut Job) -> Result<()> {
     let image = job.image;
-    job.save_each("dependencies", |formula, name| graph(formula).files("Variables and the assertions that use them", name, image), true)
+    job.save_each(
+        "dependencies",
+        |formula, name| graph(formula).files("Variables and the assertions that use them", name, image),
+        true,
+    )
 }
 
 fn graph(formula: &Formula) -> Graph {
@@ -28,29 +32,45 @@ fn graph(formula: &Formula) -> Graph {
     let mut order: Vec<usize> = (0..assertions.len().min(MOST)).collect();
     order.sort_by_key(|&index| components[index].unwrap_or(usize::MAX));
 
-    let mut graph = Graph { vertices: Vec::new(), edges: Vec::new(), legend: Vec::new(), spacing: 170 };
+    let mut graph = Graph { spacing: 170, ..Graph::default() };
     let mut variables: IndexMap<NodeId, usize> = IndexMap::new();
     for index in order {
         let (own, component) = (graph.vertices.len(), components[index]);
         let label = [format!("#{}", index + 1), shortened(formula.op_name(assertions[index]), 14)];
         graph.vertices.push(Vertex::new(label, colour(component), 1));
-        let entry = (component.map_or("no variable".into(), |index| format!("component {}", index + 1)), Mark::swatch(colour(component)));
-        graph.legend.extend(Some(entry).filter(|entry| !graph.legend.contains(entry)));
-        for id in formula.in_reading_order([assertions[index]]).into_iter().filter(|&id| formula.op(id) == Op::Variable) {
+        graph.name_colour(
+            component.map_or("no variable".into(), |index| format!("component {}", index + 1)),
+            colour(component),
+        );
+        for id in formula
+            .in_reading_order([assertions[index]])
+            .into_iter()
+            .filter(|&id| formula.op(id) == Op::Variable)
+        {
             if variables.len() < MOST && !variables.contains_key(&id) {
                 variables.insert(id, graph.vertices.len());
-                graph.vertices.push(Vertex::new([shortened(&formula.symbol(formula.symbol_id(id)).name, 16)], colour(component), 0));
+                graph.vertices.push(Vertex::new(
+                    [shortened(&formula.symbol(formula.symbol_id(id)).name, 16)],
+                    colour(component),
+                    0,
+                ));
             }
             graph.edges.extend(variables.get(&id).map(|&variable| (variable, own)));
         }
     }
     let all_variables = survey.live.iter().filter(|&&id| formula.op(id) == Op::Variable).count();
-    for (row, noun, folded) in [(0, "variable", all_variables - variables.len()), (1, "assertion", assertions.len().saturating_sub(MOST))] {
-        graph.vertices.extend((folded > 0).then(|| Vertex::new([format!("+ {}", counted(folded, noun))], GREY, row)));
+    for (row, noun, folded) in [
+        (0, "variable", all_variables - variables.len()),
+        (1, "assertion", assertions.len().saturating_sub(MOST)),
+    ] {
+        graph
+            .vertices
+            .extend((folded > 0).then(|| Vertex::new([format!("+ {}", counted(folded, noun))], GREY, row)));
     }
 
     // Both rows are spread over the width of the wider.
-    let widths = [0, 1].map(|row| graph.vertices.iter().filter(|vertex| vertex.row == row).map(Vertex::width).sum::<i32>());
+    let widths = [0, 1]
+        .map(|row| graph.vertices.iter().filter(|vertex| vertex.row == row).map(Vertex::width).sum::<i32>());
     let mut used = [0, 0];
     for vertex in &mut graph.vertices {
         let row = vertex.row as usize;

@@ -26,7 +26,11 @@ pub(crate) struct Content {
 impl Content {
     /// Without a `dialect`, it is detected.
     pub(crate) fn new(bytes: Vec<u8>, dialect: Option<Dialect>) -> Content {
-        Content { sha256: Sha256::digest(&bytes).into(), dialect: dialect.unwrap_or_else(|| Dialect::detect(&bytes)), bytes }
+        Content {
+            sha256: Sha256::digest(&bytes).into(),
+            dialect: dialect.unwrap_or_else(|| Dialect::detect(&bytes)),
+            bytes,
+        }
     }
 }
 
@@ -46,8 +50,12 @@ impl Catalogue {
     pub(crate) fn open(transaction: &Transaction) -> Result<Catalogue> {
         let mut catalogue = Catalogue::for_stored_sources(transaction)?;
         catalogue.writers.push((Table::Sources, transaction.table_writer(Table::Sources)?));
-        for batch in transaction.snapshot.read(Table::Formulas, &["formula", "sha256", "dialect", "error", "legacy_escapes"])? {
-            let (ids, hashes, dialects) = (batch.ints("formula"), batch.texts("sha256"), batch.texts("dialect"));
+        for batch in transaction
+            .snapshot
+            .read(Table::Formulas, &["formula", "sha256", "dialect", "error", "legacy_escapes"])?
+        {
+            let (ids, hashes, dialects) =
+                (batch.ints("formula"), batch.texts("sha256"), batch.texts("dialect"));
             catalogue.ids.extend((0..batch.num_rows()).filter_map(|row| {
                 let sha256 = hex::FromHex::from_hex(hashes(row)?).ok()?;
                 Some(((sha256, Dialect::named(dialects(row)?)?), FormulaId(ids(row)?)))
@@ -71,8 +79,12 @@ impl Catalogue {
     }
 
     fn note_flaws(&mut self, formulas: &datafusion::arrow::array::RecordBatch) {
-        let (ids, dialects, errors, escapes) =
-            (formulas.ints("formula"), formulas.texts("dialect"), formulas.texts("error"), formulas.bools("legacy_escapes"));
+        let (ids, dialects, errors, escapes) = (
+            formulas.ints("formula"),
+            formulas.texts("dialect"),
+            formulas.texts("error"),
+            formulas.bools("legacy_escapes"),
+        );
         for (row, id) in (0..formulas.num_rows()).filter_map(|row| Some((row, FormulaId(ids(row)?)))) {
             self.errors.extend(errors(row).map(|error| (id, error.into())));
             if escapes(row) == Some(true) && dialects(row) == Some(Dialect::Standard.name()) {
@@ -120,7 +132,9 @@ impl Catalogue {
             let encoded = self.writers.iter().zip(&batches).map(|((_, writer), batch)| writer.encode(batch));
             Ok((encoded.collect::<Result<Vec<_>>>()?, batches.swap_remove(0)))
         };
-        for (encoded, formulas) in groups.into_par_iter().with_max_len(1).map(encode).collect::<Result<Vec<_>>>()? {
+        for (encoded, formulas) in
+            groups.into_par_iter().with_max_len(1).map(encode).collect::<Result<Vec<_>>>()?
+        {
             self.writers.iter_mut().zip(encoded).try_for_each(|((_, writer), group)| writer.append(group))?;
             self.note_flaws(&formulas);
         }

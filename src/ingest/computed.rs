@@ -12,16 +12,26 @@ use crate::progress::Progress;
 use crate::store::{Computed, FormulaId, Kind, Transaction, from_values};
 
 /// Gives a value to the formulas that have none of this version of `analysis`.
-pub(crate) fn compute(transaction: &mut Transaction, analysis: &Registered, progress: &Progress) -> Result<()> {
+pub(crate) fn compute(
+    transaction: &mut Transaction,
+    analysis: &Registered,
+    progress: &Progress,
+) -> Result<()> {
     let Registered { name, version, run } = analysis;
-    let kept = transaction.manifest().analyses.remove(name).filter(|kept| kept.version == *version && !kept.segments.is_empty());
+    let kept = transaction
+        .manifest()
+        .analyses
+        .remove(name)
+        .filter(|kept| kept.version == *version && !kept.segments.is_empty());
     let covered = transaction.manifest().next_formula;
-    let wanted: BTreeSet<FormulaId> = (kept.as_ref().map_or(0, |kept| kept.covered)..covered).map(FormulaId).collect();
+    let wanted: BTreeSet<FormulaId> =
+        (kept.as_ref().map_or(0, |kept| kept.covered)..covered).map(FormulaId).collect();
     let task = progress.start("formulas", Some(wanted.len()));
     let parts = transaction.snapshot.source_parts(&wanted)?;
     let values = parts.par_iter().map(|part| {
         let sources = part.sources(|id| wanted.contains(id))?;
-        let values: Vec<_> = sources.iter().filter_map(|source| Some((source.formula.0, run(&source.read()?)))).collect();
+        let values: Vec<_> =
+            sources.iter().filter_map(|source| Some((source.formula.0, run(&source.read()?)))).collect();
         task.advance(sources.len()).map(|()| values)
     });
     let mut values = values.collect::<Result<Vec<_>>>()?.concat();
@@ -40,6 +50,9 @@ pub(crate) fn compute(transaction: &mut Transaction, analysis: &Registered, prog
     let mut writer = transaction.writer("analysis", batch.schema())?;
     writer.write(&batch)?;
     let segments = kept.into_iter().flat_map(|kept| kept.segments).chain(writer.finish()?).collect();
-    transaction.manifest().analyses.insert(name.clone(), Computed { version: *version, kind, covered, segments });
+    transaction
+        .manifest()
+        .analyses
+        .insert(name.clone(), Computed { version: *version, kind, covered, segments });
     Ok(())
 }

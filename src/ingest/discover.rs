@@ -39,7 +39,13 @@ struct Finder<'a> {
 }
 
 /// Sends the instances of `roots`, and returns how many other files there were.
-pub(super) fn walk(roots: &[PathBuf], absolute: &[PathBuf], set: Option<&str>, store: &Path, sender: SyncSender<Vec<Found>>) -> Result<usize> {
+pub(super) fn walk(
+    roots: &[PathBuf],
+    absolute: &[PathBuf],
+    set: Option<&str>,
+    store: &Path,
+    sender: SyncSender<Vec<Found>>,
+) -> Result<usize> {
     let mut finder = Finder { set, sender, batch: Vec::new(), bytes: 0, ignored: 0 };
     for (shown, root) in roots.iter().zip(absolute) {
         if root.is_dir() {
@@ -60,7 +66,9 @@ pub(super) fn walk(roots: &[PathBuf], absolute: &[PathBuf], set: Option<&str>, s
 fn is_instance(path: &Path) -> bool {
     // macOS leaves its metadata in `._NAME` beside each file that it copies or archives.
     !file_name(path).starts_with("._")
-        && path.extension().is_some_and(|found| ["smt", "smt2", "smt25"].iter().any(|known| found.eq_ignore_ascii_case(known)))
+        && path.extension().is_some_and(|found| {
+            ["smt", "smt2", "smt25"].iter().any(|known| found.eq_ignore_ascii_case(known))
+        })
 }
 
 fn file_name(path: &Path) -> String {
@@ -70,8 +78,16 @@ fn file_name(path: &Path) -> String {
 /// Changes whenever the file may have. `None` while a further write could still fall into the same clock tick.
 fn stamp(metadata: &Metadata) -> Option<i64> {
     let now = SystemTime::UNIX_EPOCH.elapsed().ok()?.as_secs() as i64;
-    let parts = [metadata.len() as i64, metadata.ino() as i64, metadata.mtime(), metadata.mtime_nsec(), metadata.ctime(), metadata.ctime_nsec()];
-    (metadata.ctime() + 1 < now).then(|| twox_hash::XxHash64::oneshot(0, parts.map(i64::to_le_bytes).as_flattened()) as i64)
+    let parts = [
+        metadata.len() as i64,
+        metadata.ino() as i64,
+        metadata.mtime(),
+        metadata.mtime_nsec(),
+        metadata.ctime(),
+        metadata.ctime_nsec(),
+    ];
+    (metadata.ctime() + 1 < now)
+        .then(|| twox_hash::XxHash64::oneshot(0, parts.map(i64::to_le_bytes).as_flattened()) as i64)
 }
 
 fn too_large() -> Body {
@@ -99,7 +115,12 @@ impl Finder<'_> {
     }
 
     fn add(&mut self, row: FileRow, shown: PathBuf, body: Body, bytes: u64) -> Result<()> {
-        self.batch.push(Found { name: row.place.join(":"), row, shown: shown.to_string_lossy().into(), body });
+        self.batch.push(Found {
+            name: row.place.join(":"),
+            row,
+            shown: shown.to_string_lossy().into(),
+            body,
+        });
         // Each file also costs a row, so that a batch of tiny files stays bounded.
         self.bytes += bytes.min(MAX_BYTES as u64) as usize + 256;
         if self.bytes >= GROUP_BYTES * groups_per_batch() { self.send() } else { Ok(()) }
@@ -111,9 +132,19 @@ impl Finder<'_> {
         self.sender.send(std::mem::take(&mut self.batch)).map_err(|_| Error::Interrupted)
     }
 
-    fn file(&mut self, shown: &Path, root: &Path, relative: &Path, metadata: io::Result<Metadata>) -> Result<()> {
+    fn file(
+        &mut self,
+        shown: &Path,
+        root: &Path,
+        relative: &Path,
+        metadata: io::Result<Metadata>,
+    ) -> Result<()> {
         let path = root.join(relative);
-        let mut row = FileRow { place: self.place(relative, &file_name(root)), path: path.to_string_lossy().into(), ..FileRow::default() };
+        let mut row = FileRow {
+            place: self.place(relative, &file_name(root)),
+            path: path.to_string_lossy().into(),
+            ..FileRow::default()
+        };
         let (body, bytes) = match metadata {
             Err(cause) => (Body::Failed(cause.to_string()), 0),
             Ok(metadata) if !metadata.is_file() => (Body::Failed("it is not a regular file".into()), 0),
@@ -127,8 +158,12 @@ impl Finder<'_> {
     }
 
     fn folder(&mut self, shown: &Path, root: &Path, store: &Path) -> Result<()> {
-        let entries = WalkDir::new(root).follow_links(true).sort_by(|a, b| a.path().as_os_str().cmp(b.path().as_os_str()));
-        for entry in entries.into_iter().filter_entry(|entry| !entry.file_type().is_dir() || (entry.path() != store && entry.file_name() != ".git")) {
+        let entries = WalkDir::new(root)
+            .follow_links(true)
+            .sort_by(|a, b| a.path().as_os_str().cmp(b.path().as_os_str()));
+        for entry in entries.into_iter().filter_entry(|entry| {
+            !entry.file_type().is_dir() || (entry.path() != store && entry.file_name() != ".git")
+        }) {
             let path = match entry {
                 Ok(entry) if entry.file_type().is_dir() => continue,
                 Ok(entry) => entry.into_path(),
@@ -151,7 +186,8 @@ impl Finder<'_> {
     fn archive(&mut self, shown: &Path, root: &Path) -> Result<()> {
         let name = file_name(shown);
         let suffixes = [".tar", ".tar.gz", ".tgz", ".tar.zst", ".tzst"];
-        let Some(suffix) = suffixes.into_iter().find(|suffix| name.to_ascii_lowercase().ends_with(suffix)) else {
+        let Some(suffix) = suffixes.into_iter().find(|suffix| name.to_ascii_lowercase().ends_with(suffix))
+        else {
             let kinds = "a folder, an .smt, .smt2 or .smt25 file, or a .tar, .tar.gz or .tar.zst archive";
             return Err(Error::Usage(format!("{} is not {kinds}", shown.display())));
         };
@@ -167,11 +203,14 @@ impl Finder<'_> {
         } else {
             Box::new(file)
         };
-        let broken = |cause: io::Error| Error::input(shown, format!("the archive is damaged or cut short ({cause}); nothing was stored"));
+        let broken = |cause: io::Error| {
+            Error::input(shown, format!("the archive is damaged or cut short ({cause}); nothing was stored"))
+        };
         let mut archive = tar::Archive::new(BufReader::with_capacity(1 << 17, stream));
         for entry in archive.entries().map_err(broken)? {
             let mut entry = entry.map_err(broken)?;
-            let (member, kind, size) = (entry.path().map_err(broken)?.into_owned(), entry.header().entry_type(), entry.size());
+            let (member, kind, size) =
+                (entry.path().map_err(broken)?.into_owned(), entry.header().entry_type(), entry.size());
             if kind.is_dir() || kind.is_pax_global_extensions() {
                 continue;
             }
@@ -180,7 +219,9 @@ impl Finder<'_> {
                     self.ignored += 1;
                     continue;
                 }
-                Some(target) if kind.is_symlink() => Body::Link(self.place(&member.with_file_name(&*target), stem).join(":")),
+                Some(target) if kind.is_symlink() => {
+                    Body::Link(self.place(&member.with_file_name(&*target), stem).join(":"))
+                }
                 Some(target) => Body::Link(self.place(&target, stem).join(":")),
                 None if size > MAX_BYTES as u64 => too_large(),
                 None => {
@@ -189,7 +230,12 @@ impl Finder<'_> {
                     Body::Bytes(bytes)
                 }
             };
-            let row = FileRow { place: self.place(&member, stem), path: root.to_string_lossy().into(), archived: true, ..FileRow::default() };
+            let row = FileRow {
+                place: self.place(&member, stem),
+                path: root.to_string_lossy().into(),
+                archived: true,
+                ..FileRow::default()
+            };
             self.add(row, shown.join(&member), body, size)?;
         }
         // The checksum of a compressed stream comes after the end of the archive.

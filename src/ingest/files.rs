@@ -27,8 +27,10 @@ pub(super) struct FileRow {
 pub(super) fn read(snapshot: &Snapshot) -> Result<BTreeMap<String, FileRow>> {
     let mut rows = Vec::new();
     for batch in snapshot.read(Table::Files, &[])? {
-        let [name, set, track, file, path, asked, error] = ["name", "benchmark", "track", "file", "path", "asked", "error"].map(|name| batch.texts(name));
-        let (formula, stamp, archived) = (batch.ints("formula"), batch.ints("stamp"), batch.bools("archived"));
+        let [name, set, track, file, path, asked, error] =
+            ["name", "benchmark", "track", "file", "path", "asked", "error"].map(|name| batch.texts(name));
+        let (formula, stamp, archived) =
+            (batch.ints("formula"), batch.ints("stamp"), batch.bools("archived"));
         let owned = |text: Option<&str>| text.unwrap_or_default().to_owned();
         rows.extend((0..batch.num_rows()).map(|i| {
             let row = FileRow {
@@ -49,8 +51,14 @@ pub(super) fn read(snapshot: &Snapshot) -> Result<BTreeMap<String, FileRow>> {
 pub(super) fn batch(files: &[(&String, &FileRow)]) -> Result<datafusion::arrow::array::RecordBatch> {
     let mut rows = Rows::new(Table::Files);
     for (name, FileRow { place: [set, track, file], formula, path, archived, stamp, asked, error }) in files {
-        rows.text("name", name.as_str()).text("benchmark", set.as_str()).text("track", track.as_str()).text("file", file.as_str());
-        rows.int("formula", formula.map(|id| id.0)).text("path", path.as_str()).bool("archived", *archived).int("stamp", *stamp);
+        rows.text("name", name.as_str())
+            .text("benchmark", set.as_str())
+            .text("track", track.as_str())
+            .text("file", file.as_str());
+        rows.int("formula", formula.map(|id| id.0))
+            .text("path", path.as_str())
+            .bool("archived", *archived)
+            .int("stamp", *stamp);
         rows.text("asked", asked.map(Dialect::name)).text("error", error.as_deref());
     }
     rows.finish()
@@ -66,7 +74,9 @@ pub(super) fn replace(
     let files: Vec<_> = files.iter().collect();
     let mut writer = transaction.table_writer(table)?;
     let chunks = files.par_chunks(GROUP_ROWS).enumerate();
-    let groups = chunks.map(|(index, chunk)| encode(&writer, index * GROUP_ROWS, chunk)).collect::<Result<Vec<_>>>()?;
+    let groups = chunks
+        .map(|(index, chunk)| encode(&writer, index * GROUP_ROWS, chunk))
+        .collect::<Result<Vec<_>>>()?;
     groups.into_iter().try_for_each(|group| writer.append(group))?;
     transaction.clear(table);
     transaction.add(table, writer)

@@ -15,7 +15,9 @@ use crate::store::{Columns, FormulaId, Table, Transaction};
 
 /// Replaces the instances of a scratch transaction by these, each with its set, track and file.
 pub(crate) fn stand_in(scratch: &mut Transaction, instances: Vec<([String; 3], FormulaId)>) -> Result<()> {
-    let row = |(place, formula): ([String; 3], _)| (place.join(":"), FileRow { place, formula: Some(formula), ..FileRow::default() });
+    let row = |(place, formula): ([String; 3], _)| {
+        (place.join(":"), FileRow { place, formula: Some(formula), ..FileRow::default() })
+    };
     write(scratch, &instances.into_iter().map(row).collect())
 }
 
@@ -30,12 +32,19 @@ pub(super) fn write(transaction: &mut Transaction, rows: &BTreeMap<String, FileR
     // A file that could not be opened has no formula, and gets this row of NULLs.
     let schema = Table::Formulas.schema();
     let nowhere = (formulas.len(), 0);
-    formulas.push(RecordBatch::try_new(schema.clone(), schema.fields().iter().map(|field| new_null_array(field.data_type(), 1)).collect())?);
-    let positions: Vec<_> = rows.values().map(|row| row.formula.and_then(|id| positions.get(&id.0).copied()).unwrap_or(nowhere)).collect();
+    formulas.push(RecordBatch::try_new(
+        schema.clone(),
+        schema.fields().iter().map(|field| new_null_array(field.data_type(), 1)).collect(),
+    )?);
+    let positions: Vec<_> = rows
+        .values()
+        .map(|row| row.formula.and_then(|id| positions.get(&id.0).copied()).unwrap_or(nowhere))
+        .collect();
 
     let shapes: Vec<_> = formulas.iter().map(|batch| batch.texts("shape_hash")).collect();
     let mut seen = HashSet::default();
-    let duplicates: BooleanArray = positions.iter().map(|&(part, row)| shapes[part](row).map(|shape| !seen.insert(shape))).collect();
+    let duplicates: BooleanArray =
+        positions.iter().map(|&(part, row)| shapes[part](row).map(|shape| !seen.insert(shape))).collect();
 
     files::replace(transaction, Table::Instances, rows, |writer, first, chunk| {
         let own = files::batch(chunk)?;
@@ -49,15 +58,21 @@ pub(super) fn write(transaction: &mut Transaction, rows: &BTreeMap<String, FileR
                 "error" => zip(&is_null(own.array(name))?, &fact(name)?, own.array(name))?,
                 "is_duplicate" => Arc::new(duplicates.slice(first, chunk.len())),
                 "ambiguous" => {
-                    let facts = RecordBatch::try_from_iter([("dialect", fact("dialect")?), ("escapes", fact("legacy_escapes")?)])?;
+                    let facts = RecordBatch::try_from_iter([
+                        ("dialect", fact("dialect")?),
+                        ("escapes", fact("legacy_escapes")?),
+                    ])?;
                     let (dialect, escapes) = (facts.texts("dialect"), facts.bools("escapes"));
-                    let ambiguous = |row: usize| Some(escapes(row)? && chunk[row].1.asked.is_none() && dialect(row)? == "standard");
+                    let ambiguous = |row: usize| {
+                        Some(escapes(row)? && chunk[row].1.asked.is_none() && dialect(row)? == "standard")
+                    };
                     Arc::new((0..chunk.len()).map(ambiguous).collect::<BooleanArray>())
                 }
                 _ => fact(name)?,
             })
         };
-        let columns = Table::Instances.columns().iter().map(|each| column(&each.name)).collect::<Result<_>>()?;
+        let columns =
+            Table::Instances.columns().iter().map(|each| column(&each.name)).collect::<Result<_>>()?;
         writer.encode(&RecordBatch::try_new(Table::Instances.schema(), columns)?)
     })?;
 

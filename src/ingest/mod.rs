@@ -67,12 +67,24 @@ struct Ingest<'a> {
 }
 
 /// Brings the instances of the store in `folder` up to date with `roots`.
-pub(crate) fn ingest(folder: &Path, roots: &[PathBuf], options: &IngestOptions, progress: &Progress) -> Result<IngestSummary> {
+pub(crate) fn ingest(
+    folder: &Path,
+    roots: &[PathBuf],
+    options: &IngestOptions,
+    progress: &Progress,
+) -> Result<IngestSummary> {
     let absolute = roots.iter().map(|root| root.canonicalize().at(root)).collect::<Result<Vec<_>>>()?;
     let mut transaction = Transaction::begin(folder, progress)?;
     let before = files::read(&transaction.snapshot)?;
     let used = before.values().filter_map(|row| row.formula).collect();
-    let mut ingest = Ingest { options, before, seen: HashMap::default(), links: Vec::new(), used, summary: IngestSummary::default() };
+    let mut ingest = Ingest {
+        options,
+        before,
+        seen: HashMap::default(),
+        links: Vec::new(),
+        used,
+        summary: IngestSummary::default(),
+    };
     let mut catalogue = Catalogue::open(&transaction)?;
 
     let task = progress.start("files", None);
@@ -109,7 +121,10 @@ impl Ingest<'_> {
 
     fn load(&self, found: &mut Found) -> Loaded {
         found.row.asked = self.asked(&found.name);
-        let same = |old: &FileRow| old.stamp.is_some() && (old.stamp, old.asked, &old.error) == (found.row.stamp, found.row.asked, &None);
+        let same = |old: &FileRow| {
+            old.stamp.is_some()
+                && (old.stamp, old.asked, &old.error) == (found.row.stamp, found.row.asked, &None)
+        };
         match std::mem::replace(&mut found.body, Body::Bytes(Vec::new())) {
             Body::Path(_) if self.before.get(&found.name).is_some_and(same) => Loaded::Same,
             Body::Path(path) => match std::fs::read(path) {
@@ -156,14 +171,17 @@ impl Ingest<'_> {
                 return Ok(());
             }
             let advice = "nothing was stored; ingest them one at a time with different --set names";
-            return Err(Error::Usage(format!("{other} and {shown} differ, but both would be `{name}`; {advice}")));
+            return Err(Error::Usage(format!(
+                "{other} and {shown} differ, but both would be `{name}`; {advice}"
+            )));
         }
         let summary = &mut self.summary;
         match self.before.get(&name) {
             Some(old) if old.formula == row.formula => summary.unchanged += 1,
             old => {
                 *(if old.is_some() { &mut summary.changed } else { &mut summary.added }) += 1;
-                summary.duplicates += usize::from(row.formula.is_some_and(|formula| !self.used.insert(formula)));
+                summary.duplicates +=
+                    usize::from(row.formula.is_some_and(|formula| !self.used.insert(formula)));
             }
         }
         self.seen.insert(name, (row, shown));
@@ -178,7 +196,9 @@ impl Ingest<'_> {
                 self.summary.unreadable.push(format!("{shown}: {cause}"));
             } else if let Some(error) = row.formula.and_then(|formula| catalogue.errors.get(&formula)) {
                 self.summary.unreadable.push(format!("{shown}:{error}"));
-            } else if row.asked.is_none() && row.formula.is_some_and(|formula| catalogue.doubtful.contains(&formula)) {
+            } else if row.asked.is_none()
+                && row.formula.is_some_and(|formula| catalogue.doubtful.contains(&formula))
+            {
                 *ambiguous.entry(&row.place[0]).or_default() += 1;
             }
         }
@@ -201,7 +221,11 @@ impl Ingest<'_> {
             let same_set = || options.set.is_none() || sets.contains(row.place[0].as_str());
             !seen.contains_key(*name)
                 && roots.iter().any(|root| path.starts_with(root))
-                && if row.archived { roots.iter().any(|root| root == path) && same_set() } else { matches!(path.try_exists(), Ok(false)) }
+                && if row.archived {
+                    roots.iter().any(|root| root == path) && same_set()
+                } else {
+                    matches!(path.try_exists(), Ok(false))
+                }
         };
         summary.vanished = rows.iter().filter(vanished).map(|(name, _)| name.clone()).collect();
         summary.pruned = options.prune;

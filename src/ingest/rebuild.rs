@@ -15,12 +15,22 @@ use crate::store::{Columns, FormulaId, Table, Transaction};
 
 /// Computes all facts again from the stored sources.
 pub(crate) fn rebuild(transaction: &mut Transaction, progress: &Progress) -> Result<()> {
-    let total = transaction.snapshot.manifest.segments(Table::Sources).iter().map(|segment| segment.rows as usize).sum();
+    let total = transaction
+        .snapshot
+        .manifest
+        .segments(Table::Sources)
+        .iter()
+        .map(|segment| segment.rows as usize)
+        .sum();
     let task = progress.start("formulas", Some(total));
     let mut catalogue = Catalogue::for_stored_sources(transaction)?;
     for parts in transaction.snapshot.parts(Table::Sources)?.chunks(groups_per_batch()) {
         let sources = parts.par_iter().map(|part| part.sources(|_| true)).collect::<Result<Vec<_>>>()?;
-        let contents: Vec<_> = sources.into_par_iter().flatten().map(|s| (s.formula, Content::new(s.content, Some(s.dialect)))).collect();
+        let contents: Vec<_> = sources
+            .into_par_iter()
+            .flatten()
+            .map(|s| (s.formula, Content::new(s.content, Some(s.dialect))))
+            .collect();
         let count = contents.len();
         contents.into_iter().for_each(|(id, content)| catalogue.add_again(id, content));
         catalogue.flush()?;
@@ -35,8 +45,12 @@ pub(crate) fn rebuild(transaction: &mut Transaction, progress: &Progress) -> Res
 /// Writes `files` again from `instances`. The next ingest learns the paths again.
 pub(crate) fn recover_files(transaction: &mut Transaction) -> Result<()> {
     let mut rows = BTreeMap::new();
-    for batch in transaction.snapshot.read(Table::Instances, &["benchmark", "track", "file", "formula", "dialect", "ambiguous", "error"])? {
-        let [set, track, file, dialect, error] = ["benchmark", "track", "file", "dialect", "error"].map(|name| batch.texts(name));
+    for batch in transaction
+        .snapshot
+        .read(Table::Instances, &["benchmark", "track", "file", "formula", "dialect", "ambiguous", "error"])?
+    {
+        let [set, track, file, dialect, error] =
+            ["benchmark", "track", "file", "dialect", "error"].map(|name| batch.texts(name));
         let (formula, ambiguous) = (batch.ints("formula"), batch.bools("ambiguous"));
         rows.extend((0..batch.num_rows()).map(|at| {
             let row = files::FileRow {
@@ -69,12 +83,15 @@ pub(crate) fn drop_unused(transaction: &mut Transaction, progress: &Progress) ->
         unused.clear();
     }
     let keep_used = |batch: RecordBatch| {
-        let used = (0..batch.num_rows()).map(batch.ints("formula")).map(|id| Some(id.is_none_or(|id| !unused.contains(&id))));
+        let used = (0..batch.num_rows())
+            .map(batch.ints("formula"))
+            .map(|id| Some(id.is_none_or(|id| !unused.contains(&id))));
         Ok(filter_record_batch(&batch, &used.collect::<BooleanArray>())?)
     };
     let task = progress.start("tables", Some(Table::ALL.len()));
     for &table in Table::ALL {
-        let shrinks = !unused.is_empty() && (matches!(table, Table::Sources | Table::Derivations) || Table::ANALYSED.contains(&table));
+        let shrinks = !unused.is_empty()
+            && (matches!(table, Table::Sources | Table::Derivations) || Table::ANALYSED.contains(&table));
         if shrinks || transaction.snapshot.manifest.segments(table).len() > 1 {
             transaction.rewrite(table, 0, keep_used)?;
         }

@@ -27,7 +27,10 @@ impl fmt::Display for IngestSummary {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let IngestSummary { added, unchanged, changed, duplicates, ignored, .. } = self;
         let unreadable = self.unreadable.len();
-        write!(out, "{added} added, {unchanged} unchanged, {changed} changed, {duplicates} duplicates, {unreadable} unreadable, {ignored} ignored")?;
+        write!(
+            out,
+            "{added} added, {unchanged} unchanged, {changed} changed, {duplicates} duplicates, {unreadable} unreadable, {ignored} ignored"
+        )?;
         match self.vanished.len() {
             0 => Ok(()),
             count if self.pruned => write!(out, ", {count} vanished and pruned"),

@@ -3,8 +3,10 @@
 use super::syntax::{Action, Call, Condition, Place, Query, Stage, Word, pointing};
 use crate::error::{Error, Result};
 
-pub(crate) const KEYWORDS: [&str; 13] =
-    ["Select", "Extract", "From", "Where", "Apply", "Sample", "Seed", "Limit", "And", "Or", "Not", "True", "False"];
+pub(crate) const KEYWORDS: [&str; 13] = [
+    "Select", "Extract", "From", "Where", "Apply", "Sample", "Seed", "Limit", "And", "Or", "Not", "True",
+    "False",
+];
 
 const MAX_DEPTH: usize = 100;
 const MAX_PREDICATES: usize = 1000;
@@ -25,7 +27,12 @@ struct Parser<'a> {
 
 pub(crate) fn parse(text: &str) -> Result<Query> {
     let is_comment = |line: &&str| ["--", "#"].iter().any(|mark| line.trim_start().starts_with(mark));
-    let text = text.trim_start_matches('\u{feff}').lines().filter(|line| !is_comment(line)).collect::<Vec<_>>().join("\n");
+    let text = text
+        .trim_start_matches('\u{feff}')
+        .lines()
+        .filter(|line| !is_comment(line))
+        .collect::<Vec<_>>()
+        .join("\n");
     let text = text.trim();
     let mut parser = Parser { text: text.strip_suffix(['.', ';']).unwrap_or(text), at: 0, predicates: 0 };
     let action = if parser.keyword("Select") {
@@ -39,10 +46,11 @@ pub(crate) fn parse(text: &str) -> Result<Query> {
         return Err(parser.expected("`From`"));
     }
     let (from, before) = (parser.list(Parser::place)?, parser.stages()?);
-    let functions = if parser.keyword("Apply") { parser.list(|parser| parser.call("a function"))? } else { Vec::new() };
+    let functions = if parser.keyword("Apply") { parser.list(Parser::function)? } else { Vec::new() };
     let after = parser.stages()?;
     if !parser.rest().is_empty() {
-        let in_condition = matches!(if functions.is_empty() { before.last() } else { after.last() }, Some(Stage::Where(_)));
+        let in_condition =
+            matches!(if functions.is_empty() { before.last() } else { after.last() }, Some(Stage::Where(_)));
         let next = if in_condition { "`And`, `Or`" } else { "`Where`" };
         let apply = if functions.is_empty() { ", `Apply`" } else { "" };
         return Err(parser.expected(&format!("{next}, `Sample`, `Limit`{apply} or the end of the query")));
@@ -91,7 +99,8 @@ impl<'a> Parser<'a> {
     }
 
     fn keyword(&mut self, keyword: &str) -> bool {
-        let found = self.rest().split(ends_name).next().is_some_and(|word| word.eq_ignore_ascii_case(keyword));
+        let found =
+            self.rest().split(ends_name).next().is_some_and(|word| word.eq_ignore_ascii_case(keyword));
         self.at += if found { keyword.len() } else { 0 };
         found
     }
@@ -107,7 +116,11 @@ impl<'a> Parser<'a> {
         self.at += open.len_utf8();
         loop {
             let Some((part, _)) = self.text[self.at..].split_once(close) else {
-                return Err(pointing(self.text, start..start + open.len_utf8(), "this quote is never closed"));
+                return Err(pointing(
+                    self.text,
+                    start..start + open.len_utf8(),
+                    "this quote is never closed",
+                ));
             };
             text += part;
             self.at += part.len() + close.len_utf8();
@@ -123,7 +136,9 @@ impl<'a> Parser<'a> {
     fn required(&mut self, what: &str, ends: impl Fn(char) -> bool, keywords: &[&str]) -> Result<Word> {
         self.rest();
         let word = self.word(ends)?;
-        if word.span.is_empty() || keywords.iter().any(|keyword| keyword.eq_ignore_ascii_case(&self.text[word.span.clone()])) {
+        if word.span.is_empty()
+            || keywords.iter().any(|keyword| keyword.eq_ignore_ascii_case(&self.text[word.span.clone()]))
+        {
             self.at = word.span.start;
             return Err(self.expected(what));
         }
@@ -153,6 +168,24 @@ impl<'a> Parser<'a> {
         Ok(call)
     }
 
+    /// The argument of `Shrink` is a whole condition, which stays text.
+    fn function(&mut self) -> Result<Call> {
+        let start = self.at;
+        let name = self.name("a function")?;
+        if !name.text.eq_ignore_ascii_case("Shrink") || !self.symbol("(") {
+            self.at = start;
+            return self.call("a function");
+        }
+        let opened = self.at;
+        self.disjunction(0)?;
+        let condition = Word { text: self.text[opened..self.at].trim().into(), span: opened..self.at };
+        if self.symbol(")") {
+            Ok(Call { name, arguments: vec![condition] })
+        } else {
+            Err(self.expected("`And`, `Or` or `)`"))
+        }
+    }
+
     fn place(&mut self) -> Result<Place> {
         if self.symbol("*") {
             return Ok(Place::All);
@@ -171,7 +204,11 @@ impl<'a> Parser<'a> {
 
     fn count(&mut self) -> Result<u64> {
         let word = self.next_word();
-        let count = word.parse::<i64>().ok().and_then(|count| count.try_into().ok()).ok_or_else(|| self.expected("a whole number"))?;
+        let count = word
+            .parse::<i64>()
+            .ok()
+            .and_then(|count| count.try_into().ok())
+            .ok_or_else(|| self.expected("a whole number"))?;
         self.at += word.len();
         Ok(count)
     }
@@ -183,12 +220,17 @@ impl<'a> Parser<'a> {
                 let condition = self.disjunction(0)?;
                 // Solvers must not run on what the next `Where` rules out.
                 Stage::Where(match stages.pop_if(|stage| matches!(stage, Stage::Where(_))) {
-                    Some(Stage::Where(Condition::And(earlier))) => Condition::And(earlier.into_iter().chain([condition]).collect()),
+                    Some(Stage::Where(Condition::And(earlier))) => {
+                        Condition::And(earlier.into_iter().chain([condition]).collect())
+                    }
                     Some(Stage::Where(earlier)) => Condition::And(vec![earlier, condition]),
                     _ => condition,
                 })
             } else if self.keyword("Sample") {
-                Stage::Sample { size: self.count()?, seed: if self.keyword("Seed") { self.count()? } else { 0 } }
+                Stage::Sample {
+                    size: self.count()?,
+                    seed: if self.keyword("Seed") { self.count()? } else { 0 },
+                }
             } else if self.keyword("Limit") {
                 Stage::Limit(self.count()?)
             } else {
@@ -199,7 +241,12 @@ impl<'a> Parser<'a> {
         Err(self.fault(&format!("past the limit of {MAX_STAGES} steps of `Where`, `Sample` and `Limit`")))
     }
 
-    fn joined(&mut self, keyword: &str, join: fn(Vec<Condition>) -> Condition, operand: impl Fn(&mut Self) -> Result<Condition>) -> Result<Condition> {
+    fn joined(
+        &mut self,
+        keyword: &str,
+        join: fn(Vec<Condition>) -> Condition,
+        operand: impl Fn(&mut Self) -> Result<Condition>,
+    ) -> Result<Condition> {
         let mut operands = vec![operand(self)?];
         while self.keyword(keyword) {
             operands.push(operand(self)?);
@@ -208,7 +255,9 @@ impl<'a> Parser<'a> {
     }
 
     fn disjunction(&mut self, depth: usize) -> Result<Condition> {
-        self.joined("Or", Condition::Or, |parser| parser.joined("And", Condition::And, |parser| parser.operand(depth)))
+        self.joined("Or", Condition::Or, |parser| {
+            parser.joined("And", Condition::And, |parser| parser.operand(depth))
+        })
     }
 
     fn operand(&mut self, depth: usize) -> Result<Condition> {
@@ -226,12 +275,19 @@ impl<'a> Parser<'a> {
         if self.predicates > MAX_PREDICATES {
             return Err(self.fault(&format!("past the limit of {MAX_PREDICATES} predicates")));
         }
-        if let Some(value) = [("True", true), ("False", false)].into_iter().find_map(|(word, value)| self.keyword(word).then_some(value)) {
+        if let Some(value) = [("True", true), ("False", false)]
+            .into_iter()
+            .find_map(|(word, value)| self.keyword(word).then_some(value))
+        {
             return Ok(Condition::Constant(value));
         }
         let call = self.call("a predicate or a column")?;
         match COMPARISONS.into_iter().find(|(typed, _)| call.arguments.is_empty() && self.symbol(typed)) {
-            Some((_, operator)) => Ok(Condition::Compare { column: call.name, operator, value: self.required("a number", ends_argument, &[])? }),
+            Some((_, operator)) => Ok(Condition::Compare {
+                column: call.name,
+                operator,
+                value: self.required("a number", ends_argument, &[])?,
+            }),
             None => Ok(Condition::Call(call)),
         }
     }

@@ -31,32 +31,49 @@ struct Scope {
 
 pub(super) fn scope(query: &Query, snapshot: &Snapshot) -> Result<Selection> {
     let is_set = |parts: &[Word]| parts.len() == 1 && snapshot.manifest.sets.contains_key(&parts[0].text);
-    let only_sets = query.from.iter().all(|place| matches!(place, Place::All) || matches!(place, Place::Named(parts) if is_set(parts)));
+    let only_sets = query
+        .from
+        .iter()
+        .all(|place| matches!(place, Place::All) || matches!(place, Place::Named(parts) if is_set(parts)));
     let has_files = query.from.iter().any(|place| !matches!(place, Place::Named(parts) if parts.len() == 2));
     let columns = &["benchmark", "track", "name"][..if has_files { 3 } else { 2 }];
     let batches = if only_sets { Vec::new() } else { snapshot.read(Table::Instances, columns)? };
-    let names = batches.iter().filter(|_| has_files).flat_map(|batch| (0..batch.num_rows()).filter_map(batch.texts("name"))).collect();
+    let names = batches
+        .iter()
+        .filter(|_| has_files)
+        .flat_map(|batch| (0..batch.num_rows()).filter_map(batch.texts("name")))
+        .collect();
     let (directory, mut scope) = (Directory { snapshot, batches: &batches, names }, Scope::default());
     for place in &query.from {
         match place {
             Place::All => _ = scope.filters.insert("true".into()),
             Place::Named(parts) => {
                 let texts: Vec<&str> = parts.iter().map(|part| part.text.as_str()).collect();
-                directory.add(&texts, &mut scope).map_err(|(part, message)| query.fault(&parts[part.min(parts.len() - 1)], message))?;
+                directory
+                    .add(&texts, &mut scope)
+                    .map_err(|(part, message)| query.fault(&parts[part.min(parts.len() - 1)], message))?;
             }
             Place::List(path) => {
-                let text = read_text(Path::new(&path.text)).map_err(|error| query.fault(path, error.to_string()))?;
-                directory.add_list(&text, &mut scope).map_err(|message| query.fault(path, format!("{}:{message}", path.text)))?;
+                let text =
+                    read_text(Path::new(&path.text)).map_err(|error| query.fault(path, error.to_string()))?;
+                directory
+                    .add_list(&text, &mut scope)
+                    .map_err(|message| query.fault(path, format!("{}:{message}", path.text)))?;
             }
         }
     }
     let mut selection = Selection::default();
     let names: Vec<&str> = scope.names.iter().map(String::as_str).collect();
     if names.len() > FEW && !names.iter().any(|name| name.contains('\n')) {
-        let listed = selection.join(format!("SELECT unnest(string_to_array({}, chr(10))) AS name", literal(&names.join("\n"))), "name");
+        let listed = selection.join(
+            format!("SELECT unnest(string_to_array({}, chr(10))) AS name", literal(&names.join("\n"))),
+            "name",
+        );
         scope.filters.insert(format!("{listed}.name IS NOT NULL"));
     } else if !names.is_empty() {
-        scope.filters.insert(format!("i.name IN ({})", names.into_iter().map(literal).collect::<Vec<_>>().join(", ")));
+        scope
+            .filters
+            .insert(format!("i.name IN ({})", names.into_iter().map(literal).collect::<Vec<_>>().join(", ")));
     }
     if !scope.filters.contains("true") {
         selection.scope.push(format!("({})", Vec::from_iter(scope.filters).join(" OR ")));
@@ -76,7 +93,9 @@ impl Directory<'_> {
         let set = parts[0];
         if !sets.contains_key(set) {
             return match parts {
-                [quoted] if quoted.contains(':') => self.add(&quoted.splitn(3, ':').collect::<Vec<_>>(), scope),
+                [quoted] if quoted.contains(':') => {
+                    self.add(&quoted.splitn(3, ':').collect::<Vec<_>>(), scope)
+                }
                 _ => Err((0, unknown("set", set, sets.keys()))),
             };
         }
@@ -88,10 +107,15 @@ impl Directory<'_> {
             }
             if parts.len() > 2 {
                 let prefix = format!("{set}:{track}:");
-                let files: BTreeSet<&str> = self.names.iter().filter_map(|name| name.strip_prefix(&prefix)).collect();
+                let files: BTreeSet<&str> =
+                    self.names.iter().filter_map(|name| name.strip_prefix(&prefix)).collect();
                 return Err((2, unknown(&format!("file of {set}:{track}"), &parts[2..].join(":"), files)));
             }
-            filter += &format!(" AND (i.track = {} OR starts_with(i.track, {}))", literal(track), literal(&format!("{track}/")));
+            filter += &format!(
+                " AND (i.track = {} OR starts_with(i.track, {}))",
+                literal(track),
+                literal(&format!("{track}/"))
+            );
         }
         scope.filters.insert(filter);
         Ok(())
@@ -105,7 +129,10 @@ impl Directory<'_> {
             tracks.extend((0..batch.num_rows()).filter(|&row| sets(row) == Some(set)).filter_map(track));
             tracks.dedup();
         }
-        tracks.into_iter().flat_map(|track| track.match_indices('/').map(|(end, _)| &track[..end]).chain([track])).collect()
+        tracks
+            .into_iter()
+            .flat_map(|track| track.match_indices('/').map(|(end, _)| &track[..end]).chain([track]))
+            .collect()
     }
 
     /// One name a line. A column saved from a spreadsheet or by `--format csv` has quotes and a header.
@@ -113,9 +140,13 @@ impl Directory<'_> {
         let mut found = false;
         for (number, line) in (1..).zip(text.lines()) {
             let cell = line.trim().trim_end_matches([',', ';']);
-            let unquoted = cell.strip_prefix('"').and_then(|cell| cell.strip_suffix('"')).map(|cell| cell.replace("\"\"", "\""));
+            let unquoted = cell
+                .strip_prefix('"')
+                .and_then(|cell| cell.strip_suffix('"'))
+                .map(|cell| cell.replace("\"\"", "\""));
             let name = if self.names.contains(line) { line } else { unquoted.as_deref().unwrap_or(cell) };
-            let is_header = !found && ["name", "instance"].iter().any(|header| header.eq_ignore_ascii_case(name));
+            let is_header =
+                !found && ["name", "instance"].iter().any(|header| header.eq_ignore_ascii_case(name));
             match self.add(&[name], scope) {
                 Ok(()) => found = true,
                 Err(_) if name.is_empty() || name.starts_with('#') || is_header => {}

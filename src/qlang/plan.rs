@@ -77,12 +77,23 @@ impl Planner<'_> {
                 Stage::Limit(size) => selection.limit(size),
                 Stage::Where(ref condition) => {
                     let mut open = Translation::new(self, selection.clone());
-                    let (best, worst) = (open.sql(condition, Reading::Assume(true))?, open.sql(condition, Reading::Assume(false))?);
+                    let (best, worst) = (
+                        open.sql(condition, Reading::Assume(true))?,
+                        open.sql(condition, Reading::Assume(false))?,
+                    );
                     let mut whole = Translation::new(self, selection);
                     let sql = whole.sql(condition, Reading::Stored)?;
                     if whole.judged || !whole.solvers.is_empty() {
-                        let (open, undecided) = (open.selection.and(format!("{best} AND ({worst}) IS NOT TRUE")), whole.selection.and(format!("({sql}) IS NULL")));
-                        demands.push(Demand { solvers: whole.solvers, judged: whole.judged, open, undecided });
+                        let (open, undecided) = (
+                            open.selection.and(format!("{best} AND ({worst}) IS NOT TRUE")),
+                            whole.selection.and(format!("({sql}) IS NULL")),
+                        );
+                        demands.push(Demand {
+                            solvers: whole.solvers,
+                            judged: whole.judged,
+                            open,
+                            undecided,
+                        });
                     }
                     selection = whole.selection;
                     selection.condition.push(sql);
@@ -100,7 +111,9 @@ impl Planner<'_> {
 
     pub(crate) fn column(&self, word: &Word) -> Result<(&str, Kind)> {
         let found = self.columns().find(|(name, _)| folded(name) == folded(&word.text));
-        found.ok_or_else(|| self.query.fault(word, unknown("column", &word.text, self.columns().map(|(name, _)| name))))
+        found.ok_or_else(|| {
+            self.query.fault(word, unknown("column", &word.text, self.columns().map(|(name, _)| name)))
+        })
     }
 
     /// The SQL of `Select`.
@@ -109,7 +122,10 @@ impl Planner<'_> {
         for word in words {
             columns.insert(match folded(&word.text).as_str() {
                 "hash" => "i.sha256".into(),
-                "content" => format!("{}.content", selection.join("SELECT formula, content FROM sources".into(), "formula")),
+                "content" => format!(
+                    "{}.content",
+                    selection.join("SELECT formula, content FROM sources".into(), "formula")
+                ),
                 _ => format!("i.\"{}\"", self.column(word)?.0),
             });
         }

@@ -28,8 +28,13 @@ impl Selection {
     }
 
     fn from(&self) -> String {
-        let join = |((subquery, key), number)| format!("\nLEFT JOIN ({subquery}) j{number} ON j{number}.{key} = i.{key}");
-        format!("FROM instances i{}", self.joins.iter().map(|(subquery, key)| (subquery, key)).zip(1..).map(join).collect::<String>())
+        let join = |((subquery, key), number)| {
+            format!("\nLEFT JOIN ({subquery}) j{number} ON j{number}.{key} = i.{key}")
+        };
+        format!(
+            "FROM instances i{}",
+            self.joins.iter().map(|(subquery, key)| (subquery, key)).zip(1..).map(join).collect::<String>()
+        )
     }
 
     fn matches(&self) -> String {
@@ -39,7 +44,11 @@ impl Selection {
 
     /// A query for `columns` of the selected rows.
     pub(crate) fn sql(&self, columns: &str) -> String {
-        format!("SELECT {columns}\n{}\nWHERE {}", self.from(), all(self.scope.iter().chain([&self.matches()])))
+        format!(
+            "SELECT {columns}\n{}\nWHERE {}",
+            self.from(),
+            all(self.scope.iter().chain([&self.matches()]))
+        )
     }
 
     /// A query for `benchmark`, `matching`, `instances` and `unreadable` of each set in the scope.

@@ -20,8 +20,14 @@ pub(crate) const SOLVER_PREDICATES: &[SolverPredicate] = &[
     said("isUNSAT", "The solver said unsat", "{0}.result = 'unsat'"),
     said("isTimeout", "The solver reached the time limit", "{0}.result = 'timeout'"),
     said("hasValidModel", "The solver said sat and gave a valid model", "{0}.model_check = 'valid'"),
-    SolverPredicate { judged: true, ..said("isCorrect", "The solver gave the verdict and no invalid model", "{0}.correct") },
-    SolverPredicate { judged: true, ..said("isWrong", "The solver gave the opposite of the verdict, or an invalid model", "{0}.wrong") },
+    SolverPredicate {
+        judged: true,
+        ..said("isCorrect", "The solver gave the verdict and no invalid model", "{0}.correct")
+    },
+    SolverPredicate {
+        judged: true,
+        ..said("isWrong", "The solver gave the opposite of the verdict, or an invalid model", "{0}.wrong")
+    },
     SolverPredicate {
         name: "isFaster",
         parameters: &["a", "b"],
@@ -29,7 +35,13 @@ pub(crate) const SOLVER_PREDICATES: &[SolverPredicate] = &[
         sql: "{0}.result IN ('sat', 'unsat') AND ({1}.result NOT IN ('sat', 'unsat') OR {1}.seconds > {0}.seconds)",
         judged: false,
     },
-    SolverPredicate { name: "isDisputed", parameters: &[], about: "Some solver said sat and another unsat", sql: "{0}.disputed", judged: true },
+    SolverPredicate {
+        name: "isDisputed",
+        parameters: &[],
+        about: "Some solver said sat and another unsat",
+        sql: "{0}.disputed",
+        judged: true,
+    },
     SolverPredicate {
         name: "contradictsStatus",
         parameters: &[],

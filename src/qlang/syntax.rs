@@ -1,6 +1,6 @@
 //! A parsed query. Each word knows its place, so that an error can point at it.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 use crate::error::{Error, Result, folded, unknown};
 use crate::progress::counted;
@@ -66,10 +66,20 @@ pub(crate) struct Query {
 /// `message`, then the line of `text` that holds `span`, with carets below.
 pub(super) fn pointing(text: &str, span: Range<usize>, message: &str) -> Error {
     const CONTEXT: usize = 60;
-    let line = |part: &str| part.chars().take_while(|&c| c != '\n').map(|c| if c.is_control() { ' ' } else { c }).take(CONTEXT).collect::<String>();
+    let line = |part: &str| {
+        part.chars()
+            .take_while(|&c| c != '\n')
+            .map(|c| if c.is_control() { ' ' } else { c })
+            .take(CONTEXT)
+            .collect::<String>()
+    };
     let before: String = line(&text[..span.start].chars().rev().collect::<String>()).chars().rev().collect();
     let carets = "^".repeat(line(&text[span.clone()]).chars().count().max(1));
-    Error::Usage(format!("{message}\n  {before}{}\n  {}{carets}", line(&text[span.start..]), " ".repeat(before.chars().count())))
+    Error::Usage(format!(
+        "{message}\n  {before}{}\n  {}{carets}",
+        line(&text[span.start..]),
+        " ".repeat(before.chars().count())
+    ))
 }
 
 impl Query {
@@ -79,13 +89,37 @@ impl Query {
 
     /// Makes a complaint about a wrong word point at it.
     pub(crate) fn at<T>(&self, word: &Word, result: Result<T>) -> Result<T> {
-        result.map_err(|error| if let Error::Usage(message) = error { self.fault(word, message) } else { error })
+        result.map_err(
+            |error| if let Error::Usage(message) = error { self.fault(word, message) } else { error },
+        )
     }
 
     /// The one of `known` that `word` names, whatever its case and underscores.
-    pub(crate) fn find<'a, T>(&self, kind: &str, word: &Word, known: &'a [T], name: impl Fn(&T) -> &str) -> Result<&'a T> {
+    pub(crate) fn find<'a, T>(
+        &self,
+        kind: &str,
+        word: &Word,
+        known: &'a [T],
+        name: impl Fn(&T) -> &str,
+    ) -> Result<&'a T> {
         let found = known.iter().find(|each| folded(name(each)) == folded(&word.text));
         found.ok_or_else(|| self.fault(word, unknown(kind, &word.text, known.iter().map(&name))))
+    }
+
+    /// The whole number that `word` is, which must lie in `range`.
+    pub(crate) fn number(&self, word: &Word, range: RangeInclusive<u64>) -> Result<u64> {
+        let number = word.text.parse().ok().filter(|number| range.contains(number));
+        number.ok_or_else(|| {
+            self.fault(
+                word,
+                format!(
+                    "expected a whole number from {} to {}, found `{}`",
+                    range.start(),
+                    range.end(),
+                    word.text
+                ),
+            )
+        })
     }
 
     pub(crate) fn check_arguments(&self, call: &Call, parameters: &[&str]) -> Result<()> {
@@ -93,7 +127,10 @@ impl Query {
         match parameters.len() {
             wanted if wanted == call.arguments.len() => Ok(()),
             0 => Err(self.fault(&call.name, format!("`{name}` takes no arguments"))),
-            wanted => Err(self.fault(&call.name, format!("`{name}` takes {}: {name}({})", counted(wanted, "argument"), parameters.join(", ")))),
+            wanted => Err(self.fault(
+                &call.name,
+                format!("`{name}` takes {}: {name}({})", counted(wanted, "argument"), parameters.join(", ")),
+            )),
         }
     }
 }

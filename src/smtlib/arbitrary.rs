@@ -10,8 +10,7 @@ use rand::{RngExt, SeedableRng};
 
 use super::{Dialect, Formula, read};
 
-pub(crate) const DECLARATIONS: &str =
-    "(declare-fun x () String)(declare-fun y () String)(declare-fun i () Int)(declare-fun p () Bool)(declare-fun q () Bool)\n";
+pub(crate) const DECLARATIONS: &str = "(declare-fun x () String)(declare-fun y () String)(declare-fun i () Int)(declare-fun p () Bool)(declare-fun q () Bool)\n";
 
 /// Each operator with a letter for the sort of each argument.
 const BOOLEANS: &str = "not B,not B,and BB,and BBB,or BB,=> BB,=> BBB,xor BB,= BB,distinct BB,ite BBB,= SS,= SS,= SSS,distinct SS,\
@@ -45,7 +44,9 @@ impl Arbitrary {
             'B' => (BOOLEANS, "p,q", "true,false"),
             'I' => (INTEGERS, "i", "0,1,2,3,(- 1),10,97,18446744073709551616"),
             'S' | 'W' => (STRINGS, "x,y", r#""","a","b","ab","ba","aab","0","12","007","""","\u{e9}""#),
-            'R' => (REGEXES, "", r#"re.none,re.all,re.allchar,(str.to_re "a"),(str.to_re "ab"),(str.to_re "")"#),
+            'R' => {
+                (REGEXES, "", r#"re.none,re.all,re.allchar,(str.to_re "a"),(str.to_re "ab"),(str.to_re "")"#)
+            }
             'N' => ("", "", "2,3,(- 2)"),
             _ => ("", "", r#""a","b","0","z""#),
         };
@@ -54,7 +55,10 @@ impl Arbitrary {
             return self.pick(if variable { variables } else { constants }).into();
         }
         let (name, sorts) = self.pick(operators).rsplit_once(' ').unwrap();
-        format!("({name} {})", sorts.chars().map(|sort| self.term(sort, depth - 1)).collect::<Vec<_>>().join(" "))
+        format!(
+            "({name} {})",
+            sorts.chars().map(|sort| self.term(sort, depth - 1)).collect::<Vec<_>>().join(" ")
+        )
     }
 
     /// The terms of a few assertions. Some define a Boolean variable.
@@ -79,13 +83,20 @@ pub(crate) fn formula(script: &str) -> Formula {
 
 /// What z3 and cvc5 say of each script in half a second: `Some(true)` for sat.
 pub(crate) fn oracles(scripts: &[String]) -> Vec<[Option<bool>; 2]> {
-    let input: String = scripts.iter().map(|script| format!("(set-logic ALL)\n{script}(check-sat)\n(reset)\n")).collect();
+    let input: String =
+        scripts.iter().map(|script| format!("(set-logic ALL)\n{script}(check-sat)\n(reset)\n")).collect();
     let ask = |program: &str, arguments: &[&str], input: &str| {
         let mut file = tempfile::Builder::new().suffix(".smt2").tempfile().unwrap();
         file.write_all(input.as_bytes()).unwrap();
         let output = Command::new(program).args(arguments).arg(file.path()).stdin(Stdio::null()).output();
-        let output = String::from_utf8(output.unwrap_or_else(|cause| panic!("{program}: {cause}; `.ci/run` installs it")).stdout).unwrap();
-        let answers: Vec<_> = output.lines().map(|line| ["unsat", "sat"].iter().position(|&word| word == line).map(|sat| sat == 1)).collect();
+        let output = String::from_utf8(
+            output.unwrap_or_else(|cause| panic!("{program}: {cause}; `.ci/run` installs it")).stdout,
+        )
+        .unwrap();
+        let answers: Vec<_> = output
+            .lines()
+            .map(|line| ["unsat", "sat"].iter().position(|&word| word == line).map(|sat| sat == 1))
+            .collect();
         assert!(answers.len() == scripts.len() && !output.contains("error"), "{program} said {output}");
         answers
     };

@@ -28,7 +28,12 @@ pub(crate) fn check(file: &[u8], dialect: Dialect) -> Result<Vec<ReadError>, Rea
         (Some(stated), needed @ ("QF_S" | "QF_SLIA")) if stated != "ALL" && !stated.contains('S') => {
             find(format!("the logic {stated} has no strings; {needed} would do"));
         }
-        (Some("QF_S"), needed) if formula.reachable(formula.roots()).iter().any(|&id| formula.op(id).family() == super::Family::Ints) => {
+        (Some("QF_S"), needed)
+            if formula
+                .reachable(formula.roots())
+                .iter()
+                .any(|&id| formula.op(id).family() == super::Family::Ints) =>
+        {
             find(format!("the logic QF_S has no arithmetic; {needed} would do"));
         }
         _ => {}
@@ -63,11 +68,14 @@ fn second_opinion(text: &[u8], assertions: usize) -> Result<Option<(usize, Cause
         let mut found = 0;
         for (at, command) in &commands {
             match CommandStream::new(&command[..], SyntaxBuilder, None).next() {
-                Some(Ok(command)) => found += usize::from(matches!(command, smt2parser::concrete::Command::Assert { .. })),
+                Some(Ok(command)) => {
+                    found += usize::from(matches!(command, smt2parser::concrete::Command::Assert { .. }))
+                }
                 _ => return Some((*at, Cause::SecondOpinion("refuses this command".into()))),
             }
         }
-        (found != assertions).then(|| (0, Cause::SecondOpinion(format!("finds {found} assertions, not {assertions}"))))
+        (found != assertions)
+            .then(|| (0, Cause::SecondOpinion(format!("finds {found} assertions, not {assertions}"))))
     };
     Ok(stacker::grow(SECOND_OPINION_STACK, ask))
 }
@@ -75,7 +83,8 @@ fn second_opinion(text: &[u8], assertions: usize) -> Result<Option<(usize, Cause
 /// Hides from smt2parser what the standard allows and it does not: `(_ char #x41)`, and text beyond ASCII.
 fn standard_characters(command: &[u8]) -> Vec<u8> {
     static UNSUPPORTED: std::sync::LazyLock<regex::bytes::Regex> = std::sync::LazyLock::new(|| {
-        regex::bytes::Regex::new(r"(?-u)\(\s*_\s+char\s+#x[0-9a-fA-F]+\s*\)|[\x80-\xFF]+").expect("a valid pattern")
+        regex::bytes::Regex::new(r"(?-u)\(\s*_\s+char\s+#x[0-9a-fA-F]+\s*\)|[\x80-\xFF]+")
+            .expect("a valid pattern")
     });
     UNSUPPORTED.replace_all(command, b"c").into_owned()
 }

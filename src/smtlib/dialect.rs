@@ -53,7 +53,9 @@ impl Dialect {
                 Ok(token) => token,
             };
             let legacy = match token {
-                Token::Atom(b"RegEx") => previous == Token::Open && matches!(lexer.peek(), Ok(Token::Atom(b"String"))),
+                Token::Atom(b"RegEx") => {
+                    previous == Token::Open && matches!(lexer.peek(), Ok(Token::Atom(b"String")))
+                }
                 Token::Atom(name) => LEGACY_NAMES.iter().any(|legacy| legacy.as_bytes() == name),
                 _ => false,
             };

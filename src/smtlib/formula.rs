@@ -93,8 +93,13 @@ pub(crate) enum Command {
     Push(u32),
     Pop(u32),
     /// `reset` or `reset-assertions`.
-    Reset { everything: bool },
-    Check { assumptions: Vec<NodeId>, status: Option<Status> },
+    Reset {
+        everything: bool,
+    },
+    Check {
+        assumptions: Vec<NodeId>,
+        status: Option<Status>,
+    },
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -204,7 +209,9 @@ impl Formula {
     /// The standard name of the operator, without indices.
     pub(crate) fn op_name(&self, id: NodeId) -> &str {
         match self.op(id) {
-            Op::Theory => self.text(id).split([' ', ')']).find(|word| !word.starts_with('(')).unwrap_or_default(),
+            Op::Theory => {
+                self.text(id).split([' ', ')']).find(|word| !word.starts_with('(')).unwrap_or_default()
+            }
             op => op.name(),
         }
     }
@@ -269,7 +276,8 @@ impl Formula {
     }
 
     pub(crate) fn is_incremental(&self) -> bool {
-        self.queries() > 1 || self.commands.iter().any(|command| matches!(command, Command::Push(_) | Command::Pop(_)))
+        self.queries() > 1
+            || self.commands.iter().any(|command| matches!(command, Command::Push(_) | Command::Pop(_)))
     }
 
     /// Keeps what is in force at the first check, with its assumptions asserted, and no scopes or checks.
@@ -291,7 +299,8 @@ impl Formula {
                 Command::Reset { everything } => {
                     depth = 0;
                     // Solvers differ on whether `reset-assertions` drops declarations; keeping them is harmless.
-                    lasting.extend(live.drain(..).map(|(_, c)| c).filter(|c| !matches!(c, Command::Assert(_))));
+                    lasting
+                        .extend(live.drain(..).map(|(_, c)| c).filter(|c| !matches!(c, Command::Assert(_))));
                     lasting.retain(|_| !everything);
                 }
                 Command::Assert(_) => live.push((depth, command)),
@@ -312,12 +321,22 @@ impl Formula {
         let slot = Slot(hasher.finish() as u32);
         let same = |&(id, known): &(NodeId, Slot)| {
             let node = &self.nodes[id.index()];
-            known == slot && node.op == op && node.payload == payload && self.children(id).iter().eq(arguments)
+            known == slot
+                && node.op == op
+                && node.payload == payload
+                && self.children(id).iter().eq(arguments)
         };
         self.unique.find(slot.hash(), same).map(|&(id, _)| id).ok_or(slot)
     }
 
-    pub(super) fn insert(&mut self, slot: Slot, op: Op, sort: Sort, payload: u32, arguments: &[NodeId]) -> NodeId {
+    pub(super) fn insert(
+        &mut self,
+        slot: Slot,
+        op: Op,
+        sort: Sort,
+        payload: u32,
+        arguments: &[NodeId],
+    ) -> NodeId {
         let id = NodeId(self.nodes.len() as u32);
         let (first_child, arity) = (self.children.len() as u32, arguments.len() as u32);
         self.nodes.push(Node { op, sort, payload, first_child, arity });
@@ -327,7 +346,8 @@ impl Formula {
     }
 
     pub(super) fn intern(&mut self, op: Op, sort: Sort, payload: u32, arguments: &[NodeId]) -> NodeId {
-        self.find(op, payload, arguments).unwrap_or_else(|slot| self.insert(slot, op, sort, payload, arguments))
+        self.find(op, payload, arguments)
+            .unwrap_or_else(|slot| self.insert(slot, op, sort, payload, arguments))
     }
 
     pub(super) fn intern_text(&mut self, text: &str) -> u32 {
@@ -336,8 +356,15 @@ impl Formula {
 
     /// Applies a plain operator. The caller vouches for the sorts.
     pub(crate) fn apply(&mut self, op: Op, arguments: &[NodeId]) -> NodeId {
-        let sort = op.result(arguments.len(), |position| self.sort(arguments[position])).unwrap_or(Sort::UNKNOWN);
+        let sort =
+            op.result(arguments.len(), |position| self.sort(arguments[position])).unwrap_or(Sort::UNKNOWN);
         self.intern(op, sort, 0, arguments)
+    }
+
+    /// Applies `re.loop` or `re.^` with these indices.
+    pub(crate) fn indexed(&mut self, op: Op, indices: &str, arguments: &[NodeId]) -> NodeId {
+        let payload = self.intern_text(indices);
+        self.intern(op, Sort::REGEX, payload, arguments)
     }
 
     /// The node `id` with other arguments of the same sorts.
@@ -393,7 +420,10 @@ impl Formula {
     }
 
     /// The nodes that `roots` reach, in the order in which their text first shows them.
-    pub(crate) fn in_reading_order(&self, roots: impl IntoIterator<Item = NodeId>) -> IndexSet<NodeId, RandomState> {
+    pub(crate) fn in_reading_order(
+        &self,
+        roots: impl IntoIterator<Item = NodeId>,
+    ) -> IndexSet<NodeId, RandomState> {
         let mut pending: Vec<NodeId> = roots.into_iter().collect();
         pending.reverse();
         let mut seen = IndexSet::default();
@@ -405,7 +435,13 @@ impl Formula {
         seen
     }
 
-    pub(super) fn add_symbol(&mut self, name: &str, kind: SymbolKind, parameters: Vec<Sort>, sort: Sort) -> SymbolId {
+    pub(super) fn add_symbol(
+        &mut self,
+        name: &str,
+        kind: SymbolKind,
+        parameters: Vec<Sort>,
+        sort: Sort,
+    ) -> SymbolId {
         self.symbols.push(Symbol { name: name.into(), kind, parameters, sort });
         SymbolId(self.symbols.len() as u32 - 1)
     }

@@ -97,7 +97,8 @@ impl<'a> Lexer<'a> {
     }
 
     fn pass(&mut self, closer: u8, missing: Cause) -> Result<(), Fault> {
-        let length = memchr::memchr(closer, &self.text[self.position..]).ok_or_else(|| missing.at(self.start))?;
+        let length =
+            memchr::memchr(closer, &self.text[self.position..]).ok_or_else(|| missing.at(self.start))?;
         self.position += length + 1;
         Ok(())
     }

@@ -22,7 +22,8 @@ impl Formula {
 
     /// A logic that z3 and cvc5 both know and that covers the formula; `ALL` if none is narrower.
     pub(crate) fn needed_logic(&self) -> &'static str {
-        let (mut strings, mut integers, mut bits, mut nonlinear, mut other) = (false, false, false, false, false);
+        let (mut strings, mut integers, mut bits, mut nonlinear, mut other) =
+            (false, false, false, false, false);
         let mut note = |sort: Sort| match sort {
             Sort::BOOL => {}
             Sort::INT => integers = true,
@@ -32,7 +33,9 @@ impl Formula {
         };
         for command in &self.commands {
             match command {
-                Command::Declare(symbol) if self.symbol(*symbol).parameters.is_empty() => note(self.symbol(*symbol).sort),
+                Command::Declare(symbol) if self.symbol(*symbol).parameters.is_empty() => {
+                    note(self.symbol(*symbol).sort)
+                }
                 Command::Declare(_) | Command::DeclareSorts(_) | Command::DefineRecursive(_) => return "ALL",
                 _ => {}
             }

@@ -26,7 +26,7 @@ pub(crate) use error::Cause;
 pub(crate) use formula::{COUNT_CAP, Command, Formula, NodeId, Status, SymbolId, SymbolKind, add_counts};
 pub(crate) use model::Model;
 pub(crate) use operator::{Family, Op};
-pub(crate) use printer::Printer;
+pub(crate) use printer::{Printer, quoted};
 pub(crate) use reader::{MAX_BYTES, read, read_term};
 pub(crate) use sort::Sort;
 
@@ -37,7 +37,9 @@ pub(crate) const VERSION: u32 = 1;
 pub(crate) fn standard_name(name: &str) -> Option<&str> {
     match Op::named(name) {
         Some(op) => Some(op.name()),
-        None => (theory::lookup(name).is_some() || operator_names().any(|known| known == name)).then_some(name),
+        None => {
+            (theory::lookup(name).is_some() || operator_names().any(|known| known == name)).then_some(name)
+        }
     }
 }
 

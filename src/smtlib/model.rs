@@ -40,7 +40,13 @@ impl Model {
     }
 
     /// Appends the `define-fun` for `name` and returns true, if the model has one that could be read.
-    pub(crate) fn define(&self, printer: &Printer, name: &str, sort: &str, out: &mut String) -> Result<bool, Cause> {
+    pub(crate) fn define(
+        &self,
+        printer: &Printer,
+        name: &str,
+        sort: &str,
+        out: &mut String,
+    ) -> Result<bool, Cause> {
         let Some(Some((parameters, body))) = self.definitions.get(name) else { return Ok(false) };
         *out += &format!("(define-fun {} ", quoted(name));
         printer.sorted_variables(parameters, out);

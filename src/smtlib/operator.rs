@@ -153,7 +153,9 @@ impl Op {
     pub(crate) fn named(name: &str) -> Option<Op> {
         static BY_NAME: std::sync::LazyLock<foldhash::HashMap<&str, Op>> = std::sync::LazyLock::new(|| {
             let callable = Op::ALL.iter().filter(|op| !matches!(op.signature(), Signature::Special));
-            callable.flat_map(|&op| op.old_names().iter().copied().chain([op.name()]).map(move |name| (name, op))).collect()
+            callable
+                .flat_map(|&op| op.old_names().iter().copied().chain([op.name()]).map(move |name| (name, op)))
+                .collect()
         });
         BY_NAME.get(name).copied()
     }
@@ -170,6 +172,33 @@ impl Op {
         matches!(self.signature(), Signature::Associative(_)) || matches!(self, Op::Add | Op::Mul)
     }
 
+    /// The sort of this operator on arguments of `sorts`, if strict 2.6 allows those.
+    pub(crate) fn takes(self, sorts: &[Sort]) -> Option<Sort> {
+        let lenient = sorts.len() == 1 && self.is_associative();
+        self.result(sorts.len(), |position| sorts[position]).ok().filter(|_| !lenient)
+    }
+
+    /// Each operator of Core, Ints and Strings, with the sorts of its fewest arguments and of its result.
+    pub(crate) fn instances() -> &'static [(Op, Vec<Sort>, Sort)] {
+        static ALL: std::sync::LazyLock<Vec<(Op, Vec<Sort>, Sort)>> = std::sync::LazyLock::new(|| {
+            let arguments = |op: Op| match op.signature() {
+                Signature::Fixed(sorts, _) => vec![sorts.to_vec()],
+                Signature::Chain(sort, _) | Signature::Associative(sort) => vec![vec![sort; 2]],
+                Signature::Equality => [B, I, S].map(|sort| vec![sort; 2]).into(),
+                Signature::Conditional => [B, I, S].map(|sort| vec![B, sort, sort]).into(),
+                Signature::Comparison | Signature::Arithmetic => vec![vec![I], vec![I, I]],
+                Signature::Special => Vec::new(),
+            };
+            let instances = |&op: &Op| {
+                arguments(op)
+                    .into_iter()
+                    .filter_map(move |sorts| op.takes(&sorts).map(|result| (op, sorts, result)))
+            };
+            Op::ALL.iter().flat_map(instances).collect()
+        });
+        &ALL
+    }
+
     /// The sort of this operator applied to `count` arguments, whose sorts `sort` gives.
     pub(super) fn result(self, count: usize, sort: impl Fn(usize) -> Sort) -> Result<Sort, Misfit> {
         let check = |position: usize, wanted| {
@@ -182,14 +211,18 @@ impl Op {
             other => other.unwrap_or(Sort::UNKNOWN),
         };
         match (self.signature(), count) {
-            (Signature::Fixed(wanted, result), _) if wanted.len() == count => {
-                wanted.iter().enumerate().try_for_each(|(position, &wanted)| check(position, wanted)).map(|()| result)
-            }
+            (Signature::Fixed(wanted, result), _) if wanted.len() == count => wanted
+                .iter()
+                .enumerate()
+                .try_for_each(|(position, &wanted)| check(position, wanted))
+                .map(|()| result),
             (Signature::Chain(wanted, result), 2..) => all(0, wanted).map(|()| result),
             (Signature::Associative(own), 1..) => all(0, own).map(|()| own),
             (Signature::Equality, 2..) => all(0, shared(0)).map(|()| B),
             (Signature::Comparison, 2..) => all(0, number()).map(|()| B),
-            (Signature::Arithmetic, 1..) if self != Op::Abs || count == 1 => all(0, number()).map(|()| number()),
+            (Signature::Arithmetic, 1..) if self != Op::Abs || count == 1 => {
+                all(0, number()).map(|()| number())
+            }
             (Signature::Conditional, 3) => check(0, B).and(all(1, shared(1))).map(|()| shared(1)),
             _ => Err(Misfit::Arity),
         }

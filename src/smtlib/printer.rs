@@ -22,12 +22,13 @@ const RESERVED: &str = "! _ as BINARY DECIMAL exists forall HEXADECIMAL lambda l
 const TREE_ALLOWANCE: i64 = 50;
 
 fn is_reserved(name: &str) -> bool {
-    static WORDS: std::sync::LazyLock<HashSet<&str>> = std::sync::LazyLock::new(|| RESERVED.split(' ').collect());
+    static WORDS: std::sync::LazyLock<HashSet<&str>> =
+        std::sync::LazyLock::new(|| RESERVED.split(' ').collect());
     WORDS.contains(name)
 }
 
 /// `name` as a symbol, between bars if it needs them.
-pub(super) fn quoted(name: &str) -> Cow<'_, str> {
+pub(crate) fn quoted(name: &str) -> Cow<'_, str> {
     let plain = |c: char| c.is_ascii_alphanumeric() || "~!@$%^&*_-+=<>.?/".contains(c);
     let numeric = name.strip_prefix('-').unwrap_or(name).starts_with(|c: char| c.is_ascii_digit());
     if name.is_empty() || numeric || !name.chars().all(plain) || is_reserved(name) {
@@ -67,7 +68,9 @@ impl<'a> Printer<'a> {
         let mut taken = HashSet::default();
         let mut order: Vec<SymbolId> = formula.symbol_ids().collect();
         // Datatypes are already text, so their names must stay; bound variables give way to all others.
-        order.sort_by_key(|&id| (formula.symbol(id).kind != SymbolKind::Datatype, formula.symbol(id).kind == SymbolKind::Bound));
+        order.sort_by_key(|&id| {
+            (formula.symbol(id).kind != SymbolKind::Datatype, formula.symbol(id).kind == SymbolKind::Bound)
+        });
         for id in order {
             let symbol = formula.symbol(id);
             let mut name = symbol.name.clone();
@@ -76,7 +79,8 @@ impl<'a> Printer<'a> {
                 if name.starts_with(['@', '.']) {
                     name.insert(0, '_');
                 }
-                let built_in = Op::named(&name).is_some() || theory::lookup(&name).is_some() || is_reserved(&name);
+                let built_in =
+                    Op::named(&name).is_some() || theory::lookup(&name).is_some() || is_reserved(&name);
                 if built_in || name.is_empty() || taken.contains(&name) {
                     name = format!("{name}!{}", id.index());
                 }
@@ -87,10 +91,16 @@ impl<'a> Printer<'a> {
             taken.insert(name.clone());
             names[id.index()] = name;
         }
-        let marks = names.iter().map(|name| name.bytes().take_while(|&b| b == b'?').count()).max().unwrap_or(0);
+        let marks =
+            names.iter().map(|name| name.bytes().take_while(|&b| b == b'?').count()).max().unwrap_or(0);
         let mut sizes: Vec<i64> = Vec::with_capacity(formula.len());
         for id in formula.ids() {
-            sizes.push(formula.children(id).iter().fold(own_size(formula, id), |sum, c| add_counts(sum, sizes[c.index()])));
+            sizes.push(
+                formula
+                    .children(id)
+                    .iter()
+                    .fold(own_size(formula, id), |sum, c| add_counts(sum, sizes[c.index()])),
+            );
         }
         Printer { formula, names, prefix: "?".repeat(marks + 1) + "t", sizes }
     }
@@ -104,13 +114,16 @@ impl<'a> Printer<'a> {
     pub(crate) fn script(&self) -> Result<String, Cause> {
         let formula = self.formula;
         let mut out = String::from("(set-info :smt-lib-version 2.6)\n");
-        let global = if formula.global_declarations { "(set-option :global-declarations true)\n" } else { "" };
+        let global =
+            if formula.global_declarations { "(set-option :global-declarations true)\n" } else { "" };
         let header = format!("{global}(set-logic {})\n", formula.needed_logic());
         out += &header;
         for (key, text) in &formula.credits {
             _ = match key.as_str() {
                 ":source" => writeln!(out, "(set-info {key} |{}|)", text.replace(['|', '\\'], "/")),
-                _ => writeln!(out, "(set-info {key} \"{}\")", text.replace("\"\"", "\"").replace('"', "\"\"")),
+                _ => {
+                    writeln!(out, "(set-info {key} \"{}\")", text.replace("\"\"", "\"").replace('"', "\"\""))
+                }
             };
         }
         for command in &formula.commands {
@@ -154,7 +167,9 @@ impl<'a> Printer<'a> {
             }
             Command::Push(scopes) => _ = write!(out, "(push {scopes})"),
             Command::Pop(scopes) => _ = write!(out, "(pop {scopes})"),
-            Command::Reset { everything } => *out += if *everything { "(reset)" } else { "(reset-assertions)" },
+            Command::Reset { everything } => {
+                *out += if *everything { "(reset)" } else { "(reset-assertions)" }
+            }
             Command::Check { assumptions, status } => {
                 if let Some(status) = status {
                     _ = writeln!(out, "(set-info :status {})", status.name());
@@ -181,7 +196,9 @@ impl<'a> Printer<'a> {
 
     pub(super) fn sorted_variables(&self, variables: &[NodeId], out: &mut String) {
         let formula = self.formula;
-        let pair = |&v: &NodeId| format!("({} {})", quoted(self.name(formula.symbol_id(v))), formula.sorts.text(formula.sort(v)));
+        let pair = |&v: &NodeId| {
+            format!("({} {})", quoted(self.name(formula.symbol_id(v))), formula.sorts.text(formula.sort(v)))
+        };
         _ = write!(out, "({})", variables.iter().map(pair).collect::<Vec<_>>().join(" "));
     }
 
@@ -192,12 +209,18 @@ impl<'a> Printer<'a> {
         while let Some(step) = steps.pop() {
             match step {
                 Step::Text(text) => *out += text,
-                Step::Term(id) | Step::Scope(id) if named.contains(&id) => _ = write!(out, "{}{}", self.prefix, id.index()),
+                Step::Term(id) | Step::Scope(id) if named.contains(&id) => {
+                    _ = write!(out, "{}{}", self.prefix, id.index())
+                }
                 Step::Term(id) => {
                     if self.formula.op(id).is_binder() {
                         // `define-fun` can nest a binder in itself. Outer names then speak of the wrong variables.
                         let variable = self.formula.children(id)[0];
-                        steps.push(if bound.insert(variable) { Step::Leave(variable) } else { Step::Restore(std::mem::take(&mut named)) });
+                        steps.push(if bound.insert(variable) {
+                            Step::Leave(variable)
+                        } else {
+                            Step::Restore(std::mem::take(&mut named))
+                        });
                     }
                     self.node(id, &mut steps, out);
                 }
@@ -221,7 +244,8 @@ impl<'a> Printer<'a> {
     /// Plans the `let`s around `root`. Nothing is lifted out of a binder, whose body is a scope of its own.
     fn scope(&self, root: NodeId, named: &HashSet<NodeId>, steps: &mut Vec<Step>) {
         let formula = self.formula;
-        let inside = |id| if formula.op(id).is_binder() || named.contains(&id) { &[] } else { formula.children(id) };
+        let inside =
+            |id| if formula.op(id).is_binder() || named.contains(&id) { &[] } else { formula.children(id) };
         let mut uses: HashMap<NodeId, u32> = HashMap::default();
         let (mut pending, mut dag_size) = (vec![root], 0);
         let tree_size = self.sizes[root.index()];

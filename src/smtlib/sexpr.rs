@@ -77,7 +77,8 @@ impl<'a> Sexpr<'a> {
     }
 
     pub(super) fn digits(&self) -> Result<&'a str, Fault> {
-        let digits = self.name().ok().filter(|text| !text.is_empty() && text.bytes().all(|b| b.is_ascii_digit()));
+        let digits =
+            self.name().ok().filter(|text| !text.is_empty() && text.bytes().all(|b| b.is_ascii_digit()));
         digits.map(without_leading_zeros).ok_or_else(|| self.unexpected("a numeral"))
     }
 

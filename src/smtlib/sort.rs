@@ -32,7 +32,10 @@ impl Sort {
 
     /// Whether a term of this sort may stand where `wanted` is asked for.
     pub(super) fn fits(self, wanted: Sort) -> bool {
-        self == wanted || self == Sort::UNKNOWN || wanted == Sort::UNKNOWN || (self, wanted) == (Sort::INT, Sort::REAL)
+        self == wanted
+            || self == Sort::UNKNOWN
+            || wanted == Sort::UNKNOWN
+            || (self, wanted) == (Sort::INT, Sort::REAL)
     }
 }
 
@@ -90,7 +93,12 @@ impl Sorts {
     }
 
     /// `sort` with each of `parameters` replaced by its counterpart in `values`.
-    pub(super) fn substitute(&mut self, sort: Sort, parameters: &[Sort], values: &[Sort]) -> Result<Sort, Cause> {
+    pub(super) fn substitute(
+        &mut self,
+        sort: Sort,
+        parameters: &[Sort],
+        values: &[Sort],
+    ) -> Result<Sort, Cause> {
         if let Some(index) = parameters.iter().position(|&parameter| parameter == sort) {
             return Ok(values.get(index).copied().unwrap_or(Sort::UNKNOWN));
         }

@@ -40,10 +40,13 @@ fn printing_then_reading_gives_the_same_formula() {
 fn smt2parser_reads_the_same_terms() {
     for seed in 0..500 {
         let text = script(&Arbitrary::new(seed).assertions(4));
-        let theirs = smt2parser::CommandStream::new(text.as_bytes(), SyntaxBuilder, None).filter_map(|command| match command.unwrap() {
-            concrete::Command::Assert { term } => Some(term.to_string()),
-            _ => None,
-        });
+        let theirs =
+            smt2parser::CommandStream::new(text.as_bytes(), SyntaxBuilder, None).filter_map(|command| {
+                match command.unwrap() {
+                    concrete::Command::Assert { term } => Some(term.to_string()),
+                    _ => None,
+                }
+            });
         assert_eq!(trees(&formula(&text)), theirs.collect::<Vec<_>>());
     }
 }
@@ -52,7 +55,10 @@ fn smt2parser_reads_the_same_terms() {
 fn definitions_and_lets_are_expanded() {
     for (commands, expected) in [
         ("(assert (let ((x y) (y x)) (= x (str.++ y y))))", "(= y (str.++ x x))"),
-        ("(define-fun f ((x String) (n Int)) String (str.at x n))(assert (= (f y 1) x))", "(= (str.at y 1) x)"),
+        (
+            "(define-fun f ((x String) (n Int)) String (str.at x n))(assert (= (f y 1) x))",
+            "(= (str.at y 1) x)",
+        ),
         ("(define-sort W () String)(declare-const |a b| W)(assert (! (= |a b| |x|) :named n))", "(= a b x)"),
         ("(assert (= (str.indexof x y) -1))", "(= (str.indexof x y 0) (- 1))"),
         ("(assert (str.in.re x (re.loop re.nostr 1 2)))", "(str.in_re x ((_ re.loop 1 2) re.none))"),
@@ -108,7 +114,11 @@ fn a_million_nested_terms_are_read_and_printed() {
 
 #[test]
 fn a_let_chain_that_doubles_stays_small() {
-    let doubling = formula(&script(&[format!("{}(= x y){}", "(let ((x (str.++ x x))) ".repeat(1000), ")".repeat(1000))]));
+    let doubling = formula(&script(&[format!(
+        "{}(= x y){}",
+        "(let ((x (str.++ x x))) ".repeat(1000),
+        ")".repeat(1000)
+    )]));
     let text = Printer::new(&doubling).script().unwrap();
     assert!(text.len() < 100_000);
     assert_eq!(formula(&text).len(), doubling.len());
@@ -117,10 +127,14 @@ fn a_let_chain_that_doubles_stays_small() {
 
 #[test]
 fn what_explodes_is_refused_at_a_stated_limit() {
-    let chain = |line: fn(usize, usize) -> String| (1..60).map(|level| line(level, level - 1)).collect::<String>();
+    let chain =
+        |line: fn(usize, usize) -> String| (1..60).map(|level| line(level, level - 1)).collect::<String>();
     let functions = chain(|new, old| format!("(define-fun f{new} ((s String)) String (f{old} (f{old} s)))"));
     let sorts = chain(|new, old| format!("(define-sort S{new} () (Array S{old} S{old}))"));
-    for text in [format!("(define-fun f0 ((s String)) String (str.++ s \"a\")){functions}"), format!("(define-sort S0 () Int){sorts}")] {
+    for text in [
+        format!("(define-fun f0 ((s String)) String (str.++ s \"a\")){functions}"),
+        format!("(define-sort S0 () Int){sorts}"),
+    ] {
         assert!(refusal(&text).contains("past the limit of"), "{}", refusal(&text));
     }
 }

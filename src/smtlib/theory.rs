@@ -55,7 +55,10 @@ const TABLE: &[(Rule, &str)] = &[
          bvshl bvlshr bvashr rotate_left rotate_right store ^ seq.++ seq.extract seq.at seq.replace \
          seq.replace_all seq.update seq.rev",
     ),
-    (Rule::Last, "fp.abs fp.neg fp.add fp.sub fp.mul fp.div fp.fma fp.sqrt fp.rem fp.roundToIntegral fp.min fp.max"),
+    (
+        Rule::Last,
+        "fp.abs fp.neg fp.add fp.sub fp.mul fp.div fp.fma fp.sqrt fp.rem fp.roundToIntegral fp.min fp.max",
+    ),
     (Rule::Element, "select seq.nth"),
     (Rule::SequenceOf, "seq.unit"),
     (Rule::Bits(Width::One), "bvcomp bvredor bvredand"),
@@ -80,7 +83,8 @@ pub(super) fn lookup(name: &str) -> Option<Rule> {
     static BY_NAME: std::sync::LazyLock<foldhash::HashMap<&str, Rule>> = std::sync::LazyLock::new(|| {
         TABLE.iter().flat_map(|&(rule, names)| names.split(' ').map(move |name| (name, rule))).collect()
     });
-    let open = || OPEN_FAMILIES.iter().any(|family| name.starts_with(family)).then_some(Rule::Always(Sort::UNKNOWN));
+    let open =
+        || OPEN_FAMILIES.iter().any(|family| name.starts_with(family)).then_some(Rule::Always(Sort::UNKNOWN));
     BY_NAME.get(name).copied().or_else(open)
 }
 
@@ -90,7 +94,12 @@ impl Rule {
         matches!(self, Rule::Named(_)) || name == "real.pi" || name.ends_with(".empty")
     }
 
-    pub(super) fn result(self, sorts: &mut Sorts, indices: &[u32], arguments: &[Sort]) -> Result<Sort, Cause> {
+    pub(super) fn result(
+        self,
+        sorts: &mut Sorts,
+        indices: &[u32],
+        arguments: &[Sort],
+    ) -> Result<Sort, Cause> {
         let width = |position: usize| sorts.indices(*arguments.get(position)?).first().copied();
         let sort = match self {
             Rule::Always(sort) => Some(sort),
@@ -100,14 +109,19 @@ impl Rule {
             Rule::Element => arguments.first().and_then(|&sort| sorts.arguments(sort).last().copied()),
             Rule::SequenceOf => Some(sorts.applied("Seq", arguments.into())?),
             Rule::FloatOfIndices => Some(sorts.indexed("FloatingPoint", indices)),
-            Rule::FloatOfParts => (width(1).zip(width(2)))
-                .map(|(exponent, fraction)| sorts.indexed("FloatingPoint", &[exponent, fraction.saturating_add(1)])),
+            Rule::FloatOfParts => (width(1).zip(width(2))).map(|(exponent, fraction)| {
+                sorts.indexed("FloatingPoint", &[exponent, fraction.saturating_add(1)])
+            }),
             Rule::Bits(rule) => {
                 let bits = match (rule, indices) {
                     (Width::One, []) => Some(1),
                     (Width::Index, &[bits]) => Some(bits),
-                    (Width::Sum, []) => (0..arguments.len()).try_fold(0_u32, |sum, i| sum.checked_add(width(i)?)),
-                    (Width::Slice, &[high, low]) => high.checked_sub(low).and_then(|span| span.checked_add(1)),
+                    (Width::Sum, []) => {
+                        (0..arguments.len()).try_fold(0_u32, |sum, i| sum.checked_add(width(i)?))
+                    }
+                    (Width::Slice, &[high, low]) => {
+                        high.checked_sub(low).and_then(|span| span.checked_add(1))
+                    }
                     (Width::Extended, &[more]) => width(0).and_then(|bits| bits.checked_add(more)),
                     (Width::Repeated, &[times]) => width(0).and_then(|bits| bits.checked_mul(times)),
                     _ => None,

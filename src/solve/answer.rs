@@ -32,10 +32,16 @@ impl Answer {
             End::Flood => return (Answer::Error, &[]),
             End::Exited(_) | End::Replied => first_answer(&reply.stdout),
         };
-        let mentions = |text: &str| [&reply.stdout, &reply.stderr].iter().any(|output| memchr::memmem::find(output, text.as_bytes()).is_some());
+        let mentions = |text: &str| {
+            [&reply.stdout, &reply.stderr]
+                .iter()
+                .any(|output| memchr::memmem::find(output, text.as_bytes()).is_some())
+        };
         match said {
             Some(answer) => answer,
-            None if ["out of memory", "bad_alloc", "OutOfMemoryError"].into_iter().any(mentions) => (Answer::Memout, &[]),
+            None if ["out of memory", "bad_alloc", "OutOfMemoryError"].into_iter().any(mentions) => {
+                (Answer::Memout, &[])
+            }
             None if mentions("interrupted by timeout") => (Answer::Timeout, &[]),
             None => (Answer::Error, &[]),
         }

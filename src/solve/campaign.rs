@@ -18,18 +18,26 @@ pub(crate) struct Campaign<'a> {
 }
 
 impl<'a> Campaign<'a> {
-    pub(crate) fn plan(formulas: &BTreeSet<FormulaId>, solvers: &'a [Solver], settings: &'a Settings, history: &History) -> Result<Self> {
+    pub(crate) fn plan(
+        formulas: &BTreeSet<FormulaId>,
+        solvers: &'a [Solver],
+        settings: &'a Settings,
+        history: &History,
+    ) -> Result<Self> {
         let mut missing: BTreeMap<FormulaId, Vec<_>> = BTreeMap::new();
         for solver in solvers {
-            if settings.rlimit.is_some() && solver.rlimit.is_none() {
+            if settings.rlimit.is_some() && solver.rlimit.is_none() && solver.built_in.is_none() {
                 let name = &solver.name;
-                return Err(Error::Usage(format!("--rlimit: set solvers.{name}.rlimit in conf.yml to the argument that {name} takes for it")));
+                return Err(Error::Usage(format!(
+                    "--rlimit: set solvers.{name}.rlimit in conf.yml to the argument that {name} takes for it"
+                )));
             }
             let history = history.of(solver, settings);
             for &formula in formulas {
                 let past = history.get(&formula).copied().unwrap_or_default();
                 let wanted = settings.repeat.map_or(1, usize::from).saturating_sub(past.serving);
-                (1..=wanted).for_each(|more| missing.entry(formula).or_default().push((solver, past.runs + more)));
+                (1..=wanted)
+                    .for_each(|more| missing.entry(formula).or_default().push((solver, past.runs + more)));
             }
         }
         Ok(Campaign { settings, missing })
@@ -41,42 +49,73 @@ impl<'a> Campaign<'a> {
 
     /// What is about to be done.
     pub(crate) fn announcement(&self) -> String {
-        let solvers: BTreeSet<&str> = self.missing.values().flatten().map(|(solver, _)| solver.name.as_str()).collect();
+        let solvers: BTreeSet<&str> =
+            self.missing.values().flatten().map(|(solver, _)| solver.name.as_str()).collect();
         let (formulas, runs) = (counted(self.missing.len(), "formula"), counted(self.runs(), "run"));
-        format!("Solving {formulas} with {}: {runs} of at most {} s.", Vec::from_iter(solvers).join(", "), self.settings.limits().seconds)
+        format!(
+            "Solving {formulas} with {}: {runs} of at most {} s.",
+            Vec::from_iter(solvers).join(", "),
+            self.settings.limits().seconds
+        )
     }
 
-    /// Does the runs, appending each to a new journal. 
+    /// Does the runs, appending each to a new journal.
     pub(crate) fn run(&self, snapshot: &Snapshot, verifiers: &[Solver], progress: &Progress) -> Result<()> {
         let wanted: BTreeSet<FormulaId> = self.missing.keys().copied().collect();
-        let work = snapshot.source_parts(&wanted)?.into_iter().flat_map(|part| match part.sources(|id| wanted.contains(id)) {
-            Ok(sources) => sources.into_iter().map(Arc::new).flat_map(|source| self.runs_of(source)).map(Ok).collect(),
-            Err(error) => vec![Err(error)],
+        let work = snapshot.source_parts(&wanted)?.into_iter().flat_map(|part| {
+            match part.sources(|id| wanted.contains(id)) {
+                Ok(sources) => sources
+                    .into_iter()
+                    .map(Arc::new)
+                    .flat_map(|source| self.runs_of(source))
+                    .map(Ok)
+                    .collect(),
+                Err(error) => vec![Err(error)],
+            }
         });
         let (work, failed) = (Mutex::new(work), AtomicBool::new(false));
         let journal = Mutex::new(Journal::create(snapshot)?);
         let (launcher, task) = (Launcher::new()?, progress.start("runs", Some(self.runs())));
         let next = || work.lock().ok()?.next().filter(|_| !failed.load(Ordering::Relaxed));
         let worker = || -> Result<()> {
-            let mut runner = Runner { launcher: &launcher, settings: self.settings, verifiers, progress, idle: Default::default() };
+            let mut runner = Runner {
+                launcher: &launcher,
+                settings: self.settings,
+                verifiers,
+                progress,
+                idle: Default::default(),
+            };
             while let Some((source, solver, repetition)) = next().transpose()? {
                 if let Some(formula) = source.read() {
-                    let run = Run { formula: source.formula, repetition: repetition as i64, ..runner.run(solver, &formula.into_first_query())? };
+                    let run = Run {
+                        formula: source.formula,
+                        repetition: repetition as i64,
+                        ..runner.run(solver, &formula.into_first_query())?
+                    };
                     journal.lock().unwrap_or_else(PoisonError::into_inner).append(&run)?;
                 }
                 task.advance(1)?;
             }
             Ok(())
         };
-        let jobs = self.settings.jobs.or(std::thread::available_parallelism().ok()).map_or(1, usize::from).min(self.runs());
+        let jobs = self
+            .settings
+            .jobs
+            .or(std::thread::available_parallelism().ok())
+            .map_or(1, usize::from)
+            .min(self.runs());
         std::thread::scope(|scope| {
             let start = |_| scope.spawn(|| worker().inspect_err(|_| failed.store(true, Ordering::Relaxed)));
             let threads: Vec<_> = (0..jobs).map(start).collect();
-            threads.into_iter().try_for_each(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            threads
+                .into_iter()
+                .try_for_each(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
         })
     }
 
     fn runs_of(&self, source: Arc<Source>) -> impl Iterator<Item = (Arc<Source>, &'a Solver, usize)> {
-        self.missing[&source.formula].iter().map(move |&(solver, repetition)| (source.clone(), solver, repetition))
+        self.missing[&source.formula]
+            .iter()
+            .map(move |&(solver, repetition)| (source.clone(), solver, repetition))
     }
 }

@@ -12,7 +12,20 @@ use crate::error::Result;
 use crate::smtlib::Printer;
 use crate::store::{Columns, FormulaId, Run, Snapshot, Table, Transaction};
 
-const COLUMNS: [&str; 12] = ["started", "formula", "solver", "version", "arguments", "rlimit", "result", "seconds", "time_limit", "memory_limit", "peak_memory", "outdated"];
+const COLUMNS: [&str; 12] = [
+    "started",
+    "formula",
+    "solver",
+    "version",
+    "arguments",
+    "rlimit",
+    "result",
+    "seconds",
+    "time_limit",
+    "memory_limit",
+    "peak_memory",
+    "outdated",
+];
 
 pub(crate) struct History(Vec<RecordBatch>);
 
@@ -38,7 +51,9 @@ impl History {
         let mut versions = BTreeMap::new();
         for batch in &self.0 {
             let (solver, version) = (batch.texts("solver"), batch.texts("version"));
-            (0..batch.num_rows()).filter_map(|row| solver(row).zip(version(row))).for_each(|key| *versions.entry(key).or_default() += 1);
+            (0..batch.num_rows())
+                .filter_map(|row| solver(row).zip(version(row)))
+                .for_each(|key| *versions.entry(key).or_default() += 1);
         }
         versions
     }
@@ -49,7 +64,9 @@ impl History {
             let [solver, own, arguments] = ["solver", "version", "arguments"].map(|name| batch.texts(name));
             let (started, rlimit) = (batch.floats("started"), batch.ints("rlimit"));
             let same = move |&row: &usize| (solver(row), own(row)) == (Some(name), Some(version));
-            (0..batch.num_rows()).filter(same).filter_map(move |row| Some((started(row)?, (arguments(row)?, rlimit(row)))))
+            (0..batch.num_rows())
+                .filter(same)
+                .filter_map(move |row| Some((started(row)?, (arguments(row)?, rlimit(row)))))
         });
         runs.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, setting)| setting)
     }
@@ -62,11 +79,18 @@ impl History {
         let mut past: HashMap<FormulaId, Past> = HashMap::default();
         for batch in &self.0 {
             let key = ["solver", "version", "arguments"].map(|name| batch.texts(name));
-            let [formula, rlimit, memory_limit, peak] = ["formula", "rlimit", "memory_limit", "peak_memory"].map(|name| batch.ints(name));
-            let (result, outdated, [seconds, time_limit]) = (batch.texts("result"), batch.bools("outdated"), ["seconds", "time_limit"].map(|name| batch.floats(name)));
+            let [formula, rlimit, memory_limit, peak] =
+                ["formula", "rlimit", "memory_limit", "peak_memory"].map(|name| batch.ints(name));
+            let (result, outdated, [seconds, time_limit]) = (
+                batch.texts("result"),
+                batch.bools("outdated"),
+                ["seconds", "time_limit"].map(|name| batch.floats(name)),
+            );
             let started = batch.floats("started");
             let same = |&row: &usize| {
-                key.iter().zip(&wanted).all(|(cell, wanted)| cell(row) == Some(wanted)) && rlimit(row) == settings.rlimit && outdated(row) != Some(true)
+                key.iter().zip(&wanted).all(|(cell, wanted)| cell(row) == Some(wanted))
+                    && rlimit(row) == settings.rlimit
+                    && outdated(row) != Some(true)
             };
             for row in (0..batch.num_rows()).filter(same) {
                 let serves = match result(row) {
@@ -90,7 +114,11 @@ impl History {
 /// Marks the runs whose solver was given other text than it would get now.
 pub(crate) fn mark_outdated(transaction: &mut Transaction) -> Result<()> {
     let batches = transaction.snapshot.read(Table::Runs, &["formula"])?;
-    let solved: BTreeSet<FormulaId> = batches.iter().flat_map(|batch| (0..batch.num_rows()).filter_map(batch.ints("formula"))).map(FormulaId).collect();
+    let solved: BTreeSet<FormulaId> = batches
+        .iter()
+        .flat_map(|batch| (0..batch.num_rows()).filter_map(batch.ints("formula")))
+        .map(FormulaId)
+        .collect();
     let digests = transaction.snapshot.source_parts(&solved)?.into_par_iter().map(|part| {
         let digest = |source: &crate::store::Source| {
             let formula = source.read()?.into_first_query();
@@ -102,9 +130,14 @@ pub(crate) fn mark_outdated(transaction: &mut Transaction) -> Result<()> {
     transaction.clear(Table::Outcomes);
     transaction.rewrite(Table::Runs, 0, |batch| {
         let (formula, given) = (batch.ints("formula"), batch.texts("input_sha256"));
-        let outdated = |row| Some(given(row).is_some_and(|given| formula(row).and_then(|id| digests.get(&id)).is_none_or(|now| now != given)));
+        let outdated = |row| {
+            Some(given(row).is_some_and(|given| {
+                formula(row).and_then(|id| digests.get(&id)).is_none_or(|now| now != given)
+            }))
+        };
         let mut columns = batch.columns().to_vec();
-        columns[batch.schema().index_of("outdated")?] = Arc::new((0..batch.num_rows()).map(outdated).collect::<BooleanArray>());
+        columns[batch.schema().index_of("outdated")?] =
+            Arc::new((0..batch.num_rows()).map(outdated).collect::<BooleanArray>());
         Ok(RecordBatch::try_new(batch.schema(), columns)?)
     })
 }

@@ -1,23 +1,30 @@
 //! Runs solvers and imports their results. It only writes runs: `engine` judges them.
-//! Imports `smtlib`, `eval`, `config` and `store`.
+//! Imports `smtlib`, `eval`, `analysis`, `config` and `store`.
 
+mod allowance;
 mod answer;
+pub(crate) mod bounded;
+mod built_in;
 mod campaign;
 mod external;
 mod history;
 mod import;
 mod model_check;
+pub(crate) mod nielsen;
 mod process;
 mod run;
 mod solver;
+mod trial;
 mod usage;
 
+pub(crate) use allowance::Allowance;
 pub(crate) use campaign::Campaign;
 pub(crate) use external::External;
 pub(crate) use history::{History, mark_outdated};
 pub(crate) use import::{import_answers, import_results};
-pub(crate) use run::now;
+pub(crate) use run::{complete_input, now};
 pub(crate) use solver::{Roster, Solver};
+pub(crate) use trial::Trials;
 
 use crate::config::Config;
 

@@ -12,14 +12,19 @@ pub(super) fn evaluate(formula: &Formula, printer: &Printer, model: &Model) -> O
     let values = evaluator.values(&model.terms, &bodies, |_| None);
     let mut given: HashMap<NodeId, Option<Value>> = HashMap::default();
     for variable in formula.ids().filter(|&id| formula.op(id) == Op::Variable) {
-        let (definition, sort) = (model.definitions.get(printer.name(formula.symbol_id(variable))), formula.sort(variable));
+        let (definition, sort) =
+            (model.definitions.get(printer.name(formula.symbol_id(variable))), formula.sort(variable));
         match definition {
             None => {}
             Some(None) => _ = given.insert(variable, None),
-            Some(Some((parameters, body))) if sort.is_evaluated() && (model.terms.sort(*body) != sort || !parameters.is_empty()) => {
+            Some(Some((parameters, body)))
+                if sort.is_evaluated() && (model.terms.sort(*body) != sort || !parameters.is_empty()) =>
+            {
                 return Some(false);
             }
-            Some(Some((_, body))) => _ = given.insert(variable, values[body.index()].clone().filter(|_| sort.is_evaluated())),
+            Some(Some((_, body))) => {
+                _ = given.insert(variable, values[body.index()].clone().filter(|_| sort.is_evaluated()))
+            }
         }
     }
     // Solvers omit variables whose value does not matter, so any value should do for those.

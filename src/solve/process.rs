@@ -61,8 +61,11 @@ impl Launcher {
     pub(super) fn new() -> Result<Launcher> {
         let mark = format!("{:016x}", rand::random::<u64>());
         let mut warden = Command::new("/bin/sh");
-        warden.args(["-c", WARDEN, "smtquery-warden", &format!("{MARK}={mark}")]).env("PATH", "/usr/bin:/bin");
-        let warden = warden.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).process_group(0).spawn();
+        warden
+            .args(["-c", WARDEN, "smtquery-warden", &format!("{MARK}={mark}")])
+            .env("PATH", "/usr/bin:/bin");
+        let warden =
+            warden.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).process_group(0).spawn();
         Ok(Launcher { mark, warden: warden.at("/bin/sh".as_ref())? })
     }
 
@@ -70,23 +73,44 @@ impl Launcher {
         let started = Instant::now();
         let mut command = Command::new(binary);
         command.args(arguments).env(MARK, &self.mark).process_group(0);
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().at(binary)?;
-        let pipes = [child.stdin.take().map(OwnedFd::from), child.stdout.take().map(OwnedFd::from), child.stderr.take().map(OwnedFd::from)];
+        let mut child =
+            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().at(binary)?;
+        let pipes = [
+            child.stdin.take().map(OwnedFd::from),
+            child.stdout.take().map(OwnedFd::from),
+            child.stderr.take().map(OwnedFd::from),
+        ];
         for pipe in pipes.iter().flatten() {
             // SAFETY: the descriptor is open and ours.
             unsafe { libc::fcntl(pipe.as_raw_fd(), libc::F_SETFL, libc::O_NONBLOCK) };
         }
-        Ok(Process { pid: child.id(), pipes: pipes.map(|pipe| pipe.map(File::from)), started: Some(started), cpu_before: 0.0, alive: true })
+        Ok(Process {
+            pid: child.id(),
+            pipes: pipes.map(|pipe| pipe.map(File::from)),
+            started: Some(started),
+            cpu_before: 0.0,
+            alive: true,
+        })
     }
 
     /// Runs a program on `input`: on its standard input, or in the file that an argument names as `{file}`.
-    pub(super) fn run(&self, binary: &Path, arguments: &[String], input: &str, limits: Limits, progress: &Progress) -> Result<Reply> {
+    pub(super) fn run(
+        &self,
+        binary: &Path,
+        arguments: &[String],
+        input: &str,
+        limits: Limits,
+        progress: &Progress,
+    ) -> Result<Reply> {
         if !arguments.iter().any(|argument| argument.contains("{file}")) {
             return self.start(binary, arguments)?.exchange(input, None, limits, progress);
         }
         let file = tempfile::Builder::new().suffix(".smt2").tempfile().at(&std::env::temp_dir())?;
         std::fs::write(&file, input).at(file.path())?;
-        let arguments: Vec<String> = arguments.iter().map(|argument| argument.replace("{file}", &file.path().to_string_lossy())).collect();
+        let arguments: Vec<String> = arguments
+            .iter()
+            .map(|argument| argument.replace("{file}", &file.path().to_string_lossy()))
+            .collect();
         self.start(binary, &arguments)?.exchange("", None, limits, progress)
     }
 }
@@ -111,9 +135,16 @@ pub(super) struct Process {
 impl Process {
     /// Sends `input` and reads until the output ends with the line `marker`. Without a marker, closes the
     /// input and reads until the process exits.
-    pub(super) fn exchange(&mut self, input: &str, marker: Option<&str>, limits: Limits, progress: &Progress) -> Result<Reply> {
+    pub(super) fn exchange(
+        &mut self,
+        input: &str,
+        marker: Option<&str>,
+        limits: Limits,
+        progress: &Progress,
+    ) -> Result<Reply> {
         let started = self.started.take().unwrap_or_else(Instant::now);
-        let (limit, max_memory) = (Duration::from_secs_f64(limits.seconds), u64::from(limits.memory_mib) << 20);
+        let (limit, max_memory) =
+            (Duration::from_secs_f64(limits.seconds), u64::from(limits.memory_mib) << 20);
         let (mut input, mut outputs) = (input.as_bytes(), [Vec::new(), Vec::new()]);
         let (mut peak, mut sampled, mut heard) = (0, started, false);
         let stopped = loop {
@@ -122,7 +153,8 @@ impl Process {
             self.receive(&mut outputs);
             // The first output is the last good moment to measure a short run.
             if !exited && (sampled.elapsed() >= TICK || (!heard && !outputs[0].is_empty())) {
-                (peak, sampled, heard) = (usage::memory(self.pid).max(peak), Instant::now(), !outputs[0].is_empty());
+                (peak, sampled, heard) =
+                    (usage::memory(self.pid).max(peak), Instant::now(), !outputs[0].is_empty());
             }
             let said = outputs[0].strip_suffix(b"\n").map(|line| line.strip_suffix(b"\"").unwrap_or(line));
             if outputs[0].len() + outputs[1].len() > MAX_OUTPUT {
@@ -179,8 +211,13 @@ impl Process {
     }
 
     fn wait(&self, to_write: bool, at_most: Duration) {
-        let wanted = self.pipes.iter().zip([libc::POLLOUT, libc::POLLIN, libc::POLLIN]).skip(usize::from(!to_write));
-        let mut polled: Vec<_> = wanted.filter_map(|(pipe, events)| Some(libc::pollfd { fd: pipe.as_ref()?.as_raw_fd(), events, revents: 0 })).collect();
+        let wanted =
+            self.pipes.iter().zip([libc::POLLOUT, libc::POLLIN, libc::POLLIN]).skip(usize::from(!to_write));
+        let mut polled: Vec<_> = wanted
+            .filter_map(|(pipe, events)| {
+                Some(libc::pollfd { fd: pipe.as_ref()?.as_raw_fd(), events, revents: 0 })
+            })
+            .collect();
         if polled.is_empty() {
             // Its pipes close a moment before it can be waited for.
             return std::thread::sleep(Duration::from_micros(100));
@@ -194,7 +231,8 @@ impl Process {
         // SAFETY: all zeros is a valid `siginfo_t`, and `waitid` only writes to it.
         unsafe {
             let mut info: libc::siginfo_t = std::mem::zeroed();
-            libc::waitid(libc::P_PID, self.pid, &mut info, libc::WEXITED | libc::WNOHANG | libc::WNOWAIT) != 0 || info.si_pid() != 0
+            libc::waitid(libc::P_PID, self.pid, &mut info, libc::WEXITED | libc::WNOHANG | libc::WNOWAIT) != 0
+                || info.si_pid() != 0
         }
     }
 
@@ -206,7 +244,9 @@ impl Process {
             let mut used = std::mem::zeroed();
             libc::kill(-pid, libc::SIGKILL);
             libc::kill(pid, libc::SIGKILL);
-            while libc::wait4(pid, &mut status, 0, &mut used) < 0 && is_transient(&io::Error::last_os_error()) {}
+            while libc::wait4(pid, &mut status, 0, &mut used) < 0 && is_transient(&io::Error::last_os_error())
+            {
+            }
             (ExitStatus::from_raw(status), used)
         }
     }

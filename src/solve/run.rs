@@ -28,6 +28,11 @@ pub(super) fn input(first_query: &Formula, printer: &Printer) -> Result<String, 
     Ok(text + "(check-sat)\n")
 }
 
+/// All that a solver reads, as a file for a bug report.
+pub(crate) fn complete_input(first_query: &Formula) -> Result<String, Cause> {
+    Ok(input(first_query, &Printer::new(first_query))? + "(get-model)\n")
+}
+
 pub(super) fn digest(input: &str) -> String {
     hex::encode(Sha256::digest(input))
 }
@@ -70,27 +75,43 @@ impl Runner<'_> {
         };
         let reply = match self.reused(solver, &input)? {
             Some(reply) => reply,
+            None if let Some(built_in) = solver.built_in => {
+                built_in.reply(first_query, &printer, self.settings, self.progress)?
+            }
             None => self.fresh(solver, &format!("{input}(get-model)\n"))?,
         };
         let (answer, rest) = Answer::of(&reply);
         let mut stdout = &reply.stdout[..];
-        if answer == Answer::Sat && let Some((model, length)) = Model::read(rest) {
+        if answer == Answer::Sat
+            && let Some((model, length)) = Model::read(rest)
+        {
             let (check, checker) = self.check(solver, first_query, &printer, &model)?;
             run.model = Some(String::from_utf8_lossy(rest[..length].trim_ascii()).into());
-            run.model_check = Some(check.map_or("undecided", |valid| if valid { "valid" } else { "invalid" }).into());
+            run.model_check =
+                Some(check.map_or("undecided", |valid| if valid { "valid" } else { "invalid" }).into());
             run.model_checker = checker;
             stdout = &rest[length..];
         }
-        let tail = |output: &[u8]| String::from_utf8_lossy(output[output.len().saturating_sub(TAIL)..].trim_ascii()).into_owned();
+        let tail = |output: &[u8]| {
+            String::from_utf8_lossy(output[output.len().saturating_sub(TAIL)..].trim_ascii()).into_owned()
+        };
         let ending = match reply.end {
             End::Flood => "stopped: more than 64 MiB of output".into(),
             End::Exited(status) if answer == Answer::Error => status.to_string(),
             _ => String::new(),
         };
-        let parts: Vec<String> = [tail(stdout), tail(&reply.stderr), ending].into_iter().filter(|part| !part.is_empty()).collect();
+        let parts: Vec<String> =
+            [tail(stdout), tail(&reply.stderr), ending].into_iter().filter(|part| !part.is_empty()).collect();
         for (statistic, pattern) in &solver.stats {
             let value = [&reply.stdout, &reply.stderr].into_iter().find_map(|output| {
-                pattern.captures_iter(&String::from_utf8_lossy(output)).last()?.get(1)?.as_str().trim().parse::<f64>().ok()
+                pattern
+                    .captures_iter(&String::from_utf8_lossy(output))
+                    .last()?
+                    .get(1)?
+                    .as_str()
+                    .trim()
+                    .parse::<f64>()
+                    .ok()
             });
             run.stats.extend(value.filter(|value| value.is_finite()).map(|value| (statistic.clone(), value)));
         }
@@ -106,22 +127,28 @@ impl Runner<'_> {
     }
 
     fn fresh(&self, solver: &Solver, input: &str) -> Result<Reply> {
-        let rlimit = solver.rlimit.as_ref().zip(self.settings.rlimit).map(|(argument, limit)| argument.replace("{}", &limit.to_string()));
-        let arguments: Vec<String> = solver.arguments.iter().cloned().chain(rlimit).collect();
-        self.launcher.run(&solver.binary, &arguments, input, self.settings.limits(), self.progress)
+        self.launcher.run(
+            &solver.binary,
+            &solver.arguments_under(self.settings),
+            input,
+            self.settings.limits(),
+            self.progress,
+        )
     }
 
     /// `None` if a fresh process must run: a fault in a reused one may stem from an earlier formula.
     fn reused(&mut self, solver: &Solver, input: &str) -> Result<Option<Reply>> {
         // A deterministic limit counts over the life of a process.
-        if !(self.settings.reuse && solver.reusable && input.len() <= SMALL && self.settings.rlimit.is_none()) {
+        if !(self.settings.reuse && solver.reusable && input.len() <= SMALL && self.settings.rlimit.is_none())
+        {
             return Ok(None);
         }
         let (mut process, uses) = match self.idle.remove(&solver.name) {
             Some(idle) => idle,
             None => (self.launcher.start(&solver.binary, &solver.arguments)?, 0),
         };
-        let script = format!("{}{input}(get-model)\n(echo \"{MARKER}\")\n", if uses > 0 { "(reset)\n" } else { "" });
+        let script =
+            format!("{}{input}(get-model)\n(echo \"{MARKER}\")\n", if uses > 0 { "(reset)\n" } else { "" });
         let mut reply = process.exchange(&script, Some(MARKER), self.settings.limits(), self.progress)?;
         match (Answer::of(&reply).0, reply.end) {
             (Answer::Sat | Answer::Unsat | Answer::Unknown, End::Replied) => {
@@ -135,13 +162,27 @@ impl Runner<'_> {
     }
 
     /// Whether the model is valid, and who says so.
-    fn check(&self, solver: &Solver, formula: &Formula, printer: &Printer, model: &Model) -> Result<(Option<bool>, Option<String>)> {
+    fn check(
+        &self,
+        solver: &Solver,
+        formula: &Formula,
+        printer: &Printer,
+        model: &Model,
+    ) -> Result<(Option<bool>, Option<String>)> {
         if let Some(valid) = model_check::evaluate(formula, printer, model) {
             return Ok((Some(valid), Some("evaluator".into())));
         }
-        let Some((script, whole)) = model_check::with_model(formula, printer, model) else { return Ok((None, None)) };
+        let Some((script, whole)) = model_check::with_model(formula, printer, model) else {
+            return Ok((None, None));
+        };
         for verifier in self.verifiers.iter().filter(|verifier| verifier.version != solver.version) {
-            let reply = self.launcher.run(&verifier.binary, &verifier.arguments, &script, self.settings.limits(), self.progress)?;
+            let reply = self.launcher.run(
+                &verifier.binary,
+                &verifier.arguments,
+                &script,
+                self.settings.limits(),
+                self.progress,
+            )?;
             match Answer::of(&reply).0 {
                 Answer::Sat if whole => return Ok((Some(true), Some(verifier.name.clone()))),
                 Answer::Unsat => return Ok((Some(false), Some(verifier.name.clone()))),

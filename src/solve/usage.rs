@@ -30,6 +30,8 @@ pub(super) fn own_peak_memory() -> u64 {
 pub(super) fn cpu_seconds(pid: u32) -> Option<f64> {
     let (mut clock, mut time) = (0, libc::timespec { tv_sec: 0, tv_nsec: 0 });
     // SAFETY: both calls only write to the locals that they are given.
-    let known = unsafe { libc::clock_getcpuclockid(pid as i32, &mut clock) == 0 && libc::clock_gettime(clock, &mut time) == 0 };
+    let known = unsafe {
+        libc::clock_getcpuclockid(pid as i32, &mut clock) == 0 && libc::clock_gettime(clock, &mut time) == 0
+    };
     known.then(|| time.tv_sec as f64 + time.tv_nsec as f64 / 1e9)
 }

@@ -50,13 +50,22 @@ impl CheckedFile {
     pub(super) fn open(store: &Path, segment: &Segment) -> Result<CheckedFile> {
         let path = store.join(&segment.file);
         match path.metadata().map_err(|cause| Error::damaged(&path, cause))?.len() {
-            bytes if bytes != segment.bytes => Err(Error::damaged(&path, format!("it has {bytes} bytes, not {}", segment.bytes))),
-            bytes => Ok(CheckedFile { path, bytes, checksums: segment.checksums.as_str().into(), latest: (0, Bytes::new()) }),
+            bytes if bytes != segment.bytes => {
+                Err(Error::damaged(&path, format!("it has {bytes} bytes, not {}", segment.bytes)))
+            }
+            bytes => Ok(CheckedFile {
+                path,
+                bytes,
+                checksums: segment.checksums.as_str().into(),
+                latest: (0, Bytes::new()),
+            }),
         }
     }
 
     pub(super) fn verify(&mut self) -> Result<()> {
-        (0..self.bytes).step_by(16 * BLOCK).try_for_each(|start| self.read(start..self.bytes.min(start + 16 * BLOCK as u64)).map(drop))
+        (0..self.bytes)
+            .step_by(16 * BLOCK)
+            .try_for_each(|start| self.read(start..self.bytes.min(start + 16 * BLOCK as u64)).map(drop))
     }
 
     fn read(&mut self, range: Range<u64>) -> Result<Bytes> {
@@ -67,9 +76,14 @@ impl CheckedFile {
             }
             let first = range.start as usize / BLOCK;
             let start = (first * BLOCK) as u64;
-            let mut blocks = vec![0; (range.end.next_multiple_of(BLOCK as u64).min(self.bytes) - start) as usize];
-            File::open(&self.path).and_then(|file| file.read_exact_at(&mut blocks, start)).map_err(|cause| damaged(&cause.to_string()))?;
-            let intact = |(block, index): (&[u8], usize)| self.checksums.get(index * DIGITS..(index + 1) * DIGITS) == Some(&checksum(block));
+            let mut blocks =
+                vec![0; (range.end.next_multiple_of(BLOCK as u64).min(self.bytes) - start) as usize];
+            File::open(&self.path)
+                .and_then(|file| file.read_exact_at(&mut blocks, start))
+                .map_err(|cause| damaged(&cause.to_string()))?;
+            let intact = |(block, index): (&[u8], usize)| {
+                self.checksums.get(index * DIGITS..(index + 1) * DIGITS) == Some(&checksum(block))
+            };
             if !blocks.chunks(BLOCK).zip(first..).all(intact) {
                 return Err(damaged("its checksum has changed"));
             }
@@ -86,7 +100,10 @@ impl AsyncFileReader for CheckedFile {
         ready(self.read(range).map_err(|error| ParquetError::External(error.into()))).boxed()
     }
 
-    fn get_metadata<'a>(&'a mut self, options: Option<&'a ArrowReaderOptions>) -> BoxFuture<'a, ParquetResult<Arc<ParquetMetaData>>> {
+    fn get_metadata<'a>(
+        &'a mut self,
+        options: Option<&'a ArrowReaderOptions>,
+    ) -> BoxFuture<'a, ParquetResult<Arc<ParquetMetaData>>> {
         let (reader, bytes) = (ParquetMetaDataReader::new().with_arrow_reader_options(options), self.bytes);
         async move { reader.load_and_finish(self, bytes).await.map(Arc::new) }.boxed()
     }

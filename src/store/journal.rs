@@ -105,7 +105,8 @@ impl Snapshot {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
             other => other.at(&folder)?,
         };
-        let files = entries.map(|entry| Ok(format!("{FOLDER}/{}", entry.at(&folder)?.file_name().to_string_lossy())));
+        let files =
+            entries.map(|entry| Ok(format!("{FOLDER}/{}", entry.at(&folder)?.file_name().to_string_lossy())));
         let mut files = files.collect::<Result<Vec<_>>>()?;
         files.retain(|file| file.ends_with(".jsonl") && !self.manifest.retired.contains_key(file));
         Ok(files)
@@ -117,7 +118,9 @@ impl Snapshot {
         let text = fs::read(&path).at(&path)?;
         let lines = text.split_inclusive(|&byte| byte == b'\n').filter(|line| line.ends_with(b"\n"));
         let run = |(index, line)| {
-            serde_json::from_slice(line).map_err(|cause| Error::input(&path, format!("line {} is damaged ({cause}); delete it to go on", index + 1)))
+            serde_json::from_slice(line).map_err(|cause| {
+                Error::input(&path, format!("line {} is damaged ({cause}); delete it to go on", index + 1))
+            })
         };
         lines.enumerate().map(run).collect()
     }
@@ -127,7 +130,8 @@ impl Transaction {
     pub(crate) fn append_runs(&mut self, mut runs: Vec<Run>) -> Result<()> {
         runs.sort_by_key(|run| run.formula);
         for table in [Table::Runs, Table::Stats] {
-            let batches = runs.chunks(16_384).map(|chunk| Run::batch(table, chunk)).collect::<Result<Vec<_>>>()?;
+            let batches =
+                runs.chunks(16_384).map(|chunk| Run::batch(table, chunk)).collect::<Result<Vec<_>>>()?;
             self.append(table, &batches)?;
         }
         Ok(())

@@ -53,7 +53,11 @@ pub(crate) struct Manifest {
 
 pub(super) fn current_versions() -> BTreeMap<String, u32> {
     let others = [("reader", crate::smtlib::VERSION), ("verdicts", 1)];
-    crate::analysis::VERSIONS.into_iter().chain(others).map(|(name, version)| (name.into(), version)).collect()
+    crate::analysis::VERSIONS
+        .into_iter()
+        .chain(others)
+        .map(|(name, version)| (name.into(), version))
+        .collect()
 }
 
 impl Manifest {
@@ -73,7 +77,8 @@ impl Manifest {
             }
             other => other.at(&path)?,
         };
-        let unreadable = |cause| Error::input(&path, format!("the manifest of the store is damaged: {cause}"));
+        let unreadable =
+            |cause| Error::input(&path, format!("the manifest of the store is damaged: {cause}"));
         if serde_json::from_slice::<Header>(&text).map_err(unreadable)?.format > FORMAT {
             return Err(Error::NewerStore(store.into()));
         }

@@ -20,5 +20,7 @@ pub(crate) use snapshot::{Snapshot, Source};
 pub(crate) use transaction::{Transaction, replace_file};
 
 /// The id of one distinct pair of content and dialect.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default, serde::Serialize, serde::Deserialize)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default, serde::Serialize, serde::Deserialize,
+)]
 pub(crate) struct FormulaId(pub(crate) i64);

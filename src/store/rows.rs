@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use datafusion::arrow::array::{
-    Array, ArrayRef, AsArray, BinaryBuilder, BooleanBuilder, Float64Builder, Int64Builder, ListBuilder, RecordBatch,
-    StringViewBuilder,
+    Array, ArrayRef, AsArray, BinaryBuilder, BooleanBuilder, Float64Builder, Int64Builder, ListBuilder,
+    RecordBatch, StringViewBuilder,
 };
 use datafusion::arrow::datatypes::{DataType, Float64Type, Int64Type, Schema, SchemaRef};
 use datafusion::arrow::json::ReaderBuilder;
@@ -84,7 +84,11 @@ macro_rules! cell {
 
 impl Rows {
     pub(crate) fn new(table: Table) -> Rows {
-        Rows { table, builders: table.columns().iter().map(|column| Builder::new(column.kind)).collect(), cursor: 0 }
+        Rows {
+            table,
+            builders: table.columns().iter().map(|column| Builder::new(column.kind)).collect(),
+            cursor: 0,
+        }
     }
 
     #[inline]
@@ -101,7 +105,9 @@ impl Rows {
     cell!(bytes<'a>, Bytes, &'a [u8]);
 
     pub(crate) fn ints(&mut self, name: &str, values: impl Iterator<Item = i64>) -> &mut Self {
-        let Builder::Ints(column) = self.next(name) else { unreachable!("the schema gives `{name}` another type") };
+        let Builder::Ints(column) = self.next(name) else {
+            unreachable!("the schema gives `{name}` another type")
+        };
         values.for_each(|value| column.values().append_value(value));
         column.append(true);
         self
@@ -110,7 +116,8 @@ impl Rows {
     /// Adds a whole row by name. Unless it is `complete`, the columns that it lacks are NULL.
     pub(crate) fn named(&mut self, cells: &[(&str, Value)], complete: bool) {
         assert!(!complete || cells.len() == self.builders.len(), "the facts and the schema differ");
-        let cells: foldhash::HashMap<&str, &Value> = cells.iter().map(|(name, value)| (*name, value)).collect();
+        let cells: foldhash::HashMap<&str, &Value> =
+            cells.iter().map(|(name, value)| (*name, value)).collect();
         for (column, builder) in self.table.columns().iter().zip(&mut self.builders) {
             let value = cells.get(column.name.as_str()).copied().or((!complete).then_some(&Value::Null));
             assert!(value.is_some_and(|value| builder.push(value)), "no fact fits `{}`", column.name);
@@ -118,7 +125,10 @@ impl Rows {
     }
 
     pub(crate) fn finish(mut self) -> Result<RecordBatch> {
-        Ok(RecordBatch::try_new(self.table.schema(), self.builders.iter_mut().map(Builder::finish).collect())?)
+        Ok(RecordBatch::try_new(
+            self.table.schema(),
+            self.builders.iter_mut().map(Builder::finish).collect(),
+        )?)
     }
 }
 
@@ -136,7 +146,10 @@ pub(crate) fn from_records(schema: SchemaRef, records: &[impl serde::Serialize])
 }
 
 /// A batch from rows that are JSON arrays. Its columns need not have different names.
-pub(crate) fn table_of(columns: &[(impl AsRef<str>, Kind)], rows: impl IntoIterator<Item = serde_json::Value>) -> Result<RecordBatch> {
+pub(crate) fn table_of(
+    columns: &[(impl AsRef<str>, Kind)],
+    rows: impl IntoIterator<Item = serde_json::Value>,
+) -> Result<RecordBatch> {
     let mut builders: Vec<Builder> = columns.iter().map(|(_, kind)| Builder::new(*kind)).collect();
     for row in rows {
         for (index, builder) in builders.iter_mut().enumerate() {
@@ -149,7 +162,8 @@ pub(crate) fn table_of(columns: &[(impl AsRef<str>, Kind)], rows: impl IntoItera
             }
         }
     }
-    let schema = Schema::new(columns.iter().map(|(name, kind)| kind.field(name.as_ref())).collect::<Vec<_>>());
+    let schema =
+        Schema::new(columns.iter().map(|(name, kind)| kind.field(name.as_ref())).collect::<Vec<_>>());
     Ok(RecordBatch::try_new(schema.into(), builders.iter_mut().map(Builder::finish).collect())?)
 }
 

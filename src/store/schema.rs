@@ -88,8 +88,14 @@ tables!(
 
 impl Table {
     /// The tables that follow from `sources`, one formula at a time.
-    pub(crate) const ANALYSED: [Table; 6] =
-        [Table::Formulas, Table::Nodes, Table::Assertions, Table::Variables, Table::Equations, Table::Memberships];
+    pub(crate) const ANALYSED: [Table; 6] = [
+        Table::Formulas,
+        Table::Nodes,
+        Table::Assertions,
+        Table::Variables,
+        Table::Equations,
+        Table::Memberships,
+    ];
 
     pub(crate) fn public() -> impl Iterator<Item = Table> {
         Table::ALL.iter().copied().filter(|table| !table.definition().internal)
@@ -102,9 +108,11 @@ impl Table {
 
     /// With the included columns in place.
     pub(crate) fn definition(self) -> &'static Definition {
-        static PARSED: [OnceLock<Definition>; Table::ALL.len()] = [const { OnceLock::new() }; Table::ALL.len()];
+        static PARSED: [OnceLock<Definition>; Table::ALL.len()] =
+            [const { OnceLock::new() }; Table::ALL.len()];
         PARSED[self as usize].get_or_init(|| {
-            let mut definition: Definition = toml::from_str(self.text()).expect("the embedded schemas are valid");
+            let mut definition: Definition =
+                toml::from_str(self.text()).expect("the embedded schemas are valid");
             if let Some(included) = definition.include {
                 definition.columns.extend_from_slice(&included.definition().columns[1..]);
             }
@@ -117,6 +125,8 @@ impl Table {
     }
 
     pub(crate) fn schema(self) -> SchemaRef {
-        Arc::new(Schema::new(self.columns().iter().map(|column| column.kind.field(&column.name)).collect::<Vec<_>>()))
+        Arc::new(Schema::new(
+            self.columns().iter().map(|column| column.kind.field(&column.name)).collect::<Vec<_>>(),
+        ))
     }
 }

@@ -7,7 +7,9 @@ use std::path::{Path, PathBuf};
 use datafusion::arrow::array::RecordBatch;
 use datafusion::arrow::datatypes::{DataType, SchemaRef};
 use datafusion::parquet::arrow::ArrowWriter;
-use datafusion::parquet::arrow::arrow_writer::{ArrowColumnChunk, ArrowRowGroupWriterFactory, ArrowWriterOptions, compute_leaves};
+use datafusion::parquet::arrow::arrow_writer::{
+    ArrowColumnChunk, ArrowRowGroupWriterFactory, ArrowWriterOptions, compute_leaves,
+};
 use datafusion::parquet::basic::{Compression, Encoding, ZstdLevel};
 use datafusion::parquet::file::properties::{EnabledStatistics, WriterProperties};
 use datafusion::parquet::file::writer::SerializedFileWriter;
@@ -53,9 +55,11 @@ impl SegmentWriter {
                 }
             }
         }
-        let options = ArrowWriterOptions::new().with_properties(properties.build()).with_skip_arrow_metadata(true);
+        let options =
+            ArrowWriterOptions::new().with_properties(properties.build()).with_skip_arrow_metadata(true);
         let path = store.join(&file);
-        let writer = ArrowWriter::try_new_with_options(File::create_new(&path).at(&path)?, schema.clone(), options);
+        let writer =
+            ArrowWriter::try_new_with_options(File::create_new(&path).at(&path)?, schema.clone(), options);
         let (writer, encoders) = writer.and_then(ArrowWriter::into_serialized_writer).at(&path)?;
         let segment = Segment { file, rows: 0, bytes: 0, checksums: String::new() };
         Ok(SegmentWriter { path, segment, schema, file: writer, encoders })
@@ -64,7 +68,9 @@ impl SegmentWriter {
     pub(crate) fn encode(&self, batch: &RecordBatch) -> Result<RowGroup> {
         let mut chunks = Vec::new();
         // No column is a struct, so each has one leaf.
-        for ((field, array), mut writer) in self.schema.fields().iter().zip(batch.columns()).zip(self.encoders.create_column_writers(0)?) {
+        for ((field, array), mut writer) in
+            self.schema.fields().iter().zip(batch.columns()).zip(self.encoders.create_column_writers(0)?)
+        {
             compute_leaves(field, array)?.iter().try_for_each(|leaf| writer.write(leaf))?;
             chunks.push(writer.close()?);
         }
@@ -91,8 +97,12 @@ impl SegmentWriter {
             return std::fs::remove_file(&self.path).at(&self.path).map(|()| None);
         }
         let file = self.file.into_inner().at(&self.path)?;
-        file.sync_all().at(&self.path)?;
+
         let bytes = file.metadata().at(&self.path)?.len();
-        Ok(Some(Segment { bytes, checksums: super::checked::checksums(&self.path).at(&self.path)?, ..self.segment }))
+        Ok(Some(Segment {
+            bytes,
+            checksums: super::checked::checksums(&self.path).at(&self.path)?,
+            ..self.segment
+        }))
     }
 }

@@ -51,6 +51,11 @@ impl Snapshot {
         Ok(Snapshot { manifest: Manifest::read(folder)?, folder: folder.canonicalize().at(folder)? })
     }
 
+    /// Of a store that has nothing and is never written. Its journals go to `folder`.
+    pub(crate) fn empty(folder: &Path) -> Snapshot {
+        Snapshot { folder: folder.into(), manifest: Manifest::empty() }
+    }
+
     pub(crate) fn file(&self, segment: &Segment) -> Result<CheckedFile> {
         CheckedFile::open(&self.folder, segment)
     }
@@ -63,7 +68,8 @@ impl Snapshot {
     pub(super) fn parts_of(&self, segments: &[Segment], schema: &SchemaRef) -> Result<Vec<Part>> {
         let mut parts = Vec::new();
         for segment in segments {
-            let (file, options) = (self.file(segment)?, ArrowReaderOptions::new().with_schema(schema.clone()));
+            let (file, options) =
+                (self.file(segment)?, ArrowReaderOptions::new().with_schema(schema.clone()));
             let metadata = block_on(ArrowReaderMetadata::load_async(&mut file.clone(), options))?;
             let part = |index| Part { file: file.clone(), metadata: metadata.clone(), index };
             parts.extend((0..metadata.metadata().num_row_groups()).map(part));
@@ -84,8 +90,11 @@ impl Snapshot {
     pub(crate) fn source_parts(&self, wanted: &BTreeSet<FormulaId>) -> Result<Vec<Part>> {
         let mut parts = self.parts(Table::Sources)?;
         parts.retain(|part| match part.metadata.metadata().row_group(part.index).column(0).statistics() {
-            Some(Statistics::Int64(ids)) => (ids.min_opt().zip(ids.max_opt()))
-                .is_none_or(|(&first, &last)| wanted.range(FormulaId(first)..=FormulaId(last)).next().is_some()),
+            Some(Statistics::Int64(ids)) => {
+                (ids.min_opt().zip(ids.max_opt())).is_none_or(|(&first, &last)| {
+                    wanted.range(FormulaId(first)..=FormulaId(last)).next().is_some()
+                })
+            }
             _ => true,
         });
         Ok(parts)
@@ -94,7 +103,8 @@ impl Snapshot {
 
 impl Part {
     pub(crate) fn read(&self, columns: &[&str]) -> Result<RecordBatch> {
-        let mut builder = ParquetRecordBatchStreamBuilder::new_with_metadata(self.file.clone(), self.metadata.clone());
+        let mut builder =
+            ParquetRecordBatchStreamBuilder::new_with_metadata(self.file.clone(), self.metadata.clone());
         if !columns.is_empty() {
             let mask = ProjectionMask::columns(builder.parquet_schema(), columns.iter().copied());
             builder = builder.with_projection(mask);
@@ -107,7 +117,8 @@ impl Part {
     /// The rows of this part of `sources` for which `wanted` holds.
     pub(crate) fn sources(&self, wanted: impl Fn(&FormulaId) -> bool) -> Result<Vec<Source>> {
         let batch = self.read(&[])?;
-        let (ids, dialects, contents) = (batch.ints("formula"), batch.texts("dialect"), batch.texts("content"));
+        let (ids, dialects, contents) =
+            (batch.ints("formula"), batch.texts("dialect"), batch.texts("content"));
         let raw = batch.array("raw").as_binary::<i32>();
         let source = |row| {
             let formula = ids(row).map(FormulaId).filter(&wanted)?;

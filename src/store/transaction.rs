@@ -44,13 +44,15 @@ pub(crate) struct Transaction {
 /// Writes `path` so that it holds either its old content or all of `content`.
 pub(crate) fn replace_file(path: &Path, content: &[u8]) -> Result<()> {
     let draft = path.with_extension(format!("{:08x}.draft", rand::random::<u32>()));
-    let written = File::create_new(&draft).and_then(|mut file| file.write_all(content).and_then(|()| file.sync_all()));
+    let written =
+        File::create_new(&draft).and_then(|mut file| file.write_all(content).and_then(|()| file.sync_all()));
     written.and_then(|()| fs::rename(&draft, path)).inspect_err(|_| _ = fs::remove_file(&draft)).at(path)?;
-    sync_folder(path.parent().unwrap_or(path))
+    sync(path.parent().unwrap_or(path))
 }
 
-fn sync_folder(folder: &Path) -> Result<()> {
-    File::open(folder).and_then(|folder| folder.sync_all()).at(folder)
+/// Waits until a file or a folder is on the disk.
+fn sync(path: &Path) -> Result<()> {
+    File::open(path).and_then(|file| file.sync_all()).at(path)
 }
 
 impl Transaction {
@@ -63,7 +65,10 @@ impl Transaction {
             if missing() {
                 // A commit deletes the segments that the manifest does not list.
                 if folder.join(SEGMENTS).exists() {
-                    return Err(Error::input(folder, "the folder has `segments` but no `manifest.json`; restore it or use another --db"));
+                    return Err(Error::input(
+                        folder,
+                        "the folder has `segments` but no `manifest.json`; restore it or use another --db",
+                    ));
                 }
                 write_manifest(folder, &Manifest::empty())?;
             }
@@ -96,7 +101,11 @@ impl Transaction {
             Guard::Lock(_) => SEGMENTS.into(),
             Guard::Scratch(folder) => folder.path().to_string_lossy(),
         };
-        let file = format!("{folder}/{name}-{}-{:08x}.parquet", self.snapshot.manifest.generation + 1, rand::random::<u32>());
+        let file = format!(
+            "{folder}/{name}-{}-{:08x}.parquet",
+            self.snapshot.manifest.generation + 1,
+            rand::random::<u32>()
+        );
         SegmentWriter::create(&self.snapshot.folder, file, schema)
     }
 
@@ -133,10 +142,15 @@ impl Transaction {
     }
 
     /// Replaces the segments of `table` from the `first` on by one, passing each batch through `change`.
-    pub(crate) fn rewrite(&mut self, table: Table, first: usize, change: impl Fn(RecordBatch) -> Result<RecordBatch>) -> Result<()> {
+    pub(crate) fn rewrite(
+        &mut self,
+        table: Table,
+        first: usize,
+        change: impl Fn(RecordBatch) -> Result<RecordBatch>,
+    ) -> Result<()> {
         let (schema, mut writer) = (table.schema(), self.table_writer(table)?);
         let old = self.manifest().tables.entry(table).or_default().split_off(first);
-        
+
         let (mut pending, mut bytes) = (Vec::new(), 0);
         for part in self.snapshot.parts_of(&old, &schema)? {
             let batch = change(part.read(&[])?)?;
@@ -174,11 +188,14 @@ impl Transaction {
         manifest.retired.extend(self.before.difference(&live).map(|file| (file.clone(), now)));
         manifest.retired.retain(|file, since| {
             let path = folder.join(file);
-            let ours = file.split_once('/').is_some_and(|(parent, name)| [SEGMENTS, super::journal::FOLDER].contains(&parent) && !name.contains('/'));
+            let ours = file.split_once('/').is_some_and(|(parent, name)| {
+                [SEGMENTS, super::journal::FOLDER].contains(&parent) && !name.contains('/')
+            });
             ours && (now < *since + GRACE.as_secs() || (fs::remove_file(&path).is_err() && path.exists()))
         });
         manifest.generation += 1;
-        sync_folder(&folder.join(SEGMENTS))?;
+        live.difference(&self.before).try_for_each(|file| sync(&folder.join(file)))?;
+        sync(&folder.join(SEGMENTS))?;
         write_manifest(folder, manifest)?;
 
         // What is neither live nor retired was left by a writer that failed, or merged before any reader saw it.
@@ -203,7 +220,9 @@ fn lock(folder: &Path, progress: &Progress) -> Result<File> {
         match file.try_lock() {
             Ok(()) => break,
             Err(TryLockError::Error(error)) => return Err(error).at(&path),
-            Err(TryLockError::WouldBlock) if attempt == 20 => progress.note("Waiting for another writer of the store."),
+            Err(TryLockError::WouldBlock) if attempt == 20 => {
+                progress.note("Waiting for another writer of the store.")
+            }
             Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(25)),
         }
         progress.go_on()?;

@@ -9,7 +9,8 @@ pub(super) const FUNCTION: Function = Function {
 
 fn through(formula: &Formula, pipe: &Pipe) -> Result<Formula, String> {
     let reply = pipe(&Printer::new(formula).script().map_err(|cause| cause.to_string())?)?;
-    let formula = smtlib::read(&reply, Dialect::detect(&reply)).map_err(|error| format!("its output cannot be read: {error}"))?;
+    let formula = smtlib::read(&reply, Dialect::detect(&reply))
+        .map_err(|error| format!("its output cannot be read: {error}"))?;
     // An empty script is satisfiable, which would pass for a result.
     if formula.commands.is_empty() { Err("it printed no script".into()) } else { Ok(formula) }
 }

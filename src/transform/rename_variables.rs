@@ -11,8 +11,10 @@ pub(super) const FUNCTION: Function = Function {
 };
 
 fn rename(mut formula: Formula) -> Formula {
-    let used = formula.in_reading_order(formula.roots()).into_iter().filter(|&id| formula.op(id) == Op::Variable);
-    let order: IndexSet<SymbolId> = used.map(|id| formula.symbol_id(id)).chain(formula.symbol_ids()).collect();
+    let used =
+        formula.in_reading_order(formula.roots()).into_iter().filter(|&id| formula.op(id) == Op::Variable);
+    let order: IndexSet<SymbolId> =
+        used.map(|id| formula.symbol_id(id)).chain(formula.symbol_ids()).collect();
     let mut counts: HashMap<&str, usize> = HashMap::default();
     for id in order {
         let symbol = &mut formula.symbols[id.index()];

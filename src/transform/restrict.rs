@@ -51,14 +51,21 @@ fn restrict(formula: Formula, keeps: fn(&Formula, NodeId) -> bool) -> Formula {
         let (op, children) = (formula.op(id), formula.children(id).to_vec());
         let operands: Vec<Between> = children.iter().map(|child| bounds[child.index()]).collect();
         let encoded = match (op, &children[..]) {
-            (Op::Eq | Op::Distinct, &[a, b]) => [(a, b), (b, a)].into_iter().find_map(|(ite, other)| encoded_condition(&formula, ite, other, op == Op::Eq)),
+            (Op::Eq | Op::Distinct, &[a, b]) => [(a, b), (b, a)]
+                .into_iter()
+                .find_map(|(ite, other)| encoded_condition(&formula, ite, other, op == Op::Eq)),
             _ => None,
         };
         let own = match encoded.map(|(condition, value)| (bounds[condition.index()], value)) {
             Some((condition, true)) => condition,
             Some((condition, false)) => not(&mut formula, condition),
             None if formula.is_connective(id) && operands.iter().all(|operand| operand.is_exact()) => {
-                Between::exactly(formula.with_children(id, &operands.iter().map(|operand| operand.weaker).collect::<Vec<_>>()))
+                Between::exactly(
+                    formula.with_children(
+                        id,
+                        &operands.iter().map(|operand| operand.weaker).collect::<Vec<_>>(),
+                    ),
+                )
             }
             None if formula.is_connective(id) => connective(&mut formula, op, &operands),
             None if formula.is_atom(id) && !keeps(&formula, id) => dropped,
@@ -66,7 +73,8 @@ fn restrict(formula: Formula, keeps: fn(&Formula, NodeId) -> bool) -> Formula {
                 for (&child, operand) in children.iter().zip(&operands) {
                     if !operand.is_exact() && inside_terms.of(child) == child {
                         conditions += 1;
-                        inside_terms.set(child, formula.variable(&format!("condition{conditions:02}"), Sort::BOOL));
+                        inside_terms
+                            .set(child, formula.variable(&format!("condition{conditions:02}"), Sort::BOOL));
                     }
                 }
                 Between::exactly(inside_terms.rebuilt(&mut formula, id))
@@ -109,14 +117,18 @@ fn connective(formula: &mut Formula, op: Op, operands: &[Between]) -> Between {
         (Op::And | Op::Or, _) => junction(formula, op, operands),
         (Op::Ite, &[condition, then, otherwise]) => ite(formula, condition, then, otherwise),
         (Op::Implies, [premises @ .., conclusion]) => {
-            let cases: Vec<Between> = premises.iter().map(|&premise| not(formula, premise)).chain([*conclusion]).collect();
+            let cases: Vec<Between> =
+                premises.iter().map(|&premise| not(formula, premise)).chain([*conclusion]).collect();
             junction(formula, Op::Or, &cases)
         }
         (Op::Eq, _) => {
-            let pairs: Vec<Between> = operands.windows(2).map(|pair| iff(formula, pair[0], pair[1])).collect();
+            let pairs: Vec<Between> =
+                operands.windows(2).map(|pair| iff(formula, pair[0], pair[1])).collect();
             junction(formula, Op::And, &pairs)
         }
-        (Op::Xor, [first, rest @ ..]) | (Op::Distinct, [first, rest @ ..]) if op == Op::Xor || rest.len() == 1 => {
+        (Op::Xor, [first, rest @ ..]) | (Op::Distinct, [first, rest @ ..])
+            if op == Op::Xor || rest.len() == 1 =>
+        {
             rest.iter().fold(*first, |parity, &next| {
                 let same = iff(formula, parity, next);
                 not(formula, same)

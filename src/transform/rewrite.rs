@@ -37,7 +37,10 @@ impl Formula {
     }
 
     /// Puts any number of assertions in the place of each.
-    pub(super) fn with_assertions<I: IntoIterator<Item = NodeId>>(mut self, replace: impl Fn(&Formula, NodeId) -> I) -> Formula {
+    pub(super) fn with_assertions<I: IntoIterator<Item = NodeId>>(
+        mut self,
+        replace: impl Fn(&Formula, NodeId) -> I,
+    ) -> Formula {
         let mut commands = Vec::new();
         for command in std::mem::take(&mut self.commands) {
             match command {
@@ -61,7 +64,9 @@ impl Formula {
     pub(super) fn junction(&mut self, op: Op, operands: impl IntoIterator<Item = NodeId>) -> NodeId {
         let (neutral, absorbing) = (self.boolean(op == Op::And), self.boolean(op != Op::And));
         let operands: indexmap::IndexSet<NodeId> = operands.into_iter().filter(|&id| id != neutral).collect();
-        let decides = |&id: &NodeId| id == absorbing || matches!(self.term(id), (Op::Not, [inner]) if operands.contains(inner));
+        let decides = |&id: &NodeId| {
+            id == absorbing || matches!(self.term(id), (Op::Not, [inner]) if operands.contains(inner))
+        };
         match operands.len() {
             _ if operands.iter().any(decides) => absorbing,
             0 => neutral,

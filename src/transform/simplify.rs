@@ -59,7 +59,9 @@ fn simplify(mut formula: Formula) -> Formula {
 /// Sums and products of other sorts than Int are left alone.
 fn is_flattened(formula: &Formula, id: NodeId) -> bool {
     let (op, operands) = formula.term(id);
-    op.is_associative() && formula.sort(id).is_evaluated() && operands.iter().all(|&operand| formula.sort(operand) == formula.sort(id))
+    op.is_associative()
+        && formula.sort(id).is_evaluated()
+        && operands.iter().all(|&operand| formula.sort(operand) == formula.sort(id))
 }
 
 fn joined(formula: &mut Formula, op: Op, operands: Vec<NodeId>) -> NodeId {
@@ -72,7 +74,8 @@ fn joined(formula: &mut Formula, op: Op, operands: Vec<NodeId>) -> NodeId {
         _ => constant(formula, op, Vec::new()),
     };
     let mut merged = Vec::new();
-    let same_kind = |&a: &NodeId, &b: &NodeId| literal(formula, op, a).is_some() && literal(formula, op, b).is_some();
+    let same_kind =
+        |&a: &NodeId, &b: &NodeId| literal(formula, op, a).is_some() && literal(formula, op, b).is_some();
     let operands: Vec<NodeId> = operands.into_iter().filter(|&operand| operand != neutral).collect();
     for run in operands.chunk_by(same_kind).collect::<Vec<_>>() {
         let words = || run.iter().filter_map(|&operand| literal(formula, op, operand));
@@ -86,7 +89,10 @@ fn joined(formula: &mut Formula, op: Op, operands: Vec<NodeId>) -> NodeId {
     if matches!(op, Op::Add | Op::Mul) {
         merged.dedup_by(|next, kept| {
             let combine = if op == Op::Add { i64::checked_add } else { i64::checked_mul };
-            let value = formula.small_integer(*kept).zip(formula.small_integer(*next)).and_then(|(a, b)| combine(a, b));
+            let value = formula
+                .small_integer(*kept)
+                .zip(formula.small_integer(*next))
+                .and_then(|(a, b)| combine(a, b));
             value.map(|value| *kept = formula.integer(&value.to_string())).is_some()
         });
         merged.retain(|&operand| operand != neutral);
@@ -116,11 +122,23 @@ fn shortened(formula: &mut Formula, id: NodeId) -> NodeId {
     let is = |id, op| formula.op(id) == op;
     match formula.term(id) {
         (Op::Not, &[inner]) => formula.negation(inner),
-        (Op::Ite, &[condition, branch, _]) if is(condition, Op::True) && formula.sort(branch) == formula.sort(id) => branch,
-        (Op::Ite, &[condition, _, branch]) if is(condition, Op::False) && formula.sort(branch) == formula.sort(id) => branch,
+        (Op::Ite, &[condition, branch, _])
+            if is(condition, Op::True) && formula.sort(branch) == formula.sort(id) =>
+        {
+            branch
+        }
+        (Op::Ite, &[condition, _, branch])
+            if is(condition, Op::False) && formula.sort(branch) == formula.sort(id) =>
+        {
+            branch
+        }
         (Op::Implies, &[premise, conclusion]) if is(premise, Op::True) => conclusion,
         (Op::Xor, &[term, neutral] | &[neutral, term]) if is(neutral, Op::False) => term,
-        (Op::Sub, &[term, zero]) if formula.small_integer(zero) == Some(0) && formula.sort(term) == Sort::INT => term,
+        (Op::Sub, &[term, zero])
+            if formula.small_integer(zero) == Some(0) && formula.sort(term) == Sort::INT =>
+        {
+            term
+        }
         _ => id,
     }
 }

@@ -12,7 +12,8 @@ fn split(formula: Formula) -> Vec<Formula> {
     let formula = formula.into_first_query();
     let (survey, conjuncts) = (Survey::of(&formula), conjuncts(&formula));
     let has_binder = survey.live.iter().any(|&id| formula.op(id).is_binder());
-    let is_plain = |id: &NodeId| formula.sort(*id).is_evaluated() || formula.sorts.is_bit_vector(formula.sort(*id));
+    let is_plain =
+        |id: &NodeId| formula.sort(*id).is_evaluated() || formula.sorts.is_bit_vector(formula.sort(*id));
     // A model also fixes what division by zero and other partial operators give, and how large each
     // declared sort is. Conjuncts that can see one of those choices stay together.
     let global = |id: NodeId| match formula.term(id) {
@@ -26,7 +27,9 @@ fn split(formula: Formula) -> Vec<Formula> {
         parts.resize(parts.len().max(index + 1), Vec::new());
         parts[index].push(conjunct);
     }
-    if parts.len() < 2 || formula.commands.iter().any(|command| matches!(command, Command::DefineRecursive(_))) {
+    if parts.len() < 2
+        || formula.commands.iter().any(|command| matches!(command, Command::DefineRecursive(_)))
+    {
         return vec![formula];
     }
     let part = |conjuncts: &Vec<NodeId>| {

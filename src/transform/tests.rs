@@ -12,13 +12,20 @@ fn applied(name: &str, terms: &[impl AsRef<str>]) -> Vec<Formula> {
 
 fn assertions(formula: &Formula) -> Vec<String> {
     let script = Printer::new(formula).script().unwrap();
-    script.lines().filter_map(|line| line.strip_prefix("(assert ")?.strip_suffix(')')).map(String::from).collect()
+    script
+        .lines()
+        .filter_map(|line| line.strip_prefix("(assert ")?.strip_suffix(')'))
+        .map(String::from)
+        .collect()
 }
 
 /// For each small value of `x`, `y` and `i`, whether some values of the Boolean variables satisfy the formula.
 fn models(formula: &Formula) -> Vec<bool> {
     let words = ["", "a", "ab"].map(|word| Value::Word(word.chars().map(u32::from).collect()));
-    let booleans: Vec<NodeId> = formula.ids().filter(|&id| formula.op(id) == Op::Variable && formula.sort(id) == Sort::BOOL).collect();
+    let booleans: Vec<NodeId> = formula
+        .ids()
+        .filter(|&id| formula.op(id) == Op::Variable && formula.sort(id) == Sort::BOOL)
+        .collect();
     let holds = |case: usize, bits: usize| {
         Evaluator::default().holds(formula, |id| match formula.symbol(formula.symbol_id(id)).name.as_str() {
             "x" => Some(words[case % 3].clone()),
@@ -36,7 +43,14 @@ fn samples() -> impl Iterator<Item = Vec<String>> {
 
 #[test]
 fn rewrites_and_parts_keep_the_models() {
-    for name in ["DisjoinConstraints", "ReduceNegations", "EqualsTrue", "InlineDefinitions", "Simplify", "SplitIndependent"] {
+    for name in [
+        "DisjoinConstraints",
+        "ReduceNegations",
+        "EqualsTrue",
+        "InlineDefinitions",
+        "Simplify",
+        "SplitIndependent",
+    ] {
         for terms in samples() {
             let parts: Vec<Vec<bool>> = applied(name, &terms).iter().map(models).collect();
             let together: Vec<bool> = (0..27).map(|case| parts.iter().all(|part| part[case])).collect();
@@ -47,16 +61,25 @@ fn rewrites_and_parts_keep_the_models() {
 
 #[test]
 fn restrictions_lose_no_model_and_keep_one_kind_of_atom() {
-    let kinds: [(&str, fn(&Formula, NodeId) -> bool); 3] = [
-        ("Restrict2WEQ", Formula::is_word_equation),
+    let kinds = [
+        ("Restrict2WEQ", Formula::is_word_equation as fn(&Formula, NodeId) -> bool),
         ("Restrict2Length", Formula::is_integer_comparison),
         ("Restrict2RegEx", |formula, id| formula.op(id) == Op::InRe),
     ];
     for (name, keeps) in kinds {
         for terms in samples() {
             let restricted = applied(name, &terms).remove(0);
-            assert!(restricted.ids().all(|id| !restricted.is_atom(id) || keeps(&restricted, id)), "{name} of {terms:?}");
-            assert!(models(&formula(&script(&terms))).into_iter().zip(models(&restricted)).all(|(old, new)| new || !old), "{name} of {terms:?}");
+            assert!(
+                restricted.ids().all(|id| !restricted.is_atom(id) || keeps(&restricted, id)),
+                "{name} of {terms:?}"
+            );
+            assert!(
+                models(&formula(&script(&terms)))
+                    .into_iter()
+                    .zip(models(&restricted))
+                    .all(|(old, new)| new || !old),
+                "{name} of {terms:?}"
+            );
         }
     }
 }
@@ -65,7 +88,11 @@ fn restrictions_lose_no_model_and_keep_one_kind_of_atom() {
 fn renaming_changes_only_the_names() {
     for terms in samples() {
         let mut renamed = applied("RenameVariables", &terms).remove(0);
-        renamed.symbols.iter_mut().zip(["x", "y", "i", "p", "q"]).for_each(|(symbol, old)| symbol.name = old.into());
+        renamed
+            .symbols
+            .iter_mut()
+            .zip(["x", "y", "i", "p", "q"])
+            .for_each(|(symbol, old)| symbol.name = old.into());
         assert_eq!(assertions(&renamed), terms);
     }
 }
@@ -82,12 +109,21 @@ fn each_function_does_what_it_says() {
         ("RenameVariables", &["(= y x)", "(= q (> i 0))"], &["(= str01 str02)", "(= bool01 (> int01 0))"]),
         ("DisjoinConstraints", &["(and p (and q (or p q)))"], &["p", "q", "(or p q)"]),
         ("ReduceNegations", &["(not (not (not p)))"], &["(not p)"]),
-        ("EqualsTrue", &["(not (= true p))", "(xor (= q true) (= p false))"], &["(not p)", "(xor q (= p false))"]),
+        (
+            "EqualsTrue",
+            &["(not (= true p))", "(xor (= q true) (= p false))"],
+            &["(not p)", "(xor q (= p false))"],
+        ),
         ("InlineDefinitions", &["(= p (= x y))", "(not p)"], &["(not (= x y))"]),
-        ("Simplify", &["(and true (= (str.++ \"a\" (str.++ \"b\" x) \"\") (str.from_int (+ 1 2))))"], &["(= (str.++ \"ab\" x) \"3\")"]),
+        (
+            "Simplify",
+            &["(and true (= (str.++ \"a\" (str.++ \"b\" x) \"\") (str.from_int (+ 1 2))))"],
+            &["(= (str.++ \"ab\" x) \"3\")"],
+        ),
     ] {
         assert_eq!(assertions(&applied(name, terms)[0]), expected, "{name}");
     }
-    let parts: Vec<Vec<String>> = applied("SplitIndependent", &["(and (= x y) (> i 0))", "(< i 5)"]).iter().map(assertions).collect();
+    let parts: Vec<Vec<String>> =
+        applied("SplitIndependent", &["(and (= x y) (> i 0))", "(< i 5)"]).iter().map(assertions).collect();
     assert_eq!(parts, [&["(= x y)"][..], &["(> i 0)", "(< i 5)"]]);
 }

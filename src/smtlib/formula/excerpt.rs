@@ -10,7 +10,8 @@ impl Formula {
     /// A formula that asserts `assertions` and declares only the symbols that they need. It has no status.
     /// `self` must have no scopes.
     pub(crate) fn excerpt(&self, assertions: &[NodeId]) -> Formula {
-        let mut copy = Formula { sorts: self.sorts.clone(), credits: self.credits.clone(), ..Formula::default() };
+        let mut copy =
+            Formula { sorts: self.sorts.clone(), credits: self.credits.clone(), ..Formula::default() };
         let mut recursive = Vec::new();
         for command in &self.commands {
             match command {
@@ -26,7 +27,8 @@ impl Formula {
 
         let has_symbol = |id: NodeId| matches!(self.op(id), Op::Variable | Op::Bound | Op::Apply);
         let defined: BTreeSet<SymbolId> = definitions().map(|each| each.function).collect();
-        let used: BTreeSet<SymbolId> = nodes.iter().filter(|&&id| has_symbol(id)).map(|&id| self.symbol_id(id)).collect();
+        let used: BTreeSet<SymbolId> =
+            nodes.iter().filter(|&&id| has_symbol(id)).map(|&id| self.symbol_id(id)).collect();
         let mut symbols = BTreeMap::new();
         for &old in used.union(&defined) {
             let symbol = self.symbol(old);
@@ -42,7 +44,9 @@ impl Formula {
             let payload = match op {
                 _ if has_symbol(id) => symbols[&self.symbol_id(id)].0,
                 Op::Literal => copy.words.insert_full(self.word(id).into()).0 as u32,
-                _ if op.is_indexed() || matches!(op, Op::Numeral | Op::Constant | Op::Theory) => copy.intern_text(self.text(id)),
+                _ if op.is_indexed() || matches!(op, Op::Numeral | Op::Constant | Op::Theory) => {
+                    copy.intern_text(self.text(id))
+                }
                 _ => 0,
             };
             let children: Vec<NodeId> = children.iter().map(|child| copies[child]).collect();
@@ -53,7 +57,9 @@ impl Formula {
             parameters: old.parameters.iter().map(|parameter| copies[parameter]).collect(),
             body: copies[&old.body],
         };
-        copy.commands.extend(recursive.iter().map(|group| Command::DefineRecursive(group.iter().map(definition).collect())));
+        copy.commands.extend(
+            recursive.iter().map(|group| Command::DefineRecursive(group.iter().map(definition).collect())),
+        );
         copy.commands.extend(assertions.iter().map(|id| Command::Assert(copies[id])));
         copy
     }

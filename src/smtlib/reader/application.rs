@@ -76,7 +76,9 @@ impl<'a> Reader<'a> {
             return Ok(self.tester(constructor));
         }
         Err(match meaning {
-            Meaning::Term(_) => Cause::Expected { expected: "a function", found: format!("the constant `{text}`") },
+            Meaning::Term(_) => {
+                Cause::Expected { expected: "a function", found: format!("the constant `{text}`") }
+            }
             _ => Cause::Undeclared { kind: "function", name: excerpt(name) },
         }
         .at(at))
@@ -87,7 +89,12 @@ impl<'a> Reader<'a> {
     }
 
     /// `(_ name index...)` or `(as name sort)`, where `kind` is the first word.
-    pub(super) fn compound_head(&mut self, kind: &str, items: &[Sexpr<'a>], at: usize) -> Result<Head, Fault> {
+    pub(super) fn compound_head(
+        &mut self,
+        kind: &str,
+        items: &[Sexpr<'a>],
+        at: usize,
+    ) -> Result<Head, Fault> {
         let (name, indices) = match (kind, items) {
             ("as", [name, sort]) => {
                 let (name, sort) = (name.name()?, self.sort_of(sort, &[])?);
@@ -117,25 +124,36 @@ impl<'a> Reader<'a> {
                 let indices = indices.iter().map(Sexpr::number).collect::<Result<_, _>>()?;
                 Ok(generic(format!("(_ {name} {digits})"), rule, indices))
             }
-            _ => Err(Cause::Undeclared { kind: "indexed function", name: format!("(_ {name} {digits})") }.at(at)),
+            _ => {
+                Err(Cause::Undeclared { kind: "indexed function", name: format!("(_ {name} {digits})") }
+                    .at(at))
+            }
         }
     }
 
     /// The same forms as [`Self::compound_head`], standing alone.
-    pub(super) fn compound_constant(&mut self, kind: &str, items: &[Sexpr<'a>], at: usize) -> Result<NodeId, Fault> {
+    pub(super) fn compound_constant(
+        &mut self,
+        kind: &str,
+        items: &[Sexpr<'a>],
+        at: usize,
+    ) -> Result<NodeId, Fault> {
         if let [first, second] = items {
             let name = first.name()?;
             if let ("as", Meaning::Term(term)) = (kind, self.scopes.meaning(name.as_bytes())) {
                 return Ok(term);
             }
             if kind == "_" && name == "char" {
-                let code = second.name()?.strip_prefix("#x").and_then(|hex| u32::from_str_radix(hex, 16).ok());
+                let code =
+                    second.name()?.strip_prefix("#x").and_then(|hex| u32::from_str_radix(hex, 16).ok());
                 return match code.ok_or_else(|| second.unexpected("a hexadecimal code point"))? {
                     code @ ..=MAX_CHAR => Ok(self.formula.literal(vec![code])),
                     code => Err(Cause::BeyondAlphabet(code).at(at)),
                 };
             }
-            if kind == "_" && name.strip_prefix("bv").is_some_and(|value| value.parse::<num_bigint::BigUint>().is_ok()) {
+            if kind == "_"
+                && name.strip_prefix("bv").is_some_and(|value| value.parse::<num_bigint::BigUint>().is_ok())
+            {
                 let width = second.number()?;
                 let sort = self.formula.sorts.indexed("BitVec", &[width]);
                 return Ok(self.constant(&format!("(_ {name} {width})"), sort));
@@ -199,7 +217,8 @@ impl<'a> Reader<'a> {
                 if bounds.iter().any(|&bound| self.formula.op(bound) != Op::Numeral) {
                     return Err(Cause::IllSorted("the bounds of `re.loop` must be numerals".into()).at(at));
                 }
-                let digits = bounds.iter().map(|&bound| self.formula.text(bound)).collect::<Vec<_>>().join(" ");
+                let digits =
+                    bounds.iter().map(|&bound| self.formula.text(bound)).collect::<Vec<_>>().join(" ");
                 if bounds.len() == 1 {
                     return self.at_least(&digits, &[*regex], at);
                 }
@@ -230,7 +249,11 @@ impl<'a> Reader<'a> {
     }
 
     fn ill_sorted_argument(&self, name: &str, position: usize, argument: NodeId, wanted: Sort) -> Cause {
-        self.ill_sorted(&format!("argument {} of `{name}`", position + 1), self.formula.sort(argument), wanted)
+        self.ill_sorted(
+            &format!("argument {} of `{name}`", position + 1),
+            self.formula.sort(argument),
+            wanted,
+        )
     }
 
     fn check_arguments(&self, name: &str, wanted: &[Sort], arguments: &[NodeId]) -> Result<(), Cause> {
@@ -266,7 +289,13 @@ impl<'a> Reader<'a> {
         }
         let mut template: Vec<NodeId> = seen.into_iter().collect();
         template.sort_unstable();
-        self.macros.push(Macro { name: name.into(), parameters, body, template, expansions: HashMap::default() });
+        self.macros.push(Macro {
+            name: name.into(),
+            parameters,
+            body,
+            template,
+            expansions: HashMap::default(),
+        });
         Meaning::Macro(self.macros.len() as u32 - 1)
     }
 
@@ -276,16 +305,21 @@ impl<'a> Reader<'a> {
             return Ok(known);
         }
         self.check_arguments(&definition.name, &self.sorts_of(&definition.parameters), arguments)?;
-        let mut replaced: HashMap<NodeId, NodeId> = definition.parameters.iter().copied().zip(arguments.iter().copied()).collect();
+        let mut replaced: HashMap<NodeId, NodeId> =
+            definition.parameters.iter().copied().zip(arguments.iter().copied()).collect();
         let mut children = Vec::new();
         for &id in &definition.template {
             children.clear();
-            children.extend(self.formula.children(id).iter().map(|child| *replaced.get(child).unwrap_or(child)));
+            children
+                .extend(self.formula.children(id).iter().map(|child| *replaced.get(child).unwrap_or(child)));
             self.expansion_work += 1 + children.len();
             replaced.insert(id, self.formula.with_children(id, &children));
         }
         if self.expansion_work > MAX_EXPANSION {
-            return Err(Cause::Limit { limit: MAX_EXPANSION, what: "nodes and edges from expanding `define-fun`" });
+            return Err(Cause::Limit {
+                limit: MAX_EXPANSION,
+                what: "nodes and edges from expanding `define-fun`",
+            });
         }
         let expansion = *replaced.get(&definition.body).unwrap_or(&definition.body);
         self.macros[index].expansions.insert(arguments.into(), expansion);

@@ -74,12 +74,16 @@ impl<'a> Reader<'a> {
         match (ahead.next()?, ahead.next()?) {
             (Token::Atom(b":status"), Token::Atom(value) | Token::Quoted(value) | Token::Literal(value)) => {
                 let all = [Status::Sat, Status::Unsat, Status::Unknown];
-                self.status = all.into_iter().find(|status| status.name().as_bytes().eq_ignore_ascii_case(value));
+                self.status =
+                    all.into_iter().find(|status| status.name().as_bytes().eq_ignore_ascii_case(value));
             }
             (Token::Atom(b":global-declarations" | b":global-decls"), value) => {
                 self.formula.global_declarations = value == Token::Atom(b"true");
             }
-            (Token::Atom(key @ (b":source" | b":license" | b":category")), Token::Quoted(text) | Token::Literal(text)) => {
+            (
+                Token::Atom(key @ (b":source" | b":license" | b":category")),
+                Token::Quoted(text) | Token::Literal(text),
+            ) => {
                 self.formula.credits.push((excerpt(key), String::from_utf8_lossy(text).into()));
             }
             _ => {}
@@ -121,7 +125,8 @@ impl<'a> Reader<'a> {
             [_, extra, ..] => return Err(extra.unexpected("`)`")),
         };
         let change = if push { i64::from(count) } else { -i64::from(count) };
-        let depth = self.scopes.depth().checked_add_signed(change).ok_or_else(|| Cause::PopTooFar.at(opened))?;
+        let depth =
+            self.scopes.depth().checked_add_signed(change).ok_or_else(|| Cause::PopTooFar.at(opened))?;
         self.scopes.go_to(depth, self.formula.global_declarations);
         self.formula.commands.push(if push { Command::Push(count) } else { Command::Pop(count) });
         Ok(())
@@ -191,7 +196,11 @@ impl<'a> Reader<'a> {
     }
 
     /// Reads the body of a definition, and returns its parameters with it.
-    pub(in crate::smtlib) fn body(&mut self, names: SortedNames<'a>, sort: Sort) -> Result<(Vec<NodeId>, NodeId), Fault> {
+    pub(in crate::smtlib) fn body(
+        &mut self,
+        names: SortedNames<'a>,
+        sort: Sort,
+    ) -> Result<(Vec<NodeId>, NodeId), Fault> {
         let mark = self.scopes.mark();
         let parameters = self.bind_variables(names);
         let body = self.term_of_sort(sort, "the body of the definition");
@@ -208,7 +217,8 @@ impl<'a> Reader<'a> {
         let (name, at) = self.new_name()?;
         let (names, sort) = if with_parameters { self.signature()? } else { (Vec::new(), self.sort()?) };
         let (parameters, body) = self.body(names, sort)?;
-        let meaning = if parameters.is_empty() { Meaning::Term(body) } else { self.add_macro(name, parameters, body) };
+        let meaning =
+            if parameters.is_empty() { Meaning::Term(body) } else { self.add_macro(name, parameters, body) };
         self.introduce(name.as_bytes(), at, meaning)?;
         self.lexer.close()
     }

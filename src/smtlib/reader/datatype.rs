@@ -45,15 +45,18 @@ impl<'a> Reader<'a> {
         for Datatype { name, at, parameters, .. } in &datatypes {
             self.introduce_sort(name, *at, SortMeaning::Declared { arity: parameters.len() })?;
             heads.push(format!("({} {})", quoted(name), parameters.len()));
-            let own = self.formula.sorts.applied(&quoted(name), parameters.iter().map(|&(_, sort)| sort).collect());
+            let own =
+                self.formula.sorts.applied(&quoted(name), parameters.iter().map(|&(_, sort)| sort).collect());
             own_names.push((*name, own.map_err(|cause| cause.at(*at))?));
         }
         for (datatype, &(_, own)) in datatypes.iter().zip(&own_names) {
             // The older form names a parametric datatype without its arguments.
             let in_scope = [&datatype.parameters[..], &own_names].concat();
-            let constructors = datatype.constructors.iter().map(|tree| self.constructor(tree, own, &in_scope));
+            let constructors =
+                datatype.constructors.iter().map(|tree| self.constructor(tree, own, &in_scope));
             let constructors = constructors.collect::<Result<Vec<_>, _>>()?.join(" ");
-            let parameters: Vec<&str> = datatype.parameters.iter().map(|&(_, s)| self.formula.sorts.text(s)).collect();
+            let parameters: Vec<&str> =
+                datatype.parameters.iter().map(|&(_, s)| self.formula.sorts.text(s)).collect();
             texts.push(match parameters.as_slice() {
                 [] => format!("({constructors})"),
                 _ => format!("(par ({}) ({constructors}))", parameters.join(" ")),
@@ -66,7 +69,9 @@ impl<'a> Reader<'a> {
 
     fn datatype<'t>(&mut self, head: &Sexpr<'a>, body: &'t Sexpr<'a>) -> Result<Datatype<'t, 'a>, Fault> {
         let (parameters, constructors) = match body.list()? {
-            [par, parameters, constructors] if par.is("par") => (self.sort_parameters(parameters)?, constructors.list()?),
+            [par, parameters, constructors] if par.is("par") => {
+                (self.sort_parameters(parameters)?, constructors.list()?)
+            }
             constructors => (Vec::new(), constructors),
         };
         Ok(Datatype { name: head.named()?.0, at: head.at, parameters, constructors })
@@ -78,8 +83,11 @@ impl<'a> Reader<'a> {
         let mut text = format!("({}", quoted(name));
         let (mut selectors, mut sorts) = (Vec::new(), Vec::new());
         for field in fields {
-            let (selector, [sort]) = field.named()? else { return Err(field.unexpected("a selector and its sort")) };
-            let parameters = &in_scope[..if sort.is_list() { self.formula.sorts.arguments(own).len() } else { in_scope.len() }];
+            let (selector, [sort]) = field.named()? else {
+                return Err(field.unexpected("a selector and its sort"));
+            };
+            let parameters = &in_scope
+                [..if sort.is_list() { self.formula.sorts.arguments(own).len() } else { in_scope.len() }];
             let sort = self.sort_of(sort, parameters)?;
             text += &format!(" ({} {})", quoted(selector), self.formula.sorts.text(sort));
             selectors.push(self.datatype_function(selector, field.at, vec![own], sort)?);
@@ -90,7 +98,13 @@ impl<'a> Reader<'a> {
         Ok(text + ")")
     }
 
-    fn datatype_function(&mut self, name: &'a str, at: usize, parameters: Vec<Sort>, sort: Sort) -> Result<SymbolId, Fault> {
+    fn datatype_function(
+        &mut self,
+        name: &'a str,
+        at: usize,
+        parameters: Vec<Sort>,
+        sort: Sort,
+    ) -> Result<SymbolId, Fault> {
         let symbol = self.formula.add_symbol(name, SymbolKind::Datatype, parameters, sort);
         self.introduce(name.as_bytes(), at, Meaning::Function(symbol))?;
         Ok(symbol)
@@ -99,7 +113,8 @@ impl<'a> Reader<'a> {
     /// The sort of a constructor or selector applied to arguments of the sorts `given`.
     pub(super) fn datatype_result(&mut self, symbol: SymbolId, given: &[Sort]) -> Sort {
         let declared = self.formula.symbol(symbol).clone();
-        let own = if self.constructors.contains_key(&symbol) { declared.sort } else { declared.parameters[0] };
+        let own =
+            if self.constructors.contains_key(&symbol) { declared.sort } else { declared.parameters[0] };
         let sorts = &mut self.formula.sorts;
         let parameters = sorts.arguments(own).to_vec();
         let value = |(position, &parameter): (usize, &Sort)| {
@@ -110,6 +125,8 @@ impl<'a> Reader<'a> {
             })
         };
         let values: Option<Vec<Sort>> = parameters.iter().enumerate().map(value).collect();
-        values.and_then(|values| sorts.substitute(declared.sort, &parameters, &values).ok()).unwrap_or(Sort::UNKNOWN)
+        values
+            .and_then(|values| sorts.substitute(declared.sort, &parameters, &values).ok())
+            .unwrap_or(Sort::UNKNOWN)
     }
 }

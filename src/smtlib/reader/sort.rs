@@ -8,7 +8,8 @@ use crate::smtlib::printer::quoted;
 use crate::smtlib::sexpr::Sexpr;
 use crate::smtlib::sort::Sort;
 
-const THEORY_SORTS: [&str; 9] = ["Array", "Seq", "Set", "Bag", "Tuple", "Relation", "RoundingMode", "Unicode", "List"];
+const THEORY_SORTS: [&str; 9] =
+    ["Array", "Seq", "Set", "Bag", "Tuple", "Relation", "RoundingMode", "Unicode", "List"];
 
 /// The sort parameters in scope, each with the sort that stands for it.
 pub(super) type Parameters<'a> = [(&'a str, Sort)];
@@ -28,7 +29,8 @@ impl<'a> Reader<'a> {
         if let Some(&(_, sort)) = parameters.iter().find(|(parameter, _)| *parameter == name) {
             return Ok(sort);
         }
-        let arguments = rest.iter().map(|item| self.sort_of(item, parameters)).collect::<Result<Vec<_>, _>>()?;
+        let arguments =
+            rest.iter().map(|item| self.sort_of(item, parameters)).collect::<Result<Vec<_>, _>>()?;
         let sorts = &mut self.formula.sorts;
         let sort = match (self.scopes.sort(name), name, arguments.as_slice()) {
             (Some(SortMeaning::Alias { parameters, body }), ..) if parameters.len() == arguments.len() => {
@@ -62,7 +64,12 @@ impl<'a> Reader<'a> {
         list.list()?.iter().enumerate().map(stand_in).collect()
     }
 
-    pub(super) fn introduce_sort(&mut self, name: &'a str, at: usize, meaning: SortMeaning) -> Result<(), Fault> {
+    pub(super) fn introduce_sort(
+        &mut self,
+        name: &'a str,
+        at: usize,
+        meaning: SortMeaning,
+    ) -> Result<(), Fault> {
         if self.scopes.sort(name).is_some() {
             return Err(Cause::Redeclared(name.into()).at(at));
         }
@@ -74,7 +81,9 @@ impl<'a> Reader<'a> {
         let name = Sexpr::read(&mut self.lexer)?;
         let arity = Sexpr::read_rest(&mut self.lexer)?.first().map_or(Ok(0), Sexpr::number)?;
         self.introduce_sort(name.name()?, name.at, SortMeaning::Declared { arity: arity as usize })?;
-        self.formula.commands.push(Command::DeclareSorts(format!("(declare-sort {} {arity})", quoted(name.name()?))));
+        self.formula
+            .commands
+            .push(Command::DeclareSorts(format!("(declare-sort {} {arity})", quoted(name.name()?))));
         Ok(())
     }
 

@@ -23,12 +23,19 @@ enum Waiting {
     Argument(Head),
     /// The value of a `let` binding.
     Binding,
-    LetBody { mark: usize },
-    BinderBody { op: Op, mark: usize },
+    LetBody {
+        mark: usize,
+    },
+    BinderBody {
+        op: Op,
+        mark: usize,
+    },
     Annotated,
     MatchSubject,
     /// The values are the subject, then a test and a result for each case.
-    MatchCase { mark: usize },
+    MatchCase {
+        mark: usize,
+    },
 }
 
 #[derive(Default)]
@@ -101,7 +108,11 @@ impl<'a> Reader<'a> {
 
     /// Reads what follows a `(`: the start of a form that waits for terms, or else a whole constant.
     #[inline]
-    fn open(&mut self, values: &mut Vec<NodeId>, names: &mut Vec<&'a [u8]>) -> Result<Result<Waiting, NodeId>, Fault> {
+    fn open(
+        &mut self,
+        values: &mut Vec<NodeId>,
+        names: &mut Vec<&'a [u8]>,
+    ) -> Result<Result<Waiting, NodeId>, Fault> {
         let at = self.lexer.start;
         let name = match self.lexer.next()? {
             Token::Atom(name) => name,
@@ -146,7 +157,12 @@ impl<'a> Reader<'a> {
     }
 
     /// Enters the next binding of a `let`, or binds them all at once when there is none left.
-    fn next_binding(&mut self, values: &[NodeId], base: usize, names: &mut Vec<&'a [u8]>) -> Result<Waiting, Fault> {
+    fn next_binding(
+        &mut self,
+        values: &[NodeId],
+        base: usize,
+        names: &mut Vec<&'a [u8]>,
+    ) -> Result<Waiting, Fault> {
         if self.lexer.next_item()? {
             names.push(self.lexer.symbol()?);
             return Ok(Waiting::Binding);
@@ -160,7 +176,12 @@ impl<'a> Reader<'a> {
     }
 
     /// Goes on with `frame`, whose latest term is on top of `values`. Returns its value once it is closed.
-    fn advance(&mut self, frame: &mut Frame, values: &mut Vec<NodeId>, names: &mut Vec<&'a [u8]>) -> Result<Option<NodeId>, Fault> {
+    fn advance(
+        &mut self,
+        frame: &mut Frame,
+        values: &mut Vec<NodeId>,
+        names: &mut Vec<&'a [u8]>,
+    ) -> Result<Option<NodeId>, Fault> {
         let latest = values[values.len() - 1];
         let finished = match frame.waiting {
             Waiting::Argument(_) => return Ok(None),
@@ -283,7 +304,8 @@ impl<'a> Reader<'a> {
                 self.lenient(at, || "a numeral has leading zeros".into());
             }
             self.formula.integer(without_leading_zeros(unsigned))
-        } else if unsigned.split_once('.').is_some_and(|(whole, part)| digits(whole, 10) && digits(part, 10)) {
+        } else if unsigned.split_once('.').is_some_and(|(whole, part)| digits(whole, 10) && digits(part, 10))
+        {
             self.constant(unsigned, Sort::REAL)
         } else if let Some((prefix @ ("#x" | "#b"), bits)) = text.split_at_checked(2) {
             let (radix, each) = if prefix == "#x" { (16, 4) } else { (2, 1) };

@@ -28,7 +28,10 @@ impl Names {
         let mut formulas = BTreeMap::new();
         for batch in snapshot.read(Table::Instances, &["name", "formula"])? {
             let (name, formula) = (batch.texts("name"), batch.ints("formula"));
-            formulas.extend((0..batch.num_rows()).filter_map(|row| Some((name(row)?.to_owned(), FormulaId(formula(row)?)))));
+            formulas.extend(
+                (0..batch.num_rows())
+                    .filter_map(|row| Some((name(row)?.to_owned(), FormulaId(formula(row)?)))),
+            );
         }
         Ok(Names { formulas })
     }
@@ -39,7 +42,10 @@ impl Names {
         for name in self.formulas.keys() {
             let parts = parts(name);
             for length in 1..=parts.len() {
-                suffixes.entry(parts[..length].to_vec()).and_modify(|only| *only = None).or_insert(Some(name));
+                suffixes
+                    .entry(parts[..length].to_vec())
+                    .and_modify(|only| *only = None)
+                    .or_insert(Some(name));
             }
         }
         let best = |path: &str| {
@@ -49,16 +55,27 @@ impl Names {
             let parts = parts(path);
             // A name in our own form says which track it means.
             let shortest = if path.matches(':').count() >= 2 { (parts.len() - 1).max(2) } else { 1 };
-            let (only, length) = (shortest..=parts.len()).rev().find_map(|length| Some((*suffixes.get(&parts[..length])?, length))).ok_or(UNMATCHED)?;
+            let (only, length) = (shortest..=parts.len())
+                .rev()
+                .find_map(|length| Some((*suffixes.get(&parts[..length])?, length)))
+                .ok_or(UNMATCHED)?;
             Ok((only.ok_or(AMBIGUOUS)?, length))
         };
         let paths: std::collections::BTreeSet<&str> = paths.filter(|path| !parts(path).is_empty()).collect();
-        let candidates: Vec<(&str, Result<_, &'static str>)> = paths.into_iter().map(|path| (path, best(path))).collect();
+        let candidates: Vec<(&str, Result<_, &'static str>)> =
+            paths.into_iter().map(|path| (path, best(path))).collect();
         // Different paths are different files, so an instance goes to the one that shares most with it, or to none.
         let mut claims: HashMap<&str, Vec<usize>> = HashMap::default();
-        candidates.iter().flat_map(|(_, found)| found).for_each(|&(name, length)| claims.entry(name).or_default().push(length));
+        candidates
+            .iter()
+            .flat_map(|(_, found)| found)
+            .for_each(|&(name, length)| claims.entry(name).or_default().push(length));
         let settle = |(name, length)| match claims[name].iter().filter(|&&other| other >= length).count() {
-            1 => self.formulas.get_key_value(name).map(|(name, formula)| (name.as_str(), *formula)).ok_or(UNMATCHED),
+            1 => self
+                .formulas
+                .get_key_value(name)
+                .map(|(name, formula)| (name.as_str(), *formula))
+                .ok_or(UNMATCHED),
             _ => Err(AMBIGUOUS),
         };
         candidates.into_iter().map(|(path, found)| (path.to_owned(), found.and_then(settle))).collect()
