@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::error::{AtPath, Error, Result};
 
 const DEFAULT_FOLDER: &str = "data/conf";
 
 /// Keys that only the Python tool uses, such as its database's, are passed over.
-#[derive(Debug, Clone, Default, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(crate) struct Config {
     pub(crate) solvers: BTreeMap<String, Program>,
@@ -24,7 +24,7 @@ pub(crate) struct Config {
     pub(crate) programs: BTreeMap<String, Program>,
 }
 
-#[derive(Debug, Clone, Default, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Program {
     pub(crate) binary: Option<PathBuf>,
@@ -38,7 +38,7 @@ pub(crate) struct Program {
     pub(crate) stats: BTreeMap<String, String>,
 }
 
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(untagged, expecting = "a list of arguments, or one line of them")]
 pub(crate) enum Arguments {
     Line(String),
@@ -56,7 +56,7 @@ impl Arguments {
     }
 }
 
-#[derive(Debug, Clone, Default, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct RunParameters {
     /// In seconds.
@@ -65,13 +65,13 @@ pub(crate) struct RunParameters {
     pub(crate) memory: Option<u32>,
 }
 
-#[derive(Debug, Clone, Default, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct SmtStore {
     pub(crate) root: Option<PathBuf>,
 }
 
-#[derive(Debug, Clone, Default, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Scheduler {
     pub(crate) cores: Option<std::num::NonZeroUsize>,

@@ -5,6 +5,7 @@ mod derive;
 mod panel;
 mod probe;
 mod query;
+mod selector;
 mod session;
 mod upkeep;
 
@@ -18,11 +19,13 @@ use datafusion::logical_expr::ScalarUDF;
 
 pub(crate) use panel::SolverOptions;
 pub(crate) use query::QueryOptions;
+pub(crate) use selector::Subject;
 
 use crate::analysis::{Analysis, Registered};
 use crate::config::Config;
 use crate::engine::{self, Engine, Extensions, Predicate, Predicates};
 use crate::error::{Error, Result, folded};
+use crate::extract::Output;
 use crate::ingest::{self, IngestOptions, IngestSummary};
 use crate::progress::Progress;
 use crate::qlang;
@@ -117,6 +120,11 @@ impl Database {
         self.check_free(name)?;
         self.analyses.push(Registered::new(analysis));
         Ok(())
+    }
+
+    /// For single files wherever the user wants them. The store remembers which it wrote.
+    pub(crate) fn output(&self, force: bool) -> Output {
+        Output::new(".".as_ref(), force).with_ledger(self.folder.join("exported"))
     }
 
     fn is_registered(&self, name: &str) -> bool {

@@ -41,6 +41,8 @@ mod qlang;
 
 mod solve;
 
+mod selector;
+
 mod extract;
 
 mod database;

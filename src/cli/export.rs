@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use crate::database::Database;
 use crate::error::{Error, Result, unknown};
-use crate::extract::{Format, Output, export};
+use crate::extract::{Format, export};
 use crate::progress::counted;
 use crate::store::Table;
 
@@ -42,8 +42,7 @@ impl Arguments {
         let sql = if is_name { format!("SELECT * FROM {source}") } else { source.into() };
         let words = sql.split(|c: char| !c.is_alphanumeric() && c != '_');
         let tables: Vec<Table> = words.filter_map(|word| Table::named(&word.to_lowercase())).collect();
-        let output =
-            Output::new(".".as_ref(), self.force).with_ledger(engine.snapshot.folder.join("exported"));
+        let output = database.output(self.force);
         let (csv, mut rows) = (if self.spreadsheet { Format::Spreadsheet } else { Format::Csv }, None);
         engine.script(&sql, |batches| match rows {
             _ if batches.schema().fields().is_empty() => Ok(()),

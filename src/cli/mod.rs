@@ -9,6 +9,7 @@ mod list;
 mod options;
 mod prompt;
 mod qlang;
+mod selector;
 mod smtsolver;
 mod solve;
 mod sql;
@@ -70,6 +71,9 @@ enum Command {
     Import(import::Arguments),
     /// Save a table, or the rows of a query, as Parquet, CSV, JSON Lines or Arrow
     Export(export::Arguments),
+    /// Learn which solver to use, and use it
+    #[command(subcommand)]
+    Selector(selector::Command),
     /// Report what a strict reader of SMT-LIB 2.6 would refuse
     Check(check::Arguments),
     /// Show what exists, with a line on each
@@ -84,6 +88,15 @@ enum Command {
     Compact,
     /// Print completions for a shell
     Completions { shell: clap_complete::Shell },
+    /// One task of `solve --slurm`
+    #[command(hide = true)]
+    SlurmTask {
+        campaign: PathBuf,
+        /// The number of the first task of the array
+        first: usize,
+        #[arg(long, env = "SLURM_ARRAY_TASK_ID")]
+        index: usize,
+    },
 }
 
 /// How a command ended that did not fail.
@@ -144,6 +157,10 @@ fn run(cli: Cli, out: &mut dyn Write) -> Result<Done> {
         Command::Sql(arguments) => arguments.run(&database, out),
         Command::Solve(arguments) => arguments.run(&database, out),
         Command::Smtsolver(arguments) => arguments.run(&database, out),
+        Command::Selector(command) => command.run(&database, out),
+        Command::SlurmTask { campaign, first, index } => {
+            crate::solve::slurm::work(&campaign, first + index, &database.progress).map(|()| Done::Fully)
+        }
         Command::Check(arguments) => arguments.run(&database, out),
         Command::List(arguments) => arguments.run(&database, out),
         Command::Completions { shell } => {

@@ -46,6 +46,7 @@ impl Arguments {
                 settings: self.runs.settings(),
                 chosen: self.runs.solvers.clone(),
                 no_solve: self.no_solve,
+                cluster: None,
             };
             let options = QueryOptions {
                 solving,

@@ -30,7 +30,7 @@ impl Arguments {
         let solver = database.roster().solver(&chosen[0])?.name;
         let settings = Settings { rerun_before: Some(now()), ..self.limits.settings() };
         let options = QueryOptions {
-            solving: SolverOptions { settings, chosen, no_solve: false },
+            solving: SolverOptions { settings, chosen, ..SolverOptions::default() },
             ..QueryOptions::default()
         };
         let quoted = place.each_ref().map(|part| literal(part)).join(":");

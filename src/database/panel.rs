@@ -7,7 +7,7 @@ use super::Database;
 use crate::engine::literal;
 use crate::error::{Error, Result, unknown};
 use crate::qlang::Entrant;
-use crate::solve::{History, Roster, Settings, Solver};
+use crate::solve::{Cluster, History, Roster, Settings, Solver};
 use crate::store::Snapshot;
 
 #[derive(Debug, Clone, Default)]
@@ -17,6 +17,8 @@ pub(crate) struct SolverOptions {
     pub(crate) chosen: Vec<String>,
     /// Only stored results are used.
     pub(crate) no_solve: bool,
+    /// Where the runs are done, if not here.
+    pub(crate) cluster: Option<Cluster>,
 }
 
 pub(crate) struct Panel<'a> {

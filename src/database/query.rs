@@ -138,6 +138,9 @@ impl Session<'_> {
         let Extraction { extractor, columns, counts, solvers } = extraction;
         let solvers = solvers.map_or_else(|| self.with_results(selection), Ok)?;
         self.solve(selection, &solvers)?;
+        if self.panel.options.cluster.as_ref().is_some_and(|cluster| cluster.detach) {
+            return Ok(());
+        }
         (extractor.run)(&mut Job {
             engine: &self.engine,
             selection,

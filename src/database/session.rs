@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::progress::counted;
 use crate::qlang::{Demand, Entrant, Planner, Query, Selection};
 use crate::solve::Campaign;
-use crate::store::{Columns, FormulaId, Snapshot, Table, Transaction};
+use crate::store::{Columns, FormulaId, Journal, Snapshot, Table, Transaction};
 
 pub(crate) struct Session<'a> {
     pub(super) database: &'a Database,
@@ -119,7 +119,16 @@ impl<'a> Session<'a> {
             return Ok(());
         }
         self.note(&campaign.announcement());
-        campaign.run(&self.engine.snapshot, &self.panel.roster.verifiers()?, &database.progress)?;
+        let (snapshot, progress) = (&self.engine.snapshot, &database.progress);
+        match &self.panel.options.cluster {
+            Some(cluster) => cluster.run(&campaign, snapshot, &database.config, progress)?,
+            None => campaign.run(
+                snapshot,
+                Journal::create(snapshot)?,
+                &self.panel.roster.verifiers()?,
+                progress,
+            )?,
+        }
         if self.is_scratch {
             return self.see((*self.engine.snapshot).clone());
         }

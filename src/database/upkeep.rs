@@ -66,6 +66,12 @@ impl Database {
         self.commit_judged(self.begin()?).map(drop)
     }
 
+    /// Fetches the results of the campaigns on a cluster; with `wait`, all of them.
+    pub(crate) fn collect(&self, wait: bool) -> Result<()> {
+        solve::slurm::collect(&self.snapshot()?, wait, &self.progress)?;
+        self.settle()
+    }
+
     /// Imports results, or with `answers` known answers. Returns a summary.
     pub(crate) fn import(
         &self,

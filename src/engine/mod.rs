@@ -29,7 +29,7 @@ pub(crate) use predicates::{Form, Predicate, Predicates};
 
 use crate::error::{Error, Result};
 use crate::progress::Progress;
-use crate::store::{Snapshot, Table};
+use crate::store::{Kind, Snapshot, Table};
 
 /// DataFusion walks expressions by recursion, not all of it guarded.
 pub(crate) const STACK: usize = 64 << 20;
@@ -106,6 +106,12 @@ impl Engine {
 
     pub(crate) fn predicates(&self) -> &Predicates {
         &self.extensions.predicates
+    }
+
+    /// The columns of `instances`, with those of registered analyses.
+    pub(crate) fn instance_columns(&self) -> impl Iterator<Item = (&str, Kind)> {
+        let stored = Table::Instances.columns().iter().map(|column| (column.name.as_str(), column.kind));
+        stored.chain(self.analyses().map(|(name, computed)| (name.as_str(), computed.kind)))
     }
 
     /// Waits for `work`, or for Ctrl-C.

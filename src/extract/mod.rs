@@ -5,7 +5,9 @@ mod cactus_plot;
 mod cdf_plot;
 mod chart;
 mod chosen;
+mod contrast;
 mod count;
+mod decision_tree;
 mod discrepancies;
 mod export;
 mod features;
@@ -21,6 +23,7 @@ mod render;
 mod report;
 mod results_table;
 mod scatter_plot;
+mod scenario;
 mod scores;
 mod smt_plot;
 mod smtlib;
@@ -34,6 +37,7 @@ pub(crate) use export::export;
 pub(crate) use output::Output;
 pub(crate) use picture::Image;
 pub(crate) use render::Format;
+pub(crate) use scenario::{feature_names, scenario};
 
 use crate::engine::Engine;
 use crate::error::Result;
@@ -100,6 +104,8 @@ pub(crate) const EXTRACTORS: &[Extractor] = &[
     smt_plot::EXTRACTOR,
     var_dep_plot::EXTRACTOR,
     report::EXTRACTOR,
+    decision_tree::EXTRACTOR,
+    contrast::EXTRACTOR,
     models::EXTRACTOR,
     proof_graph::EXTRACTOR,
     discrepancies::EXTRACTOR,

@@ -79,7 +79,7 @@ pub(crate) fn drop_unused(transaction: &mut Transaction, progress: &Progress) ->
         unused = &unused - &ids(table, column)?;
     }
     // A campaign that is under way may yet store runs of any formula.
-    if !transaction.snapshot.journals()?.is_empty() {
+    if transaction.snapshot.awaits_runs()? {
         unused.clear();
     }
     let keep_used = |batch: RecordBatch| {

@@ -2,7 +2,7 @@
 
 use super::syntax::{Call, Condition, Word};
 use super::{Entrant, Planner, SOLVER_PREDICATES, Selection, USES, solver_predicates::SolverPredicate};
-use crate::engine::{Form, Predicate, literal};
+use crate::engine::{Engine, Form, Predicate, literal};
 use crate::error::{Error, Result, folded, unknown};
 use crate::smtlib::{operator_names, standard_name};
 use crate::store::Kind;
@@ -21,6 +21,29 @@ pub(super) struct Translation<'a> {
     pub(super) selection: Selection,
     pub(super) solvers: Vec<Entrant>,
     pub(super) judged: bool,
+}
+
+/// A predicate file as an expression on `selection`, which gets the join that it needs.
+pub(crate) fn predicate_sql(
+    engine: &Engine,
+    predicate: &Predicate,
+    selection: &mut Selection,
+) -> Result<String> {
+    let Form::Function(parameters) = engine.prepare(predicate)? else {
+        return Ok(selection.among(&format!("\"{}\"", predicate.name)));
+    };
+    let columns = || engine.instance_columns().map(|(name, _)| name);
+    let argument = |name: &String| -> Result<String, Error> {
+        let known = columns().any(|column| column == name);
+        known.then(|| format!("i.\"{name}\"")).ok_or_else(|| {
+            predicate.fault(format!("a parameter is named {name}: {}", unknown("column", name, columns())))
+        })
+    };
+    Ok(format!(
+        "{}({})",
+        predicate.name,
+        parameters.iter().map(argument).collect::<Result<Vec<_>>>()?.join(", ")
+    ))
 }
 
 impl<'a> Translation<'a> {
@@ -96,10 +119,12 @@ impl<'a> Translation<'a> {
             return self.uses(&call.arguments[0]);
         }
         let sql = match (predicates.find(&word.text), planner.column(word)) {
-            (Some(predicate), _) => self.own_predicate(predicate)?,
+            (Some(predicate), _) => predicate_sql(planner.engine, predicate, &mut self.selection)?,
             (None, Ok((name, Kind::Bool))) => format!("i.\"{name}\""),
             (None, Ok((name, _))) => {
-                return Err(query.fault(word, format!("`{name}` is a column; compare it, as in `{name} > 1`")));
+                return Err(
+                    query.fault(word, format!("`{name}` is a column; compare it, as in `{name} > 1`"))
+                );
             }
             (None, Err(_)) => {
                 let fault =
@@ -121,13 +146,6 @@ impl<'a> Translation<'a> {
         query.check_arguments(call, &[]).map(|()| sql)
     }
 
-    fn among(&mut self, formulas: String) -> String {
-        format!(
-            "({}.formula IS NOT NULL)",
-            self.selection.join(format!("SELECT DISTINCT formula FROM {formulas}"), "formula")
-        )
-    }
-
     fn uses(&mut self, operator: &Word) -> Result<String> {
         let nodes = |name: &str| format!("nodes WHERE op = {}", literal(name));
         let name = standard_name(&operator.text).unwrap_or(&operator.text);
@@ -137,26 +155,7 @@ impl<'a> Translation<'a> {
         {
             return Err(self.planner.query.fault(operator, unknown("operator", name, operator_names())));
         }
-        Ok(self.among(nodes(name)))
-    }
-
-    fn own_predicate(&mut self, predicate: &Predicate) -> Result<String> {
-        let Form::Function(parameters) = self.planner.engine.prepare(predicate)? else {
-            return Ok(self.among(format!("\"{}\"", predicate.name)));
-        };
-        let columns = || self.planner.columns().map(|(name, _)| name);
-        let argument = |name: &String| -> Result<String, Error> {
-            let known = columns().any(|column| column == name);
-            known.then(|| format!("i.\"{name}\"")).ok_or_else(|| {
-                predicate
-                    .fault(format!("a parameter is named {name}: {}", unknown("column", name, columns())))
-            })
-        };
-        Ok(format!(
-            "{}({})",
-            predicate.name,
-            parameters.iter().map(argument).collect::<Result<Vec<_>>>()?.join(", ")
-        ))
+        Ok(self.selection.among(&nodes(name)))
     }
 
     fn solver_predicate(

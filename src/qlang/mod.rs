@@ -9,6 +9,7 @@ mod selection;
 mod solver_predicates;
 mod syntax;
 
+pub(crate) use condition::predicate_sql;
 pub(crate) use parser::{KEYWORDS, parse};
 pub(crate) use plan::{Demand, Entrant, Plan, Planner};
 pub(crate) use selection::Selection;

@@ -5,7 +5,7 @@ use super::syntax::{Query, Stage, Word};
 use super::{Selection, places};
 use crate::engine::Engine;
 use crate::error::{Result, folded, unknown};
-use crate::store::{Kind, Table};
+use crate::store::Kind;
 
 /// A solver as a query names it.
 #[derive(Debug, Clone, PartialEq)]
@@ -103,16 +103,11 @@ impl Planner<'_> {
         Ok(Plan { selection, demands })
     }
 
-    /// The columns of `instances`, with those of registered analyses.
-    pub(super) fn columns(&self) -> impl Iterator<Item = (&str, Kind)> {
-        let stored = Table::Instances.columns().iter().map(|column| (column.name.as_str(), column.kind));
-        stored.chain(self.engine.analyses().map(|(name, computed)| (name.as_str(), computed.kind)))
-    }
-
     pub(crate) fn column(&self, word: &Word) -> Result<(&str, Kind)> {
-        let found = self.columns().find(|(name, _)| folded(name) == folded(&word.text));
+        let columns = || self.engine.instance_columns();
+        let found = columns().find(|(name, _)| folded(name) == folded(&word.text));
         found.ok_or_else(|| {
-            self.query.fault(word, unknown("column", &word.text, self.columns().map(|(name, _)| name)))
+            self.query.fault(word, unknown("column", &word.text, columns().map(|(name, _)| name)))
         })
     }
 

@@ -62,6 +62,24 @@ impl Selection {
         )
     }
 
+    /// A query for `columns` of the readable rows in the scope, and for whether each `matches`.
+    /// Those are left out for which a missing result leaves that open.
+    pub(crate) fn labelled(&self, columns: &str) -> String {
+        let rows = format!("SELECT ({}) AS matches, {columns}\n{}", all(&self.condition), self.from());
+        format!(
+            "SELECT * FROM ({rows}\nWHERE i.error IS NULL AND {}) WHERE matches IS NOT NULL",
+            all(&self.scope)
+        )
+    }
+
+    /// Whether the formula is in `formulas`, a table with an optional `WHERE`.
+    pub(super) fn among(&mut self, formulas: &str) -> String {
+        format!(
+            "({}.formula IS NOT NULL)",
+            self.join(format!("SELECT DISTINCT formula FROM {formulas}"), "formula")
+        )
+    }
+
     /// The same without the unreadable files.
     pub(crate) fn readable(&self) -> Selection {
         Selection { needs_facts: true, ..self.clone() }

@@ -11,8 +11,11 @@ use crate::error::{Error, Result};
 use crate::progress::{Progress, counted};
 use crate::store::{FormulaId, Journal, Run, Snapshot, Source};
 
+/// A run that is still to be done: its formula, the name of its solver, and which repetition it is.
+pub(super) type Missing = (FormulaId, String, usize);
+
 pub(crate) struct Campaign<'a> {
-    settings: &'a Settings,
+    pub(super) settings: &'a Settings,
     /// For each formula its missing runs: the solver, and which repetition it is.
     missing: BTreeMap<FormulaId, Vec<(&'a Solver, usize)>>,
 }
@@ -43,24 +46,51 @@ impl<'a> Campaign<'a> {
         Ok(Campaign { settings, missing })
     }
 
+    /// A part of a campaign that was planned elsewhere.
+    pub(super) fn of(runs: Vec<Missing>, solvers: &'a [Solver], settings: &'a Settings) -> Self {
+        let mut missing: BTreeMap<FormulaId, Vec<_>> = BTreeMap::new();
+        for (formula, name, repetition) in runs {
+            let solver = solvers.iter().find(|solver| solver.name == name);
+            missing.entry(formula).or_default().extend(solver.map(|solver| (solver, repetition)));
+        }
+        Campaign { settings, missing }
+    }
+
+    pub(super) fn missing(&self) -> impl Iterator<Item = Missing> {
+        self.missing.iter().flat_map(|(&formula, runs)| {
+            runs.iter().map(move |&(solver, repetition)| (formula, solver.name.clone(), repetition))
+        })
+    }
+
+    /// Those that have something to do, by name.
+    pub(super) fn solvers(&self) -> impl Iterator<Item = &'a Solver> {
+        let solvers = self.missing.values().flatten().map(|&(solver, _)| (&solver.name, solver));
+        solvers.collect::<BTreeMap<_, _>>().into_values()
+    }
+
     pub(crate) fn runs(&self) -> usize {
         self.missing.values().map(Vec::len).sum()
     }
 
     /// What is about to be done.
     pub(crate) fn announcement(&self) -> String {
-        let solvers: BTreeSet<&str> =
-            self.missing.values().flatten().map(|(solver, _)| solver.name.as_str()).collect();
+        let solvers: Vec<&str> = self.solvers().map(|solver| solver.name.as_str()).collect();
         let (formulas, runs) = (counted(self.missing.len(), "formula"), counted(self.runs(), "run"));
         format!(
             "Solving {formulas} with {}: {runs} of at most {} s.",
-            Vec::from_iter(solvers).join(", "),
+            solvers.join(", "),
             self.settings.limits().seconds
         )
     }
 
-    /// Does the runs, appending each to a new journal.
-    pub(crate) fn run(&self, snapshot: &Snapshot, verifiers: &[Solver], progress: &Progress) -> Result<()> {
+    /// Does the runs, appending each to `journal`.
+    pub(crate) fn run(
+        &self,
+        snapshot: &Snapshot,
+        journal: Journal,
+        verifiers: &[Solver],
+        progress: &Progress,
+    ) -> Result<()> {
         let wanted: BTreeSet<FormulaId> = self.missing.keys().copied().collect();
         let work = snapshot.source_parts(&wanted)?.into_iter().flat_map(|part| {
             match part.sources(|id| wanted.contains(id)) {
@@ -74,7 +104,7 @@ impl<'a> Campaign<'a> {
             }
         });
         let (work, failed) = (Mutex::new(work), AtomicBool::new(false));
-        let journal = Mutex::new(Journal::create(snapshot)?);
+        let journal = Mutex::new(journal);
         let (launcher, task) = (Launcher::new()?, progress.start("runs", Some(self.runs())));
         let next = || work.lock().ok()?.next().filter(|_| !failed.load(Ordering::Relaxed));
         let worker = || -> Result<()> {

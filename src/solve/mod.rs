@@ -13,6 +13,7 @@ mod model_check;
 pub(crate) mod nielsen;
 mod process;
 mod run;
+pub(crate) mod slurm;
 mod solver;
 mod trial;
 mod usage;
@@ -23,13 +24,14 @@ pub(crate) use external::External;
 pub(crate) use history::{History, mark_outdated};
 pub(crate) use import::{import_answers, import_results};
 pub(crate) use run::{complete_input, now};
+pub(crate) use slurm::Cluster;
 pub(crate) use solver::{Roster, Solver};
 pub(crate) use trial::Trials;
 
 use crate::config::Config;
 
 /// How solvers are run. What is `None` comes from `conf.yml`, or else has its default.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Settings {
     /// In seconds.
     pub(crate) timeout: Option<f64>,

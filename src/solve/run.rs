@@ -1,6 +1,7 @@
 //! One run of one solver on one formula, from the printed input to the checked model.
 
-use std::time::SystemTime;
+use std::os::unix::process::ExitStatusExt;
+use std::time::{Duration, SystemTime};
 
 use foldhash::HashMap;
 use sha2::{Digest, Sha256};
@@ -80,6 +81,11 @@ impl Runner<'_> {
             }
             None => self.fresh(solver, &format!("{input}(get-model)\n"))?,
         };
+        if matches!(reply.end, End::Exited(status) if status.signal() == Some(libc::SIGTERM)) {
+            // A scheduler that ends a job may signal the solver just before us, and that is no crash.
+            std::thread::sleep(Duration::from_millis(500));
+            self.progress.go_on()?;
+        }
         let (answer, rest) = Answer::of(&reply);
         let mut stdout = &reply.stdout[..];
         if answer == Answer::Sat

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{ErrorKind, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use datafusion::arrow::array::RecordBatch;
@@ -13,6 +13,9 @@ use super::{FormulaId, Snapshot, Table, Transaction, from_records};
 use crate::error::{AtPath, Error, Result};
 
 pub(super) const FOLDER: &str = "journals";
+
+/// Holds a folder for each campaign on a cluster.
+pub(crate) const SPOOLS: &str = "slurm";
 
 /// A killed process loses nothing; a power cut loses at most the runs of this span.
 const SYNC_EVERY: Duration = Duration::from_secs(2);
@@ -79,15 +82,41 @@ impl Journal {
         Ok(Journal { path, file, synced: Instant::now() })
     }
 
+    /// One outside the store's own journals. Nothing absorbs it, so it needs no lock.
+    pub(crate) fn at(path: PathBuf) -> Result<Journal> {
+        Ok(Journal { file: File::create_new(&path).at(&path)?, path, synced: Instant::now() })
+    }
+
     pub(crate) fn append(&mut self, run: &Run) -> Result<()> {
         let line = serde_json::to_string(run).map_err(Error::failed)? + "\n";
         self.file.write_all(line.as_bytes()).at(&self.path)?;
-        if self.synced.elapsed() > SYNC_EVERY {
-            self.synced = Instant::now();
-            self.file.sync_data().at(&self.path)?;
-        }
-        Ok(())
+        if self.synced.elapsed() > SYNC_EVERY { self.sync() } else { Ok(()) }
     }
+
+    pub(crate) fn sync(&mut self) -> Result<()> {
+        self.synced = Instant::now();
+        self.file.sync_data().at(&self.path)
+    }
+}
+
+/// What `folder` holds; nothing if it does not exist.
+pub(crate) fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
+    match fs::read_dir(folder) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(Vec::new()),
+        other => other.at(folder)?.map(|entry| Ok(entry.at(folder)?.path())).collect(),
+    }
+}
+
+/// The runs of a journal. A last line without its end was torn by a crash, or is being written.
+pub(crate) fn read_journal(path: &Path) -> Result<Vec<Run>> {
+    let text = fs::read(path).at(path)?;
+    let lines = text.split_inclusive(|&byte| byte == b'\n').filter(|line| line.ends_with(b"\n"));
+    let run = |(index, line)| {
+        serde_json::from_slice(line).map_err(|cause| {
+            Error::input(path, format!("line {} is damaged ({cause}); delete it to go on", index + 1))
+        })
+    };
+    lines.enumerate().map(run).collect()
 }
 
 impl Drop for Journal {
@@ -100,29 +129,20 @@ impl Drop for Journal {
 impl Snapshot {
     /// The journals whose runs are in no segment, relative to the store.
     pub(crate) fn journals(&self) -> Result<Vec<String>> {
-        let folder = self.folder.join(FOLDER);
-        let entries = match fs::read_dir(&folder) {
-            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
-            other => other.at(&folder)?,
-        };
-        let files =
-            entries.map(|entry| Ok(format!("{FOLDER}/{}", entry.at(&folder)?.file_name().to_string_lossy())));
-        let mut files = files.collect::<Result<Vec<_>>>()?;
-        files.retain(|file| file.ends_with(".jsonl") && !self.manifest.retired.contains_key(file));
-        Ok(files)
+        let paths = entries(&self.folder.join(FOLDER))?;
+        let files = paths.iter().filter_map(|path| Some(format!("{FOLDER}/{}", path.file_name()?.display())));
+        Ok(files
+            .filter(|file| file.ends_with(".jsonl") && !self.manifest.retired.contains_key(file))
+            .collect())
     }
 
-    /// The runs of a journal. A last line without its end was torn by a crash, or is being written.
     pub(crate) fn read_journal(&self, file: &str) -> Result<Vec<Run>> {
-        let path = self.folder.join(file);
-        let text = fs::read(&path).at(&path)?;
-        let lines = text.split_inclusive(|&byte| byte == b'\n').filter(|line| line.ends_with(b"\n"));
-        let run = |(index, line)| {
-            serde_json::from_slice(line).map_err(|cause| {
-                Error::input(&path, format!("line {} is damaged ({cause}); delete it to go on", index + 1))
-            })
-        };
-        lines.enumerate().map(run).collect()
+        read_journal(&self.folder.join(file))
+    }
+
+    /// Whether a campaign, here or on a cluster, may yet bring runs.
+    pub(crate) fn awaits_runs(&self) -> Result<bool> {
+        Ok(!self.journals()?.is_empty() || !entries(&self.folder.join(SPOOLS))?.is_empty())
     }
 }
 

@@ -11,7 +11,7 @@ mod snapshot;
 mod transaction;
 
 pub(crate) use checked::CheckedFile;
-pub(crate) use journal::{Journal, Run};
+pub(crate) use journal::{Journal, Run, SPOOLS, entries, read_journal};
 pub(crate) use manifest::{Computed, Segment};
 pub(crate) use rows::{Columns, Rows, from_records, from_values, table_of};
 pub(crate) use schema::{Kind, Table};

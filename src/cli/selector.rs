@@ -1,0 +1,191 @@
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use clap::{Subcommand, ValueEnum};
+use serde_json::json;
+
+use super::options::{DialectChoice, seconds};
+use super::solve::Instances;
+use super::{Done, terminal};
+use crate::database::{Database, Subject};
+use crate::error::{Error, Result};
+use crate::extract::{Format, Output, feature_names};
+use crate::progress::counted;
+use crate::selector::{self, Model, Report, Scenario};
+use crate::store::{Kind, table_of};
+
+#[derive(Subcommand)]
+pub(super) enum Command {
+    /// Compare ways to choose a solver by cross-validation, and save the best
+    Train {
+        #[command(flatten)]
+        data: Data,
+        /// The model file to write
+        #[arg(long, value_name = "MODEL")]
+        out: PathBuf,
+        /// How the report is printed
+        #[arg(long, default_value = "table")]
+        format: ReportFormat,
+    },
+    /// Say what a model would run on each file, or run it
+    Predict(Predict),
+    /// Write an ASlib scenario, with the folds that training scores
+    Aslib {
+        #[command(flatten)]
+        data: Data,
+        /// The folder of the scenario
+        #[arg(long, value_name = "DIR")]
+        out: PathBuf,
+    },
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(super) enum ReportFormat {
+    Table,
+    Json,
+}
+
+#[derive(clap::Args)]
+pub(super) struct Data {
+    /// The solvers to choose from; their stored or imported results are used
+    #[arg(long, value_name = "A,B", value_delimiter = ',', required = true)]
+    solvers: Vec<String>,
+    #[command(flatten)]
+    instances: Instances,
+    /// Score all runs as if they had had this time limit [default: the one that they had]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    timeout: Option<f64>,
+    /// Decides the folds and the random trees
+    #[arg(long, value_name = "S", default_value = "0")]
+    seed: u64,
+    /// Overwrite files that smtquery did not write
+    #[arg(long)]
+    force: bool,
+}
+
+impl Data {
+    fn scenario(&self, database: &Database) -> Result<Scenario> {
+        database.scenario(&self.instances.query("Select Name"), &self.solvers, self.timeout)
+    }
+}
+
+impl Command {
+    pub(super) fn run(self, database: &Database, out: &mut dyn Write) -> Result<Done> {
+        match self {
+            Command::Predict(predict) => return predict.run(database, out),
+            Command::Train { data, out: path, format } => {
+                let (scenario, mut report) = (data.scenario(database)?, None);
+                database.output(data.force).replace(&path, |file| {
+                    let (model, scores) = selector::train(&scenario, data.seed, &database.progress)?;
+                    report = Some(scores);
+                    serde_json::to_writer(file, &model).map_err(|cause| Error::Output(cause.into()))
+                })?;
+                report.iter().try_for_each(|report| match format {
+                    ReportFormat::Table => print(report, &path, out),
+                    ReportFormat::Json => Ok(writeln!(out, "{:#}", json!(report))?),
+                })?;
+            }
+            Command::Aslib { data, out: folder } => {
+                let id = folder.file_name().map_or("scenario".into(), |name| name.to_string_lossy());
+                let files = Output::new(&folder, data.force);
+                for (name, text) in selector::aslib(&data.scenario(database)?, &id, data.seed)? {
+                    writeln!(out, "{}", files.write(&[name], text.as_bytes())?.display())?;
+                }
+            }
+        }
+        Ok(Done::Fully)
+    }
+}
+
+fn print(report: &Report, model: &Path, out: &mut dyn Write) -> Result<()> {
+    let (instances, shapes) = (counted(report.instances, "instance"), counted(report.shapes, "shape"));
+    writeln!(out, "{instances} of {shapes}, time limit {} s, cross-validated\n", report.time_limit)?;
+    let share = |share: f64| format!("{share:.3}");
+    let rows = report.scores.iter().map(|score| {
+        let (interval, by_track) =
+            (score.interval.map(share).join(" to "), score.gap_closed_tracks_left_out.map(share));
+        json!([
+            score.method,
+            score.solved,
+            score.par2.round() as i64,
+            share(score.gap_closed),
+            interval,
+            by_track
+        ])
+    });
+    let texts = ["gap closed", "95% interval", "tracks left out"].map(|name| (name, Kind::Text));
+    let columns =
+        [&[("method", Kind::Text), ("solved", Kind::Int), ("par2", Kind::Int)][..], &texts].concat();
+    Format::Table.write_batch(&table_of(&columns, rows)?, out)?;
+    writeln!(out, "\nKept in {}: {}.", model.display(), report.kept)?;
+    match report.gap_closed_tracks_left_out {
+        Some(gap) => {
+            writeln!(out, "On instances of a new track, expect it to close {} of the gap.", share(gap))?
+        }
+        None => writeln!(out, "No track could be left out, so nothing shows how it does on other tracks.")?,
+    }
+    let verdict = if report.beats_schedule { "beats" } else { "does not beat" };
+    Ok(writeln!(out, "Learning {verdict} a fixed schedule by more than chance.")?)
+}
+
+#[derive(clap::Args)]
+pub(super) struct Predict {
+    /// A file that `selector train` wrote
+    model: PathBuf,
+    /// SMT-LIB scripts; they need not be ingested
+    #[arg(value_name = "FILE", required = true)]
+    files: Vec<PathBuf>,
+    /// How to read string escapes
+    #[arg(long, default_value = "auto")]
+    dialect: DialectChoice,
+    /// Run the solvers, and print sat, unsat or unknown
+    #[arg(long)]
+    run: bool,
+    /// Print the model after sat
+    #[arg(long, requires = "run")]
+    get_model: bool,
+    /// The time for one file [default: the limit in training]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, requires = "run")]
+    timeout: Option<f64>,
+    /// The installed solver to run for one of the model [default: its name up to the @]
+    #[arg(long = "use", value_name = "NAME=SOLVER", value_parser = pair, requires = "run")]
+    uses: Vec<(String, String)>,
+}
+
+fn pair(text: &str) -> Result<(String, String), &'static str> {
+    text.split_once('=').map(|(name, solver)| (name.into(), solver.into())).ok_or("write it as NAME=SOLVER")
+}
+
+impl Predict {
+    fn run(self, database: &Database, out: &mut dyn Write) -> Result<Done> {
+        let model = Model::read(&self.model, &feature_names())?;
+        let solvers = self.run.then(|| database.portfolio_solvers(&model, &self.uses)).transpose()?;
+        let mut unreadable = 0;
+        for path in &self.files {
+            database.progress.go_on()?;
+            let Ok(subject) = Subject::read(path, self.dialect.fixed()).inspect_err(terminal::complain)
+            else {
+                unreadable += 1;
+                continue;
+            };
+            let Some(solvers) = &solvers else {
+                writeln!(out, "{}: {}", path.display(), model.plan(Some(subject.choice(&model))))?;
+                continue;
+            };
+            let run = database.run_portfolio(
+                &model,
+                solvers,
+                &subject,
+                self.timeout.unwrap_or(model.time_limit),
+            )?;
+            let label = if self.files.len() > 1 { format!("{}: ", path.display()) } else { String::new() };
+            writeln!(out, "{label}{}", run.as_ref().map_or("unknown", |run| &run.result))?;
+            run.and_then(|run| run.model)
+                .filter(|_| self.get_model)
+                .iter()
+                .try_for_each(|model| writeln!(out, "{model}"))?;
+            out.flush()?;
+        }
+        Ok(Done::unless(unreadable))
+    }
+}

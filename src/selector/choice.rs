@@ -1,0 +1,112 @@
+//! The ways to choose one solver from the features of an instance.
+
+use rand::rngs::ChaCha8Rng;
+use rand::{RngExt, SeedableRng};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::examples::{Examples, add};
+use super::ridge::Ridge;
+use super::scenario::least;
+use super::tree::{Growth, Tree};
+
+const TREES: u64 = 100;
+
+/// A kind of model with its settings.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Learner {
+    Ridge { penalty: f64 },
+    Tree { depth: usize },
+    Forest,
+    ExtraTrees,
+}
+
+pub(super) const LEARNERS: [Learner; 6] = [
+    Learner::Ridge { penalty: 0.1 },
+    Learner::Ridge { penalty: 0.001 },
+    Learner::Tree { depth: 2 },
+    Learner::Tree { depth: 4 },
+    Learner::Forest,
+    Learner::ExtraTrees,
+];
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Choice {
+    Always(usize),
+    Ridge(Ridge),
+    Trees(Vec<Tree>),
+}
+
+/// A tree that a person can read: few splits, each of which changes the choice.
+pub(super) fn readable_tree(examples: &Examples, depth: usize) -> Tree {
+    let least_in_leaf = (examples.len() / 500).max(2);
+    let growth = Growth { depth, least_in_leaf, share: 1.0, random_thresholds: false, by_choice: true };
+    Tree::grow(examples, &mut Vec::from_iter(0..examples.len()), growth, ChaCha8Rng::seed_from_u64(0))
+}
+
+impl Learner {
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Learner::Ridge { .. } => "ridge",
+            Learner::Tree { .. } => "decision tree",
+            Learner::Forest => "random forest",
+            Learner::ExtraTrees => "extra trees",
+        }
+    }
+
+    /// `examples` is not empty.
+    pub(super) fn learn(self, examples: &Examples, seed: u64) -> Choice {
+        let extra = self == Learner::ExtraTrees;
+        let member = |number| {
+            let mut random = ChaCha8Rng::seed_from_u64(seed);
+            random.set_stream(number);
+            let row = |row| if extra { row } else { random.random_range(0..examples.len()) };
+            let mut rows: Vec<usize> = (0..examples.len()).map(row).collect();
+            let growth = Growth {
+                depth: 40,
+                least_in_leaf: 1,
+                share: 0.33,
+                random_thresholds: extra,
+                by_choice: false,
+            };
+            Tree::grow(examples, &mut rows, growth, random)
+        };
+        match self {
+            Learner::Ridge { penalty } => Choice::Ridge(Ridge::fit(examples, penalty)),
+            Learner::Tree { depth } => Choice::Trees(vec![readable_tree(examples, depth)]),
+            Learner::Forest | Learner::ExtraTrees => {
+                Choice::Trees((0..TREES).into_par_iter().map(member).collect())
+            }
+        }
+    }
+}
+
+impl Choice {
+    pub(crate) fn needs_features(&self) -> bool {
+        !matches!(self, Choice::Always(_))
+    }
+
+    pub(crate) fn solver(&self, features: &[f64]) -> usize {
+        match self {
+            Choice::Always(solver) => *solver,
+            Choice::Ridge(ridge) => least(ridge.regrets(features)),
+            Choice::Trees(trees) => {
+                let mut sums = trees[0].regrets(features).to_vec();
+                trees[1..].iter().for_each(|tree| add(&mut sums, tree.regrets(features)));
+                least(sums)
+            }
+        }
+    }
+
+    /// Whether it is whole, and made for this many features and solvers.
+    pub(super) fn fits(&self, features: usize, solvers: usize) -> bool {
+        match self {
+            Choice::Always(solver) => *solver < solvers,
+            Choice::Ridge(ridge) => ridge.fits(features, solvers),
+            Choice::Trees(trees) => {
+                !trees.is_empty() && trees.iter().all(|tree| tree.fits(features, solvers))
+            }
+        }
+    }
+}

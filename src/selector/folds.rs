@@ -1,0 +1,45 @@
+//! Cuts instances into folds so that what is alike stays together.
+
+use std::collections::BTreeMap;
+
+use foldhash::HashSet;
+use rand::SeedableRng;
+use rand::rngs::ChaCha8Rng;
+use rand::seq::SliceRandom;
+
+use super::scenario::{Instance, least};
+
+pub(super) const FOLDS: usize = 10;
+
+pub(super) type Key = fn(&Instance) -> &str;
+
+pub(super) const BY_SHAPE: Key = |instance| &instance.shape;
+pub(super) const BY_TRACK: Key = |instance| &instance.track;
+
+/// The positions of the instances of each value of `key`.
+pub(super) fn groups(instances: &[&Instance], key: Key) -> Vec<Vec<usize>> {
+    let mut groups = BTreeMap::<_, Vec<_>>::new();
+    instances
+        .iter()
+        .enumerate()
+        .for_each(|(position, instance)| groups.entry(key(instance)).or_default().push(position));
+    groups.into_values().collect()
+}
+
+/// At most `count` folds of positions, none empty, as even as whole groups allow.
+pub(super) fn folds(instances: &[&Instance], key: Key, count: usize, seed: u64) -> Vec<Vec<usize>> {
+    let mut groups = groups(instances, key);
+    groups.shuffle(&mut ChaCha8Rng::seed_from_u64(seed));
+    let mut folds = vec![Vec::new(); count.min(groups.len())];
+    for group in groups {
+        let smallest = least(folds.iter().map(|fold| fold.len() as f64));
+        folds[smallest].extend(group);
+    }
+    folds
+}
+
+/// What may be learned from when `fold` is scored: no instance with the shape of one in it.
+pub(super) fn outside<'a>(instances: &[&'a Instance], fold: &[usize]) -> Vec<&'a Instance> {
+    let shapes: HashSet<&str> = fold.iter().map(|&position| BY_SHAPE(instances[position])).collect();
+    instances.iter().copied().filter(|instance| !shapes.contains(BY_SHAPE(instance))).collect()
+}

@@ -1,0 +1,103 @@
+//! Nested cross-validation: each outer fold is scored by a portfolio whose method, settings and schedule
+//! were all chosen without it.
+
+use rayon::prelude::*;
+
+use super::choice::Learner;
+use super::folds::{self, BY_SHAPE, FOLDS, Key};
+use super::portfolio::{Method, Portfolio, Training};
+use super::scenario::{Instance, least};
+use crate::error::Result;
+use crate::progress::Progress;
+
+const INNER_FOLDS: usize = 5;
+
+/// One line of the report: the best of some methods.
+pub(super) struct Contender {
+    pub(super) name: &'static str,
+    admits: fn(Method) -> bool,
+}
+
+pub(super) const SINGLE_CHOICE: &str = "best single choice";
+pub(super) const SCHEDULE: &str = "fixed schedule";
+pub(super) const KEPT: &str = "kept model";
+
+pub(super) const CONTENDERS: [Contender; 8] = [
+    Contender { name: "ridge", admits: |method| matches!(method, Method::Choice(Learner::Ridge { .. })) },
+    Contender {
+        name: "decision tree",
+        admits: |method| matches!(method, Method::Choice(Learner::Tree { .. })),
+    },
+    Contender { name: "random forest", admits: |method| method == Method::Choice(Learner::Forest) },
+    Contender { name: "extra trees", admits: |method| method == Method::Choice(Learner::ExtraTrees) },
+    Contender { name: SINGLE_CHOICE, admits: |method| matches!(method, Method::Choice(_)) },
+    Contender { name: SCHEDULE, admits: |method| method == Method::Schedule },
+    Contender {
+        name: "schedule, then choice",
+        admits: |method| matches!(method, Method::ScheduleThenChoice(_)),
+    },
+    Contender { name: KEPT, admits: |_| true },
+];
+
+/// The cross-validated PAR-2 of every method on some instances.
+struct Ranking(Vec<(Method, f64)>);
+
+impl Ranking {
+    fn on(instances: &[&Instance], limit: f64, seed: u64) -> Ranking {
+        let mut ranking: Vec<(Method, f64)> = Method::all().map(|method| (method, 0.0)).collect();
+        for fold in folds::folds(instances, BY_SHAPE, INNER_FOLDS, seed) {
+            let rest = folds::outside(instances, &fold);
+            if rest.is_empty() {
+                continue;
+            }
+            let training = Training::on(&rest, limit, seed);
+            ranking.par_iter_mut().for_each(|(method, total)| {
+                let portfolio = training.portfolio(*method);
+                *total +=
+                    fold.iter().map(|&position| portfolio.cost(instances[position], limit)).sum::<f64>();
+            });
+        }
+        Ranking(ranking)
+    }
+
+    fn best(&self, admits: fn(Method) -> bool) -> Method {
+        let cost = |&(method, cost): &(Method, f64)| if admits(method) { cost } else { f64::INFINITY };
+        self.0[least(self.0.iter().map(cost))].0
+    }
+}
+
+/// The best method for all `instances`, and what it learns from them.
+pub(super) fn keep(instances: &[&Instance], limit: f64, seed: u64) -> (Method, Portfolio) {
+    let method = Ranking::on(instances, limit, seed).best(|_| true);
+    (method, Training::on(instances, limit, seed).portfolio(method))
+}
+
+/// For each contender the PAR-2 on each instance, or `None` if some fold leaves nothing to learn from.
+pub(super) fn scores(
+    instances: &[&Instance],
+    key: Key,
+    limit: f64,
+    seed: u64,
+    progress: &Progress,
+) -> Result<Option<Vec<Vec<f64>>>> {
+    let folds = folds::folds(instances, key, FOLDS, seed);
+    let rests: Vec<_> = folds.iter().map(|fold| folds::outside(instances, fold)).collect();
+    if rests.iter().any(Vec::is_empty) {
+        return Ok(None);
+    }
+    let task = progress.start("folds", Some(folds.len()));
+    let mut scores = vec![vec![0.0; instances.len()]; CONTENDERS.len()];
+    for (fold, rest) in folds.iter().zip(&rests) {
+        let (ranking, training) = (Ranking::on(rest, limit, seed), Training::on(rest, limit, seed));
+        let winners = CONTENDERS.map(|contender| ranking.best(contender.admits));
+        for method in Method::all().filter(|method| winners.contains(method)) {
+            let portfolio = training.portfolio(method);
+            for (scores, _) in scores.iter_mut().zip(winners).filter(|&(_, winner)| winner == method) {
+                fold.iter()
+                    .for_each(|&position| scores[position] = portfolio.cost(instances[position], limit));
+            }
+        }
+        task.advance(1)?;
+    }
+    Ok(Some(scores))
+}
