@@ -14,6 +14,9 @@ mod schedule;
 mod tree;
 mod validation;
 
+#[cfg(test)]
+mod tests;
+
 pub(crate) use aslib::aslib;
 pub(crate) use model::Model;
 pub(crate) use report::Report;

@@ -90,7 +90,7 @@ pub(crate) fn oracles(scripts: &[String]) -> Vec<[Option<bool>; 2]> {
         file.write_all(input.as_bytes()).unwrap();
         let output = Command::new(program).args(arguments).arg(file.path()).stdin(Stdio::null()).output();
         let output = String::from_utf8(
-            output.unwrap_or_else(|cause| panic!("{program}: {cause}; `.ci/run` installs it")).stdout,
+            output.unwrap_or_else(|cause| panic!("{program}: {cause}; `tests/run` installs it")).stdout,
         )
         .unwrap();
         let answers: Vec<_> = output

@@ -18,6 +18,9 @@ mod solver;
 mod trial;
 mod usage;
 
+#[cfg(test)]
+mod tests;
+
 pub(crate) use allowance::Allowance;
 pub(crate) use campaign::Campaign;
 pub(crate) use external::External;

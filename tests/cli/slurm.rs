@@ -1,0 +1,71 @@
+//! Campaigns against scripts that stand in for Slurm's commands. `corpus` has one against the real ones.
+
+use crate::sandbox::{Sandbox, assert_has, signal, wait_until};
+
+/// Notes its arguments. Each task becomes a line of the file `queue`, which `drain` runs.
+const SBATCH: &str = r#"echo "$*" >> submitted
+while [ "${1%task.sh}" = "$1" ]; do case $1 in --array=0-*) last=${1#--array=0-};; esac; shift; done
+for index in $(seq 0 "$last"); do echo "SLURM_ARRAY_TASK_ID=$index sh $*" >> queue; done"#;
+
+const SOLVE: &str = "smtquery solve --slurm --solvers Bounded --pack 2";
+
+/// Has seven instances, and arrays of at most three tasks.
+fn cluster() -> Sandbox {
+    let sandbox = Sandbox::with_terms(&(0..7).map(|number| format!("(= x \"{number}\")")).collect::<Vec<_>>());
+    sandbox.program("sbatch", SBATCH);
+    sandbox.program("squeue", "cat queue 2>/dev/null; true");
+    sandbox.program("scancel", "echo \"$*\" > cancelled; rm queue");
+    sandbox.program("scontrol", "echo 'MaxArraySize            = 3'");
+    sandbox.program("sinfo", "echo 64000");
+    sandbox.program("drain", "sh queue; rm queue");
+    sandbox
+}
+
+const SOLVED: &str = "SELECT count(*), count(DISTINCT formula) FROM runs WHERE model_check = 'valid'";
+
+#[test]
+fn a_detached_campaign_is_packed_submitted_once_and_collected_later() {
+    let sandbox = cluster();
+    sandbox.shell(&format!("{SOLVE} --detach --partition short --account ours -- --qos=low; {SOLVE} --detach")).ok();
+    let submitted = sandbox.read("submitted");
+    assert_eq!(submitted.matches("--partition=short --account=ours --qos=low").count(), 2);
+    assert!(submitted.contains("--array=0-2 ") && submitted.contains("--array=0-0 "), "{submitted}");
+    assert_eq!(sandbox.read("queue").lines().count(), 4);
+    assert_has(&sandbox.shell("cat .smtquery/slurm/*/task.sh").ok(), "--mem=4608M");
+    // Slurm may start a task twice.
+    sandbox.shell("sh queue; drain; smtquery solve --collect").ok();
+    assert_eq!(sandbox.sql(SOLVED), "7,7");
+    assert_eq!(sandbox.shell("ls .smtquery/slurm").ok(), "");
+}
+
+#[test]
+fn what_a_failed_task_left_is_submitted_again() {
+    let sandbox = cluster();
+    sandbox.shell(&format!("{SOLVE} --detach; sed -i 2d queue; drain; smtquery solve --collect --detach")).ok();
+    assert_eq!((sandbox.sql(SOLVED), sandbox.read("queue").lines().count()), ("5,5".into(), 1));
+    assert_has(&sandbox.shell(&format!("drain; {SOLVE}")).ok(), "Bounded");
+    assert_eq!(sandbox.sql(SOLVED), "7,7");
+}
+
+#[test]
+fn an_interrupt_cancels_the_jobs_and_keeps_what_was_done() {
+    let sandbox = cluster();
+    let mut child = sandbox.spawn(&SOLVE.split(' ').collect::<Vec<_>>()[1..]);
+    wait_until("all tasks are queued", || sandbox.shell("wc -l < queue").out == "4\n");
+    sandbox.shell("head -1 queue | sh").ok();
+    signal(&child, libc::SIGINT);
+    assert_eq!(child.wait().unwrap().code(), Some(130));
+    assert_has(&sandbox.read("cancelled"), "--name smtquery-");
+    assert_eq!(sandbox.sql(SOLVED), "2,2");
+}
+
+#[test]
+fn a_refusal_and_tasks_that_never_work_end_the_campaign() {
+    let sandbox = cluster();
+    sandbox.program("scancel", "");
+    sandbox.program("sbatch", "echo 'invalid partition specified' >&2; exit 1");
+    sandbox.shell(SOLVE).fails(2, "invalid partition");
+    sandbox.program("sbatch", "");
+    sandbox.shell(SOLVE).fails(2, "without a result");
+    assert_eq!(sandbox.shell("ls .smtquery/slurm").ok(), "");
+}

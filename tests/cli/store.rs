@@ -1,0 +1,103 @@
+//! Damage, full disks, several processes and other releases.
+
+use crate::sandbox::{Sandbox, assert_has, project, script};
+
+const NODES: &str = "SELECT count(*), sum(occurrences) FROM nodes";
+
+#[test]
+fn a_store_of_format_1_opens_whole_and_takes_more() {
+    let sandbox = Sandbox::new();
+    sandbox.shell(&format!("tar -xf '{}'", project("tests/fixtures/store-format-1.tar.zst"))).ok();
+    let whole = || {
+        assert_has(&sandbox.qlang("Extract Count From equations, validators Where hasRegex"), "8 of 21");
+        assert_has(&sandbox.qlang("Select Content From equations:general:cube.smt2"), "Three copies of x");
+        let runs = "SELECT solver, count(*) FROM runs WHERE NOT outdated GROUP BY 1 ORDER BY 1";
+        assert_eq!(sandbox.sql(runs), "CVC5,34\nmine@paper,1");
+        assert_eq!(sandbox.sql("SELECT verdict, basis FROM verdicts WHERE name LIKE '%clash%'"), "unsat,reference");
+        assert_eq!(sandbox.sql("SELECT function FROM derivations"), "Restrict2WEQ");
+        sandbox.ok(&["selector", "predict", "model.json", &project("data/other/bits.smt2")]);
+    };
+    whole();
+    sandbox.write("in/s/a.smt2", script("(= x y)"));
+    sandbox.shell("smtquery ingest in; smtquery compact; smtquery verify").ok();
+    whole();
+}
+
+#[test]
+fn an_older_store_gains_its_facts_from_its_sources_and_keeps_its_results() {
+    let sandbox = Sandbox::with_samples();
+    sandbox.ok(&["solve", "--from", "equations", "--solvers", "Nielsen"]);
+    let all = "SELECT * FROM instances ORDER BY name; SELECT * FROM results ORDER BY name";
+    let before = sandbox.sql(all);
+    sandbox.shell("sed -i 's/\"features\": [0-9]*/\"features\": 0/' .smtquery/manifest.json; rm .smtquery/segments/formulas-*").ok();
+    assert_has(&sandbox.run(&["list", "sets"]).err, "older release");
+    assert_eq!(sandbox.sql(all), before);
+}
+
+#[test]
+fn a_newer_store_is_refused_untouched() {
+    let sandbox = Sandbox::with_samples();
+    sandbox.shell("sed -i 's/\"format\": 1/\"format\": 99/' .smtquery/manifest.json; cp -a .smtquery saved").ok();
+    for command in [&["ingest", &project("data")][..], &["compact"], &["verify"], &["sql", "SELECT 1"]] {
+        sandbox.run(command).fails(1, "newer");
+    }
+    sandbox.shell("diff -r .smtquery saved").ok();
+}
+
+#[test]
+fn a_damaged_segment_is_named_and_rebuilt() {
+    for damage in ["rm $f", "truncate -s 100 $f", "printf XXXX | dd of=$f bs=1 seek=50 conv=notrunc"] {
+        let sandbox = Sandbox::with_samples();
+        let before = sandbox.sql(NODES);
+        sandbox.shell(&format!("f=$(ls .smtquery/segments/nodes-*); {damage}")).ok();
+        sandbox.run(&["sql", NODES]).fails(1, "segments/nodes-");
+        assert_has(&sandbox.ok(&["verify"]), "1 damaged segment rebuilt");
+        assert_eq!(sandbox.sql(NODES), before);
+    }
+}
+
+#[test]
+fn damaged_results_are_dropped_only_on_request() {
+    let sandbox = Sandbox::with_terms(&["(= x y)"]);
+    sandbox.shell("smtquery solve --solvers Bounded; rm .smtquery/segments/runs-*").ok();
+    sandbox.run(&["verify"]).fails(1, "--discard");
+    sandbox.ok(&["verify", "--discard"]);
+    assert_eq!(sandbox.sql("SELECT count(*) FROM results"), "0");
+}
+
+#[test]
+fn a_write_that_finds_no_room_leaves_the_store_as_it_was() {
+    let sandbox = Sandbox::with_terms(&["(= x y)"]);
+    sandbox.shell(&format!("trap '' XFSZ; ulimit -f 4; smtquery ingest '{}'", project("data"))).fails(1, "too large");
+    assert_eq!(sandbox.qlang("Select Name From *"), "s:t:0.smt2\n");
+    assert_has(&sandbox.ok(&["ingest", &project("data")]), "33 added");
+}
+
+#[test]
+fn a_read_only_store_answers_and_refuses_changes() {
+    let sandbox = Sandbox::with_terms(&["(= x y)"]);
+    // Root writes anywhere, unless it gives up that capability.
+    let user = "if [ $(id -u) = 0 ]; then as='setpriv --bounding-set=-dac_override --inh-caps=-dac_override'; fi; ${as:-} smtquery";
+    sandbox.shell("chmod -R a-w .smtquery").ok();
+    assert_eq!(sandbox.shell(&format!("{user} qlang 'Select Name From *'")).ok(), "s:t:0.smt2\n");
+    for command in ["ingest in", "solve --solvers Bounded", "compact"] {
+        sandbox.shell(&format!("{user} {command}")).fails(1, "Permission denied");
+    }
+    sandbox.shell("chmod -R u+w .smtquery").ok();
+}
+
+#[test]
+fn writers_take_turns_readers_go_on_and_segments_do_not_pile_up() {
+    let sandbox = Sandbox::with_terms(&["(= x y)"]);
+    for number in 0..40 {
+        sandbox.write(&format!("more/{number}/set{number}/a.smt2"), script(&format!("(= x \"{number}\")")));
+    }
+    let reader = "for i in $(seq 30); do smtquery sql --format csv 'SELECT count(*) FROM instances LEFT JOIN sources USING (formula) WHERE content IS NULL'; done";
+    let writers = "(ls -d more/* | xargs -P3 -n1 smtquery ingest; smtquery compact; smtquery compact) >&2";
+    assert_eq!(sandbox.shell(&format!("{writers} & {reader} | sort -u; wait $!")).ok(), "0\ncount(*)\n");
+    assert_eq!(sandbox.sql("SELECT count(*), count(DISTINCT formula) FROM instances"), "41,41");
+
+    sandbox.shell("rm -r .smtquery; ls -d more/* | xargs -n1 smtquery ingest").ok();
+    let manifest: serde_json::Value = serde_json::from_str(&sandbox.read(".smtquery/manifest.json")).unwrap();
+    assert!(manifest["tables"]["nodes"].as_array().unwrap().len() < 16);
+}
