@@ -1,6 +1,7 @@
 """Fits with scikit-learn the single-choice models that `selector train` fits, on as many folds of an ASlib scenario.
 
-It leaves out the schedules, the models behind them, the folds by track and the bootstrap, all in the peer's favour.
+It leaves out the blend, the schedules, the models behind them, the folds by track and the bootstrap, all in the peer's
+favour.
 """
 
 import csv
@@ -28,7 +29,8 @@ def main() -> None:
     costs = numpy.array(par2).reshape(len(features), -1)
     regrets = (costs - costs.min(axis=1, keepdims=True)) / LIMIT
     models = [Ridge(alpha=400), Ridge(alpha=4), DecisionTreeRegressor(max_depth=2), DecisionTreeRegressor(max_depth=4)]
-    models += [forest(100, max_features=0.33, n_jobs=-1) for forest in (RandomForestRegressor, ExtraTreesRegressor)]
+    models += [RandomForestRegressor(100, min_samples_leaf=8, max_features=0.33, n_jobs=-1)]
+    models += [ExtraTreesRegressor(100, min_samples_leaf=8, n_jobs=-1)]
     totals = numpy.zeros(len(models))
     for fold in set(folds):
         rest, held = numpy.flatnonzero(folds != fold), numpy.flatnonzero(folds == fold)

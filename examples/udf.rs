@@ -23,7 +23,13 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         Ok(ColumnarValue::Array(Arc::new(counts)))
     };
     let (takes, gives) = (vec![DataType::Utf8], DataType::Int64);
-    database.register_udf(create_udf("lower_case_letters", takes, gives, Volatility::Immutable, Arc::new(letters)))?;
+    database.register_udf(create_udf(
+        "lower_case_letters",
+        takes,
+        gives,
+        Volatility::Immutable,
+        Arc::new(letters),
+    ))?;
 
     std::fs::write(predicates.path().join("has_word.sql"), PREDICATE)?;
     database.add_predicates(predicates.path());

@@ -3,10 +3,6 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use datafusion::arrow::error::ArrowError;
-use datafusion::error::DataFusionError;
-use datafusion::parquet::errors::ParquetError;
-
 /// The result of a call that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -70,49 +66,8 @@ impl Error {
         Error::Damaged { path: path.into(), cause: cause.to_string() }
     }
 
-    /// The damage to the store that `error` or one of its causes reports.
-    fn damage_behind(error: &(dyn std::error::Error + 'static)) -> Option<Error> {
-        std::iter::successors(Some(error), |error| error.source()).find_map(|error| {
-            match error.downcast_ref() {
-                Some(Error::Damaged { path, cause }) => Some(Error::damaged(path, cause)),
-                _ => None,
-            }
-        })
-    }
-
     pub(crate) fn failed(cause: impl ToString) -> Error {
         Error::Failed(cause.to_string())
-    }
-}
-
-impl From<DataFusionError> for Error {
-    fn from(error: DataFusionError) -> Error {
-        if let Some(damage) = Error::damage_behind(error.find_root()) {
-            return damage;
-        }
-        let message = error.strip_backtrace();
-        match error.find_root() {
-            DataFusionError::SQL(..)
-            | DataFusionError::Plan(_)
-            | DataFusionError::SchemaError(..)
-            | DataFusionError::NotImplemented(_) => Error::Usage(message),
-            _ => Error::Failed(message),
-        }
-    }
-}
-
-impl From<ArrowError> for Error {
-    fn from(error: ArrowError) -> Error {
-        match error {
-            ArrowError::IoError(_, source) => Error::Output(source),
-            other => Error::failed(other),
-        }
-    }
-}
-
-impl From<ParquetError> for Error {
-    fn from(error: ParquetError) -> Error {
-        Error::damage_behind(&error).unwrap_or_else(|| Error::failed(error))
     }
 }
 

@@ -12,22 +12,32 @@ use super::tree::{Growth, Tree};
 
 const TREES: u64 = 100;
 
+/// The weight of ridge in the blend, where the forest has 1.
+const RIDGE_WEIGHT: f64 = 0.25;
+
 /// A kind of model with its settings.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum Learner {
-    Ridge { penalty: f64 },
-    Tree { depth: usize },
+    Ridge {
+        penalty: f64,
+    },
+    Tree {
+        depth: usize,
+    },
     Forest,
     ExtraTrees,
+    /// A forest and ridge together. Ridge decides where the forest sees little difference.
+    Blend,
 }
 
-pub(super) const LEARNERS: [Learner; 6] = [
+pub(super) const LEARNERS: [Learner; 7] = [
     Learner::Ridge { penalty: 0.1 },
     Learner::Ridge { penalty: 0.001 },
     Learner::Tree { depth: 2 },
     Learner::Tree { depth: 4 },
     Learner::Forest,
     Learner::ExtraTrees,
+    Learner::Blend,
 ];
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -36,6 +46,7 @@ pub(crate) enum Choice {
     Always(usize),
     Ridge(Ridge),
     Trees(Vec<Tree>),
+    Blend(Vec<Tree>, Ridge),
 }
 
 /// A tree that a person can read: few splits, each of which changes the choice.
@@ -45,6 +56,31 @@ pub(super) fn readable_tree(examples: &Examples, depth: usize) -> Tree {
     Tree::grow(examples, &mut Vec::from_iter(0..examples.len()), growth, ChaCha8Rng::seed_from_u64(0))
 }
 
+/// Extra trees see all examples and features, and cut at random; a forest samples both, and cuts at its best.
+fn ensemble(examples: &Examples, extra: bool, seed: u64) -> Vec<Tree> {
+    let growth = Growth {
+        depth: 40,
+        least_in_leaf: (examples.len() / 50).clamp(1, 8),
+        share: if extra { 1.0 } else { 0.33 },
+        random_thresholds: extra,
+        by_choice: false,
+    };
+    let member = |number| {
+        let mut random = ChaCha8Rng::seed_from_u64(seed);
+        random.set_stream(number);
+        let row = |row| if extra { row } else { random.random_range(0..examples.len()) };
+        let mut rows: Vec<usize> = (0..examples.len()).map(row).collect();
+        Tree::grow(examples, &mut rows, growth, random)
+    };
+    (0..TREES).into_par_iter().map(member).collect()
+}
+
+fn mean_regrets(trees: &[Tree], features: &[f64]) -> impl Iterator<Item = f64> {
+    let mut sums = trees[0].regrets(features).to_vec();
+    trees[1..].iter().for_each(|tree| add(&mut sums, tree.regrets(features)));
+    sums.into_iter().map(|sum| sum / trees.len() as f64)
+}
+
 impl Learner {
     pub(super) fn name(self) -> &'static str {
         match self {
@@ -52,32 +88,18 @@ impl Learner {
             Learner::Tree { .. } => "decision tree",
             Learner::Forest => "random forest",
             Learner::ExtraTrees => "extra trees",
+            Learner::Blend => "forest and ridge",
         }
     }
 
     /// `examples` is not empty.
     pub(super) fn learn(self, examples: &Examples, seed: u64) -> Choice {
-        let extra = self == Learner::ExtraTrees;
-        let member = |number| {
-            let mut random = ChaCha8Rng::seed_from_u64(seed);
-            random.set_stream(number);
-            let row = |row| if extra { row } else { random.random_range(0..examples.len()) };
-            let mut rows: Vec<usize> = (0..examples.len()).map(row).collect();
-            let growth = Growth {
-                depth: 40,
-                least_in_leaf: 1,
-                share: 0.33,
-                random_thresholds: extra,
-                by_choice: false,
-            };
-            Tree::grow(examples, &mut rows, growth, random)
-        };
         match self {
             Learner::Ridge { penalty } => Choice::Ridge(Ridge::fit(examples, penalty)),
             Learner::Tree { depth } => Choice::Trees(vec![readable_tree(examples, depth)]),
-            Learner::Forest | Learner::ExtraTrees => {
-                Choice::Trees((0..TREES).into_par_iter().map(member).collect())
-            }
+            Learner::Forest => Choice::Trees(ensemble(examples, false, seed)),
+            Learner::ExtraTrees => Choice::Trees(ensemble(examples, true, seed)),
+            Learner::Blend => Choice::Blend(ensemble(examples, false, seed), Ridge::fit(examples, 0.001)),
         }
     }
 }
@@ -91,22 +113,23 @@ impl Choice {
         match self {
             Choice::Always(solver) => *solver,
             Choice::Ridge(ridge) => least(ridge.regrets(features)),
-            Choice::Trees(trees) => {
-                let mut sums = trees[0].regrets(features).to_vec();
-                trees[1..].iter().for_each(|tree| add(&mut sums, tree.regrets(features)));
-                least(sums)
+            Choice::Trees(trees) => least(mean_regrets(trees, features)),
+            Choice::Blend(trees, ridge) => {
+                let both = mean_regrets(trees, features).zip(ridge.regrets(features));
+                least(both.map(|(forest, ridge)| forest + RIDGE_WEIGHT * ridge))
             }
         }
     }
 
     /// Whether it is whole, and made for this many features and solvers.
     pub(super) fn fits(&self, features: usize, solvers: usize) -> bool {
+        let all_fit =
+            |trees: &[Tree]| !trees.is_empty() && trees.iter().all(|tree| tree.fits(features, solvers));
         match self {
             Choice::Always(solver) => *solver < solvers,
             Choice::Ridge(ridge) => ridge.fits(features, solvers),
-            Choice::Trees(trees) => {
-                !trees.is_empty() && trees.iter().all(|tree| tree.fits(features, solvers))
-            }
+            Choice::Trees(trees) => all_fit(trees),
+            Choice::Blend(trees, ridge) => all_fit(trees) && ridge.fits(features, solvers),
         }
     }
 }

@@ -42,6 +42,15 @@ impl Method {
             .chain(LEARNERS.map(Method::ScheduleThenChoice))
     }
 
+    /// The method of the same kind that varies least from one sample of instances to the next.
+    pub(super) fn steadiest(self) -> Method {
+        match self {
+            Method::Schedule => Method::Schedule,
+            Method::Choice(_) => Method::Choice(Learner::Blend),
+            Method::ScheduleThenChoice(_) => Method::ScheduleThenChoice(Learner::Blend),
+        }
+    }
+
     pub(super) fn name(self) -> String {
         match self {
             Method::Schedule => "fixed schedule".into(),

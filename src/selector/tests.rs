@@ -16,7 +16,8 @@ fn instance(number: usize, attempts: [(End, f64); 2]) -> Instance {
 
 #[test]
 fn a_portfolio_pays_for_its_steps_and_for_wrong_answers() {
-    let portfolio = Portfolio { steps: vec![Step { solver: 0, seconds: 2.0 }], then: choice::Choice::Always(1) };
+    let portfolio =
+        Portfolio { steps: vec![Step { solver: 0, seconds: 2.0 }], then: choice::Choice::Always(1) };
     let cost = |first, second| portfolio.cost(&instance(0, [first, second]), 10.0);
     assert_eq!(cost((End::Solved, 1.5), (End::Solved, 1.0)), 1.5);
     assert_eq!(cost((End::Solved, 3.0), (End::Solved, 1.0)), 3.0);

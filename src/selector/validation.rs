@@ -22,7 +22,7 @@ pub(super) const SINGLE_CHOICE: &str = "best single choice";
 pub(super) const SCHEDULE: &str = "fixed schedule";
 pub(super) const KEPT: &str = "kept model";
 
-pub(super) const CONTENDERS: [Contender; 8] = [
+pub(super) const CONTENDERS: [Contender; 9] = [
     Contender { name: "ridge", admits: |method| matches!(method, Method::Choice(Learner::Ridge { .. })) },
     Contender {
         name: "decision tree",
@@ -30,6 +30,7 @@ pub(super) const CONTENDERS: [Contender; 8] = [
     },
     Contender { name: "random forest", admits: |method| method == Method::Choice(Learner::Forest) },
     Contender { name: "extra trees", admits: |method| method == Method::Choice(Learner::ExtraTrees) },
+    Contender { name: "forest and ridge", admits: |method| method == Method::Choice(Learner::Blend) },
     Contender { name: SINGLE_CHOICE, admits: |method| matches!(method, Method::Choice(_)) },
     Contender { name: SCHEDULE, admits: |method| method == Method::Schedule },
     Contender {
@@ -39,29 +40,45 @@ pub(super) const CONTENDERS: [Contender; 8] = [
     Contender { name: KEPT, admits: |_| true },
 ];
 
-/// The cross-validated PAR-2 of every method on some instances.
-struct Ranking(Vec<(Method, f64)>);
+/// The cross-validated PAR-2 of every method on each of some instances.
+struct Ranking(Vec<(Method, Vec<f64>)>);
+
+/// Whether `costs` are lower than `others` by more than two standard errors of the paired difference.
+fn is_clearly_lower(costs: &[f64], others: &[f64]) -> bool {
+    let gains = || others.iter().zip(costs).map(|(other, cost)| other - cost);
+    let total: f64 = gains().sum();
+    let mean = total / costs.len() as f64;
+    total > 2.0 * gains().map(|gain| (gain - mean).powi(2)).sum::<f64>().sqrt()
+}
 
 impl Ranking {
     fn on(instances: &[&Instance], limit: f64, seed: u64) -> Ranking {
-        let mut ranking: Vec<(Method, f64)> = Method::all().map(|method| (method, 0.0)).collect();
+        let mut ranking: Vec<_> = Method::all().map(|method| (method, Vec::new())).collect();
         for fold in folds::folds(instances, BY_SHAPE, INNER_FOLDS, seed) {
             let rest = folds::outside(instances, &fold);
             if rest.is_empty() {
                 continue;
             }
             let training = Training::on(&rest, limit, seed);
-            ranking.par_iter_mut().for_each(|(method, total)| {
+            ranking.par_iter_mut().for_each(|(method, costs)| {
                 let portfolio = training.portfolio(*method);
-                *total +=
-                    fold.iter().map(|&position| portfolio.cost(instances[position], limit)).sum::<f64>();
+                costs.extend(fold.iter().map(|&position| portfolio.cost(instances[position], limit)));
             });
         }
         Ranking(ranking)
     }
 
+    /// A few timeouts decide a score, so the lowest of many scores is often luck. A method therefore counts
+    /// only if it clearly beats the steadiest of its kind.
     fn best(&self, admits: fn(Method) -> bool) -> Method {
-        let cost = |&(method, cost): &(Method, f64)| if admits(method) { cost } else { f64::INFINITY };
+        let cost = |(method, costs): &(Method, Vec<f64>)| {
+            let rival = self
+                .0
+                .iter()
+                .find(|(rival, _)| *rival == method.steadiest() && rival != method && admits(*rival));
+            let counts = admits(*method) && rival.is_none_or(|(_, others)| is_clearly_lower(costs, others));
+            if counts { costs.iter().sum() } else { f64::INFINITY }
+        };
         self.0[least(self.0.iter().map(cost))].0
     }
 }

@@ -9,7 +9,8 @@ use crate::smtlib::arbitrary::{Arbitrary, formula, oracles, script};
 /// What a built-in solver says of each script: `Some(true)` for sat. Its models must be valid.
 fn answers(name: &str, scripts: &[String], steps: i64) -> Vec<Option<bool>> {
     let (config, progress) = (Config::default(), Progress::default());
-    let solver = super::Roster { config: &config, store: "".as_ref(), progress: &progress }.solver(name).unwrap();
+    let solver =
+        super::Roster { config: &config, store: "".as_ref(), progress: &progress }.solver(name).unwrap();
     let settings = Settings { rlimit: Some(steps), timeout: Some(600.0), ..Settings::default() };
     let trials = Trials::new(Vec::new(), &progress).unwrap();
     let answer = |script: &String| {
@@ -24,8 +25,12 @@ fn answers(name: &str, scripts: &[String], steps: i64) -> Vec<Option<bool>> {
 fn never_contradicts_both_oracles(name: &str, scripts: &[String]) -> [usize; 2] {
     let answers = answers(name, scripts, 3000);
     // A valid model needs no second opinion.
-    let refuted: Vec<String> =
-        scripts.iter().zip(&answers).filter(|(_, answer)| **answer == Some(false)).map(|(script, _)| script.clone()).collect();
+    let refuted: Vec<String> = scripts
+        .iter()
+        .zip(&answers)
+        .filter(|(_, answer)| **answer == Some(false))
+        .map(|(script, _)| script.clone())
+        .collect();
     for (script, said) in refuted.iter().zip(oracles(&refuted)) {
         assert!(said.contains(&Some(false)) || !said.contains(&Some(true)), "{name} says unsat of {script}");
     }
@@ -66,10 +71,13 @@ fn bounded_is_sound_on_any_formula() {
     let bounds = "(<= 0 (+ (str.len x) (str.len y)) 2)".to_owned();
     let one = |seed: u64| {
         let mut terms = Arbitrary::new(seed).assertions(3);
-        terms.extend(seed.is_multiple_of(2).then(|| [bounds.clone(), "(<= (- 1) i 2)".into()]).into_iter().flatten());
+        terms.extend(
+            seed.is_multiple_of(2).then(|| [bounds.clone(), "(<= (- 1) i 2)".into()]).into_iter().flatten(),
+        );
         script(&terms)
     };
-    let scripts: Vec<String> = (0..400).map(one).filter(|script| !script.contains("(_ re.loop 2 1)")).collect();
+    let scripts: Vec<String> =
+        (0..400).map(one).filter(|script| !script.contains("(_ re.loop 2 1)")).collect();
     let [unsat, sat] = never_contradicts_both_oracles("Bounded", &[scripts, with_lengths()].concat());
     assert!(unsat > 50 && sat > 150, "{unsat} unsat, {sat} sat");
 }
@@ -82,6 +90,7 @@ fn nielsen_is_sound_with_length_constraints() {
 
 #[test]
 fn nielsen_decides_every_quadratic_equation() {
-    let scripts: Vec<String> = (0..300).map(|seed| script(&[equation(&mut Arbitrary::new(seed), 2)])).collect();
+    let scripts: Vec<String> =
+        (0..300).map(|seed| script(&[equation(&mut Arbitrary::new(seed), 2)])).collect();
     assert_eq!(never_contradicts_both_oracles("Nielsen", &scripts).iter().sum::<usize>(), scripts.len());
 }

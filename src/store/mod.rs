@@ -2,6 +2,7 @@
 //! Imports `smtlib` and `analysis`, for their versions and values.
 
 mod checked;
+mod errors;
 mod journal;
 mod manifest;
 mod rows;

@@ -18,10 +18,14 @@ fn corpus() -> Sandbox {
     static STORE: OnceLock<String> = OnceLock::new();
     let sandbox = Sandbox::new();
     let store = STORE.get_or_init(|| {
-        let (store, archive) = (format!("{}/corpus", env!("CARGO_TARGET_TMPDIR")), shared("corpus/string-benchmarks.tar.zst"));
+        let (store, archive) =
+            (format!("{}/corpus", env!("CARGO_TARGET_TMPDIR")), shared("corpus/string-benchmarks.tar.zst"));
         _ = fs::remove_dir_all(&store);
         let summary = sandbox.ok(&["--db", &store, "ingest", &archive, "--dialect", "legacy"]);
-        assert_eq!(summary, "98083 added, 0 unchanged, 0 changed, 32245 duplicates, 0 unreadable, 813 ignored\n");
+        assert_eq!(
+            summary,
+            "98083 added, 0 unchanged, 0 changed, 32245 duplicates, 0 unreadable, 813 ignored\n"
+        );
         store
     });
     sandbox.shell(&format!("cp -r '{store}' .smtquery")).ok();
@@ -35,7 +39,11 @@ fn count(sandbox: &Sandbox, rest: &str) -> usize {
 fn with_answers() -> Sandbox {
     let sandbox = corpus();
     let answers = shared("expected/answers.csv");
-    sandbox.shell(&format!("smtquery import --answers '{answers}'; tail -n +2 '{answers}' | cut -d, -f1 > known.txt")).ok();
+    sandbox
+        .shell(&format!(
+            "smtquery import --answers '{answers}'; tail -n +2 '{answers}' | cut -d, -f1 > known.txt"
+        ))
+        .ok();
     sandbox
 }
 
@@ -55,9 +63,17 @@ fn all_facts_are_the_expected_ones() {
 #[ignore = "needs ../shared"]
 fn the_counts_of_the_literature_come_out() {
     let sandbox = corpus();
-    assert_eq!([count(&sandbox, "woorpje Where isQuadratic"), count(&sandbox, "woorpje Where isQuadraticEquations")], [166, 192]);
+    assert_eq!(
+        [count(&sandbox, "woorpje Where isQuadratic"), count(&sandbox, "woorpje Where isQuadraticEquations")],
+        [166, 192]
+    );
     assert_eq!(sandbox.sql("SELECT sum(memberships) FROM instances WHERE benchmark = 'kaluza'"), "207039");
-    let mine = sandbox.ok(&["--udfs", &project("examples/udfs"), "qlang", "Select Name From kaluza Where myLength And hasRegex"]);
+    let mine = sandbox.ok(&[
+        "--udfs",
+        &project("examples/udfs"),
+        "qlang",
+        "Select Name From kaluza Where myLength And hasRegex",
+    ]);
     assert_eq!(mine.lines().count(), 19_812);
 }
 
@@ -67,7 +83,9 @@ fn the_figures_in_the_docs_are_current() {
     let (sandbox, blocks) = (corpus(), blocks("docs/fragments.md"));
     let commands: Vec<_> = blocks.iter().flat_map(|(_, text)| commands(text)).collect();
     assert!(!commands.is_empty());
-    commands.iter().for_each(|(command, expected)| assert_eq!(sandbox.shell(command).ok(), *expected, "{command}"));
+    commands
+        .iter()
+        .for_each(|(command, expected)| assert_eq!(sandbox.shell(command).ok(), *expected, "{command}"));
 }
 
 #[test]
@@ -85,7 +103,12 @@ fn cases_get_their_verdicts(solve: &str) {
     let sandbox = Sandbox::new();
     sandbox.ok(&["ingest", &shared("cases/readable")]);
     sandbox.shell(&format!("{solve} --timeout 5")).ok();
-    let verdicts = sandbox.ok(&["sql", "--format", "csv", "SELECT name AS instance, verdict AS answer FROM verdicts ORDER BY 1"]);
+    let verdicts = sandbox.ok(&[
+        "sql",
+        "--format",
+        "csv",
+        "SELECT name AS instance, verdict AS answer FROM verdicts ORDER BY 1",
+    ]);
     assert_eq!(verdicts, fs::read_to_string(shared("cases/readable.csv")).unwrap());
     let wrong = sandbox.ok(&["qlang", "--no-solve", "Select File From * Where isWrong(CVC5)"]);
     assert_eq!(wrong, "loop-corners.smt2\nregex-difference.smt2\n");
@@ -100,7 +123,10 @@ fn readable_cases_get_their_verdicts() {
 #[test]
 #[ignore = "needs ../shared, Slurm and root"]
 fn readable_cases_get_their_verdicts_through_slurm() {
-    cases_get_their_verdicts(&format!("'{}' {BINARY} solve --slurm --partition main", shared("tools/local-slurm")));
+    cases_get_their_verdicts(&format!(
+        "'{}' {BINARY} solve --slurm --partition main",
+        shared("tools/local-slurm")
+    ));
 }
 
 #[test]
@@ -110,10 +136,17 @@ fn published_results_give_the_published_scores() {
     let ran = sandbox.run(&["import", &shared("results/published.csv"), "--timeout", "120"]);
     assert_has(&(ran.out + &ran.err), "31416 of 31416");
     assert_eq!(sandbox.sql("SELECT count(*), count(DISTINCT name) FROM results"), "31479,4497");
-    assert_eq!(sandbox.sql("SELECT count(*), count(*) - count(verdict) FROM verdicts WHERE disputed"), "334,3");
-    let wrong = ["z3-trau", "z3-alpha", "z3strRE"].map(|solver| count(&sandbox, &format!("* Where isWrong({solver}@published)")));
+    assert_eq!(
+        sandbox.sql("SELECT count(*), count(*) - count(verdict) FROM verdicts WHERE disputed"),
+        "334,3"
+    );
+    let wrong = ["z3-trau", "z3-alpha", "z3strRE"]
+        .map(|solver| count(&sandbox, &format!("* Where isWrong({solver}@published)")));
     assert_eq!(wrong, [199, 127, 8]);
-    let par2 = |solver| sandbox.sql(&format!("SELECT round(sum(par2))::BIGINT FROM results WHERE solver = '{solver}@published'"));
+    let par2 = |solver| {
+        sandbox
+            .sql(&format!("SELECT round(sum(par2))::BIGINT FROM results WHERE solver = '{solver}@published'"))
+    };
     assert_eq!(["cvc5", "z3", "ostrich", "z3-noodler"].map(par2), ["33451", "36425", "43495", "7151"]);
 
     sandbox.shell(&format!("smtquery import '{}'/* --origin log --timeout 120", shared("results/logs"))).ok();
@@ -128,8 +161,19 @@ fn no_verdict_of_real_solvers_contradicts_a_known_answer() {
     let sandbox = corpus();
     let answers = shared("expected/answers.csv");
     sandbox.shell(&format!("tail -n +2 '{answers}' > known.csv; cut -d, -f1 known.csv > known.txt")).ok();
-    sandbox.ok(&["solve", "--from", "@known.txt Sample 200 Seed 1", "--solvers", "CVC5,Z3Seq", "--timeout", "1"]);
-    let (verdicts, known) = (sandbox.sql("SELECT name, verdict FROM verdicts WHERE verdict IS NOT NULL"), sandbox.read("known.csv"));
+    sandbox.ok(&[
+        "solve",
+        "--from",
+        "@known.txt Sample 200 Seed 1",
+        "--solvers",
+        "CVC5,Z3Seq",
+        "--timeout",
+        "1",
+    ]);
+    let (verdicts, known) = (
+        sandbox.sql("SELECT name, verdict FROM verdicts WHERE verdict IS NOT NULL"),
+        sandbox.read("known.csv"),
+    );
     assert!(verdicts.lines().count() > 150);
     verdicts.lines().for_each(|verdict| assert!(known.lines().any(|line| line == verdict), "{verdict}"));
 }
@@ -138,9 +182,22 @@ fn no_verdict_of_real_solvers_contradicts_a_known_answer() {
 #[ignore = "needs ../shared"]
 fn built_in_solvers_contradict_no_known_answer_and_decide_the_quadratic_equations() {
     let sandbox = with_answers();
-    sandbox.ok(&["solve", "--from", "@known.txt", "--solvers", "Bounded,Nielsen", "--rlimit", "2000", "--timeout", "5"]);
+    sandbox.ok(&[
+        "solve",
+        "--from",
+        "@known.txt",
+        "--solvers",
+        "Bounded,Nielsen",
+        "--rlimit",
+        "2000",
+        "--timeout",
+        "5",
+    ]);
     assert_eq!(sandbox.sql(CONTRADICTIONS), "");
-    assert_eq!(sandbox.sql("SELECT count(*) FILTER (WHERE model_check <> 'valid'), count(model) > 1000 FROM runs"), "0,true");
+    assert_eq!(
+        sandbox.sql("SELECT count(*) FILTER (WHERE model_check <> 'valid'), count(model) > 1000 FROM runs"),
+        "0,true"
+    );
     let query = "Select Name From woorpje Where isQuadratic And (isSAT(Nielsen) Or isUNSAT(Nielsen))";
     assert_eq!(sandbox.ok(&["qlang", query, "--timeout", "120"]).lines().count(), 166);
 }
@@ -155,7 +212,11 @@ fn written_instances_have_the_same_facts_and_both_solvers_read_them() {
     sandbox.write("paths.txt", sandbox.qlang("Extract SMTLib From @names.txt"));
     sandbox.ok(&["--db", "again", "ingest", "output/smtfiles", "--dialect", "standard"]);
     assert!(sandbox.ok(&["--db", "again", "qlang", facts]) == sandbox.qlang(facts));
-    sandbox.shell("while read -r f; do grep -v '^(check-sat' \"$f\"; echo '(reset)'; done < paths.txt > all.smt2").ok();
+    sandbox
+        .shell(
+            "while read -r f; do grep -v '^(check-sat' \"$f\"; echo '(reset)'; done < paths.txt > all.smt2",
+        )
+        .ok();
     assert_eq!(sandbox.shell("z3 all.smt2; cvc5 --incremental --strings-exp all.smt2").ok(), "");
 }
 
@@ -163,14 +224,32 @@ fn written_instances_have_the_same_facts_and_both_solvers_read_them() {
 #[ignore = "needs ../shared"]
 fn functions_keep_the_answer_of_z3() {
     let sandbox = corpus();
-    sandbox.write("names.txt", sandbox.qlang(&format!("Select Name From {THREE_SETS}, kaluza Where dag_nodes < 300 Sample 60 Seed 1")));
-    let select = |rest: String| sandbox.ok(&["qlang", &format!("Select Name From @names.txt Where {rest}"), "--timeout", "1"]);
+    sandbox.write(
+        "names.txt",
+        sandbox
+            .qlang(&format!("Select Name From {THREE_SETS}, kaluza Where dag_nodes < 300 Sample 60 Seed 1")),
+    );
+    let select = |rest: String| {
+        sandbox.ok(&["qlang", &format!("Select Name From @names.txt Where {rest}"), "--timeout", "1"])
+    };
     let keeping = "RenameVariables DisjoinConstraints ReduceNegations EqualsTrue InlineDefinitions Simplify";
-    for function in keeping.split(' ').chain(["Restrict2WEQ", "Restrict2Length", "Restrict2RegEx", "SplitIndependent"]) {
-        assert_eq!(select(format!("hasValidModel(Z3Seq) Apply {function} Where isUNSAT(Z3Seq)")), "", "{function}");
+    for function in
+        keeping.split(' ').chain(["Restrict2WEQ", "Restrict2Length", "Restrict2RegEx", "SplitIndependent"])
+    {
+        assert_eq!(
+            select(format!("hasValidModel(Z3Seq) Apply {function} Where isUNSAT(Z3Seq)")),
+            "",
+            "{function}"
+        );
     }
     for function in keeping.split(' ') {
-        assert_eq!(select(format!("isUNSAT(Z3Seq) Apply {function} Where hasValidModel(Z3Seq)")), "", "{function}");
+        assert_eq!(
+            select(format!("isUNSAT(Z3Seq) Apply {function} Where hasValidModel(Z3Seq)")),
+            "",
+            "{function}"
+        );
     }
-    assert!(["isSAT(Z3Seq)", "isUNSAT(Z3Seq)"].iter().all(|said| select((*said).into()).lines().count() > 10));
+    assert!(
+        ["isSAT(Z3Seq)", "isUNSAT(Z3Seq)"].iter().all(|said| select((*said).into()).lines().count() > 10)
+    );
 }

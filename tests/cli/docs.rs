@@ -70,8 +70,14 @@ pages!(
 );
 
 fn markdown_table<'a>(header: &str, rows: impl Iterator<Item = Vec<&'a str>>) -> String {
-    let row = |cells: Vec<&str>| format!("| `{}` | {} |\n", cells[0], cells[1..].join(" | ").replace("`|`", "`\\|`"));
-    format!("| {header} |\n|{}\n{}", "---|".repeat(header.split('|').count()), rows.map(row).collect::<String>())
+    let row = |cells: Vec<&str>| {
+        format!("| `{}` | {} |\n", cells[0], cells[1..].join(" | ").replace("`|`", "`\\|`"))
+    };
+    format!(
+        "| {header} |\n|{}\n{}",
+        "---|".repeat(header.split('|').count()),
+        rows.map(row).collect::<String>()
+    )
 }
 
 fn reference_pages() -> [(&'static str, String); 3] {
@@ -80,17 +86,31 @@ fn reference_pages() -> [(&'static str, String); 3] {
         let text = sandbox.ok(&["list", topic, "--format", "csv"]);
         csv::Reader::from_reader(text.as_bytes()).records().map(Result::unwrap).collect()
     };
-    let title = |title| format!("# {title}\n\n<!-- Generated: `UPDATE_DOCS=1 tests/run reference` writes this page. -->\n");
+    let title = |title| {
+        format!("# {title}\n\n<!-- Generated: `UPDATE_DOCS=1 tests/run reference` writes this page. -->\n")
+    };
 
     let mut names = title("Predicates, functions and extractors");
-    let topics = [("predicates", "Predicates"), ("functions", "Functions of Apply"), ("extractors", "Extractors"), ("sql-functions", "SQL functions")];
+    let topics = [
+        ("predicates", "Predicates"),
+        ("functions", "Functions of Apply"),
+        ("extractors", "Extractors"),
+        ("sql-functions", "SQL functions"),
+    ];
     for (topic, heading) in topics {
-        names += &format!("\n## {heading}\n\n{}", markdown_table("name | meaning", list(topic).iter().map(|row| row.iter().collect())));
+        names += &format!(
+            "\n## {heading}\n\n{}",
+            markdown_table("name | meaning", list(topic).iter().map(|row| row.iter().collect()))
+        );
     }
 
     let (mut tables, columns) = (title("Columns"), list("columns"));
     let of = |table: &str| -> Vec<Vec<&str>> {
-        columns.iter().filter(|column| &column[0] == table).map(|column| column.iter().skip(1).collect()).collect()
+        columns
+            .iter()
+            .filter(|column| &column[0] == table)
+            .map(|column| column.iter().skip(1).collect())
+            .collect()
     };
     for table in list("tables") {
         let included = match &table[0] {
@@ -99,19 +119,35 @@ fn reference_pages() -> [(&'static str, String); 3] {
             _ => "",
         };
         let shared: Vec<_> = of(included).into_iter().skip(1).collect();
-        let own = markdown_table("column | type | meaning", of(&table[0]).into_iter().filter(|column| !shared.contains(column)));
-        let more = if shared.is_empty() { String::new() } else { format!(" It also has the columns of [`{included}`](#{included}).") };
+        let own = markdown_table(
+            "column | type | meaning",
+            of(&table[0]).into_iter().filter(|column| !shared.contains(column)),
+        );
+        let more = if shared.is_empty() {
+            String::new()
+        } else {
+            format!(" It also has the columns of [`{included}`](#{included}).")
+        };
         tables += &format!("\n## {}\n\n{}{more}\n\n{own}", &table[0], &table[1]);
     }
 
     let (mut flags, mut pending) = (title("Commands"), vec![Vec::<String>::new()]);
     while let Some(words) = pending.pop() {
         let help = sandbox.shell(&format!("COLUMNS=110 smtquery {} -h", words.join(" "))).ok();
-        let listed = help.split("Commands:\n").nth(1).unwrap_or_default().lines().take_while(|line| !line.is_empty());
-        let listed = listed.filter_map(|line| line.strip_prefix("  ")?.split(' ').next()).filter(|word| !["", "help"].contains(word));
-        pending.extend(listed.map(|word| [&words[..], &[word.into()]].concat()).collect::<Vec<_>>().into_iter().rev());
+        let listed =
+            help.split("Commands:\n").nth(1).unwrap_or_default().lines().take_while(|line| !line.is_empty());
+        let listed = listed
+            .filter_map(|line| line.strip_prefix("  ")?.split(' ').next())
+            .filter(|word| !["", "help"].contains(word));
+        pending.extend(
+            listed.map(|word| [&words[..], &[word.into()]].concat()).collect::<Vec<_>>().into_iter().rev(),
+        );
         let own = help.split("\n\n").filter(|section| words.is_empty() || !section.starts_with("Store:"));
-        flags += &format!("\n## {}\n\n```text\n{}\n```\n", format!("smtquery {}", words.join(" ")).trim(), own.collect::<Vec<_>>().join("\n\n").trim());
+        flags += &format!(
+            "\n## {}\n\n```text\n{}\n```\n",
+            format!("smtquery {}", words.join(" ")).trim(),
+            own.collect::<Vec<_>>().join("\n\n").trim()
+        );
     }
     [("names", names), ("columns", tables), ("commands", flags)]
 }
@@ -123,6 +159,9 @@ fn the_reference_pages_are_current() {
         if std::env::var_os("UPDATE_DOCS").is_some() {
             fs::write(&path, &text).unwrap();
         }
-        assert!(fs::read_to_string(&path).unwrap() == text, "{path} is stale; run `UPDATE_DOCS=1 tests/run reference`");
+        assert!(
+            fs::read_to_string(&path).unwrap() == text,
+            "{path} is stale; run `UPDATE_DOCS=1 tests/run reference`"
+        );
     }
 }

@@ -42,7 +42,10 @@ fn every_plot_is_well_formed_whatever_the_names_hold() {
 #[test]
 fn an_empty_selection_draws_nothing() {
     let sandbox = Sandbox::with_samples();
-    assert_has(&sandbox.run(&["qlang", "Extract Histogram(depth) From * Where False"]).err, "nothing was written");
+    assert_has(
+        &sandbox.run(&["qlang", "Extract Histogram(depth) From * Where False"]).err,
+        "nothing was written",
+    );
     assert!(!sandbox.path("output").exists());
 }
 
@@ -84,7 +87,10 @@ fn pandas_polars_and_duckdb_read_every_table() {
 #[test]
 fn a_transformed_formula_is_solved_anew_and_its_origin_is_kept() {
     let sandbox = Sandbox::with_terms(&[r#"(and (= x "a") (> (str.len x) 1))"#]);
-    assert_eq!(sandbox.qlang("Select File From * Where isUNSAT(Z3Seq) Apply Restrict2WEQ Where isSAT(Z3Seq)"), "0.smt2\n");
+    assert_eq!(
+        sandbox.qlang("Select File From * Where isUNSAT(Z3Seq) Apply Restrict2WEQ Where isSAT(Z3Seq)"),
+        "0.smt2\n"
+    );
     assert_eq!(sandbox.sql("SELECT parent, function FROM derivations"), "0,Restrict2WEQ");
     assert_eq!(sandbox.sql("SELECT result FROM results"), "unsat");
 }
@@ -103,7 +109,8 @@ fn an_external_program_transforms_or_fails_for_one_instance() {
 fn models_are_different_and_end_when_there_are_no_more() {
     let sandbox = Sandbox::with_terms(&[r#"(= (str.++ x y) "ab")"#]);
     let models = sandbox.ok(&["qlang", "Extract Models(5) From *", "--format", "csv"]);
-    let mut models: Vec<&str> = models.lines().skip(1).filter_map(|line| line.splitn(3, ',').nth(2)).collect();
+    let mut models: Vec<&str> =
+        models.lines().skip(1).filter_map(|line| line.splitn(3, ',').nth(2)).collect();
     models.sort_unstable();
     models.dedup();
     assert_eq!(models.len(), 3, "{models:?}");

@@ -10,10 +10,20 @@ fn mutants_are_repeatable_name_their_parent_and_are_read_by_both_solvers() {
         assert_eq!(mutants(1), mutants(1));
         assert_ne!(mutants(1), mutants(2));
         assert_has(&mutants(1), "equations:general:cube.smt2");
-        let paths = sandbox.ok(&["qlang", &format!("Extract SMTLib From * Apply {function}(6, 1)"), "--out", function]);
+        let paths = sandbox.ok(&[
+            "qlang",
+            &format!("Extract SMTLib From * Apply {function}(6, 1)"),
+            "--out",
+            function,
+        ]);
         assert!(paths.lines().count() > 100);
-        let read = format!("for f in $(find {function} -name '*.smt2*'); do grep -v check-sat $f; echo '(reset)'; done > all.smt2");
-        assert_eq!(sandbox.shell(&format!("{read}; z3 all.smt2; cvc5 --incremental --strings-exp all.smt2")).ok(), "");
+        let read = format!(
+            "for f in $(find {function} -name '*.smt2*'); do grep -v check-sat $f; echo '(reset)'; done > all.smt2"
+        );
+        assert_eq!(
+            sandbox.shell(&format!("{read}; z3 all.smt2; cvc5 --incremental --strings-exp all.smt2")).ok(),
+            ""
+        );
     }
 }
 
@@ -21,9 +31,12 @@ fn mutants_are_repeatable_name_their_parent_and_are_read_by_both_solvers() {
 fn a_planted_wrong_rule_is_caught_and_shrunk() {
     let sandbox = Sandbox::with_samples();
     sandbox.fakes(&[("planted", "sed 's/str.suffixof/str.prefixof/g' | z3 -in")]);
-    let ask = |query| sandbox.ok(&["qlang", query, "--solvers", "planted,Z3Seq", "--timeout", "1", "--format", "csv"]);
+    let ask = |query| {
+        sandbox.ok(&["qlang", query, "--solvers", "planted,Z3Seq", "--timeout", "1", "--format", "csv"])
+    };
     assert_eq!(ask("Extract Discrepancies From programs:branches:independent.smt2").lines().count(), 1);
-    let found = ask("Extract Discrepancies From programs:branches:independent.smt2 Apply MutateOperators(20, 1)");
+    let found =
+        ask("Extract Discrepancies From programs:branches:independent.smt2 Apply MutateOperators(20, 1)");
     let row: Vec<&str> = found.lines().nth(1).expect("a finding").split(',').collect();
     assert_eq!(row[0], "planted");
     let small = sandbox.read(&format!("{}/formula.smt2", row[4]));
@@ -37,14 +50,22 @@ fn a_planted_wrong_rule_is_caught_and_shrunk() {
 fn a_crash_is_a_discrepancy_and_unsupported_is_none() {
     let sandbox = Sandbox::with_terms(&["(= x y)"]);
     sandbox.fakes(&[("modest", "echo '(error \"unsupported\")'"), ("fragile", "kill -ABRT $$")]);
-    let found = sandbox.ok(&["qlang", "Extract Discrepancies From *", "--solvers", "modest,fragile", "--format", "csv"]);
+    let found = sandbox.ok(&[
+        "qlang",
+        "Extract Discrepancies From *",
+        "--solvers",
+        "modest,fragile",
+        "--format",
+        "csv",
+    ]);
     assert_has(&found, "fragile,crash,1,");
     assert!(!found.contains("modest"));
 }
 
 #[test]
 fn shrinking_keeps_a_condition_on_structure_and_solvers() {
-    let sandbox = Sandbox::with_terms(&[r#"(and (= y (str.++ x x "abc")) (str.in_re x re.none) (> (str.len y) 7))"#]);
+    let sandbox =
+        Sandbox::with_terms(&[r#"(and (= y (str.++ x x "abc")) (str.in_re x re.none) (> (str.len y) 7))"#]);
     let small = sandbox.qlang("Select Content From * Apply Shrink(hasRegex And isUNSAT(Z3Seq))");
     assert_has(&small, "str.in_re");
     assert!(!small.contains("str.len") && !small.contains("abc"), "{small}");

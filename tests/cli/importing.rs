@@ -39,8 +39,12 @@ fn importing_twice_changes_nothing() {
 
 #[test]
 fn a_file_from_a_spreadsheet_imports_like_the_clean_one() {
-    let semicolons = CLEAN.replace(',', ";").replace("1.5", "1,5").replace("0.25", "0,25").replace('\n', "\r\n");
-    let saved = format!("\u{feff}My results;;;\r\n;;;\r\n{};;;\r\n", semicolons.replace("instance", "Instance").replace(";sat", ";SAT"));
+    let semicolons =
+        CLEAN.replace(',', ";").replace("1.5", "1,5").replace("0.25", "0,25").replace('\n', "\r\n");
+    let saved = format!(
+        "\u{feff}My results;;;\r\n;;;\r\n{};;;\r\n",
+        semicolons.replace("instance", "Instance").replace(";sat", ";SAT")
+    );
     assert_eq!(imported(&saved).sql(ROWS), imported(CLEAN).sql(ROWS));
 }
 

@@ -9,7 +9,10 @@ fn a_second_ingest_takes_only_what_is_new_changed_or_gone() {
     sandbox.write("in/s/t/deep/er/copy.SMT", script("(= x y)"));
     sandbox.write("in/s/notes.txt", "no instance");
     std::fs::remove_file(sandbox.path("in/s/t/2.smt2")).unwrap();
-    assert_has(&sandbox.ok(&["ingest", "in"]), "1 added, 1 unchanged, 1 changed, 1 duplicates, 0 unreadable, 1 ignored, 1 vanished");
+    assert_has(
+        &sandbox.ok(&["ingest", "in"]),
+        "1 added, 1 unchanged, 1 changed, 1 duplicates, 0 unreadable, 1 ignored, 1 vanished",
+    );
     assert_eq!(sandbox.sql("SELECT count(*) FROM instances"), "4");
     assert_has(&sandbox.ok(&["ingest", "in", "--prune"]), "0 added, 3 unchanged");
     assert_eq!(sandbox.qlang("Select Name From s:t"), "s:t/deep/er:copy.SMT\ns:t:0.smt2\ns:t:1.smt2\n");
@@ -41,12 +44,17 @@ fn files_as_editors_save_them_have_the_same_facts() {
 
 #[test]
 fn archives_give_what_their_folder_gives() {
-    let (folder, all) = (Sandbox::with_samples(), "SELECT name, sha256, shape_hash FROM instances ORDER BY name");
+    let (folder, all) =
+        (Sandbox::with_samples(), "SELECT name, sha256, shape_hash FROM instances ORDER BY name");
     for archive in ["a.tar", "a.tar.gz", "a.tar.zst"] {
         let sandbox = Sandbox::new();
-        sandbox.shell(&format!("tar -caf {archive} -C '{}' . && smtquery ingest {archive}", project("data"))).ok();
+        sandbox
+            .shell(&format!("tar -caf {archive} -C '{}' . && smtquery ingest {archive}", project("data")))
+            .ok();
         assert_eq!(sandbox.sql(all), folder.sql(all), "{archive}");
-        sandbox.shell(&format!("truncate -s 1500 {archive} && smtquery --db cut ingest {archive}")).fails(1, archive);
+        sandbox
+            .shell(&format!("truncate -s 1500 {archive} && smtquery --db cut ingest {archive}"))
+            .fails(1, archive);
     }
 }
 
@@ -84,5 +92,8 @@ fn a_folder_of_the_python_tool_works_unchanged() {
     sandbox.ok(&["updateResults"]);
     assert_eq!(sandbox.sql("SELECT DISTINCT time_limit FROM runs"), "20.0");
     assert_eq!(sandbox.ok(&["smtsolver", "CVC5", "set", "track", "b.smt"]), "unsat\n");
-    assert_eq!(sandbox.shell("echo 'Select Name From * Where isSAT(Z3Seq)' | smtquery qlang").ok(), "set:track:a.smt\n");
+    assert_eq!(
+        sandbox.shell("echo 'Select Name From * Where isSAT(Z3Seq)' | smtquery qlang").ok(),
+        "set:track:a.smt\n"
+    );
 }

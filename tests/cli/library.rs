@@ -41,11 +41,14 @@ impl Analysis for Occurrences {
 
 #[test]
 fn an_analysis_is_computed_once_for_each_formula_and_version() {
-    let (sandbox, calls) = (Sandbox::with_terms(&["(= x y x)", "(= x \"a\")"]), Arc::new(AtomicUsize::new(0)));
+    let (sandbox, calls) =
+        (Sandbox::with_terms(&["(= x y x)", "(= x \"a\")"]), Arc::new(AtomicUsize::new(0)));
     let ask = |version| {
         let (mut database, mut out) = (Database::open(sandbox.path(".smtquery")).unwrap(), Vec::new());
         database.register_analysis(Occurrences { name: "seen", version, calls: calls.clone() }).unwrap();
-        assert!(database.register_analysis(Occurrences { name: "depth", version, calls: calls.clone() }).is_err());
+        assert!(
+            database.register_analysis(Occurrences { name: "depth", version, calls: calls.clone() }).is_err()
+        );
         database.qlang("Select File From * Where seen = 3", &mut out).unwrap();
         (String::from_utf8(out).unwrap(), calls.swap(0, Ordering::Relaxed))
     };
@@ -61,7 +64,13 @@ fn an_analysis_is_computed_once_for_each_formula_and_version() {
 #[test]
 fn the_examples_run() {
     let folder = std::path::Path::new(crate::sandbox::BINARY).with_file_name("examples");
-    for (example, expected) in [("analysis", "validators:formats:path.smt2\n"), ("udf", "equations:patterns:greeting.smt2\nequations:patterns:renamed.smt2\n")] {
-        assert_eq!(Ran::of(Sandbox::new().command(folder.join(example)).current_dir(project(""))).ok(), expected);
+    for (example, expected) in [
+        ("analysis", "validators:formats:path.smt2\n"),
+        ("udf", "equations:patterns:greeting.smt2\nequations:patterns:renamed.smt2\n"),
+    ] {
+        assert_eq!(
+            Ran::of(Sandbox::new().command(folder.join(example)).current_dir(project(""))).ok(),
+            expected
+        );
     }
 }

@@ -41,7 +41,10 @@ fn a_let_chain_that_doubles_a_thousand_times_saturates_its_counts() {
 fn definitions_that_expand_exponentially_are_refused() {
     let step = |n| format!("(define-fun f{} ((s String)) String (f{n} (f{n} s)))\n", n + 1);
     let definitions: String = (0..60).map(step).collect();
-    let text = format!("(define-fun f0 ((s String)) String (str.++ s \"a\"))\n{definitions}{}", script("(= (f60 x) y)"));
+    let text = format!(
+        "(define-fun f0 ((s String)) String (str.++ s \"a\"))\n{definitions}{}",
+        script("(= (f60 x) y)")
+    );
     ingested(&text).1.fails(3, "limit");
 }
 

@@ -18,7 +18,10 @@ impl sqllogictest::DB for Connection {
             return Err(std::io::Error::other(ran.err));
         }
         let rows = ran.out.lines().skip(usize::from(!query.starts_with("Extract Count")));
-        Ok(DBOutput::Rows { types: vec![DefaultColumnType::Text], rows: rows.map(|row| vec![row.into()]).collect() })
+        Ok(DBOutput::Rows {
+            types: vec![DefaultColumnType::Text],
+            rows: rows.map(|row| vec![row.into()]).collect(),
+        })
     }
 }
 
@@ -40,7 +43,8 @@ fn sql_gives_the_expected_rows() {
 #[test]
 fn explained_sql_selects_the_same_names() {
     let sandbox = Sandbox::with_samples();
-    let query = "Select Name From programs, equations:general Where uses(str.len) Or Not isQuadratic Sample 5 Seed 2";
+    let query =
+        "Select Name From programs, equations:general Where uses(str.len) Or Not isQuadratic Sample 5 Seed 2";
     let names = sandbox.qlang(query);
     assert_eq!(names.lines().count(), 5);
     assert_eq!(sandbox.sql(&sandbox.ok(&["qlang", "--explain", query])), names.trim());
@@ -59,7 +63,10 @@ fn a_sample_spreads_over_tracks_and_follows_its_seed() {
 #[test]
 fn a_list_of_names_may_come_from_a_spreadsheet() {
     let sandbox = Sandbox::with_samples();
-    sandbox.write("names.txt", "\u{feff}other::bits.smt2\r\n\r\n equations:general:cube.smt2 \r\nother::bits.smt2");
+    sandbox.write(
+        "names.txt",
+        "\u{feff}other::bits.smt2\r\n\r\n equations:general:cube.smt2 \r\nother::bits.smt2",
+    );
     assert_eq!(sandbox.qlang("Select File From @names.txt"), "cube.smt2\nbits.smt2\n");
     sandbox.write("names.txt", "other::bit.smt2\n");
     sandbox.run(&["qlang", "Select Name From @names.txt"]).fails(2, "bit.smt2");
@@ -68,8 +75,12 @@ fn a_list_of_names_may_come_from_a_spreadsheet() {
 #[test]
 fn a_query_may_come_on_standard_input_and_its_pipe_may_close() {
     let sandbox = Sandbox::with_samples();
-    assert_eq!(sandbox.shell("echo 'select file from other where hasbitvectors;' | smtquery qlang").ok(), "bits.smt2\n");
-    let ran = sandbox.shell("smtquery sql --format csv 'SELECT * FROM generate_series(1, 10000000)' | head -2 | tail -1");
+    assert_eq!(
+        sandbox.shell("echo 'select file from other where hasbitvectors;' | smtquery qlang").ok(),
+        "bits.smt2\n"
+    );
+    let ran = sandbox
+        .shell("smtquery sql --format csv 'SELECT * FROM generate_series(1, 10000000)' | head -2 | tail -1");
     assert_eq!((ran.status, &*ran.out, &*ran.err), (Some(0), "1\n", ""));
 }
 
@@ -81,11 +92,22 @@ fn a_missing_store_says_how_to_make_one() {
 #[test]
 fn own_predicates_work_beside_a_faulty_one() {
     let sandbox = Sandbox::with_samples();
-    sandbox.write(".smtquery/udfs/my_at.sql", "\u{feff}-- Uses str.at.\r\nCREATE VIEW my_at AS SELECT formula FROM nodes WHERE op = 'str.at';");
-    sandbox.write("own/is_deep.sql", "CREATE FUNCTION is_deep(depth BIGINT) RETURNS BOOLEAN RETURN $depth > 1000");
+    sandbox.write(
+        ".smtquery/udfs/my_at.sql",
+        "\u{feff}-- Uses str.at.\r\nCREATE VIEW my_at AS SELECT formula FROM nodes WHERE op = 'str.at';",
+    );
+    sandbox.write(
+        "own/is_deep.sql",
+        "CREATE FUNCTION is_deep(depth BIGINT) RETURNS BOOLEAN RETURN $depth > 1000",
+    );
     sandbox.write("own/broken.sql", "-- A typo.\nCREATE VIEW broken AS SELEC 1");
     sandbox.write("own/has_regex.sql", "CREATE VIEW has_regex AS SELECT formula FROM nodes");
-    let ran = sandbox.run(&["--udfs", "own", "qlang", "Select File From * Where myAt And Not (isDeep Or hasRegex)"]);
+    let ran = sandbox.run(&[
+        "--udfs",
+        "own",
+        "qlang",
+        "Select File From * Where myAt And Not (isDeep Or hasRegex)",
+    ]);
     assert_has(&ran.err, "broken.sql:2");
     assert_has(&ran.err, "has_regex.sql");
     assert_eq!(ran.ok(), "palindrome.smt2\n");
@@ -95,5 +117,8 @@ fn own_predicates_work_beside_a_faulty_one() {
 #[test]
 fn a_large_sort_spills_within_the_memory_limit() {
     let sql = "SELECT count(*) FROM (SELECT md5(value::text) AS h FROM generate_series(1, 1500000) ORDER BY h OFFSET 1499990)";
-    assert_eq!(Sandbox::with_samples().ok(&["--memory-limit", "48M", "sql", "--format", "csv", sql]), "count(*)\n10\n");
+    assert_eq!(
+        Sandbox::with_samples().ok(&["--memory-limit", "48M", "sql", "--format", "csv", sql]),
+        "count(*)\n10\n"
+    );
 }

@@ -46,8 +46,10 @@ pub struct Ran {
 
 impl Ran {
     pub fn of(command: &mut Command) -> Ran {
-        let output = command.output().unwrap_or_else(|cause| panic!("{command:?}: {cause}; `tests/run` installs it"));
-        let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        let output =
+            command.output().unwrap_or_else(|cause| panic!("{command:?}: {cause}; `tests/run` installs it"));
+        let [out, err] =
+            [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
         Ran { status: output.status.code(), out, err }
     }
 

@@ -13,9 +13,13 @@ fn scenario(mut suits_a: impl FnMut(usize) -> bool) -> Sandbox {
     let (sandbox, mut results) = (Sandbox::new(), String::from("instance,solver,result,seconds\n"));
     for length in 1..=INSTANCES {
         let track = length % 4;
-        sandbox.write(&format!("in/s/{track}/{length}.smt2"), script(&format!("(= x \"{}\")", "a".repeat(length))));
+        sandbox.write(
+            &format!("in/s/{track}/{length}.smt2"),
+            script(&format!("(= x \"{}\")", "a".repeat(length))),
+        );
         let (good, bad) = if suits_a(length) { ("a", "b") } else { ("b", "a") };
-        results += &format!("s:{track}:{length}.smt2,{good},sat,6\ns:{track}:{length}.smt2,{bad},timeout,10\n");
+        results +=
+            &format!("s:{track}:{length}.smt2,{good},sat,6\ns:{track}:{length}.smt2,{bad},timeout,10\n");
     }
     sandbox.write("r.csv", results);
     sandbox.shell("smtquery ingest in && smtquery import r.csv --timeout 10").ok();
@@ -35,7 +39,10 @@ fn a_planted_rule_is_learned_the_same_each_time_and_runs_on_new_files() {
     let sandbox = planted();
     let report = report(&sandbox);
     assert_eq!(report["scores"][0]["par2"], 70.0 * 6.0 + 50.0 * 20.0);
-    assert!(report["gap_closed"].as_f64().unwrap() > 0.9 && report["gap_closed"].as_f64().unwrap() < 1.0, "{report}");
+    assert!(
+        report["gap_closed"].as_f64().unwrap() > 0.9 && report["gap_closed"].as_f64().unwrap() < 1.0,
+        "{report}"
+    );
     assert_eq!(report["beats_schedule"], true);
     let first = sandbox.read("model.json");
     assert_has(&sandbox.shell(TRAIN).ok(), "Learning beats a fixed schedule");
@@ -44,9 +51,14 @@ fn a_planted_rule_is_learned_the_same_each_time_and_runs_on_new_files() {
     sandbox.write("short.smt2", script("(= x \"bbbbbb\")"));
     sandbox.write("long.smt2", script(&format!("(= x \"{}\")", "b".repeat(110))));
     let predict = "smtquery --db none selector predict model.json";
-    assert_eq!(sandbox.shell(&format!("{predict} short.smt2 long.smt2")).ok(), "short.smt2: a@r\nlong.smt2: b@r\n");
+    assert_eq!(
+        sandbox.shell(&format!("{predict} short.smt2 long.smt2")).ok(),
+        "short.smt2: a@r\nlong.smt2: b@r\n"
+    );
     sandbox.shell(&format!("{predict} long.smt2 --run")).fails(1, "--use a@r=SOLVER");
-    let answer = sandbox.shell(&format!("{predict} short.smt2 --run --get-model --use a@r=CVC5 --use b@r=Nielsen")).ok();
+    let answer = sandbox
+        .shell(&format!("{predict} short.smt2 --run --get-model --use a@r=CVC5 --use b@r=Nielsen"))
+        .ok();
     assert!(answer.starts_with("sat\n(") && answer.contains("\"bbbbbb\""), "{answer}");
 
     for (damaged, cause) in [
@@ -75,8 +87,12 @@ fn each_rule_of_the_tree_selects_its_leaf() {
     let rules = sandbox.ok(&["qlang", "Extract DecisionTree From *", "--no-solve", "--format", "csv"]);
     let mut leaves = Vec::new();
     for row in rules.lines().skip(1).map(|line| line.split(',').collect::<Vec<_>>()) {
-        let count = |more: &str| sandbox.qlang(&format!("Select Name From * Where {}{more}", row[4])).lines().count();
-        assert_eq!((count("").to_string(), count(&format!(" And Not isSAT({})", row[0]))), (row[1].into(), 0));
+        let count =
+            |more: &str| sandbox.qlang(&format!("Select Name From * Where {}{more}", row[4])).lines().count();
+        assert_eq!(
+            (count("").to_string(), count(&format!(" And Not isSAT({})", row[0]))),
+            (row[1].into(), 0)
+        );
         leaves.push(row[..2].join(" "));
     }
     assert_eq!(leaves, ["a@r 30", "b@r 60", "a@r 30"]);
@@ -84,9 +100,15 @@ fn each_rule_of_the_tree_selects_its_leaf() {
 
 #[test]
 fn contrast_finds_the_threshold_with_its_supports() {
-    let rows = planted().ok(&["qlang", "Extract Contrast From * Where isFaster(b@r, a@r)", "--format", "csv"]);
+    let rows =
+        planted().ok(&["qlang", "Extract Contrast From * Where isFaster(b@r, a@r)", "--format", "csv"]);
     assert_has(&rows, "\nliteral_chars > 50,1.0,1.0,70,1.0,0,0.0\n");
-    let rows = Sandbox::with_samples().ok(&["qlang", "Extract Contrast From * Where benchmark = validators", "--format", "csv"]);
+    let rows = Sandbox::with_samples().ok(&[
+        "qlang",
+        "Extract Contrast From * Where benchmark = validators",
+        "--format",
+        "csv",
+    ]);
     assert_eq!(rows.lines().nth(1), Some("hasRegex,0.96,0.96,8,1.0,1,0.04"));
 }
 
@@ -94,13 +116,18 @@ fn contrast_finds_the_threshold_with_its_supports() {
 fn an_independent_reader_loads_the_aslib_files() {
     let sandbox = planted();
     sandbox.ok(&["selector", "aslib", "--solvers", "a@r,b@r", "--out", "scenario"]);
-    assert_eq!(sandbox.python("read_aslib.py", &["scenario"]), "120 instances, 2 solvers, 10 folds, best PAR-2 1420.0\n");
+    assert_eq!(
+        sandbox.python("read_aslib.py", &["scenario"]),
+        "120 instances, 2 solvers, 10 folds, best PAR-2 1420.0\n"
+    );
 }
 
 #[test]
 fn unfit_data_is_refused_with_its_cause() {
     let sandbox = planted();
-    sandbox.shell("smtquery import r.csv --origin long --timeout 20; smtquery import r.csv --origin open").ok();
+    sandbox
+        .shell("smtquery import r.csv --origin long --timeout 20; smtquery import r.csv --origin open")
+        .ok();
     for (flags, cause) in [
         ("--solvers a@r", "at least two"),
         ("--solvers a@r,b@r --where 'literal_chars < 9'", "too few instances"),

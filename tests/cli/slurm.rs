@@ -11,7 +11,8 @@ const SOLVE: &str = "smtquery solve --slurm --solvers Bounded --pack 2";
 
 /// Has seven instances, and arrays of at most three tasks.
 fn cluster() -> Sandbox {
-    let sandbox = Sandbox::with_terms(&(0..7).map(|number| format!("(= x \"{number}\")")).collect::<Vec<_>>());
+    let sandbox =
+        Sandbox::with_terms(&(0..7).map(|number| format!("(= x \"{number}\")")).collect::<Vec<_>>());
     sandbox.program("sbatch", SBATCH);
     sandbox.program("squeue", "cat queue 2>/dev/null; true");
     sandbox.program("scancel", "echo \"$*\" > cancelled; rm queue");
@@ -26,7 +27,9 @@ const SOLVED: &str = "SELECT count(*), count(DISTINCT formula) FROM runs WHERE m
 #[test]
 fn a_detached_campaign_is_packed_submitted_once_and_collected_later() {
     let sandbox = cluster();
-    sandbox.shell(&format!("{SOLVE} --detach --partition short --account ours -- --qos=low; {SOLVE} --detach")).ok();
+    sandbox
+        .shell(&format!("{SOLVE} --detach --partition short --account ours -- --qos=low; {SOLVE} --detach"))
+        .ok();
     let submitted = sandbox.read("submitted");
     assert_eq!(submitted.matches("--partition=short --account=ours --qos=low").count(), 2);
     assert!(submitted.contains("--array=0-2 ") && submitted.contains("--array=0-0 "), "{submitted}");
@@ -41,7 +44,9 @@ fn a_detached_campaign_is_packed_submitted_once_and_collected_later() {
 #[test]
 fn what_a_failed_task_left_is_submitted_again() {
     let sandbox = cluster();
-    sandbox.shell(&format!("{SOLVE} --detach; sed -i 2d queue; drain; smtquery solve --collect --detach")).ok();
+    sandbox
+        .shell(&format!("{SOLVE} --detach; sed -i 2d queue; drain; smtquery solve --collect --detach"))
+        .ok();
     assert_eq!((sandbox.sql(SOLVED), sandbox.read("queue").lines().count()), ("5,5".into(), 1));
     assert_has(&sandbox.shell(&format!("drain; {SOLVE}")).ok(), "Bounded");
     assert_eq!(sandbox.sql(SOLVED), "7,7");

@@ -12,11 +12,21 @@ fn is_alive(pid: &str) -> bool {
 #[test]
 fn the_verdicts_on_the_samples_are_their_status_and_are_found_once() {
     let sandbox = Sandbox::with_samples();
-    let query = ["qlang", "Select Name From * Where contradictsStatus Or isWrong(CVC5)", "--solvers", "CVC5,Z3Seq", "--timeout", "2"];
+    let query = [
+        "qlang",
+        "Select Name From * Where contradictsStatus Or isWrong(CVC5)",
+        "--solvers",
+        "CVC5,Z3Seq",
+        "--timeout",
+        "2",
+    ];
     let first = sandbox.run(&query);
     assert_has(&first.err, "33 formulas");
     assert_eq!(first.ok(), "");
-    assert_eq!(sandbox.sql("SELECT count(*) FROM verdicts JOIN instances USING (name) WHERE verdict = status"), "32");
+    assert_eq!(
+        sandbox.sql("SELECT count(*) FROM verdicts JOIN instances USING (name) WHERE verdict = status"),
+        "32"
+    );
     assert_eq!(sandbox.run(&query).err, "");
 }
 
@@ -24,7 +34,12 @@ fn the_verdicts_on_the_samples_are_their_status_and_are_found_once() {
 fn a_reused_solver_gives_the_same_answers() {
     let sandbox = Sandbox::with_samples();
     sandbox.ok(&["solve", "--from", "programs, validators", "--solvers", "CVC5,Z3Seq", "--reuse"]);
-    assert_eq!(sandbox.sql("SELECT count(*) FROM results JOIN instances USING (name) WHERE result = status AND correct"), "34");
+    assert_eq!(
+        sandbox.sql(
+            "SELECT count(*) FROM results JOIN instances USING (name) WHERE result = status AND correct"
+        ),
+        "34"
+    );
 }
 
 #[test]
@@ -47,12 +62,23 @@ fn each_misbehaviour_costs_one_run() {
         ("flood", "yes"),
         ("glutton", "exec python3 -c 'import time; hoard = b\"x\" * (900 << 20); time.sleep(60)'"),
         ("half", "echo sat; echo '((define-fun x () Str'"),
-        ("honest", "echo sat; echo '(model (define-fun x () String \"a\") (define-fun y () String \"unsat\"))'"),
+        (
+            "honest",
+            "echo sat; echo '(model (define-fun x () String \"a\") (define-fun y () String \"unsat\"))'",
+        ),
         ("liar", "echo sat; echo '((define-fun x () String \"b\"))'"),
         ("naysayer", "echo unsat; echo '(error \"no model\")'"),
         ("sleeper", "sleep 600"),
     ]);
-    sandbox.ok(&["solve", "--solvers", "crash,deaf,erring,flood,glutton,half,honest,liar,naysayer", "--timeout", "60", "--memory", "300"]);
+    sandbox.ok(&[
+        "solve",
+        "--solvers",
+        "crash,deaf,erring,flood,glutton,half,honest,liar,naysayer",
+        "--timeout",
+        "60",
+        "--memory",
+        "300",
+    ]);
     sandbox.ok(&["solve", "--solvers", "sleeper", "--timeout", "0.2"]);
     let expected = "crash,error,\ndeaf,unknown,\nerring,error,\nflood,error,\nglutton,memout,\nhalf,sat,\n\
                     honest,sat,valid\nliar,sat,invalid\nnaysayer,unsat,\nsleeper,timeout,";
@@ -67,7 +93,10 @@ fn no_process_outlives_a_run_an_interrupt_or_a_kill() {
     for ending in [None, Some(libc::SIGINT), Some(libc::SIGKILL)] {
         let sandbox = Sandbox::with_terms(&[SAT]);
         let stay = if ending.is_some() { "sleep 600" } else { "echo unknown" };
-        sandbox.fakes(&[("forker", &format!("setsid sleep 600 >/dev/null 2>&1 & echo $! > draft; mv draft pid; {stay}"))]);
+        sandbox.fakes(&[(
+            "forker",
+            &format!("setsid sleep 600 >/dev/null 2>&1 & echo $! > draft; mv draft pid; {stay}"),
+        )]);
         let mut child = sandbox.spawn(&["solve", "--solvers", "forker", "--timeout", "600"]);
         wait_until("the solver has forked", || sandbox.path("pid").exists());
         ending.into_iter().for_each(|ending| signal(&child, ending));
@@ -79,7 +108,10 @@ fn no_process_outlives_a_run_an_interrupt_or_a_kill() {
 #[test]
 fn an_interrupted_campaign_goes_on_where_it_stopped() {
     let sandbox = Sandbox::with_terms(&[SAT, "(= x y)", "(= y \"late\")"]);
-    sandbox.fakes(&[("slow", "if grep -q late && [ ! -e stuck ]; then touch stuck; sleep 600; fi; echo unknown")]);
+    sandbox.fakes(&[(
+        "slow",
+        "if grep -q late && [ ! -e stuck ]; then touch stuck; sleep 600; fi; echo unknown",
+    )]);
     let solve = ["solve", "--solvers", "slow", "--jobs", "1", "--timeout", "600"];
     let mut child = sandbox.spawn(&solve);
     wait_until("the last run has started", || sandbox.path("stuck").exists());
@@ -97,7 +129,10 @@ fn a_new_build_is_a_new_version_and_the_old_one_can_be_asked() {
     sandbox.ok(&["solve", "--solvers", "mine"]);
     let old = sandbox.sql("SELECT version FROM runs");
     sandbox.fakes(&[("mine", "echo unsat")]);
-    assert_eq!(sandbox.qlang(&format!("Select File From * Where isSAT(mine@{old}) And isUNSAT(mine)")), "0.smt2\n");
+    assert_eq!(
+        sandbox.qlang(&format!("Select File From * Where isSAT(mine@{old}) And isUNSAT(mine)")),
+        "0.smt2\n"
+    );
 }
 
 #[test]
@@ -108,7 +143,10 @@ fn a_timeout_does_not_serve_a_longer_limit_and_the_median_of_repeats_counts() {
     assert_eq!(sandbox.sql(OUTCOMES), "mine,timeout,");
     sandbox.ok(&["solve", "--solvers", "mine", "--timeout", "60", "--repeat", "3"]);
     assert_eq!(sandbox.sql("SELECT result, repetitions FROM results"), "unsat,3");
-    assert_eq!(sandbox.sql("SELECT seconds FROM results"), sandbox.sql("SELECT seconds FROM runs WHERE result = 'unsat' ORDER BY 1 LIMIT 1 OFFSET 1"));
+    assert_eq!(
+        sandbox.sql("SELECT seconds FROM results"),
+        sandbox.sql("SELECT seconds FROM runs WHERE result = 'unsat' ORDER BY 1 LIMIT 1 OFFSET 1")
+    );
 }
 
 #[test]

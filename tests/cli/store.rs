@@ -13,7 +13,10 @@ fn a_store_of_format_1_opens_whole_and_takes_more() {
         assert_has(&sandbox.qlang("Select Content From equations:general:cube.smt2"), "Three copies of x");
         let runs = "SELECT solver, count(*) FROM runs WHERE NOT outdated GROUP BY 1 ORDER BY 1";
         assert_eq!(sandbox.sql(runs), "CVC5,34\nmine@paper,1");
-        assert_eq!(sandbox.sql("SELECT verdict, basis FROM verdicts WHERE name LIKE '%clash%'"), "unsat,reference");
+        assert_eq!(
+            sandbox.sql("SELECT verdict, basis FROM verdicts WHERE name LIKE '%clash%'"),
+            "unsat,reference"
+        );
         assert_eq!(sandbox.sql("SELECT function FROM derivations"), "Restrict2WEQ");
         sandbox.ok(&["selector", "predict", "model.json", &project("data/other/bits.smt2")]);
     };
@@ -37,7 +40,9 @@ fn an_older_store_gains_its_facts_from_its_sources_and_keeps_its_results() {
 #[test]
 fn a_newer_store_is_refused_untouched() {
     let sandbox = Sandbox::with_samples();
-    sandbox.shell("sed -i 's/\"format\": 1/\"format\": 99/' .smtquery/manifest.json; cp -a .smtquery saved").ok();
+    sandbox
+        .shell("sed -i 's/\"format\": 1/\"format\": 99/' .smtquery/manifest.json; cp -a .smtquery saved")
+        .ok();
     for command in [&["ingest", &project("data")][..], &["compact"], &["verify"], &["sql", "SELECT 1"]] {
         sandbox.run(command).fails(1, "newer");
     }
@@ -68,7 +73,9 @@ fn damaged_results_are_dropped_only_on_request() {
 #[test]
 fn a_write_that_finds_no_room_leaves_the_store_as_it_was() {
     let sandbox = Sandbox::with_terms(&["(= x y)"]);
-    sandbox.shell(&format!("trap '' XFSZ; ulimit -f 4; smtquery ingest '{}'", project("data"))).fails(1, "too large");
+    sandbox
+        .shell(&format!("trap '' XFSZ; ulimit -f 4; smtquery ingest '{}'", project("data")))
+        .fails(1, "too large");
     assert_eq!(sandbox.qlang("Select Name From *"), "s:t:0.smt2\n");
     assert_has(&sandbox.ok(&["ingest", &project("data")]), "33 added");
 }
