@@ -53,7 +53,8 @@ pub fn script(text: &[u8]) {
         let Ok(formula) = read(text, dialect) else { continue };
         Facts::of(&Survey::of(&formula));
         let Ok(printed) = Printer::new(&formula).script() else { continue };
-        let again = read(printed.as_bytes(), Dialect::Standard).unwrap_or_else(|cause| panic!("{cause}\n{printed}"));
+        let again =
+            read(printed.as_bytes(), Dialect::Standard).unwrap_or_else(|cause| panic!("{cause}\n{printed}"));
         assert_eq!(again.assertions().count(), formula.assertions().count());
     }
 }

@@ -5,6 +5,7 @@
 
 mod catalog;
 mod inlined;
+mod memory;
 mod predicates;
 pub(crate) mod regex_functions;
 mod segments;
@@ -42,7 +43,7 @@ const MAX_DEPTH: usize = 500;
 pub(crate) struct Extensions {
     pub(crate) predicates: Arc<Predicates>,
     pub(crate) functions: Vec<ScalarUDF>,
-    /// In MiB. Sorts and aggregations spill to disk beyond it.
+    /// In MiB. Sorts, joins and aggregations spill to disk beyond it.
     pub(crate) memory_limit: Option<NonZeroUsize>,
     pub(crate) progress: Progress,
     /// Only the runs in segments count.
@@ -86,11 +87,11 @@ pub(crate) fn is_function(name: &str) -> bool {
 
 impl Engine {
     pub(crate) fn new(snapshot: Snapshot, extensions: Extensions) -> Result<Engine> {
-        let config = SessionConfig::new().with_information_schema(true);
+        let mut config = SessionConfig::new().with_information_schema(true);
         let mut runtime = RuntimeEnvBuilder::new();
         if let Some(limit) = extensions.memory_limit {
-            let pool =
-                datafusion::execution::memory_pool::FairSpillPool::new(limit.get().saturating_mul(1 << 20));
+            let pool = memory::Pool::new(limit);
+            pool.configure(&mut config);
             runtime = runtime.with_memory_pool(Arc::new(pool));
         }
         let state = SessionStateBuilder::new()

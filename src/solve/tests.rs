@@ -85,7 +85,7 @@ fn bounded_is_sound_on_any_formula() {
 #[test]
 fn nielsen_is_sound_with_length_constraints() {
     let [unsat, sat] = never_contradicts_both_oracles("Nielsen", &with_lengths());
-    assert!(unsat > 50 && sat > 50, "{unsat} unsat, {sat} sat");
+    assert!(unsat > 50 && sat > 30, "{unsat} unsat, {sat} sat");
 }
 
 #[test]

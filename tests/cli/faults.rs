@@ -30,7 +30,7 @@ fn mutants_are_repeatable_name_their_parent_and_are_read_by_both_solvers() {
 #[test]
 fn a_planted_wrong_rule_is_caught_and_shrunk() {
     let sandbox = Sandbox::with_samples();
-    sandbox.fakes(&[("planted", "sed 's/str.suffixof/str.prefixof/g' | z3 -in")]);
+    sandbox.fakes(&[("planted", "sed 's/str.suffixof/str.contains/g' | z3 -in")]);
     let ask = |query| {
         sandbox.ok(&["qlang", query, "--solvers", "planted,Z3Seq", "--timeout", "1", "--format", "csv"])
     };

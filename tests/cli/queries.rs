@@ -17,7 +17,7 @@ impl sqllogictest::DB for Connection {
         if ran.status != Some(0) {
             return Err(std::io::Error::other(ran.err));
         }
-        let rows = ran.out.lines().skip(usize::from(!query.starts_with("Extract Count")));
+        let rows = ran.out.lines().skip(1);
         Ok(DBOutput::Rows {
             types: vec![DefaultColumnType::Text],
             rows: rows.map(|row| vec![row.into()]).collect(),
@@ -115,10 +115,21 @@ fn own_predicates_work_beside_a_faulty_one() {
 }
 
 #[test]
-fn a_large_sort_spills_within_the_memory_limit() {
-    let sql = "SELECT count(*) FROM (SELECT md5(value::text) AS h FROM generate_series(1, 1500000) ORDER BY h OFFSET 1499990)";
-    assert_eq!(
-        Sandbox::with_samples().ok(&["--memory-limit", "48M", "sql", "--format", "csv", sql]),
-        "count(*)\n10\n"
-    );
+fn large_sorts_joins_and_aggregations_spill_within_the_memory_limit() {
+    let sandbox = Sandbox::with_samples();
+    let texts =
+        |factor| format!("(SELECT md5((value * {factor})::text) AS h FROM generate_series(1, 600000))");
+    for (rows, count) in [
+        (format!("(SELECT h FROM {} ORDER BY h OFFSET 599990)", texts(1)), 10),
+        (format!("{} a JOIN {} b USING (h)", texts(1), texts(2)), 300_000),
+        (format!("(SELECT DISTINCT h FROM {})", texts(1)), 600_000),
+    ] {
+        let sql = format!("SELECT count(*) AS n FROM {rows}");
+        assert_eq!(
+            sandbox.ok(&["--memory-limit", "16M", "sql", "--format", "csv", &sql]),
+            format!("n\n{count}\n")
+        );
+    }
+    let query = "Select Name From * Where uses(str.len) And isSAT(Nielsen) Sample 3";
+    assert_eq!(sandbox.ok(&["--memory-limit", "16M", "qlang", query]), sandbox.qlang(query));
 }

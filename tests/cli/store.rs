@@ -18,7 +18,13 @@ fn a_store_of_format_1_opens_whole_and_takes_more() {
             "unsat,reference"
         );
         assert_eq!(sandbox.sql("SELECT function FROM derivations"), "Restrict2WEQ");
-        sandbox.ok(&["selector", "predict", "model.json", &project("data/other/bits.smt2")]);
+        for (solver, length) in [("short", 5), ("long", 110)] {
+            sandbox.write("new.smt2", script(&format!("(= x \"{}\")", "a".repeat(length))));
+            assert_eq!(
+                sandbox.ok(&["selector", "predict", "model.json", "new.smt2"]),
+                format!("new.smt2: {solver}@r\n")
+            );
+        }
     };
     whole();
     sandbox.write("in/s/a.smt2", script("(= x y)"));
