@@ -12,6 +12,9 @@ use foldhash::HashMap;
 /// What a thread needs to sort without spilling all the time.
 const BYTES_PER_PARTITION: usize = 128 << 20;
 
+/// The least share. A sort fails if a few batches do not fit, and each counts with the whole buffers of its texts.
+const LEAST_SHARE: usize = 8 << 20;
+
 /// Each operator can count on an equal share, and one that cannot spill may also take what is free.
 ///
 /// In DataFusion's own pools the sorts that start first take everything, and a later operator then fails
@@ -75,7 +78,8 @@ impl MemoryPool for Pool {
 
     fn try_grow(&self, reservation: &MemoryReservation, additional: usize) -> datafusion::error::Result<()> {
         let (consumer, mut held) = (reservation.consumer(), self.held());
-        let (share, total) = (self.limit / held.len().max(1), held.values().sum::<usize>());
+        let (share, total) =
+            ((self.limit / held.len().max(1)).max(LEAST_SHARE), held.values().sum::<usize>());
         let own = held.entry(consumer.id()).or_default();
         if *own + additional > share && (consumer.can_spill() || total + additional > self.limit) {
             return resources_err!(

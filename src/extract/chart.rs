@@ -40,14 +40,16 @@ impl Axis {
 
     /// Logarithmic, from the power of ten below the least of `times` to `room` times the most.
     pub(super) fn seconds(label: &str, times: impl Iterator<Item = f64>, room: f64) -> Axis {
-        let (least, most) = times
-            .map(|time| time.max(SHORTEST))
-            .fold((f64::INFINITY, SHORTEST), |(least, most), time| (time.min(least), time.max(most)));
-        let first = least.min(most).log10().floor() as i32;
+        let (least, most) =
+            times.fold((f64::INFINITY, SHORTEST), |(least, most), time| (time.min(least), time.max(most)));
+        let first = least.clamp(SHORTEST, most).log10().floor() as i32;
         let range = 10_f64.powi(first)..(most * room).max(10_f64.powi(first + 1));
         let tick =
             |power: i32| (10_f64.powi(power), format!("{:.*}", (-power).max(0) as usize, 10_f64.powi(power)));
-        let ticks = (first..).map(tick).take_while(|(tick, _)| *tick <= range.end).collect();
+        let mut ticks: Vec<_> = (first..).map(tick).take_while(|(tick, _)| *tick <= range.end).collect();
+        if least < SHORTEST {
+            ticks[0].1.insert(0, '≤');
+        }
         Axis { label: label.into(), range, logarithmic: true, ticks }
     }
 

@@ -58,13 +58,14 @@ fn graph(sketches: &[Sketch]) -> Graph {
         };
         let more = (equations.len() > MOST_EQUATIONS)
             .then(|| format!("+ {}", counted(equations.len() - MOST_EQUATIONS, "equation")));
-        let lines = [format!("#{} {case}", number + 1)]
+        let equation = |sides: &[String; 2]| sides.each_ref().map(|side| shortened(side, 20)).join(" = ");
+        let lines = [shortened(format!("#{} {case}", number + 1).trim(), 36)]
             .into_iter()
-            .chain(equations.iter().take(MOST_EQUATIONS).cloned())
+            .chain(equations.iter().take(MOST_EQUATIONS).map(equation))
             .chain(more)
             .chain(remark);
         let row = parent.map_or(0, |parent| graph.vertices[parent].row + 1);
-        graph.vertices.push(Vertex::new(lines.map(|line| shortened(line.trim(), 36)), colour, row));
+        graph.vertices.push(Vertex::new(lines, colour, row));
         graph.edges.extend(parent.map(|parent| (parent, number)));
         graph.arrows.extend(if let Fate::Folded(first) = *fate { Some((number, first)) } else { None });
         graph.name_colour(kind.into(), colour);

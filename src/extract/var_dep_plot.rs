@@ -29,6 +29,10 @@ fn graph(formula: &Formula) -> Graph {
     let (survey, assertions) = (Survey::of(formula), formula.assertions().collect::<Vec<_>>());
     let components = components(&survey, &assertions, |_| false);
     let colour = |component: Option<usize>| component.map_or(GREY, |index| Mark::nth(index).colour);
+    let name = |id| match formula.op(id) {
+        Op::Variable => shortened(&formula.symbol(formula.symbol_id(id)).name, 16),
+        _ => shortened(formula.op_name(id), 16),
+    };
     let mut order: Vec<usize> = (0..assertions.len().min(MOST)).collect();
     order.sort_by_key(|&index| components[index].unwrap_or(usize::MAX));
 
@@ -36,7 +40,7 @@ fn graph(formula: &Formula) -> Graph {
     let mut variables: IndexMap<NodeId, usize> = IndexMap::new();
     for index in order {
         let (own, component) = (graph.vertices.len(), components[index]);
-        let label = [format!("#{}", index + 1), shortened(formula.op_name(assertions[index]), 14)];
+        let label = [format!("#{}", index + 1), name(assertions[index])];
         graph.vertices.push(Vertex::new(label, colour(component), 1));
         graph.name_colour(
             component.map_or("no variable".into(), |index| format!("component {}", index + 1)),
@@ -49,11 +53,7 @@ fn graph(formula: &Formula) -> Graph {
         {
             if variables.len() < MOST && !variables.contains_key(&id) {
                 variables.insert(id, graph.vertices.len());
-                graph.vertices.push(Vertex::new(
-                    [shortened(&formula.symbol(formula.symbol_id(id)).name, 16)],
-                    colour(component),
-                    0,
-                ));
+                graph.vertices.push(Vertex::new([name(id)], colour(component), 0));
             }
             graph.edges.extend(variables.get(&id).map(|&variable| (variable, own)));
         }

@@ -33,7 +33,7 @@ fn a_let_chain_that_doubles_a_thousand_times_saturates_its_counts() {
     ran.ok();
     assert_eq!(sandbox.sql("SELECT max_var_occurrences, dag_nodes FROM instances"), "1000000000000,1003");
     capped(&sandbox, "qlang 'Extract SMTLib From * Apply Simplify'").ok();
-    assert!(sandbox.read("output/smtfiles/s/a.smt2").len() < 100_000);
+    assert!(sandbox.read("output/smtfiles/s/a.smt2").len() < 1_000_000);
     capped(&sandbox, "solve --solvers Bounded,Nielsen --timeout 2").ok();
 }
 

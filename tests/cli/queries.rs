@@ -129,6 +129,8 @@ fn large_sorts_joins_and_aggregations_spill_within_the_memory_limit() {
             sandbox.ok(&["--memory-limit", "16M", "sql", "--format", "csv", &sql]),
             format!("n\n{count}\n")
         );
+        let nowhere = format!("TMPDIR=/nowhere smtquery --memory-limit 16M sql '{sql}'");
+        sandbox.shell(&nowhere).fails(1, "/nowhere");
     }
     let query = "Select Name From * Where uses(str.len) And isSAT(Nielsen) Sample 3";
     assert_eq!(sandbox.ok(&["--memory-limit", "16M", "qlang", query]), sandbox.qlang(query));

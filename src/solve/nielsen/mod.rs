@@ -38,7 +38,7 @@ pub(crate) struct Sketch {
     pub(crate) parent: Option<usize>,
     /// The case that leads here.
     pub(crate) case: String,
-    pub(crate) equations: Vec<String>,
+    pub(crate) equations: Vec<[String; 2]>,
     pub(crate) fate: Fate,
 }
 
@@ -279,11 +279,7 @@ impl Search<'_> {
                 .and(case)
                 .map(|(variable, word)| format!("{} → {}", show(&[*variable]), show(word)))
                 .unwrap_or_default(),
-            equations: system
-                .equations
-                .iter()
-                .map(|[left, right]| format!("{} = {}", show(left), show(right)))
-                .collect(),
+            equations: system.equations.iter().map(|[left, right]| [show(left), show(right)]).collect(),
             fate,
         }
     }
