@@ -116,11 +116,12 @@ impl Catalogue {
         let target = total.div_ceil(total.div_ceil(GROUP_BYTES).next_multiple_of(threads).max(1));
         let (mut groups, mut filled): (Vec<Vec<_>>, usize) = (Vec::new(), 0);
         for formula in pending {
-            if filled >= target * groups.len() {
-                groups.push(Vec::new());
+            let (has_room, bytes) = (filled < target * groups.len(), size(&formula));
+            match groups.last_mut() {
+                Some(group) if has_room => group.push(formula),
+                _ => groups.push(vec![formula]),
             }
-            filled += size(&formula);
-            groups.last_mut().into_iter().zip([formula]).for_each(|(group, formula)| group.push(formula));
+            filled += bytes;
         }
         let encode = |group: Vec<(FormulaId, Content)>| {
             let mut rows = FormulaRows::new();

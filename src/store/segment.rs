@@ -1,7 +1,6 @@
 //! Writes one Parquet file from row groups that were encoded on many threads.
 
 use std::fs::File;
-
 use std::path::{Path, PathBuf};
 
 use datafusion::arrow::array::RecordBatch;
@@ -97,7 +96,6 @@ impl SegmentWriter {
             return std::fs::remove_file(&self.path).at(&self.path).map(|()| None);
         }
         let file = self.file.into_inner().at(&self.path)?;
-
         let bytes = file.metadata().at(&self.path)?.len();
         Ok(Some(Segment {
             bytes,

@@ -1,7 +1,6 @@
 //! The store as one commit left it. Reading takes no lock.
 
 use std::collections::BTreeSet;
-
 use std::path::{Path, PathBuf};
 
 use datafusion::arrow::array::{Array, AsArray, RecordBatch};
