@@ -1,7 +1,6 @@
 //! The table `files`: where each instance came from, and which formula it has.
 
-use std::collections::BTreeMap;
-
+use foldhash::HashMap;
 use rayon::prelude::*;
 
 use crate::error::Result;
@@ -24,9 +23,20 @@ pub(super) struct FileRow {
     pub(super) error: Option<String>,
 }
 
-pub(super) fn read(snapshot: &Snapshot) -> Result<BTreeMap<String, FileRow>> {
-    let mut rows = Vec::new();
-    for batch in snapshot.read(Table::Files, &[])? {
+/// By the name of the instance.
+pub(super) type Files = HashMap<String, FileRow>;
+
+pub(super) fn sorted(files: &Files) -> Vec<(&String, &FileRow)> {
+    let mut files: Vec<_> = files.iter().collect();
+    files.par_sort_unstable_by_key(|&(name, _)| name);
+    files
+}
+
+pub(super) fn read(snapshot: &Snapshot) -> Result<Files> {
+    let mut rows = Files::default();
+    rows.reserve(snapshot.manifest.sets.values().map(|&count| count as usize).sum());
+    for part in snapshot.parts(Table::Files)? {
+        let batch = part.read(&[])?;
         let [name, set, track, file, path, asked, error] =
             ["name", "benchmark", "track", "file", "path", "asked", "error"].map(|name| batch.texts(name));
         let (formula, stamp, archived) =
@@ -45,7 +55,7 @@ pub(super) fn read(snapshot: &Snapshot) -> Result<BTreeMap<String, FileRow>> {
             (owned(name(i)), row)
         }));
     }
-    Ok(rows.into_iter().collect())
+    Ok(rows)
 }
 
 pub(super) fn batch(files: &[(&String, &FileRow)]) -> Result<datafusion::arrow::array::RecordBatch> {
@@ -64,14 +74,13 @@ pub(super) fn batch(files: &[(&String, &FileRow)]) -> Result<datafusion::arrow::
     rows.finish()
 }
 
-/// Replaces `table`, which has a row for each of `files`. `encode` gets some of them and the index of the first.
+/// Replaces `table`, which has a row for each of the sorted `files`. `encode` gets some of them and the index of the first.
 pub(super) fn replace(
     transaction: &mut Transaction,
     table: Table,
-    files: &BTreeMap<String, FileRow>,
+    files: &[(&String, &FileRow)],
     encode: impl Fn(&SegmentWriter, usize, &[(&String, &FileRow)]) -> Result<RowGroup> + Sync,
 ) -> Result<()> {
-    let files: Vec<_> = files.iter().collect();
     let mut writer = transaction.table_writer(table)?;
     let chunks = files.par_chunks(GROUP_ROWS).enumerate();
     let groups = chunks
@@ -82,6 +91,6 @@ pub(super) fn replace(
     transaction.add(table, writer)
 }
 
-pub(super) fn write(transaction: &mut Transaction, files: &BTreeMap<String, FileRow>) -> Result<()> {
+pub(super) fn write(transaction: &mut Transaction, files: &[(&String, &FileRow)]) -> Result<()> {
     replace(transaction, Table::Files, files, |writer, _, chunk| writer.encode(&batch(chunk)?))
 }

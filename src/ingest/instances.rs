@@ -1,6 +1,5 @@
 //! The table `instances`: `files` joined with `formulas` once, so that no query has to.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use datafusion::arrow::array::{Array, ArrayRef, BooleanArray, RecordBatch, new_null_array};
@@ -18,10 +17,10 @@ pub(crate) fn stand_in(scratch: &mut Transaction, instances: Vec<([String; 3], F
     let row = |(place, formula): ([String; 3], _)| {
         (place.join(":"), FileRow { place, formula: Some(formula), ..FileRow::default() })
     };
-    write(scratch, &instances.into_iter().map(row).collect())
+    write(scratch, &files::sorted(&instances.into_iter().map(row).collect()))
 }
 
-pub(super) fn write(transaction: &mut Transaction, rows: &BTreeMap<String, FileRow>) -> Result<()> {
+pub(super) fn write(transaction: &mut Transaction, rows: &[(&String, &FileRow)]) -> Result<()> {
     let parts = transaction.snapshot.parts(Table::Formulas)?;
     let mut formulas = parts.par_iter().map(|part| part.read(&[])).collect::<Result<Vec<_>>>()?;
     let mut positions = HashMap::default();
@@ -37,8 +36,8 @@ pub(super) fn write(transaction: &mut Transaction, rows: &BTreeMap<String, FileR
         schema.fields().iter().map(|field| new_null_array(field.data_type(), 1)).collect(),
     )?);
     let positions: Vec<_> = rows
-        .values()
-        .map(|row| row.formula.and_then(|id| positions.get(&id.0).copied()).unwrap_or(nowhere))
+        .iter()
+        .map(|(_, row)| row.formula.and_then(|id| positions.get(&id.0).copied()).unwrap_or(nowhere))
         .collect();
 
     let shapes: Vec<_> = formulas.iter().map(|batch| batch.texts("shape_hash")).collect();
@@ -78,6 +77,6 @@ pub(super) fn write(transaction: &mut Transaction, rows: &BTreeMap<String, FileR
 
     let sets = &mut transaction.manifest().sets;
     sets.clear();
-    rows.values().for_each(|row| *sets.entry(row.place[0].clone()).or_default() += 1);
+    rows.iter().for_each(|(_, row)| *sets.entry(row.place[0].clone()).or_default() += 1);
     Ok(())
 }

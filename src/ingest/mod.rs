@@ -28,7 +28,7 @@ use crate::progress::{Progress, counted};
 use crate::smtlib::Dialect;
 use crate::store::{FormulaId, Transaction};
 use discover::{Body, Found};
-use files::FileRow;
+use files::{FileRow, Files};
 
 /// How to ingest. Start from `default()` and set the fields that you need.
 #[derive(Debug, Clone, Default)]
@@ -48,7 +48,7 @@ pub struct IngestOptions {
 /// What a file turned out to hold.
 enum Loaded {
     /// Its stamp has not changed, so it was not opened.
-    Same,
+    Same(Option<FormulaId>),
     Content(Content),
     /// A link to another member of the archive.
     Link(String),
@@ -57,7 +57,7 @@ enum Loaded {
 
 struct Ingest<'a> {
     options: &'a IngestOptions,
-    before: BTreeMap<String, FileRow>,
+    before: Files,
     /// The rows of the files found so far, each with its path as the user would write it.
     seen: HashMap<String, (FileRow, String)>,
     links: Vec<(Found, String)>,
@@ -75,29 +75,21 @@ pub(crate) fn ingest(
 ) -> Result<IngestSummary> {
     let absolute = roots.iter().map(|root| root.canonicalize().at(root)).collect::<Result<Vec<_>>>()?;
     let mut transaction = Transaction::begin(folder, progress)?;
-    let before = files::read(&transaction.snapshot)?;
-    let used = before.values().filter_map(|row| row.formula).collect();
-    let mut ingest = Ingest {
-        options,
-        before,
-        seen: HashMap::default(),
-        links: Vec::new(),
-        used,
-        summary: IngestSummary::default(),
-    };
-    let mut catalogue = Catalogue::open(&transaction)?;
-
     let task = progress.start("files", None);
-    let store = transaction.snapshot.folder.clone();
-    ingest.summary.ignored = std::thread::scope(|scope| {
+    let (mut ingest, catalogue) = std::thread::scope(|scope| {
         let (sender, batches) = mpsc::sync_channel(0);
-        let finder = scope.spawn(|| discover::walk(roots, &absolute, options.set.as_deref(), &store, sender));
+        let store = &transaction.snapshot.folder;
+        let finder = scope.spawn(|| discover::walk(roots, &absolute, options.set.as_deref(), store, sender));
+        let (before, catalogue) =
+            rayon::join(|| files::read(&transaction.snapshot), || Catalogue::open(&transaction));
+        let (mut ingest, mut catalogue) = (Ingest::new(options, before?), catalogue?);
         for batch in batches {
             let count = batch.len();
             ingest.add(batch, &mut catalogue)?;
             task.advance(count)?;
         }
-        finder.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        ingest.summary.ignored = finder.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+        Ok::<_, Error>((ingest, catalogue))
     })?;
     drop(task);
     ingest.resolve_links()?;
@@ -106,6 +98,7 @@ pub(crate) fn ingest(
     let (rows, changed, summary) = ingest.merge(&absolute);
     catalogue.finish(&mut transaction)?;
     if changed {
+        let rows = files::sorted(&rows);
         files::write(&mut transaction, &rows)?;
         instances::write(&mut transaction, &rows)?;
         transaction.commit()?;
@@ -113,20 +106,28 @@ pub(crate) fn ingest(
     Ok(summary)
 }
 
-impl Ingest<'_> {
-    fn asked(&self, name: &str) -> Option<Dialect> {
-        let earlier = || self.before.get(name).filter(|_| !self.options.detect_dialect)?.asked;
-        self.options.dialect.or_else(earlier)
+impl<'a> Ingest<'a> {
+    fn new(options: &'a IngestOptions, before: Files) -> Self {
+        Ingest {
+            options,
+            seen: HashMap::with_capacity_and_hasher(before.len(), Default::default()),
+            links: Vec::new(),
+            used: before.values().filter_map(|row| row.formula).collect(),
+            summary: IngestSummary::default(),
+            before,
+        }
     }
 
     fn load(&self, found: &mut Found) -> Loaded {
-        found.row.asked = self.asked(&found.name);
+        let old = self.before.get(&found.name);
+        found.row.asked =
+            self.options.dialect.or(old.filter(|_| !self.options.detect_dialect).and_then(|old| old.asked));
         let same = |old: &FileRow| {
             old.stamp.is_some()
                 && (old.stamp, old.asked, &old.error) == (found.row.stamp, found.row.asked, &None)
         };
         match std::mem::replace(&mut found.body, Body::Bytes(Vec::new())) {
-            Body::Path(_) if self.before.get(&found.name).is_some_and(same) => Loaded::Same,
+            Body::Path(_) if old.is_some_and(same) => Loaded::Same(old.and_then(|old| old.formula)),
             Body::Path(path) => match std::fs::read(path) {
                 Ok(bytes) => Loaded::Content(Content::new(bytes, found.row.asked)),
                 Err(cause) => Loaded::Failed(cause.to_string()),
@@ -141,7 +142,7 @@ impl Ingest<'_> {
         let loaded: Vec<Loaded> = batch.par_iter_mut().map(|found| self.load(found)).collect();
         for (mut found, loaded) in batch.into_iter().zip(loaded) {
             match loaded {
-                Loaded::Same => found.row.formula = self.before[&found.name].formula,
+                Loaded::Same(formula) => found.row.formula = formula,
                 Loaded::Content(content) => found.row.formula = Some(catalogue.add(content)),
                 Loaded::Failed(cause) => found.row.error = Some(cause),
                 Loaded::Link(target) => {
@@ -213,7 +214,7 @@ impl Ingest<'_> {
     }
 
     /// All rows of the store after this ingest, and whether they differ from those before.
-    fn merge(self, roots: &[PathBuf]) -> (BTreeMap<String, FileRow>, bool, IngestSummary) {
+    fn merge(self, roots: &[PathBuf]) -> (Files, bool, IngestSummary) {
         let Ingest { options, before: mut rows, seen, mut summary, .. } = self;
         let sets: BTreeSet<&str> = seen.values().map(|(row, _)| row.place[0].as_str()).collect();
         let vanished = |(name, row): &(&String, &FileRow)| {
@@ -228,6 +229,7 @@ impl Ingest<'_> {
                 }
         };
         summary.vanished = rows.iter().filter(vanished).map(|(name, _)| name.clone()).collect();
+        summary.vanished.sort();
         summary.pruned = options.prune;
         let mut changed = false;
         for name in summary.vanished.iter().filter(|_| options.prune) {

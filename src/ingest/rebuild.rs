@@ -1,6 +1,6 @@
 //! Rewrites the tables that follow from `sources`, keeping formula ids and runs.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use datafusion::arrow::array::{BooleanArray, RecordBatch};
 use datafusion::arrow::compute::filter_record_batch;
@@ -39,12 +39,12 @@ pub(crate) fn rebuild(transaction: &mut Transaction, progress: &Progress) -> Res
     Table::ANALYSED.into_iter().for_each(|table| _ = transaction.clear(table));
     catalogue.finish(transaction)?;
     let rows = files::read(&transaction.snapshot)?;
-    instances::write(transaction, &rows)
+    instances::write(transaction, &files::sorted(&rows))
 }
 
 /// Writes `files` again from `instances`. The next ingest learns the paths again.
 pub(crate) fn recover_files(transaction: &mut Transaction) -> Result<()> {
-    let mut rows = BTreeMap::new();
+    let mut rows = files::Files::default();
     for batch in transaction
         .snapshot
         .read(Table::Instances, &["benchmark", "track", "file", "formula", "dialect", "ambiguous", "error"])?
@@ -63,7 +63,7 @@ pub(crate) fn recover_files(transaction: &mut Transaction) -> Result<()> {
             (row.place.join(":"), row)
         }));
     }
-    files::write(transaction, &rows)
+    files::write(transaction, &files::sorted(&rows))
 }
 
 /// Leaves each table with one segment, and without the formulas that no instance, run or answer needs.

@@ -30,6 +30,16 @@ struct Scope {
 }
 
 pub(super) fn scope(query: &Query, snapshot: &Snapshot) -> Result<Selection> {
+    if let [Place::Named(parts)] = &query.from[..] {
+        let name = parts.iter().map(|part| part.text.as_str()).collect::<Vec<_>>().join(":");
+        if name.matches(':').count() >= 2 && snapshot.has_instance(&name)? {
+            return Ok(Scope { names: [name].into(), ..Scope::default() }.into_selection());
+        }
+    }
+    look_up(query, snapshot).map(Scope::into_selection)
+}
+
+fn look_up(query: &Query, snapshot: &Snapshot) -> Result<Scope> {
     let is_set = |parts: &[Word]| parts.len() == 1 && snapshot.manifest.sets.contains_key(&parts[0].text);
     let only_sets = query
         .from
@@ -62,24 +72,31 @@ pub(super) fn scope(query: &Query, snapshot: &Snapshot) -> Result<Selection> {
             }
         }
     }
-    let mut selection = Selection::default();
-    let names: Vec<&str> = scope.names.iter().map(String::as_str).collect();
-    if names.len() > FEW && !names.iter().any(|name| name.contains('\n')) {
-        let listed = selection.join(
-            format!("SELECT unnest(string_to_array({}, chr(10))) AS name", literal(&names.join("\n"))),
-            "name",
-        );
-        scope.filters.insert(format!("{listed}.name IS NOT NULL"));
-    } else if !names.is_empty() {
-        scope
-            .filters
-            .insert(format!("i.name IN ({})", names.into_iter().map(literal).collect::<Vec<_>>().join(", ")));
+    Ok(scope)
+}
+
+impl Scope {
+    fn into_selection(mut self) -> Selection {
+        let mut selection = Selection::default();
+        let names: Vec<&str> = self.names.iter().map(String::as_str).collect();
+        if names.len() > FEW && !names.iter().any(|name| name.contains('\n')) {
+            let listed = selection.join(
+                format!("SELECT unnest(string_to_array({}, chr(10))) AS name", literal(&names.join("\n"))),
+                "name",
+            );
+            self.filters.insert(format!("{listed}.name IS NOT NULL"));
+        } else if !names.is_empty() {
+            self.filters.insert(format!(
+                "i.name IN ({})",
+                names.into_iter().map(literal).collect::<Vec<_>>().join(", ")
+            ));
+        }
+        if !self.filters.contains("true") {
+            selection.scope.push(format!("({})", Vec::from_iter(self.filters).join(" OR ")));
+        }
+        selection.close_scope();
+        selection
     }
-    if !scope.filters.contains("true") {
-        selection.scope.push(format!("({})", Vec::from_iter(scope.filters).join(" OR ")));
-    }
-    selection.close_scope();
-    Ok(selection)
 }
 
 impl Directory<'_> {

@@ -329,6 +329,15 @@ impl Formula {
         self.unique.find(slot.hash(), same).map(|&(id, _)| id).ok_or(slot)
     }
 
+    pub(super) fn with_capacity(nodes: usize) -> Formula {
+        Formula {
+            nodes: Vec::with_capacity(nodes),
+            children: Vec::with_capacity(2 * nodes),
+            unique: HashTable::with_capacity(nodes),
+            ..Formula::default()
+        }
+    }
+
     pub(super) fn insert(
         &mut self,
         slot: Slot,

@@ -88,7 +88,7 @@ impl Snapshot {
     /// The parts of `sources` that hold any of the `wanted` formulas.
     pub(crate) fn source_parts(&self, wanted: &BTreeSet<FormulaId>) -> Result<Vec<Part>> {
         let mut parts = self.parts(Table::Sources)?;
-        parts.retain(|part| match part.metadata.metadata().row_group(part.index).column(0).statistics() {
+        parts.retain(|part| match part.statistics("formula") {
             Some(Statistics::Int64(ids)) => {
                 (ids.min_opt().zip(ids.max_opt())).is_none_or(|(&first, &last)| {
                     wanted.range(FormulaId(first)..=FormulaId(last)).next().is_some()
@@ -98,9 +98,28 @@ impl Snapshot {
         });
         Ok(parts)
     }
+
+    /// Reads only the parts of `instances` that can hold the name.
+    pub(crate) fn has_instance(&self, name: &str) -> Result<bool> {
+        for part in self.parts(Table::Instances)? {
+            let range =
+                part.statistics("name").and_then(|names| names.min_bytes_opt().zip(names.max_bytes_opt()));
+            if range.is_none_or(|(first, last)| (first..=last).contains(&name.as_bytes())) {
+                let batch = part.read(&["name"])?;
+                if (0..batch.num_rows()).filter_map(batch.texts("name")).any(|known| known == name) {
+                    return Ok(true);
+                }
+            }
+        }
+        Ok(false)
+    }
 }
 
 impl Part {
+    fn statistics(&self, column: &str) -> Option<&Statistics> {
+        let columns = self.metadata.metadata().row_group(self.index).columns();
+        columns.iter().find(|chunk| chunk.column_descr().name() == column)?.statistics()
+    }
     pub(crate) fn read(&self, columns: &[&str]) -> Result<RecordBatch> {
         let mut builder =
             ParquetRecordBatchStreamBuilder::new_with_metadata(self.file.clone(), self.metadata.clone());
@@ -108,7 +127,9 @@ impl Part {
             let mask = ProjectionMask::columns(builder.parquet_schema(), columns.iter().copied());
             builder = builder.with_projection(mask);
         }
-        let stream = builder.with_row_groups(vec![self.index]).with_batch_size(usize::MAX).build()?;
+        // The reader reserves memory for a whole batch, so a larger one would cost each part the size of the file.
+        let rows = (self.metadata.metadata().row_group(self.index).num_rows() as usize).max(1);
+        let stream = builder.with_row_groups(vec![self.index]).with_batch_size(rows).build()?;
         let schema = stream.schema().clone();
         Ok(concat_batches(&schema, &block_on(stream.try_collect::<Vec<_>>())?)?)
     }
@@ -125,5 +146,23 @@ impl Part {
             Some(Source { formula, dialect: Dialect::named(dialects(row)?)?, content: content.into() })
         };
         Ok((0..batch.num_rows()).filter_map(source).collect())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::store::{Rows, Transaction};
+
+    #[test]
+    fn a_part_takes_memory_for_its_own_rows_only() {
+        let mut rows = Rows::new(Table::Assertions);
+        (0..100).for_each(|row| _ = rows.int("formula", row).int("position", 1).int("node", row));
+        let groups = vec![rows.finish().unwrap(); 200];
+        let mut scratch = Transaction::scratch(Snapshot::empty(&std::env::temp_dir())).unwrap();
+        scratch.append(Table::Assertions, &groups).unwrap();
+        let read = scratch.snapshot.read(Table::Assertions, &[]).unwrap();
+        assert_eq!(read, groups);
+        assert!(read[0].get_array_memory_size() < 2 * groups[0].get_array_memory_size());
     }
 }

@@ -56,7 +56,7 @@ impl<'a> Reader<'a> {
         Reader {
             lexer: Lexer::new(text),
             dialect,
-            formula: Formula::default(),
+            formula: Formula::with_capacity((text.len() / 32).min(4096)),
             scopes: Scopes::default(),
             literals: HashMap::default(),
             macros: Vec::new(),
