@@ -91,15 +91,29 @@ impl Learner {
             Learner::Blend => "forest and ridge",
         }
     }
+}
 
-    /// `examples` is not empty.
-    pub(super) fn learn(self, examples: &Examples, seed: u64) -> Choice {
-        match self {
+/// Examples with their forest, which two learners share.
+pub(super) struct Lesson<'a> {
+    examples: Examples<'a>,
+    forest: Vec<Tree>,
+    seed: u64,
+}
+
+impl<'a> Lesson<'a> {
+    /// `None` without examples.
+    pub(super) fn of(examples: Examples<'a>, seed: u64) -> Option<Self> {
+        (examples.len() > 0).then(|| Lesson { forest: ensemble(&examples, false, seed), examples, seed })
+    }
+
+    pub(super) fn teach(&self, learner: Learner) -> Choice {
+        let Lesson { examples, forest, seed } = self;
+        match learner {
             Learner::Ridge { penalty } => Choice::Ridge(Ridge::fit(examples, penalty)),
             Learner::Tree { depth } => Choice::Trees(vec![readable_tree(examples, depth)]),
-            Learner::Forest => Choice::Trees(ensemble(examples, false, seed)),
-            Learner::ExtraTrees => Choice::Trees(ensemble(examples, true, seed)),
-            Learner::Blend => Choice::Blend(ensemble(examples, false, seed), Ridge::fit(examples, 0.001)),
+            Learner::Forest => Choice::Trees(forest.clone()),
+            Learner::ExtraTrees => Choice::Trees(ensemble(examples, true, *seed)),
+            Learner::Blend => Choice::Blend(forest.clone(), Ridge::fit(examples, 0.001)),
         }
     }
 }

@@ -12,28 +12,15 @@ pub(super) struct Examples<'a> {
     pub(super) features: Vec<&'a [f64]>,
     pub(super) solvers: usize,
     regrets: Vec<f64>,
-    pub(super) columns: Vec<Ranked>,
+    /// For each feature the largest value of each rank.
+    pub(super) tops: Vec<Vec<f64>>,
+    ranks: Vec<u8>,
 }
 
-/// One feature of all examples.
-pub(super) struct Ranked {
-    /// The largest value of each rank.
-    pub(super) tops: Vec<f64>,
-    pub(super) ranks: Vec<u8>,
-}
-
-impl Ranked {
-    fn of(values: impl Iterator<Item = f64> + Clone) -> Ranked {
-        let mut distinct: Vec<f64> = values.clone().collect();
-        distinct.sort_unstable_by(f64::total_cmp);
-        distinct.dedup();
-        let tops: Vec<f64> = distinct
-            .chunks(distinct.len().div_ceil(RANKS).max(1))
-            .filter_map(<[f64]>::last)
-            .copied()
-            .collect();
-        Ranked { ranks: values.map(|value| tops.partition_point(|&top| top < value) as u8).collect(), tops }
-    }
+fn tops(mut values: Vec<f64>) -> Vec<f64> {
+    values.sort_unstable_by(f64::total_cmp);
+    values.dedup();
+    values.chunks(values.len().div_ceil(RANKS).max(1)).filter_map(<[f64]>::last).copied().collect()
 }
 
 impl<'a> Examples<'a> {
@@ -50,8 +37,20 @@ impl<'a> Examples<'a> {
                 features.push(&instance.features[..]);
             }
         }
-        let columns = (0..width).map(|column| Ranked::of(features.iter().map(|row| row[column]))).collect();
-        Examples { features, solvers, regrets, columns }
+        let tops: Vec<_> =
+            (0..width).map(|column| tops(features.iter().map(|row| row[column]).collect())).collect();
+        let rank = |(value, tops): (&f64, &Vec<f64>)| tops.partition_point(|top| top < value) as u8;
+        let ranks = features.iter().flat_map(|row| row.iter().zip(&tops).map(rank)).collect();
+        Examples { features, solvers, regrets, tops, ranks }
+    }
+
+    /// The number of features.
+    pub(super) fn width(&self) -> usize {
+        self.tops.len()
+    }
+
+    pub(super) fn ranks(&self, row: usize) -> &[u8] {
+        &self.ranks[row * self.width()..][..self.width()]
     }
 
     pub(super) fn len(&self) -> usize {

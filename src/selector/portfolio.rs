@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::choice::{Choice, LEARNERS, Learner};
+use super::choice::{Choice, LEARNERS, Learner, Lesson};
 use super::examples::Examples;
 use super::scenario::Instance;
 use super::schedule::{self, State, Step};
@@ -63,27 +63,26 @@ impl Method {
 /// What all methods share when they learn from the same instances.
 pub(super) struct Training<'a> {
     schedule: schedule::Schedule,
-    at_start: Examples<'a>,
-    after_steps: Examples<'a>,
-    seed: u64,
+    at_start: Option<Lesson<'a>>,
+    after_steps: Option<Lesson<'a>>,
 }
 
 impl<'a> Training<'a> {
     pub(super) fn on(instances: &[&'a Instance], limit: f64, seed: u64) -> Self {
         let schedule = schedule::best(instances, limit);
-        let [at_start, after_steps] =
-            [&[][..], &schedule.steps].map(|steps| Examples::after(steps, instances, limit));
-        Training { schedule, at_start, after_steps, seed }
+        let [at_start, after_steps] = [&[][..], &schedule.steps]
+            .map(|steps| Lesson::of(Examples::after(steps, instances, limit), seed));
+        Training { schedule, at_start, after_steps }
     }
 
     pub(super) fn portfolio(&self, method: Method) -> Portfolio {
         let steps = self.schedule.steps.clone();
-        match method {
-            Method::Choice(learner) => {
-                Portfolio { steps: Vec::new(), then: learner.learn(&self.at_start, self.seed) }
+        match (method, &self.at_start, &self.after_steps) {
+            (Method::Choice(learner), Some(lesson), _) => {
+                Portfolio { steps: Vec::new(), then: lesson.teach(learner) }
             }
-            Method::ScheduleThenChoice(learner) if self.after_steps.len() > 0 => {
-                Portfolio { steps, then: learner.learn(&self.after_steps, self.seed) }
+            (Method::ScheduleThenChoice(learner), _, Some(lesson)) => {
+                Portfolio { steps, then: lesson.teach(learner) }
             }
             _ => Portfolio { steps, then: Choice::Always(self.schedule.last) },
         }

@@ -17,7 +17,7 @@ fn flattened(value: f64) -> f64 {
 impl Ridge {
     /// `penalty` is per example, on standardised features.
     pub(super) fn fit(examples: &Examples, penalty: f64) -> Ridge {
-        let (rows, width) = (examples.len(), examples.columns.len());
+        let (rows, width) = (examples.len(), examples.width());
         let mut x = DMatrix::from_fn(rows, width, |row, column| flattened(examples.features[row][column]));
         let y = DMatrix::from_fn(rows, examples.solvers, |row, solver| examples.regrets(row)[solver]);
         let (means, scales) = (x.row_mean(), x.row_variance().map(|variance| variance.sqrt().max(1e-3)));

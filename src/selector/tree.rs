@@ -33,7 +33,7 @@ pub(super) struct Growth {
     pub(super) least_in_leaf: usize,
     /// The share of the features that a split considers.
     pub(super) share: f64,
-    /// Each feature gets one random threshold in place of its best.
+    /// Every feature is considered, with one random threshold in place of its best.
     pub(super) random_thresholds: bool,
     /// A split is scored by the regret of choosing one solver on each side, and only then by variance.
     pub(super) by_choice: bool,
@@ -69,7 +69,7 @@ impl Tree {
     }
 
     pub(super) fn grow(examples: &Examples, rows: &mut [usize], growth: Growth, random: ChaCha8Rng) -> Tree {
-        let (nodes, order) = (Vec::new(), (0..examples.columns.len()).collect());
+        let (nodes, order) = (Vec::new(), (0..examples.width()).collect());
         let (counts, sums) = ([0; RANKS], vec![0.0; RANKS * examples.solvers]);
         let mut grower = Grower { examples, growth, random, nodes, order, counts, sums };
         grower.node(rows, 0);
@@ -109,14 +109,15 @@ impl Grower<'_> {
         let mean = |sum: &f64| (sum / rows.len().max(1) as f64 * 1e7).round() / 1e7;
         let (index, leaf) = (self.nodes.len(), Node::Leaf(total.iter().map(mean).collect()));
         self.nodes.push(leaf.clone());
-        let is_worth = depth < self.growth.depth && total.iter().all(|&regret| regret > NEGLIGIBLE);
+        let is_worth = depth < self.growth.depth
+            && rows.len() >= 2 * self.growth.least_in_leaf
+            && total.iter().all(|&regret| regret > NEGLIGIBLE);
         let Some(Cut { feature, rank, .. }) = is_worth.then(|| self.best_cut(rows, &total)).flatten() else {
             return index;
         };
-        let column = &self.examples.columns[feature];
         let mut middle = 0;
         for position in 0..rows.len() {
-            if usize::from(column.ranks[rows[position]]) <= rank {
+            if usize::from(self.examples.ranks(rows[position])[feature]) <= rank {
                 rows.swap(middle, position);
                 middle += 1;
             }
@@ -127,20 +128,34 @@ impl Grower<'_> {
         if self.growth.by_choice && choice.is_some() && choice == self.nodes[no].choice() {
             self.nodes.truncate(index + 1);
         } else {
-            self.nodes[index] = Node::Split { feature, at_most: column.tops[rank], yes, no };
+            self.nodes[index] = Node::Split { feature, at_most: self.examples.tops[feature][rank], yes, no };
         }
         index
     }
 
     fn best_cut(&mut self, rows: &[usize], total: &[f64]) -> Option<Cut> {
         let width = self.order.len();
+        let (mut lows, mut highs) = (vec![u8::MAX; width], vec![0; width]);
+        for &row in rows {
+            for ((low, high), &rank) in lows.iter_mut().zip(&mut highs).zip(self.examples.ranks(row)) {
+                (*low, *high) = (rank.min(*low), rank.max(*high));
+            }
+        }
+        if self.growth.random_thresholds {
+            let draw = |(low, high)| if low < high { self.random.random_range(low..high) } else { high };
+            let thresholds: Vec<u8> = lows.into_iter().zip(highs).map(draw).collect();
+            return self.best_of(&thresholds, rows, total);
+        }
         let (mut wanted, mut best) = ((width as f64 * self.growth.share).ceil() as usize, None::<Cut>);
         for position in 0..width {
             if self.growth.share < 1.0 {
                 self.order.swap(position, self.random.random_range(position..width));
             }
             // A feature that cannot cut these rows does not count.
-            if let Some(cut) = self.cut(self.order[position], rows, total) {
+            let feature = self.order[position];
+            if let Some(cut) =
+                self.cut(feature, [lows[feature], highs[feature]].map(usize::from), rows, total)
+            {
                 best = best.filter(|best| best.score >= cut.score).or(Some(cut));
                 wanted -= 1;
                 if wanted == 0 {
@@ -151,25 +166,45 @@ impl Grower<'_> {
         best
     }
 
-    fn cut(&mut self, feature: usize, rows: &[usize], total: &[f64]) -> Option<Cut> {
-        let (column, solvers) = (&self.examples.columns[feature], total.len());
-        let rank_of = |row: &usize| usize::from(column.ranks[*row]);
-        let (low, high) =
-            rows.iter().map(rank_of).fold((RANKS, 0), |(low, high), rank| (low.min(rank), high.max(rank)));
+    /// Tries one threshold for each feature. The loops over the features have no branches, so they vectorise.
+    fn best_of(&self, thresholds: &[u8], rows: &[usize], total: &[f64]) -> Option<Cut> {
+        let width = thresholds.len();
+        let (mut below, mut counts) = (vec![0_f32; width], vec![0_u32; width]);
+        let mut sums = vec![vec![0_f32; width]; total.len()];
+        for &row in rows {
+            let sides =
+                self.examples.ranks(row).iter().zip(thresholds).map(|(rank, top)| u8::from(rank <= top));
+            for ((below, count), side) in below.iter_mut().zip(&mut counts).zip(sides) {
+                *below = side.into();
+                *count += u32::from(side);
+            }
+            for (sums, &regret) in
+                sums.iter_mut().zip(self.examples.regrets(row)).filter(|(_, regret)| **regret > 0.0)
+            {
+                sums.iter_mut().zip(&below).for_each(|(sum, below)| *sum += below * regret as f32);
+            }
+        }
+        let mut left = vec![0.0; total.len()];
+        let cut = |feature: usize| {
+            left.iter_mut().zip(&sums).for_each(|(left, sums)| *left = sums[feature].into());
+            let score = self.score(&left, total, counts[feature] as usize, rows.len())?;
+            Some(Cut { score, feature, rank: thresholds[feature].into() })
+        };
+        (0..width).filter_map(cut).reduce(|best, cut| if best.score >= cut.score { best } else { cut })
+    }
+
+    /// The best threshold of a feature whose ranks among `rows` go from `low` to `high`.
+    fn cut(&mut self, feature: usize, [low, high]: [usize; 2], rows: &[usize], total: &[f64]) -> Option<Cut> {
         if low >= high {
             return None;
         }
+        let solvers = total.len();
+        for &row in rows {
+            let rank = usize::from(self.examples.ranks(row)[feature]);
+            self.counts[rank] += 1;
+            add(&mut self.sums[rank * solvers..], self.examples.regrets(row));
+        }
         let mut left = vec![0.0; solvers];
-        if self.growth.random_thresholds {
-            let rank = self.random.random_range(low..high);
-            let below = rows.iter().filter(|row| rank_of(row) <= rank);
-            let count = below.map(|&row| add(&mut left, self.examples.regrets(row))).count();
-            return Some(Cut { score: self.score(&left, total, count, rows.len())?, feature, rank });
-        }
-        for row in rows {
-            self.counts[rank_of(row)] += 1;
-            add(&mut self.sums[rank_of(row) * solvers..], self.examples.regrets(*row));
-        }
         let (mut count, mut previous, mut best) = (0, low, None::<Cut>);
         for rank in low..=high {
             if self.counts[rank] == 0 {
