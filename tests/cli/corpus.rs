@@ -1,6 +1,7 @@
 //! Checks on 98,083 real instances, against results that were worked out elsewhere. They need the folder
 //! `../shared`, and run with `tests/run -- --ignored`.
 
+use std::collections::HashMap;
 use std::fs;
 use std::sync::OnceLock;
 
@@ -174,8 +175,15 @@ fn no_verdict_of_real_solvers_contradicts_a_known_answer() {
         sandbox.sql("SELECT name, verdict FROM verdicts WHERE verdict IS NOT NULL"),
         sandbox.read("known.csv"),
     );
-    assert!(verdicts.lines().count() > 150);
-    verdicts.lines().for_each(|verdict| assert!(known.lines().any(|line| line == verdict), "{verdict}"));
+    // A verdict also reaches the copies of an instance, which need not be listed.
+    let answers: HashMap<_, _> = known.lines().filter_map(|line| line.split_once(',')).collect();
+    let judged: Vec<_> = verdicts
+        .lines()
+        .filter_map(|line| line.split_once(','))
+        .filter(|(name, _)| answers.contains_key(name))
+        .collect();
+    assert!(judged.len() > 150);
+    judged.iter().for_each(|(name, verdict)| assert_eq!(answers[name], *verdict, "{name}"));
 }
 
 #[test]
@@ -208,7 +216,8 @@ fn written_instances_have_the_same_facts_and_both_solvers_read_them() {
     let sandbox = corpus();
     let names = sandbox.qlang("Select Name From * Sample 1000 Seed 1");
     sandbox.write("names.txt", names);
-    let facts = "Select Name, shape_hash, string_vars, max_var_occurrences, memberships, word_equations From @names.txt";
+    let header = sandbox.shell(&format!("zstd -dc '{}' | sed -n 1p", shared("expected/facts.csv.zst"))).ok();
+    let facts = &format!("Select {} From @names.txt", header.trim());
     sandbox.write("paths.txt", sandbox.qlang("Extract SMTLib From @names.txt"));
     sandbox.ok(&["--db", "again", "ingest", "output/smtfiles", "--dialect", "standard"]);
     assert!(sandbox.ok(&["--db", "again", "qlang", facts]) == sandbox.qlang(facts));
