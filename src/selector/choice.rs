@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::examples::{Examples, add};
 use super::ridge::Ridge;
 use super::scenario::least;
-use super::tree::{Growth, Tree};
+use super::tree::{Growth, Search, Tree};
 
 const TREES: u64 = 100;
 
@@ -52,7 +52,7 @@ pub(crate) enum Choice {
 /// A tree that a person can read: few splits, each of which changes the choice.
 pub(super) fn readable_tree(examples: &Examples, depth: usize) -> Tree {
     let least_in_leaf = (examples.len() / 500).max(2);
-    let growth = Growth { depth, least_in_leaf, share: 1.0, random_thresholds: false, by_choice: true };
+    let growth = Growth { depth, least_in_leaf, search: Search::Best(1.0), by_choice: true };
     Tree::grow(examples, &mut Vec::from_iter(0..examples.len()), growth, ChaCha8Rng::seed_from_u64(0))
 }
 
@@ -61,8 +61,7 @@ fn ensemble(examples: &Examples, extra: bool, seed: u64) -> Vec<Tree> {
     let growth = Growth {
         depth: 40,
         least_in_leaf: (examples.len() / 50).clamp(1, 8),
-        share: if extra { 1.0 } else { 0.33 },
-        random_thresholds: extra,
+        search: if extra { Search::Random } else { Search::Best(0.33) },
         by_choice: false,
     };
     let member = |number| {

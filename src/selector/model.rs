@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::choice::Choice;
 use super::portfolio::Portfolio;
 use super::scenario::Scenario;
+use super::schedule;
 use crate::config::{read_text, time_limit};
 use crate::error::{Error, Result};
 
@@ -51,7 +52,7 @@ impl Model {
             ));
         }
         let Portfolio { steps, then } = &model.portfolio;
-        let left = model.time_limit - steps.iter().map(|step| step.seconds).sum::<f64>();
+        let left = model.time_limit - schedule::length(steps);
         steps
             .iter()
             .map(|step| step.seconds)

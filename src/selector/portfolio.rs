@@ -1,5 +1,8 @@
 //! Some short steps and then one solver for the remaining time, and the methods that make such a portfolio.
 
+use std::collections::BTreeMap;
+
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::choice::{Choice, LEARNERS, Learner, Lesson};
@@ -42,6 +45,13 @@ impl Method {
             .chain(LEARNERS.map(Method::ScheduleThenChoice))
     }
 
+    fn learner(self) -> Option<Learner> {
+        match self {
+            Method::Schedule => None,
+            Method::Choice(learner) | Method::ScheduleThenChoice(learner) => Some(learner),
+        }
+    }
+
     /// The method of the same kind that varies least from one sample of instances to the next.
     pub(super) fn steadiest(self) -> Method {
         match self {
@@ -60,31 +70,25 @@ impl Method {
     }
 }
 
-/// What all methods share when they learn from the same instances.
-pub(super) struct Training<'a> {
-    schedule: schedule::Schedule,
-    at_start: Option<Lesson<'a>>,
-    after_steps: Option<Lesson<'a>>,
-}
-
-impl<'a> Training<'a> {
-    pub(super) fn on(instances: &[&'a Instance], limit: f64, seed: u64) -> Self {
-        let schedule = schedule::best(instances, limit);
-        let [at_start, after_steps] = [&[][..], &schedule.steps]
-            .map(|steps| Lesson::of(Examples::after(steps, instances, limit), seed));
-        Training { schedule, at_start, after_steps }
+/// What each of `methods` learns from `instances`. They share the schedule, and the lesson after the same steps.
+pub(super) fn learn(methods: &[Method], instances: &[&Instance], limit: f64, seed: u64) -> Vec<Portfolio> {
+    let schedule = schedule::best(instances, limit);
+    let steps = |method| match method {
+        Method::Schedule => &schedule.steps[..],
+        Method::Choice(_) => &[],
+        Method::ScheduleThenChoice(_) => schedule.opening(limit),
+    };
+    // All steps are a start of the schedule, so their number tells them apart.
+    let mut lessons = BTreeMap::new();
+    for steps in methods.iter().filter(|method| method.learner().is_some()).map(|&method| steps(method)) {
+        lessons
+            .entry(steps.len())
+            .or_insert_with(|| Lesson::of(Examples::after(steps, instances, limit), seed));
     }
-
-    pub(super) fn portfolio(&self, method: Method) -> Portfolio {
-        let steps = self.schedule.steps.clone();
-        match (method, &self.at_start, &self.after_steps) {
-            (Method::Choice(learner), Some(lesson), _) => {
-                Portfolio { steps: Vec::new(), then: lesson.teach(learner) }
-            }
-            (Method::ScheduleThenChoice(learner), _, Some(lesson)) => {
-                Portfolio { steps, then: lesson.teach(learner) }
-            }
-            _ => Portfolio { steps, then: Choice::Always(self.schedule.last) },
-        }
-    }
+    let portfolio = |&method: &Method| {
+        let lesson = lessons.get(&steps(method).len()).and_then(Option::as_ref);
+        let then = method.learner().zip(lesson).map(|(learner, lesson)| lesson.teach(learner));
+        Portfolio { steps: steps(method).into(), then: then.unwrap_or(Choice::Always(schedule.last)) }
+    };
+    methods.par_iter().map(portfolio).collect()
 }

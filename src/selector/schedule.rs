@@ -1,11 +1,15 @@
 //! Solvers in a fixed order, each for a short time, and the search for the best such order.
 
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::scenario::{Attempt, End, Instance, least};
 
 /// With the solver that gets the remaining time, a schedule has one step more.
-const MOST_STEPS: usize = 2;
+const MOST_STEPS: usize = 5;
+
+/// What a step has to gain in all, in time limits.
+const STEP_PRICE: f64 = 0.01;
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Step {
@@ -46,55 +50,72 @@ pub(super) fn after(steps: &[Step], instance: &Instance, limit: f64) -> State {
 pub(super) struct Schedule {
     pub(super) steps: Vec<Step>,
     pub(super) last: usize,
+    /// Its PAR-2 on the instances that it was made for, and the price of its steps.
     cost: f64,
 }
 
-/// Round times from a thousandth to a quarter of the limit.
+/// Round times from a thousandth to half of the limit.
 fn slices(limit: f64) -> Vec<f64> {
     let round =
         (-3..9).flat_map(|power| [1, 2, 5].map(|digit| format!("{digit}e{power}").parse().unwrap_or(0.0)));
-    round.filter(|&seconds| (limit / 1500.0..=limit / 4.0).contains(&seconds)).collect()
+    round.filter(|&seconds| (limit / 1500.0..=limit / 2.0).contains(&seconds)).collect()
 }
 
-/// The schedule with the least PAR-2 on `instances`; the shortest of several.
+/// The most time that `steps` take.
+pub(super) fn length(steps: &[Step]) -> f64 {
+    steps.iter().map(|step| step.seconds).sum()
+}
+
+impl Schedule {
+    /// `steps`, and then the solver that does best on what they leave.
+    fn completing(steps: Vec<Step>, instances: &[&Instance], solvers: usize, limit: f64) -> Schedule {
+        let (mut done, mut rest) = (STEP_PRICE * limit * steps.len() as f64, vec![0.0; solvers]);
+        for instance in instances {
+            match after(&steps, instance, limit) {
+                State::Done(cost) => done += cost,
+                State::Open(spent) => {
+                    (0..solvers).for_each(|solver| rest[solver] += instance.finish(solver, spent, limit))
+                }
+            }
+        }
+        let last = least(rest.iter().copied());
+        Schedule { steps, last, cost: done + rest[last] }
+    }
+
+    /// The first steps, as many as fit into a tenth of the limit.
+    pub(super) fn opening(&self, limit: f64) -> &[Step] {
+        let is_short = |steps: &&[Step]| length(steps) <= limit / 10.0;
+        (0..=self.steps.len()).rev().map(|count| &self.steps[..count]).find(is_short).unwrap_or_default()
+    }
+
+    /// Its steps with one dropped, or with one of `choices` added or in place of one.
+    fn neighbours(&self, choices: &[Step]) -> impl Iterator<Item = Vec<Step>> {
+        let steps = &self.steps;
+        let gaps = (0..steps.len()).map(|at| (at, at + 1)).chain((0..=steps.len()).map(|at| (at, at)));
+        gaps.flat_map(move |(start, end)| {
+            let fillings = [&[][..]].into_iter().chain(choices.chunks(1));
+            fillings.map(move |filling| [&steps[..start], filling, &steps[end..]].concat())
+        })
+    }
+}
+
+/// Starts with the best single solver, and makes the best change of one step until none helps.
 pub(super) fn best(instances: &[&Instance], limit: f64) -> Schedule {
-    let open: Vec<_> = instances.iter().map(|&instance| (instance, 0.0)).collect();
     let solvers = instances.first().map_or(0, |instance| instance.attempts.len());
-    let steps: Vec<Step> = slices(limit)
+    let choices: Vec<Step> = slices(limit)
         .into_iter()
         .flat_map(|seconds| (0..solvers).map(move |solver| Step { solver, seconds }))
         .collect();
-    continued(&[], &open, &steps, solvers, limit)
-}
-
-/// The best schedule that starts with `taken`, and its cost on the instances that those leave `open`.
-fn continued(
-    taken: &[Step],
-    open: &[(&Instance, f64)],
-    steps: &[Step],
-    solvers: usize,
-    limit: f64,
-) -> Schedule {
-    let total = |solver| open.iter().map(|&(instance, spent)| instance.finish(solver, spent, limit)).sum();
-    let totals: Vec<f64> = (0..solvers).map(total).collect();
-    let last = least(totals.iter().copied());
-    let mut best = Schedule { steps: taken.into(), last, cost: totals[last] };
-    let may_follow =
-        |step: &&Step| taken.len() < MOST_STEPS && taken.iter().all(|own| own.solver != step.solver);
-    for &step in steps.iter().filter(may_follow) {
-        let (mut done, mut left) = (0.0, Vec::new());
-        for &(instance, spent) in open {
-            match step.take(instance, spent, limit) {
-                State::Done(cost) => done += cost,
-                State::Open(spent) => left.push((instance, spent)),
-            }
+    let fits = |steps: &Vec<Step>| steps.len() <= MOST_STEPS && length(steps) <= 0.9 * limit;
+    let completing = |steps| Schedule::completing(steps, instances, solvers, limit);
+    let mut best = completing(Vec::new());
+    loop {
+        let neighbours: Vec<_> = best.neighbours(&choices).filter(fits).collect();
+        let mut others: Vec<Schedule> = neighbours.into_par_iter().map(completing).collect();
+        let next = others.swap_remove(least(others.iter().map(|other| other.cost)));
+        if next.cost >= best.cost * (1.0 - 1e-9) {
+            return best;
         }
-        if done < best.cost {
-            let rest = continued(&[taken, &[step]].concat(), &left, steps, solvers, limit);
-            if done + rest.cost < best.cost * (1.0 - 1e-9) {
-                best = Schedule { cost: done + rest.cost, ..rest };
-            }
-        }
+        best = next;
     }
-    best
 }

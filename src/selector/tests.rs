@@ -35,6 +35,18 @@ fn the_best_schedule_tries_the_quick_solver_briefly() {
 }
 
 #[test]
+fn a_schedule_comes_back_to_a_solver_and_opens_with_its_short_steps() {
+    let mut instances = vec![instance(0, [(End::Solved, 0.1), (End::TimedOut, 100.0)]); 50];
+    instances.extend(vec![instance(1, [(End::TimedOut, 100.0), (End::Solved, 0.5)]); 10]);
+    instances.push(instance(2, [(End::Solved, 18.0), (End::TimedOut, 100.0)]));
+    instances.push(instance(3, [(End::TimedOut, 100.0), (End::Solved, 70.0)]));
+    let best = schedule::best(&Vec::from_iter(&instances), 100.0);
+    let steps = [(0, 0.1), (1, 0.5), (0, 20.0)].map(|(solver, seconds)| Step { solver, seconds });
+    assert_eq!((&best.steps[..], best.last), (&steps[..], 1));
+    assert_eq!(best.opening(100.0), &steps[..2]);
+}
+
+#[test]
 fn no_fold_is_learned_from_an_instance_of_its_shapes() {
     let instances: Vec<Instance> = (0..40).map(|number| instance(number, [(End::Solved, 1.0); 2])).collect();
     let instances: Vec<&Instance> = instances.iter().collect();

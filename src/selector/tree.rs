@@ -27,14 +27,20 @@ pub(crate) enum Node {
     },
 }
 
+/// Which cuts a split considers.
+#[derive(Clone, Copy)]
+pub(super) enum Search {
+    /// Every threshold of this share of the features.
+    Best(f64),
+    /// One random threshold of every feature.
+    Random,
+}
+
 #[derive(Clone, Copy)]
 pub(super) struct Growth {
     pub(super) depth: usize,
     pub(super) least_in_leaf: usize,
-    /// The share of the features that a split considers.
-    pub(super) share: f64,
-    /// Every feature is considered, with one random threshold in place of its best.
-    pub(super) random_thresholds: bool,
+    pub(super) search: Search,
     /// A split is scored by the regret of choosing one solver on each side, and only then by variance.
     pub(super) by_choice: bool,
 }
@@ -102,6 +108,13 @@ struct Cut {
     rank: usize,
 }
 
+impl Cut {
+    /// The better of this and the `best` so far, which wins a tie.
+    fn against(self, best: Option<Cut>) -> Option<Cut> {
+        best.filter(|best| best.score >= self.score).or(Some(self))
+    }
+}
+
 impl Grower<'_> {
     fn node(&mut self, rows: &mut [usize], depth: usize) -> usize {
         let mut total = vec![0.0; self.examples.solvers];
@@ -141,14 +154,14 @@ impl Grower<'_> {
                 (*low, *high) = (rank.min(*low), rank.max(*high));
             }
         }
-        if self.growth.random_thresholds {
+        let Search::Best(share) = self.growth.search else {
             let draw = |(low, high)| if low < high { self.random.random_range(low..high) } else { high };
             let thresholds: Vec<u8> = lows.into_iter().zip(highs).map(draw).collect();
             return self.best_of(&thresholds, rows, total);
-        }
-        let (mut wanted, mut best) = ((width as f64 * self.growth.share).ceil() as usize, None::<Cut>);
+        };
+        let (mut wanted, mut best) = ((width as f64 * share).ceil() as usize, None);
         for position in 0..width {
-            if self.growth.share < 1.0 {
+            if share < 1.0 {
                 self.order.swap(position, self.random.random_range(position..width));
             }
             // A feature that cannot cut these rows does not count.
@@ -156,7 +169,7 @@ impl Grower<'_> {
             if let Some(cut) =
                 self.cut(feature, [lows[feature], highs[feature]].map(usize::from), rows, total)
             {
-                best = best.filter(|best| best.score >= cut.score).or(Some(cut));
+                best = cut.against(best);
                 wanted -= 1;
                 if wanted == 0 {
                     break;
@@ -190,7 +203,7 @@ impl Grower<'_> {
             let score = self.score(&left, total, counts[feature] as usize, rows.len())?;
             Some(Cut { score, feature, rank: thresholds[feature].into() })
         };
-        (0..width).filter_map(cut).reduce(|best, cut| if best.score >= cut.score { best } else { cut })
+        (0..width).filter_map(cut).fold(None, |best, cut| cut.against(best))
     }
 
     /// The best threshold of a feature whose ranks among `rows` go from `low` to `high`.
@@ -205,14 +218,13 @@ impl Grower<'_> {
             add(&mut self.sums[rank * solvers..], self.examples.regrets(row));
         }
         let mut left = vec![0.0; solvers];
-        let (mut count, mut previous, mut best) = (0, low, None::<Cut>);
+        let (mut count, mut previous, mut best) = (0, low, None);
         for rank in low..=high {
             if self.counts[rank] == 0 {
                 continue;
             }
             if let Some(score) = self.score(&left, total, count, rows.len()) {
-                let cut = Cut { score, feature, rank: (previous + rank - 1) / 2 };
-                best = best.filter(|best| best.score >= score).or(Some(cut));
+                best = Cut { score, feature, rank: (previous + rank - 1) / 2 }.against(best);
             }
             let sums = &mut self.sums[rank * solvers..][..solvers];
             add(&mut left, sums);

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 
 use super::choice::Learner;
 use super::folds::{self, BY_SHAPE, FOLDS, Key};
-use super::portfolio::{Method, Portfolio, Training};
+use super::portfolio::{Method, Portfolio, learn};
 use super::scenario::{Instance, least};
 use crate::error::Result;
 use crate::progress::Progress;
@@ -53,30 +53,31 @@ fn is_clearly_lower(costs: &[f64], others: &[f64]) -> bool {
 
 impl Ranking {
     fn on(instances: &[&Instance], limit: f64, seed: u64) -> Ranking {
-        let mut ranking: Vec<_> = Method::all().map(|method| (method, Vec::new())).collect();
+        let methods = Vec::from_iter(Method::all());
+        let mut ranking: Vec<_> = methods.iter().map(|&method| (method, Vec::new())).collect();
         for fold in folds::folds(instances, BY_SHAPE, INNER_FOLDS, seed) {
             let rest = folds::outside(instances, &fold);
             if rest.is_empty() {
                 continue;
             }
-            let training = Training::on(&rest, limit, seed);
-            ranking.par_iter_mut().for_each(|(method, costs)| {
-                let portfolio = training.portfolio(*method);
-                costs.extend(fold.iter().map(|&position| portfolio.cost(instances[position], limit)));
-            });
+            ranking.par_iter_mut().zip(learn(&methods, &rest, limit, seed)).for_each(
+                |((_, costs), portfolio)| {
+                    costs.extend(fold.iter().map(|&position| portfolio.cost(instances[position], limit)));
+                },
+            );
         }
         Ranking(ranking)
     }
 
     /// A few timeouts decide a score, so the lowest of many scores is often luck. A method therefore counts
-    /// only if it clearly beats the steadiest of its kind.
+    /// only if it clearly beats the steadiest of its kind, and the fixed schedule.
     fn best(&self, admits: fn(Method) -> bool) -> Method {
         let cost = |(method, costs): &(Method, Vec<f64>)| {
-            let rival = self
-                .0
-                .iter()
-                .find(|(rival, _)| *rival == method.steadiest() && rival != method && admits(*rival));
-            let counts = admits(*method) && rival.is_none_or(|(_, others)| is_clearly_lower(costs, others));
+            let is_rival = |rival: Method| {
+                rival != *method && admits(rival) && [method.steadiest(), Method::Schedule].contains(&rival)
+            };
+            let mut rivals = self.0.iter().filter(|(rival, _)| is_rival(*rival));
+            let counts = admits(*method) && rivals.all(|(_, others)| is_clearly_lower(costs, others));
             if counts { costs.iter().sum() } else { f64::INFINITY }
         };
         self.0[least(self.0.iter().map(cost))].0
@@ -86,7 +87,7 @@ impl Ranking {
 /// The best method for all `instances`, and what it learns from them.
 pub(super) fn keep(instances: &[&Instance], limit: f64, seed: u64) -> (Method, Portfolio) {
     let method = Ranking::on(instances, limit, seed).best(|_| true);
-    (method, Training::on(instances, limit, seed).portfolio(method))
+    (method, learn(&[method], instances, limit, seed).remove(0))
 }
 
 /// For each contender the PAR-2 on each instance, or `None` if some fold leaves nothing to learn from.
@@ -105,10 +106,10 @@ pub(super) fn scores(
     let task = progress.start("folds", Some(folds.len()));
     let mut scores = vec![vec![0.0; instances.len()]; CONTENDERS.len()];
     for (fold, rest) in folds.iter().zip(&rests) {
-        let (ranking, training) = (Ranking::on(rest, limit, seed), Training::on(rest, limit, seed));
+        let ranking = Ranking::on(rest, limit, seed);
         let winners = CONTENDERS.map(|contender| ranking.best(contender.admits));
-        for method in Method::all().filter(|method| winners.contains(method)) {
-            let portfolio = training.portfolio(method);
+        let methods = Vec::from_iter(Method::all().filter(|method| winners.contains(method)));
+        for (&method, portfolio) in methods.iter().zip(learn(&methods, rest, limit, seed)) {
             for (scores, _) in scores.iter_mut().zip(winners).filter(|&(_, winner)| winner == method) {
                 fold.iter()
                     .for_each(|&position| scores[position] = portfolio.cost(instances[position], limit));
