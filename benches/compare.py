@@ -147,9 +147,15 @@ def results(setup: Setup) -> None:
     shutil.copytree(".smtquery", "judged")
     ours = ["smtquery", "--db", "judged"]
     output(*ours, "import", str(setup.results), "--timeout", "120", "--origin", "r")
-    better = "Select Name From * Where (isCorrect(cvc5@r) And Not isCorrect(z3@r)) Or (isCorrect(z3@r) And isFaster(cvc5@r, z3@r))"
-    judged, count = medians([[*ours, "qlang", better.replace("*", "woorpje")], COUNT], 10 * setup.rounds)
-    row("query on stored results", judged.wall, "the count", count.wall, 3)
+    better = (
+        "Select Name From woorpje Where ((isCorrect({0}) and (not isCorrect({1}))) "
+        "or (isCorrect({1}) and isFaster({0},{1})))"
+    )
+    imported, solved = ([*ours, "qlang", better.format(*pair)] for pair in [("cvc5@r", "z3@r"), ("CVC5", "Z3Str3")])
+    output(*solved, "--timeout", "0.2")
+    on_imported, on_solved, count = medians([imported, solved, COUNT], 10 * setup.rounds)
+    row("query on imported results", on_imported.wall, "the count", count.wall, 3)
+    row("query on our own runs", on_solved.wall, "the count", count.wall, 3)
     solvers = ["--solvers", "cvc5@r,z3@r,ostrich@r"]
     output(*ours, "selector", "aslib", *solvers, "--out", "scenario")
     peer = [sys.executable, str(Path(__file__).with_name("scikit_selector.py")), "scenario"]

@@ -94,7 +94,7 @@ impl<'a> Panel<'a> {
         let known = self.installed.borrow().get(defined).cloned();
         match known.map_or_else(|| self.roster.solver(defined), Ok) {
             Err(Error::Program(why))
-                if self.history()?.versions().keys().any(|&(solver, _)| solver == defined) =>
+                if self.history()?.versions().any(|((solver, _), _)| solver == defined) =>
             {
                 Err(Error::Program(format!("{why}; --no-solve uses its stored results")))
             }
@@ -105,7 +105,7 @@ impl<'a> Panel<'a> {
     /// A solver that only the store knows: an imported one, one that is no longer defined, or `NAME@VERSION`.
     fn remembered(&self, name: &str) -> Result<Entrant> {
         let history = self.history()?;
-        let known: Vec<(&str, &str)> = history.versions().into_keys().collect();
+        let known: Vec<(&str, &str)> = history.versions().map(|(known, _)| known).collect();
         if let Some((solver, _)) = known.iter().find(|(solver, _)| solver.eq_ignore_ascii_case(name)) {
             return Ok(stored(solver));
         }

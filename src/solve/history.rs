@@ -1,7 +1,7 @@
 //! The stored runs, and which of them make another run needless.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use datafusion::arrow::array::{BooleanArray, RecordBatch};
 use foldhash::HashMap;
@@ -27,7 +27,10 @@ const COLUMNS: [&str; 12] = [
     "outdated",
 ];
 
-pub(crate) struct History(Vec<RecordBatch>);
+pub(crate) struct History {
+    batches: Vec<RecordBatch>,
+    versions: OnceLock<BTreeMap<(String, String), usize>>,
+}
 
 /// The runs of one solver on one formula.
 #[derive(Debug, Clone, Copy, Default)]
@@ -43,24 +46,33 @@ impl History {
         for journal in snapshot.journals()? {
             batches.push(Run::batch(Table::Runs, &snapshot.read_journal(&journal)?)?);
         }
-        Ok(History(batches))
+        Ok(History { batches, versions: OnceLock::new() })
     }
 
-    /// How many runs each version of each solver has. That of an imported solver is empty.
-    pub(crate) fn versions(&self) -> BTreeMap<(&str, &str), usize> {
-        let mut versions = BTreeMap::new();
-        for batch in &self.0 {
-            let (solver, version) = (batch.texts("solver"), batch.texts("version"));
-            (0..batch.num_rows())
-                .filter_map(|row| solver(row).zip(version(row)))
-                .for_each(|key| *versions.entry(key).or_default() += 1);
-        }
-        versions
+    /// Each solver and version in order, with its number of runs. The version of an imported solver is empty.
+    pub(crate) fn versions(&self) -> impl Iterator<Item = ((&str, &str), usize)> {
+        let count = || {
+            let mut versions: HashMap<(&str, &str), usize> = HashMap::default();
+            for batch in &self.batches {
+                let (solver, version) = (batch.texts("solver"), batch.texts("version"));
+                (0..batch.num_rows())
+                    .filter_map(|row| solver(row).zip(version(row)))
+                    .for_each(|key| *versions.entry(key).or_default() += 1);
+            }
+            versions
+                .into_iter()
+                .map(|((solver, version), runs)| ((solver.into(), version.into()), runs))
+                .collect()
+        };
+        self.versions
+            .get_or_init(count)
+            .iter()
+            .map(|((solver, version), &runs)| ((&solver[..], &version[..]), runs))
     }
 
     /// The arguments and the deterministic limit of the latest run of one version of a solver.
     pub(crate) fn latest_setting(&self, name: &str, version: &str) -> Option<(&str, Option<i64>)> {
-        let runs = self.0.iter().flat_map(|batch| {
+        let runs = self.batches.iter().flat_map(|batch| {
             let [solver, own, arguments] = ["solver", "version", "arguments"].map(|name| batch.texts(name));
             let (started, rlimit) = (batch.floats("started"), batch.ints("rlimit"));
             let same = move |&row: &usize| (solver(row), own(row)) == (Some(name), Some(version));
@@ -77,7 +89,7 @@ impl History {
         let least_time = settings.timeout.or(defaults.map(|limits| limits.seconds));
         let least_memory = settings.memory.or(defaults.map(|limits| limits.memory_mib)).map(i64::from);
         let mut past: HashMap<FormulaId, Past> = HashMap::default();
-        for batch in &self.0 {
+        for batch in &self.batches {
             let key = ["solver", "version", "arguments"].map(|name| batch.texts(name));
             let [formula, rlimit, memory_limit, peak] =
                 ["formula", "rlimit", "memory_limit", "peak_memory"].map(|name| batch.ints(name));
