@@ -22,8 +22,9 @@ use datafusion::common::tree_node::TreeNodeRecursion;
 use datafusion::execution::runtime_env::RuntimeEnvBuilder;
 use datafusion::execution::{SendableRecordBatchStream, SessionStateBuilder};
 use datafusion::logical_expr::{DdlStatement, LogicalPlan, ScalarUDF};
-use datafusion::prelude::{DataFrame, SessionConfig, SessionContext};
+use datafusion::prelude::{DataFrame, SessionConfig, SessionContext, ident};
 use datafusion::sql::parser::{DFParserBuilder, Statement};
+use datafusion::sql::sqlparser::ast;
 use futures::StreamExt;
 
 pub(crate) use predicates::{Form, Predicate, Predicates};
@@ -158,11 +159,17 @@ impl Engine {
 
     /// Plans a statement. One that defines something is also carried out.
     fn plan(&self, statement: Statement, guarded: bool) -> Result<DataFrame> {
+        let lists_tables = matches!(&statement, Statement::Statement(inner) if matches!(**inner, ast::Statement::ShowTables { .. }));
         let plan = self.block(self.context.state().statement_to_plan(statement))?;
         if guarded {
             refuse_writes(&plan)?;
         }
-        self.block(self.context.execute_logical_plan(plan))
+        let frame = self.block(self.context.execute_logical_plan(plan))?;
+        Ok(if lists_tables {
+            frame.sort_by(vec![ident("table_schema"), ident("table_name")])?
+        } else {
+            frame
+        })
     }
 }
 

@@ -30,22 +30,27 @@ struct Scope {
 }
 
 pub(super) fn scope(query: &Query, snapshot: &Snapshot) -> Result<Selection> {
-    if let [Place::Named(parts)] = &query.from[..] {
-        let name = parts.iter().map(|part| part.text.as_str()).collect::<Vec<_>>().join(":");
-        if name.matches(':').count() >= 2 && snapshot.has_instance(&name)? {
-            return Ok(Scope { names: [name].into(), ..Scope::default() }.into_selection());
-        }
-    }
-    look_up(query, snapshot).map(Scope::into_selection)
+    let mut typed: BTreeSet<String> = query.from.iter().filter_map(spelling).collect();
+    typed.retain(|name| name.matches(':').count() >= 2);
+    let mut scope = Scope { names: snapshot.instances_among(&typed)?, ..Scope::default() };
+    let is_other = |place: &&Place| spelling(place).is_none_or(|name| !scope.names.contains(&name));
+    let others: Vec<&Place> = query.from.iter().filter(is_other).collect();
+    look_up(query, &others, snapshot, &mut scope)?;
+    Ok(scope.into_selection())
 }
 
-fn look_up(query: &Query, snapshot: &Snapshot) -> Result<Scope> {
+fn spelling(place: &Place) -> Option<String> {
+    let Place::Named(parts) = place else { return None };
+    Some(parts.iter().map(|part| part.text.as_str()).collect::<Vec<_>>().join(":"))
+}
+
+/// Adds sets, tracks and lists of names to `scope`, or says what is mistyped.
+fn look_up(query: &Query, places: &[&Place], snapshot: &Snapshot, scope: &mut Scope) -> Result<()> {
     let is_set = |parts: &[Word]| parts.len() == 1 && snapshot.manifest.sets.contains_key(&parts[0].text);
-    let only_sets = query
-        .from
+    let only_sets = places
         .iter()
         .all(|place| matches!(place, Place::All) || matches!(place, Place::Named(parts) if is_set(parts)));
-    let has_files = query.from.iter().any(|place| !matches!(place, Place::Named(parts) if parts.len() == 2));
+    let has_files = places.iter().any(|place| !matches!(place, Place::Named(parts) if parts.len() == 2));
     let columns = &["benchmark", "track", "name"][..if has_files { 3 } else { 2 }];
     let batches = if only_sets { Vec::new() } else { snapshot.read(Table::Instances, columns)? };
     let names = batches
@@ -53,26 +58,26 @@ fn look_up(query: &Query, snapshot: &Snapshot) -> Result<Scope> {
         .filter(|_| has_files)
         .flat_map(|batch| (0..batch.num_rows()).filter_map(batch.texts("name")))
         .collect();
-    let (directory, mut scope) = (Directory { snapshot, batches: &batches, names }, Scope::default());
-    for place in &query.from {
+    let directory = Directory { snapshot, batches: &batches, names };
+    for place in places {
         match place {
             Place::All => _ = scope.filters.insert("true".into()),
             Place::Named(parts) => {
                 let texts: Vec<&str> = parts.iter().map(|part| part.text.as_str()).collect();
                 directory
-                    .add(&texts, &mut scope)
+                    .add(&texts, scope)
                     .map_err(|(part, message)| query.fault(&parts[part.min(parts.len() - 1)], message))?;
             }
             Place::List(path) => {
                 let text =
                     read_text(Path::new(&path.text)).map_err(|error| query.fault(path, error.to_string()))?;
                 directory
-                    .add_list(&text, &mut scope)
+                    .add_list(&text, scope)
                     .map_err(|message| query.fault(path, format!("{}:{message}", path.text)))?;
             }
         }
     }
-    Ok(scope)
+    Ok(())
 }
 
 impl Scope {

@@ -99,19 +99,24 @@ impl Snapshot {
         Ok(parts)
     }
 
-    /// Reads only the parts of `instances` that can hold the name.
-    pub(crate) fn has_instance(&self, name: &str) -> Result<bool> {
+    /// Those of `names` that instances have. Reads only the parts that can hold one.
+    pub(crate) fn instances_among(&self, names: &BTreeSet<String>) -> Result<BTreeSet<String>> {
+        let mut found = BTreeSet::new();
+        if names.is_empty() {
+            return Ok(found);
+        }
         for part in self.parts(Table::Instances)? {
             let range =
                 part.statistics("name").and_then(|names| names.min_bytes_opt().zip(names.max_bytes_opt()));
-            if range.is_none_or(|(first, last)| (first..=last).contains(&name.as_bytes())) {
+            let may_hold =
+                |name: &String| range.is_none_or(|(first, last)| (first..=last).contains(&name.as_bytes()));
+            if names.iter().any(may_hold) {
                 let batch = part.read(&["name"])?;
-                if (0..batch.num_rows()).filter_map(batch.texts("name")).any(|known| known == name) {
-                    return Ok(true);
-                }
+                let known = (0..batch.num_rows()).filter_map(batch.texts("name"));
+                found.extend(known.filter(|&name| names.contains(name)).map(String::from));
             }
         }
-        Ok(false)
+        Ok(found)
     }
 }
 
@@ -120,6 +125,7 @@ impl Part {
         let columns = self.metadata.metadata().row_group(self.index).columns();
         columns.iter().find(|chunk| chunk.column_descr().name() == column)?.statistics()
     }
+
     pub(crate) fn read(&self, columns: &[&str]) -> Result<RecordBatch> {
         let mut builder =
             ParquetRecordBatchStreamBuilder::new_with_metadata(self.file.clone(), self.metadata.clone());

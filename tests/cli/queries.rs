@@ -51,6 +51,30 @@ fn explained_sql_selects_the_same_names() {
 }
 
 #[test]
+fn tables_are_shown_in_order() {
+    let shown = Sandbox::with_samples().sql("SHOW TABLES");
+    assert_has(&shown, ",public,instances,");
+    assert!(shown.lines().is_sorted(), "{shown}");
+}
+
+#[test]
+fn typed_names_may_stand_beside_tracks_and_are_checked() {
+    let sandbox = Sandbox::with_samples();
+    let (swap, clash) = ("equations:quadratic:swap.smt2", "equations:quadratic:clash.smt2");
+    assert_eq!(
+        sandbox.qlang(&format!("Select Name From {swap}, {clash}, {swap}")),
+        format!("{clash}\n{swap}\n")
+    );
+    assert_eq!(
+        sandbox.qlang(&format!("Select Name From {swap}, equations:quadratic")),
+        sandbox.qlang("Select Name From equations:quadratic")
+    );
+    sandbox
+        .run(&["qlang", &format!("Select Name From {swap}, equations:quadratic:clsh.smt2")])
+        .fails(2, "`clash.smt2`");
+}
+
+#[test]
 fn a_sample_spreads_over_tracks_and_follows_its_seed() {
     let sandbox = Sandbox::with_samples();
     let sample = |seed| sandbox.qlang(&format!("Select Track From equations Sample 3 Seed {seed}"));
