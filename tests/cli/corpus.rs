@@ -1,7 +1,6 @@
 //! Checks on 98,083 real instances, against results that were worked out elsewhere. They need the folder
 //! `../shared`, and run with `tests/run -- --ignored`.
 
-use std::collections::HashMap;
 use std::fs;
 use std::sync::OnceLock;
 
@@ -158,10 +157,8 @@ fn published_results_give_the_published_scores() {
 
 #[test]
 #[ignore = "needs ../shared"]
-fn no_verdict_of_real_solvers_contradicts_a_known_answer() {
-    let sandbox = corpus();
-    let answers = shared("expected/answers.csv");
-    sandbox.shell(&format!("tail -n +2 '{answers}' > known.csv; cut -d, -f1 known.csv > known.txt")).ok();
+fn no_answer_of_real_solvers_contradicts_a_known_one() {
+    let sandbox = with_answers();
     sandbox.ok(&[
         "solve",
         "--from",
@@ -171,19 +168,9 @@ fn no_verdict_of_real_solvers_contradicts_a_known_answer() {
         "--timeout",
         "1",
     ]);
-    let (verdicts, known) = (
-        sandbox.sql("SELECT name, verdict FROM verdicts WHERE verdict IS NOT NULL"),
-        sandbox.read("known.csv"),
-    );
-    // A verdict also reaches the copies of an instance, which need not be listed.
-    let answers: HashMap<_, _> = known.lines().filter_map(|line| line.split_once(',')).collect();
-    let judged: Vec<_> = verdicts
-        .lines()
-        .filter_map(|line| line.split_once(','))
-        .filter(|(name, _)| answers.contains_key(name))
-        .collect();
-    assert!(judged.len() > 150);
-    judged.iter().for_each(|(name, verdict)| assert_eq!(answers[name], *verdict, "{name}"));
+    let decided = "SELECT count(DISTINCT formula) > 150 FROM results WHERE result IN ('sat', 'unsat')";
+    assert_eq!(sandbox.sql(decided), "true");
+    assert_eq!(sandbox.sql(CONTRADICTIONS), "");
 }
 
 #[test]
