@@ -19,6 +19,8 @@
 // Each module imports only modules above it. The blank lines keep rustfmt from sorting them.
 mod error;
 
+mod digest;
+
 mod progress;
 
 mod smtlib;

@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 
 use super::forced::Forced;
 use super::interval::Interval;
-use super::{Facts, Survey};
+use super::{Facts, Role, Survey};
 use crate::smtlib::{COUNT_CAP, Formula, MAX_CHAR, NodeId, Op, Sort};
 
 /// `x < y < x` would narrow forever, so a node is revisited only this often while its ends stay finite.
@@ -52,6 +52,7 @@ impl Implied {
 }
 
 struct Network<'a> {
+    survey: &'a Survey<'a>,
     formula: &'a Formula,
     forced: &'a Forced,
     intervals: Vec<Interval>,
@@ -66,9 +67,10 @@ struct Network<'a> {
 }
 
 impl<'a> Network<'a> {
-    fn new(survey: &Survey<'a>, forced: &'a Forced) -> Self {
+    fn new(survey: &'a Survey<'a>, forced: &'a Forced) -> Self {
         let (formula, size) = (survey.formula, survey.formula.len());
         let mut network = Network {
+            survey,
             formula,
             forced,
             intervals: vec![Interval::ALL; size],
@@ -82,7 +84,7 @@ impl<'a> Network<'a> {
         for &id in &survey.live {
             if formula.sort(id) != Sort::BOOL {
                 network.intervals[id.index()] = network.implied_by_children(id);
-            } else if formula.is_atom(id) && (forced.is(id, true) || forced.is(id, false)) {
+            } else if survey.role(id).is_atom() && (forced.is(id, true) || forced.is(id, false)) {
                 network.enqueue(id);
             } else {
                 continue;
@@ -238,7 +240,7 @@ impl<'a> Network<'a> {
             }
             (Op::IsDigit, &[word], true) => self.narrow(word, Interval::point(1)),
             (_, [_, _, _, ..], false) => {}
-            _ if formula.is_integer_comparison(atom) || formula.is_word_equation(atom) => {
+            _ if matches!(self.survey.role(atom), Role::IntegerComparison | Role::WordEquation) => {
                 for pair in sides.windows(2) {
                     let (left, right) = (pair[0], pair[1]);
                     match (op, value) {

@@ -8,7 +8,8 @@ use crate::smtlib::{Formula, NodeId, Op};
 
 /// The distinct terms under the top-level `and`s, in the order of the file.
 pub(crate) fn conjuncts(formula: &Formula) -> Vec<NodeId> {
-    formula.operands(Op::And, formula.assertions())
+    let mut unseen = vec![true; formula.len()];
+    formula.operands(Op::And, formula.assertions(), |id| std::mem::take(&mut unseen[id.index()]))
 }
 
 /// For each of `conjuncts` its component of the variable graph, numbered from 0 in order of first use.

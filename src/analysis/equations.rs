@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use petgraph::unionfind::UnionFind;
 
 use super::forced::Forced;
-use super::{Facts, Survey};
+use super::{Facts, Role, Survey};
 use crate::smtlib::{NodeId, Op, add_counts};
 
 type Verdict = Result<(), &'static str>;
@@ -12,16 +12,15 @@ type Verdict = Result<(), &'static str>;
 struct System<'a> {
     survey: &'a Survey<'a>,
     forced: &'a Forced,
-    equations: Vec<NodeId>,
+    equations: &'a [NodeId],
 }
 
 pub(super) fn add(survey: &Survey, forced: &Forced, facts: &mut Facts) {
-    let equations = survey.live.iter().copied().filter(|&id| survey.formula.is_word_equation(id)).collect();
-    let system = System { survey, forced, equations };
+    let system = System { survey, forced, equations: &survey.equations };
     let some = require(!system.equations.is_empty(), "no word equation");
     let all_forced = some.and_then(|()| system.all_forced());
     let equalities = all_forced.and_then(|()| system.all_binary_equalities());
-    let inside = system.occurrences_inside(&system.equations);
+    let inside = system.occurrences_inside();
     let regular = some.and_then(|()| system.regular());
 
     facts.fragment(
@@ -70,17 +69,19 @@ impl System<'_> {
         require(self.equations.iter().all(|&equation| self.sides(equation).len() == 2), "a chained equation")
     }
 
-    /// How often each node occurs in `equations` together.
-    fn occurrences_inside(&self, equations: &[NodeId]) -> Vec<i64> {
+    /// How often each node occurs in the equations together.
+    fn occurrences_inside(&self) -> Vec<i64> {
         let survey = self.survey;
         let mut counts = vec![0; survey.formula.len()];
-        let mut roots = equations.iter().rev().peekable();
         for &id in survey.live.iter().rev() {
-            if roots.next_if_eq(&&id).is_some() {
+            if survey.role(id) == Role::WordEquation {
                 counts[id.index()] = survey.occurrences(id);
             }
-            for child in survey.formula.children(id) {
-                counts[child.index()] = add_counts(counts[child.index()], counts[id.index()]);
+            let own = counts[id.index()];
+            if own > 0 {
+                for child in survey.formula.children(id) {
+                    counts[child.index()] = add_counts(counts[child.index()], own);
+                }
             }
         }
         counts
@@ -145,7 +146,7 @@ impl System<'_> {
     fn acyclic(&self) -> Verdict {
         let mut graph = UnionFind::<usize>::new(self.survey.formula.len());
         let mut stamps = vec![None; self.survey.formula.len()];
-        for &equation in &self.equations {
+        for &equation in self.equations {
             // Two copies of an equation close a cycle through any two of its variables.
             let mut forest =
                 self.survey.occurrences(equation) == 1 || self.survey.below(equation).variables < 2;
@@ -162,7 +163,7 @@ impl System<'_> {
     /// Peels definitions off from the last: one whose variable nothing else uses can always come last.
     fn straight_line(&self) -> Verdict {
         let (survey, formula) = (self.survey, self.survey.formula);
-        let mut definitions = self.equations.clone();
+        let mut definitions = self.equations.to_vec();
         definitions.retain(|&equation| !self.sides(equation).iter().any(|&side| survey.is_ground(side)));
         let mut defined_by: HashMap<NodeId, Vec<NodeId>> = HashMap::default();
         let mut only_choice: HashMap<NodeId, i64> = HashMap::default();

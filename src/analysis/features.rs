@@ -2,7 +2,7 @@
 
 use foldhash::HashSet;
 
-use super::{Facts, Survey, components, conjuncts};
+use super::{Facts, Role, Survey, components};
 use crate::smtlib::{Family, NodeId, Op, Sort, add_counts};
 
 /// Each of these columns counts the occurrences of its operators.
@@ -50,12 +50,12 @@ impl Tally {
     }
 }
 
-pub(super) fn add(survey: &Survey, facts: &mut Facts) {
+pub(super) fn add(survey: &Survey, conjuncts: &[NodeId], facts: &mut Facts) {
     sizes(survey, facts);
     operators(survey, facts);
     leaves(survey, facts);
     atoms(survey, facts);
-    skeleton(survey, facts);
+    skeleton(survey, conjuncts, facts);
 }
 
 fn sizes(survey: &Survey, facts: &mut Facts) {
@@ -89,7 +89,8 @@ fn operators(survey: &Survey, facts: &mut Facts) {
 
 fn leaves(survey: &Survey, facts: &mut Facts) {
     let formula = survey.formula;
-    let (mut literals, mut alphabet) = (Tally::default(), HashSet::default());
+    let (mut literals, mut alphabet) =
+        (Tally::default(), HashSet::with_capacity_and_hasher(100, Default::default()));
     let (mut int_vars, mut bool_vars, mut other_vars, mut max_numeral) = (0_i64, 0_i64, 0_i64, 0);
     for &id in &survey.live {
         match (formula.op(id), formula.sort(id)) {
@@ -133,17 +134,17 @@ fn atoms(survey: &Survey, facts: &mut Facts) {
                 loops.add(1, formula.repetitions(id).1.min(crate::smtlib::COUNT_CAP as u64) as i64);
             }
         }
-        if !formula.is_atom(id) {
+        if !survey.role(id).is_atom() {
             continue;
         }
         count(&mut atoms, true);
-        count(&mut comparisons, formula.is_integer_comparison(id));
+        count(&mut comparisons, survey.role(id) == Role::IntegerComparison);
         let polarity = survey.polarity(id);
         if let (Op::InRe, &[subject, regex]) = (op, children) {
             regexes.add(occurrences, survey.below(regex).size);
             count(&mut negated_memberships, polarity.negative);
             count(&mut compound_subjects, matches!(survey.shape(subject), "pattern" | "term"));
-        } else if formula.is_word_equation(id) {
+        } else if survey.role(id) == Role::WordEquation {
             let any = |test: &dyn Fn(NodeId) -> bool| children.iter().any(|&side| test(side));
             let (has_ground, has_variable) =
                 (any(&|side| survey.is_ground(side)), any(&|side| survey.is_string_variable(side)));
@@ -172,18 +173,12 @@ fn atoms(survey: &Survey, facts: &mut Facts) {
     facts.set("max_loop_bound", loops.most);
 }
 
-fn skeleton(survey: &Survey, facts: &mut Facts) {
-    let formula = survey.formula;
-    let mut depths = vec![0_u32; formula.len()];
-    for &id in survey.live.iter().filter(|&&id| formula.is_connective(id)) {
-        depths[id.index()] =
-            1 + formula.children(id).iter().map(|child| depths[child.index()]).max().unwrap_or(0);
-    }
-    facts.set("boolean_depth", i64::from(depths.into_iter().max().unwrap_or(0)));
+fn skeleton(survey: &Survey, conjuncts: &[NodeId], facts: &mut Facts) {
+    let depth = survey.live.iter().map(|&id| survey.below(id).connectives).max();
+    facts.set("boolean_depth", i64::from(depth.unwrap_or(0)));
 
-    let conjuncts = conjuncts(formula);
     let mut sizes = Vec::new();
-    for component in components(survey, &conjuncts, |_| false).into_iter().flatten() {
+    for component in components(survey, conjuncts, |_| false).into_iter().flatten() {
         sizes.resize(sizes.len().max(component + 1), 0_i64);
         sizes[component] += 1;
     }

@@ -8,6 +8,7 @@ mod equations;
 mod features;
 mod forced;
 mod interval;
+mod role;
 mod shape;
 mod structure;
 mod survey;
@@ -21,6 +22,7 @@ pub(crate) use custom::Registered;
 pub use custom::{Analysis, Node, Value};
 pub(crate) use definitions::Definitions;
 pub(crate) use forced::encoded_condition;
+pub(crate) use role::Role;
 pub(crate) use survey::{Polarity, Survey};
 
 /// Raise a number when that family gives other values or columns. Stores then recompute their facts.
@@ -38,9 +40,9 @@ pub(crate) struct Facts {
 impl Facts {
     pub(crate) fn of(survey: &Survey) -> Facts {
         let mut facts = Facts { columns: Vec::with_capacity(128), length_bounds: Vec::new() };
-        let forced = forced::Forced::of(survey);
-        structure::add(survey, &mut facts);
-        features::add(survey, &mut facts);
+        let (forced, conjuncts) = (forced::Forced::of(survey), conjuncts(survey.formula));
+        structure::add(survey, &conjuncts, &mut facts);
+        features::add(survey, &conjuncts, &mut facts);
         equations::add(survey, &forced, &mut facts);
         bounds::add(survey, &forced, &mut facts);
         facts.set("shape_hash", format!("{:016x}", shape::hash(survey)));

@@ -129,7 +129,7 @@ impl<'a> Colouring<'a> {
             );
         }
         edges.sort_unstable();
-        variables.sort_by_key(|id| (sizes[&self.labels[id.index()]], self.labels[id.index()]));
+        variables.sort_by_cached_key(|id| (sizes[&self.labels[id.index()]], self.labels[id.index()]));
 
         // Part 0 holds the ground assertions.
         let (mut parts, mut sums) = (vec![0; formula.len()], vec![0_u64]);

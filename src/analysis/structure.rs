@@ -1,9 +1,9 @@
 //! The basic predicates and the counts behind them.
 
-use super::{Facts, Polarity, Survey};
-use crate::smtlib::{Family, Op, add_counts};
+use super::{Facts, Polarity, Role, Survey};
+use crate::smtlib::{Family, NodeId, Op, add_counts};
 
-pub(super) fn add(survey: &Survey, facts: &mut Facts) {
+pub(super) fn add(survey: &Survey, conjuncts: &[NodeId], facts: &mut Facts) {
     let formula = survey.formula;
     let (mut string_vars, mut max_occurrences, mut memberships, mut equations) = (0_i64, 0, 0, 0);
     let (mut linears, mut length, mut higher_order) = (false, false, false);
@@ -12,7 +12,7 @@ pub(super) fn add(survey: &Survey, facts: &mut Facts) {
     let mut positive = Ok(());
     for &id in &survey.live {
         let ((op, children), occurrences) = (formula.term(id), survey.occurrences(id));
-        if formula.is_word_equation(id) {
+        if survey.role(id) == Role::WordEquation {
             equations = add_counts(equations, occurrences);
             // `distinct` is a negated equation.
             let wanted = if op == Op::Eq { Polarity::POSITIVE } else { Polarity::POSITIVE.flipped() };
@@ -20,7 +20,7 @@ pub(super) fn add(survey: &Survey, facts: &mut Facts) {
                 positive = Err("an equation under negative or mixed polarity");
             }
         }
-        linears = linears || formula.is_integer_comparison(id);
+        linears |= survey.role(id) == Role::IntegerComparison;
         length |= op == Op::Len;
         higher_order |= op.family() == Family::HigherOrder;
         ite |= op == Op::Ite;
@@ -41,7 +41,7 @@ pub(super) fn add(survey: &Survey, facts: &mut Facts) {
                 positive = positive.and(Err("a membership under negative or mixed polarity"));
             }
         } else {
-            simple = simple && !formula.is_atom(id);
+            simple &= !survey.role(id).is_atom();
         }
     }
     simple &= memberships > 0;
@@ -59,7 +59,7 @@ pub(super) fn add(survey: &Survey, facts: &mut Facts) {
     facts.set("has_at_least_5_variables", string_vars >= 5);
     facts.set("is_simple_regex", simple && !concatenation);
     facts.set("is_simple_regex_concatenation", simple && concatenation);
-    facts.set("is_pattern_matching", equations > 0 && is_pattern_matching(survey));
+    facts.set("is_pattern_matching", equations > 0 && is_pattern_matching(survey, conjuncts));
     facts.set("has_ite", ite);
     facts.set("has_quantifiers", quantifiers);
     facts.set("has_bit_vectors", bit_vectors);
@@ -71,13 +71,13 @@ pub(super) fn add(survey: &Survey, facts: &mut Facts) {
     facts.set("legacy_escapes", formula.legacy_escapes);
 }
 
-fn is_pattern_matching(survey: &Survey) -> bool {
+fn is_pattern_matching(survey: &Survey, conjuncts: &[NodeId]) -> bool {
     let matches = |variable, pattern| {
         survey.is_string_variable(variable)
             && survey.occurrences(variable) == 1
             && survey.below(pattern).is_pattern
     };
-    super::conjuncts(survey.formula).into_iter().all(|conjunct| match survey.formula.term(conjunct) {
+    conjuncts.iter().all(|&conjunct| match survey.formula.term(conjunct) {
         (Op::Eq, &[left, right]) => matches(left, right) || matches(right, left),
         _ => false,
     })

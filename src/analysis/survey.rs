@@ -1,5 +1,6 @@
-//! What every analysis needs to know about each node: one pass up the DAG and one pass down.
+//! What every analysis needs to know about each node: one pass down the DAG and one pass up.
 
+use super::Role;
 use crate::smtlib::{Formula, NodeId, Op, Sort, add_counts};
 
 /// Under which signs a Boolean term stands.
@@ -34,6 +35,8 @@ pub(crate) struct Below {
     pub(crate) variables: i64,
     /// A leaf has height 0.
     pub(crate) height: u32,
+    /// The longest chain of connectives that starts here.
+    pub(crate) connectives: u32,
     /// A string variable, a literal, or a concatenation of those.
     pub(crate) is_pattern: bool,
     /// Holds `re.comp`, `re.inter` or `re.diff`.
@@ -46,6 +49,9 @@ pub(crate) struct Survey<'a> {
     pub(crate) formula: &'a Formula,
     /// The nodes that the assertions reach, children first.
     pub(crate) live: Vec<NodeId>,
+    /// Those of them that are word equations.
+    pub(crate) equations: Vec<NodeId>,
+    roles: Vec<Role>,
     occurrences: Vec<i64>,
     below: Vec<Below>,
     polarity: Vec<Polarity>,
@@ -53,34 +59,35 @@ pub(crate) struct Survey<'a> {
 
 impl<'a> Survey<'a> {
     pub(crate) fn of(formula: &'a Formula) -> Self {
-        let occurrences = formula.occurrences(formula.assertions());
-        let live: Vec<NodeId> = formula.ids().filter(|id| occurrences[id.index()] > 0).collect();
-        let mut below = vec![Below::default(); formula.len()];
-        for &id in &live {
-            let (op, children) = formula.term(id);
-            let mut own = Below {
-                size: 1,
-                variables: i64::from(op == Op::Variable),
-                height: 0,
-                is_pattern: matches!(op, Op::Variable | Op::Literal | Op::Concat)
-                    && formula.sort(id) == Sort::STRING,
-                extended_regex: matches!(op, Op::ReComp | Op::ReInter | Op::ReDiff),
-                uninterpreted: matches!(op, Op::Bound | Op::Apply),
-            };
-            for child in children.iter().map(|child| &below[child.index()]) {
-                own.size = add_counts(own.size, child.size);
-                own.variables = add_counts(own.variables, child.variables);
-                own.height = own.height.max(child.height + 1);
-                own.is_pattern &= child.is_pattern;
-                own.extended_regex |= child.extended_regex;
-                own.uninterpreted |= child.uninterpreted;
-            }
-            below[id.index()] = own;
+        let size = formula.len();
+        let mut survey = Survey {
+            formula,
+            live: Vec::with_capacity(size),
+            equations: Vec::new(),
+            roles: vec![Role::Other; size],
+            occurrences: vec![0; size],
+            below: vec![Below::default(); size],
+            polarity: vec![Polarity::default(); size],
+        };
+        survey.go_down();
+        survey.go_up();
+        survey
+    }
+
+    fn go_down(&mut self) {
+        let (formula, occurrences, polarity) =
+            (self.formula, &mut self.occurrences[..], &mut self.polarity[..]);
+        for id in formula.assertions() {
+            occurrences[id.index()] += 1;
+            polarity[id.index()] = Polarity::POSITIVE;
         }
-        let mut polarity = vec![Polarity::default(); formula.len()];
-        formula.assertions().for_each(|id| polarity[id.index()] = Polarity::POSITIVE);
-        for &id in live.iter().rev() {
-            let ((op, children), own) = (formula.term(id), polarity[id.index()]);
+        for id in formula.ids().rev() {
+            let (count, own) = (occurrences[id.index()], polarity[id.index()]);
+            if count == 0 {
+                continue;
+            }
+            self.live.push(id);
+            let (op, children) = formula.term(id);
             for (position, child) in children.iter().enumerate() {
                 let passed = match op {
                     Op::Not => own.flipped(),
@@ -89,11 +96,46 @@ impl<'a> Survey<'a> {
                     Op::Ite if position > 0 => own,
                     _ => Polarity::MIXED,
                 };
+                occurrences[child.index()] = add_counts(occurrences[child.index()], count);
                 polarity[child.index()].positive |= passed.positive;
                 polarity[child.index()].negative |= passed.negative;
             }
         }
-        Survey { formula, live, occurrences, below, polarity }
+        self.live.reverse();
+    }
+
+    fn go_up(&mut self) {
+        let (formula, below) = (self.formula, &mut self.below[..]);
+        for &id in &self.live {
+            let ((op, children), role) = (formula.term(id), Role::of(formula, id));
+            let mut own = Below {
+                size: 1,
+                variables: i64::from(op == Op::Variable),
+                is_pattern: matches!(op, Op::Variable | Op::Literal | Op::Concat)
+                    && formula.sort(id) == Sort::STRING,
+                extended_regex: matches!(op, Op::ReComp | Op::ReInter | Op::ReDiff),
+                uninterpreted: matches!(op, Op::Bound | Op::Apply),
+                ..Below::default()
+            };
+            for child in children.iter().map(|child| &below[child.index()]) {
+                own.size = add_counts(own.size, child.size);
+                own.variables = add_counts(own.variables, child.variables);
+                own.height = own.height.max(child.height + 1);
+                own.connectives = own.connectives.max(child.connectives);
+                own.is_pattern &= child.is_pattern;
+                own.extended_regex |= child.extended_regex;
+                own.uninterpreted |= child.uninterpreted;
+            }
+            own.connectives = if role == Role::Connective { own.connectives + 1 } else { 0 };
+            (below[id.index()], self.roles[id.index()]) = (own, role);
+            if role == Role::WordEquation {
+                self.equations.push(id);
+            }
+        }
+    }
+
+    pub(crate) fn role(&self, id: NodeId) -> Role {
+        self.roles[id.index()]
     }
 
     pub(crate) fn occurrences(&self, id: NodeId) -> i64 {
@@ -124,40 +166,5 @@ impl<'a> Survey<'a> {
             Below { is_pattern: true, .. } => "pattern",
             _ => "term",
         }
-    }
-}
-
-/// The kinds of Boolean terms.
-impl Formula {
-    /// The sort on which the node is `=`, `distinct` or an order.
-    fn compared(&self, id: NodeId) -> Option<Sort> {
-        let (Op::Eq | Op::Distinct | Op::Le | Op::Lt | Op::Ge | Op::Gt, sides) = self.term(id) else {
-            return None;
-        };
-        let mut sorts = sides.iter().map(|&side| self.sort(side)).filter(|&sort| sort != Sort::UNKNOWN);
-        let first = sorts.next()?;
-        Some(if first == Sort::INT && sorts.any(|sort| sort == Sort::REAL) { Sort::REAL } else { first })
-    }
-
-    pub(crate) fn is_word_equation(&self, id: NodeId) -> bool {
-        self.compared(id) == Some(Sort::STRING)
-    }
-
-    pub(crate) fn is_integer_comparison(&self, id: NodeId) -> bool {
-        self.compared(id) == Some(Sort::INT)
-    }
-
-    pub(crate) fn is_connective(&self, id: NodeId) -> bool {
-        match self.op(id) {
-            Op::And | Op::Or | Op::Not | Op::Implies | Op::Xor => true,
-            Op::Ite => self.sort(id) == Sort::BOOL,
-            _ => self.compared(id) == Some(Sort::BOOL),
-        }
-    }
-
-    pub(crate) fn is_atom(&self, id: NodeId) -> bool {
-        self.sort(id) == Sort::BOOL
-            && !matches!(self.op(id), Op::True | Op::False | Op::Variable | Op::Bound)
-            && !self.is_connective(id)
     }
 }

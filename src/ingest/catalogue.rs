@@ -1,10 +1,12 @@
 //! Gives each distinct content its formula id, and writes the tables of the new ones.
 
+use datafusion::arrow::array::RecordBatch;
+use datafusion::arrow::compute::concat_batches;
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
-use sha2::{Digest, Sha256};
 
-use super::tables::{FormulaRows, source_rows};
+use super::tables::{FormulaRows, source_columns};
+use crate::digest::sha256;
 use crate::error::Result;
 use crate::smtlib::Dialect;
 use crate::store::{Columns, FormulaId, SegmentWriter, Table, Transaction};
@@ -26,11 +28,7 @@ pub(crate) struct Content {
 impl Content {
     /// Without a `dialect`, it is detected.
     pub(crate) fn new(bytes: Vec<u8>, dialect: Option<Dialect>) -> Content {
-        Content {
-            sha256: Sha256::digest(&bytes).into(),
-            dialect: dialect.unwrap_or_else(|| Dialect::detect(&bytes)),
-            bytes,
-        }
+        Content { sha256: sha256(&bytes), dialect: dialect.unwrap_or_else(|| Dialect::detect(&bytes)), bytes }
     }
 }
 
@@ -38,7 +36,8 @@ pub(crate) struct Catalogue {
     ids: HashMap<([u8; 32], Dialect), FormulaId>,
     next: i64,
     pending: Vec<(FormulaId, Content)>,
-    /// For the analysed tables, and then for `sources` unless it is being read.
+    formulas: SegmentWriter,
+    /// For the other analysed tables, and then for `sources` unless it is being read.
     writers: Vec<(Table, SegmentWriter)>,
     /// Why formulas cannot be read.
     pub(super) errors: HashMap<FormulaId, String>,
@@ -67,18 +66,20 @@ impl Catalogue {
 
     /// A catalogue that writes no `sources`.
     pub(super) fn for_stored_sources(transaction: &Transaction) -> Result<Catalogue> {
-        let writers = Table::ANALYSED.into_iter().map(|table| Ok((table, transaction.table_writer(table)?)));
+        let [formulas, others @ ..] = Table::ANALYSED;
+        let writers = others.into_iter().map(|table| Ok((table, transaction.table_writer(table)?)));
         Ok(Catalogue {
             ids: HashMap::default(),
             next: transaction.snapshot.manifest.next_formula,
             pending: Vec::new(),
+            formulas: transaction.table_writer(formulas)?,
             writers: writers.collect::<Result<_>>()?,
             errors: HashMap::default(),
             doubtful: HashSet::default(),
         })
     }
 
-    fn note_flaws(&mut self, formulas: &datafusion::arrow::array::RecordBatch) {
+    fn note_flaws(&mut self, formulas: &RecordBatch) {
         let (ids, dialects, errors, escapes) = (
             formulas.ints("formula"),
             formulas.texts("dialect"),
@@ -108,6 +109,9 @@ impl Catalogue {
     }
 
     pub(crate) fn flush(&mut self) -> Result<()> {
+        if self.pending.is_empty() {
+            return Ok(());
+        }
         let pending = std::mem::take(&mut self.pending);
         let size = |(_, content): &(FormulaId, Content)| content.bytes.len() + 256;
         // Equal groups, as many as a multiple of the threads, so that all threads finish together.
@@ -124,27 +128,31 @@ impl Catalogue {
             filled += bytes;
         }
         let encode = |group: Vec<(FormulaId, Content)>| {
-            let mut rows = FormulaRows::new();
+            let mut rows = FormulaRows::new(target);
             group.iter().for_each(|(id, content)| rows.add(*id, content));
-            let mut batches = rows.finish()?;
-            if self.writers.len() > batches.len() {
-                batches.push(source_rows(&group)?);
+            let (formulas, mut tables) = rows.finish()?;
+            if self.writers.len() > tables.len() {
+                tables.push(source_columns(&group));
             }
-            let encoded = self.writers.iter().zip(&batches).map(|((_, writer), batch)| writer.encode(batch));
-            Ok((encoded.collect::<Result<Vec<_>>>()?, batches.swap_remove(0)))
+            let encoded =
+                self.writers.iter().zip(tables).map(|((_, writer), columns)| writer.encode_columns(columns));
+            Ok((formulas, encoded.collect::<Result<Vec<_>>>()?))
         };
-        for (encoded, formulas) in
-            groups.into_par_iter().with_max_len(1).map(encode).collect::<Result<Vec<_>>>()?
-        {
-            self.writers.iter_mut().zip(encoded).try_for_each(|((_, writer), group)| writer.append(group))?;
-            self.note_flaws(&formulas);
+        let (formulas, encoded): (Vec<_>, Vec<_>) =
+            groups.into_par_iter().with_max_len(1).map(encode).collect::<Result<_>>()?;
+        for groups in encoded {
+            self.writers.iter_mut().zip(groups).try_for_each(|((_, writer), group)| writer.append(group))?;
         }
-        Ok(())
+        // Each column of a row group has a fixed cost, and this table has a hundred.
+        let formulas = concat_batches(&Table::Formulas.schema(), &formulas)?;
+        self.note_flaws(&formulas);
+        self.formulas.write(&formulas)
     }
 
     pub(crate) fn finish(mut self, transaction: &mut Transaction) -> Result<()> {
         self.flush()?;
         transaction.manifest().next_formula = self.next;
+        transaction.add(Table::Formulas, self.formulas)?;
         self.writers.into_iter().try_for_each(|(table, writer)| transaction.add(table, writer))
     }
 }

@@ -7,12 +7,15 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::mpsc::SyncSender;
 use std::time::SystemTime;
 
+use rayon::prelude::*;
 use walkdir::WalkDir;
 
 use super::catalogue::{GROUP_BYTES, groups_per_batch};
 use super::files::FileRow;
 use crate::error::{AtPath, Error, Result};
 use crate::smtlib::{Cause, MAX_BYTES};
+
+const PATHS_AT_ONCE: usize = 4096;
 
 pub(super) enum Body {
     Path(PathBuf),
@@ -28,10 +31,19 @@ pub(super) struct Found {
     /// The path for messages.
     pub(super) shown: String,
     pub(super) body: Body,
+    bytes: u64,
+}
+
+impl Found {
+    fn new(row: FileRow, shown: PathBuf, body: Body, bytes: u64) -> Found {
+        Found { name: row.place.join(":"), row, shown: shown.to_string_lossy().into(), body, bytes }
+    }
 }
 
 struct Finder<'a> {
     set: Option<&'a str>,
+    /// Its own, because the threads of the global pool may all be waiting for finders.
+    pool: rayon::ThreadPool,
     sender: SyncSender<Vec<Found>>,
     batch: Vec<Found>,
     bytes: usize,
@@ -46,15 +58,16 @@ pub(super) fn walk(
     store: &Path,
     sender: SyncSender<Vec<Found>>,
 ) -> Result<usize> {
-    let mut finder = Finder { set, sender, batch: Vec::new(), bytes: 0, ignored: 0 };
+    let pool = rayon::ThreadPoolBuilder::new().build().map_err(Error::failed)?;
+    let mut finder = Finder { set, pool, sender, batch: Vec::new(), bytes: 0, ignored: 0 };
     for (shown, root) in roots.iter().zip(absolute) {
         if root.is_dir() {
             finder.folder(shown, root, store)?;
         } else if is_instance(shown) {
             let shown_folder = shown.parent().unwrap_or(shown);
             let folder = Path::new(".").join(shown_folder).canonicalize().at(shown)?;
-            let file = Path::new(shown.file_name().unwrap_or_default());
-            finder.file(shown_folder, &folder, file, root.metadata())?;
+            let path = folder.join(shown.file_name().unwrap_or_default());
+            finder.add(finder.file(shown_folder, &folder, path))?;
         } else {
             finder.archive(shown, root)?;
         }
@@ -114,15 +127,10 @@ impl Finder<'_> {
         [set, parts.join("/"), file]
     }
 
-    fn add(&mut self, row: FileRow, shown: PathBuf, body: Body, bytes: u64) -> Result<()> {
-        self.batch.push(Found {
-            name: row.place.join(":"),
-            row,
-            shown: shown.to_string_lossy().into(),
-            body,
-        });
+    fn add(&mut self, found: Found) -> Result<()> {
         // Each file also costs a row, so that a batch of tiny files stays bounded.
-        self.bytes += bytes.min(MAX_BYTES as u64) as usize + 256;
+        self.bytes += found.bytes.min(MAX_BYTES as u64) as usize + 256;
+        self.batch.push(found);
         if self.bytes >= GROUP_BYTES * groups_per_batch() { self.send() } else { Ok(()) }
     }
 
@@ -132,20 +140,15 @@ impl Finder<'_> {
         self.sender.send(std::mem::take(&mut self.batch)).map_err(|_| Error::Interrupted)
     }
 
-    fn file(
-        &mut self,
-        shown: &Path,
-        root: &Path,
-        relative: &Path,
-        metadata: io::Result<Metadata>,
-    ) -> Result<()> {
-        let path = root.join(relative);
+    fn file(&self, shown: &Path, root: &Path, path: PathBuf) -> Found {
+        let relative = path.strip_prefix(root).unwrap_or(&path);
+        let shown = shown.join(relative);
         let mut row = FileRow {
             place: self.place(relative, &file_name(root)),
             path: path.to_string_lossy().into(),
             ..FileRow::default()
         };
-        let (body, bytes) = match metadata {
+        let (body, bytes) = match path.metadata() {
             Err(cause) => (Body::Failed(cause.to_string()), 0),
             Ok(metadata) if !metadata.is_file() => (Body::Failed("it is not a regular file".into()), 0),
             Ok(metadata) if metadata.len() > MAX_BYTES as u64 => (too_large(), 0),
@@ -154,13 +157,21 @@ impl Finder<'_> {
                 (Body::Path(path), metadata.len())
             }
         };
-        self.add(row, shown.join(relative), body, bytes)
+        Found::new(row, shown, body, bytes)
+    }
+
+    /// Looks at the files on all cores, which is most of the work where nothing has changed.
+    fn files(&mut self, shown: &Path, root: &Path, paths: Vec<PathBuf>) -> Result<()> {
+        let found: Vec<Found> =
+            self.pool.install(|| paths.into_par_iter().map(|path| self.file(shown, root, path)).collect());
+        found.into_iter().try_for_each(|found| self.add(found))
     }
 
     fn folder(&mut self, shown: &Path, root: &Path, store: &Path) -> Result<()> {
         let entries = WalkDir::new(root)
             .follow_links(true)
             .sort_by(|a, b| a.path().as_os_str().cmp(b.path().as_os_str()));
+        let mut paths = Vec::new();
         for entry in entries.into_iter().filter_entry(|entry| {
             !entry.file_type().is_dir() || (entry.path() != store && entry.file_name() != ".git")
         }) {
@@ -175,12 +186,15 @@ impl Finder<'_> {
                 },
             };
             if is_instance(&path) {
-                self.file(shown, root, path.strip_prefix(root).unwrap_or(&path), path.metadata())?;
+                paths.push(path);
             } else {
                 self.ignored += 1;
             }
+            if paths.len() == PATHS_AT_ONCE {
+                self.files(shown, root, std::mem::take(&mut paths))?;
+            }
         }
-        Ok(())
+        self.files(shown, root, paths)
     }
 
     fn archive(&mut self, shown: &Path, root: &Path) -> Result<()> {
@@ -236,7 +250,7 @@ impl Finder<'_> {
                 archived: true,
                 ..FileRow::default()
             };
-            self.add(row, shown.join(&member), body, size)?;
+            self.add(Found::new(row, shown.join(&member), body, size))?;
         }
         // The checksum of a compressed stream comes after the end of the archive.
         io::copy(&mut archive.into_inner(), &mut io::sink()).map(drop).map_err(broken)

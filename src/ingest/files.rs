@@ -21,15 +21,28 @@ pub(super) struct FileRow {
     pub(super) stamp: Option<i64>,
     pub(super) asked: Option<Dialect>,
     pub(super) error: Option<String>,
+    /// The path as the user would write it, once the running ingest has recorded the file. It is not stored.
+    pub(super) shown: Option<String>,
 }
 
 /// By the name of the instance.
 pub(super) type Files = HashMap<String, FileRow>;
 
-pub(super) fn sorted(files: &Files) -> Vec<(&String, &FileRow)> {
-    let mut files: Vec<_> = files.iter().collect();
-    files.par_sort_unstable_by_key(|&(name, _)| name);
-    files
+pub(super) type Named<'a> = (&'a String, &'a FileRow);
+
+/// Files in the order of their names, which lets a query for one name skip row groups.
+pub(super) struct Sorted<'a>(Vec<Named<'a>>);
+
+impl<'a> Sorted<'a> {
+    pub(super) fn of(files: &'a Files) -> Self {
+        let mut files: Vec<_> = files.iter().collect();
+        files.par_sort_unstable_by_key(|&(name, _)| name);
+        Sorted(files)
+    }
+
+    pub(super) fn rows(&self) -> impl Iterator<Item = &FileRow> {
+        self.0.iter().map(|&(_, row)| row)
+    }
 }
 
 pub(super) fn read(snapshot: &Snapshot) -> Result<Files> {
@@ -51,6 +64,7 @@ pub(super) fn read(snapshot: &Snapshot) -> Result<Files> {
                 stamp: stamp(i),
                 asked: asked(i).and_then(Dialect::named),
                 error: error(i).map(String::from),
+                shown: None,
             };
             (owned(name(i)), row)
         }));
@@ -58,9 +72,11 @@ pub(super) fn read(snapshot: &Snapshot) -> Result<Files> {
     Ok(rows)
 }
 
-pub(super) fn batch(files: &[(&String, &FileRow)]) -> Result<datafusion::arrow::array::RecordBatch> {
+pub(super) fn batch(files: &[Named]) -> Result<datafusion::arrow::array::RecordBatch> {
     let mut rows = Rows::new(Table::Files);
-    for (name, FileRow { place: [set, track, file], formula, path, archived, stamp, asked, error }) in files {
+    for (name, FileRow { place: [set, track, file], formula, path, archived, stamp, asked, error, .. }) in
+        files
+    {
         rows.text("name", name.as_str())
             .text("benchmark", set.as_str())
             .text("track", track.as_str())
@@ -74,12 +90,13 @@ pub(super) fn batch(files: &[(&String, &FileRow)]) -> Result<datafusion::arrow::
     rows.finish()
 }
 
-/// Replaces `table`, which has a row for each of the sorted `files`. `encode` gets some of them and the index of the first.
+/// Replaces `table`, which has a row for each of `files`. `encode` gets the index of a file, and the files
+/// of one row group from there on.
 pub(super) fn replace(
     transaction: &mut Transaction,
     table: Table,
-    files: &[(&String, &FileRow)],
-    encode: impl Fn(&SegmentWriter, usize, &[(&String, &FileRow)]) -> Result<RowGroup> + Sync,
+    Sorted(files): &Sorted,
+    encode: impl Fn(&SegmentWriter, usize, &[Named]) -> Result<RowGroup> + Sync,
 ) -> Result<()> {
     let mut writer = transaction.table_writer(table)?;
     let chunks = files.par_chunks(GROUP_ROWS).enumerate();
@@ -91,6 +108,6 @@ pub(super) fn replace(
     transaction.add(table, writer)
 }
 
-pub(super) fn write(transaction: &mut Transaction, files: &[(&String, &FileRow)]) -> Result<()> {
+pub(super) fn write(transaction: &mut Transaction, files: &Sorted) -> Result<()> {
     replace(transaction, Table::Files, files, |writer, _, chunk| writer.encode(&batch(chunk)?))
 }

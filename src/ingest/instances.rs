@@ -8,7 +8,7 @@ use datafusion::arrow::compute::{interleave, is_null};
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
-use super::files::{self, FileRow};
+use super::files::{self, FileRow, Sorted};
 use crate::error::Result;
 use crate::store::{Columns, FormulaId, Table, Transaction};
 
@@ -17,10 +17,10 @@ pub(crate) fn stand_in(scratch: &mut Transaction, instances: Vec<([String; 3], F
     let row = |(place, formula): ([String; 3], _)| {
         (place.join(":"), FileRow { place, formula: Some(formula), ..FileRow::default() })
     };
-    write(scratch, &files::sorted(&instances.into_iter().map(row).collect()))
+    write(scratch, &Sorted::of(&instances.into_iter().map(row).collect()))
 }
 
-pub(super) fn write(transaction: &mut Transaction, rows: &[(&String, &FileRow)]) -> Result<()> {
+pub(super) fn write(transaction: &mut Transaction, files: &Sorted) -> Result<()> {
     let parts = transaction.snapshot.parts(Table::Formulas)?;
     let mut formulas = parts.par_iter().map(|part| part.read(&[])).collect::<Result<Vec<_>>>()?;
     let mut positions = HashMap::default();
@@ -35,9 +35,9 @@ pub(super) fn write(transaction: &mut Transaction, rows: &[(&String, &FileRow)])
         schema.clone(),
         schema.fields().iter().map(|field| new_null_array(field.data_type(), 1)).collect(),
     )?);
-    let positions: Vec<_> = rows
-        .iter()
-        .map(|(_, row)| row.formula.and_then(|id| positions.get(&id.0).copied()).unwrap_or(nowhere))
+    let positions: Vec<_> = files
+        .rows()
+        .map(|row| row.formula.and_then(|id| positions.get(&id.0).copied()).unwrap_or(nowhere))
         .collect();
 
     let shapes: Vec<_> = formulas.iter().map(|batch| batch.texts("shape_hash")).collect();
@@ -45,7 +45,7 @@ pub(super) fn write(transaction: &mut Transaction, rows: &[(&String, &FileRow)])
     let duplicates: BooleanArray =
         positions.iter().map(|&(part, row)| shapes[part](row).map(|shape| !seen.insert(shape))).collect();
 
-    files::replace(transaction, Table::Instances, rows, |writer, first, chunk| {
+    files::replace(transaction, Table::Instances, files, |writer, first, chunk| {
         let own = files::batch(chunk)?;
         let fact = |name: &str| {
             let arrays: Vec<&dyn Array> = formulas.iter().map(|batch| batch.array(name).as_ref()).collect();
@@ -77,6 +77,6 @@ pub(super) fn write(transaction: &mut Transaction, rows: &[(&String, &FileRow)])
 
     let sets = &mut transaction.manifest().sets;
     sets.clear();
-    rows.iter().for_each(|(_, row)| *sets.entry(row.place[0].clone()).or_default() += 1);
+    files.rows().for_each(|row| *sets.entry(row.place[0].clone()).or_default() += 1);
     Ok(())
 }

@@ -6,15 +6,17 @@ mod computed;
 mod discover;
 mod files;
 mod instances;
+mod nodes;
 mod rebuild;
 mod summary;
 mod tables;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::cell::LazyCell;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 use rayon::prelude::*;
 
 pub(crate) use catalogue::{Catalogue, Content};
@@ -28,7 +30,7 @@ use crate::progress::{Progress, counted};
 use crate::smtlib::Dialect;
 use crate::store::{FormulaId, Transaction};
 use discover::{Body, Found};
-use files::{FileRow, Files};
+use files::{FileRow, Files, Named, Sorted};
 
 /// How to ingest. Start from `default()` and set the fields that you need.
 #[derive(Debug, Clone, Default)]
@@ -57,9 +59,10 @@ enum Loaded {
 
 struct Ingest<'a> {
     options: &'a IngestOptions,
-    before: Files,
-    /// The rows of the files found so far, each with its path as the user would write it.
-    seen: HashMap<String, (FileRow, String)>,
+    /// The stored rows, each replaced when its file is found.
+    files: Files,
+    /// Some row differs from what is stored.
+    changed: bool,
     links: Vec<(Found, String)>,
     /// Formulas that some instance has.
     used: HashSet<FormulaId>,
@@ -95,31 +98,34 @@ pub(crate) fn ingest(
     ingest.resolve_links()?;
     ingest.report(&catalogue, progress);
 
-    let (rows, changed, summary) = ingest.merge(&absolute);
+    ingest.note_vanished(&absolute);
     catalogue.finish(&mut transaction)?;
+    let Ingest { files, changed, summary, .. } = ingest;
     if changed {
-        let rows = files::sorted(&rows);
-        files::write(&mut transaction, &rows)?;
-        instances::write(&mut transaction, &rows)?;
+        let files = Sorted::of(&files);
+        files::write(&mut transaction, &files)?;
+        instances::write(&mut transaction, &files)?;
         transaction.commit()?;
     }
+    // Freeing a row for each file takes a tenth of an ingest that finds nothing new.
+    rayon::spawn(|| drop(files));
     Ok(summary)
 }
 
 impl<'a> Ingest<'a> {
-    fn new(options: &'a IngestOptions, before: Files) -> Self {
+    fn new(options: &'a IngestOptions, files: Files) -> Self {
         Ingest {
             options,
-            seen: HashMap::with_capacity_and_hasher(before.len(), Default::default()),
+            changed: false,
             links: Vec::new(),
-            used: before.values().filter_map(|row| row.formula).collect(),
+            used: files.values().filter_map(|row| row.formula).collect(),
             summary: IngestSummary::default(),
-            before,
+            files,
         }
     }
 
     fn load(&self, found: &mut Found) -> Loaded {
-        let old = self.before.get(&found.name);
+        let old = self.files.get(&found.name);
         found.row.asked =
             self.options.dialect.or(old.filter(|_| !self.options.detect_dialect).and_then(|old| old.asked));
         let same = |old: &FileRow| {
@@ -157,7 +163,8 @@ impl<'a> Ingest<'a> {
 
     fn resolve_links(&mut self) -> Result<()> {
         for (mut found, target) in std::mem::take(&mut self.links) {
-            found.row.formula = self.seen.get(&target).and_then(|(row, _)| row.formula);
+            found.row.formula =
+                self.files.get(&target).filter(|row| row.shown.is_some()).and_then(|row| row.formula);
             if found.row.formula.is_none() {
                 found.row.error = Some("it links to something that is not an instance in the archive".into());
             }
@@ -167,32 +174,31 @@ impl<'a> Ingest<'a> {
     }
 
     fn record(&mut self, Found { name, row, shown, .. }: Found) -> Result<()> {
-        if let Some((earlier, other)) = self.seen.get(&name) {
-            if earlier.formula == row.formula {
-                return Ok(());
+        let (old, summary) = (self.files.get(&name), &mut self.summary);
+        match old {
+            Some(FileRow { shown: Some(_), formula, .. }) if *formula == row.formula => return Ok(()),
+            Some(FileRow { shown: Some(other), .. }) => {
+                let advice = "nothing was stored; ingest them one at a time with different --set names";
+                return Err(Error::Usage(format!(
+                    "{other} and {shown} differ, but both would be `{name}`; {advice}"
+                )));
             }
-            let advice = "nothing was stored; ingest them one at a time with different --set names";
-            return Err(Error::Usage(format!(
-                "{other} and {shown} differ, but both would be `{name}`; {advice}"
-            )));
-        }
-        let summary = &mut self.summary;
-        match self.before.get(&name) {
             Some(old) if old.formula == row.formula => summary.unchanged += 1,
-            old => {
+            _ => {
                 *(if old.is_some() { &mut summary.changed } else { &mut summary.added }) += 1;
                 summary.duplicates +=
                     usize::from(row.formula.is_some_and(|formula| !self.used.insert(formula)));
             }
         }
-        self.seen.insert(name, (row, shown));
+        self.changed |= old != Some(&row);
+        self.files.insert(name, FileRow { shown: Some(shown), ..row });
         Ok(())
     }
 
     /// Collects the unreadable files, and warns once for each set with ambiguous ones.
     fn report(&mut self, catalogue: &Catalogue, progress: &Progress) {
         let mut ambiguous: BTreeMap<&str, usize> = BTreeMap::new();
-        for (row, shown) in self.seen.values() {
+        for (row, shown) in self.files.values().filter_map(|row| Some((row, row.shown.as_ref()?))) {
             if let Some(cause) = &row.error {
                 self.summary.unreadable.push(format!("{shown}: {cause}"));
             } else if let Some(error) = row.formula.and_then(|formula| catalogue.errors.get(&formula)) {
@@ -213,14 +219,15 @@ impl<'a> Ingest<'a> {
         }
     }
 
-    /// All rows of the store after this ingest, and whether they differ from those before.
-    fn merge(self, roots: &[PathBuf]) -> (Files, bool, IngestSummary) {
-        let Ingest { options, before: mut rows, seen, mut summary, .. } = self;
-        let sets: BTreeSet<&str> = seen.values().map(|(row, _)| row.place[0].as_str()).collect();
-        let vanished = |(name, row): &(&String, &FileRow)| {
+    /// Lists the stored files that `roots` no longer hold, and drops them if that was asked for.
+    fn note_vanished(&mut self, roots: &[PathBuf]) {
+        let Ingest { options, files, changed, summary, .. } = self;
+        let found = files.values().filter(|row| row.shown.is_some());
+        let sets: LazyCell<HashSet<&String>, _> = LazyCell::new(|| found.map(|row| &row.place[0]).collect());
+        let vanished = |(_, row): &Named| {
             let path = Path::new(&row.path);
-            let same_set = || options.set.is_none() || sets.contains(row.place[0].as_str());
-            !seen.contains_key(*name)
+            let same_set = || options.set.is_none() || sets.contains(&row.place[0]);
+            row.shown.is_none()
                 && roots.iter().any(|root| path.starts_with(root))
                 && if row.archived {
                     roots.iter().any(|root| root == path) && same_set()
@@ -228,19 +235,12 @@ impl<'a> Ingest<'a> {
                     matches!(path.try_exists(), Ok(false))
                 }
         };
-        summary.vanished = rows.iter().filter(vanished).map(|(name, _)| name.clone()).collect();
+        summary.vanished = files.iter().filter(vanished).map(|(name, _)| name.clone()).collect();
+        drop(sets);
         summary.vanished.sort();
         summary.pruned = options.prune;
-        let mut changed = false;
         for name in summary.vanished.iter().filter(|_| options.prune) {
-            changed |= rows.remove(name).is_some();
+            *changed |= files.remove(name).is_some();
         }
-        for (name, (row, _)) in seen {
-            if rows.get(&name) != Some(&row) {
-                rows.insert(name, row);
-                changed = true;
-            }
-        }
-        (rows, changed, summary)
     }
 }

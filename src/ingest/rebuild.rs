@@ -7,7 +7,8 @@ use datafusion::arrow::compute::filter_record_batch;
 use rayon::prelude::*;
 
 use super::catalogue::{Catalogue, Content, groups_per_batch};
-use super::{files, instances};
+use super::files::{self, Sorted};
+use super::instances;
 use crate::error::Result;
 use crate::progress::Progress;
 use crate::smtlib::Dialect;
@@ -39,7 +40,7 @@ pub(crate) fn rebuild(transaction: &mut Transaction, progress: &Progress) -> Res
     Table::ANALYSED.into_iter().for_each(|table| _ = transaction.clear(table));
     catalogue.finish(transaction)?;
     let rows = files::read(&transaction.snapshot)?;
-    instances::write(transaction, &files::sorted(&rows))
+    instances::write(transaction, &Sorted::of(&rows))
 }
 
 /// Writes `files` again from `instances`. The next ingest learns the paths again.
@@ -63,7 +64,7 @@ pub(crate) fn recover_files(transaction: &mut Transaction) -> Result<()> {
             (row.place.join(":"), row)
         }));
     }
-    files::write(transaction, &files::sorted(&rows))
+    files::write(transaction, &Sorted::of(&rows))
 }
 
 /// Leaves each table with one segment, and without the formulas that no instance, run or answer needs.

@@ -1,37 +1,52 @@
 //! The rows that one formula adds to each table.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
-use datafusion::arrow::array::RecordBatch;
+use datafusion::arrow::array::{BinaryArray, Int64Array, RecordBatch, StringViewArray};
 use foldhash::HashMap;
 
 use super::catalogue::Content;
+use super::nodes::NodeRows;
 use crate::analysis::{Facts, Survey, Value};
 use crate::error::Result;
 use crate::smtlib::{self, NodeId, Op, Printer};
-use crate::store::{FormulaId, Rows, Table};
+use crate::store::{Cells, Coded, FormulaId, Rows, Table};
 
 /// Many memberships can share one huge regex, and each row would repeat its text.
 const MAX_REGEX_TEXT: usize = 64 << 20;
 
-/// In the order of [`Table::ANALYSED`].
-pub(super) struct FormulaRows([Rows; 6]);
+pub(super) struct FormulaRows {
+    formulas: Rows,
+    nodes: NodeRows,
+    /// `assertions`, `variables`, `equations` and `memberships`.
+    others: [Rows; 4],
+}
 
 fn number(id: NodeId) -> i64 {
     id.index() as i64
 }
 
 impl FormulaRows {
-    pub(super) fn new() -> Self {
-        FormulaRows(Table::ANALYSED.map(Rows::new))
+    /// For formulas of about this much text.
+    pub(super) fn new(bytes: usize) -> Self {
+        let [formulas, _, others @ ..] = Table::ANALYSED;
+        FormulaRows {
+            formulas: Rows::new(formulas),
+            nodes: NodeRows::with_capacity(bytes / 32),
+            others: others.map(Rows::new),
+        }
     }
 
-    pub(super) fn finish(self) -> Result<Vec<RecordBatch>> {
-        self.0.into_iter().map(Rows::finish).collect()
+    /// The rows of `formulas`, and those of the rest of [`Table::ANALYSED`] in its order.
+    pub(super) fn finish(self) -> Result<(RecordBatch, Vec<Vec<Cells>>)> {
+        let others = self.others.map(|rows| Ok(Cells::of(&rows.finish()?)));
+        let rest = [Ok(self.nodes.finish())].into_iter().chain(others);
+        Ok((self.formulas.finish()?, rest.collect::<Result<_>>()?))
     }
 
     pub(super) fn add(&mut self, FormulaId(id): FormulaId, content: &Content) {
-        let [formulas, nodes, assertions, variables, equations, memberships] = &mut self.0;
+        let FormulaRows { formulas, nodes, others: [assertions, variables, equations, memberships] } = self;
         let read = smtlib::read(&content.bytes, content.dialect);
         let identity: [(_, Value); 5] = [
             ("formula", id.into()),
@@ -48,24 +63,10 @@ impl FormulaRows {
         for (position, node) in (1..).zip(formula.assertions()) {
             assertions.int("formula", id).int("position", position).int("node", number(node));
         }
-        add_nodes(nodes, id, &survey);
+        nodes.add(id, &survey);
         add_variables(variables, id, &survey, &facts);
         add_equations(equations, id, &survey);
         add_memberships(memberships, id, &survey);
-    }
-}
-
-fn add_nodes(rows: &mut Rows, id: i64, survey: &Survey) {
-    let (formula, mut buffer) = (survey.formula, String::new());
-    for &node in &survey.live {
-        rows.int("formula", id)
-            .int("node", number(node))
-            .text("op", formula.op_name(node))
-            .text("sort", formula.sorts.text(formula.sort(node)))
-            .text("value", formula.value(node, &mut buffer))
-            .ints("children", formula.children(node).iter().copied().map(number))
-            .int("occurrences", survey.occurrences(node))
-            .int("height", i64::from(survey.below(node).height));
     }
 }
 
@@ -83,7 +84,7 @@ fn add_variables(rows: &mut Rows, id: i64, survey: &Survey, facts: &Facts) {
 }
 
 fn add_equations(rows: &mut Rows, id: i64, survey: &Survey) {
-    for &node in survey.live.iter().filter(|&&node| survey.formula.is_word_equation(node)) {
+    for &node in &survey.equations {
         let (op, sides) = survey.formula.term(node);
         let (left, right) = (sides[0], sides[sides.len() - 1]);
         rows.int("formula", id)
@@ -120,13 +121,22 @@ fn add_memberships(rows: &mut Rows, id: i64, survey: &Survey) {
     }
 }
 
-pub(super) fn source_rows(formulas: &[(FormulaId, Content)]) -> Result<RecordBatch> {
-    let mut rows = Rows::new(Table::Sources);
-    for (id, Content { bytes, dialect, .. }) in formulas {
-        // `from_utf8` is several times faster than the lossy conversion, and nearly always enough.
-        let text = std::str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed);
-        rows.int("formula", id.0).text("dialect", dialect.name()).text("content", &*text);
-        rows.bytes("raw", matches!(text, Cow::Owned(_)).then_some(&bytes[..]));
-    }
-    rows.finish()
+/// In the order of `schemas/sources.toml`.
+pub(super) fn source_columns(formulas: &[(FormulaId, Content)]) -> Vec<Cells> {
+    let contents = || formulas.iter().map(|(_, content)| content);
+    // `from_utf8` is several times faster than the lossy conversion, and nearly always enough.
+    let text =
+        |bytes| std::str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed);
+    let texts: Vec<Cow<str>> = contents().map(|content| text(&content.bytes)).collect();
+    let raw =
+        contents().zip(&texts).map(|(content, text)| matches!(text, Cow::Owned(_)).then_some(&content.bytes));
+    vec![
+        Cells::Array(Arc::new(Int64Array::from_iter_values(formulas.iter().map(|(id, _)| id.0)))),
+        Cells::Array(Arc::new(StringViewArray::from_iter_values(
+            contents().map(|content| content.dialect.name()),
+        ))),
+        // A dictionary of all the texts is copied once, where the Arrow writer copies them three times.
+        Cells::Coded(Coded::texts(&texts, (0..texts.len() as u32).collect())),
+        Cells::Array(Arc::new(BinaryArray::from_iter(raw))),
+    ]
 }

@@ -217,6 +217,7 @@ impl Formula {
     }
 
     /// What a node holds beside its operator and arguments: a name, a value or indices.
+    #[inline]
     pub(crate) fn value<'a>(&'a self, id: NodeId, buffer: &'a mut String) -> Option<&'a str> {
         match self.op(id) {
             Op::Variable | Op::Bound | Op::Apply => Some(&self.symbol(self.symbol_id(id)).name),
@@ -244,8 +245,9 @@ impl Formula {
             counts[root.index()] += 1;
         }
         for id in self.ids().rev() {
+            let own = counts[id.index()];
             for child in self.children(id) {
-                counts[child.index()] = add_counts(counts[child.index()], counts[id.index()]);
+                counts[child.index()] = add_counts(counts[child.index()], own);
             }
         }
         counts
@@ -338,6 +340,7 @@ impl Formula {
         }
     }
 
+    #[inline]
     pub(super) fn insert(
         &mut self,
         slot: Slot,
@@ -349,7 +352,8 @@ impl Formula {
         let id = NodeId(self.nodes.len() as u32);
         let (first_child, arity) = (self.children.len() as u32, arguments.len() as u32);
         self.nodes.push(Node { op, sort, payload, first_child, arity });
-        self.children.extend_from_slice(arguments);
+        // Most nodes have one or two, for which a call to `memcpy` costs more than the copy.
+        arguments.iter().for_each(|&argument| self.children.push(argument));
         self.unique.insert_unique(slot.hash(), (id, slot), |(_, slot)| slot.hash());
         id
     }
@@ -414,12 +418,17 @@ impl Formula {
     }
 
     /// The distinct terms that `roots` join with `op`, however nested, from left to right.
-    pub(crate) fn operands(&self, op: Op, roots: impl IntoIterator<Item = NodeId>) -> Vec<NodeId> {
-        let mut pending: Vec<NodeId> = roots.into_iter().collect();
+    /// `is_new` marks a node and tells whether it was unmarked.
+    pub(crate) fn operands(
+        &self,
+        op: Op,
+        roots: impl IntoIterator<Item = NodeId>,
+        mut is_new: impl FnMut(NodeId) -> bool,
+    ) -> Vec<NodeId> {
+        let (mut pending, mut operands) = (Vec::from_iter(roots), Vec::new());
         pending.reverse();
-        let (mut seen, mut operands) = (foldhash::HashSet::default(), Vec::new());
         while let Some(id) = pending.pop() {
-            match seen.insert(id) {
+            match is_new(id) {
                 true if self.op(id) == op => pending.extend(self.children(id).iter().rev()),
                 true => operands.push(id),
                 false => {}

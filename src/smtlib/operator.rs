@@ -200,6 +200,7 @@ impl Op {
     }
 
     /// The sort of this operator applied to `count` arguments, whose sorts `sort` gives.
+    #[inline]
     pub(super) fn result(self, count: usize, sort: impl Fn(usize) -> Sort) -> Result<Sort, Misfit> {
         let check = |position: usize, wanted| {
             if sort(position).fits(wanted) { Ok(()) } else { Err(Misfit::Argument { position, wanted }) }

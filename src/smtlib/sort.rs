@@ -25,6 +25,11 @@ impl Sort {
         Self::NAMES[..5].iter().position(|&basic| basic == name).map(|index| Sort(index as u32))
     }
 
+    /// Its position in [`Sorts::texts`].
+    pub(crate) fn index(self) -> usize {
+        self.0 as usize
+    }
+
     /// Whether the evaluator has values of this sort.
     pub(crate) fn is_evaluated(self) -> bool {
         self.0 <= Sort::REGEX.0
@@ -58,6 +63,11 @@ impl Sorts {
 
     pub(crate) fn text(&self, sort: Sort) -> &str {
         self.shape(sort).map_or_else(|| Sort::NAMES[sort.0 as usize], |shape| &shape.text)
+    }
+
+    /// The text of every sort, the basic ones first.
+    pub(crate) fn texts(&self) -> impl Iterator<Item = &str> {
+        Sort::NAMES.into_iter().chain(self.0.iter().map(|shape| shape.text.as_str()))
     }
 
     pub(super) fn indices(&self, sort: Sort) -> &[u32] {

@@ -69,6 +69,44 @@ fn definitions_and_lets_are_expanded() {
 }
 
 #[test]
+fn the_same_text_is_read_anew_once_a_name_in_it_means_something_else() {
+    const TERM: &str = "(str.prefixof (str.++ x \"a\" x) w)";
+    let read = |x: &str, w: &str| format!("(str.prefixof (str.++ {x} \"a\" {x}) {w})");
+    let w = |value: &str| format!("(define-const w String {value})");
+    let (as_y, as_b) = (read("x", "y"), read("x", "\"b\""));
+    for (commands, expected) in [
+        (
+            format!("{}(assert (and {TERM} (let ((x y)) {TERM}) {TERM}))", w("y")),
+            vec![format!("(and {as_y} {} {as_y})", read("y", "y"))],
+        ),
+        (
+            format!("(push 1){}(assert {TERM})(pop 1){}(assert {TERM})", w("y"), w("\"b\"")),
+            vec![as_y.clone(), as_b],
+        ),
+    ] {
+        assert_eq!(trees(&formula(&(script(&[""; 0]) + &commands))), expected);
+    }
+    let declared = format!("(declare-const x String)(push 1){}(assert {TERM})", w("x"));
+    let named = "(assert (not (not (! true :named n))))";
+    for (text, expected) in [
+        (format!("{declared}(pop 1)(assert {TERM})"), "undeclared"),
+        (format!("{declared}(reset)(assert {TERM})"), "undeclared"),
+        (named.repeat(2), "`n`"),
+    ] {
+        assert!(refusal(&text).contains(expected), "{text}: {}", refusal(&text));
+    }
+}
+
+#[test]
+fn repeated_terms_read_as_they_did_the_first_time() {
+    for seed in 0..200 {
+        let terms = Arbitrary::new(seed).assertions(4);
+        let thrice = [&terms[..], &terms, &terms].concat();
+        assert_eq!(trees(&formula(&script(&thrice))), thrice);
+    }
+}
+
+#[test]
 fn other_theories_survive_printing() {
     let text = "(declare-sort U 0)(declare-fun f (U) Real)(declare-const u U)(declare-const a (Array Int (_ BitVec 8)))\
                 (declare-datatypes ((L 0)) (((nil) (cons (head Int) (tail L)))))(declare-const l L)\

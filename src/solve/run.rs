@@ -4,11 +4,11 @@ use std::os::unix::process::ExitStatusExt;
 use std::time::{Duration, SystemTime};
 
 use foldhash::HashMap;
-use sha2::{Digest, Sha256};
 
 use super::answer::Answer;
 use super::process::{End, Launcher, Process, Reply};
 use super::{Settings, Solver, model_check};
+use crate::digest::sha256;
 use crate::error::Result;
 use crate::progress::Progress;
 use crate::smtlib::{Cause, Formula, Model, Printer};
@@ -35,7 +35,7 @@ pub(crate) fn complete_input(first_query: &Formula) -> Result<String, Cause> {
 }
 
 pub(super) fn digest(input: &str) -> String {
-    hex::encode(Sha256::digest(input))
+    hex::encode(sha256(input.as_bytes()))
 }
 
 pub(crate) fn now() -> f64 {

@@ -5,12 +5,12 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use regex::Regex;
-use sha2::{Digest, Sha256};
 
 use super::Settings;
 use super::built_in::{BUILT_IN, BuiltIn};
 use super::process::{Launcher, Limits};
 use crate::config::{Config, Program};
+use crate::digest::sha256;
 use crate::error::{AtPath, Error, Result};
 use crate::progress::Progress;
 use crate::store::replace_file;
@@ -257,7 +257,7 @@ impl Roster<'_> {
         let limits = Limits { seconds: 3.0, memory_mib: 4096 };
         let reply = Launcher::new()?.run(binary, &["--version".into()], "", limits, self.progress)?;
         let banner = String::from_utf8_lossy(&reply.stdout[..reply.stdout.len().min(200)]);
-        let digest = Sha256::digest(std::fs::read(binary).at(binary)?);
+        let digest = sha256(&std::fs::read(binary).at(binary)?);
         let identity = (banner.lines().next().unwrap_or_default().to_owned(), hex::encode(&digest[..4]));
         known.insert(key, identity.clone());
         // A store that is read-only just asks again next time.

@@ -2,6 +2,7 @@
 //! Imports `smtlib` and `analysis`, for their versions and values.
 
 mod checked;
+mod coded;
 mod errors;
 mod journal;
 mod manifest;
@@ -12,11 +13,12 @@ mod snapshot;
 mod transaction;
 
 pub(crate) use checked::CheckedFile;
+pub(crate) use coded::Coded;
 pub(crate) use journal::{Journal, Run, SPOOLS, entries, read_journal};
 pub(crate) use manifest::{Computed, Segment};
 pub(crate) use rows::{Columns, Rows, from_records, from_values, table_of};
 pub(crate) use schema::{Kind, Table};
-pub(crate) use segment::{RowGroup, SegmentWriter};
+pub(crate) use segment::{Cells, RowGroup, SegmentWriter};
 pub(crate) use snapshot::{Snapshot, Source};
 pub(crate) use transaction::{Transaction, replace_file};
 

@@ -3,8 +3,7 @@
 use std::sync::Arc;
 
 use datafusion::arrow::array::{
-    Array, ArrayRef, AsArray, BinaryBuilder, BooleanBuilder, Float64Builder, Int64Builder, ListBuilder,
-    RecordBatch, StringViewBuilder,
+    Array, ArrayRef, AsArray, BooleanBuilder, Float64Builder, Int64Builder, RecordBatch, StringViewBuilder,
 };
 use datafusion::arrow::datatypes::{DataType, Float64Type, Int64Type, Schema, SchemaRef};
 use datafusion::arrow::json::ReaderBuilder;
@@ -18,8 +17,6 @@ enum Builder {
     Int(Int64Builder),
     Float(Float64Builder),
     Text(StringViewBuilder),
-    Bytes(BinaryBuilder),
-    Ints(ListBuilder<Int64Builder>),
 }
 
 impl Builder {
@@ -29,8 +26,9 @@ impl Builder {
             Kind::Int => Builder::Int(Int64Builder::new()),
             Kind::Float => Builder::Float(Float64Builder::new()),
             Kind::Text => Builder::Text(StringViewBuilder::new()),
-            Kind::Bytes => Builder::Bytes(BinaryBuilder::new()),
-            Kind::Ints => Builder::Ints(ListBuilder::new(Int64Builder::new())),
+            Kind::Bytes | Kind::Ints => {
+                unreachable!("tables with bytes or lists are built a column at a time")
+            }
         }
     }
 
@@ -56,8 +54,6 @@ impl Builder {
             Builder::Int(column) => Arc::new(column.finish()),
             Builder::Float(column) => Arc::new(column.finish()),
             Builder::Text(column) => Arc::new(column.finish()),
-            Builder::Bytes(column) => Arc::new(column.finish()),
-            Builder::Ints(column) => Arc::new(column.finish()),
         }
     }
 }
@@ -67,6 +63,8 @@ pub(crate) struct Rows {
     table: Table,
     builders: Vec<Builder>,
     cursor: usize,
+    /// The names that `named` was given last, each with its column.
+    order: Vec<(&'static str, usize)>,
 }
 
 macro_rules! cell {
@@ -88,6 +86,7 @@ impl Rows {
             table,
             builders: table.columns().iter().map(|column| Builder::new(column.kind)).collect(),
             cursor: 0,
+            order: Vec::new(),
         }
     }
 
@@ -102,25 +101,25 @@ impl Rows {
     cell!(bool, Bool, bool);
     cell!(int, Int, i64);
     cell!(text<'a>, Text, &'a str);
-    cell!(bytes<'a>, Bytes, &'a [u8]);
-
-    pub(crate) fn ints(&mut self, name: &str, values: impl Iterator<Item = i64>) -> &mut Self {
-        let Builder::Ints(column) = self.next(name) else {
-            unreachable!("the schema gives `{name}` another type")
-        };
-        values.for_each(|value| column.values().append_value(value));
-        column.append(true);
-        self
-    }
 
     /// Adds a whole row by name. Unless it is `complete`, the columns that it lacks are NULL.
-    pub(crate) fn named(&mut self, cells: &[(&str, Value)], complete: bool) {
+    pub(crate) fn named(&mut self, cells: &[(&'static str, Value)], complete: bool) {
         assert!(!complete || cells.len() == self.builders.len(), "the facts and the schema differ");
-        let cells: foldhash::HashMap<&str, &Value> =
-            cells.iter().map(|(name, value)| (*name, value)).collect();
-        for (column, builder) in self.table.columns().iter().zip(&mut self.builders) {
-            let value = cells.get(column.name.as_str()).copied().or((!complete).then_some(&Value::Null));
-            assert!(value.is_some_and(|value| builder.push(value)), "no fact fits `{}`", column.name);
+        // Callers give their cells in the same order each time, so the columns are looked up once.
+        if !self.order.iter().map(|&(name, _)| name).eq(cells.iter().map(|&(name, _)| name)) {
+            let position = |name| self.table.columns().iter().position(|column| column.name == name);
+            self.order =
+                cells.iter().map(|&(name, _)| (name, position(name).expect("a fact has a column"))).collect();
+        }
+        for ((name, value), &(_, position)) in cells.iter().zip(&self.order) {
+            assert!(self.builders[position].push(value), "the fact `{name}` does not fit its column");
+        }
+        if !complete {
+            let given = |position| self.order.iter().any(|&(_, given)| given == position);
+            for (_, builder) in self.builders.iter_mut().enumerate().filter(|&(position, _)| !given(position))
+            {
+                builder.push(&Value::Null);
+            }
         }
     }
 
@@ -158,7 +157,6 @@ pub(crate) fn table_of(
                 (Builder::Int(column), cell) => column.append_option(cell.as_i64()),
                 (Builder::Float(column), cell) => column.append_option(cell.as_f64()),
                 (Builder::Text(column), cell) => column.append_option(cell.as_str()),
-                _ => unreachable!("only stored tables have bytes and lists"),
             }
         }
     }

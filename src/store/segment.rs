@@ -3,17 +3,20 @@
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use datafusion::arrow::array::RecordBatch;
+use bytes::Bytes;
+use datafusion::arrow::array::{ArrayRef, RecordBatch};
 use datafusion::arrow::datatypes::{DataType, SchemaRef};
 use datafusion::parquet::arrow::ArrowWriter;
 use datafusion::parquet::arrow::arrow_writer::{
     ArrowColumnChunk, ArrowRowGroupWriterFactory, ArrowWriterOptions, compute_leaves,
 };
 use datafusion::parquet::basic::{Compression, Encoding, ZstdLevel};
+use datafusion::parquet::column::writer::ColumnCloseResult;
 use datafusion::parquet::file::properties::{EnabledStatistics, WriterProperties};
 use datafusion::parquet::file::writer::SerializedFileWriter;
 use datafusion::parquet::schema::types::ColumnPath;
 
+use super::Coded;
 use super::manifest::Segment;
 use crate::error::{AtPath, Result};
 
@@ -21,9 +24,26 @@ use crate::error::{AtPath, Result};
 const KEYS: [&str; 4] = ["formula", "name", "benchmark", "solver"];
 
 /// A dictionary does not pay for these: their values are distinct, or they count upwards.
-const UNIQUE: [&str; 8] = ["name", "sha256", "content", "raw", "path", "run", "node", "stamp"];
+const UNIQUE: [&str; 9] = ["formula", "name", "sha256", "content", "raw", "path", "run", "node", "stamp"];
 
-pub(crate) struct RowGroup(Vec<ArrowColumnChunk>, u64);
+/// One column of a row group.
+pub(crate) enum Cells {
+    Array(ArrayRef),
+    Coded(Coded),
+}
+
+impl Cells {
+    pub(crate) fn of(batch: &RecordBatch) -> Vec<Cells> {
+        batch.columns().iter().cloned().map(Cells::Array).collect()
+    }
+}
+
+enum Chunk {
+    Arrow(ArrowColumnChunk),
+    Pages(Bytes, ColumnCloseResult),
+}
+
+pub(crate) struct RowGroup(Vec<Chunk>, u64);
 
 pub(crate) struct SegmentWriter {
     path: PathBuf,
@@ -37,7 +57,8 @@ impl SegmentWriter {
     /// Starts the segment `file` of the store in `store`.
     pub(super) fn create(store: &Path, file: String, schema: SchemaRef) -> Result<Self> {
         let mut properties = WriterProperties::builder()
-            .set_compression(Compression::ZSTD(ZstdLevel::try_new(1)?))
+            .set_compression(Compression::ZSTD(ZstdLevel::default()))
+            .set_offset_index_disabled(true)
             .set_write_batch_size(8192)
             .set_data_page_row_count_limit(1 << 17)
             .set_statistics_truncate_length(None)
@@ -65,21 +86,42 @@ impl SegmentWriter {
     }
 
     pub(crate) fn encode(&self, batch: &RecordBatch) -> Result<RowGroup> {
-        let mut chunks = Vec::new();
+        self.encode_columns(Cells::of(batch))
+    }
+
+    pub(crate) fn encode_columns(&self, columns: impl IntoIterator<Item = Cells>) -> Result<RowGroup> {
+        let (mut chunks, mut rows) = (Vec::new(), 0);
         // No column is a struct, so each has one leaf.
-        for ((field, array), mut writer) in
-            self.schema.fields().iter().zip(batch.columns()).zip(self.encoders.create_column_writers(0)?)
+        for (index, (cells, mut writer)) in
+            columns.into_iter().zip(self.encoders.create_column_writers(0)?).enumerate()
         {
-            compute_leaves(field, array)?.iter().try_for_each(|leaf| writer.write(leaf))?;
-            chunks.push(writer.close()?);
+            match cells {
+                Cells::Array(array) => {
+                    rows = array.len();
+                    compute_leaves(self.schema.field(index), &array)?
+                        .iter()
+                        .try_for_each(|leaf| writer.write(leaf))?;
+                    chunks.push(Chunk::Arrow(writer.close()?));
+                }
+                Cells::Coded(coded) => {
+                    rows = coded.rows();
+                    let (pages, closed) =
+                        coded.encode(self.file.schema_descr().column(index), ZstdLevel::default())?;
+                    chunks.push(Chunk::Pages(pages, closed));
+                }
+            }
         }
-        Ok(RowGroup(chunks, batch.num_rows() as u64))
+        Ok(RowGroup(chunks, rows as u64))
     }
 
     pub(crate) fn append(&mut self, RowGroup(chunks, rows): RowGroup) -> Result<()> {
         if rows > 0 {
             let mut group = self.file.next_row_group().at(&self.path)?;
-            chunks.into_iter().try_for_each(|chunk| chunk.append_to_row_group(&mut group)).at(&self.path)?;
+            let append = |chunk| match chunk {
+                Chunk::Arrow(chunk) => chunk.append_to_row_group(&mut group),
+                Chunk::Pages(pages, closed) => group.append_column(&pages, closed),
+            };
+            chunks.into_iter().try_for_each(append).at(&self.path)?;
             group.close().at(&self.path)?;
             self.segment.rows += rows;
         }

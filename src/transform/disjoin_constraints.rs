@@ -4,5 +4,10 @@ use crate::smtlib::Op;
 pub(super) const FUNCTION: Function = Function {
     name: "DisjoinConstraints",
     about: "One assertion for each conjunct. Keeps the answer",
-    action: Action::Rewrite(|formula| formula.with_assertions(|formula, id| formula.operands(Op::And, [id]))),
+    action: Action::Rewrite(|formula| {
+        formula.with_assertions(|formula, id| {
+            let mut seen = foldhash::HashSet::default();
+            formula.operands(Op::And, [id], |each| seen.insert(each))
+        })
+    }),
 };

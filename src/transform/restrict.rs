@@ -3,19 +3,23 @@
 
 use super::rewrite::Image;
 use super::{Action, Function};
-use crate::analysis::encoded_condition;
+use crate::analysis::{Role, encoded_condition};
 use crate::smtlib::{Formula, NodeId, Op, Sort};
 
 pub(super) const TO_WORD_EQUATIONS: Function = Function {
     name: "Restrict2WEQ",
     about: "Drops all atoms but word equations, and unused declarations. Sat stays sat; `:status` is dropped",
-    action: Action::Rewrite(|formula| restrict(formula, Formula::is_word_equation)),
+    action: Action::Rewrite(|formula| {
+        restrict(formula, |formula, id| Role::of(formula, id) == Role::WordEquation)
+    }),
 };
 
 pub(super) const TO_LENGTHS: Function = Function {
     name: "Restrict2Length",
     about: "Drops all atoms but comparisons of integers, and unused declarations. Sat stays sat; `:status` is dropped",
-    action: Action::Rewrite(|formula| restrict(formula, Formula::is_integer_comparison)),
+    action: Action::Rewrite(|formula| {
+        restrict(formula, |formula, id| Role::of(formula, id) == Role::IntegerComparison)
+    }),
 };
 
 pub(super) const TO_REGEXES: Function = Function {
@@ -56,10 +60,11 @@ fn restrict(formula: Formula, keeps: fn(&Formula, NodeId) -> bool) -> Formula {
                 .find_map(|(ite, other)| encoded_condition(&formula, ite, other, op == Op::Eq)),
             _ => None,
         };
+        let role = Role::of(&formula, id);
         let own = match encoded.map(|(condition, value)| (bounds[condition.index()], value)) {
             Some((condition, true)) => condition,
             Some((condition, false)) => not(&mut formula, condition),
-            None if formula.is_connective(id) && operands.iter().all(|operand| operand.is_exact()) => {
+            None if role == Role::Connective && operands.iter().all(|operand| operand.is_exact()) => {
                 Between::exactly(
                     formula.with_children(
                         id,
@@ -67,8 +72,8 @@ fn restrict(formula: Formula, keeps: fn(&Formula, NodeId) -> bool) -> Formula {
                     ),
                 )
             }
-            None if formula.is_connective(id) => connective(&mut formula, op, &operands),
-            None if formula.is_atom(id) && !keeps(&formula, id) => dropped,
+            None if role == Role::Connective => connective(&mut formula, op, &operands),
+            None if role.is_atom() && !keeps(&formula, id) => dropped,
             None => {
                 for (&child, operand) in children.iter().zip(&operands) {
                     if !operand.is_exact() && inside_terms.of(child) == child {

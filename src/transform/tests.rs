@@ -1,4 +1,5 @@
 use super::*;
+use crate::analysis::Role;
 use crate::eval::{Evaluator, Value};
 use crate::smtlib::arbitrary::{Arbitrary, formula, script};
 use crate::smtlib::{NodeId, Op, Printer, Sort};
@@ -61,16 +62,17 @@ fn rewrites_and_parts_keep_the_models() {
 
 #[test]
 fn restrictions_lose_no_model_and_keep_one_kind_of_atom() {
-    let kinds = [
-        ("Restrict2WEQ", Formula::is_word_equation as fn(&Formula, NodeId) -> bool),
-        ("Restrict2Length", Formula::is_integer_comparison),
+    type Keeps = fn(&Formula, NodeId) -> bool;
+    let kinds: [(_, Keeps); 3] = [
+        ("Restrict2WEQ", |formula, id| Role::of(formula, id) == Role::WordEquation),
+        ("Restrict2Length", |formula, id| Role::of(formula, id) == Role::IntegerComparison),
         ("Restrict2RegEx", |formula, id| formula.op(id) == Op::InRe),
     ];
     for (name, keeps) in kinds {
         for terms in samples() {
             let restricted = applied(name, &terms).remove(0);
             assert!(
-                restricted.ids().all(|id| !restricted.is_atom(id) || keeps(&restricted, id)),
+                restricted.ids().all(|id| !Role::of(&restricted, id).is_atom() || keeps(&restricted, id)),
                 "{name} of {terms:?}"
             );
             assert!(

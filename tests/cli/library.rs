@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use smtquery::{Analysis, Database, Node, Value};
+use smtquery::{Analysis, Database, IngestOptions, Node, Value};
 
 use crate::sandbox::{Ran, Sandbox, project, script};
 
@@ -59,6 +59,16 @@ fn an_analysis_is_computed_once_for_each_formula_and_version() {
     sandbox.ok(&["ingest", "in"]);
     assert_eq!(ask(1), ("0.smt2\n2.smt2\n".into(), 1));
     assert_eq!(ask(2).1, 3);
+}
+
+#[test]
+fn every_thread_of_rayon_may_ingest_at_once() {
+    let added = rayon::broadcast(|_| {
+        let sandbox = Sandbox::new();
+        let database = Database::create(sandbox.path("store")).unwrap();
+        database.ingest(&[project("data/equations")], &IngestOptions::default()).unwrap().added
+    });
+    assert!(added.iter().all(|&count| count == 13), "{added:?}");
 }
 
 #[test]

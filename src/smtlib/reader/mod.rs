@@ -3,6 +3,8 @@
 mod application;
 mod command;
 mod datatype;
+mod name;
+mod repeats;
 mod scope;
 mod sort;
 mod term;
@@ -13,6 +15,7 @@ use super::dialect::Dialect;
 use super::error::{Cause, Fault, ReadError};
 use super::formula::{Formula, NodeId, Status, SymbolId};
 use super::lexer::{Lexer, Token, without_bom};
+use repeats::Repeats;
 use scope::Scopes;
 
 /// The largest script that is read.
@@ -23,8 +26,9 @@ pub(super) struct Reader<'a> {
     dialect: Dialect,
     pub(super) formula: Formula,
     scopes: Scopes<'a>,
+    repeats: Repeats<'a>,
     /// Literals by their text: files repeat the same few.
-    literals: HashMap<&'a [u8], NodeId>,
+    literals: HashMap<name::Name<'a>, NodeId>,
     macros: Vec<application::Macro>,
     /// Nodes and edges visited so far to expand definitions.
     expansion_work: usize,
@@ -57,7 +61,8 @@ impl<'a> Reader<'a> {
             lexer: Lexer::new(text),
             dialect,
             formula: Formula::with_capacity((text.len() / 32).min(4096)),
-            scopes: Scopes::default(),
+            scopes: Scopes::with_capacity((text.len() / 64).min(200)),
+            repeats: Repeats::new(text),
             literals: HashMap::default(),
             macros: Vec::new(),
             expansion_work: 0,

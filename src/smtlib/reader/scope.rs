@@ -2,6 +2,7 @@
 
 use foldhash::HashMap;
 
+use super::name::Name;
 use crate::smtlib::formula::{NodeId, SymbolId};
 use crate::smtlib::operator::Op;
 use crate::smtlib::sort::Sort;
@@ -30,29 +31,45 @@ enum Undo<'a> {
 
 #[derive(Default)]
 pub(super) struct Scopes<'a> {
-    names: HashMap<&'a [u8], Meaning>,
+    names: HashMap<Name<'a>, Meaning>,
     sorts: HashMap<&'a str, SortMeaning>,
     /// What local binders hide.
     hidden: Vec<(&'a [u8], Meaning)>,
     /// What declarations hide, with the `push` depth of each.
     declared: Vec<(u64, Undo<'a>)>,
     depth: u64,
+    /// No name has got another meaning since `has_changed` was asked.
+    is_settled: bool,
 }
 
 impl<'a> Scopes<'a> {
-    #[inline]
+    pub(super) fn with_capacity(names: usize) -> Self {
+        Scopes { names: HashMap::with_capacity_and_hasher(names, Default::default()), ..Scopes::default() }
+    }
+
+    /// Whether any name may have got another meaning since the last call.
+    pub(super) fn has_changed(&mut self) -> bool {
+        !std::mem::replace(&mut self.is_settled, true)
+    }
+
+    /// Returns the old meaning.
+    fn change(&mut self, name: &'a [u8], meaning: Meaning) -> Meaning {
+        self.is_settled = false;
+        self.names.insert(Name::new(name), meaning).unwrap_or(Meaning::Free)
+    }
+    #[inline(always)]
     pub(super) fn meaning(&self, name: &[u8]) -> Meaning {
-        self.names.get(name).copied().unwrap_or(Meaning::Free)
+        self.names.get(&Name::new(name)).copied().unwrap_or(Meaning::Free)
     }
 
     /// Remembers the meaning of a built-in name or a number.
     pub(super) fn remember(&mut self, name: &'a [u8], meaning: Meaning) {
-        self.names.insert(name, meaning);
+        self.names.insert(Name::new(name), meaning);
     }
 
     pub(super) fn bind(&mut self, name: &'a [u8], term: NodeId) {
-        let old = self.names.insert(name, Meaning::Term(term));
-        self.hidden.push((name, old.unwrap_or(Meaning::Free)));
+        let old = self.change(name, Meaning::Term(term));
+        self.hidden.push((name, old));
     }
 
     pub(super) fn mark(&self) -> usize {
@@ -61,12 +78,14 @@ impl<'a> Scopes<'a> {
 
     /// Undoes the local bindings made since `mark`.
     pub(super) fn unbind(&mut self, mark: usize) {
-        self.names.extend(self.hidden.drain(mark..).rev());
+        while let Some((name, old)) = (self.hidden.len() > mark).then(|| self.hidden.pop()).flatten() {
+            self.change(name, old);
+        }
     }
 
     pub(super) fn declare(&mut self, name: &'a [u8], meaning: Meaning) {
-        let old = self.names.insert(name, meaning);
-        self.declared.push((self.depth, Undo::Name(name, old.unwrap_or(Meaning::Free))));
+        let old = self.change(name, meaning);
+        self.declared.push((self.depth, Undo::Name(name, old)));
     }
 
     pub(super) fn sort(&self, name: &str) -> Option<&SortMeaning> {
@@ -74,6 +93,7 @@ impl<'a> Scopes<'a> {
     }
 
     pub(super) fn declare_sort(&mut self, name: &'a str, meaning: SortMeaning) {
+        self.is_settled = false;
         self.sorts.insert(name, meaning);
         self.declared.push((self.depth, Undo::Sort(name)));
     }
@@ -84,10 +104,10 @@ impl<'a> Scopes<'a> {
 
     /// Goes to the `push` depth `depth`, forgetting deeper declarations unless they are `global`.
     pub(super) fn go_to(&mut self, depth: u64, global: bool) {
-        self.depth = depth;
+        (self.depth, self.is_settled) = (depth, false);
         while let Some((_, undo)) = self.declared.pop_if(|(level, _)| !global && *level > depth) {
             match undo {
-                Undo::Name(name, old) => _ = self.names.insert(name, old),
+                Undo::Name(name, old) => _ = self.change(name, old),
                 Undo::Sort(name) => _ = self.sorts.remove(name),
             }
         }

@@ -2,6 +2,7 @@
 
 use super::Reader;
 use super::application::Head;
+use super::name::Name;
 use super::scope::Meaning;
 use crate::smtlib::dialect::{Dialect, looks_legacy};
 use crate::smtlib::error::{Cause, Fault};
@@ -71,17 +72,21 @@ impl<'a> Reader<'a> {
                 Token::Literal(raw) => self.literal(raw)?,
                 Token::Open => {
                     let (at, base) = (self.lexer.start, values.len());
-                    match self.open(&mut values, &mut names)? {
+                    match self
+                        .repeated()
+                        .map_or_else(|| self.open(&mut values, &mut names), |term| Ok(Err(term)))?
+                    {
                         Ok(waiting) => {
                             frames.push(Frame { waiting, at, base });
                             continue;
                         }
-                        Err(constant) => constant,
+                        Err(whole) => whole,
                     }
                 }
                 Token::Close => match frames.pop() {
                     Some(Frame { waiting: Waiting::Argument(head), at, base }) => {
                         let term = self.apply(head, &values[base..], at)?;
+                        self.repeats.remember(at, self.lexer.position, term);
                         values.truncate(base);
                         term
                     }
@@ -104,6 +109,17 @@ impl<'a> Reader<'a> {
             self.stacks = Stacks { frames, values };
             return Ok(value);
         }
+    }
+
+    /// Skips the term whose `(` was the latest token, if the same text was read with the same meaning.
+    #[inline]
+    fn repeated(&mut self) -> Option<NodeId> {
+        if self.scopes.has_changed() {
+            self.repeats.forget_before(self.lexer.start);
+        }
+        let (term, end) = self.repeats.find(self.lexer.start)?;
+        (self.lexer.start, self.lexer.position) = (end - 1, end);
+        Some(term)
     }
 
     /// Reads what follows a `(`: the start of a form that waits for terms, or else a whole constant.
@@ -275,7 +291,7 @@ impl<'a> Reader<'a> {
     }
 
     fn literal(&mut self, raw: &'a [u8]) -> Result<NodeId, Fault> {
-        if let Some(&known) = self.literals.get(raw) {
+        if let Some(&known) = self.literals.get(&Name::new(raw)) {
             return Ok(known);
         }
         let at = self.lexer.start;
@@ -290,7 +306,7 @@ impl<'a> Reader<'a> {
             self.lenient(at, || "a literal holds a character that is not printable ASCII".into());
         }
         let literal = self.formula.literal(word);
-        self.literals.insert(raw, literal);
+        self.literals.insert(Name::new(raw), literal);
         Ok(literal)
     }
 

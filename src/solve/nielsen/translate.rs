@@ -5,7 +5,7 @@ use indexmap::IndexSet;
 
 use super::lengths::Linear;
 use super::system::{LARGEST, Symbol, System, Variable, length};
-use crate::analysis::Survey;
+use crate::analysis::{Role, Survey};
 use crate::smtlib::{Formula, NodeId, Op, Sort};
 
 /// The variables of a system. An integer is the difference of two lengths, the second marked `true`.
@@ -113,7 +113,7 @@ impl Translation<'_> {
             Some(formula.term(id)).filter(|(_, sides)| sides.len() == 2 || (value && sides.len() > 2))?;
         for pair in sides.windows(2) {
             let is_equality = matches!((op, value), (Op::Eq, true) | (Op::Distinct, false));
-            if is_equality && formula.is_word_equation(id) {
+            if is_equality && Role::of(formula, id) == Role::WordEquation {
                 system.equations.push([self.word(pair[0])?, self.word(pair[1])?]);
                 continue;
             }
