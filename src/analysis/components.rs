@@ -36,9 +36,14 @@ pub(crate) fn components(
     for &id in survey.live.iter().filter(|id| inside[id.index()]) {
         let symbol = matches!(formula.op(id), Op::Variable | Op::Apply)
             .then(|| formula.len() + formula.symbol_id(id).index());
-        let children = formula.children(id).iter().map(|child| child.index()).filter(|&child| open[child]);
-        let links = children.chain(symbol).chain(global(id).then_some(everywhere));
-        open[id.index()] = links.map(|link| sets.union(link, id.index())).count() > 0;
+        let mut is_open = false;
+        let mut link = |other| {
+            sets.union(other, id.index());
+            is_open = true;
+        };
+        formula.children(id).iter().filter(|child| open[child.index()]).for_each(|child| link(child.index()));
+        symbol.into_iter().chain(global(id).then_some(everywhere)).for_each(link);
+        open[id.index()] = is_open;
     }
     let mut numbers = HashMap::default();
     let mut number = |id: &NodeId| {

@@ -73,18 +73,20 @@ fn sizes(survey: &Survey, facts: &mut Facts) {
 
 fn operators(survey: &Survey, facts: &mut Facts) {
     let formula = survey.formula;
-    let (mut by_op, mut nonlinear, mut generic) = ([0; Op::ALL.len()], 0, 0);
+    let (mut by_op, mut nonlinear) = ([0; Op::ALL.len()], 0);
     for &id in &survey.live {
         let (op, occurrences) = (formula.op(id), survey.occurrences(id));
         by_op[op as usize] = add_counts(by_op[op as usize], occurrences);
-        nonlinear = add_counts(nonlinear, if formula.is_nonlinear(id) { occurrences } else { 0 });
-        generic = add_counts(generic, if op.family() == Family::Generic { occurrences } else { 0 });
+        if matches!(op, Op::Mul | Op::Div | Op::Mod) && formula.is_nonlinear(id) {
+            nonlinear = add_counts(nonlinear, occurrences);
+        }
     }
+    let total = |ops: &mut dyn Iterator<Item = &Op>| ops.map(|&op| by_op[op as usize]).fold(0, add_counts);
     for (column, ops) in OPERATOR_COUNTS {
-        facts.set(column, ops.iter().map(|&op| by_op[op as usize]).fold(0, add_counts));
+        facts.set(column, total(&mut ops.iter()));
     }
     facts.set("nonlinear_ops", nonlinear);
-    facts.set("generic_ops", generic);
+    facts.set("generic_ops", total(&mut Op::ALL.iter().filter(|op| op.family() == Family::Generic)));
 }
 
 fn leaves(survey: &Survey, facts: &mut Facts) {

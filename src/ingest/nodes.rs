@@ -1,8 +1,5 @@
 //! The rows of `nodes`. They outnumber all other rows ten to one, so they are built a column at a time.
 
-use std::sync::Arc;
-
-use datafusion::arrow::array::StringViewBuilder;
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 
@@ -13,10 +10,11 @@ use crate::store::{Cells, Coded};
 /// The dictionary of `occurrences` starts with the counts below this, so that nearly none is looked up.
 const FEW: i64 = 128;
 
-/// The names of operators and sorts. It starts with [`Op::ALL`], so that an operator is its own position.
-struct Names(IndexSet<String, RandomState>);
+/// Distinct texts, in the order in which they came.
+#[derive(Default)]
+struct Dictionary(IndexSet<String, RandomState>);
 
-impl Names {
+impl Dictionary {
     fn position(&mut self, name: &str) -> u32 {
         self.0.get_index_of(name).unwrap_or_else(|| self.0.insert_full(name.into()).0) as u32
     }
@@ -24,7 +22,9 @@ impl Names {
 
 pub(super) struct NodeRows {
     ids: Vec<i64>,
-    names: Names,
+    /// Of operators and sorts. It starts with [`Op::ALL`], so that an operator is its own position.
+    names: Dictionary,
+    texts: Dictionary,
     counts: IndexSet<i64, RandomState>,
     /// Positions in `ids`.
     formulas: Vec<u32>,
@@ -32,7 +32,9 @@ pub(super) struct NodeRows {
     /// Positions in `names`, as are `sorts`.
     ops: Vec<u32>,
     sorts: Vec<u32>,
-    values: StringViewBuilder,
+    has_value: Vec<bool>,
+    /// Positions in `texts`, for the nodes that have a value.
+    values: Vec<u32>,
     arities: Vec<u32>,
     children: Vec<u32>,
     /// Positions in `counts`.
@@ -44,13 +46,15 @@ impl NodeRows {
     pub(super) fn with_capacity(rows: usize) -> Self {
         NodeRows {
             ids: Vec::new(),
-            names: Names(Op::ALL.iter().map(|op| op.name().into()).collect()),
+            names: Dictionary(Op::ALL.iter().map(|op| op.name().into()).collect()),
+            texts: Dictionary::default(),
             counts: (0..FEW).collect(),
             formulas: Vec::with_capacity(rows),
             nodes: Vec::with_capacity(rows),
             ops: Vec::with_capacity(rows),
             sorts: Vec::with_capacity(rows),
-            values: StringViewBuilder::with_capacity(rows),
+            has_value: Vec::with_capacity(rows),
+            values: Vec::new(),
             arities: Vec::with_capacity(rows),
             children: Vec::with_capacity(2 * rows),
             occurrences: Vec::with_capacity(rows),
@@ -75,25 +79,29 @@ impl NodeRows {
         }));
         self.heights.extend(live().map(|node| survey.below(node).height));
         let mut buffer = String::new();
-        for node in live() {
-            self.values.append_option(formula.value(node, &mut buffer));
-            self.arities.push(formula.children(node).len() as u32);
-            formula.children(node).iter().for_each(|child| self.children.push(child.index() as u32));
-        }
+        self.has_value.extend(live().map(|node| {
+            let value = formula.value(node, &mut buffer);
+            value.map(|value| self.values.push(self.texts.position(value))).is_some()
+        }));
+        self.arities.extend(live().map(|node| formula.children(node).len() as u32));
+        live()
+            .flat_map(|node| formula.children(node))
+            .for_each(|child| self.children.push(child.index() as u32));
     }
 
     /// In the order of `schemas/nodes.toml`.
-    pub(super) fn finish(mut self) -> Vec<Cells> {
+    pub(super) fn finish(self) -> Vec<Cells> {
         let names = Vec::from_iter(self.names.0);
-        vec![
-            Cells::Coded(Coded::keys(&self.ids, self.formulas)),
-            Cells::Coded(Coded::numbers(self.nodes)),
-            Cells::Coded(Coded::texts(&names, self.ops)),
-            Cells::Coded(Coded::texts(&names, self.sorts)),
-            Cells::Array(Arc::new(self.values.finish())),
-            Cells::Coded(Coded::numbers(self.children).in_lists(self.arities)),
-            Cells::Coded(Coded::integers(self.counts, self.occurrences)),
-            Cells::Coded(Coded::numbers(self.heights)),
-        ]
+        let columns = [
+            Coded::keys(&self.ids, self.formulas),
+            Coded::numbers(self.nodes),
+            Coded::texts(&names, self.ops),
+            Coded::texts(&names, self.sorts),
+            Coded::texts(&Vec::from_iter(self.texts.0), self.values).with_nulls(self.has_value),
+            Coded::numbers(self.children).in_lists(self.arities),
+            Coded::integers(self.counts, self.occurrences),
+            Coded::numbers(self.heights),
+        ];
+        columns.map(Cells::Coded).into()
     }
 }

@@ -3,8 +3,9 @@
 //! The arena may hold terms that no assertion reaches, such as unused `let`s. They have no occurrences.
 
 mod excerpt;
+mod unique;
 
-use std::hash::{BuildHasher, Hasher};
+use std::num::NonZeroU32;
 
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
@@ -110,23 +111,16 @@ struct Node {
     payload: u32,
     first_child: u32,
     arity: u32,
-}
-
-/// The hash of a node. The table keeps it, so that growing reads no nodes.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) struct Slot(u32);
-
-impl Slot {
-    fn hash(self) -> u64 {
-        u64::from(self.0) << 32 | u64::from(self.0)
-    }
+    /// The first node that has this one as its youngest child. It is found here and not in `unique`,
+    /// which spares most nodes of a large file the hashing. No parent is node 0.
+    first_parent: Option<NonZeroU32>,
 }
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Formula {
     nodes: Vec<Node>,
     children: Vec<NodeId>,
-    unique: HashTable<(NodeId, Slot)>,
+    unique: HashTable<(NodeId, u32)>,
     hasher: RandomState,
     words: IndexSet<Vec<u32>, RandomState>,
     texts: IndexSet<String, RandomState>,
@@ -312,55 +306,6 @@ impl Formula {
         }
         lasting.extend(live.into_iter().map(|(_, command)| command));
         Formula { commands: lasting, global_declarations: false, ..self }
-    }
-
-    /// The node with these parts, or else the slot where it belongs.
-    #[inline]
-    pub(super) fn find(&self, op: Op, payload: u32, arguments: &[NodeId]) -> Result<NodeId, Slot> {
-        let mut hasher = self.hasher.build_hasher();
-        hasher.write_u64(u64::from(payload) << 8 | op as u64);
-        arguments.iter().for_each(|argument| hasher.write_u32(argument.0));
-        let slot = Slot(hasher.finish() as u32);
-        let same = |&(id, known): &(NodeId, Slot)| {
-            let node = &self.nodes[id.index()];
-            known == slot
-                && node.op == op
-                && node.payload == payload
-                && self.children(id).iter().eq(arguments)
-        };
-        self.unique.find(slot.hash(), same).map(|&(id, _)| id).ok_or(slot)
-    }
-
-    pub(super) fn with_capacity(nodes: usize) -> Formula {
-        Formula {
-            nodes: Vec::with_capacity(nodes),
-            children: Vec::with_capacity(2 * nodes),
-            unique: HashTable::with_capacity(nodes),
-            ..Formula::default()
-        }
-    }
-
-    #[inline]
-    pub(super) fn insert(
-        &mut self,
-        slot: Slot,
-        op: Op,
-        sort: Sort,
-        payload: u32,
-        arguments: &[NodeId],
-    ) -> NodeId {
-        let id = NodeId(self.nodes.len() as u32);
-        let (first_child, arity) = (self.children.len() as u32, arguments.len() as u32);
-        self.nodes.push(Node { op, sort, payload, first_child, arity });
-        // Most nodes have one or two, for which a call to `memcpy` costs more than the copy.
-        arguments.iter().for_each(|&argument| self.children.push(argument));
-        self.unique.insert_unique(slot.hash(), (id, slot), |(_, slot)| slot.hash());
-        id
-    }
-
-    pub(super) fn intern(&mut self, op: Op, sort: Sort, payload: u32, arguments: &[NodeId]) -> NodeId {
-        self.find(op, payload, arguments)
-            .unwrap_or_else(|slot| self.insert(slot, op, sort, payload, arguments))
     }
 
     pub(super) fn intern_text(&mut self, text: &str) -> u32 {

@@ -13,14 +13,21 @@ use datafusion::parquet::file::statistics::Statistics;
 use datafusion::parquet::file::writer::{SerializedPageWriter, TrackedWrite};
 use datafusion::parquet::schema::types::ColumnDescPtr;
 
-/// A column without NULLs.
+/// Which rows the codes of a column belong to.
+enum Layout {
+    OneEach,
+    /// The other rows are NULL.
+    Where(Vec<bool>),
+    /// How many each row has.
+    Lists(Vec<u32>),
+}
+
 pub(crate) struct Coded {
     /// Its entries, in the plain encoding.
     dictionary: Vec<u8>,
     entries: u32,
     codes: Vec<u32>,
-    /// For a column of lists, how many of the codes each row has.
-    lengths: Option<Vec<u32>>,
+    layout: Layout,
     statistics: Option<Statistics>,
 }
 
@@ -28,13 +35,19 @@ impl Coded {
     pub(crate) fn texts(texts: &[impl AsRef<str>], positions: Vec<u32>) -> Coded {
         let mut dictionary = Vec::with_capacity(texts.iter().map(|text| 4 + text.as_ref().len()).sum());
         texts.iter().for_each(|text| with_length(text.as_ref().as_bytes(), &mut dictionary));
-        Coded { dictionary, entries: texts.len() as u32, codes: positions, lengths: None, statistics: None }
+        Coded {
+            dictionary,
+            entries: texts.len() as u32,
+            codes: positions,
+            layout: Layout::OneEach,
+            statistics: None,
+        }
     }
 
     pub(crate) fn integers(integers: impl IntoIterator<Item = i64>, positions: Vec<u32>) -> Coded {
         let dictionary: Vec<u8> = integers.into_iter().flat_map(i64::to_le_bytes).collect();
         let entries = (dictionary.len() / 8) as u32;
-        Coded { dictionary, entries, codes: positions, lengths: None, statistics: None }
+        Coded { dictionary, entries, codes: positions, layout: Layout::OneEach, statistics: None }
     }
 
     /// Integers that queries look rows up by. Each must be in some row.
@@ -50,34 +63,35 @@ impl Coded {
     }
 
     pub(crate) fn in_lists(self, lengths: Vec<u32>) -> Coded {
-        Coded { lengths: Some(lengths), ..self }
+        Coded { layout: Layout::Lists(lengths), ..self }
+    }
+
+    /// Spreads the values over the rows that are `present`.
+    pub(crate) fn with_nulls(self, present: Vec<bool>) -> Coded {
+        Coded { layout: Layout::Where(present), ..self }
     }
 
     pub(super) fn rows(&self) -> usize {
-        self.lengths.as_ref().unwrap_or(&self.codes).len()
+        match &self.layout {
+            Layout::OneEach => self.codes.len(),
+            Layout::Where(present) => present.len(),
+            Layout::Lists(lengths) => lengths.len(),
+        }
     }
 
     /// Starts a page with its repetition and definition levels, and says how many there are of each.
     fn levels(&self) -> (Vec<u8>, usize) {
-        let mut page = Vec::new();
-        let Some(lengths) = &self.lengths else {
-            let mut all_defined = run_header(self.codes.len() << 1);
-            all_defined.push(1);
-            with_length(&all_defined, &mut page);
-            return (page, self.codes.len());
+        let rows = self.rows();
+        let (runs, places) = match &self.layout {
+            Layout::OneEach => (vec![[run_header(rows << 1), vec![1]].concat()], rows),
+            Layout::Where(present) => {
+                let byte = |eight: &[bool]| eight.iter().rfold(0, |bits, &bit| bits << 1 | u8::from(bit));
+                (vec![bit_packed(rows, present.chunks(8).map(byte).collect())], rows)
+            }
+            Layout::Lists(lengths) => list_levels(lengths),
         };
-        // A row starts with repetition 0. An item has definition 3, and an empty list has one place with 1.
-        let places: usize = lengths.iter().map(|&length| length.max(1) as usize).sum();
-        let (groups, mut at) = (places.div_ceil(8), 0);
-        let (mut repetitions, mut definitions) = (vec![u8::MAX; groups], vec![u8::MAX; 2 * groups]);
-        for &length in lengths {
-            repetitions[at / 8] &= !(1 << (at % 8));
-            definitions[at / 4] &= !(u8::from(length == 0) << (at % 4 * 2 + 1));
-            at += length.max(1) as usize;
-        }
-        for packed in [repetitions, definitions] {
-            with_length(&[run_header(groups << 1 | 1), packed].concat(), &mut page);
-        }
+        let mut page = Vec::new();
+        runs.iter().for_each(|run| with_length(run, &mut page));
         (page, places)
     }
 
@@ -86,7 +100,9 @@ impl Coded {
         let width = [1, 2].into_iter().find(|width| self.entries <= 1 << (8 * width)).unwrap_or(4);
         let (groups, codes) = (self.codes.len().div_ceil(8), self.codes.iter());
         page.push(8 * width as u8);
-        page.extend(run_header(groups << 1 | 1));
+        if groups > 0 {
+            page.extend(run_header(groups << 1 | 1));
+        }
         let end = page.len() + 8 * groups * width;
         page.reserve(end - page.len());
         match width {
@@ -151,6 +167,24 @@ impl Coded {
     }
 }
 
+/// A row starts with repetition 0. An item has definition 3, and an empty list has one place with 1.
+fn list_levels(lengths: &[u32]) -> (Vec<Vec<u8>>, usize) {
+    let places: usize = lengths.iter().map(|&length| length.max(1) as usize).sum();
+    let (groups, mut at) = (places.div_ceil(8), 0);
+    let (mut repetitions, mut definitions) = (vec![u8::MAX; groups], vec![u8::MAX; 2 * groups]);
+    for &length in lengths {
+        repetitions[at / 8] &= !(1 << (at % 8));
+        definitions[at / 4] &= !(u8::from(length == 0) << (at % 4 * 2 + 1));
+        at += length.max(1) as usize;
+    }
+    (vec![bit_packed(places, repetitions), bit_packed(places, definitions)], places)
+}
+
+/// A run of `count` values, which `packed` holds in whole groups of eight.
+fn bit_packed(count: usize, packed: Vec<u8>) -> Vec<u8> {
+    [run_header(count.div_ceil(8) << 1 | 1), packed].concat()
+}
+
 fn with_length(bytes: &[u8], out: &mut Vec<u8>) {
     out.extend((bytes.len() as u32).to_le_bytes());
     out.extend(bytes);
@@ -182,7 +216,12 @@ mod tests {
     #[test]
     fn the_parquet_reader_finds_the_same_values() {
         let scratch = Transaction::scratch(Snapshot::empty(&std::env::temp_dir())).unwrap();
-        let fields = [Kind::Text.field("text"), Kind::Int.field("number"), Kind::Ints.field("list")];
+        let fields = [
+            Kind::Text.field("text"),
+            Kind::Int.field("number"),
+            Kind::Ints.field("list"),
+            Kind::Text.field("some"),
+        ];
         let schema = Arc::new(Schema::new(fields.to_vec()));
         let (mut random, mut expected) = (ChaCha8Rng::seed_from_u64(1), Vec::new());
         let mut writer = scratch.writer("coded", schema.clone()).unwrap();
@@ -198,16 +237,20 @@ mod tests {
             let mut rest = items.iter().map(|&item| Some(i64::from(item)));
             let lists =
                 lengths.iter().map(|&length| Some(Vec::from_iter(rest.by_ref().take(length as usize))));
-            let columns: [ArrayRef; 3] = [
+            let present: Vec<bool> = lengths.iter().map(|length| length % 2 == 1).collect();
+            let some = || numbers.iter().zip(&present).map(|(&at, present)| present.then_some(at));
+            let columns: [ArrayRef; 4] = [
                 Arc::new(StringViewArray::from_iter_values(numbers.iter().map(|&at| &texts[at as usize]))),
                 Arc::new(Int64Array::from_iter_values(numbers.iter().map(|&number| number.into()))),
                 Arc::new(ListArray::from_iter_primitive::<Int64Type, _, _>(lists)),
+                Arc::new(StringViewArray::from_iter(some().map(|at| Some(&texts[at? as usize])))),
             ];
             expected.push(columns);
             let coded = [
                 Coded::texts(&texts, numbers.clone()),
-                Coded::numbers(numbers),
+                Coded::numbers(numbers.clone()),
                 Coded::numbers(items).in_lists(lengths),
+                Coded::texts(&texts, some().flatten().collect()).with_nulls(present),
             ];
             writer.append(writer.encode_columns(coded.map(Cells::Coded)).unwrap()).unwrap();
         }

@@ -43,6 +43,16 @@ fn files_as_editors_save_them_have_the_same_facts() {
 }
 
 #[test]
+fn a_formula_without_values_or_children_and_one_without_nodes_are_stored() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a/s/true.smt2", "(assert true)");
+    sandbox.write("b/s/nothing.smt2", "(check-sat)");
+    sandbox.shell("smtquery ingest a && smtquery ingest b").ok();
+    let nodes = "SELECT file, op, value IS NULL, cardinality(children) FROM instances LEFT JOIN nodes USING (formula) ORDER BY 1";
+    assert_eq!(sandbox.sql(nodes), "nothing.smt2,,true,\ntrue.smt2,true,true,0");
+}
+
+#[test]
 fn archives_give_what_their_folder_gives() {
     let (folder, all) =
         (Sandbox::with_samples(), "SELECT name, sha256, shape_hash FROM instances ORDER BY name");

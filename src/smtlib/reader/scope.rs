@@ -57,6 +57,7 @@ impl<'a> Scopes<'a> {
         self.is_settled = false;
         self.names.insert(Name::new(name), meaning).unwrap_or(Meaning::Free)
     }
+
     #[inline(always)]
     pub(super) fn meaning(&self, name: &[u8]) -> Meaning {
         self.names.get(&Name::new(name)).copied().unwrap_or(Meaning::Free)
@@ -78,9 +79,8 @@ impl<'a> Scopes<'a> {
 
     /// Undoes the local bindings made since `mark`.
     pub(super) fn unbind(&mut self, mark: usize) {
-        while let Some((name, old)) = (self.hidden.len() > mark).then(|| self.hidden.pop()).flatten() {
-            self.change(name, old);
-        }
+        self.is_settled = false;
+        self.names.extend(self.hidden.drain(mark..).rev().map(|(name, old)| (Name::new(name), old)));
     }
 
     pub(super) fn declare(&mut self, name: &'a [u8], meaning: Meaning) {

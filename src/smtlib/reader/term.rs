@@ -72,10 +72,11 @@ impl<'a> Reader<'a> {
                 Token::Literal(raw) => self.literal(raw)?,
                 Token::Open => {
                     let (at, base) = (self.lexer.start, values.len());
-                    match self
-                        .repeated()
-                        .map_or_else(|| self.open(&mut values, &mut names), |term| Ok(Err(term)))?
-                    {
+                    let opened = match self.repeated() {
+                        Some(term) => Err(term),
+                        None => self.open(&mut values, &mut names)?,
+                    };
+                    match opened {
                         Ok(waiting) => {
                             frames.push(Frame { waiting, at, base });
                             continue;
