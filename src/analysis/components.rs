@@ -29,26 +29,27 @@ pub(crate) fn components(
             formula.children(id).iter().for_each(|child| inside[child.index()] = true);
         }
     }
-    // After the nodes come one element for each symbol and one for all that is global.
-    let everywhere = formula.len() + formula.symbols.len();
-    let mut sets = UnionFind::<usize>::new(everywhere + 1);
-    let mut open = vec![false; formula.len()];
+    // There is one element for each symbol and one for all that is global. A node has one of those that it holds.
+    let everywhere = formula.symbols.len() as u32;
+    let mut sets = UnionFind::<u32>::new(formula.symbols.len() + 1);
+    let mut elements: Vec<Option<u32>> = vec![None; formula.len()];
     for &id in survey.live.iter().filter(|id| inside[id.index()]) {
-        let symbol = matches!(formula.op(id), Op::Variable | Op::Apply)
-            .then(|| formula.len() + formula.symbol_id(id).index());
-        let mut is_open = false;
-        let mut link = |other| {
-            sets.union(other, id.index());
-            is_open = true;
+        let (op, children) = formula.term(id);
+        let mut own = matches!(op, Op::Variable | Op::Apply).then(|| formula.symbol_id(id).index() as u32);
+        let mut join = |element: u32| match own {
+            Some(own) if own != element => _ = sets.union(own, element),
+            _ => own = Some(element),
         };
-        formula.children(id).iter().filter(|child| open[child.index()]).for_each(|child| link(child.index()));
-        symbol.into_iter().chain(global(id).then_some(everywhere)).for_each(link);
-        open[id.index()] = is_open;
+        children.iter().filter_map(|child| elements[child.index()]).for_each(&mut join);
+        if global(id) {
+            join(everywhere);
+        }
+        elements[id.index()] = own;
     }
     let mut numbers = HashMap::default();
-    let mut number = |id: &NodeId| {
+    let mut number = |element| {
         let next = numbers.len();
-        *numbers.entry(sets.find_mut(id.index())).or_insert(next)
+        *numbers.entry(sets.find_mut(element)).or_insert(next)
     };
-    conjuncts.iter().map(|id| open[id.index()].then(|| number(id))).collect()
+    conjuncts.iter().map(|id| elements[id.index()].map(&mut number)).collect()
 }

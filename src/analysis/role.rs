@@ -16,7 +16,7 @@ pub(crate) enum Role {
 }
 
 impl Role {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn of(formula: &Formula, id: NodeId) -> Role {
         match formula.term(id) {
             (Op::And | Op::Or | Op::Not | Op::Implies | Op::Xor, _) => Role::Connective,

@@ -211,8 +211,12 @@ impl Formula {
     }
 
     /// What a node holds beside its operator and arguments: a name, a value or indices.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn value<'a>(&'a self, id: NodeId, buffer: &'a mut String) -> Option<&'a str> {
+        if self.op(id).has_payload() { self.payload_text(id, buffer) } else { None }
+    }
+
+    fn payload_text<'a>(&'a self, id: NodeId, buffer: &'a mut String) -> Option<&'a str> {
         match self.op(id) {
             Op::Variable | Op::Bound | Op::Apply => Some(&self.symbol(self.symbol_id(id)).name),
             Op::Literal => {
@@ -221,7 +225,7 @@ impl Formula {
                 Some(buffer)
             }
             Op::Theory => Some(self.text(id)).filter(|text| text.starts_with('(')),
-            op => (op.is_indexed() || matches!(op, Op::Numeral | Op::Constant)).then(|| self.text(id)),
+            _ => Some(self.text(id)),
         }
     }
 

@@ -164,6 +164,13 @@ impl Op {
         matches!(self, Op::ReLoop | Op::RePower | Op::Divisible)
     }
 
+    /// Whether its nodes hold a symbol, a word or a text.
+    #[inline]
+    pub(super) fn has_payload(self) -> bool {
+        use Op::*;
+        self.is_indexed() || matches!(self, Variable | Bound | Literal | Numeral | Constant | Apply | Theory)
+    }
+
     pub(crate) fn is_binder(self) -> bool {
         matches!(self, Op::Forall | Op::Exists | Op::Lambda)
     }

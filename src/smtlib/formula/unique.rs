@@ -21,7 +21,7 @@ fn widened(hash: u32) -> u64 {
 
 impl Formula {
     /// The node with these parts, or else the slot where it belongs.
-    #[inline]
+    #[inline(always)]
     pub(in crate::smtlib) fn find(&self, op: Op, payload: u32, arguments: &[NodeId]) -> Result<NodeId, Slot> {
         let same = |id: NodeId| {
             let node = &self.nodes[id.index()];
@@ -50,7 +50,7 @@ impl Formula {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(in crate::smtlib) fn insert(
         &mut self,
         slot: Slot,

@@ -28,7 +28,7 @@ pub(super) struct Reader<'a> {
     scopes: Scopes<'a>,
     repeats: Repeats<'a>,
     /// Literals by their text: files repeat the same few.
-    literals: HashMap<name::Name<'a>, NodeId>,
+    literals: name::ByName<'a, NodeId>,
     macros: Vec<application::Macro>,
     /// Nodes and edges visited so far to expand definitions.
     expansion_work: usize,
@@ -63,13 +63,13 @@ impl<'a> Reader<'a> {
             formula: Formula::with_capacity((text.len() / 32).min(4096)),
             scopes: Scopes::with_capacity((text.len() / 64).min(200)),
             repeats: Repeats::new(text),
-            literals: HashMap::default(),
+            literals: name::ByName::with_capacity(14),
             macros: Vec::new(),
             expansion_work: 0,
             constructors: HashMap::default(),
             status: None,
             leniences: Vec::new(),
-            stacks: term::Stacks::default(),
+            stacks: term::Stacks::with_capacity((text.len() / 32).min(1024)),
         }
     }
 

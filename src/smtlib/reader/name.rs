@@ -1,12 +1,15 @@
-//! A name as the key of a map. Reading looks up every word, and most fit into two integers.
+//! A map from names. Reading looks up every word, and most fit into two integers.
 
-use std::hash::{Hash, Hasher};
+use std::hash::{BuildHasher, Hasher};
+
+use foldhash::fast::RandomState;
+use hashbrown::hash_table::{Entry, HashTable};
 
 /// The ends and the length of a name tell all of it up to here.
 const SHORT: usize = 16;
 
-#[derive(Clone, Copy, Eq)]
-pub(super) struct Name<'a> {
+#[derive(Clone, Copy)]
+struct Name<'a> {
     /// Its first and its last bytes, which may overlap.
     ends: [u64; 2],
     text: &'a [u8],
@@ -14,7 +17,7 @@ pub(super) struct Name<'a> {
 
 impl<'a> Name<'a> {
     #[inline(always)]
-    pub(super) fn new(text: &'a [u8]) -> Self {
+    fn new(text: &'a [u8]) -> Self {
         let ends = if let (Some(&first), Some(&last)) = (text.first_chunk(), text.last_chunk()) {
             [first, last].map(u64::from_le_bytes)
         } else if let (Some(&first), Some(&last)) = (text.first_chunk(), text.last_chunk()) {
@@ -24,23 +27,62 @@ impl<'a> Name<'a> {
         };
         Name { ends, text }
     }
-}
 
-impl PartialEq for Name<'_> {
     #[inline(always)]
-    fn eq(&self, other: &Self) -> bool {
-        (self.ends, self.text.len()) == (other.ends, other.text.len())
+    fn is(&self, other: &Name) -> bool {
+        (self.ends[0], self.ends[1], self.text.len()) == (other.ends[0], other.ends[1], other.text.len())
             && (self.text.len() <= SHORT || self.text == other.text)
+    }
+
+    #[inline(always)]
+    fn hash(&self, state: &RandomState) -> u64 {
+        if self.text.len() > SHORT {
+            return state.hash_one(self.text);
+        }
+        let mut hasher = state.build_hasher();
+        hasher.write_u128(u128::from(self.ends[0]) << 64 | u128::from(self.ends[1]));
+        hasher.finish()
     }
 }
 
-impl Hash for Name<'_> {
+pub(super) struct ByName<'a, T> {
+    entries: HashTable<(Name<'a>, T)>,
+    state: RandomState,
+}
+
+impl<T: Copy> Default for ByName<'_, T> {
+    fn default() -> Self {
+        ByName::with_capacity(0)
+    }
+}
+
+impl<'a, T: Copy> ByName<'a, T> {
+    pub(super) fn with_capacity(names: usize) -> Self {
+        ByName { entries: HashTable::with_capacity(names), state: RandomState::default() }
+    }
+
     #[inline(always)]
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        if self.text.len() <= SHORT {
-            self.ends.into_iter().for_each(|end| state.write_u64(end));
-        } else {
-            state.write(self.text);
+    pub(super) fn get(&self, text: &[u8]) -> Option<T> {
+        let name = Name::new(text);
+        self.entries
+            .iter_hash(name.hash(&self.state))
+            .find(|(known, _)| known.is(&name))
+            .map(|&(_, value)| value)
+    }
+
+    /// Returns the value that it replaces.
+    pub(super) fn insert(&mut self, text: &'a [u8], value: T) -> Option<T> {
+        let (name, state) = (Name::new(text), &self.state);
+        match self.entries.entry(
+            name.hash(state),
+            |(known, _)| known.is(&name),
+            |(known, _)| known.hash(state),
+        ) {
+            Entry::Occupied(mut entry) => Some(std::mem::replace(&mut entry.get_mut().1, value)),
+            Entry::Vacant(entry) => {
+                entry.insert((name, value));
+                None
+            }
         }
     }
 }
@@ -57,7 +99,7 @@ mod tests {
             texts.extend((0..length).map(|odd| (0..length).map(|at| u8::from(at == odd)).collect()));
         }
         for (one, other) in texts.iter().flat_map(|one| texts.iter().map(move |other| (one, other))) {
-            assert_eq!(Name::new(one) == Name::new(other), one == other, "{one:?} and {other:?}");
+            assert_eq!(Name::new(one).is(&Name::new(other)), one == other, "{one:?} and {other:?}");
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::name::Name;
+use super::name::ByName;
 use crate::smtlib::formula::{NodeId, SymbolId};
 use crate::smtlib::operator::Op;
 use crate::smtlib::sort::Sort;
@@ -31,7 +31,7 @@ enum Undo<'a> {
 
 #[derive(Default)]
 pub(super) struct Scopes<'a> {
-    names: HashMap<Name<'a>, Meaning>,
+    names: ByName<'a, Meaning>,
     sorts: HashMap<&'a str, SortMeaning>,
     /// What local binders hide.
     hidden: Vec<(&'a [u8], Meaning)>,
@@ -44,7 +44,7 @@ pub(super) struct Scopes<'a> {
 
 impl<'a> Scopes<'a> {
     pub(super) fn with_capacity(names: usize) -> Self {
-        Scopes { names: HashMap::with_capacity_and_hasher(names, Default::default()), ..Scopes::default() }
+        Scopes { names: ByName::with_capacity(names), ..Scopes::default() }
     }
 
     /// Whether any name may have got another meaning since the last call.
@@ -55,17 +55,17 @@ impl<'a> Scopes<'a> {
     /// Returns the old meaning.
     fn change(&mut self, name: &'a [u8], meaning: Meaning) -> Meaning {
         self.is_settled = false;
-        self.names.insert(Name::new(name), meaning).unwrap_or(Meaning::Free)
+        self.names.insert(name, meaning).unwrap_or(Meaning::Free)
     }
 
     #[inline(always)]
     pub(super) fn meaning(&self, name: &[u8]) -> Meaning {
-        self.names.get(&Name::new(name)).copied().unwrap_or(Meaning::Free)
+        self.names.get(name).unwrap_or(Meaning::Free)
     }
 
     /// Remembers the meaning of a built-in name or a number.
     pub(super) fn remember(&mut self, name: &'a [u8], meaning: Meaning) {
-        self.names.insert(Name::new(name), meaning);
+        self.names.insert(name, meaning);
     }
 
     pub(super) fn bind(&mut self, name: &'a [u8], term: NodeId) {
@@ -80,7 +80,7 @@ impl<'a> Scopes<'a> {
     /// Undoes the local bindings made since `mark`.
     pub(super) fn unbind(&mut self, mark: usize) {
         self.is_settled = false;
-        self.names.extend(self.hidden.drain(mark..).rev().map(|(name, old)| (Name::new(name), old)));
+        self.hidden.drain(mark..).rev().for_each(|(name, old)| _ = self.names.insert(name, old));
     }
 
     pub(super) fn declare(&mut self, name: &'a [u8], meaning: Meaning) {

@@ -2,7 +2,7 @@
 
 use super::Reader;
 use super::application::Head;
-use super::name::Name;
+
 use super::scope::Meaning;
 use crate::smtlib::dialect::{Dialect, looks_legacy};
 use crate::smtlib::error::{Cause, Fault};
@@ -43,6 +43,12 @@ enum Waiting {
 pub(super) struct Stacks {
     frames: Vec<Frame>,
     values: Vec<NodeId>,
+}
+
+impl Stacks {
+    pub(super) fn with_capacity(depth: usize) -> Stacks {
+        Stacks { frames: Vec::with_capacity(depth), values: Vec::with_capacity(depth) }
+    }
 }
 
 impl<'a> Reader<'a> {
@@ -292,7 +298,7 @@ impl<'a> Reader<'a> {
     }
 
     fn literal(&mut self, raw: &'a [u8]) -> Result<NodeId, Fault> {
-        if let Some(&known) = self.literals.get(&Name::new(raw)) {
+        if let Some(known) = self.literals.get(raw) {
             return Ok(known);
         }
         let at = self.lexer.start;
@@ -307,7 +313,7 @@ impl<'a> Reader<'a> {
             self.lenient(at, || "a literal holds a character that is not printable ASCII".into());
         }
         let literal = self.formula.literal(word);
-        self.literals.insert(Name::new(raw), literal);
+        self.literals.insert(raw, literal);
         Ok(literal)
     }
 
