@@ -1,6 +1,7 @@
 //! Checks on 98,083 real instances, against results that were worked out elsewhere. They need the folder
 //! `../shared`, and run with `tests/run -- --ignored`.
 
+use std::collections::HashMap;
 use std::fs;
 use std::sync::OnceLock;
 
@@ -157,8 +158,10 @@ fn published_results_give_the_published_scores() {
 
 #[test]
 #[ignore = "needs ../shared"]
-fn no_answer_of_real_solvers_contradicts_a_known_one() {
-    let sandbox = with_answers();
+fn no_verdict_of_real_solvers_contradicts_a_known_answer() {
+    let sandbox = corpus();
+    let answers = shared("expected/answers.csv");
+    sandbox.shell(&format!("tail -n +2 '{answers}' > known.csv; cut -d, -f1 known.csv > known.txt")).ok();
     sandbox.ok(&[
         "solve",
         "--from",
@@ -168,8 +171,22 @@ fn no_answer_of_real_solvers_contradicts_a_known_one() {
         "--timeout",
         "1",
     ]);
-    let decided = "SELECT count(DISTINCT formula) > 150 FROM results WHERE result IN ('sat', 'unsat')";
-    assert_eq!(sandbox.sql(decided), "true");
+    let (verdicts, known) = (
+        sandbox.sql("SELECT name, verdict FROM verdicts WHERE verdict IS NOT NULL"),
+        sandbox.read("known.csv"),
+    );
+    // A verdict also reaches the copies of an instance, which need not be listed.
+    let answers: HashMap<_, _> = known.lines().filter_map(|line| line.split_once(',')).collect();
+    let judged: Vec<_> = verdicts
+        .lines()
+        .filter_map(|line| line.split_once(','))
+        .filter(|(name, _)| answers.contains_key(name))
+        .collect();
+    assert!(judged.len() > 150);
+    judged.iter().for_each(|(name, verdict)| assert_eq!(answers[name], *verdict, "{name}"));
+
+    // Imported any earlier, the answers would decide the verdicts.
+    sandbox.ok(&["import", "--answers", &shared("expected/answers.csv")]);
     assert_eq!(sandbox.sql(CONTRADICTIONS), "");
 }
 
