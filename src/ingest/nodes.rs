@@ -4,21 +4,11 @@ use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 
 use crate::analysis::Survey;
-use crate::smtlib::Op;
+use crate::smtlib::{Dictionary, Op};
 use crate::store::{Cells, Coded};
 
 /// The dictionary of `occurrences` starts with the counts below this, so that nearly none is looked up.
 const FEW: i64 = 128;
-
-/// Distinct texts, in the order in which they came.
-#[derive(Default)]
-struct Dictionary(IndexSet<String, RandomState>);
-
-impl Dictionary {
-    fn position(&mut self, name: &str) -> u32 {
-        self.0.get_index_of(name).unwrap_or_else(|| self.0.insert_full(name.into()).0) as u32
-    }
-}
 
 pub(super) struct NodeRows {
     ids: Vec<i64>,
@@ -46,7 +36,7 @@ impl NodeRows {
     pub(super) fn with_capacity(rows: usize) -> Self {
         NodeRows {
             ids: Vec::new(),
-            names: Dictionary(Op::ALL.iter().map(|op| op.name().into()).collect()),
+            names: Op::ALL.iter().map(|op| op.name()).collect(),
             texts: Dictionary::default(),
             counts: (0..FEW).collect(),
             formulas: Vec::with_capacity(rows),
@@ -91,13 +81,13 @@ impl NodeRows {
 
     /// In the order of `schemas/nodes.toml`.
     pub(super) fn finish(self) -> Vec<Cells> {
-        let names = Vec::from_iter(self.names.0);
+        let names = self.names.into_texts();
         let columns = [
             Coded::keys(&self.ids, self.formulas),
             Coded::numbers(self.nodes),
             Coded::texts(&names, self.ops),
             Coded::texts(&names, self.sorts),
-            Coded::texts(&Vec::from_iter(self.texts.0), self.values).with_nulls(self.has_value),
+            Coded::texts(&self.texts.into_texts(), self.values).with_nulls(self.has_value),
             Coded::numbers(self.children).in_lists(self.arities),
             Coded::integers(self.counts, self.occurrences),
             Coded::numbers(self.heights),

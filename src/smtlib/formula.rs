@@ -12,6 +12,7 @@ use hashbrown::HashTable;
 use indexmap::IndexSet;
 
 use super::dialect::Word;
+use super::dictionary::Dictionary;
 use super::operator::Op;
 use super::sort::{Sort, Sorts};
 
@@ -123,7 +124,7 @@ pub(crate) struct Formula {
     unique: HashTable<(NodeId, u32)>,
     hasher: RandomState,
     words: IndexSet<Vec<u32>, RandomState>,
-    texts: IndexSet<String, RandomState>,
+    texts: Dictionary,
     pub(crate) sorts: Sorts,
     pub(crate) symbols: Vec<Symbol>,
     pub(crate) commands: Vec<Command>,
@@ -187,7 +188,7 @@ impl Formula {
 
     /// The digits of a numeral, the indices of an operator, or a generic constant or function as it is printed.
     pub(crate) fn text(&self, id: NodeId) -> &str {
-        &self.texts[self.nodes[id.index()].payload as usize]
+        self.texts.text(self.nodes[id.index()].payload)
     }
 
     /// The least and the most repetitions of `re.loop` or `re.^`. Larger numbers become `u64::MAX`.
@@ -313,7 +314,7 @@ impl Formula {
     }
 
     pub(super) fn intern_text(&mut self, text: &str) -> u32 {
-        self.texts.get_index_of(text).unwrap_or_else(|| self.texts.insert_full(text.into()).0) as u32
+        self.texts.position(text)
     }
 
     /// Applies a plain operator. The caller vouches for the sorts.

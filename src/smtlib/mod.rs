@@ -2,6 +2,7 @@
 
 mod check;
 mod dialect;
+mod dictionary;
 mod error;
 mod formula;
 mod lexer;
@@ -22,6 +23,7 @@ mod tests;
 pub(crate) use check::check;
 pub use dialect::Dialect;
 pub(crate) use dialect::{MAX_CHAR, Word, escape};
+pub(crate) use dictionary::Dictionary;
 pub(crate) use error::Cause;
 pub(crate) use formula::{COUNT_CAP, Command, Formula, NodeId, Status, SymbolId, SymbolKind, add_counts};
 pub(crate) use model::Model;
