@@ -77,7 +77,7 @@ fn operators(survey: &Survey, facts: &mut Facts) {
     for &id in &survey.live {
         let (op, occurrences) = (formula.op(id), survey.occurrences(id));
         by_op[op as usize] = add_counts(by_op[op as usize], occurrences);
-        if matches!(op, Op::Mul | Op::Div | Op::Mod) && formula.is_nonlinear(id) {
+        if formula.is_nonlinear(id) {
             nonlinear = add_counts(nonlinear, occurrences);
         }
     }

@@ -74,6 +74,7 @@ impl<'a> Survey<'a> {
         survey
     }
 
+    /// Counts as [`Formula::occurrences`] does, in the same pass as the signs, because ingest waits for both.
     fn go_down(&mut self) {
         let (formula, occurrences, polarity) =
             (self.formula, &mut self.occurrences[..], &mut self.polarity[..]);

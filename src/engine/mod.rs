@@ -159,7 +159,10 @@ impl Engine {
 
     /// Plans a statement. One that defines something is also carried out.
     fn plan(&self, statement: Statement, guarded: bool) -> Result<DataFrame> {
-        let lists_tables = matches!(&statement, Statement::Statement(inner) if matches!(**inner, ast::Statement::ShowTables { .. }));
+        let lists_tables = match &statement {
+            Statement::Statement(inner) => matches!(**inner, ast::Statement::ShowTables { .. }),
+            _ => false,
+        };
         let plan = self.block(self.context.state().statement_to_plan(statement))?;
         if guarded {
             refuse_writes(&plan)?;

@@ -6,6 +6,7 @@ use super::sort::Sort;
 
 impl Formula {
     /// Whether the node multiplies or divides by something other than a constant, or divides by zero.
+    #[inline]
     pub(crate) fn is_nonlinear(&self, id: NodeId) -> bool {
         let constant = |id: NodeId| match self.term(id) {
             (Op::Sub, &[negated]) => self.op(negated) == Op::Numeral,

@@ -115,10 +115,11 @@ impl Coded {
 
     /// A column chunk of one dictionary page and one data page.
     pub(super) fn encode(
-        &self,
+        self,
         column: ColumnDescPtr,
         level: ZstdLevel,
     ) -> Result<(Bytes, ColumnCloseResult)> {
+        let rows_written = self.rows() as u64;
         let (mut data, places) = self.levels();
         self.append_codes(&mut data);
         let compressed = |page: &[u8]| zstd::bulk::compress(page, level.compression_level()).map(Bytes::from);
@@ -141,7 +142,7 @@ impl Coded {
         let first = writer.write_page(CompressedPage::new(dictionary_page, self.dictionary.len()))?;
         let second = writer.write_page(CompressedPage::new(data_page, data.len()))?;
         let chunk = Bytes::from(chunk.into_inner()?);
-        let metadata = ColumnChunkMetaData::builder(column)
+        let mut metadata = ColumnChunkMetaData::builder(column)
             .set_compression(Compression::ZSTD(level))
             .set_encodings(vec![Encoding::PLAIN, Encoding::RLE, Encoding::RLE_DICTIONARY])
             .set_num_values(places as i64)
@@ -149,16 +150,13 @@ impl Coded {
             .set_data_page_offset(second.offset as i64)
             .set_total_compressed_size(chunk.len() as i64)
             .set_total_uncompressed_size((first.uncompressed_size + second.uncompressed_size) as i64);
-        let metadata = self
-            .statistics
-            .iter()
-            .cloned()
-            .fold(metadata, |metadata, known| metadata.set_statistics(known))
-            .build()?;
+        if let Some(statistics) = self.statistics {
+            metadata = metadata.set_statistics(statistics);
+        }
         let closed = ColumnCloseResult {
             bytes_written: chunk.len() as u64,
-            rows_written: self.rows() as u64,
-            metadata,
+            rows_written,
+            metadata: metadata.build()?,
             bloom_filter: None,
             column_index: None,
             offset_index: None,

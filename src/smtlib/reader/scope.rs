@@ -107,7 +107,7 @@ impl<'a> Scopes<'a> {
         (self.depth, self.is_settled) = (depth, false);
         while let Some((_, undo)) = self.declared.pop_if(|(level, _)| !global && *level > depth) {
             match undo {
-                Undo::Name(name, old) => _ = self.change(name, old),
+                Undo::Name(name, old) => _ = self.names.insert(name, old),
                 Undo::Sort(name) => _ = self.sorts.remove(name),
             }
         }

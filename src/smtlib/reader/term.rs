@@ -2,7 +2,6 @@
 
 use super::Reader;
 use super::application::Head;
-
 use super::scope::Meaning;
 use crate::smtlib::dialect::{Dialect, looks_legacy};
 use crate::smtlib::error::{Cause, Fault};
