@@ -29,6 +29,8 @@ pub(super) struct Reader<'a> {
     repeats: Repeats<'a>,
     /// Literals by their text: files repeat the same few.
     literals: name::ByName<'a, NodeId>,
+    /// Bytes of those literals that may be written as escapes.
+    escaped: usize,
     macros: Vec<application::Macro>,
     /// Nodes and edges visited so far to expand definitions.
     expansion_work: usize,
@@ -64,6 +66,7 @@ impl<'a> Reader<'a> {
             scopes: Scopes::with_capacity((text.len() / 64).min(200)),
             repeats: Repeats::new(text),
             literals: name::ByName::with_capacity(14),
+            escaped: 0,
             macros: Vec::new(),
             expansion_work: 0,
             constructors: HashMap::default(),

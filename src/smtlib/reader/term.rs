@@ -11,6 +11,9 @@ use crate::smtlib::operator::Op;
 use crate::smtlib::sexpr::{Sexpr, without_leading_zeros};
 use crate::smtlib::sort::Sort;
 
+/// An escape makes six bytes of one, and all values of a formula share a Parquet page of less than 2 GiB.
+const MAX_ESCAPED: usize = 200_000_000;
+
 /// An open parenthesis that waits for a term.
 struct Frame {
     waiting: Waiting,
@@ -301,6 +304,12 @@ impl<'a> Reader<'a> {
             return Ok(known);
         }
         let at = self.lexer.start;
+        let unprintable = raw.iter().filter(|byte| !(b' '..=b'~').contains(byte)).count();
+        self.escaped += unprintable + memchr::memchr_iter(b'\\', raw).count();
+        if self.escaped > MAX_ESCAPED {
+            let what = "backslashes and bytes other than printable ASCII in the literals of a file";
+            return Err(Cause::Limit { limit: MAX_ESCAPED, what }.at(at));
+        }
         let word = self.dialect.decode(raw).map_err(|cause| cause.at(at))?;
         if looks_legacy(raw) {
             self.formula.legacy_escapes = true;
@@ -308,7 +317,7 @@ impl<'a> Reader<'a> {
                 self.lenient(at, || "a literal holds an escape of 2.5, which 2.6 reads as plain text".into());
             }
         }
-        if !raw.iter().all(|byte| (b' '..=b'~').contains(byte)) {
+        if unprintable > 0 {
             self.lenient(at, || "a literal holds a character that is not printable ASCII".into());
         }
         let literal = self.formula.literal(word);
