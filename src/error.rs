@@ -3,6 +3,8 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use files::FileError;
+
 /// The result of a call that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -52,7 +54,7 @@ pub enum Error {
     /// The results could not be written.
     #[error("cannot write the results: {0}")]
     Output(#[from] io::Error),
-    /// Ctrl-C ended the work.
+    /// The caller stopped the work.
     #[error("interrupted")]
     Interrupted,
 }
@@ -78,24 +80,49 @@ pub(crate) trait AtPath<T> {
 
 impl<T, E: Into<io::Error>> AtPath<T> for Result<T, E> {
     fn at(self, path: &Path) -> Result<T> {
-        self.map_err(|source| Error::File { path: path.into(), source: source.into() })
+        Ok(files::AtPath::at(self, path)?)
     }
 }
 
-/// A name without its case and underscores: `hasWEQ` is `has_weq`.
-pub(crate) fn folded(name: &str) -> String {
-    name.replace('_', "").to_lowercase()
+impl From<FileError> for Error {
+    fn from(error: FileError) -> Error {
+        match error {
+            FileError::System { path, source } => Error::File { path, source },
+            FileError::Content { path, cause } => Error::Input { path, cause },
+        }
+    }
 }
 
-/// Says that `word` is no known `kind`, and which of the `known` is nearest.
-pub(crate) fn unknown<S: AsRef<str>>(kind: &str, word: &str, known: impl IntoIterator<Item = S>) -> String {
-    let wanted = folded(word);
-    let likeness = |name: &S| {
-        let name = folded(name.as_ref());
-        strsim::normalized_damerau_levenshtein(&wanted, &name) + strsim::jaro_winkler(&wanted, &name)
-    };
-    match known.into_iter().map(|name| (likeness(&name), name)).max_by(|a, b| a.0.total_cmp(&b.0)) {
-        Some((_, nearest)) => format!("unknown {kind} `{word}`; the nearest is `{}`", nearest.as_ref()),
-        None => format!("unknown {kind} `{word}`; there is none"),
+impl From<progress::Interrupted> for Error {
+    fn from(_: progress::Interrupted) -> Error {
+        Error::Interrupted
+    }
+}
+
+impl From<plot::DrawingFailed> for Error {
+    fn from(error: plot::DrawingFailed) -> Error {
+        Error::failed(error)
+    }
+}
+
+impl From<runner::Error> for Error {
+    fn from(error: runner::Error) -> Error {
+        match error {
+            runner::Error::Usage(message) => Error::Usage(message),
+            runner::Error::Program(message) => Error::Program(message),
+            runner::Error::File(error) => error.into(),
+            runner::Error::Interrupted(_) => Error::Interrupted,
+            runner::Error::Other(cause) => cause.downcast().map_or_else(Error::failed, |own| *own),
+        }
+    }
+}
+
+impl From<selector::Error> for Error {
+    fn from(error: selector::Error) -> Error {
+        match error {
+            selector::Error::UnfitData(message) => Error::Usage(message),
+            selector::Error::Description(cause) => Error::failed(cause),
+            selector::Error::Interrupted(_) => Error::Interrupted,
+        }
     }
 }

@@ -1,6 +1,8 @@
-//! A columnar analytics engine for SMT-LIB benchmarks, string constraints first.
+//! A columnar analytics engine for SMT-LIB benchmarks and solver results.
 //!
-//! [`Database`] is the front door: it ingests files, and answers SQL and QLANG.
+//! [`Database`] is the one door: it ingests files, answers SQL and QLANG, runs solvers, and does all else that the
+//! command line does. A call takes a struct of options and gives a [`Response`], which holds rows, the files that
+//! were written, and diagnostics.
 //!
 //! ```
 //! use smtquery::{Database, IngestOptions};
@@ -19,31 +21,15 @@
 // Each module imports only modules above it. The blank lines keep rustfmt from sorting them.
 mod error;
 
-mod digest;
-
-mod progress;
-
-mod smtlib;
-
-mod eval;
-
-mod analysis;
-
-mod transform;
-
-mod config;
-
 mod store;
 
 mod ingest;
 
 mod engine;
 
+mod response;
+
 mod qlang;
-
-mod solve;
-
-mod selector;
 
 mod extract;
 
@@ -54,9 +40,18 @@ mod database;
 pub mod cli;
 
 pub use analysis::{Analysis, Node, Value};
-pub use database::Database;
+pub use database::{
+    CheckOptions, Confirm, Database, ExportOptions, ImportOptions, InputChoice, Instances, Keep,
+    PredictOptions, Prediction, QueryOptions, ShrinkOptions, SolverOptions, SqlSession, Topic, TrainOptions,
+};
 /// The DataFusion, and through it the Arrow, whose types this library takes and gives.
 pub use datafusion;
+pub use engine::Batches;
 pub use error::{Error, Result};
+pub use extract::Image;
 pub use ingest::{IngestOptions, IngestSummary};
+pub use progress::{Diagnostic, DiagnosticKind, Event};
+pub use response::{Format, Response};
+pub use runner::slurm::Cluster;
+pub use selector::Report as SelectorReport;
 pub use smtlib::Dialect;

@@ -1,57 +1,33 @@
-//! What the fuzz targets check. The readers are private to smtquery and need no DataFusion, so their source
-//! files are compiled into this crate.
+//! What the fuzz targets check.
 
-// The targets use only a part of each module.
-#![allow(dead_code, unused_imports)]
-
-#[path = "../../src/analysis/mod.rs"]
-mod analysis;
-#[path = "../../src/error.rs"]
-mod error;
-#[path = "../../src/eval/mod.rs"]
-mod eval;
-#[path = "../../src/progress.rs"]
-mod progress;
-#[path = "../../src/smtlib/mod.rs"]
-mod smtlib;
-
+/// The parser of QLANG is private to smtquery and needs no DataFusion, so its files are compiled into this crate.
 #[path = "../../src/qlang"]
+#[allow(dead_code, reason = "the target only parses")]
 mod qlang {
     pub(crate) mod parser;
     mod syntax;
 }
 
-#[path = "../../src/solve"]
-mod solve {
-    mod answer;
-    mod model_check;
-    mod process;
-    mod usage;
+/// What the parser needs of smtquery's errors.
+mod error {
+    pub(crate) type Result<T> = std::result::Result<T, Error>;
 
-    pub(crate) mod import {
-        mod formats;
-
-        pub(crate) fn read(text: &str) {
-            let rows = [formats::results(text), formats::answers(text)].into_iter().flatten().flatten();
-            rows.filter_map(|row| row.seconds).for_each(|time| assert!(time.is_finite() && time >= 0.0));
-        }
-    }
-
-    pub(crate) fn check(formula: &crate::Formula, model: &crate::Model) {
-        let printer = crate::Printer::new(formula);
-        model_check::evaluate(formula, &printer, model);
-        model_check::with_model(formula, &printer, model);
+    #[allow(dead_code, reason = "the target only parses")]
+    pub(crate) enum Error {
+        Usage(String),
+        Other,
     }
 }
 
-use analysis::{Facts, Survey};
-use smtlib::{Dialect, Formula, Model, Printer, read};
+use analysis::{Facts, TermFacts};
+use results::import;
+use smtlib::{Dialect, Model, Printer, read};
 
 /// A script is refused, or else it can be analysed, and what is printed of it can be read again.
 pub fn script(text: &[u8]) {
     for dialect in [Dialect::detect(text), Dialect::Legacy] {
         let Ok(formula) = read(text, dialect) else { continue };
-        Facts::of(&Survey::of(&formula));
+        Facts::of(&TermFacts::of(&formula), text, dialect);
         let Ok(printed) = Printer::new(&formula).script() else { continue };
         let again =
             read(printed.as_bytes(), Dialect::Standard).unwrap_or_else(|cause| panic!("{cause}\n{printed}"));
@@ -67,12 +43,20 @@ pub fn qlang(text: &str) {
 pub fn model(reply: &[u8]) {
     const SCRIPT: &[u8] = b"(declare-const x String) (declare-const n Int) (declare-const r RegLan)
         (declare-fun f (Int) Bool) (assert (or (f n) (str.in_re (str.at x n) r) (< (str.to_int x) n)))";
-    if let Some((model, length)) = Model::read(reply) {
+    let formula = read(SCRIPT, Dialect::Standard).unwrap();
+    if let Some((model, length)) = Model::read(reply, &formula, |symbol| formula.symbol(symbol).name.clone())
+    {
         assert!(length <= reply.len());
-        solve::check(&read(SCRIPT, Dialect::Standard).unwrap(), &model);
+        model.check();
+        model.script();
     }
 }
 
+/// A result file is refused, or else each of its times is one.
 pub fn results(text: &str) {
-    solve::import::read(text);
+    let rows = [import::results(text).map(|results| results.rows), import::answers(text)]
+        .into_iter()
+        .flatten()
+        .flatten();
+    rows.filter_map(|row| row.seconds).for_each(|time| assert!(time.is_finite() && time >= 0.0));
 }

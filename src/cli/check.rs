@@ -1,16 +1,18 @@
 use std::io::Write;
 use std::path::PathBuf;
 
+use datafusion::arrow::array::RecordBatch;
+use foldhash::HashSet;
+use progress::counted;
+
 use super::Done;
 use super::options::DialectChoice;
-use crate::database::Database;
-use crate::error::{Error, Result};
-use crate::progress::counted;
-use crate::smtlib::{self, Dialect};
+use crate::store::Columns;
+use crate::{CheckOptions, Database, Error, Format, Result};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
-    /// The scripts to check
+    /// Scripts, or folders of them
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
     /// How to read string escapes
@@ -19,28 +21,51 @@ pub(super) struct Arguments {
     /// Fail if a file is readable but not strict
     #[arg(long)]
     strict: bool,
+    /// Add SMT-LIB's rules for the header of a benchmark, and fail as --strict does
+    #[arg(long)]
+    submission: bool,
+    /// How the findings are printed; `table` gives a line for each
+    #[arg(long, default_value = "table")]
+    format: Format,
 }
 
 impl Arguments {
     pub(super) fn run(self, database: &Database, out: &mut dyn Write) -> Result<Done> {
-        let (mut unreadable, mut lenient) = (0, 0);
-        for path in &self.files {
-            database.progress.go_on()?;
-            let check = |bytes: Vec<u8>| {
-                smtlib::check(&bytes, self.dialect.fixed().unwrap_or_else(|| Dialect::detect(&bytes)))
-            };
-            let (lines, counter) = match std::fs::read(path).map(check) {
-                Ok(Ok(findings)) if findings.is_empty() => (vec![" ok".into()], &mut 0),
-                Ok(Ok(findings)) => (findings.iter().map(ToString::to_string).collect(), &mut lenient),
-                Ok(Err(error)) => (vec![error.to_string()], &mut unreadable),
-                Err(cause) => (vec![format!(" {cause}")], &mut unreadable),
-            };
-            *counter += 1;
-            lines.iter().try_for_each(|line: &String| writeln!(out, "{}:{line}", path.display()))?;
+        let options = CheckOptions { dialect: self.dialect.fixed(), submission: self.submission };
+        let findings = database.check(&self.files, &options)?.into_batch()?;
+        match self.format {
+            Format::Table => print_lines(&findings, out)?,
+            format => format.write_batch(&findings, out)?,
         }
-        if self.strict && lenient > 0 {
-            return Err(Error::Failed(format!("{} not strict SMT-LIB 2.6", counted(lenient, "file"))));
+        let (file, status) = (findings.texts("file"), findings.texts("status"));
+        let files_that_are = |wanted| {
+            (0..findings.num_rows())
+                .filter(|&row| status(row) == Some(wanted))
+                .map(&file)
+                .collect::<HashSet<_>>()
+                .len()
+        };
+        match files_that_are("faulty") {
+            faulty @ 1.. if self.submission => {
+                Err(Error::Failed(format!("{} not fit for submission", counted(faulty, "file"))))
+            }
+            faulty @ 1.. if self.strict => {
+                Err(Error::Failed(format!("{} not strict SMT-LIB", counted(faulty, "file"))))
+            }
+            _ => Ok(Done::unless(files_that_are("unreadable"))),
         }
-        Ok(Done::unless(unreadable))
     }
+}
+
+/// As compilers print them, so that an editor can jump to each.
+fn print_lines(findings: &RecordBatch, out: &mut dyn Write) -> Result<()> {
+    let [file, cause, term] = ["file", "cause", "term"].map(|name| findings.texts(name));
+    let (line, column) = (findings.ints("line"), findings.ints("column"));
+    for row in 0..findings.num_rows() {
+        let place =
+            line(row).zip(column(row)).map(|(line, column)| format!(":{line}:{column}")).unwrap_or_default();
+        let term = term(row).map(|term| format!(", in `{term}`")).unwrap_or_default();
+        writeln!(out, "{}{place}: {}{term}", file(row).unwrap_or_default(), cause(row).unwrap_or("ok"))?;
+    }
+    Ok(())
 }

@@ -1,8 +1,9 @@
+use std::io::Write;
 use std::path::PathBuf;
 
 use super::options::seconds;
-use crate::database::Database;
-use crate::error::Result;
+use super::{Done, print};
+use crate::{Database, Format, ImportOptions, Result};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -18,10 +19,18 @@ pub(super) struct Arguments {
     /// The files hold known answers, as instance,answer
     #[arg(long, conflicts_with = "timeout")]
     answers: bool,
+    /// Let a path match on its file name alone, whatever the rest of its folder does
+    #[arg(long)]
+    by_file_name: bool,
 }
 
 impl Arguments {
-    pub(super) fn run(self, database: &Database) -> Result<String> {
-        database.import(&self.files, self.answers, self.origin.as_deref(), self.timeout)
+    pub(super) fn run(self, database: &Database, out: &mut dyn Write) -> Result<Done> {
+        let Arguments { files, origin, timeout, answers, by_file_name } = self;
+        print(
+            database.import(&files, &ImportOptions { origin, timeout, answers, by_file_name })?,
+            Format::Table,
+            out,
+        )
     }
 }

@@ -1,17 +1,15 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use super::Done;
 use super::options::DialectChoice;
-use crate::database::Database;
-use crate::error::{Error, Result};
-use crate::ingest::{IngestOptions, IngestSummary};
+use super::{Done, terminal};
+use crate::{Database, Error, IngestOptions, IngestSummary, Result};
 
 const MOST_VANISHED: usize = 20;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
-    /// Folders of SET/TRACK/FILE, single files, or tar archives [default: SMTStore.root of conf.yml]
+    /// Folders of SET/TRACK/FILE, single files, or tar and zip archives [default: SMTStore.root of conf.yml]
     #[arg(value_name = "ROOT")]
     roots: Vec<PathBuf>,
     /// Make ROOT itself one set of this name
@@ -29,7 +27,7 @@ impl Arguments {
     pub(super) fn run(mut self, database: &Database, out: &mut dyn Write) -> Result<Done> {
         if self.roots.is_empty() {
             let usual = Some(PathBuf::from("data/smtfiles")).filter(|usual| usual.is_dir());
-            let root = database.config.smt_store.root.clone().or(usual);
+            let root = database.configured_root().map(PathBuf::from).or(usual);
             self.roots.push(root.ok_or_else(|| {
                 Error::Usage("name a folder to ingest, or set SMTStore.root in conf.yml".into())
             })?);
@@ -49,14 +47,10 @@ impl Arguments {
 /// Ingests, and names the files that are unreadable or gone.
 fn ingest(database: &Database, roots: &[PathBuf], options: &IngestOptions) -> Result<IngestSummary> {
     let summary = database.ingest(roots, options)?;
-    summary.unreadable.iter().for_each(|line| database.progress.note(line));
-    summary
-        .vanished
-        .iter()
-        .take(MOST_VANISHED)
-        .for_each(|name| database.progress.note(&format!("vanished: {name}")));
+    summary.unreadable.iter().for_each(|line| terminal::tell(line));
+    summary.vanished.iter().take(MOST_VANISHED).for_each(|name| terminal::tell(&format!("vanished: {name}")));
     if summary.vanished.len() > MOST_VANISHED {
-        database.progress.note(&format!("vanished: {} more", summary.vanished.len() - MOST_VANISHED));
+        terminal::tell(&format!("vanished: {} more", summary.vanished.len() - MOST_VANISHED));
     }
     Ok(summary)
 }
@@ -67,6 +61,6 @@ pub(super) fn first(database: &Database, roots: &[PathBuf]) -> Result<Done> {
         return Ok(Done::Fully);
     }
     let summary = ingest(database, roots, &IngestOptions::default())?;
-    database.progress.note(&summary.to_string());
+    terminal::tell(&summary.to_string());
     Ok(Done::unless(summary.unreadable.len()))
 }

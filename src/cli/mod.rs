@@ -1,8 +1,9 @@
-//! The command line: arguments, output, progress and the prompt, one subcommand a file. It alone prints
-//! and chooses the exit status.
+//! The command line, one subcommand a file. It parses arguments, calls [`Database`], prints what comes back, and
+//! chooses the exit status.
 
 mod check;
 mod export;
+mod forget;
 mod import;
 mod ingest;
 mod list;
@@ -10,6 +11,7 @@ mod options;
 mod prompt;
 mod qlang;
 mod selector;
+mod shrink;
 mod smtsolver;
 mod solve;
 mod sql;
@@ -22,9 +24,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::config::Config;
-use crate::database::Database;
-use crate::error::{Error, Result};
+use crate::{Database, Error, Format, Response, Result};
 
 /// Ask questions of SMT-LIB benchmarks, in QLANG or SQL
 #[derive(Parser)]
@@ -69,13 +69,17 @@ enum Command {
     Smtsolver(smtsolver::Arguments),
     /// Bring in results that were measured elsewhere, or known answers
     Import(import::Arguments),
+    /// Remove the runs of some solvers
+    Forget(forget::Arguments),
     /// Save a table, or the rows of a query, as Parquet, CSV, JSON Lines or Arrow
     Export(export::Arguments),
     /// Learn which solver to use, and use it
     #[command(subcommand)]
     Selector(selector::Command),
-    /// Report what a strict reader of SMT-LIB 2.6 would refuse
+    /// Report what a strict reader of SMT-LIB would refuse
     Check(check::Arguments),
+    /// Make a file small while a condition holds, or a command behaves the same
+    Shrink(shrink::Arguments),
     /// Show what exists, with a line on each
     List(list::Arguments),
     /// Check the store, and rebuild from its sources what is damaged
@@ -113,15 +117,18 @@ impl Done {
     }
 }
 
+/// Prints `response`.
+fn print(response: Response, format: Format, out: &mut dyn Write) -> Result<Done> {
+    let done = if response.is_partial() { Done::Partly } else { Done::Fully };
+    response.write(format, out).map(|()| done)
+}
+
 /// Runs the command that the arguments of the process give.
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
-    let outcome = stacker::grow(crate::engine::STACK, || {
-        let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
-        let done = run(cli, &mut out);
-        let flushed = out.flush();
-        done.and_then(|done| Ok(flushed.map(|()| done)?))
-    });
+    let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
+    let (done, flushed) = (run(cli, &mut out), out.flush());
+    let outcome = done.and_then(|done| Ok(flushed.map(|()| done)?));
     match outcome {
         Ok(Done::Fully) => ExitCode::SUCCESS,
         Ok(Done::Partly) => 3.into(),
@@ -139,27 +146,30 @@ pub fn main() -> ExitCode {
 
 fn run(cli: Cli, out: &mut dyn Write) -> Result<Done> {
     let mut database = Database::at(&cli.db);
-    database.config = Config::read(cli.confloc.as_deref())?;
-    (database.predicate_folders, database.memory_limit, database.progress) =
-        (cli.udfs, cli.memory_limit, terminal::progress());
+    database.on_progress(terminal::show_progress());
+    database.stop_on(terminal::STOP.clone());
+    database.read_configuration(cli.confloc.as_deref())?;
+    database.limit_memory(cli.memory_limit);
+    cli.udfs.iter().for_each(|folder| database.add_predicates(folder));
     // These may wait for standard input first, and Ctrl-C must end that wait.
-    if !matches!(cli.command, Command::Qlang(_) | Command::Sql(_)) {
-        terminal::catch_interrupts(&database.progress)?;
+    if !matches!(cli.command, Command::Qlang(_) | Command::Sql(_) | Command::Forget(_)) {
+        terminal::catch_interrupts()?;
     }
-    let mut say = |line: String| Ok(writeln!(out, "{line}").map(|()| Done::Fully)?);
     match cli.command {
-        Command::Verify { discard } => say(database.verify(discard)?),
-        Command::Compact => say(database.compact()?),
-        Command::Import(arguments) => say(arguments.run(&database)?),
-        Command::Export(arguments) => say(arguments.run(&database)?),
+        Command::Verify { discard } => print(database.verify(discard)?, Format::Table, out),
+        Command::Compact => print(database.compact()?, Format::Table, out),
+        Command::Import(arguments) => arguments.run(&database, out),
+        Command::Forget(arguments) => arguments.run(&database, out),
+        Command::Export(arguments) => arguments.run(&database, out),
+        Command::Shrink(arguments) => arguments.run(&database, out),
         Command::Ingest(arguments) => arguments.run(&database, out),
-        Command::Qlang(arguments) => arguments.run(&database, out),
-        Command::Sql(arguments) => arguments.run(&database, out),
+        Command::Qlang(arguments) => arguments.run(&database, &cli.db, out),
+        Command::Sql(arguments) => arguments.run(&database, &cli.db, out),
         Command::Solve(arguments) => arguments.run(&database, out),
         Command::Smtsolver(arguments) => arguments.run(&database, out),
         Command::Selector(command) => command.run(&database, out),
         Command::SlurmTask { campaign, first, index } => {
-            crate::solve::slurm::work(&campaign, first + index, &database.progress).map(|()| Done::Fully)
+            database.work_on_slurm_task(&campaign, first + index).map(|()| Done::Fully)
         }
         Command::Check(arguments) => arguments.run(&database, out),
         Command::List(arguments) => arguments.run(&database, out),

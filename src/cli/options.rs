@@ -4,28 +4,9 @@ use std::num::NonZeroUsize;
 
 use clap::{Args, ValueEnum};
 
-use crate::config::time_limit;
-use crate::smtlib::Dialect;
-use crate::solve::{Settings, now};
+pub(super) use runner::{mebibytes, seconds};
 
-pub(super) fn seconds(text: &str) -> Result<f64, &'static str> {
-    time_limit(text.strip_suffix('s').unwrap_or(text).parse().unwrap_or(f64::NAN))
-}
-
-pub(super) fn mebibytes<T: TryFrom<usize>>(text: &str) -> Result<T, &'static str> {
-    let text = text.to_ascii_lowercase();
-    let text = text.trim_end_matches(['i', 'b']);
-    let (number, unit) =
-        text.strip_suffix('g').map_or((text.trim_end_matches('m'), 1.0), |number| (number, 1024.0));
-    let size = number
-        .trim()
-        .parse::<f64>()
-        .ok()
-        .map(|number| number * unit)
-        .filter(|size| (1.0..1e9).contains(size));
-    size.and_then(|size| (size as usize).try_into().ok())
-        .ok_or("a size is a positive number of MiB, or one such as 512M or 2G")
-}
+use crate::{Dialect, InputChoice, Instances, SolverOptions};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub(super) enum DialectChoice {
@@ -50,20 +31,30 @@ impl DialectChoice {
 #[derive(Args)]
 #[command(next_help_heading = "Runs")]
 pub(super) struct Limits {
-    /// The time limit of a run [default: 10]
+    /// The limit on the wall time of a run [default: 10]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     timeout: Option<f64>,
+    /// A limit on the CPU time of a run, over all its threads and processes
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    cpu_timeout: Option<f64>,
     /// The memory limit of a run: MiB, or a size such as 2G [default: 4G]
     #[arg(long, value_name = "SIZE", value_parser = mebibytes::<u32>)]
     memory: Option<u32>,
     /// A deterministic limit, in the solver's own units
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(i64).range(1..))]
     rlimit: Option<i64>,
+    /// Which text a solver gets
+    #[arg(long, default_value = "auto")]
+    input: InputChoice,
+    /// Pin each run to N cores of its own
+    #[arg(long, value_name = "N")]
+    cores: Option<NonZeroUsize>,
 }
 
 impl Limits {
-    pub(super) fn settings(&self) -> Settings {
-        Settings { timeout: self.timeout, memory: self.memory, rlimit: self.rlimit, ..Settings::default() }
+    pub(super) fn options(&self) -> SolverOptions {
+        let &Limits { timeout, cpu_timeout, memory, rlimit, input, cores } = self;
+        SolverOptions { timeout, cpu_timeout, memory, rlimit, input, cores, ..SolverOptions::default() }
     }
 }
 
@@ -72,7 +63,7 @@ impl Limits {
 pub(super) struct Runs {
     /// The solvers to run and show [default: the installed ones]
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
-    pub(super) solvers: Vec<String>,
+    solvers: Vec<String>,
     #[command(flatten)]
     limits: Limits,
     /// How many solvers run at once [default: the cores]
@@ -81,22 +72,44 @@ pub(super) struct Runs {
     /// Keep a solver alive between small instances, with (reset)
     #[arg(long)]
     reuse: bool,
-    /// Measure again, whatever is stored; the median of all runs counts
+    /// Measure again, whatever is stored; the median of all runs gives the time
     #[arg(long)]
     rerun: bool,
-    /// Have N runs of each solver on each formula; the median counts
+    /// Have N runs of each solver on each formula; the median gives the time
     #[arg(long, value_name = "N")]
     repeat: Option<NonZeroUsize>,
+    /// Measure again where an earlier release gave the solver another logic or no attributes
+    #[arg(long)]
+    refresh: bool,
 }
 
 impl Runs {
-    pub(super) fn settings(&self) -> Settings {
-        Settings {
-            jobs: self.jobs,
-            reuse: self.reuse,
-            rerun_before: self.rerun.then(now),
-            repeat: self.repeat,
-            ..self.limits.settings()
+    pub(super) fn options(&self) -> SolverOptions {
+        let &Runs { jobs, reuse, rerun, repeat, refresh, .. } = self;
+        SolverOptions {
+            solvers: self.solvers.clone(),
+            jobs,
+            reuse,
+            rerun,
+            repeat,
+            refresh,
+            ..self.limits.options()
         }
+    }
+}
+
+#[derive(Args)]
+pub(super) struct Selection {
+    /// Sets, tracks, files or @FILE, as after From in QLANG [default: *]
+    #[arg(long, value_name = "D")]
+    from: Option<String>,
+    /// A QLANG condition; Sample and Limit may follow it
+    #[arg(long = "where", value_name = "C")]
+    condition: Option<String>,
+}
+
+impl Selection {
+    pub(super) fn instances(self) -> Instances {
+        Instances { from: self.from, condition: self.condition }
     }
 }

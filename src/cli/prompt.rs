@@ -2,21 +2,19 @@
 
 use std::collections::BTreeSet;
 use std::io::{self, IsTerminal, Write};
+use std::path::Path;
 use std::sync::atomic::Ordering;
 
 use clap::ValueEnum;
+use files::text_of;
+use progress::unknown;
 use rustyline::error::ReadlineError;
 use rustyline::history::FileHistory;
 use rustyline::{CompletionType, Editor};
 
-use super::list::{self, Topic};
-use super::{Done, terminal};
-use crate::config::text_of;
-use crate::database::Database;
-use crate::error::{Error, Result, unknown};
-use crate::extract::Format;
-use crate::qlang::KEYWORDS;
+use super::{Done, list, terminal};
 use crate::store::Columns;
+use crate::{Database, Error, Format, Result, Topic};
 
 const QLANG_HELP: &str = "\
 Select  Name|Hash|Content|COLUMN, ...  From d [Where c] [Sample N [Seed S]] [Limit N]
@@ -39,12 +37,12 @@ pub(super) enum Language {
 }
 
 /// The query of the argument or of standard input. `None` on a terminal, which gets a prompt.
-pub(super) fn given(argument: Option<String>, database: &Database) -> Result<Option<String>> {
+pub(super) fn given(argument: Option<String>) -> Result<Option<String>> {
     let query = match argument {
         None if !io::stdin().is_terminal() => Some(text_of(io::stdin(), "standard input".as_ref())?),
         argument => argument,
     };
-    terminal::catch_interrupts(&database.progress).map(|()| query)
+    terminal::catch_interrupts().map(|()| query)
 }
 
 struct Words(BTreeSet<String>);
@@ -53,9 +51,15 @@ impl Words {
     fn of(language: Language, database: &Database) -> Result<Words> {
         let (keywords, topics): (Vec<&str>, &[Topic]) = match language {
             Language::Qlang => {
-                let topics =
-                    &[Topic::Predicates, Topic::Functions, Topic::Extractors, Topic::Solvers, Topic::Sets];
-                (KEYWORDS.into_iter().chain(["Name", "Hash", "Content"]).collect(), topics)
+                let topics = &[
+                    Topic::Keywords,
+                    Topic::Predicates,
+                    Topic::Functions,
+                    Topic::Extractors,
+                    Topic::Solvers,
+                    Topic::Sets,
+                ];
+                (vec!["Name", "Hash", "Content"], topics)
             }
             Language::Sql => (
                 SQL_KEYWORDS.split(' ').collect(),
@@ -64,7 +68,7 @@ impl Words {
         };
         let mut words: BTreeSet<String> =
             keywords.into_iter().chain(["help", "list", "exit"]).map(String::from).collect();
-        let mut batches = topics.iter().map(|topic| topic.rows(database)).collect::<Result<Vec<_>>>()?;
+        let mut batches = topics.iter().map(|&topic| database.list(topic)).collect::<Result<Vec<_>>>()?;
         if language == Language::Qlang {
             let tracks = "SELECT DISTINCT benchmark || ':' || track AS name FROM instances WHERE track <> ''";
             let columns = "SELECT column_name AS name FROM information_schema.columns WHERE table_name = 'instances' AND column_name <> 'name'";
@@ -119,7 +123,7 @@ fn assist(line: &str, language: Language, database: &Database, out: &mut dyn Wri
         }
         ["list"] => list::print(None, Format::Table, database, out)?,
         ["list" | "help", topic] => {
-            let topics = Topic::value_variants().iter().map(|topic| topic.name());
+            let topics = Topic::value_variants().iter().map(list::name);
             let topic =
                 Topic::from_str(topic, true).map_err(|_| Error::Usage(unknown("topic", topic, topics)))?;
             list::print(Some(topic), Format::Table, database, out)?;
@@ -133,17 +137,18 @@ fn assist(line: &str, language: Language, database: &Database, out: &mut dyn Wri
 pub(super) fn converse(
     language: Language,
     database: &Database,
+    store: &Path,
     out: &mut dyn Write,
     answer: impl Fn(&str, &mut dyn Write) -> Result<()>,
 ) -> Result<Done> {
     let name = if language == Language::Qlang { "qlang" } else { "sql" };
-    let history = database.snapshot()?.folder.join(format!("{name}.history"));
+    let history = store.join(format!("{name}.history"));
     let config = rustyline::Config::builder().completion_type(CompletionType::List).build();
     let mut editor = Editor::<Words, FileHistory>::with_config(config).map_err(Error::failed)?;
     editor.set_helper(Some(Words::of(language, database)?));
     // There is no history at first, and none in a read-only store.
     _ = editor.load_history(&history);
-    database.progress.note("Type `help` for help, and `exit` to leave.");
+    terminal::tell("Type `help` for help, and `exit` to leave.");
     let mut query = String::new();
     loop {
         match editor.readline(&format!("{}> ", if query.is_empty() { name } else { "..." })) {
@@ -166,7 +171,7 @@ pub(super) fn converse(
         };
         out.flush()?;
         outcome.err().iter().for_each(terminal::complain);
-        database.progress.stop.store(false, Ordering::Relaxed);
+        terminal::STOP.store(false, Ordering::Relaxed);
         _ = editor
             .add_history_entry(std::mem::take(&mut query))
             .and_then(|_| editor.append_history(&history));

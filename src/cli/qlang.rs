@@ -1,12 +1,11 @@
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::options::Runs;
 use super::prompt::{self, Language};
-use super::{Done, ingest};
-use crate::database::{Database, QueryOptions, SolverOptions};
-use crate::error::Result;
-use crate::extract::{Format, Image};
+use super::{Done, ingest, print, terminal};
+use crate::{Database, Format, Image, QueryOptions, Result, SolverOptions};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -31,38 +30,30 @@ pub(super) struct Arguments {
     #[arg(long)]
     explain: bool,
     /// Start no solver: use the stored results, and say how many instances lack them
-    #[arg(long, conflicts_with_all = ["rerun", "repeat"])]
+    #[arg(long, conflicts_with_all = ["rerun", "repeat", "refresh"])]
     no_solve: bool,
     #[command(flatten)]
     runs: Runs,
 }
 
 impl Arguments {
-    pub(super) fn run(self, database: &Database, out: &mut dyn Write) -> Result<Done> {
-        let query = prompt::given(self.query, database)?;
+    pub(super) fn run(self, database: &Database, store: &Path, out: &mut dyn Write) -> Result<Done> {
+        let query = prompt::given(self.query)?;
         let ingested = ingest::first(database, &self.data)?;
-        let answer = |query: &str, out: &mut dyn Write| {
-            let solving = SolverOptions {
-                settings: self.runs.settings(),
-                chosen: self.runs.solvers.clone(),
-                no_solve: self.no_solve,
-                cluster: None,
-            };
-            let options = QueryOptions {
-                solving,
-                out: Some(self.out.clone()),
-                force: self.force,
-                format: self.format,
-                image: self.image,
-                explain: self.explain,
-            };
-            database.query(query, &options, out)
+        let solving = SolverOptions { no_solve: self.no_solve, ..self.runs.options() };
+        let mut options = QueryOptions {
+            solving,
+            out: Some(self.out),
+            force: self.force,
+            image: self.image,
+            explain: self.explain,
         };
-        match query {
-            Some(query) => Ok(Done::unless(answer(&query, out)?).max(ingested)),
-            None => {
-                prompt::converse(Language::Qlang, database, out, |query, out| answer(query, out).map(drop))
-            }
+        if let Some(query) = query {
+            return Ok(print(database.query(&query, &options)?, self.format, out)?.max(ingested));
         }
+        options.solving.confirm = Some(Arc::new(terminal::confirm));
+        prompt::converse(Language::Qlang, database, store, out, |query, out| {
+            database.query(query, &options)?.write(self.format, out)
+        })
     }
 }

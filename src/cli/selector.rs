@@ -4,15 +4,12 @@ use std::path::{Path, PathBuf};
 use clap::{Subcommand, ValueEnum};
 use serde_json::json;
 
-use super::options::{DialectChoice, seconds};
-use super::solve::Instances;
-use super::{Done, terminal};
-use crate::database::{Database, Subject};
-use crate::error::{Error, Result};
-use crate::extract::{Format, Output, feature_names};
-use crate::progress::counted;
-use crate::selector::{self, Model, Report, Scenario};
+use progress::counted;
+
+use super::Done;
+use super::options::{DialectChoice, Selection, seconds};
 use crate::store::{Kind, table_of};
+use crate::{Database, Format, PredictOptions, Result, SelectorReport, TrainOptions};
 
 #[derive(Subcommand)]
 pub(super) enum Command {
@@ -51,8 +48,8 @@ pub(super) struct Data {
     #[arg(long, value_name = "A,B", value_delimiter = ',', required = true)]
     solvers: Vec<String>,
     #[command(flatten)]
-    instances: Instances,
-    /// Score all runs as if they had had this time limit [default: the one that they had]
+    selection: Selection,
+    /// Score all runs as if they had had this time limit [default: the smallest that they had]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     timeout: Option<f64>,
     /// Decides the folds and the random trees
@@ -64,40 +61,32 @@ pub(super) struct Data {
 }
 
 impl Data {
-    fn scenario(&self, database: &Database) -> Result<Scenario> {
-        database.scenario(&self.instances.query("Select Name"), &self.solvers, self.timeout)
+    fn options(self) -> TrainOptions {
+        let Data { solvers, selection, timeout, seed, force } = self;
+        TrainOptions { solvers, instances: selection.instances(), timeout, seed, force }
     }
 }
 
 impl Command {
     pub(super) fn run(self, database: &Database, out: &mut dyn Write) -> Result<Done> {
         match self {
-            Command::Predict(predict) => return predict.run(database, out),
-            Command::Train { data, out: path, format } => {
-                let (scenario, mut report) = (data.scenario(database)?, None);
-                database.output(data.force).replace(&path, |file| {
-                    let (model, scores) = selector::train(&scenario, data.seed, &database.progress)?;
-                    report = Some(scores);
-                    serde_json::to_writer(file, &model).map_err(|cause| Error::Output(cause.into()))
-                })?;
-                report.iter().try_for_each(|report| match format {
-                    ReportFormat::Table => print(report, &path, out),
-                    ReportFormat::Json => Ok(writeln!(out, "{:#}", json!(report))?),
-                })?;
-            }
+            Command::Predict(predict) => predict.run(database, out),
             Command::Aslib { data, out: folder } => {
-                let id = folder.file_name().map_or("scenario".into(), |name| name.to_string_lossy());
-                let files = Output::new(&folder, data.force);
-                for (name, text) in selector::aslib(&data.scenario(database)?, &id, data.seed)? {
-                    writeln!(out, "{}", files.write(&[name], text.as_bytes())?.display())?;
+                super::print(database.write_aslib(folder, &data.options())?, Format::Table, out)
+            }
+            Command::Train { data, out: model, format } => {
+                let report = database.train_selector(&model, &data.options())?;
+                match format {
+                    ReportFormat::Table => print(&report, &model, out)?,
+                    ReportFormat::Json => writeln!(out, "{:#}", json!(report))?,
                 }
+                Ok(Done::Fully)
             }
         }
-        Ok(Done::Fully)
     }
 }
 
-fn print(report: &Report, model: &Path, out: &mut dyn Write) -> Result<()> {
+fn print(report: &SelectorReport, model: &Path, out: &mut dyn Write) -> Result<()> {
     let (instances, shapes) = (counted(report.instances, "instance"), counted(report.shapes, "shape"));
     writeln!(out, "{instances} of {shapes}, time limit {} s, cross-validated\n", report.time_limit)?;
     let share = |share: f64| format!("{share:.3}");
@@ -158,34 +147,23 @@ fn pair(text: &str) -> Result<(String, String), &'static str> {
 
 impl Predict {
     fn run(self, database: &Database, out: &mut dyn Write) -> Result<Done> {
-        let model = Model::read(&self.model, &feature_names())?;
-        let solvers = self.run.then(|| database.portfolio_solvers(&model, &self.uses)).transpose()?;
-        let mut unreadable = 0;
-        for path in &self.files {
-            database.progress.go_on()?;
-            let Ok(subject) = Subject::read(path, self.dialect.fixed()).inspect_err(terminal::complain)
-            else {
-                unreadable += 1;
-                continue;
-            };
-            let Some(solvers) = &solvers else {
-                writeln!(out, "{}: {}", path.display(), model.plan(Some(subject.choice(&model))))?;
-                continue;
-            };
-            let run = database.run_portfolio(
-                &model,
-                solvers,
-                &subject,
-                self.timeout.unwrap_or(model.time_limit),
-            )?;
-            let label = if self.files.len() > 1 { format!("{}: ", path.display()) } else { String::new() };
-            writeln!(out, "{label}{}", run.as_ref().map_or("unknown", |run| &run.result))?;
-            run.and_then(|run| run.model)
-                .filter(|_| self.get_model)
-                .iter()
-                .try_for_each(|model| writeln!(out, "{model}"))?;
-            out.flush()?;
-        }
-        Ok(Done::unless(unreadable))
+        let options = PredictOptions {
+            dialect: self.dialect.fixed(),
+            run: self.run,
+            timeout: self.timeout,
+            uses: self.uses,
+        };
+        let response = database.predict(&self.model, &self.files, &options, |prediction| {
+            // On a single file it answers as a solver does.
+            if !self.run || self.files.len() > 1 {
+                write!(out, "{}: ", prediction.file.display())?;
+            }
+            writeln!(out, "{}", prediction.plan.as_deref().or(prediction.answer).unwrap_or_default())?;
+            if let Some(model) = prediction.model.filter(|_| self.get_model) {
+                writeln!(out, "{model}")?;
+            }
+            Ok(out.flush()?)
+        })?;
+        super::print(response, Format::Table, out)
     }
 }

@@ -1,13 +1,11 @@
-use std::io::{self, Write};
+use std::io::Write;
 
-use super::Done;
+use results::Answer;
+
 use super::options::Limits;
-use super::solve::check_runnable;
-use crate::database::{Database, QueryOptions, SolverOptions};
-use crate::engine::literal;
-use crate::error::{Error, Result};
-use crate::solve::{Settings, now};
+use super::{Done, terminal};
 use crate::store::Columns;
+use crate::{Database, Result};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -25,36 +23,20 @@ pub(super) struct Arguments {
 
 impl Arguments {
     pub(super) fn run(self, database: &Database, out: &mut dyn Write) -> Result<Done> {
-        let (chosen, place) = (vec![self.solver], [self.set, self.track, self.file]);
-        check_runnable(database, &chosen)?;
-        let solver = database.roster().solver(&chosen[0])?.name;
-        let settings = Settings { rerun_before: Some(now()), ..self.limits.settings() };
-        let options = QueryOptions {
-            solving: SolverOptions { settings, chosen, ..SolverOptions::default() },
-            ..QueryOptions::default()
-        };
-        let quoted = place.each_ref().map(|part| literal(part)).join(":");
-        database.query(&format!("Extract InstanceTable From {quoted}"), &options, &mut io::sink())?;
-
-        let run = database.sql(&format!(
-            "SELECT error, result, seconds, model, model_check, output FROM instances i \
-             LEFT JOIN runs r ON r.formula = i.formula AND solver = {} WHERE name = {} ORDER BY started DESC LIMIT 1",
-            literal(&solver),
-            literal(&place.join(":"))
-        ))?;
+        let place = [self.set.as_str(), &self.track, &self.file];
+        let run = database.solve_one(&self.solver, place, &self.limits.options())?.into_batch()?;
         let text = |column| run.texts(column)(0);
-        let result = text("result").ok_or_else(|| {
-            Error::Failed(format!("{}:{}", place.join(":"), text("error").unwrap_or_default()))
-        })?;
-        [Some(result), text("model")].into_iter().flatten().try_for_each(|part| writeln!(out, "{part}"))?;
-        text("output")
-            .into_iter()
-            .filter(|_| !matches!(result, "sat" | "unsat"))
-            .for_each(|output| database.progress.note(output));
+        for part in [text("result"), text("model")].into_iter().flatten() {
+            writeln!(out, "{part}")?;
+        }
+        let is_decided = text("result").and_then(Answer::named).is_some_and(Answer::is_decided);
+        if let Some(output) = text("output").filter(|_| !is_decided || run.ints("signal")(0).is_some()) {
+            terminal::tell(output);
+        }
+        let (solver, seconds) =
+            (text("solver").unwrap_or_default(), run.floats("seconds")(0).unwrap_or_default());
         let check = text("model_check").map(|check| format!("; the model is {check}")).unwrap_or_default();
-        database
-            .progress
-            .note(&format!("{solver} took {:.3} s{check}.", run.floats("seconds")(0).unwrap_or_default()));
+        terminal::tell(&format!("{solver} took {seconds:.3} s{check}."));
         Ok(Done::Fully)
     }
 }

@@ -1,11 +1,9 @@
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::prompt::{self, Language};
 use super::{Done, ingest};
-use crate::database::Database;
-use crate::error::Result;
-use crate::extract::Format;
+use crate::{Database, Format, Result};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -26,20 +24,15 @@ fn statements(text: &str) -> Result<String, &'static str> {
 }
 
 impl Arguments {
-    pub(super) fn run(self, database: &Database, out: &mut dyn Write) -> Result<Done> {
-        let query = prompt::given(self.query, database)?;
+    pub(super) fn run(self, database: &Database, store: &Path, out: &mut dyn Write) -> Result<Done> {
+        let query = prompt::given(self.query)?;
         let ingested = ingest::first(database, &self.data)?;
-        // The prompt keeps this engine, and with it the user's own views.
-        let engine = database.engine("")?;
-        let answer = |sql: &str, out: &mut dyn Write| {
-            engine.script(sql, |mut batches| match batches.schema() {
-                definition if definition.fields().is_empty() => batches.try_for_each(|batch| batch.map(drop)),
-                schema => self.format.write(&schema, batches, out),
-            })
-        };
+        let session = database.sql_session()?;
+        let answer =
+            |sql: &str, out: &mut dyn Write| session.run(sql, |response| response.write(self.format, out));
         match query {
             Some(sql) => answer(&sql, out).map(|()| ingested),
-            None => prompt::converse(Language::Sql, database, out, answer),
+            None => prompt::converse(Language::Sql, database, store, out, answer),
         }
     }
 }

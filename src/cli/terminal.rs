@@ -1,17 +1,20 @@
 //! Standard error and signals: progress bars, notes, errors and Ctrl-C.
 
 use std::io::{self, Write};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 use signal_hook::consts::{SIGINT, SIGTERM};
 
-use crate::error::{Error, Result};
-use crate::progress::{Event, Progress};
+use crate::{Error, Event, Result};
+
+/// Ctrl-C sets this, and the database stops on it.
+pub(super) static STOP: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 
 /// A closed standard error is no reason to stop.
-fn tell(text: &str) {
+pub(super) fn tell(text: &str) {
     _ = writeln!(io::stderr(), "{text}");
 }
 
@@ -37,26 +40,36 @@ fn bar(task: &str, total: Option<u64>) -> ProgressBar {
 }
 
 /// Shows a bar if standard error is a terminal, and notes in any case.
-pub(super) fn progress() -> Progress {
+pub(super) fn show_progress() -> impl Fn(Event) + Send + Sync {
     let bars = Mutex::new(Vec::<ProgressBar>::new());
-    let listener = move |event: Event| {
+    move |event: Event| {
         let mut bars = bars.lock().unwrap_or_else(PoisonError::into_inner);
         match (event, bars.last()) {
             (Event::Start { task, total }, _) => bars.push(bar(task, total)),
             (Event::Advance(steps), bar) => bar.into_iter().for_each(|bar| bar.inc(steps)),
             (Event::Finish, _) => bars.pop().iter().for_each(ProgressBar::finish_and_clear),
-            (Event::Note(text), Some(bar)) => bar.suspend(|| tell(text)),
-            (Event::Note(text), None) => tell(text),
+            (Event::Diagnostic(diagnostic), Some(bar)) => bar.suspend(|| tell(&diagnostic.to_string())),
+            (Event::Diagnostic(diagnostic), None) => tell(&diagnostic.to_string()),
+            _ => {}
         }
-    };
-    Progress { listener: Some(Arc::new(listener)), ..Progress::default() }
+    }
+}
+
+/// Asks on standard error, and reads the answer from standard input. Anything but yes is no.
+pub(super) fn confirm(question: &str) -> bool {
+    _ = write!(io::stderr(), "{question} [y/N] ");
+    let mut answer = String::new();
+    if !matches!(io::stdin().read_line(&mut answer), Ok(1..)) {
+        tell("");
+    }
+    ["y", "yes"].iter().any(|yes| yes.eq_ignore_ascii_case(answer.trim())) && !STOP.load(Ordering::Relaxed)
 }
 
 /// The first Ctrl-C asks the work to stop, and a second ends the process.
-pub(super) fn catch_interrupts(progress: &Progress) -> Result<()> {
+pub(super) fn catch_interrupts() -> Result<()> {
     [SIGINT, SIGTERM].into_iter().try_for_each(|signal| {
-        signal_hook::flag::register_conditional_shutdown(signal, 128 + signal, progress.stop.clone())
+        signal_hook::flag::register_conditional_shutdown(signal, 128 + signal, STOP.clone())
             .map_err(Error::failed)?;
-        signal_hook::flag::register(signal, progress.stop.clone()).map(drop).map_err(Error::failed)
+        signal_hook::flag::register(signal, STOP.clone()).map(drop).map_err(Error::failed)
     })
 }

@@ -1,107 +1,112 @@
-//! One QLANG query from its text to its output. Every name is checked before any work starts.
+//! One QLANG query from its text to its result. Every name is checked before any work starts.
 
 use std::io::Write;
-use std::path::PathBuf;
 
-use super::panel::distinct;
-use super::session::Session;
-use super::{Database, SolverOptions};
+use datafusion::logical_expr::LogicalPlanBuilder;
+
+use super::execution::Execution;
+use super::solvers::distinct;
+use super::{Database, QueryOptions};
+use crate::engine::Engine;
 use crate::error::Result;
-use crate::extract::{EXTRACTORS, Extractor, Format, Image, Job, Output, Parameter, Shows, Tally};
-use crate::qlang::{self, Action, Call, Entrant, Plan, Selection};
+use crate::extract::{EXTRACTORS, Extractor, Job, Output, Parameter, SetCounts, Shows};
+use crate::qlang::{self, Action, Call, NamedSolver, Plan, Selection, instance};
+use crate::response::{Format, Response};
 
-#[derive(Debug, Clone, Default)]
-pub(crate) struct QueryOptions {
-    pub(crate) solving: SolverOptions,
-    /// Where extractors write; `output` by default.
-    pub(crate) out: Option<PathBuf>,
-    pub(crate) force: bool,
-    pub(crate) format: Format,
-    pub(crate) image: Image,
-    /// Prints the SQL and does nothing else.
-    pub(crate) explain: bool,
-}
-
+/// What a query does with the instances that it selects.
 enum Goal {
-    /// The SQL, and whether it has one column only.
-    Select(String, bool),
+    Select(LogicalPlanBuilder),
     Extract(Extraction),
 }
 
+/// An extractor with its arguments.
 struct Extraction {
     extractor: &'static Extractor,
     columns: Vec<String>,
     counts: Vec<u64>,
     /// `None` for those that have stored results.
-    solvers: Option<Vec<Entrant>>,
+    solvers: Option<Vec<NamedSolver>>,
 }
 
 impl Database {
-    /// Returns for how many instances a function of `Apply` failed.
-    pub(crate) fn query(&self, text: &str, options: &QueryOptions, out: &mut dyn Write) -> Result<usize> {
-        let query = qlang::parse(text)?;
-        let mut session = Session::new(self, &query, &options.solving)?;
-        let (before, after) =
-            session.planning(|planner| Ok((planner.originals()?, planner.transformed()?)))?;
-        let steps = query.functions.iter().map(|call| session.step(call)).collect::<Result<Vec<_>>>()?;
-        let last = if steps.is_empty() { &before } else { &after };
-        session.panel.chosen()?;
-        let goal = match &query.action {
-            Action::Select(words) => Goal::Select(
-                session.planning(|planner| planner.select(words, &last.selection))?,
-                words.len() == 1,
-            ),
-            Action::Extract(call) => Goal::Extract(session.extraction(call, [&before, &after])?),
-        };
-        if options.explain {
-            return explain(&goal, &before, !steps.is_empty(), out).map(|()| 0);
-        }
+    /// Answers a QLANG query. Solvers run if it needs them.
+    pub fn query(&self, query: &str, options: &QueryOptions) -> Result<Response> {
+        self.respond(|database| {
+            Execution::new(database, &qlang::parse(query)?, &options.solving)?.answer(options)
+        })
+    }
 
-        session.meet(&before.demands)?;
-        let (mut passed_over, mut failed) = (Tally::default(), 0);
-        if !steps.is_empty() {
-            let mut entrants = after
-                .demands
-                .iter()
-                .map(|demand| session.needed(demand))
-                .collect::<Result<Vec<_>>>()?
-                .concat();
-            if let Goal::Extract(extraction) = &goal {
-                entrants.extend(extraction.solvers.iter().flatten().cloned());
-            }
-            passed_over = Tally::of(&session.engine, &before.selection)?.rest();
-            failed =
-                session.derive(&before.selection, &steps, entrants.iter().any(|entrant| entrant.runnable))?;
-            session.meet(&after.demands)?;
-        }
-        match goal {
-            Goal::Select(sql, single) => session.engine.script(&sql, |batches| match options.format {
-                Format::Table if single => Format::lines(batches, out),
-                format => format.write(&batches.schema(), batches, out),
-            })?,
-            Goal::Extract(extraction) => {
-                session.extract(extraction, &last.selection, passed_over, options, out)?
-            }
-        }
-        Ok(failed)
+    /// Answers a QLANG query, and writes to `out` what the command `smtquery qlang` would print.
+    /// Solvers run if the query needs them, and files go to the folder `output`.
+    pub fn qlang(&self, query: &str, out: &mut dyn Write) -> Result<()> {
+        self.query(query, &QueryOptions::default())?.write(Format::Table, out)
     }
 }
 
-fn explain(goal: &Goal, plan: &Plan, applies: bool, out: &mut dyn Write) -> Result<()> {
-    let sql = match goal {
-        _ if applies => {
-            format!("-- The instances that go into Apply.\n{}\nORDER BY i.name", plan.selection.sql("i.name"))
+fn explain(goal: Goal, selection: &Selection, has_apply: bool) -> Result<String> {
+    let plan = match goal {
+        Goal::Select(plan) if !has_apply => plan,
+        Goal::Extract(extraction) if !has_apply && extraction.extractor.name == "Count" => {
+            selection.counts()?
         }
-        Goal::Select(sql, _) => sql.clone(),
-        Goal::Extract(extraction) if extraction.extractor.name == "Count" => plan.selection.tally(),
-        Goal::Extract(_) => plan.selection.sql("i.name") + "\nORDER BY i.name",
+        _ => selection.in_order([instance("name")])?,
     };
-    Ok(writeln!(out, "{sql};")?)
+    let comment = if has_apply { "-- The instances that go into Apply.\n" } else { "" };
+    Ok(format!("{comment}{};", Engine::sql_of(plan)?))
 }
 
-impl Session<'_> {
-    fn extraction(&self, call: &Call, plans: [&Plan; 2]) -> Result<Extraction> {
+impl Execution<'_> {
+    pub(super) fn answer(mut self, options: &QueryOptions) -> Result<Response> {
         let query = self.query;
+        let (before, after) = self.planning(|planner| Ok((planner.originals()?, planner.transformed()?)))?;
+        let functions =
+            query.functions.iter().map(|call| self.function_call(call)).collect::<Result<Vec<_>>>()?;
+        let last = if functions.is_empty() { &before.selection } else { &after.selection };
+        self.solvers.chosen()?;
+        let goal = match &query.action {
+            Action::Select(words) => Goal::Select(self.planning(|planner| planner.select(words, last))?),
+            Action::Extract(call) => Goal::Extract(self.extraction(call, [&before, &after])?),
+        };
+        if options.explain {
+            return Ok(Response::default().with_summary(explain(
+                goal,
+                &before.selection,
+                !functions.is_empty(),
+            )?));
+        }
+
+        self.do_runs(&before.needed_runs)?;
+        let mut passed_over = SetCounts::default();
+        if !functions.is_empty() {
+            passed_over = SetCounts::of(&self.engine, &before.selection)?.rest();
+            let are_solved = self.solves_transformed(&after, &goal)?;
+            self.apply(&before.selection, &functions, are_solved)?;
+            self.do_runs(&after.needed_runs)?;
+        }
+        match goal {
+            Goal::Select(plan) => {
+                let is_list = plan.schema().fields().len() == 1;
+                let rows = self.engine.run(plan)?.keeping(self.transformed);
+                Ok(Response { rows: Some(rows), is_list, ..Response::default() })
+            }
+            Goal::Extract(extraction) => self.extract(extraction, last, passed_over, options),
+        }
+    }
+
+    /// Whether some solver may be started on the results of `Apply`.
+    fn solves_transformed(&self, after: &Plan, goal: &Goal) -> Result<bool> {
+        let mut solvers = Vec::new();
+        for needed in &after.needed_runs {
+            solvers.extend(self.solvers_for(needed)?);
+        }
+        if let Goal::Extract(extraction) = goal {
+            solvers.extend(extraction.solvers.iter().flatten().cloned());
+        }
+        Ok(solvers.iter().any(|solver| solver.is_runnable))
+    }
+
+    fn extraction(&self, call: &Call, plans: [&Plan; 2]) -> Result<Extraction> {
+        let (query, options) = (self.query, self.solvers.options);
         let extractor = query.find("extractor", &call.name, EXTRACTORS, |extractor| extractor.name)?;
         query.check_arguments(call, &extractor.parameter_names())?;
         let (mut columns, mut counts, mut solvers) = (Vec::new(), Vec::new(), Vec::new());
@@ -111,17 +116,19 @@ impl Session<'_> {
                     columns.push(self.planning(|planner| Ok(planner.column(word)?.0.to_owned()))?)
                 }
                 Parameter::Count => counts.push(query.number(word, 1..=100_000)?),
-                Parameter::Solver => solvers.push(query.at(word, self.panel.entrant(&word.text))?),
+                Parameter::Solver => solvers.push(query.at(word, self.solvers.named(&word.text))?),
             }
         }
-        let named: Vec<Entrant> =
-            plans.iter().flat_map(|plan| &plan.demands).flat_map(|demand| demand.solvers.clone()).collect();
-        let only_stored = self.panel.options.no_solve
-            || (!named.is_empty() && named.iter().all(|entrant| !entrant.runnable));
+        let needed_runs = plans.iter().flat_map(|plan| &plan.needed_runs);
+        let in_conditions: Vec<NamedSolver> = needed_runs.flat_map(|needed| needed.solvers.clone()).collect();
+        let names_only_stored =
+            !in_conditions.is_empty() && in_conditions.iter().all(|solver| !solver.is_runnable);
         let solvers = match extractor.shows {
             Shows::Nobody => Some(solvers),
-            _ if !self.panel.options.chosen.is_empty() => Some(self.panel.chosen()?),
-            Shows::Solvers if !only_stored => Some(distinct([self.panel.jury()?, named].concat())),
+            _ if !options.solvers.is_empty() => Some(self.solvers.chosen()?),
+            Shows::Solvers if !options.no_solve && !names_only_stored => {
+                Some(distinct([self.solvers.chosen_or_default()?, in_conditions].concat()))
+            }
             Shows::Solvers | Shows::Stored => None,
         };
         Ok(Extraction { extractor, columns, counts, solvers })
@@ -129,33 +136,29 @@ impl Session<'_> {
 
     fn extract(
         &mut self,
-        extraction: Extraction,
+        Extraction { extractor, columns, counts, solvers }: Extraction,
         selection: &Selection,
-        passed_over: Tally,
+        passed_over: SetCounts,
         options: &QueryOptions,
-        out: &mut dyn Write,
-    ) -> Result<()> {
-        let Extraction { extractor, columns, counts, solvers } = extraction;
+    ) -> Result<Response> {
         let solvers = solvers.map_or_else(|| self.with_results(selection), Ok)?;
         self.solve(selection, &solvers)?;
-        if self.panel.options.cluster.as_ref().is_some_and(|cluster| cluster.detach) {
-            return Ok(());
+        if self.solvers.options.cluster.as_ref().is_some_and(|cluster| cluster.detach) {
+            return Ok(Response::default());
         }
-        (extractor.run)(&mut Job {
+        (extractor.run)(&Job {
             engine: &self.engine,
             selection,
             query: &self.query.text,
             columns: &columns,
             counts: &counts,
             solvers: &solvers,
-            runnable: &self.panel.solvers(&solvers),
-            roster: &self.panel.roster,
-            settings: &self.panel.settings,
+            runnable: &self.solvers.programs(&solvers),
+            definitions: &self.solvers.definitions,
+            settings: &self.solvers.settings,
             passed_over,
-            format: options.format,
             image: options.image,
             files: Output::new(options.out.as_deref().unwrap_or("output".as_ref()), options.force),
-            out,
             progress: &self.database.progress,
         })
     }

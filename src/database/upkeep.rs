@@ -1,119 +1,74 @@
-//! Changes to a store other than ingesting: upgrades, imports, settling runs, compacting and repairs.
+//! Keeps a store in order: settling runs, compacting and repairs.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+
+use progress::{Progress, counted};
+use serde_json::json;
 
 use super::Database;
-use crate::engine::{Engine, Extensions};
 use crate::error::{Error, Result};
-use crate::progress::{Progress, counted};
-use crate::store::{Snapshot, Table, Transaction};
-use crate::{ingest, solve};
+use crate::ingest;
+use crate::response::Response;
+use crate::store::{Kind, Snapshot, Table, Transaction, table_of};
 
 /// Nothing else in the store can bring these back.
 const MEASURED: [Table; 4] = [Table::Runs, Table::Stats, Table::Answers, Table::Derivations];
 
 impl Database {
-    /// The store as it is now. Facts that an older release computed are computed again first.
-    pub(crate) fn snapshot(&self) -> Result<Snapshot> {
-        let snapshot = Snapshot::open(&self.folder)?;
-        if !snapshot.manifest.is_stale() {
-            return Ok(snapshot);
-        }
-        let mut transaction = Transaction::begin(&self.folder, &self.progress)?;
-        if !transaction.snapshot.manifest.is_stale() {
-            return Ok(transaction.snapshot);
-        }
-        self.progress.note("The store is from an older release; computing its facts again from its sources.");
-        transaction.absorb_journals()?;
-        ingest::rebuild(&mut transaction, &self.progress)?;
-        solve::mark_outdated(&mut transaction)?;
-        transaction.manifest().analyses.clear();
-        transaction.mark_current();
-        self.commit_judged(transaction)
-    }
-
-    fn begin(&self) -> Result<Transaction> {
+    pub(super) fn begin(&self) -> Result<Transaction> {
         self.snapshot()?;
         Transaction::begin(&self.folder, &self.progress)
     }
 
-    /// Commits with the rows of `outcomes` stored, so that no query has to judge the runs again.
-    fn commit_judged(&self, mut transaction: Transaction) -> Result<Snapshot> {
-        transaction.absorb_journals()?;
-        let snapshot = &transaction.snapshot;
-        let unjudged = snapshot.manifest.segments(Table::Outcomes).is_empty()
-            && !snapshot.manifest.segments(Table::Runs).is_empty();
-        if unjudged {
-            // Readers pass over the stored rows while a journal has further runs.
-            let extensions = Extensions {
-                memory_limit: self.memory_limit,
-                without_journals: true,
-                ..Extensions::default()
-            };
-            let outcomes = Engine::new(snapshot.clone(), extensions)?
-                .collect("SELECT * FROM outcomes ORDER BY solver, formula")?;
-            let groups = (0..outcomes.num_rows())
-                .step_by(1 << 16)
-                .map(|first| outcomes.slice(first, (outcomes.num_rows() - first).min(1 << 16)));
-            transaction.append(Table::Outcomes, &groups.collect::<Vec<_>>())?;
-        }
-        transaction.commit()
-    }
-
     /// Moves the runs of campaigns that have ended into segments. Until then readers include the journals.
-    pub(crate) fn settle(&self) -> Result<()> {
-        self.commit_judged(self.begin()?).map(drop)
+    pub(super) fn settle(&self) -> Result<Snapshot> {
+        self.begin()?.commit_judged()
     }
 
-    /// Fetches the results of the campaigns on a cluster; with `wait`, all of them.
-    pub(crate) fn collect(&self, wait: bool) -> Result<()> {
-        solve::slurm::collect(&self.snapshot()?, wait, &self.progress)?;
-        self.settle()
+    /// Merges small segments, and drops the formulas that nothing uses. The one row has `segments_before`,
+    /// `segments_after` and `dropped_formulas`.
+    pub fn compact(&self) -> Result<Response> {
+        self.respond(|database| {
+            let mut transaction = database.begin()?;
+            let before = transaction.snapshot.manifest.all_segments().count();
+            transaction.absorb_journals()?;
+            let dropped = ingest::drop_unused(&mut transaction, &database.progress)?;
+            let after = transaction.commit_judged()?.manifest.all_segments().count();
+            let columns =
+                ["segments_before", "segments_after", "dropped_formulas"].map(|name| (name, Kind::Int));
+            let summary = format!(
+                "{} became {after}; dropped {}",
+                counted(before, "segment"),
+                counted(dropped, "unused formula")
+            );
+            Ok(Response::of_batch(table_of(&columns, [json!([before, after, dropped])])?)
+                .with_summary(summary))
+        })
     }
 
-    /// Imports results, or with `answers` known answers. Returns a summary.
-    pub(crate) fn import(
-        &self,
-        files: &[PathBuf],
-        answers: bool,
-        origin: Option<&str>,
-        time_limit: Option<f64>,
-    ) -> Result<String> {
-        let mut transaction = self.begin()?;
-        let (summary, changed) = if answers {
-            solve::import_answers(&mut transaction, files, origin, &self.progress)?
-        } else {
-            solve::import_results(&mut transaction, files, origin, time_limit, &self.progress)?
-        };
-        if changed {
-            self.commit_judged(transaction)?;
-        }
-        Ok(summary)
+    /// Reads every segment, and rebuilds the damaged ones that follow from the sources. With `discard` it drops
+    /// damaged runs and answers, which cannot be rebuilt. The rows name each `damaged` file.
+    pub fn verify(&self, discard: bool) -> Result<Response> {
+        self.respond(|database| {
+            let snapshot = Snapshot::open(&database.folder)?;
+            let damaged = damaged_files(&snapshot, &database.progress)?;
+            snapshot.journal_runs()?;
+            let summary = if damaged.is_empty() {
+                format!("{} intact", counted(snapshot.manifest.all_segments().count(), "segment"))
+            } else {
+                database.repair(&damaged, discard)?;
+                format!(
+                    "{} {}",
+                    counted(damaged.len(), "damaged segment"),
+                    if discard { "rebuilt or dropped" } else { "rebuilt" }
+                )
+            };
+            let rows = table_of(&[("damaged", Kind::Text)], damaged.iter().map(|file| json!([file])))?;
+            Ok(Response::of_batch(rows).with_summary(summary))
+        })
     }
 
-    pub(crate) fn compact(&self) -> Result<String> {
-        let mut transaction = self.begin()?;
-        let before = transaction.snapshot.manifest.all_segments().count();
-        transaction.absorb_journals()?;
-        let dropped = ingest::drop_unused(&mut transaction, &self.progress)?;
-        let after = self.commit_judged(transaction)?.manifest.all_segments().count();
-        Ok(format!(
-            "{} became {after}; dropped {}",
-            counted(before, "segment"),
-            counted(dropped, "unused formula")
-        ))
-    }
-
-    /// Reads every segment, and rebuilds the damaged ones that follow from the sources. With `discard`,
-    /// drops damaged runs and answers. Returns a summary.
-    pub(crate) fn verify(&self, discard: bool) -> Result<String> {
-        let snapshot = Snapshot::open(&self.folder)?;
-        let damaged = damaged_files(&snapshot, &self.progress)?;
-        snapshot.journals()?.iter().try_for_each(|journal| snapshot.read_journal(journal).map(drop))?;
-        if damaged.is_empty() {
-            return Ok(format!("{} intact", counted(snapshot.manifest.all_segments().count(), "segment")));
-        }
+    fn repair(&self, damaged: &BTreeSet<String>, discard: bool) -> Result<()> {
         let mut transaction = Transaction::begin(&self.folder, &self.progress)?;
         let manifest = transaction.manifest();
         let is_hit =
@@ -142,15 +97,12 @@ impl Database {
         if hit.contains(&Table::Files) {
             ingest::recover_files(&mut transaction)?;
         }
-        if hit.contains(&Table::Instances) || Table::ANALYSED.iter().any(|table| hit.contains(table)) {
+        if transaction.snapshot.manifest.is_stale() {
+            self.upgrade(&mut transaction)?;
+        } else if hit.contains(&Table::Instances) || Table::ANALYSED.iter().any(|table| hit.contains(table)) {
             ingest::rebuild(&mut transaction, &self.progress)?;
         }
-        self.commit_judged(transaction)?;
-        Ok(format!(
-            "{} {}",
-            counted(damaged.len(), "damaged segment"),
-            if discard { "rebuilt or dropped" } else { "rebuilt" }
-        ))
+        transaction.commit_judged().map(drop)
     }
 }
 

@@ -4,6 +4,7 @@ use std::sync::{Arc, PoisonError};
 
 use datafusion::arrow::datatypes::{DataType, Schema, SchemaRef};
 use datafusion::catalog::TableProvider;
+use datafusion::datasource::MemTable;
 use datafusion::execution::FunctionRegistry;
 use datafusion::prelude::{DataFrame, JoinType, cast, ident};
 use datafusion::sql::parser::DFParser;
@@ -13,7 +14,7 @@ use datafusion::sql::sqlparser::tokenizer::{Token, Tokenizer};
 use super::segments::Segments;
 use super::{Engine, Form, Predicate, inlined, regex_functions};
 use crate::error::{Error, Result};
-use crate::store::{Computed, Kind, Run, Segment, Table};
+use crate::store::{Computed, Kind, RunFields, Segment, Table, run_batch};
 
 impl Engine {
     /// Provides whatever `sql` names.
@@ -43,6 +44,12 @@ impl Engine {
         Ok(())
     }
 
+    /// The table or the predicate's view of this name.
+    pub(super) fn provider(&self, name: &str) -> Result<Arc<dyn TableProvider>> {
+        self.provide(name, false)?;
+        self.block(self.context.table_provider(name))
+    }
+
     /// Makes sure that the predicate plans, and says what it is.
     pub(crate) fn prepare(&self, predicate: &Predicate) -> Result<Form> {
         self.provide(&predicate.name, true)?;
@@ -61,7 +68,8 @@ impl Engine {
             return Ok(());
         }
         let outcome = match (Table::named(word), predicate) {
-            (Some(table), _) => self
+            // Only the name of a later table is free for a predicate, which then hides the table.
+            (Some(table), None) => self
                 .table(table)
                 .and_then(|provider| Ok(self.context.register_table(word, provider).map(drop)?)),
             (_, Some(predicate)) if predicate.name == word => {
@@ -78,7 +86,7 @@ impl Engine {
         outcome.inspect_err(|_| provided().retain(|known| known.trim_end_matches("()") != word))
     }
 
-    fn frame(&self, sql: &str) -> Result<DataFrame> {
+    pub(super) fn frame(&self, sql: &str) -> Result<DataFrame> {
         self.provide_all(sql)?;
         self.plan(DFParser::parse_sql(sql)?.pop_front().ok_or_else(|| Error::failed("no statement"))?, false)
     }
@@ -137,12 +145,15 @@ impl Engine {
         let stored = self.stored(table.schema(), segments);
         let view = match table {
             Table::Edges => include_str!("views/edges.sql"),
-            Table::Features => include_str!("views/features.sql"),
+            Table::Operators => include_str!("views/operators.sql"),
+            Table::Features => return self.features(),
             Table::Results => include_str!("views/results.sql"),
             Table::Verdicts => include_str!("views/verdicts.sql"),
-            // Writers store the rows of this view, and drop them whenever runs or answers change.
-            Table::Outcomes if segments.is_empty() || !self.journals()?.is_empty() => {
-                include_str!("views/outcomes.sql")
+            // Writers store the rows of this table, and drop them whenever runs or answers change.
+            Table::Outcomes if segments.is_empty() || !self.snapshot.journals()?.is_empty() => {
+                let outcomes =
+                    self.snapshot.judged(&self.snapshot.runs(RunFields::WithoutTexts, |_, _| true)?)?;
+                return Ok(Arc::new(MemTable::try_new(table.schema(), vec![outcomes])?));
             }
             Table::Runs | Table::Stats => return self.with_journals(table, stored),
             Table::Instances | Table::Formulas if self.analyses().next().is_some() => {
@@ -158,30 +169,29 @@ impl Engine {
         Ok(self.frame(view)?.select(columns)?.into_view())
     }
 
-    fn journals(&self) -> Result<Vec<String>> {
-        if self.extensions.without_journals { Ok(Vec::new()) } else { self.snapshot.journals() }
+    fn features(&self) -> Result<Arc<dyn TableProvider>> {
+        let instances =
+            self.stored(Table::Instances.schema(), self.snapshot.manifest.segments(Table::Instances));
+        let readable = self.context.read_table(instances)?.filter(ident("error").is_null())?;
+        Ok(readable.select(Table::Features.columns().iter().map(|column| ident(&column.name)))?.into_view())
     }
 
     fn with_journals(&self, table: Table, stored: Arc<dyn TableProvider>) -> Result<Arc<dyn TableProvider>> {
-        let runs = self
-            .journals()?
-            .iter()
-            .map(|file| self.snapshot.read_journal(file))
-            .collect::<Result<Vec<_>>>()?
-            .concat();
+        let runs = self.snapshot.journal_runs()?;
         if runs.is_empty() {
             return Ok(stored);
         }
         Ok(self
             .context
             .read_table(stored)?
-            .union(self.context.read_batch(Run::batch(table, &runs)?)?)?
+            .union(self.context.read_batch(run_batch(table, &runs)?)?)?
             .into_view())
     }
 
     fn with_analyses(&self, stored: Arc<dyn TableProvider>) -> Result<Arc<dyn TableProvider>> {
         let mut frame = self.context.read_table(stored)?;
         for (name, computed) in self.analyses() {
+            frame = frame.with_column_renamed(name, &self.built_in_column(name))?;
             let schema = Schema::new(vec![Kind::Int.field("formula"), computed.kind.field("value")]);
             let values = self.context.read_table(self.stored(schema.into(), &computed.segments))?;
             let values =

@@ -1,40 +1,38 @@
-//! DataFusion over one snapshot of the store. Imports `smtlib`, `eval`, `config` and `store`.
+//! DataFusion over one snapshot of the store. It builds on `store`, and knows nothing of QLANG.
 //!
 //! Tables, views and functions are registered when a statement first names them, which keeps a small
 //! query within milliseconds.
 
+mod batches;
 mod catalog;
 mod inlined;
 mod memory;
+mod plans;
 mod predicates;
 pub(crate) mod regex_functions;
 mod segments;
 
 use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
-use std::sync::{Arc, Mutex, OnceLock};
-use std::time::Duration;
+use std::sync::{Arc, Mutex, PoisonError};
 
-use datafusion::arrow::array::RecordBatch;
-use datafusion::arrow::compute::concat_batches;
-use datafusion::arrow::datatypes::SchemaRef;
+use datafusion::common::TableReference;
 use datafusion::common::tree_node::TreeNodeRecursion;
+use datafusion::execution::SessionStateBuilder;
 use datafusion::execution::runtime_env::RuntimeEnvBuilder;
-use datafusion::execution::{SendableRecordBatchStream, SessionStateBuilder};
 use datafusion::logical_expr::{DdlStatement, LogicalPlan, ScalarUDF};
 use datafusion::prelude::{DataFrame, SessionConfig, SessionContext, ident};
 use datafusion::sql::parser::{DFParserBuilder, Statement};
 use datafusion::sql::sqlparser::ast;
-use futures::StreamExt;
 
+pub use batches::Batches;
+pub(crate) use batches::with_large_stack;
+pub(crate) use plans::{column, scan};
 pub(crate) use predicates::{Form, Predicate, Predicates};
 
 use crate::error::{Error, Result};
-use crate::progress::Progress;
 use crate::store::{Kind, Snapshot, Table};
-
-/// DataFusion walks expressions by recursion, not all of it guarded.
-pub(crate) const STACK: usize = 64 << 20;
+use progress::Progress;
 
 /// Levels of nesting in a statement. QLANG's deepest conditions fit.
 const MAX_DEPTH: usize = 500;
@@ -47,8 +45,6 @@ pub(crate) struct Extensions {
     /// In MiB. Sorts, joins and aggregations spill to disk beyond it.
     pub(crate) memory_limit: Option<NonZeroUsize>,
     pub(crate) progress: Progress,
-    /// Only the runs in segments count.
-    pub(crate) without_journals: bool,
 }
 
 pub(crate) struct Engine {
@@ -59,15 +55,9 @@ pub(crate) struct Engine {
     provided: Mutex<BTreeSet<String>>,
 }
 
-/// The rows of a statement, as they are computed.
-pub(crate) struct Batches<'a> {
-    engine: &'a Engine,
-    stream: SendableRecordBatchStream,
-}
-
-/// `text` as an SQL string.
-pub(crate) fn literal(text: &str) -> String {
-    format!("'{}'", text.replace('\'', "''"))
+/// The warning that a user's definition hides a built-in one.
+pub(crate) fn shadowing(name: &str) -> String {
+    format!("your own `{name}` hides the built-in of that name")
 }
 
 /// Whether SQL already has a function of this name.
@@ -112,25 +102,23 @@ impl Engine {
 
     /// The columns of `instances`, with those of registered analyses.
     pub(crate) fn instance_columns(&self) -> impl Iterator<Item = (&str, Kind)> {
+        let is_shadowed = |name: &str| self.analyses().any(|(own, _)| own == name);
         let stored = Table::Instances.columns().iter().map(|column| (column.name.as_str(), column.kind));
+        let stored = stored.filter(move |(name, _)| !is_shadowed(name));
         stored.chain(self.analyses().map(|(name, computed)| (name.as_str(), computed.kind)))
     }
 
-    /// Waits for `work`, or for Ctrl-C.
+    /// The column `name` of `instances` under the name that it has when a user's analysis may have taken its own.
+    pub(crate) fn built_in_column(&self, name: &str) -> String {
+        if self.analyses().any(|(own, _)| own == name) { format!("built_in_{name}") } else { name.into() }
+    }
+
     fn block<T, E: Into<Error>>(&self, work: impl Future<Output = Result<T, E>>) -> Result<T> {
-        static RUNTIME: OnceLock<std::io::Result<tokio::runtime::Runtime>> = OnceLock::new();
-        let runtime = RUNTIME.get_or_init(|| {
-            tokio::runtime::Builder::new_multi_thread().enable_time().thread_stack_size(STACK).build()
-        });
-        runtime.as_ref().map_err(Error::failed)?.block_on(async {
-            let mut work = std::pin::pin!(work);
-            loop {
-                self.extensions.progress.go_on()?;
-                if let Ok(done) = tokio::time::timeout(Duration::from_millis(50), &mut work).await {
-                    return done.map_err(Into::into);
-                }
-            }
-        })
+        batches::wait_for(work, &self.extensions.progress)
+    }
+
+    fn stream(&self, frame: DataFrame) -> Result<Batches> {
+        Ok(Batches::new(self.block(frame.execute_stream())?, self.extensions.progress.clone()))
     }
 
     /// Calls `each` on the rows of each statement of `sql` in turn.
@@ -141,20 +129,21 @@ impl Engine {
             return Err(Error::Usage("there is no SQL statement".into()));
         }
         self.provide_all(sql)?;
-        statements.into_iter().try_for_each(|statement| {
-            let frame = self.plan(statement, true)?;
-            each(Batches { engine: self, stream: self.block(frame.execute_stream())? })
-        })
+        statements.into_iter().try_for_each(|statement| each(self.stream(self.plan(statement, true)?)?))
     }
 
-    /// All rows of the last statement of `sql`, in one batch.
-    pub(crate) fn collect(&self, sql: &str) -> Result<RecordBatch> {
-        let mut last = None;
-        self.script(sql, |batches| {
-            last = Some(concat_batches(&batches.schema(), &batches.collect::<Result<Vec<_>>>()?)?);
-            Ok(())
-        })?;
-        last.ok_or_else(|| Error::failed("no statement ran"))
+    /// Lets a user's view or table take the name of a table that came after the first release.
+    fn make_way(&self, plan: &LogicalPlan) -> Result<()> {
+        let Some(table) = defined_table(plan).and_then(|name| Table::named(name.table())) else {
+            return Ok(());
+        };
+        let mut provided = self.provided.lock().unwrap_or_else(PoisonError::into_inner);
+        if self.predicates().find(table.name()).is_none() && provided.insert(format!("own {}", table.name()))
+        {
+            self.context.deregister_table(table.name())?;
+            self.extensions.progress.warn(&shadowing(table.name()));
+        }
+        Ok(())
     }
 
     /// Plans a statement. One that defines something is also carried out.
@@ -166,6 +155,7 @@ impl Engine {
         let plan = self.block(self.context.state().statement_to_plan(statement))?;
         if guarded {
             refuse_writes(&plan)?;
+            self.make_way(&plan)?;
         }
         let frame = self.block(self.context.execute_logical_plan(plan))?;
         Ok(if lists_tables {
@@ -176,19 +166,25 @@ impl Engine {
     }
 }
 
+/// The table or view that `plan` creates or drops.
+fn defined_table(plan: &LogicalPlan) -> Option<&TableReference> {
+    match plan {
+        LogicalPlan::Ddl(DdlStatement::CreateView(view)) => Some(&view.name),
+        LogicalPlan::Ddl(DdlStatement::CreateMemoryTable(table)) => Some(&table.name),
+        LogicalPlan::Ddl(DdlStatement::CreateExternalTable(table)) => Some(&table.name),
+        LogicalPlan::Ddl(DdlStatement::DropView(view)) => Some(&view.name),
+        LogicalPlan::Ddl(DdlStatement::DropTable(table)) => Some(&table.name),
+        _ => None,
+    }
+}
+
 /// Views and tables of one's own live in memory and are fine. Nothing may write a file or hide a table of the store.
 fn refuse_writes(plan: &LogicalPlan) -> Result<()> {
     let mut writes = false;
     plan.apply_with_subqueries(|node| {
-        let defined = match node {
-            LogicalPlan::Ddl(DdlStatement::CreateView(view)) => Some(&view.name),
-            LogicalPlan::Ddl(DdlStatement::CreateMemoryTable(table)) => Some(&table.name),
-            LogicalPlan::Ddl(DdlStatement::CreateExternalTable(table)) => Some(&table.name),
-            LogicalPlan::Ddl(DdlStatement::DropView(view)) => Some(&view.name),
-            LogicalPlan::Ddl(DdlStatement::DropTable(table)) => Some(&table.name),
-            _ => None,
-        };
-        writes |= defined.is_some_and(|name| Table::named(name.table()).is_some())
+        let defined = defined_table(node);
+        writes |= defined
+            .is_some_and(|name| Table::named(name.table()).is_some_and(|table| !table.definition().is_later))
             || matches!(
                 node,
                 LogicalPlan::Dml(_)
@@ -203,19 +199,4 @@ fn refuse_writes(plan: &LogicalPlan) -> Result<()> {
         ));
     }
     Ok(())
-}
-
-impl Batches<'_> {
-    pub(crate) fn schema(&self) -> SchemaRef {
-        self.stream.schema()
-    }
-}
-
-impl Iterator for Batches<'_> {
-    type Item = Result<RecordBatch>;
-
-    fn next(&mut self) -> Option<Self::Item> {
-        let stream = &mut self.stream;
-        self.engine.block(async { stream.next().await.transpose() }).transpose()
-    }
 }

@@ -6,9 +6,9 @@ use datafusion::sql::sqlparser::ast::Statement;
 use datafusion::sql::sqlparser::dialect::GenericDialect;
 use datafusion::sql::sqlparser::parser::Parser;
 
-use crate::config::read_text;
-use crate::error::{AtPath, Error, Result, folded};
-use crate::store::Table;
+use crate::error::{AtPath, Error, Result};
+use files::read_text;
+use progress::folded;
 
 macro_rules! embedded {
     ($($name:literal)*) => { [$(($name, include_str!(concat!("../../udfs/", $name, ".sql")))),*] };
@@ -19,6 +19,11 @@ const EMBEDDED: &[(&str, &str)] = &embedded!(
     "is_simple_regex" "is_simple_regex_concatenation" "is_pattern_matching" "is_upper_bounded" "is_straight_line"
     "is_acyclic" "is_solved_form" "is_quadratic_equations" "is_regular_equations" "is_linear_patterns" "is_positive"
     "has_ite" "has_quantifiers" "has_bit_vectors" "is_incremental" "is_duplicate"
+);
+
+/// These came after the first release, so a user's own definition may take one's name.
+const LATER: &[(&str, &str)] = &embedded!(
+    "has_reals" "has_arrays" "has_floats" "has_datatypes" "has_functions" "has_strings" "is_nonlinear"
 );
 
 /// A comment line that gives the names to show and accept in QLANG.
@@ -43,7 +48,15 @@ pub(crate) struct Predicate {
 
 impl Predicate {
     pub(crate) fn embedded() -> impl Iterator<Item = Predicate> {
-        EMBEDDED.iter().map(|&(name, text)| Predicate { name: name.into(), text: text.into(), path: None })
+        EMBEDDED.iter().chain(LATER).map(|&(name, text)| Predicate {
+            name: name.into(),
+            text: text.into(),
+            path: None,
+        })
+    }
+
+    pub(crate) fn is_later(&self) -> bool {
+        self.path.is_none() && LATER.iter().any(|&(name, _)| name == self.name)
     }
 
     fn comments(&self) -> impl Iterator<Item = &str> {
@@ -62,7 +75,11 @@ impl Predicate {
 
     pub(crate) fn is_called(&self, word: &str) -> bool {
         let word = folded(word);
-        self.spellings().into_iter().chain([self.name.as_str()]).any(|name| folded(name) == word)
+        self.names().any(|name| folded(name) == word)
+    }
+
+    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
+        self.spellings().into_iter().chain([self.name.as_str()])
     }
 
     /// The name that the statement defines, and as what.
@@ -141,7 +158,7 @@ pub(crate) struct Predicates {
 }
 
 impl Predicates {
-    /// `reserved` says whether the engine or QLANG already has a name.
+    /// `reserved` says whether a name is not free for a predicate.
     pub(crate) fn load(folders: &[PathBuf], reserved: &dyn Fn(&str) -> bool) -> Result<Predicates> {
         let mut predicates = Predicates { usable: Predicate::embedded().collect(), faulty: Vec::new() };
         for folder in folders {
@@ -157,7 +174,10 @@ impl Predicates {
                 let stem = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
                 match predicates.read(path, reserved) {
                     _ if stem.starts_with('.') => {}
-                    Ok(predicate) => predicates.usable.push(predicate),
+                    Ok(predicate) => {
+                        predicate.names().for_each(|name| predicates.hide_later(name));
+                        predicates.usable.push(predicate);
+                    }
                     Err(error) => predicates.faulty.push((stem, error.to_string())),
                 }
             }
@@ -168,14 +188,10 @@ impl Predicates {
     fn read(&self, path: PathBuf, reserved: &dyn Fn(&str) -> bool) -> Result<Predicate> {
         let mut predicate = Predicate { name: String::new(), text: read_text(&path)?, path: Some(path) };
         predicate.name = predicate.definition()?.0;
-        for name in predicate.spellings().into_iter().chain([predicate.name.as_str()]) {
-            let owner = match self.find(name) {
+        for name in predicate.names() {
+            let owner = match self.find(name).filter(|other| !other.is_later()) {
                 Some(Predicate { path: Some(other), .. }) => other.display().to_string(),
-                None if !reserved(name)
-                    && !Table::ALL.iter().any(|table| folded(table.name()) == folded(name)) =>
-                {
-                    continue;
-                }
+                None if !reserved(name) => continue,
                 _ => "a built-in one".into(),
             };
             return Err(
@@ -183,6 +199,19 @@ impl Predicates {
             );
         }
         Ok(predicate)
+    }
+
+    /// Drops the later built-in predicate called `name`, if there is one.
+    pub(crate) fn hide_later(&mut self, name: &str) {
+        self.usable.retain(|predicate| !(predicate.is_later() && predicate.is_called(name)));
+    }
+
+    /// The names that the user's files define.
+    pub(crate) fn own_names(&self) -> impl Iterator<Item = &str> {
+        self.usable
+            .iter()
+            .filter(|predicate| predicate.path.is_some())
+            .map(|predicate| predicate.name.as_str())
     }
 
     /// Whether a file of the user's has `name` in it.

@@ -9,8 +9,8 @@ use datafusion::logical_expr::{ColumnarValue, ScalarUDF, Volatility, create_udf}
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
-use crate::eval::Language;
-use crate::smtlib::{Formula, NodeId, Op, Sort, add_counts, read_term};
+use smtlib::eval::Language;
+use smtlib::{Formula, NodeId, Op, Sort, add_counts, read_term};
 
 pub(crate) struct Measure {
     pub(crate) name: &'static str,

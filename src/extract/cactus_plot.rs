@@ -1,12 +1,12 @@
+use super::picture::Plot;
+use crate::response::Response;
 use serde_json::json;
 
-use super::chart::{Axis, lines};
-use super::picture::Plot;
-use super::scores::{Row, rounded, sorted_times};
+use super::scores::{Scores, rounded};
 use super::{Extractor, Job};
 use crate::error::Result;
-use crate::progress::counted;
 use crate::store::{Kind, table_of};
+use plot::{Axis, Series, lines};
 
 pub(super) const EXTRACTOR: Extractor = Extractor::new(
     "CactusPlot",
@@ -15,41 +15,31 @@ pub(super) const EXTRACTOR: Extractor = Extractor::new(
 )
 .of_solvers();
 
-fn run(job: &mut Job) -> Result<()> {
+fn run(job: &Job) -> Result<Response> {
     let plot = plot(job, &job.scores()?)?;
     job.save_plot("cactus", plot)
 }
 
-pub(super) fn plot(job: &Job, rows: &[Row]) -> Result<Option<Plot>> {
-    if rows.is_empty() {
+pub(super) fn plot(job: &Job, scores: &Scores) -> Result<Option<Plot>> {
+    if scores.rows.is_empty() {
         return Ok(None);
     }
-    let cumulative = |(name, times): (String, Vec<f64>)| {
-        let sums = times.into_iter().scan((0.0, 0.0), |(solved, sum), time| {
-            (*solved, *sum) = (*solved + 1.0, *sum + time);
-            Some((*solved, *sum))
-        });
-        (name, sums.collect::<Vec<_>>())
-    };
-    let series: Vec<_> = sorted_times(rows, job.solvers).into_iter().map(cumulative).collect();
-    let points = || {
-        series
-            .iter()
-            .flat_map(|(name, points)| points.iter().map(move |&(solved, sum)| (name, solved as i64, sum)))
-    };
+    let (mut series, mut records) = (Vec::new(), Vec::new());
+    for solver in scores.solved_times(job.solvers) {
+        let (mut points, mut sum) = (Vec::new(), 0.0);
+        for (time, solved) in solver.times.into_iter().zip(1..) {
+            sum += time;
+            points.push((f64::from(solved), sum));
+            records.push(json!([solver.name, solved, rounded(sum)]));
+        }
+        series.push(Series { name: solver.name, mark: solver.mark, points });
+    }
+    let sums = series.iter().flat_map(|line| &line.points).map(|&(_, sum)| sum);
     let (x, y) = (
-        Axis::counting("Instances solved", rows.len() as f64),
-        Axis::seconds("Cumulative time (s)", points().map(|(.., sum)| sum), 1.5),
+        Axis::counting("Instances solved", scores.rows.len() as f64),
+        Axis::seconds("Cumulative time (s)", sums, 1.5),
     );
+    let svg = lines(&format!("Cumulative solving time on {}", scores.subject()), job.query, &x, &y, &series)?;
     let columns = [("solver", Kind::Text), ("solved", Kind::Int), ("cumulative_seconds", Kind::Float)];
-    Ok(Some(Plot {
-        svg: lines(
-            &format!("Cumulative solving time on {}", counted(rows.len(), "instance")),
-            job.query,
-            &x,
-            &y,
-            &series,
-        )?,
-        numbers: table_of(&columns, points().map(|(name, solved, sum)| json!([name, solved, rounded(sum)])))?,
-    }))
+    Ok(Some(Plot { svg, numbers: table_of(&columns, records)? }))
 }

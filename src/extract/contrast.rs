@@ -1,12 +1,15 @@
+use crate::response::Response;
+use datafusion::arrow::datatypes::DataType;
+use datafusion::prelude::{cast, ident};
 use serde_json::json;
 
 use super::scenario::{feature_columns, feature_names};
 use super::scores::rounded;
 use super::{Extractor, Job};
 use crate::error::{Error, Result};
-use crate::progress::counted;
-use crate::qlang::predicate_sql;
+use crate::qlang::predicate_holds;
 use crate::store::{Columns, Kind, table_of};
+use progress::counted;
 
 pub(super) const EXTRACTOR: Extractor = Extractor::new(
     "Contrast",
@@ -49,19 +52,20 @@ fn split(mut cells: Vec<(f64, bool)>, sizes: [usize; 2]) -> Option<Split> {
     best.map(|best| Split { delta: pairs / (sizes[0] as f64 * sizes[1] as f64), ..best })
 }
 
-fn run(job: &mut Job) -> Result<()> {
-    let (mut selection, mut columns, mut predicates) = (job.selection.clone(), feature_columns(), Vec::new());
+fn run(job: &Job) -> Result<Response> {
+    let (mut selection, mut columns, mut predicates) =
+        (job.selection.clone(), feature_columns(job.engine), Vec::new());
     for predicate in &job.engine.predicates().usable {
-        match predicate_sql(job.engine, predicate, &mut selection) {
-            Ok(sql) => {
-                predicates.push((format!("predicate_{}", predicates.len()), predicate.spellings()[0]));
-                columns +=
-                    &format!(", CAST(({sql}) IS TRUE AS DOUBLE) AS predicate_{}", predicates.len() - 1);
+        match predicate_holds(job.engine, predicate, &mut selection) {
+            Ok(holds) => {
+                let column = format!("predicate_{}", predicates.len());
+                columns.push(cast(holds.is_true(), DataType::Float64).alias(&column));
+                predicates.push((column, predicate.spellings()[0]));
             }
             Err(fault) => job.progress.warn(&fault.to_string()),
         }
     }
-    let batch = job.engine.collect(&selection.labelled(&columns))?;
+    let batch = job.engine.collect(selection.labelled(columns)?.filter(ident("matches").is_not_null())?)?;
     let matches: Vec<bool> = (0..batch.num_rows()).filter_map(batch.bools("matches")).collect();
     let sizes = [true, false].map(|wanted| matches.iter().filter(|&&matches| matches == wanted).count());
     if sizes.contains(&0) {
@@ -102,5 +106,5 @@ fn run(job: &mut Job) -> Result<()> {
         ("rest", Kind::Int),
         ("rest_share", Kind::Float),
     ];
-    job.format.write_batch(&table_of(&columns, ranked.into_iter().take(SHOWN).map(row))?, job.out)
+    Ok(Response::of_batch(table_of(&columns, ranked.into_iter().take(SHOWN).map(row))?))
 }

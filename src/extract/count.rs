@@ -1,15 +1,16 @@
+use crate::response::Response;
 use std::collections::BTreeMap;
 
 use datafusion::arrow::array::RecordBatch;
 use serde_json::json;
 
-use super::render::printable;
-use super::{Extractor, Format, Job};
+use super::{Extractor, Job};
 use crate::engine::Engine;
 use crate::error::Result;
-use crate::progress::counted;
 use crate::qlang::Selection;
 use crate::store::{Columns, Kind, table_of};
+use plot::printable;
+use progress::counted;
 
 pub(super) const EXTRACTOR: Extractor =
     Extractor::new("Count", "How many instances match, in all and in each set", run);
@@ -35,22 +36,22 @@ impl Counts {
 
 /// The counts of each set.
 #[derive(Debug, Clone, Default)]
-pub(crate) struct Tally(pub(super) BTreeMap<String, Counts>);
+pub(crate) struct SetCounts(pub(super) BTreeMap<String, Counts>);
 
-impl Tally {
-    pub(crate) fn of(engine: &Engine, selection: &Selection) -> Result<Tally> {
-        let batch = engine.collect(&selection.tally())?;
+impl SetCounts {
+    pub(crate) fn of(engine: &Engine, selection: &Selection) -> Result<SetCounts> {
+        let batch = engine.collect(selection.counts()?)?;
         let (set, columns) =
             (batch.texts("benchmark"), ["matching", "instances", "unreadable"].map(|name| batch.ints(name)));
         let entry = |row| {
             let [matching, instances, unreadable] = columns.each_ref().map(|column| column(row).unwrap_or(0));
             Some((set(row)?.to_owned(), Counts { matching, instances, unreadable }))
         };
-        Ok(Tally((0..batch.num_rows()).filter_map(entry).collect()))
+        Ok(SetCounts((0..batch.num_rows()).filter_map(entry).collect()))
     }
 
     /// Only the instances that do not match.
-    pub(crate) fn rest(mut self) -> Tally {
+    pub(crate) fn rest(mut self) -> SetCounts {
         self.0.values_mut().for_each(|counts| counts.instances -= std::mem::take(&mut counts.matching));
         self
     }
@@ -88,34 +89,24 @@ impl Tally {
 }
 
 impl Job<'_> {
-    pub(super) fn tally(&self) -> Result<Tally> {
-        let mut tally = Tally::of(self.engine, self.selection)?;
+    pub(super) fn set_counts(&self) -> Result<SetCounts> {
+        let mut sets = SetCounts::of(self.engine, self.selection)?;
         self.passed_over
             .0
             .iter()
-            .for_each(|(set, &counts)| tally.0.entry(set.clone()).or_default().add(counts));
-        Ok(tally)
+            .for_each(|(set, &counts)| sets.0.entry(set.clone()).or_default().add(counts));
+        Ok(sets)
     }
 }
 
-fn run(job: &mut Job) -> Result<()> {
-    let tally = job.tally()?;
-    if job.format != Format::Table {
-        return job.format.write_batch(&tally.table()?, job.out);
+fn run(job: &Job) -> Result<Response> {
+    let sets = job.set_counts()?;
+    let mut lines = vec![sets.headline()];
+    for (set, counts @ Counts { matching, instances, .. }) in &sets.0 {
+        lines.push(format!("{}: {matching} of {instances} ({})", printable(set), counts.percent()));
     }
-    writeln!(job.out, "{}", tally.headline())?;
-    for (set, counts) in &tally.0 {
-        writeln!(
-            job.out,
-            "{}: {} of {} ({})",
-            printable(set),
-            counts.matching,
-            counts.instances,
-            counts.percent()
-        )?;
+    if let unreadable @ 1.. = sets.total().unreadable {
+        lines.push(format!("{} left out", counted(unreadable, "unreadable file")));
     }
-    match tally.total().unreadable {
-        0 => Ok(()),
-        count => Ok(writeln!(job.out, "{} left out", counted(count, "unreadable file"))?),
-    }
+    Ok(Response::of_batch(sets.table()?).with_summary(lines.join("\n")))
 }

@@ -1,14 +1,15 @@
+use crate::response::Response;
 use serde_json::json;
 
-use super::graph::{Graph, Vertex};
-use super::picture::{GREY, Mark};
 use super::scenario::{feature_columns, feature_rows, scenario};
 use super::scores::rounded;
 use super::{Extractor, Job};
 use crate::error::Result;
-use crate::progress::counted;
-use crate::selector::{self, Node};
 use crate::store::{Kind, table_of};
+use plot::{GREY, Mark};
+use plot::{Graph, Vertex};
+use progress::counted;
+use selector::Node;
 
 pub(super) const EXTRACTOR: Extractor = Extractor::new(
     "DecisionTree",
@@ -29,11 +30,13 @@ struct Branch {
     par2: f64,
 }
 
-fn run(job: &mut Job) -> Result<()> {
-    let scenario = scenario(job.engine, job.selection, job.solvers, job.settings.timeout, job.progress)?;
+fn run(job: &Job) -> Result<Response> {
+    let scenario = scenario(job.engine, job.selection, job.solvers, job.progress)?;
     let tree = selector::small_tree(&scenario);
     let mut branches = vec![Branch::default(); tree.0.len()];
-    for features in feature_rows(&job.engine.collect(&job.selection.readable().sql(&feature_columns()))?) {
+    for features in feature_rows(
+        &job.engine.collect(job.selection.readable().rows()?.project(feature_columns(job.engine))?)?,
+    ) {
         tree.path(&features).for_each(|node| branches[node].instances += 1);
     }
     for instance in &scenario.instances {
@@ -67,11 +70,11 @@ fn run(job: &mut Job) -> Result<()> {
     graph.place_as_trees();
     let counts =
         [("solver", Kind::Text), ("instances", Kind::Int), ("measured", Kind::Int), ("par2", Kind::Float)];
-    job.format.write_batch(&table_of(&[&counts[..], &[("rule", Kind::Text)]].concat(), rules)?, job.out)?;
-    // Standard output stays one table.
-    for (suffix, content) in graph.files("Which solver to use", job.query, job.image)? {
+    let mut response = Response::of_batch(table_of(&[&counts[..], &[("rule", Kind::Text)]].concat(), rules)?);
+    for (suffix, content) in job.image.files_of(&graph, "Which solver to use", job.query)? {
         let path = job.files.write(&[&format!("decision-tree{suffix}")], &content)?;
         job.progress.note(&format!("Wrote {}", path.display()));
+        response.files.push(path);
     }
-    Ok(())
+    Ok(response)
 }

@@ -13,9 +13,10 @@ use datafusion::parquet::basic::{Compression, ZstdLevel};
 use datafusion::parquet::file::metadata::KeyValue;
 use datafusion::parquet::file::properties::WriterProperties;
 
-use super::{Format, Output, render};
+use super::Output;
 use crate::engine::Batches;
 use crate::error::{Error, Result};
+use crate::response::{Format, format};
 use crate::store::Table;
 
 const DESCRIPTION: &str = "description";
@@ -72,7 +73,7 @@ pub(crate) fn export(
     output.replace(path, |file| match extension.as_str() {
         "csv" => csv.write(&schema, batches, file),
         "json" => Format::Json.write(&schema, batches, file),
-        "jsonl" | "ndjson" => render::json::<LineDelimited>(batches, file),
+        "jsonl" | "ndjson" => format::json::<LineDelimited>(batches, file),
         "parquet" => {
             // Readers that ignore the Arrow schema, such as DuckDB, find the descriptions here.
             let about = |field: &Arc<Field>| {

@@ -1,15 +1,16 @@
-use super::{Extractor, Format, Job};
+use super::{Extractor, Job};
 use crate::error::Result;
+use crate::qlang::instance;
+use crate::response::{Format, Response};
 use crate::store::Table;
 
 pub(super) const EXTRACTOR: Extractor =
     Extractor::new("Features", "The table `features` of the selection, as `features.csv`", run);
 
-fn run(job: &mut Job) -> Result<()> {
-    let columns: Vec<String> =
-        Table::Features.columns().iter().map(|column| format!("i.\"{}\"", column.name)).collect();
-    let features =
-        job.engine.collect(&(job.selection.readable().sql(&columns.join(", ")) + " ORDER BY i.name"))?;
+fn run(job: &Job) -> Result<Response> {
+    let column = |name: &String| instance(&job.engine.built_in_column(name)).alias(name);
+    let columns = Table::Features.columns().iter().map(|feature| column(&feature.name));
+    let features = job.engine.collect(job.selection.readable().in_order(columns)?)?;
     if features.num_rows() == 0 {
         return job.nothing();
     }

@@ -1,13 +1,15 @@
-use plotters::prelude::{Color, Rectangle};
-use plotters::style::text_anchor::HPos;
+use super::picture::Plot;
+use crate::qlang::instance;
+use crate::response::Response;
+use datafusion::arrow::datatypes::DataType;
+use datafusion::functions_aggregate::expr_fn::count;
+use datafusion::prelude::{cast, ident, lit};
 use serde_json::json;
 
-use super::chart::{Axis, chart};
-use super::picture::{Frame, Mark, Plot, shortened, text, width};
 use super::{Extractor, Job, Parameter};
 use crate::error::Result;
-use crate::progress::counted;
 use crate::store::{Columns, Kind, table_of};
+use progress::counted;
 
 pub(super) const EXTRACTOR: Extractor = Extractor {
     parameters: &[Parameter::Column],
@@ -20,7 +22,7 @@ pub(super) const EXTRACTOR: Extractor = Extractor {
 
 const MOST_BARS: usize = 14;
 
-fn run(job: &mut Job) -> Result<()> {
+fn run(job: &Job) -> Result<Response> {
     let plot = plot(job, &job.columns[0])?;
     job.save_plot(&format!("histogram-{}", job.columns[0]), plot)
 }
@@ -82,8 +84,16 @@ fn ranges(mut values: Vec<(f64, i64)>) -> Vec<(String, i64)> {
 }
 
 pub(super) fn plot(job: &Job, column: &str) -> Result<Option<Plot>> {
-    let values = job.selection.readable().sql(&format!("i.\"{column}\" AS value"));
-    let batch = job.engine.collect(&format!("SELECT value, CAST(value AS VARCHAR) AS text, count(*) AS n FROM ({values}) GROUP BY value ORDER BY n DESC, value"))?;
+    let groups = job
+        .selection
+        .readable()
+        .rows()?
+        .aggregate([instance(column).alias("value")], [count(lit(1)).alias("n")])?;
+    let groups =
+        groups.project([ident("value"), cast(ident("value"), DataType::Utf8).alias("text"), ident("n")])?;
+    let batch = job
+        .engine
+        .collect(groups.sort([ident("n").sort(false, false), ident("value").sort(true, false)])?)?;
     let (texts, counts) = (batch.texts("text"), batch.ints("n"));
     let groups = || (0..batch.num_rows()).map(|row| (texts(row), counts(row).unwrap_or(0)));
     let mut bars = if batch.array("value").data_type().is_numeric() {
@@ -106,32 +116,10 @@ pub(super) fn plot(job: &Job, column: &str) -> Result<Option<Plot>> {
             .into_iter()
             .filter(|&(_, count)| count > 0),
     );
-    let Some(highest) = bars.iter().map(|&(_, count)| count).max() else { return Ok(None) };
-
-    let labels: Vec<String> = bars.iter().map(|(label, _)| shortened(label, 24)).collect();
-    let slot = labels.iter().map(|label| width(label, 13) + 10).max().unwrap_or(0).max(48);
-    let frame = Frame {
-        title: &format!("{column} of {}", counted(total, "instance")),
-        subtitle: job.query,
-        legend: vec![("instances".into(), Mark::swatch(Mark::nth(0).colour))],
-        size: ((slot * bars.len() as i32 + 130).max(560), 440),
-    };
-    let svg = chart(
-        &frame,
-        &Axis::slots(column, labels),
-        &Axis::counting("Instances", highest as f64 * 1.04),
-        |area, pixel| {
-            bars.iter().zip(0..).try_for_each(|(&(_, count), slot)| {
-                let (left, height) = (f64::from(slot), count as f64);
-                area.draw(&Rectangle::new(
-                    [pixel(left + 0.08, height), pixel(left + 0.92, 0.0)],
-                    Mark::nth(0).colour.filled(),
-                ))?;
-                let (x, y) = pixel(left + 0.5, height);
-                text(area, &count.to_string(), (x, y - 10), 12, HPos::Center)
-            })
-        },
-    )?;
+    if bars.is_empty() {
+        return Ok(None);
+    }
+    let svg = plot::bars(&format!("{column} of {}", counted(total, "instance")), job.query, column, &bars)?;
     let numbers =
         table_of(&[("value", Kind::Text), ("instances", Kind::Int)], bars.iter().map(|bar| json!(bar)))?;
     Ok(Some(Plot { svg, numbers }))

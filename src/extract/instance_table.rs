@@ -1,20 +1,24 @@
+use crate::response::Response;
 use serde_json::{Value, json};
 
-use super::scores::{self, Outcome, Row, rounded};
+use super::scores::{Outcome, Row, Scores, rounded};
 use super::{Extractor, Job};
 use crate::error::Result;
-use crate::progress::counted;
 use crate::store::{Kind, table_of};
+use progress::{DiagnosticKind, counted};
 
 pub(super) const EXTRACTOR: Extractor =
     Extractor::new("InstanceTable", "Each instance with each solver's answer and time", run).of_solvers();
 
-fn run(job: &mut Job) -> Result<()> {
-    let mut rows = scores::all(job.engine, job.selection, job.solvers)?;
+fn run(job: &Job) -> Result<Response> {
+    let mut rows = Scores::read(job.engine, job.selection, job.solvers, job.progress)?.rows;
     let total = rows.len();
     rows.retain(|row| row.outcomes.iter().any(Option::is_some));
     if rows.len() < total {
-        job.progress.note(&format!("Left out {} without a result.", counted(total - rows.len(), "instance")));
+        job.progress.report(
+            DiagnosticKind::MissingResults,
+            &format!("Left out {} without a result.", counted(total - rows.len(), "instance")),
+        );
     }
     let pairs = job.solvers.iter().flat_map(|solver| {
         [(solver.name.clone(), Kind::Text), (format!("{} seconds", solver.name), Kind::Float)]
@@ -29,5 +33,5 @@ fn run(job: &mut Job) -> Result<()> {
     let record = |row: &Row<Option<Outcome>>| {
         [json!(row.name)].into_iter().chain(row.outcomes.iter().flat_map(cells)).collect::<Value>()
     };
-    job.format.write_batch(&table_of(&columns, rows.iter().map(record))?, job.out)
+    Ok(Response::of_batch(table_of(&columns, rows.iter().map(record))?))
 }

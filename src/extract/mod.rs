@@ -1,49 +1,45 @@
-//! The extractors, one a file, and the tables, plots and files that they make. Imports everything above it
-//! in `lib.rs`. The stored runs that an extractor needs are there when it starts.
+//! The extractors, one a file, and the tables, plots and files that they make. The stored runs that an extractor
+//! needs are there when it starts. It builds on `store`, `engine` and `qlang`.
 
+mod bug_report;
 mod cactus_plot;
 mod cdf_plot;
-mod chart;
-mod chosen;
 mod contrast;
 mod count;
 mod decision_tree;
 mod discrepancies;
 mod export;
 mod features;
-mod graph;
+mod formulas;
 mod histogram;
 mod instance_table;
 mod matching_pie;
 mod models;
 mod output;
 mod picture;
+mod printed_files;
 mod proof_graph;
-mod render;
 mod report;
 mod results_table;
 mod scatter_plot;
 mod scenario;
 mod scores;
 mod smt_plot;
-mod smtlib;
 mod var_dep_plot;
 
-use std::io::Write;
-
-pub(crate) use chosen::Chosen;
-pub(crate) use count::Tally;
+pub(crate) use count::SetCounts;
 pub(crate) use export::export;
+pub(crate) use formulas::SelectedFormulas;
 pub(crate) use output::Output;
-pub(crate) use picture::Image;
-pub(crate) use render::Format;
+pub use picture::Image;
 pub(crate) use scenario::{feature_names, scenario};
 
 use crate::engine::Engine;
 use crate::error::Result;
-use crate::progress::Progress;
-use crate::qlang::{Entrant, Selection};
-use crate::solve::{Roster, Settings, Solver};
+use crate::qlang::{NamedSolver, Selection};
+use crate::response::Response;
+use progress::Progress;
+use runner::{Definitions, Settings, Solver};
 
 /// What an argument of an extractor names.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -68,11 +64,11 @@ pub(crate) struct Extractor {
     pub(crate) about: &'static str,
     pub(crate) parameters: &'static [Parameter],
     pub(crate) shows: Shows,
-    pub(crate) run: fn(&mut Job) -> Result<()>,
+    pub(crate) run: fn(&Job) -> Result<Response>,
 }
 
 impl Extractor {
-    const fn new(name: &'static str, about: &'static str, run: fn(&mut Job) -> Result<()>) -> Extractor {
+    const fn new(name: &'static str, about: &'static str, run: fn(&Job) -> Result<Response>) -> Extractor {
         Extractor { name, about, parameters: &[], shows: Shows::Nobody, run }
     }
 
@@ -94,7 +90,7 @@ pub(crate) const EXTRACTORS: &[Extractor] = &[
     count::EXTRACTOR,
     instance_table::EXTRACTOR,
     results_table::EXTRACTOR,
-    smtlib::EXTRACTOR,
+    printed_files::EXTRACTOR,
     features::EXTRACTOR,
     matching_pie::EXTRACTOR,
     cactus_plot::EXTRACTOR,
@@ -120,29 +116,28 @@ pub(crate) struct Job<'a> {
     /// The columns that the arguments name.
     pub(crate) columns: &'a [String],
     pub(crate) counts: &'a [u64],
-    pub(crate) solvers: &'a [Entrant],
+    pub(crate) solvers: &'a [NamedSolver],
     /// Those of them that may be started.
     pub(crate) runnable: &'a [Solver],
-    pub(crate) roster: &'a Roster<'a>,
+    pub(crate) definitions: &'a Definitions<'a>,
     pub(crate) settings: &'a Settings,
     /// The instances that the query passed over before its `Apply`.
-    pub(crate) passed_over: Tally,
-    pub(crate) format: Format,
+    pub(crate) passed_over: SetCounts,
+
     pub(crate) image: Image,
     pub(crate) files: Output,
-    pub(crate) out: &'a mut dyn Write,
+
     pub(crate) progress: &'a Progress,
 }
 
 impl Job<'_> {
-    /// Writes a file under `--out` and prints its path.
-    fn save(&mut self, name: &str, content: &[u8]) -> Result<()> {
-        let path = self.files.write(&[name], content)?;
-        Ok(writeln!(self.out, "{}", path.display())?)
+    /// Writes one file under `--out`.
+    fn save(&self, name: &str, content: &[u8]) -> Result<Response> {
+        Ok(Response::of_files(vec![self.files.write(&[name], content)?]))
     }
 
-    fn nothing(&self) -> Result<()> {
+    fn nothing(&self) -> Result<Response> {
         self.progress.note("No instance is selected that this could show; nothing was written.");
-        Ok(())
+        Ok(Response::default())
     }
 }

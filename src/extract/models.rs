@@ -1,11 +1,12 @@
+use crate::response::Response;
 use serde_json::json;
 
-use super::{Chosen, Extractor, Job, Parameter};
+use super::{Extractor, Job, Parameter, SelectedFormulas};
 use crate::error::Result;
-use crate::progress::counted;
-use crate::smtlib::{Formula, quoted};
-use crate::solve::{Allowance, bounded};
 use crate::store::{Kind, table_of};
+use progress::counted;
+use search::bounded;
+use smtlib::{Formula, quoted};
 
 pub(super) const EXTRACTOR: Extractor = Extractor {
     parameters: &[Parameter::Count],
@@ -16,12 +17,12 @@ pub(super) const EXTRACTOR: Extractor = Extractor {
     )
 };
 
-fn run(job: &mut Job) -> Result<()> {
-    let chosen = Chosen::read(job.engine, job.selection, job.progress)?;
+fn run(job: &Job) -> Result<Response> {
+    let selected = SelectedFormulas::read(job.engine, job.selection, job.progress)?;
     let (settings, progress, wanted) = (job.settings, job.progress, job.counts[0] as usize);
     let search = |id, formula: Formula| {
         let formula = formula.into_first_query();
-        let (models, ending) = bounded::models(&formula, wanted, &mut Allowance::new(settings, progress));
+        let (models, ending) = bounded::models(&formula, wanted, &mut settings.allowance(progress));
         let pair = |(variable, value): &(_, _)| {
             format!("({} {value})", quoted(&formula.symbol(formula.symbol_id(*variable)).name))
         };
@@ -29,12 +30,13 @@ fn run(job: &mut Job) -> Result<()> {
             .iter()
             .map(|model| format!("({})", model.iter().map(pair).collect::<Vec<_>>().join(" ")))
             .collect();
-        progress.go_on().map(|()| (id, texts, ending))
+        progress.go_on()?;
+        Ok((id, texts, ending))
     };
     let (mut rows, mut unsatisfiable) = (Vec::new(), 0);
-    chosen.each(job.engine, progress, search, |found| {
+    selected.each(job.engine, progress, search, |found| {
         for (id, models, ending) in found {
-            for name in chosen.0[&id].iter().map(|place| place.join(":")) {
+            for name in selected.0[&id].iter().map(|place| place.join(":")) {
                 rows.extend(
                     models.iter().zip(1..).map(|(model, number)| (name.clone(), number, model.clone())),
                 );
@@ -52,5 +54,5 @@ fn run(job: &mut Job) -> Result<()> {
     }
     rows.sort();
     let columns = [("name", Kind::Text), ("number", Kind::Int), ("model", Kind::Text)];
-    job.format.write_batch(&table_of(&columns, rows.iter().map(|row| json!(row)))?, job.out)
+    Ok(Response::of_batch(table_of(&columns, rows.iter().map(|row| json!(row)))?))
 }

@@ -1,15 +1,21 @@
+use super::picture::Plot;
+use crate::response::Response;
 use datafusion::arrow::array::RecordBatch;
 use html_escape::encode_text;
 
-use super::picture::Plot;
-use super::render::{each_row, printable};
 use super::{
     Extractor, Job, Shows, cactus_plot, cdf_plot, histogram, matching_pie, results_table, scatter_plot,
 };
 use crate::engine::Predicate;
 use crate::error::Result;
-use crate::progress::counted;
+use crate::qlang::instance;
+use crate::response::format::each_row;
 use crate::store::{Columns, Kind, table_of};
+use datafusion::functions_aggregate::expr_fn::count;
+use datafusion::logical_expr::ExprFunctionExt;
+use datafusion::prelude::lit;
+use plot::printable;
+use progress::counted;
 
 pub(super) const EXTRACTOR: Extractor = Extractor {
     shows: Shows::Stored,
@@ -20,15 +26,18 @@ pub(super) const EXTRACTOR: Extractor = Extractor {
     )
 };
 
-fn run(job: &mut Job) -> Result<()> {
-    let tally = job.tally()?;
-    if tally.total().matching == 0 {
+/// These predicates hold for a formula that has no strings at all.
+const VACUOUS_WITHOUT_STRINGS: [&str; 3] = ["is_quadratic", "is_upper_bounded", "is_positive"];
+
+fn run(job: &Job) -> Result<Response> {
+    let sets = job.set_counts()?;
+    if sets.total().matching == 0 {
         return job.nothing();
     }
     let mut page =
-        format!("<p><code>{}</code></p>\n<h2>Counts</h2>\n<p>{}</p>\n", escaped(job.query), tally.headline());
-    page += &(table(&tally.table()?)? + &figure(matching_pie::plot(job, &tally)?));
-    page += "<h2>Fragments</h2>\n<p>How many of the matching instances have each property.</p>\n";
+        format!("<p><code>{}</code></p>\n<h2>Counts</h2>\n<p>{}</p>\n", escaped(job.query), sets.headline());
+    page += &(table(&sets.table()?)? + &figure(matching_pie::plot(job, &sets)?));
+    page += "<h2>Fragments</h2>\n<p>How many of the matching instances have each property. The fragments of string logic count only instances with strings.</p>\n";
     page += &table(&fragments(job)?)?;
     page += "<h2>Sizes</h2>\n";
     for column in ["string_vars", "tree_nodes"] {
@@ -40,22 +49,24 @@ fn run(job: &mut Job) -> Result<()> {
 }
 
 fn solvers(job: &Job) -> Result<String> {
-    let rows = job.scores()?;
+    let scores = job.scores()?;
+    let rows = &scores.rows;
     if rows.is_empty() {
         return Ok("<p>No matching instance has results of all solvers. Run <code>smtquery solve</code>, or choose some with <code>--solvers</code>.</p>\n".into());
     }
+    let limit = scores.time_limit.map(|limit| format!(", under a limit of {limit}")).unwrap_or_default();
     let mut part = format!(
-        "<p>On the {} where all of them have a result. Times are in seconds; <i>alone</i> counts the instances that no other solves.</p>\n",
+        "<p>On the {} where all of them have a result. Times are in seconds{limit}; <i>alone</i> counts the instances that no other solves.</p>\n",
         counted(rows.len(), "matching instance")
     );
-    part += &table(&results_table::table(&rows, job.solvers)?)?;
-    part += &(figure(cactus_plot::plot(job, &rows)?) + &figure(cdf_plot::plot(job, &rows)?));
+    part += &table(&results_table::table(rows, job.solvers)?)?;
+    part += &(figure(cactus_plot::plot(job, &scores)?) + &figure(cdf_plot::plot(job, &scores)?));
     let mut ranking: Vec<usize> = (0..job.solvers.len()).collect();
-    ranking.sort_by_key(|&solver| rows.iter().filter(|row| !row.outcomes[solver].solved()).count());
+    ranking.sort_by_key(|&solver| rows.iter().filter(|row| !row.outcomes[solver].is_solved()).count());
     if let [first, second, ..] = ranking[..] {
-        part += &figure(scatter_plot::plot(job, &rows, [first, second])?);
+        part += &figure(scatter_plot::plot(job, &scores, [first, second])?);
     }
-    let mut by_set = rows;
+    let mut by_set = scores.rows;
     by_set.sort_by(|a, b| a.set.cmp(&b.set));
     for rows in by_set.chunk_by(|a, b| a.set == b.set).filter(|rows| rows.len() < by_set.len()) {
         part += &format!(
@@ -70,14 +81,18 @@ fn solvers(job: &Job) -> Result<String> {
 /// A row for each built-in predicate, a column for each set.
 fn fragments(job: &Job) -> Result<RecordBatch> {
     let predicates: Vec<Predicate> = Predicate::embedded().collect();
-    let counts: String = predicates
-        .iter()
-        .map(|Predicate { name, .. }| format!(", count(*) FILTER (WHERE i.{name}) AS {name}"))
-        .collect();
-    let sets = job.engine.collect(
-        &(job.selection.readable().sql(&format!("i.benchmark{counts}"))
-            + " GROUP BY i.benchmark ORDER BY i.benchmark"),
-    )?;
+    let fact = |name: &str| instance(&job.engine.built_in_column(name));
+    let mut counts = Vec::new();
+    for Predicate { name, .. } in &predicates {
+        let holds = if VACUOUS_WITHOUT_STRINGS.contains(&name.as_str()) {
+            fact(name).and(fact("has_strings"))
+        } else {
+            fact(name)
+        };
+        counts.push(count(lit(1)).filter(holds).build()?.alias(name));
+    }
+    let sets = job.selection.readable().rows()?.aggregate([instance("benchmark")], counts)?;
+    let sets = job.engine.collect(sets.sort_by([instance("benchmark")])?)?;
     let names = (0..sets.num_rows()).filter_map(sets.texts("benchmark")).map(|set| (set, Kind::Int));
     let columns: Vec<(&str, Kind)> =
         [("predicate", Kind::Text), ("all sets", Kind::Int)].into_iter().chain(names).collect();

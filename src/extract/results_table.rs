@@ -1,10 +1,12 @@
+use crate::response::Response;
 use datafusion::arrow::array::RecordBatch;
+use results::Answer;
 use serde_json::{Value, json};
 
 use super::scores::{Outcome, Row, VIRTUAL_BEST, rounded};
 use super::{Extractor, Job};
 use crate::error::Result;
-use crate::qlang::Entrant;
+use crate::qlang::NamedSolver;
 use crate::store::{Kind, table_of};
 
 pub(super) const EXTRACTOR: Extractor = Extractor::new(
@@ -16,40 +18,39 @@ pub(super) const EXTRACTOR: Extractor = Extractor::new(
 
 const COUNTS: [&str; 7] = ["sat", "unsat", "unknown", "timeouts", "errors", "wrong", "alone"];
 
-fn run(job: &mut Job) -> Result<()> {
-    let rows = job.scores()?;
+fn run(job: &Job) -> Result<Response> {
+    let rows = job.scores()?.rows;
     if rows.is_empty() {
         return job.nothing();
     }
-    job.format.write_batch(&table(&rows, job.solvers)?, job.out)
+    Ok(Response::of_batch(table(&rows, job.solvers)?))
 }
 
 /// The fastest solution, or else the most harmless way of failing.
 fn best(row: &Row) -> Option<&Outcome> {
     let harm = |outcome: &Outcome| {
         (
-            !outcome.solved(),
+            !outcome.is_solved(),
             outcome.wrong,
-            ["timeout", "unknown"].iter().position(|&mild| mild == outcome.result).unwrap_or(2),
+            [Answer::Timeout, Answer::Unknown].iter().position(|&mild| mild == outcome.result).unwrap_or(2),
         )
     };
-    let cost = |outcome: &Outcome| outcome.par2.unwrap_or(f64::INFINITY);
+    let cost = |outcome: &Outcome| outcome.par2().unwrap_or(f64::INFINITY);
     row.outcomes.iter().min_by(|a, b| harm(a).cmp(&harm(b)).then(cost(a).total_cmp(&cost(b))))
 }
 
 fn line(name: &str, outcomes: &[&Outcome], alone: Option<usize>, par2: Option<f64>) -> Value {
-    let said = |results: &[&str]| {
-        outcomes.iter().filter(|outcome| results.contains(&outcome.result.as_str())).count()
-    };
+    let said =
+        |answers: &[Answer]| outcomes.iter().filter(|outcome| answers.contains(&outcome.result)).count();
     let wrong = outcomes.iter().filter(|outcome| outcome.wrong).count();
     let seconds = rounded(outcomes.iter().filter_map(|outcome| outcome.seconds).sum());
     json!([
         name,
-        said(&["sat"]),
-        said(&["unsat"]),
-        said(&["unknown"]),
-        said(&["timeout"]),
-        said(&["error", "memout"]),
+        said(&[Answer::Sat]),
+        said(&[Answer::Unsat]),
+        said(&[Answer::Unknown]),
+        said(&[Answer::Timeout]),
+        said(&[Answer::Error, Answer::Memout]),
         wrong,
         alone,
         seconds,
@@ -57,22 +58,22 @@ fn line(name: &str, outcomes: &[&Outcome], alone: Option<usize>, par2: Option<f6
     ])
 }
 
-pub(super) fn table(rows: &[Row], solvers: &[Entrant]) -> Result<RecordBatch> {
-    let own = |(index, solver): (usize, &Entrant)| {
+pub(super) fn table(rows: &[Row], solvers: &[NamedSolver]) -> Result<RecordBatch> {
+    let own = |(index, solver): (usize, &NamedSolver)| {
         let outcomes: Vec<&Outcome> = rows.iter().map(|row| &row.outcomes[index]).collect();
         let alone = |row: &&Row| {
-            row.outcomes.iter().enumerate().all(|(other, outcome)| outcome.solved() == (other == index))
+            row.outcomes.iter().enumerate().all(|(other, outcome)| outcome.is_solved() == (other == index))
         };
         line(
             &solver.name,
             &outcomes,
             Some(rows.iter().filter(alone).count()),
-            outcomes.iter().map(|outcome| outcome.par2).sum(),
+            outcomes.iter().map(|outcome| outcome.par2()).sum(),
         )
     };
     let least = rows
         .iter()
-        .map(|row| row.outcomes.iter().filter_map(|outcome| outcome.par2).min_by(f64::total_cmp))
+        .map(|row| row.outcomes.iter().filter_map(|outcome| outcome.par2()).min_by(f64::total_cmp))
         .sum();
     let virtual_best = line(VIRTUAL_BEST, &rows.iter().filter_map(best).collect::<Vec<_>>(), None, least);
     let counts = COUNTS.map(|name| (name, Kind::Int));

@@ -1,15 +1,13 @@
-use std::collections::BTreeSet;
+use super::picture::Plot;
+use crate::response::Response;
+use indexmap::IndexMap;
+use plot::{Axis, Mark, Series, scatter};
 
-use indexmap::IndexSet;
-use plotters::prelude::{Color, PathElement};
 use serde_json::json;
 
-use super::chart::{Axis, chart};
-use super::picture::{Frame, INK, Mark, Plot};
-use super::scores::{Outcome, Row};
+use super::scores::{Outcome, Row, Scores};
 use super::{Extractor, Job, Parameter};
 use crate::error::Result;
-use crate::progress::counted;
 use crate::store::{Kind, table_of};
 
 pub(super) const EXTRACTOR: Extractor = Extractor {
@@ -21,13 +19,14 @@ pub(super) const EXTRACTOR: Extractor = Extractor {
     )
 };
 
-fn run(job: &mut Job) -> Result<()> {
+fn run(job: &Job) -> Result<Response> {
     let plot = plot(job, &job.scores()?, [0, 1])?;
     job.save_plot("scatter", plot)
 }
 
 /// `pair` picks two of the job's solvers.
-pub(super) fn plot(job: &Job, rows: &[Row], pair: [usize; 2]) -> Result<Option<Plot>> {
+pub(super) fn plot(job: &Job, scores: &Scores, pair: [usize; 2]) -> Result<Option<Plot>> {
+    let rows = &scores.rows;
     if rows.is_empty() {
         return Ok(None);
     }
@@ -36,24 +35,18 @@ pub(super) fn plot(job: &Job, rows: &[Row], pair: [usize; 2]) -> Result<Option<P
     let times = || outcomes().flat_map(|outcome| [outcome.solved_in(), outcome.time_limit]).flatten();
     let [x, y] =
         [a, b].map(|name| Axis::seconds(&format!("{name} (s)"), times(), 3.0).with_border("unsolved"));
-    let sets: IndexSet<&str> = rows.iter().map(|row| row.set.as_str()).collect();
-    let frame = Frame {
-        title: &format!("Solving times on {}", counted(rows.len(), "instance")),
-        subtitle: job.query,
-        legend: sets.iter().enumerate().map(|(index, &set)| (set.into(), Mark::nth(index))).collect(),
-        size: (640, 570),
+    let mut sets: IndexMap<&str, Vec<(f64, f64)>> = IndexMap::new();
+    for row in rows {
+        let times = pair.map(|index| row.outcomes[index].solved_in().unwrap_or(x.range.end));
+        sets.entry(&row.set).or_default().push(times.into());
+    }
+    let series = |(index, (set, points)): (usize, (&str, _))| Series {
+        name: set.into(),
+        mark: Mark::nth(index),
+        points,
     };
-    let svg = chart(&frame, &x, &y, |area, pixel| {
-        let (least, border) = (x.range.start, x.range.end);
-        area.draw(&PathElement::new([pixel(least, least), pixel(border, border)], INK.mix(0.6)))?;
-        let place = |row: &Row| {
-            let [x, y] = pair.map(|index| row.outcomes[index].solved_in().unwrap_or(border));
-            (pixel(x, y), sets.get_index_of(row.set.as_str()).unwrap_or(0))
-        };
-        // In the order of pixels, so that no set hides all of another.
-        let places: BTreeSet<_> = rows.iter().map(place).collect();
-        places.into_iter().try_for_each(|(point, set)| Mark::nth(set).draw(area, point, 3, 0.6))
-    })?;
+    let series: Vec<Series> = sets.into_iter().enumerate().map(series).collect();
+    let svg = scatter(&format!("Solving times on {}", scores.subject()), job.query, &x, &y, &series)?;
     let text = |name| (name, Kind::Text);
     let columns = [
         text("name"),
@@ -63,7 +56,7 @@ pub(super) fn plot(job: &Job, rows: &[Row], pair: [usize; 2]) -> Result<Option<P
         text("y_result"),
         ("y_seconds", Kind::Float),
     ];
-    let result = |outcome: &Outcome| if outcome.wrong { "wrong".into() } else { outcome.result.clone() };
+    let result = |outcome: &Outcome| if outcome.wrong { "wrong" } else { outcome.result.name() };
     let record = |row: &Row| {
         let [x, y] = pair.map(|index| &row.outcomes[index]);
         json!([row.name, row.set, result(x), x.seconds, result(y), y.seconds])

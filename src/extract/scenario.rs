@@ -1,24 +1,27 @@
 //! The features and results of a selection, as a selector learns from them.
 
 use datafusion::arrow::array::RecordBatch;
+use datafusion::arrow::datatypes::DataType;
+use datafusion::prelude::{Expr, cast};
 use foldhash::HashMap;
+use results::Answer;
 
-use super::scores::{self, Outcome};
+use super::scores::{Outcome, Scores};
 use crate::engine::Engine;
 use crate::error::{Error, Result};
-use crate::progress::Progress;
-use crate::qlang::{Entrant, Selection};
-use crate::selector::{Attempt, End, Instance, Scenario};
+use crate::qlang::{NamedSolver, Selection, instance};
 use crate::store::{Columns, Table};
+use progress::Progress;
+use selector::{Attempt, End, Instance, Scenario};
 
 pub(crate) fn feature_names() -> Vec<String> {
     Table::Features.columns()[1..].iter().map(|column| column.name.clone()).collect()
 }
 
-/// The items of a SELECT list that give the features of `instances i`, all as DOUBLE.
-pub(super) fn feature_columns() -> String {
-    let cast = |name: &String| format!("CAST(i.\"{name}\" AS DOUBLE) AS \"{name}\"");
-    feature_names().iter().map(cast).collect::<Vec<_>>().join(", ")
+/// The features of the selected instances, all as floats.
+pub(super) fn feature_columns(engine: &Engine) -> Vec<Expr> {
+    let column = |name: String| cast(instance(&engine.built_in_column(&name)), DataType::Float64).alias(name);
+    feature_names().into_iter().map(column).collect()
 }
 
 /// The features of each row of a batch that has those columns.
@@ -31,48 +34,22 @@ pub(super) fn feature_rows(batch: &RecordBatch) -> Vec<Vec<f64>> {
 }
 
 fn attempt(outcome: &Outcome, limit: f64) -> Attempt {
-    let end = match outcome.result.as_str() {
+    let end = match outcome.result {
         _ if outcome.wrong => End::Wrong,
         _ if outcome.solved_in().is_some() => End::Solved,
-        "timeout" => End::TimedOut,
-        "memout" => End::OutOfMemory,
-        "error" => End::Crashed,
+        Answer::Timeout => End::TimedOut,
+        Answer::Memout => End::OutOfMemory,
+        Answer::Error => End::Crashed,
         _ => End::GaveUp,
     };
     Attempt { end, seconds: outcome.seconds.filter(|_| end != End::TimedOut).unwrap_or(limit) }
 }
 
-/// The one time limit of all outcomes.
-fn common_limit(rows: &[scores::Row], solvers: &[Entrant]) -> Result<f64> {
-    let mut limits = rows.iter().flat_map(|row| row.outcomes.iter().zip(solvers)).map(|(outcome, solver)| {
-        let name = &solver.name;
-        let unknown =
-            || Error::Usage(format!("the results of {name} have no time limit; import them with --timeout"));
-        outcome.time_limit.map(|limit| (limit, name)).ok_or_else(unknown)
-    });
-    let Some((limit, first)) = limits.next().transpose()? else {
-        let names: Vec<&str> = solvers.iter().map(|solver| solver.name.as_str()).collect();
-        return Err(Error::Usage(format!(
-            "no selected instance has results of all of {}; `smtquery solve` or `smtquery import` adds them",
-            names.join(", ")
-        )));
-    };
-    limits.try_for_each(|other| match other? {
-        (other, second) if other != limit => Err(Error::Usage(format!(
-            "the time limits differ: {first} had {limit} s and {second} {other} s; --timeout {} scores all runs under the lower one",
-            limit.min(other)
-        ))),
-        _ => Ok(()),
-    })?;
-    Ok(limit)
-}
-
-/// The instances on which all `solvers` have a result. `limit` scores them as if they had had no more time.
+/// The instances on which all `solvers` have a result.
 pub(crate) fn scenario(
     engine: &Engine,
     selection: &Selection,
-    solvers: &[Entrant],
-    limit: Option<f64>,
+    solvers: &[NamedSolver],
     progress: &Progress,
 ) -> Result<Scenario> {
     if solvers.len() < 2 {
@@ -80,38 +57,42 @@ pub(crate) fn scenario(
             "choosing a solver needs at least two: name them with --solvers A,B".into(),
         ));
     }
-    let mut rows = scores::common(engine, selection, solvers, progress)?;
-    for (outcome, limit) in rows.iter_mut().flat_map(|row| &mut row.outcomes).zip(limit.into_iter().cycle()) {
-        if outcome.seconds > Some(limit) {
-            (outcome.result, outcome.wrong) = ("timeout".into(), false);
-        }
-        if outcome.result != "timeout" || outcome.time_limit.is_none_or(|own| own >= limit) {
-            outcome.time_limit = Some(limit);
-        }
+    let Scores { rows, time_limit, without_limit } =
+        Scores::read(engine, selection, solvers, progress)?.common(solvers, progress);
+    if let Some(name) = without_limit.first() {
+        return Err(Error::Usage(format!(
+            "the results of {name} have no time limit; import them with --timeout"
+        )));
     }
-    let limit = common_limit(&rows, solvers)?;
+    let Some(limit) = time_limit.filter(|_| !rows.is_empty()) else {
+        let names: Vec<&str> = solvers.iter().map(|solver| solver.name.as_str()).collect();
+        return Err(Error::Usage(format!(
+            "no selected instance has results of all of {}; `smtquery solve` or `smtquery import` adds them",
+            names.join(", ")
+        )));
+    };
     let mut measured = selection.readable();
-    let alias = solvers[0].join(&mut measured);
-    let columns =
-        format!("i.name, i.benchmark || ':' || i.track AS track, i.shape_hash, {}", feature_columns());
-    let batch = engine.collect(&format!("{} AND {alias}.formula IS NOT NULL", measured.sql(&columns)))?;
-    let ([name, track, shape], bytes) =
-        (["name", "track", "shape_hash"].map(|name| batch.texts(name)), batch.floats("bytes"));
+    let has_result = solvers[0].join(&mut measured)?.has_row();
+    let places = ["name", "benchmark", "track", "shape_hash"];
+    let batch = engine.collect(
+        measured.and(has_result).in_order(places.map(instance).into_iter().chain(feature_columns(engine)))?,
+    )?;
+    let ([name, set, track, shape], bytes) = (places.map(|name| batch.texts(name)), batch.floats("bytes"));
     let mut outcomes: HashMap<String, Vec<Outcome>> =
         rows.into_iter().map(|row| (row.name, row.outcomes)).collect();
-    let instance = |(row, features)| {
+    let measured = |(row, features)| {
         Some(Instance {
             attempts: outcomes.remove(name(row)?)?.iter().map(|outcome| attempt(outcome, limit)).collect(),
             name: name(row)?.into(),
-            track: track(row)?.into(),
+            track: format!("{}:{}", set(row)?, track(row)?),
             shape: shape(row)?.into(),
             bytes: bytes(row)?,
             features,
         })
     };
-    let mut instances: Vec<Instance> =
-        feature_rows(&batch).into_iter().enumerate().filter_map(instance).collect();
-    instances.sort_by(|a, b| a.name.cmp(&b.name));
+    let instances: Vec<Instance> =
+        feature_rows(&batch).into_iter().enumerate().filter_map(measured).collect();
+
     let solvers = solvers.iter().map(|solver| solver.name.clone()).collect();
     Ok(Scenario { solvers, features: feature_names(), limit, instances })
 }

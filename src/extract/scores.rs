@@ -1,133 +1,227 @@
-//! The outcomes of some solvers on a selection, in memory.
+//! The outcomes of some solvers on a selection, in memory and under one time limit.
+
+use datafusion::functions_aggregate::expr_fn::{max, min};
+use datafusion::logical_expr::ExprFunctionExt;
+use datafusion::prelude::lit;
+use plot::Mark;
+use progress::{DiagnosticKind, Progress, counted};
+use results::Answer;
 
 use super::Job;
 use crate::engine::Engine;
 use crate::error::Result;
-use crate::progress::{Progress, counted};
-use crate::qlang::{Entrant, Selection};
+use crate::qlang::{NamedSolver, Selection, instance, is_answer};
 use crate::store::Columns;
 
+pub(super) const VIRTUAL_BEST: &str = "virtual best";
+
 #[derive(Debug, Clone)]
-pub(crate) struct Outcome {
-    pub(crate) result: String,
-    pub(crate) seconds: Option<f64>,
-    pub(crate) time_limit: Option<f64>,
-    pub(crate) wrong: bool,
-    pub(crate) par2: Option<f64>,
+pub(super) struct Outcome {
+    pub(super) result: Answer,
+    pub(super) seconds: Option<f64>,
+    pub(super) time_limit: Option<f64>,
+    pub(super) wrong: bool,
 }
 
 impl Outcome {
-    /// It decided and is not wrong.
-    pub(crate) fn solved(&self) -> bool {
-        matches!(self.result.as_str(), "sat" | "unsat") && !self.wrong
+    pub(super) fn is_solved(&self) -> bool {
+        self.result.is_decided() && !self.wrong
     }
 
-    pub(crate) fn solved_in(&self) -> Option<f64> {
-        self.seconds.filter(|_| self.solved())
+    pub(super) fn solved_in(&self) -> Option<f64> {
+        self.seconds.filter(|_| self.is_solved())
+    }
+
+    pub(super) fn par2(&self) -> Option<f64> {
+        self.time_limit.map(|limit| results::par2(self.solved_in(), limit)).or(self.solved_in())
     }
 }
 
 /// One instance, with an `O` for each solver.
-pub(crate) struct Row<O = Outcome> {
-    pub(crate) name: String,
-    pub(crate) set: String,
-    pub(crate) outcomes: Vec<O>,
+pub(super) struct Row<O = Outcome> {
+    pub(super) name: String,
+    pub(super) set: String,
+    pub(super) outcomes: Vec<O>,
 }
 
-/// The readable instances in the order of their names.
-pub(super) fn all(
-    engine: &Engine,
-    selection: &Selection,
-    solvers: &[Entrant],
-) -> Result<Vec<Row<Option<Outcome>>>> {
-    const FIELDS: [&str; 5] = ["result", "seconds", "time_limit", "wrong", "par2"];
-    let (mut selection, mut columns) = (selection.readable(), String::from("i.name, i.benchmark"));
-    for (index, solver) in solvers.iter().enumerate() {
-        let alias = solver.join(&mut selection);
-        columns.extend(FIELDS.map(|field| format!(", {alias}.{field} AS {field}_{index}")));
+/// The readable instances of a selection, in the order of their names.
+pub(super) struct Scores<O = Outcome> {
+    pub(super) rows: Vec<Row<O>>,
+    /// The one that was asked for, or else the smallest of the solvers'.
+    pub(super) time_limit: Option<f64>,
+    /// The solvers that were imported without a time limit.
+    pub(super) without_limit: Vec<String>,
+}
+
+/// The limit under which all of a solver's outcomes on `selection` stand: the lowest at which it timed out, or
+/// else the highest that it had. The outer `None` means that it has no outcome.
+fn own_limit(engine: &Engine, selection: &Selection, solver: &NamedSolver) -> Result<Option<Option<f64>>> {
+    if solver.time_limit.is_some() {
+        return Ok(Some(solver.time_limit));
     }
-    let batch = engine.collect(&(selection.sql(&columns) + " ORDER BY i.name"))?;
-    let (name, set) = (batch.texts("name"), batch.texts("benchmark"));
-    let row = |row| Row {
-        name: name(row).unwrap_or_default().into(),
-        set: set(row).unwrap_or_default().into(),
-        outcomes: Vec::new(),
-    };
-    let mut rows: Vec<_> = (0..batch.num_rows()).map(row).collect();
-    for index in 0..solvers.len() {
-        let [result, seconds, time_limit, wrong, par2] = FIELDS.map(|field| format!("{field}_{index}"));
-        let (result, wrong, [seconds, time_limit, par2]) = (
-            batch.texts(&result),
-            batch.bools(&wrong),
-            [&seconds, &time_limit, &par2].map(|name| batch.floats(name)),
-        );
-        let outcome = |at| {
-            Some(Outcome {
-                result: result(at)?.into(),
-                seconds: seconds(at),
-                time_limit: time_limit(at),
-                wrong: wrong(at)?,
-                par2: par2(at),
-            })
+    let mut selection = selection.readable();
+    let own = solver.join(&mut selection)?;
+    let reached =
+        min(own.column("time_limit")).filter(is_answer(own.column("result"), &[Answer::Timeout])).build()?;
+    let limits = [reached.alias("reached"), max(own.column("time_limit")).alias("highest")];
+    let batch =
+        engine.collect(selection.and(own.has_row()).rows()?.aggregate([lit(true).alias("any")], limits)?)?;
+    Ok((batch.num_rows() > 0).then(|| batch.floats("reached")(0).or(batch.floats("highest")(0))))
+}
+
+impl Scores<Option<Outcome>> {
+    pub(super) fn read(
+        engine: &Engine,
+        selection: &Selection,
+        solvers: &[NamedSolver],
+        progress: &Progress,
+    ) -> Result<Self> {
+        const FIELDS: [&str; 6] = ["result", "seconds", "time_limit", "wrong", "needs_refresh", "starved"];
+        let limits =
+            solvers.iter().map(|solver| own_limit(engine, selection, solver)).collect::<Result<Vec<_>>>()?;
+        let time_limit = limits.iter().flatten().flatten().copied().min_by(f64::total_cmp);
+        let without_limit = solvers.iter().zip(&limits).filter(|(_, limit)| **limit == Some(None));
+        let without_limit = without_limit.map(|(solver, _)| solver.name.clone()).collect();
+
+        let mut selection = selection.readable();
+        let mut columns = Vec::from(["name", "benchmark", "queries"].map(instance));
+        for (index, solver) in solvers.iter().enumerate() {
+            let own = NamedSolver { time_limit, ..solver.clone() }.join(&mut selection)?;
+            columns.extend(FIELDS.map(|field| own.column(field).alias(format!("{field}_{index}"))));
+        }
+        let batch = engine.collect(selection.in_order(columns)?)?;
+        let (name, set) = (batch.texts("name"), batch.texts("benchmark"));
+        let row = |at| Row {
+            name: name(at).unwrap_or_default().into(),
+            set: set(at).unwrap_or_default().into(),
+            outcomes: Vec::new(),
         };
-        rows.iter_mut().enumerate().for_each(|(at, row)| row.outcomes.push(outcome(at)));
+        let mut rows: Vec<_> = (0..batch.num_rows()).map(row).collect();
+        let (mut to_refresh, mut starved) = (0, 0);
+        for index in 0..solvers.len() {
+            let names = FIELDS.map(|field| format!("{field}_{index}"));
+            let (result, seconds, limit) =
+                (batch.texts(&names[0]), batch.floats(&names[1]), batch.floats(&names[2]));
+            let [wrong, needs_refresh, is_starved] = [3, 4, 5].map(|field| batch.bools(&names[field]));
+            for (at, row) in rows.iter_mut().enumerate() {
+                let outcome = |result| Outcome {
+                    result,
+                    seconds: seconds(at),
+                    time_limit: limit(at),
+                    wrong: wrong(at) == Some(true),
+                };
+                row.outcomes.push(result(at).and_then(Answer::named).map(outcome));
+                to_refresh += usize::from(needs_refresh(at) == Some(true));
+                starved += usize::from(is_starved(at) == Some(true));
+            }
+        }
+        let scores = Scores { rows, time_limit, without_limit };
+        let queries = batch.ints("queries");
+        let has_further_queries =
+            |&at: &usize| queries(at) > Some(1) && scores.rows[at].outcomes.iter().any(Option::is_some);
+        let with_further_queries = (0..batch.num_rows()).filter(has_further_queries).count();
+        scores.tell_limit(progress);
+        tell_doubts(progress, to_refresh, starved, with_further_queries);
+        Ok(scores)
     }
-    Ok(rows)
+
+    fn tell_limit(&self, progress: &Progress) {
+        if let Some(limit) = self.time_limit {
+            progress.note(&format!("All results stand under a time limit of {limit} s."));
+        }
+        if !self.without_limit.is_empty() {
+            let solvers = self.without_limit.join(" and ");
+            progress
+                .warn(&format!("the time limit of {solvers} is unknown; import with --timeout to state it"));
+        }
+    }
+
+    /// The instances on which every solver has a result: only there can they be compared.
+    pub(super) fn common(self, solvers: &[NamedSolver], progress: &Progress) -> Scores {
+        let lacks = |&(index, _): &(usize, _)| self.rows.iter().any(|row| row.outcomes[index].is_none());
+        let lacking: Vec<&str> =
+            solvers.iter().enumerate().filter(lacks).map(|(_, solver)| solver.name.as_str()).collect();
+        let total = self.rows.len();
+        let whole = |Row { name, set, outcomes }: Row<Option<Outcome>>| {
+            Some(Row { name, set, outcomes: outcomes.into_iter().collect::<Option<_>>()? })
+        };
+        let rows: Vec<Row> =
+            self.rows.into_iter().filter_map(whole).filter(|_| !solvers.is_empty()).collect();
+        if !lacking.is_empty() {
+            let (left_out, lacking) = (counted(total - rows.len(), "instance"), lacking.join(" or "));
+            progress.report(
+                DiagnosticKind::MissingResults,
+                &format!("Left out {left_out} without a result of {lacking}."),
+            );
+        }
+        Scores { rows, time_limit: self.time_limit, without_limit: self.without_limit }
+    }
 }
 
-/// The instances on which every solver has a result: only there can they be compared.
-pub(crate) fn common(
-    engine: &Engine,
-    selection: &Selection,
-    solvers: &[Entrant],
-    progress: &Progress,
-) -> Result<Vec<Row>> {
-    let rows = all(engine, selection, solvers)?;
-    let lacks = |index: usize| rows.iter().any(|row| row.outcomes[index].is_none());
-    let lacking: Vec<&str> = solvers
-        .iter()
-        .enumerate()
-        .filter(|&(index, _)| lacks(index))
-        .map(|(_, solver)| solver.name.as_str())
-        .collect();
-    let total = rows.len();
-    let whole = |Row { name, set, outcomes }: Row<Option<Outcome>>| {
-        Some(Row { name, set, outcomes: outcomes.into_iter().collect::<Option<_>>()? })
-    };
-    let rows: Vec<Row> = rows.into_iter().filter_map(whole).filter(|_| !solvers.is_empty()).collect();
-    if !lacking.is_empty() {
-        progress.note(&format!(
-            "Left out {} without a result of {}.",
-            counted(total - rows.len(), "instance"),
-            lacking.join(" or ")
+/// Says what a reader should know before the numbers go into a paper.
+fn tell_doubts(progress: &Progress, to_refresh: usize, starved: usize, with_further_queries: usize) {
+    if to_refresh > 0 {
+        progress.warn(&format!(
+            "{} came from an earlier release that gave the solver another logic or no attributes; \
+             `smtquery solve --refresh` measures those again",
+            counted(to_refresh, "result")
         ));
     }
-    Ok(rows)
+    if starved > 0 {
+        progress.warn(&format!(
+            "{} got little CPU time; `smtquery solve` measures those again",
+            counted(starved, "timeout")
+        ));
+    }
+    if with_further_queries > 0 {
+        progress.warn(&format!(
+            "only the first query was run of {} with further ones",
+            counted(with_further_queries, "instance")
+        ));
+    }
 }
 
 impl Job<'_> {
-    pub(super) fn scores(&self) -> Result<Vec<Row>> {
-        common(self.engine, self.selection, self.solvers, self.progress)
+    pub(super) fn scores(&self) -> Result<Scores> {
+        Ok(Scores::read(self.engine, self.selection, self.solvers, self.progress)?
+            .common(self.solvers, self.progress))
     }
 }
 
-/// For each solver, and the virtual best if there are several, the times of what it solved, the shortest first.
-pub(super) fn sorted_times(rows: &[Row], solvers: &[Entrant]) -> Vec<(String, Vec<f64>)> {
-    let own = |(index, solver): (usize, &Entrant)| {
-        (solver.name.clone(), rows.iter().filter_map(|row| row.outcomes[index].solved_in()).collect())
-    };
-    let mut times: Vec<(String, Vec<f64>)> = solvers.iter().enumerate().map(own).collect();
-    if solvers.len() > 1 {
-        let best = |row: &Row| row.outcomes.iter().filter_map(Outcome::solved_in).min_by(f64::total_cmp);
-        times.push((VIRTUAL_BEST.into(), rows.iter().filter_map(best).collect()));
-    }
-    times.iter_mut().for_each(|(_, times)| times.sort_by(f64::total_cmp));
-    times
+/// The times of what one solver solved, the shortest first.
+pub(super) struct SolvedTimes {
+    pub(super) name: String,
+    pub(super) mark: Mark,
+    pub(super) times: Vec<f64>,
 }
 
-pub(super) const VIRTUAL_BEST: &str = "virtual best";
+impl Scores {
+    /// What the scores are of, for the title of a plot.
+    pub(super) fn subject(&self) -> String {
+        let limit = self.time_limit.map(|limit| format!(", limit {limit} s")).unwrap_or_default();
+        counted(self.rows.len(), "instance") + &limit
+    }
 
-/// Seconds to the millisecond.
-pub(crate) fn rounded(seconds: f64) -> f64 {
+    /// For each solver, and for the virtual best if there are several.
+    pub(super) fn solved_times(&self, solvers: &[NamedSolver]) -> Vec<SolvedTimes> {
+        let sorted = |name: &str, mark, time_of: &dyn Fn(&Row) -> Option<f64>| {
+            let mut times: Vec<f64> = self.rows.iter().filter_map(time_of).collect();
+            times.sort_by(f64::total_cmp);
+            SolvedTimes { name: name.into(), mark, times }
+        };
+        let own = |(index, solver): (usize, &NamedSolver)| {
+            sorted(&solver.name, Mark::nth(index), &|row| row.outcomes[index].solved_in())
+        };
+        let mut all: Vec<SolvedTimes> = solvers.iter().enumerate().map(own).collect();
+        if solvers.len() > 1 {
+            let best = |row: &Row| row.outcomes.iter().filter_map(Outcome::solved_in).min_by(f64::total_cmp);
+            all.push(sorted(VIRTUAL_BEST, Mark::DARK, &best));
+        }
+        all
+    }
+}
+
+/// Seconds to the millisecond. Adding zero turns -0 into 0.
+pub(super) fn rounded(seconds: f64) -> f64 {
     (seconds * 1000.0).round() / 1000.0 + 0.0
 }

@@ -1,12 +1,13 @@
+use crate::response::Response;
 use std::collections::{BTreeSet, VecDeque};
 
-use super::graph::{Graph, Vertex};
-use super::picture::{GREY, Mark, shortened};
 use super::{Extractor, Job};
-use crate::analysis::Survey;
 use crate::error::Result;
-use crate::progress::counted;
-use crate::smtlib::{Formula, NodeId, Op, Sort, add_counts};
+use analysis::TermFacts;
+use plot::{GREY, Mark, shortened};
+use plot::{Graph, Vertex};
+use progress::counted;
+use smtlib::{Formula, NodeId, Op, Sort, add_counts};
 
 pub(super) const EXTRACTOR: Extractor = Extractor::new(
     "SMTPlot",
@@ -20,15 +21,17 @@ const MOST_ARGUMENTS: usize = 8;
 const SORTS: [(Sort, &str); 4] =
     [(Sort::BOOL, "Bool"), (Sort::STRING, "String"), (Sort::INT, "Int"), (Sort::REGEX, "RegLan")];
 
-fn run(job: &mut Job) -> Result<()> {
+fn run(job: &Job) -> Result<Response> {
     let image = job.image;
-    job.save_each("trees", |formula, name| tree(formula).files("Syntax tree", name, image), true)
+    job.save_each("trees", |formula, name| image.files_of(&tree(formula), "Syntax tree", name), true)
 }
 
 fn label(formula: &Formula, id: NodeId) -> String {
     let text = match (formula.op(id), formula.value(id, &mut String::new())) {
         (Op::Literal, Some(value)) => format!("\"{value}\""),
-        (op, Some(indices)) if op.is_indexed() => format!("{} {indices}", op.name()),
+        (op, Some(indices)) if op.is_indexed() && !indices.starts_with('(') => {
+            format!("{} {indices}", op.name())
+        }
         (_, value) => value.unwrap_or(formula.op_name(id)).into(),
     };
     shortened(&text, 22)
@@ -36,7 +39,7 @@ fn label(formula: &Formula, id: NodeId) -> String {
 
 /// Level by level, so that the top of the formula shows whole.
 fn tree(formula: &Formula) -> Graph {
-    let survey = Survey::of(formula);
+    let terms = TermFacts::of(formula);
     let mut graph = Graph {
         vertices: vec![Vertex::new(["assertions".into()], GREY, 0)],
         spacing: 30,
@@ -56,7 +59,7 @@ fn tree(formula: &Formula) -> Graph {
             graph.vertices.push(Vertex::new([label(formula, child)], Mark::nth(sort).colour, row));
         }
         if !folded.is_empty() {
-            let size = folded.iter().fold(0, |size, &id| add_counts(size, survey.below(id).size));
+            let size = folded.iter().fold(0, |size, &id| add_counts(size, terms.subtree(id).size));
             graph.vertices[parent].label.push(format!("+ {}", counted(size, "node")));
         }
     }

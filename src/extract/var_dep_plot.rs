@@ -1,12 +1,13 @@
+use crate::response::Response;
 use indexmap::IndexMap;
 
-use super::graph::{Graph, Vertex};
-use super::picture::{GREY, Mark, shortened};
 use super::{Extractor, Job};
-use crate::analysis::{Survey, components};
 use crate::error::Result;
-use crate::progress::counted;
-use crate::smtlib::{Formula, NodeId, Op};
+use analysis::{TermFacts, components};
+use plot::{GREY, Mark, shortened};
+use plot::{Graph, Vertex};
+use progress::counted;
+use smtlib::{Formula, NodeId, Op};
 
 pub(super) const EXTRACTOR: Extractor = Extractor::new(
     "VarDepPlot",
@@ -16,18 +17,18 @@ pub(super) const EXTRACTOR: Extractor = Extractor::new(
 
 const MOST: usize = 24;
 
-fn run(job: &mut Job) -> Result<()> {
+fn run(job: &Job) -> Result<Response> {
     let image = job.image;
     job.save_each(
         "dependencies",
-        |formula, name| graph(formula).files("Variables and the assertions that use them", name, image),
+        |formula, name| image.files_of(&graph(formula), "Variables and the assertions that use them", name),
         true,
     )
 }
 
 fn graph(formula: &Formula) -> Graph {
-    let (survey, assertions) = (Survey::of(formula), formula.assertions().collect::<Vec<_>>());
-    let components = components(&survey, &assertions, |_| false);
+    let (terms, assertions) = (TermFacts::of(formula), formula.assertions().collect::<Vec<_>>());
+    let components = components(&terms, &assertions, |_| false);
     let colour = |component: Option<usize>| component.map_or(GREY, |index| Mark::nth(index).colour);
     let name = |id| match formula.op(id) {
         Op::Variable => shortened(&formula.symbol(formula.symbol_id(id)).name, 16),
@@ -58,7 +59,7 @@ fn graph(formula: &Formula) -> Graph {
             graph.edges.extend(variables.get(&id).map(|&variable| (variable, own)));
         }
     }
-    let all_variables = survey.live.iter().filter(|&&id| formula.op(id) == Op::Variable).count();
+    let all_variables = terms.live.iter().filter(|&&id| formula.op(id) == Op::Variable).count();
     for (row, noun, folded) in [
         (0, "variable", all_variables - variables.len()),
         (1, "assertion", assertions.len().saturating_sub(MOST)),

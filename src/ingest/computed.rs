@@ -6,10 +6,10 @@ use std::sync::Arc;
 use datafusion::arrow::array::{ArrayRef, Int64Array, RecordBatch};
 use rayon::prelude::*;
 
-use crate::analysis::{Registered, Value};
 use crate::error::{Error, Result};
-use crate::progress::Progress;
 use crate::store::{Computed, FormulaId, Kind, Transaction, from_values};
+use analysis::{Registered, Value};
+use progress::Progress;
 
 /// Gives a value to the formulas that have none of this version of `analysis`.
 pub(crate) fn compute(
@@ -32,7 +32,8 @@ pub(crate) fn compute(
         let sources = part.sources(|id| wanted.contains(id))?;
         let values: Vec<_> =
             sources.iter().filter_map(|source| Some((source.formula.0, run(&source.read()?)))).collect();
-        task.advance(sources.len()).map(|()| values)
+        task.advance(sources.len())?;
+        Ok(values)
     });
     let mut values = values.collect::<Result<Vec<_>>>()?.concat();
     values.retain(|(_, value)| *value != Value::Null);

@@ -1,7 +1,7 @@
 //! Walks folders and archives, names the instances in them, and sends them on in batches.
 
-use std::fs::{File, Metadata};
-use std::io::{self, BufReader, Read};
+use std::fs::Metadata;
+use std::io::Read;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Component, Path, PathBuf};
 use std::sync::mpsc::SyncSender;
@@ -10,12 +10,17 @@ use std::time::SystemTime;
 use rayon::prelude::*;
 use walkdir::WalkDir;
 
-use super::catalogue::{GROUP_BYTES, groups_per_batch};
-use super::files::FileRow;
+use super::archive::{Archive, Member};
+use super::compression::{Compression, too_large};
+use super::file_table::FileRow;
+use super::formula_writer::{GROUP_BYTES, groups_per_batch};
 use crate::error::{AtPath, Error, Result};
-use crate::smtlib::{Cause, MAX_BYTES};
+use smtlib::MAX_BYTES;
 
 const PATHS_AT_ONCE: usize = 4096;
+
+/// A batch must know how much text it holds before its files are unpacked. Scripts pack about this well.
+const USUAL_PACKING: u64 = 20;
 
 pub(super) enum Body {
     Path(PathBuf),
@@ -76,7 +81,8 @@ pub(super) fn walk(
     Ok(finder.ignored)
 }
 
-fn is_instance(path: &Path) -> bool {
+pub(crate) fn is_instance(path: &Path) -> bool {
+    let path = &Compression::of(path).1;
     // macOS leaves its metadata in `._NAME` beside each file that it copies or archives.
     !file_name(path).starts_with("._")
         && path.extension().is_some_and(|found| {
@@ -103,15 +109,11 @@ fn stamp(metadata: &Metadata) -> Option<i64> {
         .then(|| twox_hash::XxHash64::oneshot(0, parts.map(i64::to_le_bytes).as_flattened()) as i64)
 }
 
-fn too_large() -> Body {
-    Body::Failed(Cause::Limit { limit: MAX_BYTES >> 20, what: "MiB in a file" }.to_string())
-}
-
 impl Finder<'_> {
     /// The set, track and file of a path below a root. A file directly in the root is in the set `root_name`.
     fn place(&self, relative: &Path, root_name: &str) -> [String; 3] {
         let mut parts: Vec<String> = Vec::new();
-        for component in relative.components() {
+        for component in Compression::of(relative).1.components() {
             match component {
                 Component::Normal(part) => parts.push(part.to_string_lossy().into()),
                 Component::ParentDir => _ = parts.pop(),
@@ -151,10 +153,11 @@ impl Finder<'_> {
         let (body, bytes) = match path.metadata() {
             Err(cause) => (Body::Failed(cause.to_string()), 0),
             Ok(metadata) if !metadata.is_file() => (Body::Failed("it is not a regular file".into()), 0),
-            Ok(metadata) if metadata.len() > MAX_BYTES as u64 => (too_large(), 0),
+            Ok(metadata) if metadata.len() > MAX_BYTES as u64 => (Body::Failed(too_large()), 0),
             Ok(metadata) => {
                 row.stamp = stamp(&metadata);
-                (Body::Path(path), metadata.len())
+                let packing = if Compression::of(&path).0 == Compression::None { 1 } else { USUAL_PACKING };
+                (Body::Path(path), metadata.len() * packing)
             }
         };
         Found::new(row, shown, body, bytes)
@@ -198,61 +201,36 @@ impl Finder<'_> {
     }
 
     fn archive(&mut self, shown: &Path, root: &Path) -> Result<()> {
-        let name = file_name(shown);
-        let suffixes = [".tar", ".tar.gz", ".tgz", ".tar.zst", ".tzst"];
-        let Some(suffix) = suffixes.into_iter().find(|suffix| name.to_ascii_lowercase().ends_with(suffix))
-        else {
-            let kinds = "a folder, an .smt, .smt2 or .smt25 file, or a .tar, .tar.gz or .tar.zst archive";
-            return Err(Error::Usage(format!("{} is not {kinds}", shown.display())));
-        };
-        let stem = &name[..name.len() - suffix.len()];
-        let file = BufReader::new(File::open(root).at(shown)?);
-        let stream: Box<dyn Read> = if suffix.ends_with("gz") {
-            Box::new(flate2::bufread::MultiGzDecoder::new(file))
-        } else if suffix.ends_with("zst") {
-            let mut decoder = zstd::Decoder::with_buffer(file).at(shown)?;
-            // Archives of benchmarks are usually made with `--long`.
-            decoder.window_log_max(31).at(shown)?;
-            Box::new(decoder)
-        } else {
-            Box::new(file)
-        };
-        let broken = |cause: io::Error| {
-            Error::input(shown, format!("the archive is damaged or cut short ({cause}); nothing was stored"))
-        };
-        let mut archive = tar::Archive::new(BufReader::with_capacity(1 << 17, stream));
-        for entry in archive.entries().map_err(broken)? {
-            let mut entry = entry.map_err(broken)?;
-            let (member, kind, size) =
-                (entry.path().map_err(broken)?.into_owned(), entry.header().entry_type(), entry.size());
-            if kind.is_dir() || kind.is_pax_global_extensions() {
-                continue;
+        let archive = Archive::at(shown)?;
+        archive.each(|Member { path, size, target, content }| {
+            if !is_instance(&path) {
+                self.ignored += 1;
+                return Ok(());
             }
-            let body = match entry.link_name().map_err(broken)? {
-                _ if !is_instance(&member) => {
-                    self.ignored += 1;
-                    continue;
-                }
-                Some(target) if kind.is_symlink() => {
-                    Body::Link(self.place(&member.with_file_name(&*target), stem).join(":"))
-                }
-                Some(target) => Body::Link(self.place(&target, stem).join(":")),
-                None if size > MAX_BYTES as u64 => too_large(),
+            let body = match target {
+                Some(target) => Body::Link(self.place(&target, &archive.stem).join(":")),
+                None if size > MAX_BYTES as u64 => Body::Failed(too_large()),
                 None => {
-                    let mut bytes = vec![0; size as usize];
-                    entry.read_exact(&mut bytes).map_err(broken)?;
-                    Body::Bytes(bytes)
+                    let mut bytes = Vec::with_capacity(size as usize);
+                    let length = content
+                        .take(size + 1)
+                        .read_to_end(&mut bytes)
+                        .map_err(|cause| archive.damaged(cause))?;
+                    match Compression::of(&path).0 {
+                        _ if length as u64 != size => {
+                            return Err(archive.damaged("a member has not its stated size"));
+                        }
+                        Compression::None => Body::Bytes(bytes),
+                        packed => packed
+                            .unpack(&bytes[..])
+                            .map_or_else(|cause| Body::Failed(cause.to_string()), Body::Bytes),
+                    }
                 }
             };
-            let row = FileRow {
-                place: self.place(&member, stem),
-                path: root.to_string_lossy().into(),
-                archived: true,
-                ..FileRow::default()
-            };
-            self.add(Found::new(row, shown.join(&member), body, size))?;
-        }
-        // The checksum of a compressed stream comes after the end of the archive.
-        io::copy(&mut archive.into_inner(), &mut io::sink()).map(drop).map_err(broken)
+            let size = if let Body::Bytes(bytes) = &body { bytes.len() as u64 } else { 0 };
+            let (place, archive_path) = (self.place(&path, &archive.stem), root.to_string_lossy().into());
+            let row = FileRow { place, path: archive_path, archived: true, ..FileRow::default() };
+            self.add(Found::new(row, shown.join(&path), body, size))
+        })
     }
 }

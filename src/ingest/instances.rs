@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use datafusion::arrow::array::{Array, ArrayRef, BooleanArray, RecordBatch, new_null_array};
+use datafusion::arrow::array::{Array, ArrayRef, BooleanArray, RecordBatch, StringViewArray, new_null_array};
 use datafusion::arrow::compute::kernels::zip::zip;
 use datafusion::arrow::compute::{interleave, is_null};
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
-use super::files::{self, FileRow, Sorted};
+use super::file_table::{self, FileRow, Sorted};
 use crate::error::Result;
 use crate::store::{Columns, FormulaId, Table, Transaction};
 
@@ -18,6 +18,13 @@ pub(crate) fn stand_in(scratch: &mut Transaction, instances: Vec<([String; 3], F
         (place.join(":"), FileRow { place, formula: Some(formula), ..FileRow::default() })
     };
     write(scratch, &Sorted::of(&instances.into_iter().map(row).collect()))
+}
+
+/// The folder of `track` below the one that is named as the logic, or else the first.
+fn family<'a>(track: &'a str, logic: Option<&str>) -> Option<&'a str> {
+    let mut folders = track.split('/').filter(|folder| !folder.is_empty());
+    let first = folders.clone().next();
+    if folders.any(|folder| Some(folder) == logic) { folders.next() } else { first }
 }
 
 pub(super) fn write(transaction: &mut Transaction, files: &Sorted) -> Result<()> {
@@ -45,8 +52,8 @@ pub(super) fn write(transaction: &mut Transaction, files: &Sorted) -> Result<()>
     let duplicates: BooleanArray =
         positions.iter().map(|&(part, row)| shapes[part](row).map(|shape| !seen.insert(shape))).collect();
 
-    files::replace(transaction, Table::Instances, files, |writer, first, chunk| {
-        let own = files::batch(chunk)?;
+    file_table::replace(transaction, Table::Instances, files, |writer, first, chunk| {
+        let own = file_table::batch(chunk)?;
         let fact = |name: &str| {
             let arrays: Vec<&dyn Array> = formulas.iter().map(|batch| batch.array(name).as_ref()).collect();
             interleave(&arrays, &positions[first..][..chunk.len()])
@@ -59,13 +66,22 @@ pub(super) fn write(transaction: &mut Transaction, files: &Sorted) -> Result<()>
                 "ambiguous" => {
                     let facts = RecordBatch::try_from_iter([
                         ("dialect", fact("dialect")?),
-                        ("escapes", fact("legacy_escapes")?),
+                        ("escapes", fact("has_ambiguous_escapes")?),
                     ])?;
                     let (dialect, escapes) = (facts.texts("dialect"), facts.bools("escapes"));
                     let ambiguous = |row: usize| {
                         Some(escapes(row)? && chunk[row].1.asked.is_none() && dialect(row)? == "standard")
                     };
                     Arc::new((0..chunk.len()).map(ambiguous).collect::<BooleanArray>())
+                }
+                "family" => {
+                    let logics = RecordBatch::try_from_iter([("logic", fact("logic")?)])?;
+                    let logic = logics.texts("logic");
+                    Arc::new(
+                        (0..chunk.len())
+                            .map(|row| family(&chunk[row].1.place[1], logic(row)))
+                            .collect::<StringViewArray>(),
+                    )
                 }
                 _ => fact(name)?,
             })

@@ -1,10 +1,11 @@
-//! Finds, hashes, reads and analyses files in parallel, and writes the tables. Imports `smtlib`,
-//! `analysis` and `store`.
+//! Finds, hashes, reads and analyses files in parallel, and writes the tables. It builds on `store`.
 
-mod catalogue;
+mod archive;
+mod compression;
 mod computed;
 mod discover;
-mod files;
+mod file_table;
+mod formula_writer;
 mod instances;
 mod nodes;
 mod rebuild;
@@ -19,18 +20,21 @@ use std::sync::mpsc;
 use foldhash::HashSet;
 use rayon::prelude::*;
 
-pub(crate) use catalogue::{Catalogue, Content};
+pub(crate) use compression::read_script;
 pub(crate) use computed::compute;
+pub(crate) use discover::is_instance;
+pub(crate) use formula_writer::FormulaWriter;
 pub(crate) use instances::stand_in;
 pub(crate) use rebuild::{drop_unused, rebuild, recover_files};
 pub use summary::IngestSummary;
+pub(crate) use tables::Content;
 
 use crate::error::{AtPath, Error, Result};
-use crate::progress::{Progress, counted};
-use crate::smtlib::Dialect;
 use crate::store::{FormulaId, Transaction};
 use discover::{Body, Found};
-use files::{FileRow, Files, Named, Sorted};
+use file_table::{FileRow, Files, Named, Sorted};
+use progress::{Progress, counted};
+use smtlib::Dialect;
 
 /// How to ingest. Start from `default()` and set the fields that you need.
 #[derive(Debug, Clone, Default)]
@@ -79,31 +83,31 @@ pub(crate) fn ingest(
     let absolute = roots.iter().map(|root| root.canonicalize().at(root)).collect::<Result<Vec<_>>>()?;
     let mut transaction = Transaction::begin(folder, progress)?;
     let task = progress.start("files", None);
-    let (mut ingest, catalogue) = std::thread::scope(|scope| {
+    let (mut ingest, formula_writer) = std::thread::scope(|scope| {
         let (sender, batches) = mpsc::sync_channel(0);
         let store = &transaction.snapshot.folder;
         let finder = scope.spawn(|| discover::walk(roots, &absolute, options.set.as_deref(), store, sender));
-        let (before, catalogue) =
-            rayon::join(|| files::read(&transaction.snapshot), || Catalogue::open(&transaction));
-        let (mut ingest, mut catalogue) = (Ingest::new(options, before?), catalogue?);
+        let (before, formula_writer) =
+            rayon::join(|| file_table::read(&transaction.snapshot), || FormulaWriter::open(&transaction));
+        let (mut ingest, mut formula_writer) = (Ingest::new(options, before?), formula_writer?);
         for batch in batches {
             let count = batch.len();
-            ingest.add(batch, &mut catalogue)?;
+            ingest.add(batch, &mut formula_writer)?;
             task.advance(count)?;
         }
         ingest.summary.ignored = finder.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
-        Ok::<_, Error>((ingest, catalogue))
+        Ok::<_, Error>((ingest, formula_writer))
     })?;
     drop(task);
     ingest.resolve_links()?;
-    ingest.report(&catalogue, progress);
+    ingest.report(&formula_writer, progress);
 
     ingest.note_vanished(&absolute);
-    catalogue.finish(&mut transaction)?;
+    formula_writer.finish(&mut transaction)?;
     let Ingest { files, changed, summary, .. } = ingest;
     if changed {
         let files = Sorted::of(&files);
-        files::write(&mut transaction, &files)?;
+        file_table::write(&mut transaction, &files)?;
         instances::write(&mut transaction, &files)?;
         transaction.commit()?;
     }
@@ -134,7 +138,7 @@ impl<'a> Ingest<'a> {
         };
         match std::mem::replace(&mut found.body, Body::Bytes(Vec::new())) {
             Body::Path(_) if old.is_some_and(same) => Loaded::Same(old.and_then(|old| old.formula)),
-            Body::Path(path) => match std::fs::read(path) {
+            Body::Path(path) => match read_script(&path) {
                 Ok(bytes) => Loaded::Content(Content::new(bytes, found.row.asked)),
                 Err(cause) => Loaded::Failed(cause.to_string()),
             },
@@ -144,12 +148,12 @@ impl<'a> Ingest<'a> {
         }
     }
 
-    fn add(&mut self, mut batch: Vec<Found>, catalogue: &mut Catalogue) -> Result<()> {
+    fn add(&mut self, mut batch: Vec<Found>, formula_writer: &mut FormulaWriter) -> Result<()> {
         let loaded: Vec<Loaded> = batch.par_iter_mut().map(|found| self.load(found)).collect();
         for (mut found, loaded) in batch.into_iter().zip(loaded) {
             match loaded {
                 Loaded::Same(formula) => found.row.formula = formula,
-                Loaded::Content(content) => found.row.formula = Some(catalogue.add(content)),
+                Loaded::Content(content) => found.row.formula = Some(formula_writer.add(content)),
                 Loaded::Failed(cause) => found.row.error = Some(cause),
                 Loaded::Link(target) => {
                     self.links.push((found, target));
@@ -158,7 +162,7 @@ impl<'a> Ingest<'a> {
             }
             self.record(found)?;
         }
-        catalogue.flush()
+        formula_writer.flush()
     }
 
     fn resolve_links(&mut self) -> Result<()> {
@@ -196,15 +200,15 @@ impl<'a> Ingest<'a> {
     }
 
     /// Collects the unreadable files, and warns once for each set with ambiguous ones.
-    fn report(&mut self, catalogue: &Catalogue, progress: &Progress) {
+    fn report(&mut self, formula_writer: &FormulaWriter, progress: &Progress) {
         let mut ambiguous: BTreeMap<&str, usize> = BTreeMap::new();
         for (row, shown) in self.files.values().filter_map(|row| Some((row, row.shown.as_ref()?))) {
             if let Some(cause) = &row.error {
                 self.summary.unreadable.push(format!("{shown}: {cause}"));
-            } else if let Some(error) = row.formula.and_then(|formula| catalogue.errors.get(&formula)) {
+            } else if let Some(error) = row.formula.and_then(|formula| formula_writer.errors.get(&formula)) {
                 self.summary.unreadable.push(format!("{shown}:{error}"));
             } else if row.asked.is_none()
-                && row.formula.is_some_and(|formula| catalogue.doubtful.contains(&formula))
+                && row.formula.is_some_and(|formula| formula_writer.doubtful.contains(&formula))
             {
                 *ambiguous.entry(&row.place[0]).or_default() += 1;
             }

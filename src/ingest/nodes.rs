@@ -3,9 +3,9 @@
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 
-use crate::analysis::Survey;
-use crate::smtlib::{Dictionary, Op};
 use crate::store::{Cells, Coded};
+use analysis::TermFacts;
+use smtlib::{Dictionary, Op};
 
 /// The dictionary of `occurrences` starts with the counts below this, so that nearly none is looked up.
 const FEW: i64 = 128;
@@ -52,22 +52,22 @@ impl NodeRows {
         }
     }
 
-    pub(super) fn add(&mut self, id: i64, survey: &Survey) {
-        let (formula, live) = (survey.formula, || survey.live.iter().copied());
+    pub(super) fn add(&mut self, id: i64, terms: &TermFacts) {
+        let (formula, live) = (terms.formula, || terms.live.iter().copied());
         self.formulas.extend(live().map(|_| self.ids.len() as u32));
         self.ids.extend(live().next().map(|_| id));
         self.nodes.extend(live().map(|node| node.index() as u32));
         self.ops.extend(live().map(|node| match formula.op(node) {
-            Op::Theory => self.names.position(formula.op_name(node)),
+            Op::Extension => self.names.position(formula.op_name(node)),
             op => op as u32,
         }));
         let sorts: Vec<u32> = formula.sorts.texts().map(|text| self.names.position(text)).collect();
         self.sorts.extend(live().map(|node| sorts[formula.sort(node).index()]));
-        self.occurrences.extend(live().map(|node| match survey.occurrences(node) {
+        self.occurrences.extend(live().map(|node| match terms.occurrences(node) {
             count @ ..FEW => count as u32,
             count => self.counts.insert_full(count).0 as u32,
         }));
-        self.heights.extend(live().map(|node| survey.below(node).height));
+        self.heights.extend(live().map(|node| terms.subtree(node).height));
         let mut buffer = String::new();
         self.has_value.extend(live().map(|node| {
             let value = formula.value(node, &mut buffer);

@@ -1,18 +1,19 @@
 //! Rewrites the tables that follow from `sources`, keeping formula ids and runs.
 
+use super::Content;
 use std::collections::BTreeSet;
 
 use datafusion::arrow::array::{BooleanArray, RecordBatch};
 use datafusion::arrow::compute::filter_record_batch;
 use rayon::prelude::*;
 
-use super::catalogue::{Catalogue, Content, groups_per_batch};
-use super::files::{self, Sorted};
+use super::file_table::{self, Sorted};
+use super::formula_writer::{FormulaWriter, groups_per_batch};
 use super::instances;
 use crate::error::Result;
-use crate::progress::Progress;
-use crate::smtlib::Dialect;
 use crate::store::{Columns, FormulaId, Table, Transaction};
+use progress::Progress;
+use smtlib::Dialect;
 
 /// Computes all facts again from the stored sources.
 pub(crate) fn rebuild(transaction: &mut Transaction, progress: &Progress) -> Result<()> {
@@ -24,7 +25,7 @@ pub(crate) fn rebuild(transaction: &mut Transaction, progress: &Progress) -> Res
         .map(|segment| segment.rows as usize)
         .sum();
     let task = progress.start("formulas", Some(total));
-    let mut catalogue = Catalogue::for_stored_sources(transaction)?;
+    let mut formula_writer = FormulaWriter::for_stored_sources(transaction)?;
     for parts in transaction.snapshot.parts(Table::Sources)?.chunks(groups_per_batch()) {
         let sources = parts.par_iter().map(|part| part.sources(|_| true)).collect::<Result<Vec<_>>>()?;
         let contents: Vec<_> = sources
@@ -33,19 +34,19 @@ pub(crate) fn rebuild(transaction: &mut Transaction, progress: &Progress) -> Res
             .map(|s| (s.formula, Content::new(s.content, Some(s.dialect))))
             .collect();
         let count = contents.len();
-        contents.into_iter().for_each(|(id, content)| catalogue.add_again(id, content));
-        catalogue.flush()?;
+        contents.into_iter().for_each(|(id, content)| formula_writer.add_again(id, content));
+        formula_writer.flush()?;
         task.advance(count)?;
     }
     Table::ANALYSED.into_iter().for_each(|table| _ = transaction.clear(table));
-    catalogue.finish(transaction)?;
-    let rows = files::read(&transaction.snapshot)?;
+    formula_writer.finish(transaction)?;
+    let rows = file_table::read(&transaction.snapshot)?;
     instances::write(transaction, &Sorted::of(&rows))
 }
 
 /// Writes `files` again from `instances`. The next ingest learns the paths again.
 pub(crate) fn recover_files(transaction: &mut Transaction) -> Result<()> {
-    let mut rows = files::Files::default();
+    let mut rows = file_table::Files::default();
     for batch in transaction
         .snapshot
         .read(Table::Instances, &["benchmark", "track", "file", "formula", "dialect", "ambiguous", "error"])?
@@ -54,7 +55,7 @@ pub(crate) fn recover_files(transaction: &mut Transaction) -> Result<()> {
             ["benchmark", "track", "file", "dialect", "error"].map(|name| batch.texts(name));
         let (formula, ambiguous) = (batch.ints("formula"), batch.bools("ambiguous"));
         rows.extend((0..batch.num_rows()).map(|at| {
-            let row = files::FileRow {
+            let row = file_table::FileRow {
                 place: [set(at), track(at), file(at)].map(|part| part.unwrap_or_default().to_owned()),
                 formula: formula(at).map(FormulaId),
                 asked: dialect(at).and_then(Dialect::named).filter(|_| ambiguous(at) != Some(true)),
@@ -64,7 +65,7 @@ pub(crate) fn recover_files(transaction: &mut Transaction) -> Result<()> {
             (row.place.join(":"), row)
         }));
     }
-    files::write(transaction, &Sorted::of(&rows))
+    file_table::write(transaction, &Sorted::of(&rows))
 }
 
 /// Leaves each table with one segment, and without the formulas that no instance, run or answer needs.

@@ -6,21 +6,35 @@ use std::sync::Arc;
 use datafusion::arrow::array::{BinaryArray, Int64Array, RecordBatch, StringViewArray};
 use foldhash::HashMap;
 
-use super::catalogue::Content;
 use super::nodes::NodeRows;
-use crate::analysis::{Facts, Survey, Value};
 use crate::error::Result;
-use crate::smtlib::{self, NodeId, Op, Printer};
 use crate::store::{Cells, Coded, FormulaId, Rows, Table};
+use analysis::{Facts, TermFacts, Value};
+use files::sha256;
+use smtlib::{Dialect, Formula, NodeId, Op, Printer};
 
 /// Many memberships can share one huge regex, and each row would repeat its text.
 const MAX_REGEX_TEXT: usize = 64 << 20;
 
+/// The bytes of a script, and how they are read.
+pub(crate) struct Content {
+    pub(super) bytes: Vec<u8>,
+    pub(super) sha256: [u8; 32],
+    pub(super) dialect: Dialect,
+}
+
+impl Content {
+    /// Without a `dialect`, it is detected.
+    pub(crate) fn new(bytes: Vec<u8>, dialect: Option<Dialect>) -> Content {
+        Content { sha256: sha256(&bytes), dialect: dialect.unwrap_or_else(|| Dialect::detect(&bytes)), bytes }
+    }
+}
+
 pub(super) struct FormulaRows {
     formulas: Rows,
     nodes: NodeRows,
-    /// `assertions`, `variables`, `equations` and `memberships`.
-    others: [Rows; 4],
+    /// The rest of [`Table::ANALYSED`].
+    others: [Rows; 5],
 }
 
 fn number(id: NodeId) -> i64 {
@@ -46,7 +60,8 @@ impl FormulaRows {
     }
 
     pub(super) fn add(&mut self, FormulaId(id): FormulaId, content: &Content) {
-        let FormulaRows { formulas, nodes, others: [assertions, variables, equations, memberships] } = self;
+        let FormulaRows { formulas, nodes, others: [assertions, variables, equations, memberships, queries] } =
+            self;
         let read = smtlib::read(&content.bytes, content.dialect);
         let identity: [(_, Value); 5] = [
             ("formula", id.into()),
@@ -56,67 +71,88 @@ impl FormulaRows {
             ("error", read.as_ref().err().map(ToString::to_string).into()),
         ];
         let Ok(formula) = read else { return formulas.named(&identity, false) };
-        let survey = Survey::of(&formula);
-        let mut facts = Facts::of(&survey);
+        let terms = TermFacts::of(&formula);
+        let mut facts = Facts::of(&terms, &content.bytes, content.dialect);
         facts.columns.extend(identity);
         formulas.named(&facts.columns, true);
-        for (position, node) in (1..).zip(formula.assertions()) {
-            assertions.int("formula", id).int("position", position).int("node", number(node));
-        }
-        nodes.add(id, &survey);
-        add_variables(variables, id, &survey, &facts);
-        add_equations(equations, id, &survey);
-        add_memberships(memberships, id, &survey);
+        add_timeline(assertions, queries, id, &formula);
+        nodes.add(id, &terms);
+        add_variables(variables, id, &terms, &facts);
+        add_equations(equations, id, &terms);
+        add_memberships(memberships, id, &terms);
     }
 }
 
-fn add_variables(rows: &mut Rows, id: i64, survey: &Survey, facts: &Facts) {
-    let formula = survey.formula;
+fn add_timeline(assertions: &mut Rows, queries: &mut Rows, id: i64, formula: &Formula) {
+    let timeline = formula.timeline();
+    for (position, assertion) in (1..).zip(&timeline.assertions) {
+        let seen_by = Some(&assertion.queries).filter(|range| !range.is_empty());
+        assertions
+            .int("formula", id)
+            .int("position", position)
+            .int("node", number(assertion.node))
+            .int("first_query", seen_by.map(|range| i64::from(*range.start())))
+            .int("last_query", seen_by.map(|range| i64::from(*range.end())));
+    }
+    for (position, query) in (1..).zip(&timeline.queries) {
+        queries
+            .int("formula", id)
+            .int("query", position)
+            .text("status", query.status.map(|status| status.name()))
+            .int("assertions", query.assertions as i64)
+            .int("assumptions", query.assumptions.len() as i64)
+            .int("level", query.level as i64)
+            .int("line", i64::from(query.line));
+    }
+}
+
+fn add_variables(rows: &mut Rows, id: i64, terms: &TermFacts, facts: &Facts) {
+    let formula = terms.formula;
     for node in formula.ids().filter(|&node| formula.op(node) == Op::Variable) {
-        let occurrences = survey.occurrences(node);
+        let occurrences = terms.occurrences(node);
         rows.int("formula", id)
             .text("variable", formula.symbol(formula.symbol_id(node)).name.as_str())
             .text("sort", formula.sorts.text(formula.sort(node)))
             .int("occurrences", occurrences)
             .int("node", (occurrences > 0).then(|| number(node)))
-            .int("length_bound", facts.length_bounds[node.index()]);
+            .int("length_bound", facts.length_bound(node));
     }
 }
 
-fn add_equations(rows: &mut Rows, id: i64, survey: &Survey) {
-    for &node in &survey.equations {
-        let (op, sides) = survey.formula.term(node);
+fn add_equations(rows: &mut Rows, id: i64, terms: &TermFacts) {
+    for &node in &terms.equations {
+        let (op, sides) = terms.formula.term(node);
         let (left, right) = (sides[0], sides[sides.len() - 1]);
         rows.int("formula", id)
             .int("node", number(node))
             .text("op", op.name())
-            .int("occurrences", survey.occurrences(node))
-            .text("polarity", survey.polarity(node).name())
+            .int("occurrences", terms.occurrences(node))
+            .text("polarity", terms.polarity(node).name())
             .int("sides", sides.len() as i64)
-            .int("left_size", survey.below(left).size)
-            .int("right_size", survey.below(right).size)
-            .int("left_variables", survey.below(left).variables)
-            .int("right_variables", survey.below(right).variables)
-            .text("left_shape", survey.shape(left))
-            .text("right_shape", survey.shape(right));
+            .int("left_size", terms.subtree(left).size)
+            .int("right_size", terms.subtree(right).size)
+            .int("left_variables", terms.subtree(left).variables)
+            .int("right_variables", terms.subtree(right).variables)
+            .text("left_shape", terms.shape(left))
+            .text("right_shape", terms.shape(right));
     }
 }
 
-fn add_memberships(rows: &mut Rows, id: i64, survey: &Survey) {
+fn add_memberships(rows: &mut Rows, id: i64, terms: &TermFacts) {
     let (mut printer, mut texts, mut total) = (None, HashMap::default(), 0);
-    for &node in &survey.live {
-        let (Op::InRe, &[subject, regex]) = survey.formula.term(node) else { continue };
+    for &node in &terms.live {
+        let (Op::InRe, &[subject, regex]) = terms.formula.term(node) else { continue };
         let text = texts.entry(regex).or_insert_with(|| {
             let mut text = String::new();
-            let printer = printer.get_or_insert_with(|| Printer::new(survey.formula));
+            let printer = printer.get_or_insert_with(|| Printer::new(terms.formula));
             (total < MAX_REGEX_TEXT && printer.term(regex, &mut text).is_ok()).then_some(text)
         });
         total += text.as_ref().map_or(0, String::len);
         rows.int("formula", id)
             .int("node", number(node))
-            .int("occurrences", survey.occurrences(node))
-            .text("polarity", survey.polarity(node).name())
-            .text("subject_shape", survey.shape(subject))
+            .int("occurrences", terms.occurrences(node))
+            .text("polarity", terms.polarity(node).name())
+            .text("subject_shape", terms.shape(subject))
             .text("regex", text.as_deref().filter(|_| total <= MAX_REGEX_TEXT));
     }
 }

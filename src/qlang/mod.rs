@@ -1,7 +1,8 @@
-//! QLANG: parses a query, and turns its selection into SQL and into the runs that it needs. It evaluates
-//! nothing itself. Imports `smtlib`, `config`, `store` and `engine`.
+//! QLANG: parses a query, and turns its selection into a DataFusion plan and into the runs that it needs. It
+//! evaluates nothing itself. It builds on `store` and `engine`.
 
 mod condition;
+mod named_solver;
 mod parser;
 mod places;
 mod plan;
@@ -9,14 +10,15 @@ mod selection;
 mod solver_predicates;
 mod syntax;
 
-pub(crate) use condition::predicate_sql;
-pub(crate) use parser::{KEYWORDS, parse};
-pub(crate) use plan::{Demand, Entrant, Plan, Planner};
-pub(crate) use selection::Selection;
+pub(crate) use condition::predicate_holds;
+pub(crate) use named_solver::{NamedSolver, Setting, is_answer};
+pub(crate) use parser::{KEYWORDS, parse, quoted};
+pub(crate) use plan::{NeededRuns, Plan, Planner};
+pub(crate) use selection::{Selection, instance};
 pub(crate) use solver_predicates::SOLVER_PREDICATES;
 pub(crate) use syntax::{Action, Call, Query};
 
-use crate::error::folded;
+use progress::folded;
 
 /// The predicate that takes an operator, and what it says.
 pub(crate) const USES: (&str, &str) = ("uses", "Has this operator, by its standard or its old name");

@@ -1,6 +1,6 @@
 //! Text to a [`Query`]. What ends a word depends on where it stands, so there is no separate lexer.
 
-use super::syntax::{Action, Call, Condition, Place, Query, Stage, Word, pointing};
+use super::syntax::{Action, Call, Comparison, Condition, Place, Query, Stage, Word, pointing};
 use crate::error::{Error, Result};
 
 pub(crate) const KEYWORDS: [&str; 13] = [
@@ -15,9 +15,17 @@ const MAX_STAGES: usize = 16;
 /// Each opening quote with its closing one. Word processors and PDFs give the curly ones.
 const QUOTES: [(char, char); 4] = [('"', '"'), ('\'', '\''), ('“', '”'), ('‘', '’')];
 
-/// As typed and as SQL has it. None comes after one that it starts with.
-const COMPARISONS: [(&str, &str); 8] =
-    [("<=", "<="), (">=", ">="), ("!=", "<>"), ("<>", "<>"), ("==", "="), ("=", "="), ("<", "<"), (">", ">")];
+/// No sign comes after one that it starts with.
+const COMPARISONS: [(&str, Comparison); 8] = [
+    ("<=", Comparison::AtMost),
+    (">=", Comparison::AtLeast),
+    ("!=", Comparison::Different),
+    ("<>", Comparison::Different),
+    ("==", Comparison::Equal),
+    ("=", Comparison::Equal),
+    ("<", Comparison::Less),
+    (">", Comparison::Greater),
+];
 
 struct Parser<'a> {
     text: &'a str,
@@ -56,6 +64,11 @@ pub(crate) fn parse(text: &str) -> Result<Query> {
         return Err(parser.expected(&format!("{next}, `Sample`, `Limit`{apply} or the end of the query")));
     }
     Ok(Query { text: text.into(), action, from, before, functions, after })
+}
+
+/// `text` as one word of a query, whatever it holds.
+pub(crate) fn quoted(text: &str) -> String {
+    format!("'{}'", text.replace('\'', "''"))
 }
 
 fn ends_name(c: char) -> bool {

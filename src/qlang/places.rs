@@ -6,12 +6,18 @@ use std::path::Path;
 use datafusion::arrow::array::RecordBatch;
 use foldhash::HashSet;
 
-use super::Selection;
+use super::selection::junction;
 use super::syntax::{Place, Query, Word};
-use crate::config::read_text;
-use crate::engine::literal;
-use crate::error::{Result, unknown};
+use super::{Selection, instance};
+use crate::engine::Engine;
+use crate::error::Result;
 use crate::store::{Columns, Snapshot, Table};
+use datafusion::functions::string::expr_fn::starts_with;
+use datafusion::logical_expr::{Expr, Operator};
+use datafusion::prelude::lit;
+use files::read_text;
+use indexmap::IndexSet;
+use progress::unknown;
 
 /// More names than this go into the query as one string: DataFusion plans a long `IN` slowly.
 const FEW: usize = 50;
@@ -25,18 +31,21 @@ struct Directory<'a> {
 
 #[derive(Default)]
 struct Scope {
-    filters: BTreeSet<String>,
+    has_everything: bool,
+    /// Each takes a set or a track.
+    filters: IndexSet<Expr>,
     names: BTreeSet<String>,
 }
 
-pub(super) fn scope(query: &Query, snapshot: &Snapshot) -> Result<Selection> {
+pub(super) fn scope(query: &Query, engine: &Engine) -> Result<Selection> {
+    let snapshot = &engine.snapshot;
     let mut typed: BTreeSet<String> = query.from.iter().filter_map(spelling).collect();
     typed.retain(|name| name.matches(':').count() >= 2);
     let mut scope = Scope { names: snapshot.instances_among(&typed)?, ..Scope::default() };
     let is_other = |place: &&Place| spelling(place).is_none_or(|name| !scope.names.contains(&name));
     let others: Vec<&Place> = query.from.iter().filter(is_other).collect();
     look_up(query, &others, snapshot, &mut scope)?;
-    Ok(scope.into_selection())
+    scope.into_selection(engine)
 }
 
 fn spelling(place: &Place) -> Option<String> {
@@ -61,7 +70,7 @@ fn look_up(query: &Query, places: &[&Place], snapshot: &Snapshot, scope: &mut Sc
     let directory = Directory { snapshot, batches: &batches, names };
     for place in places {
         match place {
-            Place::All => _ = scope.filters.insert("true".into()),
+            Place::All => scope.has_everything = true,
             Place::Named(parts) => {
                 let texts: Vec<&str> = parts.iter().map(|part| part.text.as_str()).collect();
                 directory
@@ -81,26 +90,19 @@ fn look_up(query: &Query, places: &[&Place], snapshot: &Snapshot, scope: &mut Sc
 }
 
 impl Scope {
-    fn into_selection(mut self) -> Selection {
-        let mut selection = Selection::default();
+    fn into_selection(mut self, engine: &Engine) -> Result<Selection> {
+        let mut selection = Selection::everything(engine)?;
+        if self.has_everything {
+            return Ok(selection);
+        }
         let names: Vec<&str> = self.names.iter().map(String::as_str).collect();
         if names.len() > FEW && !names.iter().any(|name| name.contains('\n')) {
-            let listed = selection.join(
-                format!("SELECT unnest(string_to_array({}, chr(10))) AS name", literal(&names.join("\n"))),
-                "name",
-            );
-            self.filters.insert(format!("{listed}.name IS NOT NULL"));
+            self.filters.insert(selection.join(engine.list_of_names(&names)?.into(), "name")?.has_row());
         } else if !names.is_empty() {
-            self.filters.insert(format!(
-                "i.name IN ({})",
-                names.into_iter().map(literal).collect::<Vec<_>>().join(", ")
-            ));
+            self.filters.insert(instance("name").in_list(names.into_iter().map(lit).collect(), false));
         }
-        if !self.filters.contains("true") {
-            selection.scope.push(format!("({})", Vec::from_iter(self.filters).join(" OR ")));
-        }
-        selection.close_scope();
-        selection
+        selection.set_scope(junction(self.filters.into_iter().collect(), Operator::Or));
+        Ok(selection)
     }
 }
 
@@ -121,7 +123,7 @@ impl Directory<'_> {
                 _ => Err((0, unknown("set", set, sets.keys()))),
             };
         }
-        let mut filter = format!("i.benchmark = {}", literal(set));
+        let mut filter = instance("benchmark").eq(lit(set));
         if let Some(track) = parts.get(1).map(|track| track.trim_end_matches('/')) {
             let tracks = self.tracks(set);
             if !tracks.contains(track) {
@@ -133,11 +135,8 @@ impl Directory<'_> {
                     self.names.iter().filter_map(|name| name.strip_prefix(&prefix)).collect();
                 return Err((2, unknown(&format!("file of {set}:{track}"), &parts[2..].join(":"), files)));
             }
-            filter += &format!(
-                " AND (i.track = {} OR starts_with(i.track, {}))",
-                literal(track),
-                literal(&format!("{track}/"))
-            );
+            let is_below = starts_with(instance("track"), lit(format!("{track}/")));
+            filter = filter.and(instance("track").eq(lit(track)).or(is_below));
         }
         scope.filters.insert(filter);
         Ok(())

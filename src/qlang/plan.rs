@@ -1,45 +1,22 @@
 //! The stages of a query as one selection, with the runs that have to come before it.
 
+use datafusion::logical_expr::LogicalPlanBuilder;
+use datafusion::prelude::ident;
+use indexmap::IndexSet;
+use progress::{folded, unknown};
+
 use super::condition::{Reading, Translation};
-use super::syntax::{Query, Stage, Word};
-use super::{Selection, places};
-use crate::engine::Engine;
-use crate::error::{Result, folded, unknown};
-use crate::store::Kind;
-
-/// A solver as a query names it.
-#[derive(Debug, Clone, PartialEq)]
-pub(crate) struct Entrant {
-    pub(crate) name: String,
-    /// Picks at most one row of `outcomes` for each formula.
-    pub(crate) filter: String,
-    /// The query may start it.
-    pub(crate) runnable: bool,
-    /// The time limit that the user stated. A stored run that took longer counts as a timeout.
-    pub(crate) limit: Option<f64>,
-}
-
-impl Entrant {
-    /// Joins its outcomes to `selection`, and returns their alias.
-    pub(crate) fn join(&self, selection: &mut Selection) -> String {
-        let columns = self.limit.map_or("formula, result, seconds, time_limit, model_check, correct, wrong, par2".into(), |limit| {
-            let (limit, late) = (format!("{limit:e}"), format!("seconds > {limit:e}"));
-            format!(
-                "formula, CASE WHEN {late} THEN 'timeout' ELSE result END AS result, least(seconds, {limit}) AS seconds, \
-                 {limit} AS time_limit, CASE WHEN NOT {late} THEN model_check END AS model_check, \
-                 correct AND NOT {late} AS correct, wrong AND NOT {late} AS wrong, \
-                 CASE WHEN result IN ('sat', 'unsat') AND NOT wrong AND NOT {late} THEN seconds ELSE 2 * {limit} END AS par2"
-            )
-        });
-        selection.join(format!("SELECT {columns} FROM outcomes WHERE {}", self.filter), "formula")
-    }
-}
+use super::syntax::{Condition, Query, Stage, Word};
+use super::{NamedSolver, Selection, instance, places};
+use crate::engine::{Engine, scan};
+use crate::error::Result;
+use crate::store::{Kind, Table};
 
 /// What one `Where` needs from solvers.
-pub(crate) struct Demand {
-    pub(crate) solvers: Vec<Entrant>,
+pub(crate) struct NeededRuns {
+    pub(crate) solvers: Vec<NamedSolver>,
     /// It needs a verdict on fresh runs, for which all the chosen solvers run.
-    pub(crate) judged: bool,
+    pub(crate) needs_verdict: bool,
     /// The instances that the rest of the condition leaves open.
     pub(crate) open: Selection,
     /// Those on which the stored results do not decide the condition.
@@ -49,58 +26,57 @@ pub(crate) struct Demand {
 pub(crate) struct Plan {
     pub(crate) selection: Selection,
     /// In order: each depends on the runs of those before.
-    pub(crate) demands: Vec<Demand>,
+    pub(crate) needed_runs: Vec<NeededRuns>,
 }
 
 pub(crate) struct Planner<'a> {
     pub(crate) query: &'a Query,
     pub(crate) engine: &'a Engine,
-    pub(crate) entrant: &'a dyn Fn(&str) -> Result<Entrant>,
+    /// Says which solver a name means.
+    pub(crate) solver: &'a dyn Fn(&str) -> Result<NamedSolver>,
 }
 
 impl Planner<'_> {
     /// The plan for what comes before any `Apply`.
     pub(crate) fn originals(&self) -> Result<Plan> {
-        self.plan(places::scope(self.query, &self.engine.snapshot)?, &self.query.before)
+        self.plan(places::scope(self.query, self.engine)?, &self.query.before)
     }
 
     /// The plan for what comes after `Apply`, for an engine whose instances are the transformed ones.
     pub(crate) fn transformed(&self) -> Result<Plan> {
-        self.plan(Selection::default(), &self.query.after)
+        self.plan(Selection::everything(self.engine)?, &self.query.after)
     }
 
-    fn plan(&self, mut selection: Selection, stages: &[Stage]) -> Result<Plan> {
-        let mut demands = Vec::new();
+    fn plan(&self, selection: Selection, stages: &[Stage]) -> Result<Plan> {
+        let mut plan = Plan { selection, needed_runs: Vec::new() };
         for stage in stages {
-            match *stage {
-                Stage::Sample { size, seed } => selection.sample(size, seed),
-                Stage::Limit(size) => selection.limit(size),
-                Stage::Where(ref condition) => {
-                    let mut open = Translation::new(self, selection.clone());
-                    let (best, worst) = (
-                        open.sql(condition, Reading::Assume(true))?,
-                        open.sql(condition, Reading::Assume(false))?,
-                    );
-                    let mut whole = Translation::new(self, selection);
-                    let sql = whole.sql(condition, Reading::Stored)?;
-                    if whole.judged || !whole.solvers.is_empty() {
-                        let (open, undecided) = (
-                            open.selection.and(format!("{best} AND ({worst}) IS NOT TRUE")),
-                            whole.selection.and(format!("({sql}) IS NULL")),
-                        );
-                        demands.push(Demand {
-                            solvers: whole.solvers,
-                            judged: whole.judged,
-                            open,
-                            undecided,
-                        });
-                    }
-                    selection = whole.selection;
-                    selection.condition.push(sql);
-                }
+            match stage {
+                Stage::Sample { size, seed } => plan.selection.sample(*size, *seed)?,
+                Stage::Limit(size) => plan.selection.limit(*size)?,
+                Stage::Where(condition) => self.narrow(&mut plan, condition)?,
             }
         }
-        Ok(Plan { selection, demands })
+        Ok(plan)
+    }
+
+    fn narrow(&self, plan: &mut Plan, condition: &Condition) -> Result<()> {
+        let mut stored = Translation::new(self, plan.selection.clone());
+        let holds = stored.expression(condition, Reading::Stored)?;
+        if stored.needs_verdict || !stored.solvers.is_empty() {
+            // Runs matter only where the best answers would make the condition true and the worst would not.
+            let mut assumed = Translation::new(self, plan.selection.clone());
+            let at_best = assumed.expression(condition, Reading::Assume(true))?;
+            let at_worst = assumed.expression(condition, Reading::Assume(false))?;
+            plan.needed_runs.push(NeededRuns {
+                solvers: stored.solvers,
+                needs_verdict: stored.needs_verdict,
+                open: assumed.selection.and(at_best.and(at_worst.is_not_true())),
+                undecided: stored.selection.and(holds.clone().is_null()),
+            });
+        }
+        plan.selection = stored.selection;
+        plan.selection.condition.push(holds);
+        Ok(())
     }
 
     pub(crate) fn column(&self, word: &Word) -> Result<(&str, Kind)> {
@@ -111,19 +87,19 @@ impl Planner<'_> {
         })
     }
 
-    /// The SQL of `Select`.
-    pub(crate) fn select(&self, words: &[Word], selection: &Selection) -> Result<String> {
-        let (mut selection, mut columns) = (selection.clone(), indexmap::IndexSet::new());
+    /// The plan of `Select`.
+    pub(crate) fn select(&self, words: &[Word], selection: &Selection) -> Result<LogicalPlanBuilder> {
+        let (mut selection, mut columns) = (selection.clone(), IndexSet::new());
         for word in words {
             columns.insert(match folded(&word.text).as_str() {
-                "hash" => "i.sha256".into(),
-                "content" => format!(
-                    "{}.content",
-                    selection.join("SELECT formula, content FROM sources".into(), "formula")
-                ),
-                _ => format!("i.\"{}\"", self.column(word)?.0),
+                "hash" => instance("sha256"),
+                "content" => {
+                    let contents = scan(Table::Sources)?.project(["formula", "content"].map(ident))?;
+                    selection.join(contents, "formula")?.column("content")
+                }
+                _ => instance(self.column(word)?.0),
             });
         }
-        Ok(selection.sql(&Vec::from_iter(columns).join(", ")) + "\nORDER BY i.name")
+        selection.in_order(columns)
     }
 }

@@ -1,83 +1,99 @@
-//! Some rows of `instances`, as the parts of an SQL query.
+//! Some rows of `instances`, as the parts of a plan. This is the one place where a selection becomes a plan.
 
+use datafusion::functions::crypto::expr_fn::md5;
+use datafusion::functions_aggregate::expr_fn::count;
+use datafusion::functions_window::expr_fn::row_number;
+use datafusion::logical_expr::{
+    Expr, ExprFunctionExt, JoinType, LogicalPlan, LogicalPlanBuilder, Operator, binary_expr,
+};
+use datafusion::prelude::{ident, lit};
 use indexmap::IndexSet;
 
-/// The rows of `instances i` for which both the scope and the condition hold.
-#[derive(Debug, Clone, Default)]
+use crate::engine::{Engine, column};
+use crate::error::Result;
+
+/// The alias of `instances` in every plan.
+const INSTANCES: &str = "i";
+
+/// The column `name` of the selected instances.
+pub(crate) fn instance(name: &str) -> Expr {
+    column(INSTANCES, name)
+}
+
+/// The instances for which both the scope and the condition hold.
+#[derive(Debug, Clone)]
 pub(crate) struct Selection {
-    /// Each is a subquery with at most one row for each value of the column that it is joined on.
-    joins: IndexSet<(String, &'static str)>,
+    instances: LogicalPlan,
+    /// Each has at most one row for each value of the column that it is joined on.
+    joins: IndexSet<(LogicalPlan, &'static str)>,
     /// How many of the joins the scope needs.
     scope_joins: usize,
     /// What a count is out of.
-    pub(super) scope: Vec<String>,
-    pub(super) condition: Vec<String>,
+    scope: Vec<Expr>,
+    pub(super) condition: Vec<Expr>,
     /// The condition asks about facts, which an unreadable file does not have.
     pub(super) needs_facts: bool,
 }
 
-fn all<'a>(conjuncts: impl IntoIterator<Item = &'a String>) -> String {
-    let conjuncts: Vec<&str> = conjuncts.into_iter().map(String::as_str).collect();
-    if conjuncts.is_empty() { "true".into() } else { conjuncts.join("\n  AND ") }
+/// A plan that is joined to a selection. Its columns are NULL where it has no row for an instance.
+pub(crate) struct Joined {
+    alias: String,
+    key: &'static str,
+}
+
+impl Joined {
+    fn numbered(index: usize, key: &'static str) -> Joined {
+        Joined { alias: format!("j{}", index + 1), key }
+    }
+
+    pub(crate) fn column(&self, name: &str) -> Expr {
+        column(&self.alias, name)
+    }
+
+    pub(crate) fn has_row(&self) -> Expr {
+        self.column(self.key).is_not_null()
+    }
+}
+
+/// `operands` joined by `And` or `Or`. The tree is balanced, so that its SQL nests only a few levels deep.
+pub(super) fn junction(mut operands: Vec<Expr>, operator: Operator) -> Expr {
+    if operands.len() < 2 {
+        return operands.pop().unwrap_or(lit(operator == Operator::And));
+    }
+    let right = operands.split_off(operands.len() / 2);
+    binary_expr(junction(operands, operator), operator, junction(right, operator))
+}
+
+pub(super) fn all(conjuncts: impl IntoIterator<Item = Expr>) -> Expr {
+    junction(conjuncts.into_iter().collect(), Operator::And)
 }
 
 impl Selection {
-    /// Joins `subquery` on `key`, and returns its alias. Its columns are NULL where it has no row.
-    pub(crate) fn join(&mut self, subquery: String, key: &'static str) -> String {
-        format!("j{}", self.joins.insert_full((subquery, key)).0 + 1)
+    pub(super) fn everything(engine: &Engine) -> Result<Selection> {
+        let instances = engine.scan_instances()?.alias(INSTANCES)?.build()?;
+        let (scope, condition) = (Vec::new(), Vec::new());
+        Ok(Selection {
+            instances,
+            joins: IndexSet::new(),
+            scope_joins: 0,
+            scope,
+            condition,
+            needs_facts: false,
+        })
     }
 
-    fn from(&self) -> String {
-        let join = |((subquery, key), number)| {
-            format!("\nLEFT JOIN ({subquery}) j{number} ON j{number}.{key} = i.{key}")
-        };
-        format!(
-            "FROM instances i{}",
-            self.joins.iter().map(|(subquery, key)| (subquery, key)).zip(1..).map(join).collect::<String>()
-        )
+    /// Makes `filter`, with the joins so far, the scope.
+    pub(super) fn set_scope(&mut self, filter: Expr) {
+        (self.scope, self.scope_joins) = (vec![filter], self.joins.len());
     }
 
-    fn matches(&self) -> String {
-        let readable = self.needs_facts.then(|| "i.error IS NULL".to_owned());
-        all(readable.iter().chain(&self.condition))
+    pub(crate) fn join(&mut self, plan: LogicalPlanBuilder, key: &'static str) -> Result<Joined> {
+        Ok(Joined::numbered(self.joins.insert_full((plan.build()?, key)).0, key))
     }
 
-    /// A query for `columns` of the selected rows.
-    pub(crate) fn sql(&self, columns: &str) -> String {
-        format!(
-            "SELECT {columns}\n{}\nWHERE {}",
-            self.from(),
-            all(self.scope.iter().chain([&self.matches()]))
-        )
-    }
-
-    /// A query for `benchmark`, `matching`, `instances` and `unreadable` of each set in the scope.
-    pub(crate) fn tally(&self) -> String {
-        let unreadable = if self.needs_facts { "count(i.error)" } else { "0" };
-        format!(
-            "SELECT i.benchmark, count(*) FILTER (WHERE {}) AS matching,\n  count(*) - {unreadable} AS instances, {unreadable} AS unreadable\n{}\nWHERE {}\nGROUP BY i.benchmark ORDER BY i.benchmark",
-            self.matches(),
-            self.from(),
-            all(&self.scope)
-        )
-    }
-
-    /// A query for `columns` of the readable rows in the scope, and for whether each `matches`.
-    /// Those are left out for which a missing result leaves that open.
-    pub(crate) fn labelled(&self, columns: &str) -> String {
-        let rows = format!("SELECT ({}) AS matches, {columns}\n{}", all(&self.condition), self.from());
-        format!(
-            "SELECT * FROM ({rows}\nWHERE i.error IS NULL AND {}) WHERE matches IS NOT NULL",
-            all(&self.scope)
-        )
-    }
-
-    /// Whether the formula is in `formulas`, a table with an optional `WHERE`.
-    pub(super) fn among(&mut self, formulas: &str) -> String {
-        format!(
-            "({}.formula IS NOT NULL)",
-            self.join(format!("SELECT DISTINCT formula FROM {formulas}"), "formula")
-        )
+    /// Whether some of `rows` has the instance's formula.
+    pub(super) fn among(&mut self, rows: LogicalPlanBuilder) -> Result<Expr> {
+        Ok(self.join(rows.project([ident("formula")])?.distinct()?, "formula")?.has_row())
     }
 
     /// The same without the unreadable files.
@@ -85,37 +101,98 @@ impl Selection {
         Selection { needs_facts: true, ..self.clone() }
     }
 
-    pub(super) fn and(&self, condition: String) -> Selection {
+    /// The readable ones for which `condition` holds too.
+    pub(crate) fn and(&self, condition: Expr) -> Selection {
         let mut narrower = self.readable();
         narrower.condition.push(condition);
         narrower
     }
 
-    /// Takes one instance from each track in turn, each track in an order that only the seed and the names decide.
-    pub(super) fn sample(&mut self, size: u64, seed: u64) {
-        let lot = format!("md5('{seed}:' || i.name)");
-        let drawn = self.sql(&format!("i.name, {lot} AS lot, row_number() OVER (PARTITION BY i.benchmark, i.track ORDER BY {lot}) AS turn"));
-        self.keep(format!("SELECT name FROM ({drawn}) ORDER BY turn, lot LIMIT {size}"));
-    }
-
-    pub(super) fn limit(&mut self, size: u64) {
-        self.keep(format!("{} ORDER BY i.name LIMIT {size}", self.sql("i.name")));
-    }
-
-    /// Narrows to the rows that `names` gives. It has done the work of the joins so far, and keeping
-    /// those would double the query at each step.
-    fn keep(&mut self, names: String) {
-        if self.condition.is_empty() {
-            *self = Selection::default();
-            self.scope = vec![format!("{}.name IS NOT NULL", self.join(names, "name"))];
-            self.close_scope();
-        } else {
-            self.joins.truncate(self.scope_joins);
-            self.condition = vec![format!("{}.name IS NOT NULL", self.join(names, "name"))];
+    /// All instances with the joins, narrowed to the scope and to `more`.
+    fn in_scope(&self, more: impl IntoIterator<Item = Expr>) -> Result<LogicalPlanBuilder> {
+        let mut rows = LogicalPlanBuilder::from(self.instances.clone());
+        for (index, (plan, key)) in self.joins.iter().enumerate() {
+            let joined = Joined::numbered(index, key);
+            let plan = LogicalPlanBuilder::from(plan.clone()).alias(joined.alias.as_str())?.build()?;
+            rows = rows.join_on(plan, JoinType::Left, [instance(key).eq(joined.column(key))])?;
         }
+        let conjuncts: Vec<Expr> = self.scope.iter().cloned().chain(more).collect();
+        Ok(if conjuncts.is_empty() { rows } else { rows.filter(all(conjuncts))? })
     }
 
-    pub(super) fn close_scope(&mut self) {
-        self.scope_joins = self.joins.len();
+    fn conjuncts(&self) -> impl Iterator<Item = Expr> {
+        self.needs_facts
+            .then(|| instance("error").is_null())
+            .into_iter()
+            .chain(self.condition.iter().cloned())
+    }
+
+    /// The selected rows, with the columns of `instances` and of the joins.
+    pub(crate) fn rows(&self) -> Result<LogicalPlanBuilder> {
+        self.in_scope(self.conjuncts())
+    }
+
+    /// `columns` of the selected rows, in the order of the instances' names.
+    pub(crate) fn in_order(&self, columns: impl IntoIterator<Item = Expr>) -> Result<LogicalPlanBuilder> {
+        Ok(self.rows()?.sort_by([instance("name")])?.project(columns)?)
+    }
+
+    /// `benchmark`, `matching`, `instances` and `unreadable` for each set in the scope.
+    pub(crate) fn counts(&self) -> Result<LogicalPlanBuilder> {
+        let is_left_out = if self.needs_facts { instance("error").is_not_null() } else { lit(false) };
+        let marks = [
+            ("matching", all(self.conjuncts())),
+            ("instances", !is_left_out.clone()),
+            ("unreadable", is_left_out),
+        ];
+        let mut counts = Vec::new();
+        for (name, holds) in &marks {
+            counts.push(count(lit(1)).filter(holds.clone()).build()?.alias(*name));
+        }
+        let columns = ["benchmark", "matching", "instances", "unreadable"].map(ident);
+        Ok(self
+            .in_scope([])?
+            .aggregate([instance("benchmark")], counts)?
+            .project(columns)?
+            .sort_by([ident("benchmark")])?)
+    }
+
+    /// `columns` of the readable rows in the scope, and whether each `matches`. That is NULL where a result is missing.
+    pub(crate) fn labelled(&self, columns: Vec<Expr>) -> Result<LogicalPlanBuilder> {
+        let matches = all(self.condition.clone()).alias("matches");
+        Ok(self.in_scope([instance("error").is_null()])?.project([matches].into_iter().chain(columns))?)
+    }
+
+    /// Takes one instance from each track in turn, each track in an order that only the seed and the names decide.
+    pub(super) fn sample(&mut self, size: u64, seed: u64) -> Result<()> {
+        let lot = md5(binary_expr(lit(format!("{seed}:")), Operator::StringConcat, instance("name")));
+        let turn = row_number().partition_by(vec![instance("benchmark"), instance("track")]);
+        let turn = turn.order_by(vec![lot.clone().sort(true, false)]).build()?;
+        let turn_column = ident(turn.schema_name().to_string());
+        let drawn = self.rows()?.window([turn])?.project([
+            instance("name"),
+            lot.alias("lot"),
+            turn_column.alias("turn"),
+        ])?;
+        let names = drawn.alias("drawn")?.sort_by([ident("turn"), ident("lot")])?.project([ident("name")])?;
+        self.keep_first(names, size)
+    }
+
+    pub(super) fn limit(&mut self, size: u64) -> Result<()> {
+        self.keep_first(self.in_order([instance("name")])?, size)
+    }
+
+    /// Narrows to the first rows of `names`. That plan has done the work of the joins so far, and keeping those
+    /// would double the whole plan at each step.
+    fn keep_first(&mut self, names: LogicalPlanBuilder, size: u64) -> Result<()> {
+        let is_scope = self.condition.is_empty();
+        self.joins.truncate(if is_scope { 0 } else { self.scope_joins });
+        let is_kept = self.join(names.limit(0, Some(size as usize))?, "name")?.has_row();
+        if is_scope {
+            self.set_scope(is_kept);
+        } else {
+            self.condition = vec![is_kept];
+        }
+        Ok(())
     }
 }

@@ -2,8 +2,9 @@
 
 use std::ops::{Range, RangeInclusive};
 
-use crate::error::{Error, Result, folded, unknown};
-use crate::progress::counted;
+use crate::error::{Error, Result};
+use progress::counted;
+use progress::{folded, unknown};
 
 #[derive(Debug, Clone)]
 pub(crate) struct Word {
@@ -41,7 +42,17 @@ pub(super) enum Condition {
     And(Vec<Condition>),
     Or(Vec<Condition>),
     Call(Call),
-    Compare { column: Word, operator: &'static str, value: Word },
+    Compare { column: Word, operator: Comparison, value: Word },
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Comparison {
+    Less,
+    AtMost,
+    Equal,
+    Different,
+    AtLeast,
+    Greater,
 }
 
 /// One step that narrows a selection.

@@ -6,10 +6,12 @@ use datafusion::parquet::errors::ParquetError;
 
 use crate::error::Error;
 
-/// The damage to the store that `error` or one of its causes reports.
+/// The damage to the store, or the interruption, that `error` or one of its causes reports.
 fn damage_behind(error: &(dyn std::error::Error + 'static)) -> Option<Error> {
     std::iter::successors(Some(error), |error| error.source()).find_map(|error| match error.downcast_ref() {
         Some(Error::Damaged { path, cause }) => Some(Error::damaged(path, cause)),
+        Some(Error::Input { path, cause }) => Some(Error::input(path, cause)),
+        Some(Error::Interrupted) => Some(Error::Interrupted),
         _ => None,
     })
 }

@@ -12,7 +12,7 @@ use crate::error::{AtPath, Error, Result};
 pub(super) const FILE: &str = "manifest.json";
 
 /// Raise this, with a migration, when an older release could no longer read or safely write the store.
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 
 /// One Parquet file.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -37,7 +37,7 @@ pub(crate) struct Computed {
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Manifest {
-    format: u32,
+    pub(crate) format: u32,
     /// Counts the commits.
     pub(crate) generation: u64,
     /// Of the reader and the analyses that made the facts.
@@ -51,13 +51,9 @@ pub(crate) struct Manifest {
     pub(super) retired: BTreeMap<String, u64>,
 }
 
-pub(super) fn current_versions() -> BTreeMap<String, u32> {
-    let others = [("reader", crate::smtlib::VERSION), ("verdicts", 1)];
-    crate::analysis::VERSIONS
-        .into_iter()
-        .chain(others)
-        .map(|(name, version)| (name.into(), version))
-        .collect()
+fn current_versions() -> BTreeMap<String, u32> {
+    let others = [("reader", smtlib::VERSION), ("evaluator", smtlib::eval::VERSION), ("verdicts", 2)];
+    analysis::VERSIONS.into_iter().chain(others).map(|(name, version)| (name.into(), version)).collect()
 }
 
 impl Manifest {
@@ -92,7 +88,16 @@ impl Manifest {
 
     /// Whether an older reader or analysis made the facts.
     pub(crate) fn is_stale(&self) -> bool {
-        self.versions != current_versions()
+        self.format < FORMAT || self.versions != current_versions()
+    }
+
+    /// Whether this release has another version of `part`, such as the reader, than the one that made the store.
+    pub(crate) fn has_changed(&self, part: &str) -> bool {
+        self.versions.get(part) != current_versions().get(part)
+    }
+
+    pub(crate) fn mark_current(&mut self) {
+        (self.format, self.versions) = (FORMAT, current_versions());
     }
 
     pub(crate) fn segments(&self, table: Table) -> &[Segment] {

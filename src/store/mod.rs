@@ -1,12 +1,14 @@
 //! The store: immutable Parquet segments, a manifest that lists them, journals of runs, and a lock.
-//! Imports `smtlib` and `analysis`, for their versions and values.
+//! It knows Arrow and Parquet, and nothing of queries.
 
 mod checked;
 mod coded;
 mod errors;
-mod journal;
+
 mod manifest;
+mod outcomes;
 mod rows;
+mod runs;
 mod schema;
 mod segment;
 mod snapshot;
@@ -14,16 +16,11 @@ mod transaction;
 
 pub(crate) use checked::CheckedFile;
 pub(crate) use coded::Coded;
-pub(crate) use journal::{Journal, Run, SPOOLS, entries, read_journal};
 pub(crate) use manifest::{Computed, Segment};
+pub(crate) use results::FormulaId;
 pub(crate) use rows::{Columns, Rows, from_records, from_values, table_of};
+pub(crate) use runs::{RunFields, run_batch};
 pub(crate) use schema::{Kind, Table};
 pub(crate) use segment::{Cells, RowGroup, SegmentWriter};
-pub(crate) use snapshot::{Snapshot, Source};
-pub(crate) use transaction::{Transaction, replace_file};
-
-/// The id of one distinct pair of content and dialect.
-#[derive(
-    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default, serde::Serialize, serde::Deserialize,
-)]
-pub(crate) struct FormulaId(pub(crate) i64);
+pub(crate) use snapshot::Snapshot;
+pub(crate) use transaction::Transaction;

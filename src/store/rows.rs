@@ -9,8 +9,8 @@ use datafusion::arrow::datatypes::{DataType, Float64Type, Int64Type, Schema, Sch
 use datafusion::arrow::json::ReaderBuilder;
 
 use super::schema::{Kind, Table};
-use crate::analysis::Value;
 use crate::error::Result;
+use analysis::Value;
 
 enum Builder {
     Bool(BooleanBuilder),

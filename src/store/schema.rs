@@ -46,6 +46,9 @@ pub(crate) struct Column {
     pub(crate) name: String,
     pub(crate) kind: Kind,
     pub(crate) about: String,
+    /// It came after the first release, so a user's own definition may take its name.
+    #[serde(skip)]
+    pub(crate) is_later: bool,
 }
 
 #[derive(Debug, Deserialize)]
@@ -58,6 +61,12 @@ pub(crate) struct Definition {
     /// A table whose columns follow, all but the first, which is its key.
     pub(crate) include: Option<Table>,
     pub(crate) columns: Vec<Column>,
+    /// The columns that came after the first release. They stand last, so that no released column moves.
+    #[serde(default)]
+    later_columns: Vec<Column>,
+    /// The table came after the first release, so a user's own view may take its name.
+    #[serde(default)]
+    pub(crate) is_later: bool,
 }
 
 macro_rules! tables {
@@ -83,18 +92,20 @@ tables!(
     Instances "instances", Formulas "formulas", Features "features", Nodes "nodes", Edges "edges",
     Assertions "assertions", Variables "variables", Equations "equations", Memberships "memberships",
     Sources "sources", Derivations "derivations", Runs "runs", Stats "stats", Answers "answers",
-    Outcomes "outcomes", Results "results", Verdicts "verdicts", Files "files"
+    Outcomes "outcomes", Results "results", Verdicts "verdicts", Files "files", Queries "queries",
+    Operators "operators"
 );
 
 impl Table {
     /// The tables that follow from `sources`, one formula at a time.
-    pub(crate) const ANALYSED: [Table; 6] = [
+    pub(crate) const ANALYSED: [Table; 7] = [
         Table::Formulas,
         Table::Nodes,
         Table::Assertions,
         Table::Variables,
         Table::Equations,
         Table::Memberships,
+        Table::Queries,
     ];
 
     pub(crate) fn public() -> impl Iterator<Item = Table> {
@@ -116,6 +127,8 @@ impl Table {
             if let Some(included) = definition.include {
                 definition.columns.extend_from_slice(&included.definition().columns[1..]);
             }
+            let later = std::mem::take(&mut definition.later_columns);
+            definition.columns.extend(later.into_iter().map(|column| Column { is_later: true, ..column }));
             definition
         })
     }

@@ -1,5 +1,6 @@
 //! The store as one commit left it. Reading takes no lock.
 
+use rayon::prelude::*;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
@@ -7,15 +8,16 @@ use datafusion::arrow::array::{Array, AsArray, RecordBatch};
 use datafusion::arrow::compute::concat_batches;
 use datafusion::arrow::datatypes::SchemaRef;
 use datafusion::parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions};
+use datafusion::parquet::arrow::async_reader::AsyncFileReader;
 use datafusion::parquet::arrow::{ParquetRecordBatchStreamBuilder, ProjectionMask};
 use datafusion::parquet::file::statistics::Statistics;
-use futures::TryStreamExt;
-use futures::executor::block_on;
+use futures::{FutureExt, TryStreamExt};
 
 use super::manifest::{Manifest, Segment};
 use super::{CheckedFile, Columns, FormulaId, Table};
 use crate::error::{AtPath, Result};
-use crate::smtlib::{self, Dialect, Formula};
+use runner::Source;
+use smtlib::Dialect;
 
 #[derive(Debug, Clone)]
 pub(crate) struct Snapshot {
@@ -31,18 +33,9 @@ pub(crate) struct Part {
     index: usize,
 }
 
-/// One row of `sources`.
-pub(crate) struct Source {
-    pub(crate) formula: FormulaId,
-    pub(crate) dialect: Dialect,
-    pub(crate) content: Vec<u8>,
-}
-
-impl Source {
-    /// `None` if the content is not a readable script.
-    pub(crate) fn read(&self) -> Option<Formula> {
-        smtlib::read(&self.content, self.dialect).ok()
-    }
+/// The value of a future that only reads a [`CheckedFile`].
+fn ready<T>(future: impl Future<Output = T>) -> T {
+    future.now_or_never().expect("reading a segment never waits")
 }
 
 impl Snapshot {
@@ -67,9 +60,13 @@ impl Snapshot {
     pub(super) fn parts_of(&self, segments: &[Segment], schema: &SchemaRef) -> Result<Vec<Part>> {
         let mut parts = Vec::new();
         for segment in segments {
-            let (file, options) =
-                (self.file(segment)?, ArrowReaderOptions::new().with_schema(schema.clone()));
-            let metadata = block_on(ArrowReaderMetadata::load_async(&mut file.clone(), options))?;
+            let mut file = self.file(segment)?;
+            let footer = ready(file.get_metadata(None))?;
+            // A segment of `runs` that an earlier release wrote lacks the columns that came later.
+            let columns = footer.file_metadata().schema().get_fields().len().min(schema.fields().len());
+            let options =
+                ArrowReaderOptions::new().with_schema(schema.project(&Vec::from_iter(0..columns))?.into());
+            let metadata = ArrowReaderMetadata::try_new(footer, options)?;
             let part = |index| Part { file: file.clone(), metadata: metadata.clone(), index };
             parts.extend((0..metadata.metadata().num_row_groups()).map(part));
         }
@@ -97,6 +94,13 @@ impl Snapshot {
             _ => true,
         });
         Ok(parts)
+    }
+
+    /// The sources of the `wanted` formulas, read on all cores.
+    pub(crate) fn sources(&self, wanted: &BTreeSet<FormulaId>) -> Result<Vec<Source>> {
+        let parts = self.source_parts(wanted)?;
+        let sources = parts.par_iter().map(|part| part.sources(|id| wanted.contains(id)));
+        Ok(sources.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
     }
 
     /// Those of `names` that instances have. Reads only the parts that can hold one.
@@ -137,7 +141,7 @@ impl Part {
         let rows = (self.metadata.metadata().row_group(self.index).num_rows() as usize).max(1);
         let stream = builder.with_row_groups(vec![self.index]).with_batch_size(rows).build()?;
         let schema = stream.schema().clone();
-        Ok(concat_batches(&schema, &block_on(stream.try_collect::<Vec<_>>())?)?)
+        Ok(concat_batches(&schema, &ready(stream.try_collect::<Vec<_>>())?)?)
     }
 
     /// The rows of this part of `sources` for which `wanted` holds.
@@ -163,7 +167,14 @@ mod tests {
     #[test]
     fn a_part_takes_memory_for_its_own_rows_only() {
         let mut rows = Rows::new(Table::Assertions);
-        (0..100).for_each(|row| _ = rows.int("formula", row).int("position", 1).int("node", row));
+        (0..100).for_each(|row| {
+            _ = rows
+                .int("formula", row)
+                .int("position", 1)
+                .int("node", row)
+                .int("first_query", 1)
+                .int("last_query", 1)
+        });
         let groups = vec![rows.finish().unwrap(); 200];
         let mut scratch = Transaction::scratch(Snapshot::empty(&std::env::temp_dir())).unwrap();
         scratch.append(Table::Assertions, &groups).unwrap();

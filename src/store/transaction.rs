@@ -2,19 +2,19 @@
 
 use std::collections::BTreeSet;
 use std::fs::{self, File, TryLockError};
-use std::io::Write;
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use datafusion::arrow::array::RecordBatch;
 use datafusion::arrow::compute::concat_batches;
 use datafusion::arrow::datatypes::SchemaRef;
+use files::{replace_file, sync};
 use tempfile::TempDir;
 
 use super::manifest::{self, Manifest, Segment};
 use super::{SegmentWriter, Snapshot, Table};
 use crate::error::{AtPath, Error, Result};
-use crate::progress::Progress;
+use progress::Progress;
 
 const SEGMENTS: &str = "segments";
 const LOCK: &str = "lock";
@@ -39,20 +39,6 @@ pub(crate) struct Transaction {
     /// The files that the store had before.
     before: BTreeSet<String>,
     guard: Guard,
-}
-
-/// Writes `path` so that it holds either its old content or all of `content`.
-pub(crate) fn replace_file(path: &Path, content: &[u8]) -> Result<()> {
-    let draft = path.with_extension(format!("{:08x}.draft", rand::random::<u32>()));
-    let written =
-        File::create_new(&draft).and_then(|mut file| file.write_all(content).and_then(|()| file.sync_all()));
-    written.and_then(|()| fs::rename(&draft, path)).inspect_err(|_| _ = fs::remove_file(&draft)).at(path)?;
-    sync(path.parent().unwrap_or(path))
-}
-
-/// Waits until a file or a folder is on the disk.
-fn sync(path: &Path) -> Result<()> {
-    File::open(path).and_then(|file| file.sync_all()).at(path)
 }
 
 impl Transaction {
@@ -137,10 +123,6 @@ impl Transaction {
         self.before.insert(file);
     }
 
-    pub(crate) fn mark_current(&mut self) {
-        self.manifest().versions = manifest::current_versions();
-    }
-
     /// Replaces the segments of `table` from the `first` on by one, passing each batch through `change`.
     pub(crate) fn rewrite(
         &mut self,
@@ -189,7 +171,7 @@ impl Transaction {
         manifest.retired.retain(|file, since| {
             let path = folder.join(file);
             let ours = file.split_once('/').is_some_and(|(parent, name)| {
-                [SEGMENTS, super::journal::FOLDER].contains(&parent) && !name.contains('/')
+                [SEGMENTS, runner::Journal::FOLDER].contains(&parent) && !name.contains('/')
             });
             ours && (now < *since + GRACE.as_secs() || (fs::remove_file(&path).is_err() && path.exists()))
         });
@@ -210,7 +192,10 @@ impl Transaction {
 }
 
 fn write_manifest(folder: &Path, manifest: &Manifest) -> Result<()> {
-    replace_file(&folder.join(manifest::FILE), &serde_json::to_vec_pretty(manifest).map_err(Error::failed)?)
+    Ok(replace_file(
+        &folder.join(manifest::FILE),
+        &serde_json::to_vec_pretty(manifest).map_err(Error::failed)?,
+    )?)
 }
 
 fn lock(folder: &Path, progress: &Progress) -> Result<File> {

@@ -1,6 +1,8 @@
 //! Kills each writing command at system calls that strace counts. The store must then be in its old or its
 //! new state, and the same command must finish the job.
 
+use std::collections::BTreeSet;
+
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 
@@ -19,7 +21,30 @@ fn prepared() -> Sandbox {
     sandbox
 }
 
-/// `may_be_partial` for a command that stores its work as it goes.
+/// Whether `state` lies between `old` and `new`: it has all rows of the one, no row beyond the other, and a run
+/// for each of its results. The last line of a state is its number of runs.
+fn lies_between(old: &str, state: &str, new: &str) -> bool {
+    let split = |state: &str| {
+        let (rows, runs) = state.rsplit_once('\n').unwrap();
+        // A verdict may still change, so the column `correct` is left out.
+        let rows =
+            rows.lines().map(|row| row.trim_end_matches(",true").trim_end_matches(",false").to_owned());
+        (rows.collect::<BTreeSet<_>>(), runs.parse::<usize>().unwrap())
+    };
+    let [(old, old_runs), (state, runs), (new, _)] = [old, state, new].map(split);
+    old.is_subset(&state) && state.is_subset(&new) && runs == old_runs + state.len() - old.len()
+}
+
+#[test]
+fn a_state_that_lost_or_invented_a_row_lies_not_between() {
+    let (old, new) = ("a,true\n1", "a,true\nb,true\nc,true\n3");
+    assert!(lies_between(old, "a,false\nb,true\n2", new));
+    for state in ["b,true\n1", "a,true\nd,true\n2", "a,true\nb,true\n3"] {
+        assert!(!lies_between(old, state, new), "{state}");
+    }
+}
+
+/// `may_be_partial` is for a command that stores its work as it goes.
 fn survives_kills(sandbox: &Sandbox, command: &str, may_be_partial: bool) {
     let restore = "rm -r .smtquery; cp -a saved .smtquery";
     sandbox.shell("cp -a .smtquery saved").ok();
@@ -36,7 +61,10 @@ fn survives_kills(sandbox: &Sandbox, command: &str, may_be_partial: bool) {
             }
             assert!(matches!(ran.status, None | Some(137)), "{ran:?}");
             let state = sandbox.sql(STATE);
-            assert!(state == old || state == new || may_be_partial, "killed at {calls} {nth}:\n{state}");
+            assert!(
+                state == old || state == new || (may_be_partial && lies_between(&old, &state, &new)),
+                "killed at {calls} {nth}:\n{state}"
+            );
             sandbox.shell(&format!("smtquery {command}; smtquery verify")).ok();
             assert_eq!(sandbox.sql(STATE), new, "killed at {calls} {nth}");
             (nth, kills) = (nth + random.random_range(1..=stride), kills + 1);

@@ -132,12 +132,16 @@ fn unfit_data_is_refused_with_its_cause() {
         ("--solvers a@r", "at least two"),
         ("--solvers a@r,b@r --where 'literal_chars < 9'", "too few instances"),
         ("--solvers a@r,CVC5", "no selected instance has results"),
-        ("--solvers a@r,b@long", "time limits differ"),
         ("--solvers a@r,b@open", "no time limit"),
         ("--solvers a@r,b@r --where 'literal_chars < 40'", "nothing to select"),
     ] {
         sandbox.shell(&format!("smtquery selector train --out model.json {flags}")).fails(2, cause);
         assert!(!sandbox.path("model.json").exists());
     }
-    sandbox.shell("smtquery selector aslib --out s --solvers a@r,b@long --timeout 10").ok();
+    assert_has(
+        &sandbox.shell("smtquery selector aslib --out s --solvers a@r,b@long").err,
+        "time limit of 10 s",
+    );
+    assert_has(&sandbox.read("s/description.txt"), "algorithm_cutoff_time: 10");
+    assert_has(&sandbox.read("s/readme.txt"), "Scenario: s\n");
 }

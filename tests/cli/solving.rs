@@ -159,13 +159,6 @@ fn patterns_turn_statistics_into_rows() {
 }
 
 #[test]
-fn a_second_solver_checks_a_model_of_another_theory() {
-    let sandbox = Sandbox::with_samples();
-    sandbox.ok(&["solve", "--from", "other::bits.smt2", "--solvers", "Z3Seq"]);
-    assert_eq!(sandbox.sql("SELECT model_check, model_checker FROM runs"), "valid,CVC5");
-}
-
-#[test]
 fn a_missing_solver_is_an_error_before_any_work() {
     let sandbox = Sandbox::with_terms(&[SAT]);
     sandbox.write("data/conf/conf.yml", "solvers:\n  mine: {binary: /nowhere/mine}\n");

@@ -47,7 +47,7 @@ fn an_older_store_gains_its_facts_from_its_sources_and_keeps_its_results() {
 fn a_newer_store_is_refused_untouched() {
     let sandbox = Sandbox::with_samples();
     sandbox
-        .shell("sed -i 's/\"format\": 1/\"format\": 99/' .smtquery/manifest.json; cp -a .smtquery saved")
+        .shell("sed -i 's/\"format\": [0-9]*/\"format\": 99/' .smtquery/manifest.json; cp -a .smtquery saved")
         .ok();
     for command in [&["ingest", &project("data")][..], &["compact"], &["verify"], &["sql", "SELECT 1"]] {
         sandbox.run(command).fails(1, "newer");

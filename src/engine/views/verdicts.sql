@@ -1,3 +1,4 @@
 SELECT i.name, v.*
 FROM instances i
-JOIN (SELECT DISTINCT formula, verdict, basis, disputed FROM outcomes) v ON v.formula = i.formula
+JOIN (SELECT DISTINCT formula, verdict, basis, disputed, verdict_without_status FROM outcomes) v
+  ON v.formula = i.formula

@@ -1,0 +1,84 @@
+//! Reads the text files that users save, and writes files that survive a crash. Each error names its file.
+//!
+//! This crate must never know what a file means.
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Read, Write};
+use std::path::{Path, PathBuf};
+
+#[derive(Debug, thiserror::Error)]
+pub enum FileError {
+    /// The system refused to read or write the file.
+    #[error("{}: {source}", path.display())]
+    System { path: PathBuf, source: io::Error },
+    /// The file holds something wrong.
+    #[error("{}: {cause}", path.display())]
+    Content { path: PathBuf, cause: String },
+}
+
+impl FileError {
+    pub fn content(path: &Path, cause: impl ToString) -> FileError {
+        FileError::Content { path: path.into(), cause: cause.to_string() }
+    }
+}
+
+type Result<T, E = FileError> = std::result::Result<T, E>;
+
+/// Names the file in an I/O error.
+pub trait AtPath<T> {
+    fn at(self, path: &Path) -> Result<T>;
+}
+
+impl<T, E: Into<io::Error>> AtPath<T> for Result<T, E> {
+    fn at(self, path: &Path) -> Result<T> {
+        self.map_err(|source| FileError::System { path: path.into(), source: source.into() })
+    }
+}
+
+/// A text file that a user saved, without its byte order mark and with Unix line ends.
+pub fn read_text(path: &Path) -> Result<String> {
+    text_of(File::open(path).at(path)?, path)
+}
+
+/// The same from any source. `path` names the source in an error.
+pub fn text_of(mut source: impl Read, path: &Path) -> Result<String> {
+    let mut bytes = Vec::new();
+    source.read_to_end(&mut bytes).at(path)?;
+    let Some(text) = String::from_utf8(bytes).ok().filter(|text| !text.contains('\0')) else {
+        return Err(FileError::content(path, "this is not UTF-8 text; save it with the encoding UTF-8"));
+    };
+    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
+}
+
+/// What `folder` holds. A folder that does not exist holds nothing.
+pub fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
+    match fs::read_dir(folder) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(Vec::new()),
+        other => other.at(folder)?.map(|entry| Ok(entry.at(folder)?.path())).collect(),
+    }
+}
+
+/// Writes `path` so that it holds either its old content or all of `content`.
+pub fn replace_file(path: &Path, content: &[u8]) -> Result<()> {
+    let draft = path.with_extension(format!("{:08x}.draft", rand::random::<u32>()));
+    let write = || {
+        let mut file = File::create_new(&draft)?;
+        file.write_all(content)?;
+        file.sync_all()?;
+        fs::rename(&draft, path)
+    };
+    write().inspect_err(|_| _ = fs::remove_file(&draft)).at(path)?;
+    sync(path.parent().unwrap_or(path))
+}
+
+/// Waits until a file or a folder is on the disk.
+pub fn sync(path: &Path) -> Result<()> {
+    File::open(path).and_then(|file| file.sync_all()).at(path)
+}
+
+/// It comes from `ring`, whose assembly is twice as fast as portable code without SHA instructions.
+pub fn sha256(bytes: &[u8]) -> [u8; 32] {
+    let mut digest = [0; 32];
+    digest.copy_from_slice(ring::digest::digest(&ring::digest::SHA256, bytes).as_ref());
+    digest
+}

@@ -1,0 +1,51 @@
+//! pycobench's table, with a row for each file and the columns `SOLVER-runtime` and `SOLVER-result`, or
+//! `SOLVER-VERSION-result`, for each solver.
+
+use super::{Parsed, Row, Sheet, answer};
+
+struct SolverColumns<'a> {
+    name: &'a str,
+    result: usize,
+    runtime: usize,
+}
+
+/// The columns whose title ends in `suffix`, each with the rest of its title.
+fn ending_in<'a>(sheet: &'a Sheet, suffix: &str) -> Vec<(usize, &'a str)> {
+    let stem = |title: &'a str| Some(&title[..title.to_ascii_lowercase().strip_suffix(suffix)?.len()]);
+    sheet.header.iter().enumerate().filter_map(|(column, title)| Some((column, stem(title)?))).collect()
+}
+
+fn solvers(sheet: &Sheet) -> Vec<SolverColumns<'_>> {
+    let runtimes = ending_in(sheet, "-runtime");
+    let with_runtime = |(result, stem): (usize, &str)| {
+        let versioned = format!("{}-", stem.to_lowercase());
+        let fitting = runtimes.iter().filter(|(_, name)| versioned.starts_with(&(name.to_lowercase() + "-")));
+        // `z3-noodler-1.3-result` belongs to `z3-noodler`, not to `z3`.
+        let &(runtime, name) = fitting.max_by_key(|(_, name)| name.len())?;
+        Some(SolverColumns { name, result, runtime })
+    };
+    ending_in(sheet, "-result").into_iter().filter_map(with_runtime).collect()
+}
+
+pub(super) fn fits(sheet: &Sheet) -> bool {
+    sheet.column("name").is_some() && !solvers(sheet).is_empty()
+}
+
+pub(super) fn read(sheet: &Sheet) -> Parsed<Vec<Row>> {
+    let (name, solvers) = (sheet.column("name").unwrap_or_default(), solvers(sheet));
+    let mut rows = Vec::new();
+    sheet.each(|cell| {
+        for solver in &solvers {
+            let (result, runtime) = (cell(solver.result), cell(solver.runtime));
+            let did_not_run =
+                (result.is_empty() && runtime.is_empty()) || result.eq_ignore_ascii_case("missing");
+            if !did_not_run {
+                // A run that did not end has `TO` or `ERR` in place of its time.
+                let answer = answer(runtime).or_else(|_| answer(result))?;
+                rows.push(Row::new(cell(name), solver.name, answer, runtime, sheet.decimal_commas)?);
+            }
+        }
+        Ok(())
+    })?;
+    Ok(rows)
+}

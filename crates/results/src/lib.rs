@@ -1,0 +1,47 @@
+//! What a run of a solver is, how runs are judged and scored, and readers of other people's result files.
+//!
+//! Answers, verdicts and PAR-2 are each defined here and nowhere else. Tables, plots and the selector read them.
+//!
+//! This crate must never know of processes, stores or Arrow. It takes values and text, and gives values.
+
+mod answer;
+pub mod import;
+mod judge;
+mod run;
+
+pub use answer::Answer;
+pub use judge::{Basis, Known, Outcome, judge, par2};
+pub use run::{FormulaId, Input, ModelValidity, Run};
+
+/// Declares an enum whose variants are stored and shown as one word each.
+macro_rules! words {
+    ($(#[$about:meta])* $name:ident { $($(#[$doc:meta])* $variant:ident = $word:literal,)* }) => {
+        $(#[$about])*
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
+        pub enum $name {
+            $($(#[$doc])* #[serde(rename = $word)] $variant,)*
+        }
+
+        impl $name {
+            pub fn name(self) -> &'static str {
+                match self {
+                    $($name::$variant => $word,)*
+                }
+            }
+
+            pub fn named(word: &str) -> Option<$name> {
+                match word {
+                    $($word => Some($name::$variant),)*
+                    _ => None,
+                }
+            }
+        }
+
+        impl std::fmt::Display for $name {
+            fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+                out.write_str(self.name())
+            }
+        }
+    };
+}
+use words;

@@ -1,0 +1,192 @@
+//! Works out which runs are missing, and does them on several threads, storing each as it ends.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use progress::{Progress, counted};
+use results::{FormulaId, Input, Run};
+
+use crate::history::Past;
+use crate::run::Runner;
+use crate::{Error, Journal, Problem, Result, Settings, SingleRuns, Solver, Source, Store, cores};
+
+/// A run that is still to be done: its formula, the name of its solver, and which repetition it is.
+pub(crate) type MissingRun = (FormulaId, String, usize);
+
+/// The formulas that we could not print for a solver, each with the reason.
+pub type Unprintable = BTreeMap<FormulaId, String>;
+
+pub struct Campaign<'a> {
+    pub(crate) settings: &'a Settings,
+    /// All solvers that were chosen, whether or not they have something to do.
+    pub(crate) chosen: &'a [Solver],
+    /// For each formula its missing runs: the solver, and which repetition it is.
+    missing: BTreeMap<FormulaId, Vec<(&'a Solver, usize)>>,
+}
+
+/// What the threads of a campaign write to.
+struct Record {
+    journal: Journal,
+    unprintable: Unprintable,
+    starved: usize,
+    /// How many models went unchecked, by the reason.
+    unchecked: BTreeMap<String, usize>,
+}
+
+impl<'a> Campaign<'a> {
+    /// `formulas` has the text that `--input auto` chooses for each. `stored` is sorted by formula.
+    pub fn plan(
+        formulas: &BTreeMap<FormulaId, Input>,
+        solvers: &'a [Solver],
+        settings: &'a Settings,
+        stored: &[Run],
+    ) -> Result<Self> {
+        let lacks_rlimit = |solver: &&Solver| solver.rlimit.is_none() && solver.built_in.is_none();
+        if let Some(Solver { name, .. }) =
+            solvers.iter().find(lacks_rlimit).filter(|_| settings.rlimit.is_some())
+        {
+            return Err(Error::Usage(format!(
+                "--rlimit: set solvers.{name}.rlimit in conf.yml to the argument that {name} takes for it"
+            )));
+        }
+        let mut missing: BTreeMap<FormulaId, Vec<_>> = BTreeMap::new();
+        for (&formula, &auto) in formulas {
+            let start = stored.partition_point(|run| run.formula < formula);
+            let runs = &stored[start..stored.partition_point(|run| run.formula <= formula)];
+            for solver in solvers {
+                let past = Past::of(runs, solver, settings, auto);
+                for more in 1..=settings.repeat.map_or(1, usize::from).saturating_sub(past.reusable) {
+                    missing.entry(formula).or_default().push((solver, past.runs + more));
+                }
+            }
+        }
+        Ok(Campaign { settings, chosen: solvers, missing })
+    }
+
+    /// A part of a campaign that was planned elsewhere.
+    pub(crate) fn of(runs: Vec<MissingRun>, solvers: &'a [Solver], settings: &'a Settings) -> Self {
+        let mut missing: BTreeMap<FormulaId, Vec<_>> = BTreeMap::new();
+        for (formula, name, repetition) in runs {
+            let solver = solvers.iter().find(|solver| solver.name == name);
+            missing.entry(formula).or_default().extend(solver.map(|solver| (solver, repetition)));
+        }
+        Campaign { settings, chosen: solvers, missing }
+    }
+
+    pub(crate) fn missing(&self) -> impl Iterator<Item = MissingRun> {
+        self.missing.iter().flat_map(|(&formula, runs)| {
+            runs.iter().map(move |&(solver, repetition)| (formula, solver.name.clone(), repetition))
+        })
+    }
+
+    pub fn runs(&self) -> usize {
+        self.missing.values().map(Vec::len).sum()
+    }
+
+    /// What is about to be done.
+    pub fn announcement(&self) -> String {
+        let busy: BTreeSet<&str> =
+            self.missing.values().flatten().map(|(solver, _)| solver.name.as_str()).collect();
+        let (formulas, runs) = (counted(self.missing.len(), "formula"), counted(self.runs(), "run"));
+        let (solvers, seconds) = (Vec::from_iter(busy).join(", "), self.settings.limits().seconds);
+        format!("Solving {formulas} with {solvers}: {runs} of at most {seconds} s.")
+    }
+
+    /// How long the runs take on this machine if each reaches its time limit, in words.
+    pub fn longest_time(&self) -> Result<String> {
+        let rounds = self.runs().div_ceil(cores::jobs(self.settings)?.len());
+        let seconds = rounds as f64 * self.settings.limits().seconds;
+        let units = [(86_400.0, "day"), (3600.0, "hour"), (60.0, "minute")];
+        let (length, unit) =
+            units.into_iter().find(|(length, _)| seconds >= 2.0 * length).unwrap_or((1.0, "second"));
+        Ok(counted((seconds / length).ceil() as u64, unit))
+    }
+
+    /// Does the runs, appending each to `journal`.
+    pub fn run(
+        &self,
+        store: &dyn Store,
+        journal: Journal,
+        verifiers: Vec<Solver>,
+        progress: &Progress,
+    ) -> Result<Unprintable> {
+        let wanted: BTreeSet<FormulaId> = self.missing.keys().copied().collect();
+        let work = store.sources(&wanted)?.flat_map(|sources| match sources {
+            Ok(sources) => sources.into_iter().flat_map(|source| self.runs_of(source)).map(Ok).collect(),
+            Err(error) => vec![Err(error)],
+        });
+        let (work, has_failed) = (Mutex::new(work), AtomicBool::new(false));
+        let next = || work.lock().ok()?.next().filter(|_| !has_failed.load(Ordering::Relaxed));
+        let record = Mutex::new(Record {
+            journal,
+            unprintable: BTreeMap::new(),
+            starved: 0,
+            unchecked: BTreeMap::new(),
+        });
+        let (jobs, shared) = (cores::jobs(self.settings)?, SingleRuns::new(verifiers, progress)?);
+        let task = progress.start("runs", Some(self.runs()));
+        let job = |cores: &[usize]| -> Result<()> {
+            cores::pin_thread(cores)?;
+            let mut runner = Runner::new(&shared, self.settings);
+            let record = || record.lock().unwrap_or_else(PoisonError::into_inner);
+            while let Some((source, solver, repetition)) = next().transpose()? {
+                match Problem::of(&source.content, source.dialect, self.settings.input) {
+                    Ok(problem) => {
+                        let run = runner.run(solver, &problem)?;
+                        record().add(Run {
+                            formula: source.formula,
+                            repetition: repetition as i64,
+                            ..run
+                        })?;
+                    }
+                    Err(why) => _ = record().unprintable.insert(source.formula, why),
+                }
+                task.advance(1)?;
+            }
+            Ok(())
+        };
+        std::thread::scope(|scope| {
+            let stop_all = |_: &Error| has_failed.store(true, Ordering::Relaxed);
+            let start = |cores| scope.spawn(move || job(cores).inspect_err(stop_all));
+            let threads: Vec<_> = jobs.iter().map(Vec::as_slice).take(self.runs()).map(start).collect();
+            threads
+                .into_iter()
+                .try_for_each(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        })?;
+        drop(task);
+        let record = record.into_inner().unwrap_or_else(PoisonError::into_inner);
+        record.warn(progress);
+        Ok(record.unprintable)
+    }
+
+    fn runs_of(&self, source: Source) -> impl Iterator<Item = (Arc<Source>, &'a Solver, usize)> {
+        let source = Arc::new(source);
+        self.missing[&source.formula]
+            .iter()
+            .map(move |&(solver, repetition)| (source.clone(), solver, repetition))
+    }
+}
+
+impl Record {
+    fn add(&mut self, run: Run) -> Result<()> {
+        self.starved += usize::from(run.starved);
+        if let Some(why) = &run.why_unchecked {
+            *self.unchecked.entry(why.clone()).or_default() += 1;
+        }
+        self.journal.append(&run)
+    }
+
+    fn warn(&self, progress: &Progress) {
+        for (why, &count) in &self.unchecked {
+            progress.warn(&format!("{} went unchecked: {why}", counted(count, "model")));
+        }
+        if self.starved > 0 {
+            progress.warn(&format!(
+                "{} reached the wall limit with little CPU time. Such a run is marked `starved` and is done again \
+                 next time; use fewer --jobs or a quieter machine",
+                counted(self.starved, "run")
+            ));
+        }
+    }
+}

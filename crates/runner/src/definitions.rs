@@ -1,0 +1,186 @@
+//! Which solvers there are: the presets, those of `conf.yml`, and the built-in ones.
+
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use progress::{Progress, unknown};
+use regex::Regex;
+
+use crate::built_in::BUILT_IN;
+use crate::config::Program;
+use crate::version::{Make, Version};
+use crate::{Config, Error, Result, Solver};
+
+struct Preset {
+    name: &'static str,
+    binary: &'static str,
+    arguments: &'static [&'static str],
+}
+
+/// These run when the user chooses no solver. An entry of `conf.yml` with such a name only adjusts the preset.
+const DEFAULT_PRESETS: [Preset; 3] = [
+    Preset { name: "CVC5", binary: "cvc5", arguments: &["--lang", "smt2", "--strings-exp"] },
+    Preset { name: "Z3Seq", binary: "z3", arguments: &["smt.string_solver=seq"] },
+    Preset { name: "Z3Str3", binary: "z3", arguments: &["smt.string_solver=z3str3"] },
+];
+
+/// These run only when they are named. An entry of `conf.yml` with such a name is a solver of its own.
+const FURTHER_PRESETS: [Preset; 3] = [
+    Preset { name: "Z3", binary: "z3", arguments: &[] },
+    Preset { name: "Yices", binary: "yices-smt2", arguments: &[] },
+    Preset { name: "Bitwuzla", binary: "bitwuzla", arguments: &[] },
+];
+
+pub struct Definitions<'a> {
+    pub config: &'a Config,
+    /// The store, which remembers what each binary said about itself.
+    pub store: &'a Path,
+    pub progress: &'a Progress,
+}
+
+/// The executable file that a shell would run for `binary`.
+pub(crate) fn locate(binary: &Path) -> Option<PathBuf> {
+    let is_executable = |path: &PathBuf| {
+        path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
+    };
+    if binary.components().count() > 1 {
+        return std::path::absolute(binary).ok().filter(is_executable);
+    }
+    std::env::split_paths(&std::env::var_os("PATH")?).map(|folder| folder.join(binary)).find(is_executable)
+}
+
+impl Definitions<'_> {
+    pub fn names(&self) -> Vec<&str> {
+        let further = FURTHER_PRESETS.iter().map(|preset| preset.name);
+        let others = further.chain(BUILT_IN.iter().map(|built_in| built_in.name));
+        self.default_names()
+            .into_iter()
+            .chain(others.filter(|name| self.configured(name).is_none()))
+            .collect()
+    }
+
+    fn default_names(&self) -> Vec<&str> {
+        let presets = DEFAULT_PRESETS.map(|preset| preset.name);
+        let is_own = |name: &&str| !presets.iter().any(|preset| preset.eq_ignore_ascii_case(name));
+        presets.into_iter().chain(self.config.solvers.keys().map(String::as_str).filter(is_own)).collect()
+    }
+
+    fn configured(&self, name: &str) -> Option<&Program> {
+        self.config.solvers.iter().find(|(own, _)| own.eq_ignore_ascii_case(name)).map(|(_, program)| program)
+    }
+
+    /// The defined name that `name` is, whatever its case.
+    pub fn canonical(&self, name: &str) -> Option<&str> {
+        self.names().into_iter().find(|known| known.eq_ignore_ascii_case(name))
+    }
+
+    /// The solvers that may check a model when the evaluator cannot: those of `verifiers`, or else the `chosen` ones.
+    pub fn verifiers(&self, chosen: &[Solver]) -> Result<Vec<Solver>> {
+        let mut verifiers = if self.config.verifiers.is_empty() { chosen.to_vec() } else { Vec::new() };
+        for name in &self.config.verifiers {
+            match self.solver(name) {
+                Err(Error::Program(why)) => self.progress.warn(&why),
+                solver => verifiers.push(solver?),
+            }
+        }
+        verifiers.retain(|solver| solver.built_in.is_none());
+        Ok(verifiers)
+    }
+
+    /// The solvers that run when the user chooses none: the installed programs, or else the built-in solvers.
+    pub fn defaults(&self) -> Result<Vec<Solver>> {
+        let mut installed = Vec::new();
+        for name in self.default_names() {
+            match self.solver(name) {
+                Err(Error::Program(why)) if self.config.solvers.contains_key(name) => {
+                    self.progress.warn(&why)
+                }
+                Err(Error::Program(_)) => {}
+                solver => installed.push(solver?),
+            }
+        }
+        if installed.is_empty() {
+            return BUILT_IN.iter().map(|built_in| self.solver(built_in.name)).collect();
+        }
+        Ok(installed)
+    }
+
+    /// An [`Error::Program`] if the solver is defined but cannot be started.
+    pub fn solver(&self, name: &str) -> Result<Solver> {
+        let name = self.canonical(name).ok_or_else(|| Error::Usage(unknown("solver", name, self.names())))?;
+        let built_in = BUILT_IN.iter().find(|built_in| built_in.name == name);
+        match self.configured(name) {
+            None if built_in.is_some() => {
+                let version = env!("CARGO_PKG_VERSION").into();
+                Ok(Solver { name: name.into(), version, built_in, ..Solver::default() })
+            }
+            own => self.program(name, own.unwrap_or(&Program::default())),
+        }
+    }
+
+    fn program(&self, name: &str, own: &Program) -> Result<Solver> {
+        let preset = DEFAULT_PRESETS
+            .iter()
+            .chain(&FURTHER_PRESETS)
+            .find(|preset| preset.name.eq_ignore_ascii_case(name));
+        let wanted = own.binary.clone().unwrap_or_else(|| preset.map_or(name, |preset| preset.binary).into());
+        let is_own_name = own.binary.is_none() && !DEFAULT_PRESETS.iter().any(|preset| preset.name == name);
+        let by_name = self.configured(name).filter(|_| is_own_name).and_then(|_| locate(name.as_ref()));
+        let Some(binary) = by_name.or_else(|| locate(&wanted)) else {
+            let (wanted, cure) =
+                (wanted.display(), format!("install it, or set solvers.{name}.binary in conf.yml"));
+            return Err(Error::Program(format!(
+                "the solver {name} is not installed: there is no executable `{wanted}`; {cure}"
+            )));
+        };
+        let mut arguments = match &own.arguments {
+            Some(arguments) => arguments.words(),
+            None => preset.iter().flat_map(|preset| preset.arguments).map(|&word| word.into()).collect(),
+        };
+        let reported = Version::of(&binary, self.store, self.progress)?;
+        let is_z3 = reported.make == Make::Z3;
+        if is_z3
+            && reported.release[..] >= [4, 15, 3][..]
+            && arguments.iter().any(|word| word.ends_with("=z3str3"))
+        {
+            return Err(Error::Program(format!(
+                "the solver {name} cannot run: z3 dropped Z3str3 in 4.15.3 and would answer unknown throughout; \
+                 set solvers.{name}.binary in conf.yml to an older z3"
+            )));
+        }
+        let takes_file = arguments.iter().any(|argument| argument.contains("{file}"));
+        if is_z3 && !takes_file && !arguments.iter().any(|argument| argument == "-in") {
+            arguments.push("-in".into());
+        }
+        let known_rlimit = match reported.make {
+            Make::Z3 => Some("rlimit={}"),
+            Make::Cvc4 | Make::Cvc5 => Some("--rlimit={}"),
+            Make::Yices | Make::Other => None,
+        };
+        // Statistics are printed when a solver exits.
+        let is_known_to_reset = known_rlimit.is_some() && own.stats.is_empty();
+        Ok(Solver {
+            built_in: None,
+            name: name.into(),
+            version: reported.text.clone(),
+            binary,
+            reported,
+            arguments,
+            rlimit: own.rlimit.clone().or(known_rlimit.map(String::from)),
+            reusable: own.reuse.unwrap_or(is_known_to_reset) && !takes_file,
+            stats: patterns(name, own)?,
+        })
+    }
+}
+
+fn patterns(solver: &str, program: &Program) -> Result<Vec<(String, Regex)>> {
+    let compile = |(statistic, pattern): (&String, &String)| {
+        let cause = match Regex::new(&format!("(?m){pattern}")) {
+            Ok(regex) if regex.captures_len() > 1 => return Ok((statistic.clone(), regex)),
+            Ok(_) => "it needs a group around the number".into(),
+            Err(cause) => cause.to_string(),
+        };
+        Err(Error::Usage(format!("conf.yml: solvers.{solver}.stats.{statistic}: {cause}")))
+    };
+    program.stats.iter().map(compile).collect()
+}

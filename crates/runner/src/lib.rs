@@ -1,0 +1,77 @@
+//! Runs solvers: which there are, what text they get, their processes and limits, and campaigns of many runs,
+//! here or on a Slurm cluster.
+//!
+//! A run is appended to a [`Journal`] as soon as it ends. No process outlives its run, or us.
+//!
+//! This crate must never know of Arrow, SQL or verdicts. It reaches stored formulas through [`Store`].
+
+mod answer;
+mod built_in;
+mod campaign;
+mod config;
+mod cores;
+mod definitions;
+mod external;
+mod history;
+mod journal;
+mod pauses;
+mod problem;
+mod process;
+mod run;
+mod settings;
+pub mod slurm;
+mod solver;
+mod usage;
+mod version;
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+pub use campaign::{Campaign, Unprintable};
+pub use config::{Config, mebibytes, seconds};
+pub use definitions::Definitions;
+pub use external::{External, Printout};
+pub use journal::{Journal, read_journal};
+pub use problem::{Problem, Source};
+use results::FormulaId;
+pub use run::{SingleRuns, now};
+pub use settings::Settings;
+pub use solver::Solver;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The call or the configuration is wrong.
+    #[error("{0}")]
+    Usage(String),
+    /// A solver or another program cannot be used.
+    #[error("{0}")]
+    Program(String),
+    #[error(transparent)]
+    File(#[from] files::FileError),
+    #[error(transparent)]
+    Interrupted(#[from] progress::Interrupted),
+    /// An error of the [`Store`], or another that no user causes.
+    #[error(transparent)]
+    Other(Box<dyn std::error::Error + Send + Sync>),
+}
+
+impl Error {
+    pub fn other(cause: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Error {
+        Error::Other(cause.into())
+    }
+}
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Sources that are read a few at a time.
+pub type SourceBatches<'a> = Box<dyn Iterator<Item = Result<Vec<Source>>> + Send + 'a>;
+
+/// What a campaign needs of the store that it works for.
+pub trait Store {
+    fn folder(&self) -> &Path;
+
+    fn sources<'a>(&self, wanted: &'a BTreeSet<FormulaId>) -> Result<SourceBatches<'a>>;
+
+    /// The ids of all runs that the store has by now.
+    fn run_ids(&self) -> Result<foldhash::HashSet<String>>;
+}

@@ -1,0 +1,71 @@
+//! How solvers are run.
+
+use std::num::NonZeroUsize;
+
+use progress::Progress;
+use results::Input;
+use search::Allowance;
+use serde::{Deserialize, Serialize};
+
+use crate::Config;
+use crate::process::Limits;
+
+const DEFAULT_SECONDS: f64 = 10.0;
+const DEFAULT_MEMORY_MIB: u32 = 4096;
+
+/// What is `None` comes from `conf.yml`, or else has its default.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Settings {
+    /// In seconds of wall time.
+    pub timeout: Option<f64>,
+    /// In seconds of CPU time, over all processes and threads of a solver.
+    pub cpu_timeout: Option<f64>,
+    /// In MiB.
+    pub memory: Option<u32>,
+    pub rlimit: Option<i64>,
+    /// `None` chooses for each formula.
+    pub input: Option<Input>,
+    pub jobs: Option<NonZeroUsize>,
+    /// Each run is pinned to this many cores of its own.
+    pub cores: Option<NonZeroUsize>,
+    pub reuse: bool,
+    /// Runs that started before this time, in seconds since 1970, are done again.
+    pub rerun_before: Option<f64>,
+    /// Runs of an earlier release are done again if their text would now differ in logic or attributes.
+    pub refresh: bool,
+    /// How many runs each solver should have on each formula; one if `None`.
+    pub repeat: Option<NonZeroUsize>,
+    /// Where no limit is stated, a stored run that hit a lower one than the default is done again.
+    pub full_limits: bool,
+}
+
+impl Settings {
+    pub fn or(&self, config: &Config) -> Settings {
+        // The default wall limit must not cut short a longer limit on CPU time.
+        let room_for_cpu =
+            self.cpu_timeout.map(|seconds| 2.0 * seconds).filter(|&wall| wall > DEFAULT_SECONDS);
+        Settings {
+            timeout: self.timeout.or(config.run_parameters.timeout).or(room_for_cpu),
+            memory: self.memory.or(config.run_parameters.memory),
+            // With `cores`, the cores of the machine decide how many runs fit.
+            jobs: self.jobs.or(config.scheduler.cores.filter(|_| self.cores.is_none())),
+            ..self.clone()
+        }
+    }
+
+    /// The limits for a built-in search that starts now.
+    pub fn allowance<'a>(&self, progress: &'a Progress) -> Allowance<'a> {
+        let limits = self.limits();
+        let seconds = limits.seconds.min(limits.cpu_seconds.unwrap_or(f64::INFINITY));
+        Allowance::new(seconds, limits.memory_mib.into(), self.rlimit, progress)
+    }
+
+    pub(crate) fn limits(&self) -> Limits {
+        Limits {
+            seconds: self.timeout.unwrap_or(DEFAULT_SECONDS),
+            cpu_seconds: self.cpu_timeout,
+            memory_mib: self.memory.unwrap_or(DEFAULT_MEMORY_MIB),
+        }
+    }
+}

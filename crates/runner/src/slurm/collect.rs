@@ -1,0 +1,147 @@
+//! Brings the results of a campaign into the store, and submits again what its tasks left undone.
+
+use std::fs::File;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use files::AtPath;
+use foldhash::{HashMap, HashSet};
+use indexmap::IndexSet;
+use progress::{DiagnosticKind, Progress, counted};
+
+use super::folder::{CampaignFolder, Submission};
+use super::scheduler;
+use super::submit::submit;
+use crate::campaign::MissingRun;
+use crate::{Error, Journal, Result, Store, read_journal};
+
+/// So many submissions in a row may bring no result.
+const FRUITLESS: usize = 2;
+
+/// The controller is asked less and less often, down to this.
+const LONGEST_PAUSE: Duration = Duration::from_secs(20);
+
+pub(super) struct Collector<'a> {
+    folder: &'a CampaignFolder,
+    submission: Submission,
+    progress: &'a Progress,
+    left: IndexSet<MissingRun>,
+    /// The runs that the store has, in case an earlier collector died.
+    stored: HashSet<String>,
+    /// How long each result file was when it was last read.
+    seen: HashMap<PathBuf, u64>,
+    journal: Journal,
+    /// Keeps a second submitter from collecting the same runs.
+    _lock: File,
+}
+
+impl<'a> Collector<'a> {
+    /// `None` if another process is collecting.
+    pub(super) fn new(
+        folder: &'a CampaignFolder,
+        store: &dyn Store,
+        progress: &'a Progress,
+    ) -> Result<Option<Self>> {
+        let lock = File::create(folder.path.join("lock")).at(&folder.path)?;
+        if lock.try_lock().is_err() {
+            return Ok(None);
+        }
+
+        let (submission, left, stored) =
+            (folder.submission()?, folder.runs()?.into_iter().collect(), store.run_ids()?);
+        let (seen, journal) = (HashMap::default(), Journal::create(store.folder())?);
+        Ok(Some(Collector { folder, submission, progress, left, stored, seen, journal, _lock: lock }))
+    }
+
+    /// Returns how many runs came in.
+    fn merge(&mut self) -> Result<usize> {
+        let before = self.left.len();
+        for file in self.folder.result_files()? {
+            let length = file.metadata().at(&file)?.len();
+            if self.seen.insert(file.clone(), length) == Some(length) {
+                continue;
+            }
+            // A task that Slurm started twice has done some runs twice.
+            for run in read_journal(&file)? {
+                let missing = (run.formula, run.solver.clone(), run.repetition as usize);
+                if self.left.swap_remove(&missing) && !self.stored.contains(&run.run) {
+                    self.journal.append(&run)?;
+                }
+            }
+        }
+        for (formula, why) in self.folder.unprintable()? {
+            if self.left.iter().any(|run| run.0 == formula) {
+                self.left.retain(|run| run.0 != formula);
+                self.progress.report(
+                    DiagnosticKind::LeftOut,
+                    &format!("the formula {} is left out: {why}", formula.0),
+                );
+            }
+        }
+        Ok(before - self.left.len())
+    }
+
+    /// Collects until the campaign is complete, or unless `wait` only what is there. Ctrl-C cancels the jobs.
+    /// A campaign that cannot be submitted is given up.
+    pub(super) fn follow_to_end(mut self, wait: bool) -> Result<()> {
+        let outcome = self.follow(wait);
+        match outcome {
+            Ok(()) if !self.left.is_empty() => {
+                let (left, name) = (counted(self.left.len(), "run"), self.folder.name());
+                self.progress.note(&format!(
+                    "{name} has {left} to go; `smtquery solve --collect` fetches the results."
+                ));
+                return Ok(());
+            }
+            Ok(()) => {}
+            Err(Error::Interrupted(_) | Error::Usage(_)) => {
+                scheduler::cancel(&self.folder.name())?;
+                self.merge()?;
+            }
+            Err(other) => return Err(other),
+        }
+        self.journal.sync()?;
+        self.folder.remove().and(outcome)
+    }
+
+    fn follow(&mut self, wait: bool) -> Result<()> {
+        let task = self.progress.start("runs", Some(self.left.len()));
+        let (mut fruitless, mut pause) = (0, Duration::from_millis(500));
+        loop {
+            // Asked first: whatever a job that has left the queue wrote is then merged below.
+            let queued = scheduler::is_queued(&self.folder.name())?;
+            let merged = self.merge()?;
+            task.advance(merged)?;
+            fruitless = if merged > 0 { 0 } else { fruitless };
+            if self.left.is_empty() {
+                return Ok(());
+            }
+            if !queued {
+                self.submit_rest(fruitless)?;
+                fruitless += 1;
+            }
+            if !wait {
+                return Ok(());
+            }
+            let start = Instant::now();
+            while start.elapsed() < pause {
+                self.progress.go_on()?;
+                std::thread::sleep(Duration::from_millis(50));
+            }
+            pause = pause.mul_f64(1.2).min(LONGEST_PAUSE);
+        }
+    }
+
+    fn submit_rest(&mut self, fruitless: usize) -> Result<()> {
+        if fruitless >= FRUITLESS {
+            let complaint = self.folder.last_complaint().unwrap_or_else(|| "they wrote no log".into());
+            return Err(Error::Usage(format!("the Slurm tasks keep ending without a result: {complaint}")));
+        }
+        self.left.sort_unstable();
+        let runs: Vec<MissingRun> = self.left.iter().cloned().collect();
+        submit(self.folder, &self.submission, &runs, self.progress).map_err(|error| match error {
+            Error::Program(why) => Error::Usage(why),
+            other => other,
+        })
+    }
+}

@@ -1,0 +1,86 @@
+//! Packs runs into tasks, and submits those as job arrays.
+
+use std::process::Command;
+
+use files::replace_file;
+use progress::{Progress, counted};
+
+use super::folder::{CampaignFolder, Submission};
+use super::scheduler;
+use crate::campaign::MissingRun;
+use crate::{Error, Result};
+
+/// In seconds: how long a task takes if all its runs reach their limit. Short tasks cost the scheduler more
+/// than they save, and long ones wait longer in the queue.
+const SHORTEST_TASK: f64 = 120.0;
+const LONGEST_TASK: f64 = 1800.0;
+
+/// Within those bounds, a campaign is spread over this many tasks.
+const TASKS: usize = 100;
+
+/// In MiB: what the worker needs beside its solver.
+const WORKER_MEMORY: u64 = 512;
+
+fn runs_per_task(runs: usize, limit: f64) -> usize {
+    let fitting = |seconds: f64| ((seconds / limit) as usize).max(1);
+    runs.div_ceil(TASKS).clamp(fitting(SHORTEST_TASK), fitting(LONGEST_TASK))
+}
+
+/// Our own wishes stand in the script, where the user's options on the command line override them.
+fn script(submission: &Submission, pack: usize) -> Result<String> {
+    let limits = submission.settings.limits();
+    let minutes = (pack as f64 * (limits.seconds + 1.0) / 60.0).ceil() + 2.0;
+    let memory = u64::from(limits.memory_mib) + WORKER_MEMORY;
+    let is_stated = submission.cluster.options.iter().any(|option| option.starts_with("--mem"));
+    let memory = if is_stated || scheduler::node_memory()? < memory {
+        String::new()
+    } else {
+        format!("#SBATCH --mem={memory}M\n")
+    };
+    let cores = submission
+        .settings
+        .cores
+        .map(|cores| format!("#SBATCH --cpus-per-task={cores}\n"))
+        .unwrap_or_default();
+    Ok(format!("#!/bin/sh\n#SBATCH --ntasks=1\n#SBATCH --time={minutes}\n{memory}{cores}exec \"$@\"\n"))
+}
+
+pub(super) fn submit(
+    folder: &CampaignFolder,
+    submission: &Submission,
+    runs: &[MissingRun],
+    progress: &Progress,
+) -> Result<()> {
+    let pack = submission
+        .cluster
+        .pack
+        .map_or_else(|| runs_per_task(runs.len(), submission.settings.limits().seconds), usize::from);
+    let (tasks, size): (Vec<_>, _) = (runs.chunks(pack).collect(), scheduler::array_size()?);
+    let (path, worker) = (folder.path.join("task.sh"), std::env::current_exe().map_err(Error::other)?);
+    replace_file(&path, script(submission, pack.min(runs.len()))?.as_bytes())?;
+    let logs = folder.path.to_string_lossy().replace('%', "%%") + "/logs/%A_%a.log";
+    let at_once = submission.cluster.at_once.map(|tasks| format!("%{tasks}")).unwrap_or_default();
+    for array in tasks.chunks(size) {
+        progress.go_on()?;
+        let first = folder.add_tasks(array)?;
+        let mut sbatch = Command::new("sbatch");
+        sbatch.current_dir(&submission.directory).args(&submission.cluster.options);
+        sbatch.args([
+            "--job-name",
+            &folder.name(),
+            "--output",
+            &logs,
+            &format!("--array=0-{}{at_once}", array.len() - 1),
+        ]);
+        scheduler::call(
+            sbatch.arg(&path).arg(&worker).arg("slurm-task").arg(&folder.path).arg(first.to_string()),
+        )?;
+    }
+    let (runs, arrays) = (counted(runs.len(), "run"), counted(tasks.len().div_ceil(size), "job array"));
+    progress.note(&format!(
+        "Submitted {runs} as {} in {arrays}, named {}.",
+        counted(tasks.len(), "task"),
+        folder.name()
+    ));
+    Ok(())
+}

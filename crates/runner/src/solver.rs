@@ -1,0 +1,79 @@
+//! An installed solver, and the command line that starts it.
+
+use std::path::PathBuf;
+
+use regex::Regex;
+
+use crate::Settings;
+use crate::built_in::BuiltIn;
+use crate::version::{Make, Version};
+
+#[derive(Debug, Clone, Default)]
+pub struct Solver {
+    pub name: String,
+    pub version: String,
+    pub(crate) built_in: Option<&'static BuiltIn>,
+    pub(crate) binary: PathBuf,
+    pub(crate) reported: Version,
+    /// They are part of a run's identity, unlike the flags that we add.
+    pub(crate) arguments: Vec<String>,
+    /// The argument that sets a deterministic limit, with `{}` for the number.
+    pub(crate) rlimit: Option<String>,
+    pub(crate) reusable: bool,
+    pub(crate) stats: Vec<(String, Regex)>,
+}
+
+impl Solver {
+    pub fn about(&self) -> String {
+        match self.built_in {
+            Some(built_in) => built_in.about.into(),
+            None => {
+                format!("Version {}: {} {}", self.version, self.binary.display(), self.arguments.join(" "))
+            }
+        }
+    }
+
+    /// As the column `runs.arguments` has them.
+    pub fn arguments_text(&self) -> String {
+        serde_json::Value::from(self.arguments.clone()).to_string()
+    }
+
+    /// Its own arguments, then the flags that its version needs, then the deterministic limit.
+    pub(crate) fn all_arguments(&self, rlimit: Option<i64>, is_incremental: bool) -> Vec<String> {
+        let Version { make, release, .. } = &self.reported;
+        let flags = [
+            ("incremental", is_incremental && matches!(make, Make::Cvc4 | Make::Cvc5 | Make::Yices)),
+            ("arrays-exp", *make == Make::Cvc5 && release[..] >= [1, 3][..]),
+            ("smt2-model-format", *make == Make::Yices),
+        ];
+        let is_stated = |flag: &str| self.arguments.iter().any(|argument| argument.contains(flag));
+        let flags = flags.into_iter().filter(|&(flag, is_needed)| is_needed && !is_stated(flag));
+        let rlimit = self
+            .rlimit
+            .as_ref()
+            .zip(rlimit)
+            .map(|(argument, limit)| argument.replace("{}", &limit.to_string()));
+        self.arguments
+            .iter()
+            .cloned()
+            .chain(flags.map(|(flag, _)| format!("--{flag}")))
+            .chain(rlimit)
+            .collect()
+    }
+
+    /// The shell command that runs it on `file`.
+    pub fn command_line(&self, file: &str, settings: &Settings, is_incremental: bool) -> String {
+        if self.built_in.is_some() {
+            return format!(
+                "smtquery ingest {file} --set bug && smtquery smtsolver {} bug '' {file}",
+                self.name
+            );
+        }
+        let mut words = vec![self.binary.to_string_lossy().into_owned()];
+        words.extend(self.all_arguments(settings.rlimit, is_incremental));
+        let quoted =
+            |word: &String| shlex::try_quote(&word.replace("{file}", file)).unwrap_or_default().into_owned();
+        let command = words.iter().map(quoted).collect::<Vec<_>>().join(" ");
+        if words.iter().any(|word| word.contains("{file}")) { command } else { format!("{command} < {file}") }
+    }
+}

@@ -1,0 +1,110 @@
+//! Why a script cannot be read, and where.
+
+/// What is wrong with a script.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum Cause {
+    #[error("this is an HTML or XML page, not SMT-LIB")]
+    Html,
+    #[error("this is a Git LFS pointer, not SMT-LIB; fetch the file with `git lfs pull`")]
+    LfsPointer,
+    #[error("the file is UTF-16 or binary; save it as UTF-8")]
+    NotText,
+    #[error("{0} is not valid UTF-8; save the file as UTF-8")]
+    NotUtf8(&'static str),
+    #[error("unterminated string literal")]
+    UnterminatedLiteral,
+    #[error("unterminated quoted symbol")]
+    UnterminatedSymbol,
+    #[error("unbalanced parenthesis: this one is never closed")]
+    Unclosed,
+    #[error("unbalanced parenthesis: this one closes nothing")]
+    Unopened,
+    #[error("expected {expected}, found {found}")]
+    Expected { expected: &'static str, found: String },
+    #[error("undeclared {kind} `{name}`")]
+    Undeclared { kind: &'static str, name: String },
+    #[error("`{0}` is already declared")]
+    Redeclared(String),
+    #[error("ill-sorted term: {0}")]
+    IllSorted(String),
+    #[error("`{name}` cannot take {found} argument(s)")]
+    Arity { name: String, found: usize },
+    #[error("unknown command `{0}`; did you mean `assert`?")]
+    MistypedAssert(String),
+    #[error("`pop` leaves more scopes than `push` opened")]
+    PopTooFar,
+    #[error("the character U+{0:X} is beyond the SMT-LIB alphabet, which ends at U+2FFFF")]
+    BeyondAlphabet(u32),
+    #[error("past the limit of {limit} {what}")]
+    Limit { limit: usize, what: &'static str },
+    /// Some solver misreads or refuses this, and our printing mends it.
+    #[error("not strict SMT-LIB: {0}")]
+    Lenient(String),
+    /// The standard forbids this, but solvers take it or no printing would help.
+    #[error("not strict SMT-LIB: {0}")]
+    Nonstandard(String),
+    #[error("outside the logic {logic}: {what}")]
+    OutsideLogic { logic: String, what: String },
+    #[error("not ready for submission: {0}")]
+    Submission(String),
+}
+
+/// A cause at a byte offset. Boxed, so that the reader's results stay in registers.
+#[derive(Debug)]
+pub(crate) struct Fault(pub(crate) Box<(usize, Cause)>);
+
+impl Cause {
+    #[cold]
+    pub(crate) fn at(self, offset: usize) -> Fault {
+        Fault(Box::new((offset, self)))
+    }
+}
+
+/// A cause at a line and a column, both counted from 1.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{line}:{column}: {cause}")]
+pub struct ReadError {
+    pub line: usize,
+    pub column: usize,
+    pub cause: Cause,
+}
+
+impl Fault {
+    pub(crate) fn locate(self, text: &[u8]) -> ReadError {
+        let (offset, cause) = *self.0;
+        LineCounter::default().locate(text, offset, cause)
+    }
+}
+
+/// Counts the lines of a text once, for offsets that never decrease.
+#[derive(Debug, Default)]
+pub(crate) struct LineCounter {
+    offset: usize,
+    /// How many lines end before `offset`.
+    ended: usize,
+    line_start: usize,
+}
+
+impl LineCounter {
+    /// The line of `offset`, counted from 1. A line ends with LF, CR LF or CR.
+    pub(crate) fn line(&mut self, text: &[u8], offset: usize) -> usize {
+        let offset = offset.clamp(self.offset, text.len());
+        for found in memchr::memchr2_iter(b'\n', b'\r', &text[self.offset..offset]) {
+            let at = self.offset + found;
+            if !text[at..].starts_with(b"\r\n") {
+                self.ended += 1;
+                self.line_start = at + 1;
+            }
+        }
+        self.offset = offset;
+        self.ended + 1
+    }
+
+    pub(crate) fn locate(&mut self, text: &[u8], offset: usize, cause: Cause) -> ReadError {
+        let line = self.line(text, offset);
+        // A UTF-8 continuation byte is part of the character before it.
+        let starts_character = |byte: &&u8| !matches!(byte, 0x80..=0xBF);
+        let column = 1 + text[self.line_start..self.offset].iter().filter(starts_character).count();
+        ReadError { line, column, cause }
+    }
+}

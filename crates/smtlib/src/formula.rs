@@ -1,0 +1,224 @@
+//! A script as a flat, hash-consed arena of terms, children before parents, and its commands.
+//!
+//! The arena may hold terms that no assertion reaches, such as unused `let`s. They have no occurrences.
+
+mod attribute;
+mod build;
+mod coercion;
+mod command;
+mod excerpt;
+mod rewrite;
+mod symbol;
+mod timeline;
+mod unique;
+mod walk;
+
+use std::fmt::Write;
+use std::num::NonZeroU32;
+
+use foldhash::HashMap;
+use foldhash::fast::RandomState;
+use hashbrown::HashTable;
+use indexmap::IndexSet;
+
+pub(crate) use attribute::{Attribute, Label};
+pub use command::{Command, Definition, Status};
+pub use rewrite::Replacements;
+pub use symbol::{Symbol, SymbolId, SymbolKind};
+pub use timeline::{Assertion, Query, Timeline};
+
+use crate::dialect::Word;
+use crate::dictionary::Dictionary;
+use crate::header::Header;
+use crate::operator::{Op, Theory};
+use crate::printer::quoted;
+use crate::sort::{Sort, Sorts};
+
+/// Counts stop here, so that nine million of them add up without overflowing an Int64.
+pub const COUNT_CAP: i64 = 1_000_000_000_000;
+
+#[inline]
+pub fn add_counts(a: i64, b: i64) -> i64 {
+    (a + b).min(COUNT_CAP)
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct NodeId(u32);
+
+impl NodeId {
+    #[inline]
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+#[derive(Debug, Clone, Copy)]
+struct Node {
+    op: Op,
+    sort: Sort,
+    /// The position of a symbol, a word, a text or the attributes of a quantifier, depending on `op`.
+    payload: u32,
+    first_child: u32,
+    arity: u32,
+    /// The first node that has this one as its youngest child. That parent is found here and not in `unique`,
+    /// which spares most nodes of a large file the hashing. No parent is node 0.
+    first_parent: Option<NonZeroU32>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Formula {
+    nodes: Vec<Node>,
+    children: Vec<NodeId>,
+    unique: HashTable<(NodeId, u32)>,
+    hasher: RandomState,
+    words: IndexSet<Vec<u32>, RandomState>,
+    texts: Dictionary,
+    /// The attributes of quantifiers. A payload of 0 stands for none, and 1 for the first of these.
+    attributes: IndexSet<Vec<Attribute>, RandomState>,
+    /// The attributes of other terms, in the order of the file.
+    pub(crate) labels: HashMap<NodeId, Vec<Label>>,
+    /// The datatypes of each `declare-datatypes`.
+    pub(crate) datatype_groups: Vec<Vec<SymbolId>>,
+    /// The definitions of each `define-funs-rec`.
+    pub recursive_groups: Vec<Vec<Definition>>,
+    pub sorts: Sorts,
+    /// What each `define-sort` stands for.
+    pub(crate) aliased_sorts: Vec<Sort>,
+    pub symbols: Vec<Symbol>,
+    pub commands: Vec<Command>,
+    pub header: Header,
+    /// The `:status` of the first query.
+    pub status: Option<Status>,
+    /// Some declaration is used after its scope has ended.
+    pub(crate) global_declarations: bool,
+    /// Some literal holds what only 2.5 would read as an escape.
+    pub legacy_escapes: bool,
+    /// The first form in the file that some solver would misread or refuse, and that our printing mends.
+    pub lenient_form: Option<String>,
+    /// The file constrains its problem by a command that only some solver knows, which a printing would lose.
+    pub has_unknown_constraints: bool,
+    /// How much text the file spends on each node. A printing need not be much shorter than that.
+    pub(crate) source_bytes_per_node: usize,
+}
+
+impl Formula {
+    /// The number of nodes, whether or not a command reaches them.
+    #[inline]
+    pub fn node_count(&self) -> usize {
+        self.nodes.len()
+    }
+
+    /// Every node, children before parents.
+    pub fn ids(&self) -> impl DoubleEndedIterator<Item = NodeId> + use<> {
+        (0..self.nodes.len() as u32).map(NodeId)
+    }
+
+    #[inline]
+    pub fn op(&self, id: NodeId) -> Op {
+        self.nodes[id.index()].op
+    }
+
+    #[inline]
+    pub fn sort(&self, id: NodeId) -> Sort {
+        self.nodes[id.index()].sort
+    }
+
+    /// The arguments. Those of a binder are its variables and then its body.
+    #[inline]
+    pub fn children(&self, id: NodeId) -> &[NodeId] {
+        let node = &self.nodes[id.index()];
+        &self.children[node.first_child as usize..][..node.arity as usize]
+    }
+
+    /// Operator and arguments together, for `match`.
+    #[inline]
+    pub fn term(&self, id: NodeId) -> (Op, &[NodeId]) {
+        (self.op(id), self.children(id))
+    }
+
+    /// The symbol of a variable, a bound variable or an application, or the constructor of a tester.
+    #[inline]
+    pub fn symbol_id(&self, id: NodeId) -> SymbolId {
+        SymbolId(self.nodes[id.index()].payload)
+    }
+
+    /// The name of the symbol of the node.
+    pub fn name(&self, id: NodeId) -> &str {
+        &self.symbol(self.symbol_id(id)).name
+    }
+
+    /// The value of a string literal.
+    #[inline]
+    pub fn word(&self, id: NodeId) -> &Word {
+        &self.words[self.nodes[id.index()].payload as usize]
+    }
+
+    /// The digits of a numeral, the indices of an operator, or a constant or an extension as it is printed.
+    #[inline]
+    pub fn text(&self, id: NodeId) -> &str {
+        self.texts.text(self.nodes[id.index()].payload)
+    }
+
+    /// The indices of an operator. One that does not fit becomes `u32::MAX`.
+    pub fn indices(&self, id: NodeId) -> Vec<u32> {
+        if self.op(id).is_indexed() { parse_indices(self.text(id)) } else { Vec::new() }
+    }
+
+    /// The least and the most repetitions of `re.loop` or `re.^`. Larger numbers become `u64::MAX`.
+    pub fn repetitions(&self, id: NodeId) -> (u64, u64) {
+        let text = self.text(id);
+        let (least, most) = text.split_once(' ').unwrap_or((text, text));
+        if (least.len(), least) > (most.len(), most) {
+            return (1, 0);
+        }
+        (least.parse().unwrap_or(u64::MAX), most.parse().unwrap_or(u64::MAX))
+    }
+
+    /// The value of an integer numeral or of a negated one, if it fits.
+    pub fn small_integer(&self, id: NodeId) -> Option<i64> {
+        let numeral = |id| if self.op(id) == Op::Numeral { self.text(id).parse::<i64>().ok() } else { None };
+        match self.term(id) {
+            (Op::Sub, &[negated]) => numeral(negated).map(|value| -value),
+            _ => numeral(id),
+        }
+    }
+
+    /// The standard name of the operator, without indices.
+    pub fn op_name(&self, id: NodeId) -> &str {
+        match self.op(id) {
+            Op::Extension => {
+                let mut words = self.text(id).split([' ', ')']);
+                words.find(|word| !word.starts_with('(')).unwrap_or_default()
+            }
+            op => op.name(),
+        }
+    }
+
+    /// What a node holds beside its operator and arguments, as `nodes.value` has it: a name, a value or indices.
+    #[inline(always)]
+    pub fn value<'a>(&'a self, id: NodeId, buffer: &'a mut String) -> Option<&'a str> {
+        let op = self.op(id);
+        let has_value = op.has_symbol() || op.has_text() || matches!(op, Op::Literal | Op::ConstArray);
+        if has_value { self.value_text(id, buffer) } else { None }
+    }
+
+    fn value_text<'a>(&'a self, id: NodeId, buffer: &'a mut String) -> Option<&'a str> {
+        buffer.clear();
+        match self.op(id) {
+            Op::Variable | Op::Bound | Op::Apply => return Some(self.name(id)),
+            Op::Extension => return Some(self.text(id)).filter(|text| text.starts_with('(')),
+            Op::Literal => crate::escape(self.word(id), buffer),
+            Op::Is => _ = write!(buffer, "(_ is {})", quoted(self.name(id))),
+            Op::ConstArray => _ = write!(buffer, "(as const {})", self.sorts.text(self.sort(id))),
+            op if matches!(op.theory(), Theory::BitVectors | Theory::Floats) => {
+                buffer.extend(["(_ ", op.name(), " ", self.text(id), ")"]);
+            }
+            _ => return Some(self.text(id)),
+        }
+        Some(buffer)
+    }
+}
+
+pub(crate) fn parse_indices(text: &str) -> Vec<u32> {
+    text.split(' ').map(|index| index.parse().unwrap_or(u32::MAX)).collect()
+}

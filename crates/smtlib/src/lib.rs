@@ -1,0 +1,63 @@
+//! SMT-LIB text to terms and back: the table of theories, the reader, the printer, logics, `check` and the
+//! evaluator.
+//!
+//! A script becomes a [`Formula`], a flat arena in which equal terms are one node and children come before
+//! their parents. No function here recurses on the depth of a term, and none builds the expanded tree.
+//!
+//! This crate must never know of files, stores, solver processes or Arrow. It takes bytes and gives values.
+
+mod check;
+mod dialect;
+mod dictionary;
+mod error;
+pub mod eval;
+mod extension;
+pub mod first_release;
+mod formula;
+mod header;
+mod lexer;
+mod logic;
+mod model;
+mod operator;
+mod printer;
+mod reader;
+pub mod script;
+mod sexpr;
+mod signature;
+mod sort;
+
+#[cfg(test)]
+mod tests;
+
+pub use check::{Finding, Rules, check};
+pub use dialect::{Dialect, MAX_CHAR, Word, escape};
+pub use dictionary::Dictionary;
+pub use error::{Cause, ReadError};
+pub use formula::{
+    Assertion, COUNT_CAP, Command, Definition, Formula, NodeId, Query, Replacements, Status, Symbol,
+    SymbolId, SymbolKind, Timeline, add_counts,
+};
+pub use header::Header;
+pub use logic::{Feature, Logic, Needs};
+pub use model::{Model, ModelCheck};
+pub use operator::{Family, Op, Theory};
+pub use printer::{Printer, quoted};
+pub use reader::{MAX_BYTES, read, read_term};
+pub use sort::{FloatFormat, Shape, Sort, SortConstructor, Sorts};
+
+/// Raise this when a change to the reader or the printer alters a formula or its printed text.
+pub const VERSION: u32 = 2;
+
+/// The standard name of the operator that is or was called `name`.
+pub fn standard_name(name: &str) -> Option<&str> {
+    match Op::named(name) {
+        Some(op) => Some(op.name()),
+        None if extension::lookup(name).is_some() => Some(name),
+        None => operator_names().any(|known| known == name).then_some(name),
+    }
+}
+
+/// Every name that the column `nodes.op` is known to hold.
+pub fn operator_names() -> impl Iterator<Item = &'static str> {
+    Op::ALL.iter().map(|op| op.name()).chain(extension::names())
+}

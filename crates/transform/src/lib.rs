@@ -1,0 +1,133 @@
+//! The functions of `Apply`, one a file, and the shrinker.
+//!
+//! A function takes a formula and gives any number of new ones. What it needs from outside, such as a program to
+//! pipe a script through or a condition to test, it gets as a closure.
+//!
+//! This crate must never know of processes, stores or QLANG.
+
+mod disjoin_constraints;
+mod equals_true;
+mod external;
+mod inline_definitions;
+mod mutate;
+mod ranks;
+mod reduce_negations;
+mod rename_variables;
+mod replace;
+mod restrict;
+pub mod shrink;
+mod simplify;
+mod split_independent;
+mod split_queries;
+
+#[cfg(test)]
+mod tests;
+
+use smtlib::Formula;
+
+/// Gives a script to a program, and returns what it printed or why it failed.
+pub type Pipe<'a> = dyn Fn(&str) -> Result<Vec<u8>, String> + Sync + 'a;
+
+/// Takes each formula that a function makes, with its number if the function makes several.
+pub type Receiver<'a> = dyn FnMut(Option<usize>, Formula) -> Result<(), String> + 'a;
+
+/// What a function gets beside the formula.
+#[derive(Default)]
+pub struct Arguments<'a> {
+    pub pipe: Option<&'a Pipe<'a>>,
+    pub test: Option<&'a shrink::Test<'a, String>>,
+    pub sample: Option<Sample>,
+    /// The name of the instance.
+    pub parent: &'a str,
+}
+
+/// How many formulas a function should make at random.
+#[derive(Debug, Clone, Copy)]
+pub struct Sample {
+    pub count: usize,
+    pub seed: u64,
+}
+
+pub enum Action {
+    Rewrite(fn(Formula) -> Formula),
+    Split(fn(Formula) -> Vec<Formula>),
+    /// It may take a count and a seed.
+    SplitQueries,
+    /// It takes the name of a program.
+    Pipe(fn(&Formula, &Pipe) -> Result<Formula, String>),
+    /// It takes a count and a seed.
+    Mutate(fn(Formula, Sample, &str) -> Vec<Formula>),
+    /// It takes a condition.
+    Shrink,
+}
+
+pub struct Function {
+    pub name: &'static str,
+    pub about: &'static str,
+    pub action: Action,
+}
+
+pub const FUNCTIONS: &[Function] = &[
+    restrict::TO_WORD_EQUATIONS,
+    restrict::TO_LENGTHS,
+    restrict::TO_REGEXES,
+    rename_variables::FUNCTION,
+    disjoin_constraints::FUNCTION,
+    reduce_negations::FUNCTION,
+    equals_true::FUNCTION,
+    inline_definitions::FUNCTION,
+    simplify::FUNCTION,
+    split_independent::FUNCTION,
+    split_queries::FUNCTION,
+    external::FUNCTION,
+    mutate::GENERATIVE,
+    mutate::OPERATORS,
+    shrink::FUNCTION,
+    Function {
+        name: "Identity",
+        about: "Changes nothing but the printing, which becomes strict 2.6",
+        action: Action::Rewrite(|formula| formula),
+    },
+];
+
+impl Function {
+    pub fn parameters(&self) -> &'static [&'static str] {
+        match self.action {
+            Action::Rewrite(_) | Action::Split(_) => &[],
+            Action::Pipe(_) => &["program"],
+            Action::Mutate(_) | Action::SplitQueries => &["n", "seed"],
+            Action::Shrink => &["condition"],
+        }
+    }
+
+    /// Whether it may also be called without arguments.
+    pub fn has_optional_parameters(&self) -> bool {
+        matches!(self.action, Action::SplitQueries)
+    }
+
+    /// Passes each formula that `formula` becomes to `receive`.
+    pub fn apply(
+        &self,
+        formula: Formula,
+        arguments: &Arguments,
+        receive: &mut Receiver,
+    ) -> Result<(), String> {
+        let several = match self.action {
+            Action::Rewrite(rewrite) => return receive(None, rewrite(formula)),
+            Action::Pipe(through) => {
+                return receive(None, through(&formula, arguments.pipe.ok_or("it needs a program")?)?);
+            }
+            Action::Shrink => {
+                let test = arguments.test.ok_or("it needs a condition")?;
+                let smaller = shrink::Shrinker::new(test, shrink::Budget::of_apply()).formula(formula)?;
+                return smaller.map_or(Ok(()), |smaller| receive(None, smaller));
+            }
+            Action::SplitQueries => return split_queries::split(&formula, arguments.sample, receive),
+            Action::Split(split) => split(formula),
+            Action::Mutate(mutate) => {
+                mutate(formula, arguments.sample.ok_or("it needs a count and a seed")?, arguments.parent)
+            }
+        };
+        several.into_iter().zip(1..).try_for_each(|(formula, number)| receive(Some(number), formula))
+    }
+}

@@ -1,0 +1,49 @@
+use std::io::Write;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use super::options::{DialectChoice, Limits, seconds};
+use super::{Done, print};
+use crate::{Database, Format, Keep, Result, ShrinkOptions, SolverOptions};
+
+#[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("keep").args(["condition", "command"]).required(true))]
+pub(super) struct Arguments {
+    /// The script; the small one goes to standard output
+    file: PathBuf,
+    /// Keep this QLANG condition true
+    #[arg(long = "while", value_name = "CONDITION")]
+    condition: Option<String>,
+    /// Keep the exit status and the output of this command. The script's path is added at its end, or in place of {file}
+    #[arg(long, value_name = "SOLVER ARGS")]
+    command: Option<String>,
+    /// The output of the command need only match this
+    #[arg(long = "match", value_name = "REGEX", requires = "command", conflicts_with = "condition")]
+    pattern: Option<String>,
+    /// Stop after this time, with the smallest script so far
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    budget: Option<f64>,
+    /// How many candidates are tried at once [default: the cores]
+    #[arg(long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// The solvers that give a verdict [default: the installed ones]
+    #[arg(long, value_name = "A,B", value_delimiter = ',', conflicts_with = "command")]
+    solvers: Vec<String>,
+    /// How to read string escapes
+    #[arg(long, default_value = "auto")]
+    dialect: DialectChoice,
+    #[command(flatten)]
+    limits: Limits,
+}
+
+impl Arguments {
+    pub(super) fn run(self, database: &Database, out: &mut dyn Write) -> Result<Done> {
+        let keep = match self.command {
+            Some(command) => Keep::Behaviour { command, pattern: self.pattern },
+            None => Keep::Condition(self.condition.unwrap_or_default()),
+        };
+        let solving = SolverOptions { solvers: self.solvers, jobs: self.jobs, ..self.limits.options() };
+        let options = ShrinkOptions { dialect: self.dialect.fixed(), budget: self.budget, solving };
+        print(database.shrink(&self.file, &keep, &options)?, Format::Table, out)
+    }
+}

@@ -1,0 +1,186 @@
+//! The store as one query sees it. That changes as solvers run, and when `Apply` replaces the instances.
+
+use std::collections::BTreeMap;
+
+use datafusion::functions_aggregate::expr_fn::count;
+use datafusion::prelude::{Expr, ident, lit};
+use progress::{DiagnosticKind, counted};
+use results::Input;
+use runner::{Campaign, Journal, Unprintable};
+
+use super::solvers::QuerySolvers;
+use super::{Database, SolverOptions};
+use crate::engine::{Engine, Extensions, scan};
+use crate::error::{Error, Result};
+use crate::qlang::{NamedSolver, NeededRuns, Planner, Query, Selection, instance};
+use crate::store::{Columns, FormulaId, RunFields, Snapshot, Table, Transaction};
+
+/// A caller that can ask its user is told to do so before more runs than this.
+const MOST_UNCONFIRMED_RUNS: usize = 100;
+
+pub(super) struct Execution<'a> {
+    pub(super) database: &'a Database,
+    pub(super) query: &'a Query,
+    pub(super) engine: Engine,
+    pub(super) extensions: Extensions,
+    pub(super) solvers: QuerySolvers<'a>,
+    /// Holds the transformed instances, which hide those of the store.
+    pub(super) transformed: Option<Transaction>,
+    /// Its snapshot is not the store's, so its runs stay in their journals.
+    pub(super) is_scratch: bool,
+}
+
+impl<'a> Execution<'a> {
+    pub(super) fn new(database: &'a Database, query: &'a Query, options: &'a SolverOptions) -> Result<Self> {
+        let extensions = database.extensions()?;
+        let snapshot = database.analysed(&query.text, &extensions.predicates)?;
+        Execution::on(snapshot, extensions, database, query, options)
+    }
+
+    pub(super) fn on(
+        snapshot: Snapshot,
+        extensions: Extensions,
+        database: &'a Database,
+        query: &'a Query,
+        options: &'a SolverOptions,
+    ) -> Result<Self> {
+        let solvers = QuerySolvers::new(database, options, snapshot.clone())?;
+        let engine = Engine::new(snapshot, extensions.clone())?;
+        Ok(Execution { database, query, engine, extensions, solvers, transformed: None, is_scratch: false })
+    }
+
+    pub(super) fn planning<T>(&self, plan: impl FnOnce(&Planner) -> Result<T>) -> Result<T> {
+        plan(&Planner { query: self.query, engine: &self.engine, solver: &|name| self.solvers.named(name) })
+    }
+
+    /// What the query selects before any `Apply`, once the runs are done that its conditions need.
+    pub(super) fn selection(&mut self) -> Result<Selection> {
+        let plan = self.planning(|planner| planner.originals())?;
+        self.do_runs(&plan.needed_runs).map(|()| plan.selection)
+    }
+
+    /// From now on plans run on `snapshot`.
+    pub(super) fn move_to(&mut self, mut snapshot: Snapshot) -> Result<()> {
+        if let Some(scratch) = &self.transformed {
+            let instances = scratch.snapshot.manifest.segments(Table::Instances);
+            snapshot.manifest.tables.insert(Table::Instances, instances.into());
+        }
+        self.solvers.snapshot = snapshot.clone();
+        self.engine = Engine::new(snapshot, self.extensions.clone())?;
+        Ok(())
+    }
+
+    /// The solvers that must have run before a condition can be answered.
+    pub(super) fn solvers_for(&self, needed: &NeededRuns) -> Result<Vec<NamedSolver>> {
+        let voters = if needed.needs_verdict { self.solvers.chosen_or_default()? } else { Vec::new() };
+        Ok([&needed.solvers[..], &voters].concat())
+    }
+
+    /// Does the runs that conditions need, and says on how many instances stored results still fall short.
+    pub(super) fn do_runs(&mut self, needed_runs: &[NeededRuns]) -> Result<()> {
+        for needed in needed_runs {
+            let solvers = self.solvers_for(needed)?;
+            self.solve(&needed.open, &solvers)?;
+            if solvers.is_empty() || solvers.iter().any(|solver| !solver.is_runnable) {
+                let undecided =
+                    needed.undecided.rows()?.aggregate(Vec::<Expr>::new(), [count(lit(1)).alias("n")])?;
+                if let Some(count @ 1..) = self.engine.collect(undecided)?.ints("n")(0) {
+                    let message =
+                        format!("Left out {} without the results to decide.", counted(count, "instance"));
+                    self.database.progress.report(DiagnosticKind::MissingResults, &message);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The distinct readable formulas of `selection`, each with the text that `--input auto` chooses for it.
+    pub(super) fn formulas(&self, selection: &Selection) -> Result<BTreeMap<FormulaId, Input>> {
+        let is_printed =
+            instance(&self.engine.built_in_column("why_printed")).is_not_null().alias("is_printed");
+        let batch =
+            self.engine.collect(selection.readable().rows()?.project([instance("formula"), is_printed])?)?;
+        let (formula, is_printed) = (batch.ints("formula"), batch.bools("is_printed"));
+        let entry = |row| {
+            Some((FormulaId(formula(row)?), if is_printed(row)? { Input::Printed } else { Input::Original }))
+        };
+        Ok((0..batch.num_rows()).filter_map(entry).collect())
+    }
+
+    /// Runs those of `named` that may be started wherever `selection` lacks their results.
+    pub(super) fn solve(&mut self, selection: &Selection, named: &[NamedSolver]) -> Result<()> {
+        let (programs, database) = (self.solvers.programs(named), self.database);
+        if programs.is_empty() {
+            return Ok(());
+        }
+        let (formulas, snapshot, progress) =
+            (self.formulas(selection)?, &*self.engine.snapshot, &database.progress);
+        let is_wanted =
+            |id, name: &str| programs.iter().any(|own| own.name == name) && formulas.contains_key(&id);
+        let stored = snapshot.runs(RunFields::WithoutTexts, is_wanted)?;
+        let campaign = Campaign::plan(&formulas, &programs, &self.solvers.settings, &stored)?;
+        if campaign.runs() == 0 {
+            return Ok(());
+        }
+        self.announce(&campaign)?;
+        if let Some(cluster) = &self.solvers.options.cluster {
+            runner::slurm::run(cluster, &campaign, snapshot, &database.config, progress)?;
+        } else {
+            self.solvers.chosen()?;
+            let verifiers = self.solvers.definitions.verifiers(&self.solvers.all_programs())?;
+            let unprintable =
+                campaign.run(snapshot, Journal::create(&snapshot.folder)?, verifiers, progress)?;
+            self.report_unprintable(selection, &unprintable)?;
+        }
+        let snapshot = if self.is_scratch { snapshot.clone() } else { database.settle()? };
+        self.move_to(snapshot)
+    }
+
+    /// Says what is about to run and how long that may take, and asks first if it is much.
+    fn announce(&self, campaign: &Campaign) -> Result<()> {
+        let (options, progress) = (self.solvers.options, &self.database.progress);
+        let mut announcement = campaign.announcement();
+        if options.cluster.is_none() {
+            announcement += &format!(" That takes at most {}.", campaign.longest_time()?);
+        }
+        if !self.solvers.settings.full_limits {
+            announcement += " With --no-solve the query uses only stored results.";
+        }
+        progress.note(&announcement);
+        match &options.confirm {
+            Some(confirm) if campaign.runs() > MOST_UNCONFIRMED_RUNS && !confirm("Start them?") => {
+                Err(Error::Interrupted)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn report_unprintable(&self, selection: &Selection, unprintable: &Unprintable) -> Result<()> {
+        if unprintable.is_empty() {
+            return Ok(());
+        }
+        let is_hit = instance("formula").in_list(unprintable.keys().map(|id| lit(id.0)).collect(), false);
+        let batch =
+            self.engine.collect(selection.and(is_hit).in_order(["name", "formula"].map(instance))?)?;
+        let (name, formula) = (batch.texts("name"), batch.ints("formula"));
+        for (name, formula) in (0..batch.num_rows()).filter_map(|row| name(row).zip(formula(row))) {
+            let message = format!("{name} is left out: {}", unprintable[&FormulaId(formula)]);
+            self.database.progress.report(DiagnosticKind::LeftOut, &message);
+        }
+        Ok(())
+    }
+
+    /// The solvers with stored results on some instance of `selection`.
+    pub(super) fn with_results(&self, selection: &Selection) -> Result<Vec<NamedSolver>> {
+        let mut selection = selection.clone();
+        let own =
+            selection.join(scan(Table::Outcomes)?.project(["formula", "solver"].map(ident))?, "formula")?;
+        let solvers =
+            selection.rows()?.project([own.column("solver")])?.distinct()?.sort_by([ident("solver")])?;
+        let batch = self.engine.collect(solvers)?;
+        Ok((0..batch.num_rows())
+            .filter_map(batch.texts("solver"))
+            .map(|name| self.solvers.stored(name))
+            .collect())
+    }
+}

@@ -1,0 +1,63 @@
+//! Saves a table, or the rows of a query, as one file.
+
+use std::path::Path;
+
+use progress::{counted, unknown};
+
+use super::Database;
+use crate::engine::Batches;
+use crate::error::{Error, Result};
+use crate::extract::export;
+use crate::response::{Format, Response};
+use crate::store::Table;
+
+/// How to export. Start from `default()` and set the fields that you need.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct ExportOptions {
+    /// Overwrites a file that smtquery did not write.
+    pub force: bool,
+    /// In CSV, puts a `'` before any text that a spreadsheet would take for a formula.
+    pub spreadsheet: bool,
+}
+
+impl Database {
+    /// Writes `source`, which is the name of a table or an SQL query, to `path`. The extension chooses the format:
+    /// `.parquet`, `.csv`, `.jsonl`, `.json` or `.arrow`.
+    pub fn export(&self, source: &str, path: impl AsRef<Path>, options: &ExportOptions) -> Result<Response> {
+        let (source, path) = (source.trim(), path.as_ref());
+        self.respond(|database| {
+            let engine = database.engine(source)?;
+            let folder = path.parent().and_then(|folder| folder.canonicalize().ok());
+            if folder.is_some_and(|folder| folder.starts_with(&engine.snapshot.folder)) {
+                return Err(Error::Usage(format!(
+                    "{} lies in the store; export to another folder",
+                    path.display()
+                )));
+            }
+            let is_name_part = |c: char| c.is_alphanumeric() || c == '_';
+            let words = source.split(|c| !is_name_part(c));
+            let tables: Vec<Table> = words.filter_map(|word| Table::named(&word.to_lowercase())).collect();
+            let csv = if options.spreadsheet { Format::Spreadsheet } else { Format::Csv };
+            let mut written = None;
+            let mut write = |rows: Batches| match written {
+                _ if rows.schema().fields().is_empty() => Ok(()),
+                None => export(rows, &tables, path, csv, &database.output(options.force))
+                    .map(|count| written = Some(count)),
+                Some(_) => {
+                    Err(Error::Usage("a file holds the rows of one query; only the first was written".into()))
+                }
+            };
+            if !source.chars().all(is_name_part) {
+                engine.script(source, write)?;
+            } else if tables.is_empty() && engine.predicates().find(source).is_none() {
+                return Err(Error::Usage(unknown("table", source, Table::public().map(Table::name))));
+            } else {
+                write(engine.whole_table(&source.to_lowercase())?)?;
+            }
+            let written = written.ok_or_else(|| Error::Usage("the statement gives no rows".into()))?;
+            database.progress.note(&format!("Wrote {}.", counted(written, "row")));
+            Ok(Response::of_files(vec![path.into()]))
+        })
+    }
+}

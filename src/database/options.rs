@@ -1,0 +1,135 @@
+//! The options that several calls take.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use results::Input;
+use runner::Settings;
+use runner::slurm::Cluster;
+
+use crate::error::{Error, Result};
+use crate::extract::Image;
+
+/// Asks the user a question, and says whether the answer is yes.
+pub type Confirm = dyn Fn(&str) -> bool + Send + Sync;
+
+/// Which text a solver gets.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default, clap::ValueEnum)]
+#[non_exhaustive]
+pub enum InputChoice {
+    /// The file's own text, unless solvers would misread or refuse it
+    #[default]
+    Auto,
+    /// The file's own text
+    Original,
+    /// Our strict printing
+    Printed,
+}
+
+/// Which solvers run, and how. Start from `default()` and set the fields that you need. A limit that is `None`
+/// comes from `conf.yml`, or else has its default.
+#[derive(Clone, Default)]
+#[non_exhaustive]
+pub struct SolverOptions {
+    /// The solvers to run and show, in place of the default ones.
+    pub solvers: Vec<String>,
+    /// The limit on the wall time of a run, in seconds.
+    pub timeout: Option<f64>,
+    /// The limit on its CPU time, in seconds.
+    pub cpu_timeout: Option<f64>,
+    /// The limit on its memory, in MiB.
+    pub memory: Option<u32>,
+    /// A deterministic limit, in the solver's own units.
+    pub rlimit: Option<i64>,
+    /// Which text a solver gets.
+    pub input: InputChoice,
+    /// How many solvers run at once.
+    pub jobs: Option<NonZeroUsize>,
+    /// Pins each run to this many cores of its own.
+    pub cores: Option<NonZeroUsize>,
+    /// Keeps a solver alive between small instances.
+    pub reuse: bool,
+    /// Measures again, whatever is stored.
+    pub rerun: bool,
+    /// Measures again where an earlier release gave the solver another logic or no attributes.
+    pub refresh: bool,
+    /// How many runs each solver should have on each formula.
+    pub repeat: Option<NonZeroUsize>,
+    /// Starts no solver, and uses what is stored.
+    pub no_solve: bool,
+    /// Has the runs done on a Slurm cluster. The running program must be `smtquery`, or be started on the nodes in
+    /// its place.
+    pub cluster: Option<Cluster>,
+    /// Is asked before more than 100 runs start.
+    pub confirm: Option<Arc<Confirm>>,
+}
+
+impl SolverOptions {
+    pub(super) fn settings(&self) -> Result<Settings> {
+        for seconds in [self.timeout, self.cpu_timeout].into_iter().flatten() {
+            check_time_limit(seconds)?;
+        }
+        let input = match self.input {
+            InputChoice::Auto => None,
+            InputChoice::Original => Some(Input::Original),
+            InputChoice::Printed => Some(Input::Printed),
+        };
+        let &SolverOptions {
+            timeout, cpu_timeout, memory, rlimit, jobs, cores, reuse, refresh, repeat, ..
+        } = self;
+        let rerun_before = self.rerun.then(runner::now);
+        Ok(Settings {
+            timeout,
+            cpu_timeout,
+            memory,
+            rlimit,
+            input,
+            jobs,
+            cores,
+            reuse,
+            rerun_before,
+            refresh,
+            repeat,
+            full_limits: false,
+        })
+    }
+}
+
+pub(super) fn check_time_limit(seconds: f64) -> Result<f64> {
+    runner::seconds(&seconds.to_string()).map_err(|cause| Error::Usage(cause.into()))
+}
+
+/// How a QLANG query is answered. Start from `default()` and set the fields that you need.
+#[derive(Clone, Default)]
+#[non_exhaustive]
+pub struct QueryOptions {
+    /// For the runs that the query needs.
+    pub solving: SolverOptions,
+    /// The folder to which extractors write; `output` by default.
+    pub out: Option<PathBuf>,
+    /// Overwrites files that smtquery did not write.
+    pub force: bool,
+    /// The kind of file for plots.
+    pub image: Image,
+    /// Gives the query as SQL and does nothing else.
+    pub explain: bool,
+}
+
+/// Some instances, in the words of QLANG. By default they are all.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct Instances {
+    /// What follows `From`.
+    pub from: Option<String>,
+    /// What follows `Where`.
+    pub condition: Option<String>,
+}
+
+impl Instances {
+    pub(super) fn query(&self, action: &str) -> String {
+        let condition =
+            self.condition.as_ref().map(|condition| format!(" Where {condition}")).unwrap_or_default();
+        format!("{action} From {}{condition}", self.from.as_deref().unwrap_or("*"))
+    }
+}

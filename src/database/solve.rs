@@ -1,0 +1,105 @@
+//! Campaigns that a user asks for by name, rather than through a query.
+
+use std::path::Path;
+
+use datafusion::prelude::lit;
+
+use super::execution::Execution;
+use super::{Database, Instances, QueryOptions, SolverOptions};
+use crate::error::{Error, Result};
+use crate::qlang::{self, instance};
+use crate::response::Response;
+use crate::store::{Columns, RunFields, Snapshot, Table, run_batch};
+
+impl Database {
+    /// Runs solvers on `instances` wherever their results are missing. The rows are those of `Extract ResultsTable`.
+    pub fn solve(&self, instances: &Instances, options: &SolverOptions) -> Result<Response> {
+        self.respond(|database| {
+            database.snapshot()?;
+            let mut solving = SolverOptions { no_solve: false, ..options.clone() };
+            solving.solvers.iter().try_for_each(|name| database.check_runnable(name))?;
+            if let Some(cluster) = &options.cluster {
+                database.collect_runs(!cluster.detach)?;
+            }
+            if solving.solvers.is_empty() {
+                solving.solvers =
+                    database.definitions().defaults()?.into_iter().map(|solver| solver.name).collect();
+            }
+            let query = qlang::parse(&instances.query("Extract ResultsTable"))?;
+            let mut execution = Execution::new(database, &query, &solving)?;
+            execution.solvers.settings.full_limits = true;
+            execution.answer(&QueryOptions::default())
+        })
+    }
+
+    /// Runs `solver` once more on the instance in `set`, `track` and `file`. The one row is the new one of `runs`.
+    pub fn solve_one(
+        &self,
+        solver: &str,
+        [set, track, file]: [&str; 3],
+        options: &SolverOptions,
+    ) -> Result<Response> {
+        self.respond(|database| {
+            database.check_runnable(solver)?;
+            let options = SolverOptions {
+                solvers: vec![solver.into()],
+                rerun: true,
+                no_solve: false,
+                ..options.clone()
+            };
+            let name = [set, track, file].join(":");
+            let query = qlang::parse(&format!(
+                "Select Name From {}",
+                [set, track, file].map(qlang::quoted).join(":")
+            ))?;
+            let mut execution = Execution::new(database, &query, &options)?;
+            execution.solvers.settings.full_limits = true;
+            let (selection, chosen) = (execution.selection()?, execution.solvers.chosen()?);
+            let found = selection
+                .rows()?
+                .filter(instance("name").eq(lit(&name)))?
+                .project(["formula", "error"].map(instance))?;
+            let found = execution.engine.collect(found)?;
+            if let Some(error) = (0..found.num_rows()).find_map(found.texts("error")) {
+                return Err(Error::Failed(format!("{name}:{error}")));
+            }
+            execution.solve(&selection, &chosen)?;
+            let (formula, since) = (
+                (0..found.num_rows()).find_map(found.ints("formula")),
+                execution.solvers.settings.rerun_before,
+            );
+            let is_wanted =
+                |id: results::FormulaId, own: &str| Some(id.0) == formula && own == chosen[0].solver;
+            let runs = execution.engine.snapshot.runs(RunFields::All, is_wanted)?;
+            let new = runs.into_iter().rfind(|run| Some(run.started) >= since);
+            let new = new.ok_or_else(|| Error::Failed(format!("{name} could not be given to the solver")))?;
+            Ok(Response::of_batch(run_batch(Table::Runs, &[new])?))
+        })
+    }
+
+    /// Fetches the results of the campaigns on a Slurm cluster, and submits again what failed tasks left. With
+    /// `wait` it returns only when all are complete.
+    pub fn collect_runs(&self, wait: bool) -> Result<()> {
+        self.call(|database| {
+            runner::slurm::collect(&database.snapshot()?, wait, &database.progress)?;
+            database.settle().map(drop)
+        })
+    }
+
+    /// Does one task of the campaign in the folder `campaign`, on a node of the cluster.
+    #[doc(hidden)]
+    pub fn work_on_slurm_task(&self, campaign: &Path, task: usize) -> Result<()> {
+        Ok(runner::slurm::work(&Snapshot::open(&campaign.join("../.."))?, campaign, task, &self.progress)?)
+    }
+
+    /// Refuses the name of results that no run can add to.
+    fn check_runnable(&self, name: &str) -> Result<()> {
+        let (definitions, name) = (self.definitions(), name.trim());
+        if name.contains('@') && definitions.canonical(name).is_none() {
+            return Err(Error::Usage(format!(
+                "`{name}` names imported results or an older version, which cannot be started"
+            )));
+        }
+        Ok(definitions.solver(name).map(drop)?)
+    }
+}

@@ -1,0 +1,118 @@
+//! Rows as they are computed, for a caller that is not async.
+
+use std::pin::pin;
+use std::sync::{Arc, OnceLock};
+use std::task::{Context, Poll, Wake, Waker};
+use std::thread::Thread;
+use std::time::Duration;
+
+use datafusion::arrow::array::RecordBatch;
+use datafusion::arrow::compute::concat_batches;
+use datafusion::arrow::datatypes::SchemaRef;
+use datafusion::execution::SendableRecordBatchStream;
+use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
+use futures::StreamExt;
+use progress::Progress;
+
+use crate::error::{Error, Result};
+use crate::store::Transaction;
+
+/// DataFusion walks expressions by recursion, not all of it guarded.
+const STACK: usize = 64 << 20;
+
+/// How often a waiting call looks whether it should stop.
+const TICK: Duration = Duration::from_millis(50);
+
+/// Does `work` with enough stack for the deepest query, on whichever thread it is called.
+pub(crate) fn with_large_stack<T>(work: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(STACK / 2, STACK, work)
+}
+
+/// The rows of a result, in batches that are computed when they are asked for.
+pub struct Batches {
+    schema: SchemaRef,
+    /// `None` after an error.
+    stream: Option<SendableRecordBatchStream>,
+    progress: Progress,
+    /// Temporary files that the stream reads.
+    scratch: Option<Transaction>,
+}
+
+impl Batches {
+    pub(super) fn new(stream: SendableRecordBatchStream, progress: Progress) -> Batches {
+        Batches { schema: stream.schema(), stream: Some(stream), progress, scratch: None }
+    }
+
+    pub(crate) fn of(batch: RecordBatch) -> Batches {
+        let stream = RecordBatchStreamAdapter::new(batch.schema(), futures::stream::iter([Ok(batch)]));
+        Batches::new(Box::pin(stream), Progress::default())
+    }
+
+    pub(crate) fn keeping(mut self, scratch: Option<Transaction>) -> Batches {
+        self.scratch = scratch;
+        self
+    }
+
+    /// The names and types of the columns.
+    pub fn schema(&self) -> SchemaRef {
+        self.schema.clone()
+    }
+
+    /// All remaining rows in one batch.
+    pub fn into_batch(self) -> Result<RecordBatch> {
+        Ok(concat_batches(&self.schema(), &self.collect::<Result<Vec<_>>>()?)?)
+    }
+}
+
+impl Iterator for Batches {
+    type Item = Result<RecordBatch>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let stream = self.stream.as_mut()?;
+        let next = with_large_stack(|| wait_for(async { stream.next().await.transpose() }, &self.progress));
+        if next.is_err() {
+            self.close();
+        }
+        next.transpose()
+    }
+}
+
+impl Batches {
+    /// Freeing a plan recurses as deeply as running it.
+    fn close(&mut self) {
+        with_large_stack(|| self.stream = None);
+    }
+}
+
+impl Drop for Batches {
+    fn drop(&mut self) {
+        self.close();
+    }
+}
+
+struct Unpark(Thread);
+
+impl Wake for Unpark {
+    fn wake(self: Arc<Self>) {
+        self.0.unpark();
+    }
+}
+
+/// Waits for `work`, or until the caller stops it. Unlike tokio's `block_on`, it may be called within a runtime.
+pub(super) fn wait_for<T, E: Into<Error>>(
+    work: impl Future<Output = Result<T, E>>,
+    progress: &Progress,
+) -> Result<T> {
+    static RUNTIME: OnceLock<std::io::Result<tokio::runtime::Runtime>> = OnceLock::new();
+    let start = || tokio::runtime::Builder::new_multi_thread().enable_time().thread_stack_size(STACK).build();
+    let _entered = RUNTIME.get_or_init(start).as_ref().map_err(Error::failed)?.enter();
+    let waker = Waker::from(Arc::new(Unpark(std::thread::current())));
+    let mut work = pin!(tokio::task::unconstrained(work));
+    loop {
+        progress.go_on()?;
+        match work.as_mut().poll(&mut Context::from_waker(&waker)) {
+            Poll::Ready(result) => return result.map_err(Into::into),
+            Poll::Pending => std::thread::park_timeout(TICK),
+        }
+    }
+}

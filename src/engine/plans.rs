@@ -1,0 +1,92 @@
+//! Plans that are built from expressions. They name tables without holding them, so one plan can run before and
+//! after solvers have added results, and can be printed as SQL.
+
+use std::sync::Arc;
+
+use datafusion::arrow::array::RecordBatch;
+use datafusion::arrow::datatypes::{Schema, SchemaRef};
+use datafusion::common::tree_node::{Transformed, TransformedResult};
+use datafusion::common::{Column, ScalarValue, TableReference};
+use datafusion::datasource::provider_as_source;
+use datafusion::error::DataFusionError;
+use datafusion::execution::FunctionRegistry;
+use datafusion::logical_expr::builder::LogicalTableSource;
+use datafusion::logical_expr::{Expr, LogicalPlan, LogicalPlanBuilder, ScalarUDF};
+use datafusion::prelude::DataFrame;
+use datafusion::sql::unparser::plan_to_sql;
+
+use super::{Batches, Engine, Predicate};
+use crate::error::Result;
+use crate::store::Table;
+
+/// The column `name` of the table or alias `table`. Neither is parsed, so both may hold any character.
+pub(crate) fn column(table: &str, name: &str) -> Expr {
+    Expr::Column(Column::new(Some(TableReference::bare(table)), name))
+}
+
+fn scan_named(name: &str, schema: SchemaRef) -> Result<LogicalPlanBuilder> {
+    Ok(LogicalPlanBuilder::scan(TableReference::bare(name), Arc::new(LogicalTableSource::new(schema)), None)?)
+}
+
+pub(crate) fn scan(table: Table) -> Result<LogicalPlanBuilder> {
+    scan_named(table.name(), table.schema())
+}
+
+impl Engine {
+    /// `instances` with the columns of registered analyses.
+    pub(crate) fn scan_instances(&self) -> Result<LogicalPlanBuilder> {
+        let stored =
+            Table::Instances.columns().iter().map(|own| own.kind.field(&self.built_in_column(&own.name)));
+        let analysed = self.analyses().map(|(name, computed)| computed.kind.field(name));
+        scan_named(Table::Instances.name(), Schema::new(stored.chain(analysed).collect::<Vec<_>>()).into())
+    }
+
+    /// The view of a predicate that has been prepared.
+    pub(crate) fn scan_view(&self, predicate: &Predicate) -> Result<LogicalPlanBuilder> {
+        scan_named(
+            &predicate.name,
+            self.block(self.context.table_provider(predicate.name.as_str()))?.schema(),
+        )
+    }
+
+    /// The function of a predicate that has been prepared.
+    pub(crate) fn function(&self, predicate: &Predicate) -> Result<Arc<ScalarUDF>> {
+        Ok(self.context.udf(&predicate.name)?)
+    }
+
+    /// A table with the column `name` and a row for each of `names`, none of which holds a line end. It plans much
+    /// faster than a long `IN` or `VALUES`.
+    pub(crate) fn list_of_names(&self, names: &[&str]) -> Result<LogicalPlan> {
+        let list = self.frame("SELECT unnest(string_to_array(CAST($1 AS TEXT), chr(10))) AS name")?;
+        Ok(list.into_unoptimized_plan().with_param_values(vec![ScalarValue::from(names.join("\n"))])?)
+    }
+
+    /// Runs `plan` on the tables of this engine.
+    pub(crate) fn run(&self, plan: LogicalPlanBuilder) -> Result<Batches> {
+        let bind = |node: LogicalPlan| {
+            let LogicalPlan::TableScan(scan) = &node else { return Ok(Transformed::no(node)) };
+            let provider = self
+                .provider(scan.table_name.table())
+                .map_err(|error| DataFusionError::External(error.into()))?;
+            LogicalPlanBuilder::scan(scan.table_name.clone(), provider_as_source(provider), None)?
+                .build()
+                .map(Transformed::yes)
+        };
+        let plan = plan.build()?.transform_up_with_subqueries(bind).data()?;
+        self.stream(DataFrame::new(self.context.state(), plan))
+    }
+
+    /// All rows of the table or view `name`.
+    pub(crate) fn whole_table(&self, name: &str) -> Result<Batches> {
+        self.stream(self.context.read_table(self.provider(name)?)?)
+    }
+
+    pub(crate) fn collect(&self, plan: LogicalPlanBuilder) -> Result<RecordBatch> {
+        self.run(plan)?.into_batch()
+    }
+
+    /// `plan` as a statement that [`Engine::script`] runs.
+    pub(crate) fn sql_of(plan: LogicalPlanBuilder) -> Result<String> {
+        Ok(format!("{:#}", plan_to_sql(&plan.build()?)?))
+    }
+}

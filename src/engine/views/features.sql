@@ -1,1 +1,0 @@
-SELECT * FROM instances WHERE error IS NULL

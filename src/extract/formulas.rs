@@ -1,0 +1,114 @@
+//! The formulas of a selection, read again from the store's sources.
+
+use super::picture::File;
+use crate::response::Response;
+use std::collections::{BTreeMap, BTreeSet};
+
+use rayon::prelude::*;
+
+use super::Job;
+use crate::engine::Engine;
+use crate::error::Result;
+use crate::qlang::{Selection, instance};
+use crate::store::{Columns, FormulaId};
+use progress::{DiagnosticKind, Progress, counted};
+use smtlib::Formula;
+
+/// For each formula the set, the track and the file of each instance that has it.
+pub(crate) struct SelectedFormulas(pub(crate) BTreeMap<FormulaId, Vec<[String; 3]>>);
+
+impl SelectedFormulas {
+    pub(crate) fn read(
+        engine: &Engine,
+        selection: &Selection,
+        progress: &Progress,
+    ) -> Result<SelectedFormulas> {
+        let batch = engine
+            .collect(selection.in_order(["formula", "benchmark", "track", "file", "error"].map(instance))?)?;
+        let (formula, error, place) = (
+            batch.ints("formula"),
+            batch.texts("error"),
+            ["benchmark", "track", "file"].map(|name| batch.texts(name)),
+        );
+        let (mut selected, mut unreadable) = (BTreeMap::<_, Vec<_>>::new(), 0);
+        for row in 0..batch.num_rows() {
+            match formula(row).filter(|_| error(row).is_none()) {
+                Some(id) => selected
+                    .entry(FormulaId(id))
+                    .or_default()
+                    .push(place.each_ref().map(|part| part(row).unwrap_or_default().to_owned())),
+                None => unreadable += 1,
+            }
+        }
+        if unreadable > 0 {
+            progress.report(
+                DiagnosticKind::UnreadableFiles,
+                &format!("Left out {}.", counted(unreadable, "unreadable file")),
+            );
+        }
+        Ok(SelectedFormulas(selected))
+    }
+
+    /// Calls `work` on each formula, on all cores, and `then` on the results, a bounded number at a time.
+    pub(crate) fn each<T: Send>(
+        &self,
+        engine: &Engine,
+        progress: &Progress,
+        work: impl Fn(FormulaId, Formula) -> Result<T> + Sync,
+        mut then: impl FnMut(Vec<T>) -> Result<()>,
+    ) -> Result<()> {
+        let wanted: BTreeSet<FormulaId> = self.0.keys().copied().collect();
+        let task = progress.start("formulas", Some(wanted.len()));
+        for parts in engine.snapshot.source_parts(&wanted)?.chunks(4 * rayon::current_num_threads()) {
+            let sources = parts
+                .par_iter()
+                .map(|part| part.sources(|id| wanted.contains(id)))
+                .collect::<Result<Vec<_>>>()?;
+            let sources: Vec<_> = sources.into_iter().flatten().collect();
+            let results = sources.into_par_iter().filter_map(|source| {
+                let formula = source.read()?;
+                Some(task.advance(1).map_err(Into::into).and_then(|()| work(source.formula, formula)))
+            });
+            then(results.collect::<Result<_>>()?)?;
+        }
+        Ok(())
+    }
+}
+
+impl Job<'_> {
+    /// Writes files for each instance to `folder/SET/TRACK/FILE`.
+    /// `make` gives the suffix and the content of each. Unless they are `titled` with the name, copies share them.
+    pub(super) fn save_each(
+        &self,
+        folder: &str,
+        make: impl Fn(&Formula, &str) -> Result<Vec<File>> + Sync,
+        titled: bool,
+    ) -> Result<Response> {
+        let selected = SelectedFormulas::read(self.engine, self.selection, self.progress)?;
+        if selected.0.is_empty() {
+            return self.nothing();
+        }
+        let (files, mut paths) = (&self.files, Vec::new());
+        let write = |id, formula| {
+            let (mut written, mut made) = (Vec::new(), Vec::new());
+            for place @ [set, track, file] in &selected.0[&id] {
+                if titled || made.is_empty() {
+                    made = make(&formula, &place.join(":"))?;
+                }
+                for (suffix, content) in &made {
+                    let file = format!("{file}{suffix}");
+                    let parts: Vec<&str> =
+                        [folder, set].into_iter().chain(track.split('/')).chain([file.as_str()]).collect();
+                    written.push(files.write(&parts, content)?.into_os_string());
+                }
+            }
+            Ok(written)
+        };
+        selected.each(self.engine, self.progress, write, |written| {
+            paths.extend(written.into_iter().flatten());
+            Ok(())
+        })?;
+        paths.sort_unstable();
+        Ok(Response::of_files(paths.into_iter().map(Into::into).collect()))
+    }
+}

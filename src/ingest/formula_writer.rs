@@ -1,0 +1,144 @@
+//! Gives each distinct content its formula id, and writes the tables of the new ones.
+
+use datafusion::arrow::array::RecordBatch;
+use datafusion::arrow::compute::concat_batches;
+use foldhash::{HashMap, HashSet};
+use rayon::prelude::*;
+
+use super::tables::{Content, FormulaRows, source_columns};
+use crate::error::Result;
+use crate::store::{Columns, FormulaId, SegmentWriter, Table, Transaction};
+use smtlib::Dialect;
+
+/// The formulas of about this much text make one row group in each table, on one thread.
+pub(super) const GROUP_BYTES: usize = 4 << 20;
+
+/// Enough groups that no thread idles for long at the end of a batch, while memory stays bounded.
+pub(super) fn groups_per_batch() -> usize {
+    (8 * rayon::current_num_threads()).min(128)
+}
+
+pub(crate) struct FormulaWriter {
+    ids: HashMap<([u8; 32], Dialect), FormulaId>,
+    next: i64,
+    pending: Vec<(FormulaId, Content)>,
+    formulas: SegmentWriter,
+    /// For the other analysed tables, and then for `sources` unless it is being read.
+    writers: Vec<(Table, SegmentWriter)>,
+    /// Why formulas cannot be read.
+    pub(super) errors: HashMap<FormulaId, String>,
+    /// Standard formulas with what looks like a legacy escape.
+    pub(super) doubtful: HashSet<FormulaId>,
+}
+
+impl FormulaWriter {
+    pub(crate) fn open(transaction: &Transaction) -> Result<FormulaWriter> {
+        let mut formula_writer = FormulaWriter::for_stored_sources(transaction)?;
+        formula_writer.writers.push((Table::Sources, transaction.table_writer(Table::Sources)?));
+        for batch in transaction
+            .snapshot
+            .read(Table::Formulas, &["formula", "sha256", "dialect", "error", "has_ambiguous_escapes"])?
+        {
+            let (ids, hashes, dialects) =
+                (batch.ints("formula"), batch.texts("sha256"), batch.texts("dialect"));
+            formula_writer.ids.extend((0..batch.num_rows()).filter_map(|row| {
+                let sha256 = hex::FromHex::from_hex(hashes(row)?).ok()?;
+                Some(((sha256, Dialect::named(dialects(row)?)?), FormulaId(ids(row)?)))
+            }));
+            formula_writer.note_flaws(&batch);
+        }
+        Ok(formula_writer)
+    }
+
+    /// A formula_writer that writes no `sources`.
+    pub(super) fn for_stored_sources(transaction: &Transaction) -> Result<FormulaWriter> {
+        let [formulas, others @ ..] = Table::ANALYSED;
+        let writers = others.into_iter().map(|table| Ok((table, transaction.table_writer(table)?)));
+        Ok(FormulaWriter {
+            ids: HashMap::default(),
+            next: transaction.snapshot.manifest.next_formula,
+            pending: Vec::new(),
+            formulas: transaction.table_writer(formulas)?,
+            writers: writers.collect::<Result<_>>()?,
+            errors: HashMap::default(),
+            doubtful: HashSet::default(),
+        })
+    }
+
+    fn note_flaws(&mut self, formulas: &RecordBatch) {
+        let (ids, dialects, errors, escapes) = (
+            formulas.ints("formula"),
+            formulas.texts("dialect"),
+            formulas.texts("error"),
+            formulas.bools("has_ambiguous_escapes"),
+        );
+        for (row, id) in (0..formulas.num_rows()).filter_map(|row| Some((row, FormulaId(ids(row)?)))) {
+            self.errors.extend(errors(row).map(|error| (id, error.into())));
+            if escapes(row) == Some(true) && dialects(row) == Some(Dialect::Standard.name()) {
+                self.doubtful.insert(id);
+            }
+        }
+    }
+
+    /// The id of `content`. If it is new, the next flush writes it.
+    pub(crate) fn add(&mut self, content: Content) -> FormulaId {
+        *self.ids.entry((content.sha256, content.dialect)).or_insert_with(|| {
+            self.pending.push((FormulaId(self.next), content));
+            self.next += 1;
+            FormulaId(self.next - 1)
+        })
+    }
+
+    /// Has the next flush analyse a formula that already has its id.
+    pub(super) fn add_again(&mut self, id: FormulaId, content: Content) {
+        self.pending.push((id, content));
+    }
+
+    pub(crate) fn flush(&mut self) -> Result<()> {
+        if self.pending.is_empty() {
+            return Ok(());
+        }
+        let pending = std::mem::take(&mut self.pending);
+        let size = |(_, content): &(FormulaId, Content)| content.bytes.len() + 256;
+        // Equal groups, as many as a multiple of the threads, so that all threads finish together.
+        let total: usize = pending.iter().map(size).sum();
+        let threads = rayon::current_num_threads().min(total.div_ceil(GROUP_BYTES / 4)).max(1);
+        let target = total.div_ceil(total.div_ceil(GROUP_BYTES).next_multiple_of(threads).max(1));
+        let (mut groups, mut filled): (Vec<Vec<_>>, usize) = (Vec::new(), 0);
+        for formula in pending {
+            let (has_room, bytes) = (filled < target * groups.len(), size(&formula));
+            match groups.last_mut() {
+                Some(group) if has_room => group.push(formula),
+                _ => groups.push(vec![formula]),
+            }
+            filled += bytes;
+        }
+        let encode = |group: Vec<(FormulaId, Content)>| {
+            let mut rows = FormulaRows::new(target);
+            group.iter().for_each(|(id, content)| rows.add(*id, content));
+            let (formulas, mut tables) = rows.finish()?;
+            if self.writers.len() > tables.len() {
+                tables.push(source_columns(&group));
+            }
+            let encoded =
+                self.writers.iter().zip(tables).map(|((_, writer), columns)| writer.encode_columns(columns));
+            Ok((formulas, encoded.collect::<Result<Vec<_>>>()?))
+        };
+        let (formulas, encoded): (Vec<_>, Vec<_>) =
+            groups.into_par_iter().with_max_len(1).map(encode).collect::<Result<_>>()?;
+        for groups in encoded {
+            self.writers.iter_mut().zip(groups).try_for_each(|((_, writer), group)| writer.append(group))?;
+        }
+        // Each column of a row group has a fixed cost, and this table has a hundred.
+        let formulas = concat_batches(&Table::Formulas.schema(), &formulas)?;
+        self.note_flaws(&formulas);
+        self.formulas.write(&formulas)
+    }
+
+    pub(crate) fn finish(mut self, transaction: &mut Transaction) -> Result<()> {
+        self.flush()?;
+        transaction.manifest().next_formula = self.next;
+        transaction.add(Table::Formulas, self.formulas)?;
+        self.writers.into_iter().try_for_each(|(table, writer)| transaction.add(table, writer))
+    }
+}

@@ -1,0 +1,100 @@
+//! A solver as a query names it, and its outcomes under a time limit. Capping at a limit is defined here alone.
+
+use datafusion::common::ScalarValue;
+use datafusion::logical_expr::{Expr, LogicalPlanBuilder};
+use datafusion::prelude::{ident, lit, when};
+use results::{Answer, Input};
+
+use super::selection::{Joined, Selection, all};
+use crate::engine::scan;
+use crate::error::Result;
+use crate::store::Table;
+
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct NamedSolver {
+    /// As a table shows it, such as `CVC5` or `CVC5@1.0.3+1a2b3c4d`.
+    pub(crate) name: String,
+    /// As the column `solver` has it.
+    pub(crate) solver: String,
+    /// Without one, the setting counts that ran last on each formula.
+    pub(crate) setting: Option<Setting>,
+    /// `None` for the text that `--input auto` chooses.
+    pub(crate) input: Option<Input>,
+    /// The query may start it.
+    pub(crate) is_runnable: bool,
+    /// A stored run that took longer counts as a timeout, and a timeout under a lower limit as no result.
+    pub(crate) time_limit: Option<f64>,
+}
+
+/// What makes runs of one solver comparable.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Setting {
+    pub(crate) version: String,
+    pub(crate) arguments: String,
+    pub(crate) rlimit: Option<i64>,
+    pub(crate) cpu_limit: Option<f64>,
+}
+
+/// Whether the column `result` holds one of `answers`.
+pub(crate) fn is_answer(result: Expr, answers: &[Answer]) -> Expr {
+    result.in_list(answers.iter().map(|answer| lit(answer.name())).collect(), false)
+}
+
+fn has_value(column: &str, value: Option<Expr>) -> Expr {
+    value.map_or_else(|| ident(column).is_null(), |value| ident(column).eq(value))
+}
+
+impl NamedSolver {
+    /// Its rows of `outcomes`, at most one for each formula.
+    pub(crate) fn outcomes(&self) -> Result<LogicalPlanBuilder> {
+        let has_input = self.input.map(|input| ident("input").eq(lit(input.name())));
+        let has_setting = match &self.setting {
+            None => all([ident("is_current")]
+                .into_iter()
+                .chain(has_input.map(|own| own.or(ident("input").is_null())))),
+            Some(Setting { version, arguments, rlimit, cpu_limit }) => all([
+                ident("version").eq(lit(version)),
+                ident("arguments").eq(lit(arguments)),
+                has_value("rlimit", rlimit.map(lit)),
+                has_value("cpu_limit", cpu_limit.map(lit)),
+                has_input.unwrap_or(ident("is_auto")),
+            ]),
+        };
+        let own = ident("solver").eq(lit(&self.solver)).and(has_setting);
+        let kept = ["formula", "version", "verdict", "needs_refresh", "starved"].map(ident);
+        let Some(limit) = self.time_limit else {
+            let uncapped = ["result", "seconds", "time_limit", "model_check", "correct", "wrong"].map(ident);
+            return Ok(scan(Table::Outcomes)?.filter(own)?.project(kept.into_iter().chain(uncapped))?);
+        };
+        let is_timeout = || is_answer(ident("result"), &[Answer::Timeout]);
+        let stopped_early = is_timeout().and(ident("time_limit").lt(lit(limit)));
+        // An imported answer may have taken longer than its own limit, and under that limit it stands.
+        let had_other_limit = ident("time_limit").is_null().or(ident("time_limit").not_eq(lit(limit)));
+        let is_late = ident("seconds").gt(lit(limit)).and(had_other_limit);
+        let if_late = |value: Expr, column| {
+            when(is_late.clone(), value).otherwise(ident(column)).map(|own| own.alias(column))
+        };
+        let is_limit_unknown = all([
+            is_timeout(),
+            ident("time_limit").is_null(),
+            ident("seconds").gt_eq(lit(limit)).is_not_true(),
+        ]);
+        let capped = [
+            if_late(lit(Answer::Timeout.name()), "result")?,
+            if_late(lit(limit), "seconds")?,
+            when(is_limit_unknown, lit(ScalarValue::Float64(None)))
+                .otherwise(lit(limit))?
+                .alias("time_limit"),
+            if_late(lit(ScalarValue::Utf8(None)), "model_check")?,
+            if_late(lit(false), "correct")?,
+            if_late(lit(false), "wrong")?,
+        ];
+        Ok(scan(Table::Outcomes)?
+            .filter(own.and(stopped_early.is_not_true()))?
+            .project(kept.into_iter().chain(capped))?)
+    }
+
+    pub(crate) fn join(&self, selection: &mut Selection) -> Result<Joined> {
+        selection.join(self.outcomes()?, "formula")
+    }
+}

@@ -1,0 +1,154 @@
+//! Rows as text, written as they come.
+
+use plot::printable;
+use std::borrow::Cow;
+use std::io::Write;
+
+use datafusion::arrow::array::RecordBatch;
+use datafusion::arrow::datatypes::{DataType, Schema};
+use datafusion::arrow::json::writer::{JsonArray, JsonFormat, WriterBuilder};
+use datafusion::arrow::util::display::{ArrayFormatter, FormatOptions};
+use unicode_width::UnicodeWidthStr;
+
+use crate::error::{Error, Result};
+
+/// The columns of a table are as wide as this many rows need, but no wider than `WIDEST`.
+const MEASURED_ROWS: usize = 10_000;
+const WIDEST: usize = 120;
+
+/// How rows are written as text.
+#[non_exhaustive]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default, clap::ValueEnum)]
+pub enum Format {
+    /// Aligned columns
+    #[default]
+    Table,
+    /// Exact values; NULL is empty
+    Csv,
+    /// An array of objects
+    Json,
+    /// CSV with a `'` before any text that a spreadsheet would take for a formula
+    Spreadsheet,
+}
+
+/// Calls `each` on the cells of each row. NULL is empty.
+pub(crate) fn each_row(batch: &RecordBatch, mut each: impl FnMut(&[String]) -> Result<()>) -> Result<()> {
+    let options = FormatOptions::new();
+    let columns = batch
+        .columns()
+        .iter()
+        .map(|column| ArrayFormatter::try_new(column, &options))
+        .collect::<Result<Vec<_>, _>>()?;
+    let mut cells = vec![String::new(); columns.len()];
+    (0..batch.num_rows()).try_for_each(|row| {
+        for (cell, column) in cells.iter_mut().zip(&columns) {
+            cell.clear();
+            column.value(row).write(cell)?;
+        }
+        each(&cells)
+    })
+}
+
+impl Format {
+    pub(crate) fn write(
+        self,
+        schema: &Schema,
+        batches: impl Iterator<Item = Result<RecordBatch>>,
+        out: &mut dyn Write,
+    ) -> Result<()> {
+        match self {
+            Format::Table => table(schema, batches, out),
+            Format::Csv | Format::Spreadsheet => csv(schema, batches, self == Format::Spreadsheet, out),
+            Format::Json => json::<JsonArray>(batches, out).and_then(|()| Ok(writeln!(out)?)),
+        }
+    }
+
+    /// Writes the rows of `batch` with a header.
+    pub fn write_batch(self, batch: &RecordBatch, out: &mut dyn Write) -> Result<()> {
+        self.write(&batch.schema(), std::iter::once(Ok(batch.clone())), out)
+    }
+
+    /// The values of one column, each on a line of its own.
+    pub(crate) fn lines(
+        mut batches: impl Iterator<Item = Result<RecordBatch>>,
+        out: &mut dyn Write,
+    ) -> Result<()> {
+        batches.try_for_each(|batch| {
+            each_row(&batch?, |cells| {
+                Ok(writeln!(out, "{}", cells[0].strip_suffix('\n').unwrap_or(&cells[0]))?)
+            })
+        })
+    }
+}
+
+pub(crate) fn json<F: JsonFormat>(
+    mut batches: impl Iterator<Item = Result<RecordBatch>>,
+    out: &mut dyn Write,
+) -> Result<()> {
+    let mut writer = WriterBuilder::new().with_explicit_nulls(true).build::<_, F>(out);
+    batches.try_for_each(|batch| Ok::<_, Error>(writer.write(&batch?)?))?;
+    Ok(writer.finish()?)
+}
+
+fn csv(
+    schema: &Schema,
+    mut batches: impl Iterator<Item = Result<RecordBatch>>,
+    guarded: bool,
+    out: &mut dyn Write,
+) -> Result<()> {
+    let mut writer = csv::Writer::from_writer(out);
+    let mut write = |cells: &[String], is_text: &dyn Fn(&DataType) -> bool| {
+        let cells = cells.iter().zip(schema.fields()).map(|(cell, field)| {
+            let formula =
+                guarded && is_text(field.data_type()) && cell.starts_with(['=', '+', '-', '@', '\t', '\r']);
+            if formula { Cow::Owned(format!("'{cell}").into_bytes()) } else { Cow::Borrowed(cell.as_bytes()) }
+        });
+        writer.write_record(cells).map_err(|error| match error.into_kind() {
+            csv::ErrorKind::Io(cause) => Error::Output(cause),
+            other => Error::Failed(format!("{other:?}")),
+        })
+    };
+    write(&schema.fields().iter().map(|field| field.name().clone()).collect::<Vec<_>>(), &|_| true)?;
+    batches.try_for_each(|batch| each_row(&batch?, |cells| write(cells, &|kind| !kind.is_numeric())))?;
+    Ok(writer.flush()?)
+}
+
+fn table(
+    schema: &Schema,
+    mut batches: impl Iterator<Item = Result<RecordBatch>>,
+    out: &mut dyn Write,
+) -> Result<()> {
+    let header: Vec<String> = schema.fields().iter().map(|field| field.name().clone()).collect();
+    let mut widths: Vec<usize> = header.iter().map(|name| name.width()).collect();
+    let (mut first, mut rows) = (Vec::new(), 0);
+    while rows < MEASURED_ROWS
+        && let Some(batch) = batches.next().transpose()?
+    {
+        each_row(&batch, |cells| {
+            widths
+                .iter_mut()
+                .zip(cells)
+                .for_each(|(width, cell)| *width = printable(cell).width().min(WIDEST).max(*width));
+            Ok(())
+        })?;
+        rows += batch.num_rows();
+        first.push(Ok(batch));
+    }
+    let mut write = |cells: &[String]| {
+        let mut line = String::new();
+        for ((cell, width), field) in
+            cells.iter().map(|cell| printable(cell)).zip(&widths).zip(schema.fields())
+        {
+            let padding = " ".repeat(width.saturating_sub(cell.width()));
+            line.extend(if field.data_type().is_numeric() {
+                [&*padding, &cell, "  "]
+            } else {
+                [&*cell, &padding, "  "]
+            });
+        }
+        Ok(writeln!(out, "{}", line.trim_end())?)
+    };
+    write(&header)?;
+    write(&widths.iter().map(|&width| "-".repeat(width)).collect::<Vec<_>>())?;
+    first.into_iter().chain(batches).try_for_each(|batch| each_row(&batch?, &mut write))
+}

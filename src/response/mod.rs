@@ -1,0 +1,70 @@
+//! What a call gives back, and the text that the command line makes of it.
+
+pub(crate) mod format;
+
+use datafusion::arrow::datatypes::Schema;
+use std::io::Write;
+use std::path::PathBuf;
+
+use datafusion::arrow::array::RecordBatch;
+pub use format::Format;
+use progress::{Diagnostic, DiagnosticKind};
+
+use crate::engine::Batches;
+use crate::error::Result;
+
+/// The result of a call.
+#[derive(Default)]
+#[non_exhaustive]
+pub struct Response {
+    /// The table that it gives, if it gives one.
+    pub rows: Option<Batches>,
+    /// The files that it wrote.
+    pub files: Vec<PathBuf>,
+    /// The result in words, for calls whose rows are a few counts. For `explain` it is the SQL.
+    pub summary: Option<String>,
+    /// What it said while it ran, such as which files were unreadable and which results are missing.
+    pub diagnostics: Vec<Diagnostic>,
+    /// As text, the only column needs no header.
+    pub(crate) is_list: bool,
+}
+
+impl Response {
+    pub(crate) fn of_batch(batch: RecordBatch) -> Response {
+        Response { rows: Some(Batches::of(batch)), ..Response::default() }
+    }
+
+    pub(crate) fn of_files(files: Vec<PathBuf>) -> Response {
+        Response { files, ..Response::default() }
+    }
+
+    pub(crate) fn with_summary(self, summary: String) -> Response {
+        Response { summary: Some(summary), ..self }
+    }
+
+    /// All rows in one batch. A response without rows gives a batch without columns.
+    pub fn into_batch(self) -> Result<RecordBatch> {
+        self.rows.map_or_else(|| Ok(RecordBatch::new_empty(Schema::empty().into())), Batches::into_batch)
+    }
+
+    /// Whether some instance is missing from the result because it could not be read, transformed or printed.
+    pub fn is_partial(&self) -> bool {
+        self.diagnostics.iter().any(|diagnostic| diagnostic.kind == DiagnosticKind::LeftOut)
+    }
+
+    /// Writes what the command line prints: the summary, or else the rows, or else the paths of the files. In any
+    /// format but [`Format::Table`] the rows are written in place of the summary.
+    pub fn write(self, format: Format, out: &mut dyn Write) -> Result<()> {
+        let prefers_words = format == Format::Table || self.rows.is_none();
+        match (self.summary.filter(|_| prefers_words), self.rows) {
+            (Some(summary), _) => Ok(writeln!(out, "{summary}")?),
+            (None, Some(rows)) if self.is_list && prefers_words => Format::lines(rows, out),
+            // A statement that only defines something has no columns.
+            (None, Some(mut rows)) if rows.schema().fields().is_empty() => {
+                rows.try_for_each(|batch| batch.map(drop))
+            }
+            (None, Some(rows)) => format.write(&rows.schema(), rows, out),
+            (None, None) => Ok(self.files.iter().try_for_each(|path| writeln!(out, "{}", path.display()))?),
+        }
+    }
+}

@@ -1,0 +1,4 @@
+-- Has a term of a datatype.
+-- QLANG: hasDatatypes
+CREATE FUNCTION has_datatypes(has_datatypes BOOLEAN) RETURNS BOOLEAN
+RETURN $has_datatypes;
