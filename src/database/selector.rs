@@ -185,7 +185,11 @@ impl Database {
                 .find(|(own, _)| own.eq_ignore_ascii_case(name))
                 .map(|(_, solver)| solver.as_str());
             let plain = name.split('@').next().unwrap_or(name);
-            let solver = stated.or(definitions.canonical(plain)).ok_or_else(|| {
+            // Imported results of z3 run as `Z3Seq`, unless `conf.yml` has a z3 of its own.
+            let is_defined = self.config.solvers.keys().any(|own| own.eq_ignore_ascii_case(plain));
+            let z3 = (plain.eq_ignore_ascii_case("z3") && !is_defined && !name.starts_with("Z3"))
+                .then_some("Z3Seq");
+            let solver = stated.or(z3).or(definitions.canonical(plain)).ok_or_else(|| {
                 Error::Program(format!(
                     "the model needs {name}: define {plain} in conf.yml, or pass --use {name}=SOLVER"
                 ))

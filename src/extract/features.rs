@@ -8,7 +8,10 @@ pub(super) const EXTRACTOR: Extractor =
     Extractor::new("Features", "The table `features` of the selection, as `features.csv`", run);
 
 fn run(job: &Job) -> Result<Response> {
-    let column = |name: &String| instance(&job.engine.built_in_column(name)).alias(name);
+    let column = |name: &String| match job.engine.built_in_column(name) {
+        stored if stored == *name => instance(name),
+        stored => instance(&stored).alias(name),
+    };
     let columns = Table::Features.columns().iter().map(|feature| column(&feature.name));
     let features = job.engine.collect(job.selection.readable().in_order(columns)?)?;
     if features.num_rows() == 0 {

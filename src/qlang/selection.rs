@@ -134,7 +134,7 @@ impl Selection {
 
     /// `columns` of the selected rows, in the order of the instances' names.
     pub(crate) fn in_order(&self, columns: impl IntoIterator<Item = Expr>) -> Result<LogicalPlanBuilder> {
-        Ok(self.rows()?.sort_by([instance("name")])?.project(columns)?)
+        Ok(self.rows()?.project(columns)?.sort_by([instance("name")])?)
     }
 
     /// `benchmark`, `matching`, `instances` and `unreadable` for each set in the scope.
@@ -174,7 +174,7 @@ impl Selection {
             lot.alias("lot"),
             turn_column.alias("turn"),
         ])?;
-        let names = drawn.alias("drawn")?.sort_by([ident("turn"), ident("lot")])?.project([ident("name")])?;
+        let names = drawn.alias("drawn")?.sort_by([ident("turn"), ident("lot")])?;
         self.keep_first(names, size)
     }
 

@@ -6,13 +6,9 @@ use std::fs;
 use std::sync::OnceLock;
 
 use crate::docs::{blocks, commands};
-use crate::sandbox::{BINARY, Sandbox, assert_has, project};
+use crate::sandbox::{BINARY, Sandbox, assert_has, project, shared};
 
 const THREE_SETS: &str = "Leetcode, nornbenchmarks, woorpje";
-
-fn shared(path: &str) -> String {
-    project(&format!("../shared/{path}"))
-}
 
 /// With a store of the whole corpus. It is ingested once, and stays in the target folder.
 fn corpus() -> Sandbox {

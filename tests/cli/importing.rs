@@ -52,7 +52,9 @@ fn a_file_from_a_spreadsheet_imports_like_the_clean_one() {
 fn pycobench_logs_and_tables_match_by_path_suffix() {
     let log = "execute;a;/far/t/0.smt\nfinished;a;/far/t/0.smt;0;result: sat;;1.5\ntimeout;a;/far/t/1.smt\n";
     let wide = "name;a-runtime;a-result\n/far/t/0.smt;1.5;sat\n/far/t/1.smt;TO;TO\n";
-    for text in [log, wide] {
+    let (new_log, new_wide) =
+        (log.replace("result:", "4.15.4-result:"), wide.replace("a-result", "a-4.15.4-result"));
+    for text in [log, wide, &new_log, &new_wide] {
         assert_eq!(imported(text).sql(ROWS), "s:t:0.smt2,a@r,sat,1.5\ns:t:1.smt2,a@r,timeout,20.0");
     }
 }
@@ -63,4 +65,25 @@ fn a_failed_import_names_its_line_and_stores_nothing() {
     sandbox.write("r.csv", format!("{CLEAN}s:t:1.smt2,d,maybe,1\n"));
     sandbox.run(&["import", "r.csv"]).fails(1, "line 8");
     assert_eq!(sandbox.sql("SELECT count(*) FROM runs"), "0");
+}
+
+#[test]
+fn a_run_without_an_answer_and_a_solver_that_contradicts_itself_are_reported() {
+    let sandbox = sandbox();
+    let finished = |file: u8, output: &str| format!("finished;a;/far/t/{file}.smt;0;{output};;1.5\n");
+    sandbox.write("r.log", finished(0, "result: sat") + &finished(1, "done") + &finished(0, "result: unsat"));
+    let ran = sandbox.run(&["import", "r.log", "--timeout", "10"]);
+    assert_has(&ran.err, "1 run left out, since we find no answer in the output: line 2");
+    assert_has(&ran.err, "both sat and unsat");
+    assert_eq!(sandbox.sql("SELECT name, wrong, unstable FROM results"), "s:t:0.smt2,true,true");
+}
+
+#[test]
+fn a_known_answer_for_a_file_of_another_family_is_not_taken() {
+    let sandbox = sandbox();
+    sandbox.write("known.csv", "instance,answer\nother/0.smt2,unsat\nt/1.smt2,unsat\n");
+    let ran = sandbox.run(&["import", "--answers", "known.csv"]);
+    assert_has(&ran.err, "--by-file-name");
+    assert_has(&ran.ok(), "matched 1 of 2");
+    assert_has(&sandbox.ok(&["import", "--answers", "known.csv", "--by-file-name"]), "matched 2 of 2");
 }

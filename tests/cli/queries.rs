@@ -51,6 +51,31 @@ fn explained_sql_selects_the_same_names() {
 }
 
 #[test]
+fn explained_sql_gives_the_same_rows_for_each_kind_of_step() {
+    let sandbox = Sandbox::with_samples();
+    sandbox.ok(&["solve", "--from", "equations", "--solvers", "Nielsen,Bounded", "--rlimit", "500"]);
+    let many: String = (0..60).map(|number| format!("many:it's:{number}.smt2\n")).collect();
+    for name in many.lines() {
+        sandbox.write(&format!("more/{}", name.replace(':', "/")), "(check-sat)");
+    }
+    sandbox.write("names.txt", many);
+    sandbox.ok(&["ingest", "more"]);
+    for query in [
+        "Select File, Hash, depth From * Where status != sat And Not (depth >= 4.5 Or logic = QF_S) Limit 4",
+        "Select Content From equations:quadratic:swap.smt2, other",
+        "Select File From @names.txt Sample 9 Limit 3",
+        "Select Name From * Where isFaster(Nielsen, Bounded) Or Not isCorrect(Bounded) And Not contradictsStatus",
+        "Extract Count From * Where Not hasRegex Sample 20 Where hasLength",
+    ] {
+        let ask =
+            |flags: &[&str]| sandbox.ok(&[&["qlang", query, "--no-solve", "--timeout", "5"], flags].concat());
+        let rows = ask(&["--format", "csv"]);
+        assert!(rows.lines().count() > 1, "{query}");
+        assert_eq!(sandbox.ok(&["sql", "--format", "csv", &ask(&["--explain"])]), rows, "{query}");
+    }
+}
+
+#[test]
 fn tables_are_shown_in_order() {
     let shown = Sandbox::with_samples().sql("SHOW TABLES");
     assert_has(&shown, ",public,instances,");

@@ -13,6 +13,11 @@ pub fn project(path: &str) -> String {
     format!("{}/{path}", env!("CARGO_MANIFEST_DIR"))
 }
 
+/// A path in the shared data, which only the ignored tests read.
+pub fn shared(path: &str) -> String {
+    project(&format!("../shared/{path}"))
+}
+
 /// A script that declares the strings `x` and `y` and asserts `term`.
 pub fn script(term: &str) -> String {
     format!("(declare-const x String)\n(declare-const y String)\n(assert {term})\n(check-sat)\n")
@@ -83,9 +88,14 @@ impl Sandbox {
 
     /// With an instance `s:t:N.smt2` for each term, counted from 0.
     pub fn with_terms(terms: &[impl AsRef<str>]) -> Sandbox {
+        Sandbox::with_scripts(&terms.iter().map(|term| script(term.as_ref())).collect::<Vec<_>>())
+    }
+
+    /// With an instance `s:t:N.smt2` for each script, counted from 0.
+    pub fn with_scripts(scripts: &[impl AsRef<str>]) -> Sandbox {
         let sandbox = Sandbox::new();
-        for (number, term) in terms.iter().enumerate() {
-            sandbox.write(&format!("in/s/t/{number}.smt2"), script(term.as_ref()));
+        for (number, script) in scripts.iter().enumerate() {
+            sandbox.write(&format!("in/s/t/{number}.smt2"), script.as_ref());
         }
         sandbox.ok(&["ingest", "in"]);
         sandbox

@@ -1,0 +1,96 @@
+//! What a solver gets, and with which flags.
+
+use crate::sandbox::{Sandbox, assert_has, script};
+
+const WITH_PATTERN: &str = "(set-option :print-success true)\n(set-option :random-seed 7)\n(set-logic UFLIA)\n\
+    (set-info :status unsat)\n(declare-fun f (Int) Int) ; as written\n\
+    (assert (forall ((n Int)) (! (> (f n) 0) :pattern ((f n)))))\n(assert (< (f 1) 0))\n(echo \"hi\")\n\
+    (check-sat)\n(assert false)\n(check-sat)\n";
+
+/// With a solver `spy` that keeps its input in `got` and its arguments in `flags`.
+fn spying(scripts: &[&str]) -> Sandbox {
+    let sandbox = Sandbox::with_scripts(scripts);
+    sandbox.fakes(&[("spy", "cat > got; echo \"$*\" > flags; echo unknown")]);
+    sandbox
+}
+
+#[test]
+fn a_solver_gets_the_text_of_the_author_without_what_sways_or_prints() {
+    let sandbox = spying(&[WITH_PATTERN]);
+    assert_has(
+        &sandbox.run(&["solve", "--solvers", "spy"]).err,
+        "only the first query was run of 1 instance",
+    );
+    let expected = "(set-option :produce-models true)\n\n(set-option :random-seed 7)\n(set-logic UFLIA)\n\n\
+        (declare-fun f (Int) Int) ; as written\n(assert (forall ((n Int)) (! (> (f n) 0) :pattern ((f n)))))\n\
+        (assert (< (f 1) 0))\n\n(check-sat)\n(get-model)\n";
+    assert_eq!(sandbox.read("got"), expected);
+
+    sandbox.ok(&["solve", "--solvers", "spy", "--input", "printed"]);
+    let printed = sandbox.read("got");
+    assert!(printed.contains("(set-logic UFLIA)") && printed.contains(":pattern"), "{printed}");
+    assert!(!printed.contains(":status") && !printed.contains("as written"), "{printed}");
+    sandbox.ok(&["solve", "--solvers", "spy", "--input", "original"]);
+    assert_eq!(sandbox.sql("SELECT input FROM runs ORDER BY started"), "original\nprinted");
+}
+
+#[test]
+fn a_file_that_solvers_would_misread_is_printed_unless_the_original_is_asked_for() {
+    let too_narrow = format!("(set-logic QF_LIA)\n{}", script("(= x y)"));
+    let sandbox = spying(&[&script(r#"(str.in.re x (str.to.re "\x41"))"#), &too_narrow, &script("(= x y)")]);
+    sandbox.ok(&["solve", "--solvers", "spy"]);
+    assert_eq!(sandbox.sql("SELECT input FROM results ORDER BY name"), "printed\nprinted\noriginal");
+    sandbox.ok(&["smtsolver", "spy", "s", "t", "0.smt2"]);
+    assert_has(&sandbox.read("got"), r#"(str.in_re x (str.to_re "A"))"#);
+    sandbox.ok(&["smtsolver", "spy", "s", "t", "0.smt2", "--input", "original"]);
+    assert_has(&sandbox.read("got"), r#"(str.in.re x (str.to.re "\x41"))"#);
+}
+
+#[test]
+fn each_solver_gets_the_flags_of_its_version_and_they_are_no_part_of_its_identity() {
+    let sandbox = Sandbox::with_scripts(&[format!("(push 1)\n{}", script("(= x y)"))]);
+    for (binary, banner, solver, flags) in [
+        ("cvc5", "This is cvc5 version 1.0.3", "CVC5", "--lang smt2 --strings-exp --incremental\n"),
+        ("cvc5", "cvc5 1.3.1", "CVC5", "--lang smt2 --strings-exp --incremental --arrays-exp\n"),
+        ("yices-smt2", "Yices 2.6.4", "yices", "--incremental --smt2-model-format\n"),
+        ("bitwuzla", "0.7.0", "Bitwuzla", "\n"),
+        ("z3", "Z3 version 4.8.12", "z3", "-in\n"),
+    ] {
+        let body =
+            format!("[ \"$1\" = --version ] && echo '{banner}' && exit; echo \"$*\" > flags; echo unknown");
+        sandbox.program(binary, &body);
+        sandbox.ok(&["solve", "--solvers", solver]);
+        assert_eq!(sandbox.read("flags"), flags);
+    }
+    assert_eq!(sandbox.sql("SELECT count(*) FROM runs WHERE arguments LIKE '%incremental%'"), "0");
+    let by_default = sandbox.ok(&["solve", "--format", "csv"]);
+    let shown: Vec<&str> = by_default.lines().skip(1).filter_map(|row| row.split(',').next()).collect();
+    assert_eq!(shown, ["CVC5", "Z3Seq", "Z3Str3", "virtual best"]);
+}
+
+#[test]
+fn a_configured_solver_with_the_name_of_a_new_preset_stays_as_it_is() {
+    let sandbox = Sandbox::with_terms(&["(= x y)"]);
+    sandbox.write("data/conf/conf.yml", "solvers:\n  z3: {arguments: [-T:9]}\n");
+    assert_has(&sandbox.ok(&["solve", "--format", "csv"]), "\nz3,1,");
+    assert_eq!(sandbox.run(&["solve", "--solvers", "Z3"]).err.matches("Solving").count(), 0);
+    assert_eq!(sandbox.sql("SELECT arguments LIKE '%-T:9%' FROM runs WHERE solver = 'z3'"), "true");
+}
+
+#[test]
+fn shared_definitions_are_printed_once() {
+    let step = |n: usize| {
+        format!(
+            "(define-fun d{} () (_ BitVec 8) (bvadd d{n} (bvnot d{n})))\n(assert (bvult d{} d0))\n",
+            n + 1,
+            n + 1
+        )
+    };
+    let text = format!(
+        "(set-logic QF_BV)\n(declare-const d0 (_ BitVec 8))\n{}",
+        (0..2000).map(step).collect::<String>()
+    );
+    let sandbox = Sandbox::with_scripts(&[&text]);
+    sandbox.qlang("Extract SMTLib From *");
+    assert!(sandbox.read("output/smtfiles/s/t/0.smt2").len() < 3 * text.len());
+}
