@@ -42,7 +42,8 @@ pub mod cli;
 pub use analysis::{Analysis, Node, Value};
 pub use database::{
     CheckOptions, Confirm, Database, ExportOptions, ImportOptions, InputChoice, Instances, Keep,
-    PredictOptions, Prediction, QueryOptions, ShrinkOptions, SolverOptions, SqlSession, Topic, TrainOptions,
+    PredictOptions, Prediction, Queries, QueryOptions, Recording, ShrinkOptions, SolverOptions, SqlSession,
+    Topic, TrainOptions,
 };
 /// The DataFusion, and through it the Arrow, whose types this library takes and gives.
 pub use datafusion;

@@ -17,8 +17,10 @@ mod solve;
 mod sql;
 mod terminal;
 
+use std::ffi::OsString;
 use std::io::{self, BufWriter, ErrorKind, Write};
 use std::num::NonZeroUsize;
+use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -80,6 +82,20 @@ enum Command {
     Check(check::Arguments),
     /// Make a file small while a condition holds, or a command behaves the same
     Shrink(shrink::Arguments),
+    /// Stand in for a solver under any tool, and save each conversation as a benchmark
+    Record {
+        /// The folder of the benchmarks
+        #[arg(long, value_name = "DIR")]
+        out: PathBuf,
+        /// The solver and its arguments
+        #[arg(
+            value_name = "SOLVER ARGS",
+            required = true,
+            trailing_var_arg = true,
+            allow_hyphen_values = true
+        )]
+        command: Vec<OsString>,
+    },
     /// Show what exists, with a line on each
     List(list::Arguments),
     /// Check the store, and rebuild from its sources what is damaged
@@ -109,6 +125,8 @@ enum Done {
     Fully,
     /// Some files could not be read.
     Partly,
+    /// We stood in for a program, which had this exit status.
+    As(u8),
 }
 
 impl Done {
@@ -132,6 +150,7 @@ pub fn main() -> ExitCode {
     match outcome {
         Ok(Done::Fully) => ExitCode::SUCCESS,
         Ok(Done::Partly) => 3.into(),
+        Ok(Done::As(status)) => status.into(),
         Err(Error::Output(cause)) if cause.kind() == ErrorKind::BrokenPipe => ExitCode::SUCCESS,
         Err(error) => {
             terminal::complain(&error);
@@ -146,6 +165,11 @@ pub fn main() -> ExitCode {
 
 fn run(cli: Cli, out: &mut dyn Write) -> Result<Done> {
     let mut database = Database::at(&cli.db);
+    // The tool must see only the solver: no warning of ours, and signals as they were.
+    if let Command::Record { out, command } = &cli.command {
+        let status = database.record(command, out)?.status;
+        return Ok(Done::As(status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1) as u8));
+    }
     database.on_progress(terminal::show_progress());
     database.stop_on(terminal::STOP.clone());
     database.read_configuration(cli.confloc.as_deref())?;
@@ -173,6 +197,7 @@ fn run(cli: Cli, out: &mut dyn Write) -> Result<Done> {
         }
         Command::Check(arguments) => arguments.run(&database, out),
         Command::List(arguments) => arguments.run(&database, out),
+        Command::Record { .. } => unreachable!("it is handled above"),
         Command::Completions { shell } => {
             // The generator panics if its writer fails.
             let mut script = Vec::new();

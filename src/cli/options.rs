@@ -6,7 +6,7 @@ use clap::{Args, ValueEnum};
 
 pub(super) use runner::{mebibytes, seconds};
 
-use crate::{Dialect, InputChoice, Instances, SolverOptions};
+use crate::{Dialect, InputChoice, Instances, Queries, SolverOptions};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub(super) enum DialectChoice {
@@ -81,11 +81,28 @@ pub(super) struct Runs {
     /// Measure again where an earlier release gave the solver another logic or no attributes
     #[arg(long)]
     refresh: bool,
+    /// Feed each script to one process query by query; --timeout then covers the file
+    #[arg(long, group = "all_queries")]
+    incremental: bool,
+    /// Solve each query of a script alone; equal queries are solved once
+    #[arg(long, group = "all_queries")]
+    each_query: bool,
+    /// The time limit of one query [default: none with --incremental, else --timeout]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    query_timeout: Option<f64>,
+    /// With --incremental, check the model of each sat answer, outside the measured time
+    #[arg(long)]
+    check_models: bool,
 }
 
 impl Runs {
     pub(super) fn options(&self) -> SolverOptions {
-        let &Runs { jobs, reuse, rerun, repeat, refresh, .. } = self;
+        let &Runs { jobs, reuse, rerun, repeat, refresh, query_timeout, check_models, .. } = self;
+        let queries = match (self.incremental, self.each_query) {
+            (true, _) => Queries::Incremental,
+            (_, true) => Queries::Separate,
+            _ => Queries::First,
+        };
         SolverOptions {
             solvers: self.solvers.clone(),
             jobs,
@@ -93,6 +110,9 @@ impl Runs {
             rerun,
             repeat,
             refresh,
+            queries,
+            query_timeout,
+            check_models,
             ..self.limits.options()
         }
     }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use datafusion::functions_aggregate::expr_fn::count;
 use datafusion::prelude::{Expr, ident, lit};
 use progress::{DiagnosticKind, counted};
-use results::Input;
+use results::{Input, Mode};
 use runner::{Campaign, Journal, Unprintable};
 
 use super::solvers::QuerySolvers;
@@ -50,7 +50,12 @@ impl<'a> Execution<'a> {
     }
 
     pub(super) fn planning<T>(&self, plan: impl FnOnce(&Planner) -> Result<T>) -> Result<T> {
-        plan(&Planner { query: self.query, engine: &self.engine, solver: &|name| self.solvers.named(name) })
+        plan(&Planner {
+            query: self.query,
+            engine: &self.engine,
+            mode: self.solvers.settings.mode,
+            solver: &|name| self.solvers.named(name),
+        })
     }
 
     /// What the query selects before any `Apply`, once the runs are done that its conditions need.
@@ -115,14 +120,21 @@ impl<'a> Execution<'a> {
         }
         let (formulas, snapshot, progress) =
             (self.formulas(selection)?, &*self.engine.snapshot, &database.progress);
-        let is_wanted =
-            |id, name: &str| programs.iter().any(|own| own.name == name) && formulas.contains_key(&id);
-        let stored = snapshot.runs(RunFields::WithoutTexts, is_wanted)?;
+        // A separate query may have been solved as part of any other file.
+        let is_separate = self.solvers.settings.mode == Mode::Separate;
+        let is_wanted = |id, name: &str| {
+            programs.iter().any(|own| own.name == name) && (is_separate || formulas.contains_key(&id))
+        };
+        let mut stored = snapshot.runs(RunFields::WithoutTexts, is_wanted)?;
+        if is_separate {
+            stored.retain(|run| matches!(run.mode, Mode::Separate | Mode::Checkpoint));
+            snapshot.add_queries(&mut stored)?;
+        }
         let campaign = Campaign::plan(&formulas, &programs, &self.solvers.settings, &stored)?;
         if campaign.runs() == 0 {
             return Ok(());
         }
-        self.announce(&campaign)?;
+        self.announce(&campaign, selection)?;
         if let Some(cluster) = &self.solvers.options.cluster {
             runner::slurm::run(cluster, &campaign, snapshot, &database.config, progress)?;
         } else {
@@ -137,11 +149,13 @@ impl<'a> Execution<'a> {
     }
 
     /// Says what is about to run and how long that may take, and asks first if it is much.
-    fn announce(&self, campaign: &Campaign) -> Result<()> {
+    fn announce(&self, campaign: &Campaign, selection: &Selection) -> Result<()> {
         let (options, progress) = (self.solvers.options, &self.database.progress);
         let mut announcement = campaign.announcement();
         if options.cluster.is_none() {
-            announcement += &format!(" That takes at most {}.", campaign.longest_time()?);
+            let queries = self.query_counts(selection)?;
+            let longest = campaign.longest_time(|id| queries.get(&id).copied().unwrap_or(1))?;
+            announcement += &format!(" That takes at most {longest}.");
         }
         if !self.solvers.settings.full_limits {
             announcement += " With --no-solve the query uses only stored results.";
@@ -153,6 +167,20 @@ impl<'a> Execution<'a> {
             }
             _ => Ok(()),
         }
+    }
+
+    /// How many queries each formula has, where that decides the number of processes.
+    fn query_counts(&self, selection: &Selection) -> Result<BTreeMap<FormulaId, usize>> {
+        if self.solvers.settings.mode != Mode::Separate {
+            return Ok(BTreeMap::new());
+        }
+        let batch = self
+            .engine
+            .collect(selection.readable().rows()?.project(["formula", "queries"].map(instance))?)?;
+        let (formula, queries) = (batch.ints("formula"), batch.ints("queries"));
+        Ok((0..batch.num_rows())
+            .filter_map(|row| Some((FormulaId(formula(row)?), queries(row)? as usize)))
+            .collect())
     }
 
     fn report_unprintable(&self, selection: &Selection, unprintable: &Unprintable) -> Result<()> {
@@ -173,8 +201,9 @@ impl<'a> Execution<'a> {
     /// The solvers with stored results on some instance of `selection`.
     pub(super) fn with_results(&self, selection: &Selection) -> Result<Vec<NamedSolver>> {
         let mut selection = selection.clone();
-        let own =
-            selection.join(scan(Table::Outcomes)?.project(["formula", "solver"].map(ident))?, "formula")?;
+        let of_mode =
+            scan(Table::Outcomes)?.filter(ident("mode").eq(lit(self.solvers.settings.mode.name())))?;
+        let own = selection.join(of_mode.project(["formula", "solver"].map(ident))?, "formula")?;
         let solvers =
             selection.rows()?.project([own.column("solver")])?.distinct()?.sort_by([ident("solver")])?;
         let batch = self.engine.collect(solvers)?;

@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use results::Input;
+use results::{Input, Mode};
 use runner::Settings;
 use runner::slurm::Cluster;
 
@@ -27,6 +27,19 @@ pub enum InputChoice {
     Printed,
 }
 
+/// Which queries of a script solvers get.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+#[non_exhaustive]
+pub enum Queries {
+    /// The first.
+    #[default]
+    First,
+    /// All, one after the other in one process.
+    Incremental,
+    /// All, each alone.
+    Separate,
+}
+
 /// Which solvers run, and how. Start from `default()` and set the fields that you need. A limit that is `None`
 /// comes from `conf.yml`, or else has its default.
 #[derive(Clone, Default)]
@@ -44,6 +57,12 @@ pub struct SolverOptions {
     pub rlimit: Option<i64>,
     /// Which text a solver gets.
     pub input: InputChoice,
+    /// Which queries of a script a solver gets, and so which runs tables and predicates are about.
+    pub queries: Queries,
+    /// The limit in seconds on one query, unless only the first is solved.
+    pub query_timeout: Option<f64>,
+    /// Has an incremental run ask for the model of each sat answer, outside the measured time.
+    pub check_models: bool,
     /// How many solvers run at once.
     pub jobs: Option<NonZeroUsize>,
     /// Pins each run to this many cores of its own.
@@ -67,7 +86,7 @@ pub struct SolverOptions {
 
 impl SolverOptions {
     pub(super) fn settings(&self) -> Result<Settings> {
-        for seconds in [self.timeout, self.cpu_timeout].into_iter().flatten() {
+        for seconds in [self.timeout, self.cpu_timeout, self.query_timeout].into_iter().flatten() {
             check_time_limit(seconds)?;
         }
         let input = match self.input {
@@ -78,6 +97,12 @@ impl SolverOptions {
         let &SolverOptions {
             timeout, cpu_timeout, memory, rlimit, jobs, cores, reuse, refresh, repeat, ..
         } = self;
+        let SolverOptions { query_timeout, check_models, .. } = *self;
+        let mode = match self.queries {
+            Queries::First => Mode::Plain,
+            Queries::Incremental => Mode::Incremental,
+            Queries::Separate => Mode::Separate,
+        };
         let rerun_before = self.rerun.then(runner::now);
         Ok(Settings {
             timeout,
@@ -91,6 +116,9 @@ impl SolverOptions {
             rerun_before,
             refresh,
             repeat,
+            mode,
+            query_timeout,
+            check_models,
             full_limits: false,
         })
     }

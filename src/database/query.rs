@@ -1,5 +1,6 @@
 //! One QLANG query from its text to its result. Every name is checked before any work starts.
 
+use results::Mode;
 use std::io::Write;
 
 use datafusion::logical_expr::LogicalPlanBuilder;
@@ -126,10 +127,10 @@ impl Execution<'_> {
         let solvers = match extractor.shows {
             Shows::Nobody => Some(solvers),
             _ if !options.solvers.is_empty() => Some(self.solvers.chosen()?),
-            Shows::Solvers if !options.no_solve && !names_only_stored => {
+            Shows::Solvers | Shows::BothModes if !options.no_solve && !names_only_stored => {
                 Some(distinct([self.solvers.chosen_or_default()?, in_conditions].concat()))
             }
-            Shows::Solvers | Shows::Stored => None,
+            Shows::Solvers | Shows::BothModes | Shows::Stored => None,
         };
         Ok(Extraction { extractor, columns, counts, solvers })
     }
@@ -141,8 +142,23 @@ impl Execution<'_> {
         passed_over: SetCounts,
         options: &QueryOptions,
     ) -> Result<Response> {
-        let solvers = solvers.map_or_else(|| self.with_results(selection), Ok)?;
-        self.solve(selection, &solvers)?;
+        let modes = if extractor.shows == Shows::BothModes {
+            vec![Mode::Incremental, Mode::Separate]
+        } else {
+            vec![self.solvers.settings.mode]
+        };
+        self.solvers.settings.mode = modes[0];
+        let shown = solvers.map_or_else(|| self.with_results(selection), Ok)?;
+        let mut solvers = Vec::new();
+        for mode in modes {
+            self.solvers.settings.mode = mode;
+            let in_mode = |solver: &NamedSolver| {
+                if solver.mode == mode { Ok(solver.clone()) } else { self.solvers.in_present_mode(solver) }
+            };
+            let in_mode = shown.iter().map(in_mode).collect::<Result<Vec<_>>>()?;
+            self.solve(selection, &in_mode)?;
+            solvers.extend(in_mode);
+        }
         if self.solvers.options.cluster.as_ref().is_some_and(|cluster| cluster.detach) {
             return Ok(Response::default());
         }

@@ -1,5 +1,6 @@
 //! The solvers of one query: what each name means, and which of them may be started.
 
+use results::Mode;
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
@@ -50,12 +51,13 @@ impl<'a> QuerySolvers<'a> {
 
     /// The latest stored results of a solver.
     pub(super) fn stored(&self, name: &str) -> NamedSolver {
-        let time_limit = self.options.timeout;
+        let (time_limit, mode) = (self.options.timeout, self.settings.mode);
         NamedSolver {
             name: name.into(),
             solver: name.into(),
             setting: None,
-            input: self.settings.input,
+            input: self.settings.input.filter(|_| mode != Mode::Separate),
+            mode,
             is_runnable: false,
             time_limit,
         }
@@ -68,6 +70,7 @@ impl<'a> QuerySolvers<'a> {
             arguments: solver.arguments_text(),
             rlimit,
             cpu_limit,
+            query_limit: self.settings.query_limit(),
         };
         let named = NamedSolver {
             setting: Some(setting),
@@ -140,7 +143,7 @@ impl<'a> QuerySolvers<'a> {
         let runs = self.snapshot.runs(RunFields::WithoutTexts, |_, own| own == solver)?;
         let latest = runs
             .into_iter()
-            .filter(|run| run.version == version)
+            .filter(|run| run.version == version && run.mode == self.settings.mode)
             .max_by(|a, b| a.started.total_cmp(&b.started));
         let run = latest.unwrap_or_default();
         let setting = Setting {
@@ -148,8 +151,18 @@ impl<'a> QuerySolvers<'a> {
             arguments: run.arguments,
             rlimit: run.rlimit,
             cpu_limit: run.cpu_limit,
+            query_limit: run.query_limit,
         };
         Ok(NamedSolver { name: format!("{solver}@{version}"), setting: Some(setting), ..self.stored(solver) })
+    }
+
+    /// `solver` for the mode that the settings have now.
+    pub(super) fn in_present_mode(&self, solver: &NamedSolver) -> Result<NamedSolver> {
+        if solver.is_runnable {
+            self.named(&solver.name)
+        } else {
+            self.only_stored(&solver.name).or(Ok(self.stored(&solver.solver)))
+        }
     }
 
     /// The solvers of `--solvers`, each once.

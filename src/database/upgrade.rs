@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 
 use rayon::prelude::*;
-use results::{Answer, Input, ModelValidity, Run};
+use results::{Answer, Input, Mode, ModelValidity, Run};
 use runner::{Problem, Source};
 use smtlib::{ModelCheck, first_release};
 
@@ -45,7 +45,7 @@ impl Database {
 
 fn review_runs(snapshot: &Snapshot, runs: &mut [Run]) -> Result<()> {
     let mut by_formula: BTreeMap<FormulaId, Vec<&mut Run>> = BTreeMap::new();
-    for run in runs.iter_mut().filter(|run| !run.is_imported() && !run.outdated) {
+    for run in runs.iter_mut().filter(|run| run.mode == Mode::Plain && !run.is_imported() && !run.outdated) {
         by_formula.entry(run.formula).or_default().push(run);
     }
     let sources = snapshot.sources(&by_formula.keys().copied().collect())?;

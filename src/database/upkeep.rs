@@ -12,7 +12,8 @@ use crate::response::Response;
 use crate::store::{Kind, Snapshot, Table, Transaction, table_of};
 
 /// Nothing else in the store can bring these back.
-const MEASURED: [Table; 4] = [Table::Runs, Table::Stats, Table::Answers, Table::Derivations];
+const MEASURED: [Table; 5] =
+    [Table::Runs, Table::Stats, Table::QueryRuns, Table::Answers, Table::Derivations];
 
 impl Database {
     pub(super) fn begin(&self) -> Result<Transaction> {

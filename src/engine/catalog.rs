@@ -147,15 +147,17 @@ impl Engine {
             Table::Edges => include_str!("views/edges.sql"),
             Table::Operators => include_str!("views/operators.sql"),
             Table::Features => return self.features(),
+            Table::QueryResults => include_str!("views/query_results.sql"),
             Table::Results => include_str!("views/results.sql"),
             Table::Verdicts => include_str!("views/verdicts.sql"),
             // Writers store the rows of this table, and drop them whenever runs or answers change.
-            Table::Outcomes if segments.is_empty() || !self.snapshot.journals()?.is_empty() => {
-                let outcomes =
-                    self.snapshot.judged(&self.snapshot.runs(RunFields::WithoutTexts, |_, _| true)?)?;
-                return Ok(Arc::new(MemTable::try_new(table.schema(), vec![outcomes])?));
+            Table::Outcomes | Table::QueryOutcomes if !self.snapshot.is_judged()? => {
+                let [outcomes, of_queries] =
+                    self.snapshot.judged(self.snapshot.runs(RunFields::WithoutTexts, |_, _| true)?)?;
+                let rows = if table == Table::Outcomes { outcomes } else { of_queries };
+                return Ok(Arc::new(MemTable::try_new(table.schema(), vec![rows])?));
             }
-            Table::Runs | Table::Stats => return self.with_journals(table, stored),
+            Table::Runs | Table::Stats | Table::QueryRuns => return self.with_journals(table, stored),
             Table::Instances | Table::Formulas if self.analyses().next().is_some() => {
                 return self.with_analyses(stored);
             }

@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use plot::printable;
 use progress::counted;
-use results::{Answer, Run};
-use runner::{Problem, SingleRuns, Solver, Source};
-use smtlib::{Dialect, Printer};
+use results::{Answer, Mode, ModelValidity, Run};
+use runner::{Problem, Script, SingleRuns, Solver, Source};
+use smtlib::{Dialect, Formula, Printer, script};
 use transform::shrink::{Budget, Candidates, Shrinker};
 
 use super::Job;
@@ -74,6 +74,8 @@ pub(super) struct Finding {
     pub(super) bytes: i64,
     pub(super) name: String,
     pub(super) formula: FormulaId,
+    /// Which query of the script is at fault, if all were run and that is known.
+    pub(super) query: Option<usize>,
 }
 
 pub(super) struct BugReport {
@@ -92,22 +94,57 @@ fn block(text: &str) -> String {
     text.lines().map(|line| format!("    {}\n", printable(line))).collect()
 }
 
+/// `text` up to and with its query number `last`.
+fn up_to_query(text: &[u8], last: usize) -> Vec<u8> {
+    script::pieces(text, false).take(last).flat_map(|piece| piece.text).collect()
+}
+
+/// The query of `formula` at `index` as a script of its own.
+fn query_alone(formula: &Formula, index: usize) -> Formula {
+    formula.excerpt(&formula.timeline().terms_at(index))
+}
+
 impl BugReporter<'_> {
-    fn run(&self, solver: &Solver, problem: &Problem) -> Result<Run> {
-        Ok(self.runs.run(solver, problem, self.job.settings)?)
+    fn is_incremental(&self) -> bool {
+        self.job.settings.mode == Mode::Incremental
     }
 
-    /// A wrong unsat needs another solver's valid model, and a wrong sat another solver's unsat.
-    fn shows(&self, culprit: &Solver, fault: &Fault, problem: &Problem) -> Result<bool> {
-        let run = self.run(culprit, problem)?;
+    /// The run of `solver` on `script`, unless we cannot read that.
+    fn run(&self, solver: &Solver, script: &[u8]) -> Result<Option<Run>> {
+        let settings = self.job.settings;
+        let run = match self.is_incremental() {
+            true => Script::of(script, Dialect::Standard, None)
+                .map(|own| self.runs.run_incrementally(solver, &own, settings)),
+            false => {
+                Problem::of(script, Dialect::Standard, None).map(|own| self.runs.run(solver, &own, settings))
+            }
+        };
+        Ok(run.ok().transpose()?)
+    }
+
+    /// A wrong unsat needs a valid model from elsewhere, and a wrong sat an unsat. In an incremental run the wrong
+    /// answer must be the last, and the culprit itself may refute it when it gets that query alone.
+    fn shows(&self, culprit: &Solver, fault: &Fault, script: &[u8]) -> Result<bool> {
+        let Some(run) = self.run(culprit, script)? else { return Ok(false) };
         let Fault::Wrong(answer) = *fault else {
             return Ok(Fault::shown_by(&run).any(|shown| shown == *fault));
         };
-        if run.result != answer || run.has_valid_model() {
+        let (said, model_check) =
+            run.queries.last().map_or((run.result, run.model_check), |last| (last.result, last.model_check));
+        if said != answer || model_check == Some(ModelValidity::Valid) {
             return Ok(false);
         }
-        for other in self.job.runnable.iter().filter(|other| other.name != culprit.name) {
-            let run = self.run(other, problem)?;
+        let problem = match smtlib::read(script, Dialect::Standard) {
+            Ok(formula) if self.is_incremental() => {
+                Problem::printed(query_alone(&formula, run.queries.len() - 1))
+            }
+            _ => Problem::of(script, Dialect::Standard, None),
+        };
+        let Ok(problem) = problem else { return Ok(false) };
+        for other in
+            self.job.runnable.iter().filter(|other| self.is_incremental() || other.name != culprit.name)
+        {
+            let run = self.runs.run(other, &problem, self.job.settings)?;
             let refutes =
                 if answer == Answer::Sat { run.result == Answer::Unsat } else { run.has_valid_model() };
             if refutes {
@@ -117,32 +154,36 @@ impl BugReporter<'_> {
         Ok(false)
     }
 
-    /// A small problem with the fault, or `None` if new runs do not prove the fault on `whole`.
-    fn shrunk(&self, culprit: &Solver, fault: &Fault, whole: &Problem) -> Result<Option<Problem>> {
-        let test = |script: &[u8]| match Problem::of(script, Dialect::Standard, None) {
-            Ok(problem) => self.shows(culprit, fault, &problem),
-            Err(_) => Ok(false),
-        };
+    /// A small script with the fault, or `None` if new runs do not prove the fault on `whole`.
+    fn shrunk(&self, culprit: &Solver, fault: &Fault, whole: &[u8]) -> Result<Option<Vec<u8>>> {
+        let test = |script: &[u8]| self.shows(culprit, fault, script);
         let mut shrinker = Shrinker::new(&test, Budget::of_apply());
-        let small = match shrinker.formula(whole.first_query.clone())? {
-            Some(small) => Printer::new(&small).problem().map_err(Error::failed)?.into_bytes(),
-            // Our printing does not show the fault, so it lies in how the file is written.
-            None if test(&whole.script())? => shrinker.script(
-                &whole.script(),
-                Dialect::Standard,
-                Candidates::Readable(Dialect::Standard),
-            )?,
-            None => return Ok(None),
-        };
-        Ok(Problem::of(&small, Dialect::Standard, None).ok())
+        if !self.is_incremental()
+            && let Ok(formula) = smtlib::read(whole, Dialect::Standard)
+            && let Some(small) = shrinker.formula(formula)?
+        {
+            return Ok(Some(Printer::new(&small).problem().map_err(Error::failed)?.into()));
+        }
+        // The fault lies in the commands, or in how the file is written.
+        test(whole)?
+            .then(|| shrinker.script(whole, Dialect::Standard, Candidates::Readable(Dialect::Standard)))
+            .transpose()
     }
 
-    fn source(&self, finding: &Finding) -> Result<(Source, Problem)> {
+    /// The file of `finding`, and what the solver got of it.
+    fn source(&self, finding: &Finding) -> Result<(Source, Vec<u8>)> {
         let source = self.job.engine.snapshot.sources(&[finding.formula].into())?.pop();
         let source = source.ok_or_else(|| Error::failed("a formula with results has no source"))?;
-        let problem =
-            Problem::of(&source.content, source.dialect, self.job.settings.input).map_err(Error::Failed)?;
-        Ok((source, problem))
+        let whole =
+            Script::of(&source.content, source.dialect, self.job.settings.input).map_err(Error::Failed)?;
+        let given = match (self.job.settings.mode, finding.query) {
+            (Mode::Incremental, query) => up_to_query(&whole.text, query.unwrap_or(usize::MAX)),
+            (_, Some(query)) => {
+                Printer::new(&query_alone(&whole.formula, query - 1)).problem().map_err(Error::failed)?.into()
+            }
+            (_, None) => up_to_query(&whole.text, 1),
+        };
+        Ok((source, given))
     }
 
     pub(super) fn report(&self, solver: &str, fault: &Fault, found: &BTreeSet<Finding>) -> Result<BugReport> {
@@ -163,36 +204,51 @@ impl BugReporter<'_> {
         } else {
             "could not be shrunk, as new runs do not prove the fault. It is"
         };
-        let problem = small.unwrap_or(whole);
+        let script = small.unwrap_or(whole);
         let detail = fault.detail().map(|detail| format!(" ({})", printable(detail))).unwrap_or_default();
+        let query = example.query.map(|query| format!(", query {query}")).unwrap_or_default();
         let mut report = format!("# {solver}: {}{detail}\n\n", fault.name());
         report += &format!(
             "Found on {}. `formula.smt2` {origin} `original.smt2`:\n\n",
             counted(found.len(), "instance")
         );
+        // As a file of its own, it asks for a model where a run does.
+        let file = match self.is_incremental() {
+            true => script.clone(),
+            false => [
+                script::pieces(&script, true).take(1).flat_map(|piece| piece.text).collect(),
+                b"(get-model)\n".to_vec(),
+            ]
+            .concat(),
+        };
+        let file = script::with_tokens_on_one_line(file);
         report += &format!(
             "{}\n## formula.smt2\n\n{}",
-            block(&example.name),
-            block(&String::from_utf8_lossy(&problem.script()))
+            block(&(example.name.clone() + &query)),
+            block(&String::from_utf8_lossy(&file))
         );
         for solver in self.job.runnable {
-            report += &self.transcript(solver, &problem)?;
+            report += &self.transcript(solver, &script)?;
         }
-        let files = [
-            ("formula.smt2", problem.script()),
-            ("original.smt2", source.content),
-            ("report.md", report.into()),
-        ];
+        let files = [("formula.smt2", file), ("original.smt2", source.content), ("report.md", report.into())];
         Ok(BugReport { example: example.name.clone(), files })
     }
 
     /// A section with the command line of `solver` and what it prints.
-    fn transcript(&self, solver: &Solver, problem: &Problem) -> Result<String> {
-        let Run { result, model, model_check, output, .. } = self.run(solver, problem)?;
+    fn transcript(&self, solver: &Solver, script: &[u8]) -> Result<String> {
+        let Some(Run { result, model, model_check, output, queries, .. }) = self.run(solver, script)? else {
+            return Ok(String::new());
+        };
         let check = model_check.map(|check| format!(", model {check}")).unwrap_or_default();
-        let said = model.map(|model| format!("{result}\n{model}\n")).unwrap_or_default()
+        // The output of an incremental run is that of its last query.
+        let earlier: String =
+            queries.iter().rev().skip(1).rev().map(|query| format!("{}\n", query.result)).collect();
+        let said = earlier
+            + &model.map(|model| format!("{result}\n{model}\n")).unwrap_or_default()
             + &output.unwrap_or_default();
-        let command = solver.command_line("formula.smt2", self.job.settings, problem.changes_scope);
+        let has_scopes =
+            self.is_incremental() || script::pieces(script, false).any(|piece| piece.changes_scope);
+        let command = solver.command_line("formula.smt2", self.job.settings, has_scopes);
         Ok(format!(
             "\n## {} {}: {result}{check}\n\n{}",
             solver.name,

@@ -1,6 +1,7 @@
+use datafusion::prelude::ident;
 use std::collections::{BTreeMap, BTreeSet};
 
-use results::{Answer, Run};
+use results::{Answer, Mode, ModelValidity, Run};
 use runner::SingleRuns;
 use serde_json::json;
 
@@ -23,7 +24,7 @@ type Findings = BTreeMap<(String, Fault), BTreeSet<Finding>>;
 
 /// Whether `run` is one of those that `solver` stands for.
 fn is_of(run: &Run, solver: &NamedSolver, version: &str) -> bool {
-    run.solver == solver.solver && run.version == version && !run.outdated
+    run.solver == solver.solver && run.version == version && run.mode == solver.mode && !run.outdated
 }
 
 fn add_findings(job: &Job, solver: &NamedSolver, findings: &mut Findings) -> Result<()> {
@@ -45,12 +46,17 @@ fn add_findings(job: &Job, solver: &NamedSolver, findings: &mut Findings) -> Res
             .iter()
             .take_while(|run| run.formula == formula);
         for run in of_formula.filter(|run| is_of(run, solver, version(row).unwrap_or_default())) {
-            let is_wrong = wrong(row) == Some(true)
+            let is_wrong = solver.mode == Mode::Plain
+                && wrong(row) == Some(true)
                 && run.result.is_decided()
                 && verdict(row).and_then(Answer::named) != Some(run.result);
             let wrong_answer = (is_wrong && !run.has_invalid_model()).then_some(Fault::Wrong(run.result));
-            for fault in Fault::shown_by(run).chain(wrong_answer) {
-                let finding = Finding { bytes: bytes(row).unwrap_or(0), name: name.into(), formula };
+            // A crash ends an incremental run, and the other faults of a query are found below.
+            let faults = Fault::shown_by(run)
+                .filter(|fault| solver.mode == Mode::Plain || *fault != Fault::InvalidModel);
+            for fault in faults.chain(wrong_answer) {
+                let finding =
+                    Finding { bytes: bytes(row).unwrap_or(0), name: name.into(), formula, query: None };
                 findings.entry((solver.name.clone(), fault)).or_default().insert(finding);
             }
         }
@@ -58,9 +64,49 @@ fn add_findings(job: &Job, solver: &NamedSolver, findings: &mut Findings) -> Res
     Ok(())
 }
 
+/// The first query of each instance that has each fault.
+fn add_wrong_queries(job: &Job, solver: &NamedSolver, findings: &mut Findings) -> Result<()> {
+    let mut selection = job.selection.readable();
+    let own = selection.join(solver.query_outcomes()?.filter(ident("wrong"))?, "formula")?;
+    let columns = ["name", "formula", "bytes"]
+        .map(instance)
+        .into_iter()
+        .chain(["query", "result", "model_check"].map(|name| own.column(name)));
+    let batch = job
+        .engine
+        .collect(selection.and(own.has_row()).rows()?.project(columns)?.sort_by([ident("query")])?)?;
+    let [name, result, model_check] = ["name", "result", "model_check"].map(|name| batch.texts(name));
+    let [formula, bytes, query] = ["formula", "bytes", "query"].map(|name| batch.ints(name));
+    let finding = |row| {
+        let is_invalid = model_check(row) == Some(ModelValidity::Invalid.name());
+        let fault = if is_invalid { Fault::InvalidModel } else { Fault::Wrong(Answer::named(result(row)?)?) };
+        Some((
+            fault,
+            Finding {
+                bytes: bytes(row)?,
+                name: name(row)?.into(),
+                formula: FormulaId(formula(row)?),
+                query: Some(query(row)? as usize),
+            },
+        ))
+    };
+    let mut seen = BTreeSet::new();
+    for (fault, finding) in (0..batch.num_rows()).filter_map(finding) {
+        if seen.insert((fault.clone(), finding.name.clone())) {
+            findings.entry((solver.name.clone(), fault)).or_default().insert(finding);
+        }
+    }
+    Ok(())
+}
+
 fn run(job: &Job) -> Result<Response> {
     let mut findings = Findings::new();
-    job.solvers.iter().try_for_each(|solver| add_findings(job, solver, &mut findings))?;
+    for solver in job.solvers {
+        add_findings(job, solver, &mut findings)?;
+        if solver.mode != Mode::Plain {
+            add_wrong_queries(job, solver, &mut findings)?;
+        }
+    }
     let task = job.progress.start("kinds of fault", Some(findings.len()));
     let reporter =
         BugReporter { job, runs: SingleRuns::new(job.definitions.verifiers(job.runnable)?, job.progress)? };

@@ -12,6 +12,7 @@ mod export;
 mod features;
 mod formulas;
 mod histogram;
+mod incremental_gain;
 mod instance_table;
 mod matching_pie;
 mod models;
@@ -55,6 +56,8 @@ pub(crate) enum Shows {
     Nobody,
     /// The chosen solvers, or else the default ones, which are run.
     Solvers,
+    /// As `Solvers`, first each incrementally and then each with separate queries.
+    BothModes,
     /// The chosen solvers, or else those with stored results.
     Stored,
 }
@@ -105,6 +108,7 @@ pub(crate) const EXTRACTORS: &[Extractor] = &[
     models::EXTRACTOR,
     proof_graph::EXTRACTOR,
     discrepancies::EXTRACTOR,
+    incremental_gain::EXTRACTOR,
 ];
 
 /// What an extractor works on, and where its results go.

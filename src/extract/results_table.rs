@@ -1,6 +1,6 @@
 use crate::response::Response;
 use datafusion::arrow::array::RecordBatch;
-use results::Answer;
+use results::{Answer, Mode};
 use serde_json::{Value, json};
 
 use super::scores::{Outcome, Row, VIRTUAL_BEST, rounded};
@@ -36,10 +36,14 @@ fn best(row: &Row) -> Option<&Outcome> {
         )
     };
     let cost = |outcome: &Outcome| outcome.par2().unwrap_or(f64::INFINITY);
-    row.outcomes.iter().min_by(|a, b| harm(a).cmp(&harm(b)).then(cost(a).total_cmp(&cost(b))))
+    row.outcomes.iter().min_by(|a, b| {
+        harm(a).cmp(&harm(b)).then(cost(a).total_cmp(&cost(b))).then(b.queries.cmp(&a.queries))
+    })
 }
 
-fn line(name: &str, outcomes: &[&Outcome], alone: Option<usize>, par2: Option<f64>) -> Value {
+fn line(name: &str, outcomes: &[&Outcome], alone: Option<usize>, par2: Option<f64>, queries: i64) -> Value {
+    let count_queries =
+        |kind: usize| outcomes.iter().filter_map(|outcome| Some(outcome.queries?[kind])).sum::<i64>();
     let said =
         |answers: &[Answer]| outcomes.iter().filter(|outcome| answers.contains(&outcome.result)).count();
     let wrong = outcomes.iter().filter(|outcome| outcome.wrong).count();
@@ -54,11 +58,15 @@ fn line(name: &str, outcomes: &[&Outcome], alone: Option<usize>, par2: Option<f6
         wrong,
         alone,
         seconds,
-        par2.map(rounded)
+        par2.map(rounded),
+        queries,
+        count_queries(0),
+        count_queries(1)
     ])
 }
 
 pub(super) fn table(rows: &[Row], solvers: &[NamedSolver]) -> Result<RecordBatch> {
+    let queries = rows.iter().map(|row| row.queries).sum();
     let own = |(index, solver): (usize, &NamedSolver)| {
         let outcomes: Vec<&Outcome> = rows.iter().map(|row| &row.outcomes[index]).collect();
         let alone = |row: &&Row| {
@@ -69,15 +77,20 @@ pub(super) fn table(rows: &[Row], solvers: &[NamedSolver]) -> Result<RecordBatch
             &outcomes,
             Some(rows.iter().filter(alone).count()),
             outcomes.iter().map(|outcome| outcome.par2()).sum(),
+            queries,
         )
     };
     let least = rows
         .iter()
         .map(|row| row.outcomes.iter().filter_map(|outcome| outcome.par2()).min_by(f64::total_cmp))
         .sum();
-    let virtual_best = line(VIRTUAL_BEST, &rows.iter().filter_map(best).collect::<Vec<_>>(), None, least);
+    let virtual_best =
+        line(VIRTUAL_BEST, &rows.iter().filter_map(best).collect::<Vec<_>>(), None, least, queries);
     let counts = COUNTS.map(|name| (name, Kind::Int));
-    let columns =
+    let mut columns =
         [&[("solver", Kind::Text)][..], &counts, &[("seconds", Kind::Float), ("par2", Kind::Float)]].concat();
+    if solvers.iter().any(|solver| solver.mode != Mode::Plain) {
+        columns.extend(["queries", "correct_queries", "wrong_queries"].map(|name| (name, Kind::Int)));
+    }
     table_of(&columns, solvers.iter().enumerate().map(own).chain([virtual_best]))
 }

@@ -5,7 +5,7 @@ use datafusion::logical_expr::ExprFunctionExt;
 use datafusion::prelude::lit;
 use plot::Mark;
 use progress::{DiagnosticKind, Progress, counted};
-use results::Answer;
+use results::{Answer, Mode};
 
 use super::Job;
 use crate::engine::Engine;
@@ -21,6 +21,8 @@ pub(super) struct Outcome {
     pub(super) seconds: Option<f64>,
     pub(super) time_limit: Option<f64>,
     pub(super) wrong: bool,
+    /// How many queries are correct and wrong, unless only the first was run.
+    pub(super) queries: Option<[i64; 2]>,
 }
 
 impl Outcome {
@@ -41,6 +43,7 @@ impl Outcome {
 pub(super) struct Row<O = Outcome> {
     pub(super) name: String,
     pub(super) set: String,
+    pub(super) queries: i64,
     pub(super) outcomes: Vec<O>,
 }
 
@@ -54,8 +57,12 @@ pub(super) struct Scores<O = Outcome> {
 }
 
 /// The limit under which all of a solver's outcomes on `selection` stand: the lowest at which it timed out, or
-/// else the highest that it had. The outer `None` means that it has no outcome.
+/// else the highest that it had. The outer `None` means that it has no outcome,
+/// or that its queries each had a limit of their own.
 fn own_limit(engine: &Engine, selection: &Selection, solver: &NamedSolver) -> Result<Option<Option<f64>>> {
+    if solver.mode == Mode::Separate {
+        return Ok(None);
+    }
     if solver.time_limit.is_some() {
         return Ok(Some(solver.time_limit));
     }
@@ -76,7 +83,16 @@ impl Scores<Option<Outcome>> {
         solvers: &[NamedSolver],
         progress: &Progress,
     ) -> Result<Self> {
-        const FIELDS: [&str; 6] = ["result", "seconds", "time_limit", "wrong", "needs_refresh", "starved"];
+        const FIELDS: [&str; 8] = [
+            "result",
+            "seconds",
+            "time_limit",
+            "wrong",
+            "needs_refresh",
+            "starved",
+            "correct_queries",
+            "wrong_queries",
+        ];
         let limits =
             solvers.iter().map(|solver| own_limit(engine, selection, solver)).collect::<Result<Vec<_>>>()?;
         let time_limit = limits.iter().flatten().flatten().copied().min_by(f64::total_cmp);
@@ -90,10 +106,11 @@ impl Scores<Option<Outcome>> {
             columns.extend(FIELDS.map(|field| own.column(field).alias(format!("{field}_{index}"))));
         }
         let batch = engine.collect(selection.in_order(columns)?)?;
-        let (name, set) = (batch.texts("name"), batch.texts("benchmark"));
+        let (name, set, queries) = (batch.texts("name"), batch.texts("benchmark"), batch.ints("queries"));
         let row = |at| Row {
             name: name(at).unwrap_or_default().into(),
             set: set(at).unwrap_or_default().into(),
+            queries: queries(at).unwrap_or_default().max(1),
             outcomes: Vec::new(),
         };
         let mut rows: Vec<_> = (0..batch.num_rows()).map(row).collect();
@@ -103,12 +120,14 @@ impl Scores<Option<Outcome>> {
             let (result, seconds, limit) =
                 (batch.texts(&names[0]), batch.floats(&names[1]), batch.floats(&names[2]));
             let [wrong, needs_refresh, is_starved] = [3, 4, 5].map(|field| batch.bools(&names[field]));
+            let [correct_queries, wrong_queries] = [6, 7].map(|field| batch.ints(&names[field]));
             for (at, row) in rows.iter_mut().enumerate() {
                 let outcome = |result| Outcome {
                     result,
                     seconds: seconds(at),
                     time_limit: limit(at),
                     wrong: wrong(at) == Some(true),
+                    queries: correct_queries(at).zip(wrong_queries(at)).map(Into::into),
                 };
                 row.outcomes.push(result(at).and_then(Answer::named).map(outcome));
                 to_refresh += usize::from(needs_refresh(at) == Some(true));
@@ -116,10 +135,11 @@ impl Scores<Option<Outcome>> {
             }
         }
         let scores = Scores { rows, time_limit, without_limit };
-        let queries = batch.ints("queries");
-        let has_further_queries =
-            |&at: &usize| queries(at) > Some(1) && scores.rows[at].outcomes.iter().any(Option::is_some);
-        let with_further_queries = (0..batch.num_rows()).filter(has_further_queries).count();
+        let has_only_first = |outcome: &Outcome| outcome.queries.is_none();
+        let has_further_queries = |row: &&Row<Option<Outcome>>| {
+            row.queries > 1 && row.outcomes.iter().flatten().any(has_only_first)
+        };
+        let with_further_queries = scores.rows.iter().filter(has_further_queries).count();
         scores.tell_limit(progress);
         tell_doubts(progress, to_refresh, starved, with_further_queries);
         Ok(scores)
@@ -142,8 +162,8 @@ impl Scores<Option<Outcome>> {
         let lacking: Vec<&str> =
             solvers.iter().enumerate().filter(lacks).map(|(_, solver)| solver.name.as_str()).collect();
         let total = self.rows.len();
-        let whole = |Row { name, set, outcomes }: Row<Option<Outcome>>| {
-            Some(Row { name, set, outcomes: outcomes.into_iter().collect::<Option<_>>()? })
+        let whole = |Row { name, set, queries, outcomes }: Row<Option<Outcome>>| {
+            Some(Row { name, set, queries, outcomes: outcomes.into_iter().collect::<Option<_>>()? })
         };
         let rows: Vec<Row> =
             self.rows.into_iter().filter_map(whole).filter(|_| !solvers.is_empty()).collect();
@@ -175,7 +195,7 @@ fn tell_doubts(progress: &Progress, to_refresh: usize, starved: usize, with_furt
     }
     if with_further_queries > 0 {
         progress.warn(&format!(
-            "only the first query was run of {} with further ones",
+            "only the first query was run of {} with further ones; --incremental or --each-query runs all",
             counted(with_further_queries, "instance")
         ));
     }

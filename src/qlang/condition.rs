@@ -1,5 +1,6 @@
 //! A condition as an expression. It is NULL where a result that it depends on is missing.
 
+use datafusion::functions_aggregate::expr_fn::bool_or;
 use datafusion::logical_expr::{Expr, Operator, binary_expr};
 use datafusion::prelude::{ident, lit, when};
 use progress::{folded, unknown};
@@ -174,9 +175,11 @@ impl<'a> Translation<'a> {
         let mut rows =
             solvers.iter().map(|solver| solver.join(&mut self.selection)).collect::<Result<Vec<_>>>()?;
         if rows.is_empty() {
-            let verdicts = scan(Table::Outcomes)?
-                .project(["formula", "verdict_without_status", "disputed"].map(ident))?;
-            rows.push(self.selection.join(verdicts.distinct()?, "formula")?);
+            let of_mode = scan(Table::Outcomes)?.filter(ident("mode").eq(lit(self.planner.mode.name())))?;
+            let holds_for_any =
+                ["disputed", "contradicts_status"].map(|name| bool_or(ident(name)).alias(name));
+            let verdicts = of_mode.aggregate([ident("formula")], holds_for_any)?;
+            rows.push(self.selection.join(verdicts, "formula")?);
         }
         Ok(when(all(rows.iter().map(Joined::has_row)), (predicate.holds)(&rows).is_true()).end()?)
     }

@@ -3,7 +3,7 @@
 use datafusion::common::ScalarValue;
 use datafusion::logical_expr::{Expr, LogicalPlanBuilder};
 use datafusion::prelude::{ident, lit, when};
-use results::{Answer, Input};
+use results::{Answer, Input, Mode};
 
 use super::selection::{Joined, Selection, all};
 use crate::engine::scan;
@@ -20,6 +20,7 @@ pub(crate) struct NamedSolver {
     pub(crate) setting: Option<Setting>,
     /// `None` for the text that `--input auto` chooses.
     pub(crate) input: Option<Input>,
+    pub(crate) mode: Mode,
     /// The query may start it.
     pub(crate) is_runnable: bool,
     /// A stored run that took longer counts as a timeout, and a timeout under a lower limit as no result.
@@ -33,6 +34,7 @@ pub(crate) struct Setting {
     pub(crate) arguments: String,
     pub(crate) rlimit: Option<i64>,
     pub(crate) cpu_limit: Option<f64>,
+    pub(crate) query_limit: Option<f64>,
 }
 
 /// Whether the column `result` holds one of `answers`.
@@ -45,24 +47,38 @@ fn has_value(column: &str, value: Option<Expr>) -> Expr {
 }
 
 impl NamedSolver {
-    /// Its rows of `outcomes`, at most one for each formula.
-    pub(crate) fn outcomes(&self) -> Result<LogicalPlanBuilder> {
+    /// Whether a row of `outcomes` or `query_outcomes` is its own.
+    fn owns_row(&self) -> Expr {
         let has_input = self.input.map(|input| ident("input").eq(lit(input.name())));
         let has_setting = match &self.setting {
             None => all([ident("is_current")]
                 .into_iter()
                 .chain(has_input.map(|own| own.or(ident("input").is_null())))),
-            Some(Setting { version, arguments, rlimit, cpu_limit }) => all([
+            Some(Setting { version, arguments, rlimit, cpu_limit, query_limit }) => all([
                 ident("version").eq(lit(version)),
                 ident("arguments").eq(lit(arguments)),
                 has_value("rlimit", rlimit.map(lit)),
                 has_value("cpu_limit", cpu_limit.map(lit)),
+                has_value("query_limit", query_limit.map(lit)),
                 has_input.unwrap_or(ident("is_auto")),
             ]),
         };
-        let own = ident("solver").eq(lit(&self.solver)).and(has_setting);
-        let kept = ["formula", "version", "verdict", "needs_refresh", "starved"].map(ident);
-        let Some(limit) = self.time_limit else {
+        all([ident("solver").eq(lit(&self.solver)), ident("mode").eq(lit(self.mode.name())), has_setting])
+    }
+
+    /// Its rows of `query_outcomes`.
+    pub(crate) fn query_outcomes(&self) -> Result<LogicalPlanBuilder> {
+        Ok(scan(Table::QueryOutcomes)?.filter(self.owns_row())?)
+    }
+
+    /// Its rows of `outcomes`, at most one for each formula.
+    fn outcomes(&self) -> Result<LogicalPlanBuilder> {
+        let own = self.owns_row();
+        let kept =
+            ["formula", "version", "verdict", "needs_refresh", "starved", "correct_queries", "wrong_queries"]
+                .map(ident);
+        // Separate queries each have their own limit, and their sum has none.
+        let Some(limit) = self.time_limit.filter(|_| self.mode != Mode::Separate) else {
             let uncapped = ["result", "seconds", "time_limit", "model_check", "correct", "wrong"].map(ident);
             return Ok(scan(Table::Outcomes)?.filter(own)?.project(kept.into_iter().chain(uncapped))?);
         };

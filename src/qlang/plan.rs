@@ -4,6 +4,7 @@ use datafusion::logical_expr::LogicalPlanBuilder;
 use datafusion::prelude::ident;
 use indexmap::IndexSet;
 use progress::{folded, unknown};
+use results::Mode;
 
 use super::condition::{Reading, Translation};
 use super::syntax::{Condition, Query, Stage, Word};
@@ -32,6 +33,8 @@ pub(crate) struct Plan {
 pub(crate) struct Planner<'a> {
     pub(crate) query: &'a Query,
     pub(crate) engine: &'a Engine,
+    /// Which runs the solver predicates are about.
+    pub(crate) mode: Mode,
     /// Says which solver a name means.
     pub(crate) solver: &'a dyn Fn(&str) -> Result<NamedSolver>,
 }

@@ -24,7 +24,7 @@ pub(crate) fn instance(name: &str) -> Expr {
 #[derive(Debug, Clone)]
 pub(crate) struct Selection {
     instances: LogicalPlan,
-    /// Each has at most one row for each value of the column that it is joined on.
+    /// Those of conditions have at most one row for each value of the column that they are joined on.
     joins: IndexSet<(LogicalPlan, &'static str)>,
     /// How many of the joins the scope needs.
     scope_joins: usize,

@@ -3,8 +3,8 @@
 use datafusion::prelude::{Expr, lit};
 use results::{Answer, ModelValidity};
 
+use super::is_answer;
 use super::selection::Joined;
-use super::{instance, is_answer};
 
 pub(crate) struct SolverPredicate {
     pub(crate) name: &'static str,
@@ -70,10 +70,7 @@ pub(crate) const SOLVER_PREDICATES: &[SolverPredicate] = &[
         name: "contradictsStatus",
         parameters: &[],
         about: "The file's `:status` is the opposite of what the verdict would be without it",
-        holds: |verdict| {
-            let differs = verdict[0].column("verdict_without_status").not_eq(instance("status"));
-            is_answer(instance("status"), &Answer::DECIDED).and(differs)
-        },
+        holds: |verdict| verdict[0].column("contradicts_status"),
         judged: true,
     },
 ];

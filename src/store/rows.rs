@@ -100,6 +100,7 @@ impl Rows {
 
     cell!(bool, Bool, bool);
     cell!(int, Int, i64);
+    cell!(float, Float, f64);
     cell!(text<'a>, Text, &'a str);
 
     /// Adds a whole row by name. Unless it is `complete`, the columns that it lacks are NULL.

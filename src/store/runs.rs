@@ -9,11 +9,11 @@ use datafusion::arrow::compute::filter_record_batch;
 use files::entries;
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
-use results::{Answer, Input, ModelValidity, Run};
+use results::{Answer, Input, Mode, ModelValidity, QueryRun, Run};
 use runner::{Journal, SourceBatches};
 use serde_json::json;
 
-use super::{Columns, FormulaId, Snapshot, Table, Transaction, from_records};
+use super::{Columns, FormulaId, Rows, Snapshot, Table, Transaction, from_records};
 use crate::error::{AtPath, Result};
 
 /// The columns of `runs` that hold long texts. Judging and planning do without them.
@@ -28,10 +28,13 @@ pub(crate) enum RunFields {
     WithoutTexts,
 }
 
-/// The rows that `runs` add to `table`, which is `runs` or `stats`.
+/// The rows that `runs` add to `table`, which is one of [`Table::OF_RUNS`].
 pub(crate) fn run_batch(table: Table, runs: &[Run]) -> Result<RecordBatch> {
     if table == Table::Runs {
         return from_records(table.schema(), runs);
+    }
+    if table == Table::QueryRuns {
+        return query_batch(runs);
     }
     let mut rows = Vec::new();
     for Run { run, formula, solver, stats, .. } in runs {
@@ -42,6 +45,22 @@ pub(crate) fn run_batch(table: Table, runs: &[Run]) -> Result<RecordBatch> {
     from_records(table.schema(), &rows)
 }
 
+fn query_batch(runs: &[Run]) -> Result<RecordBatch> {
+    let mut rows = Rows::new(Table::QueryRuns);
+    for Run { run, formula, solver, queries, .. } in runs {
+        for query in queries {
+            rows.text("run", run.as_str())
+                .int("formula", formula.0)
+                .text("solver", solver.as_str())
+                .int("query", query.query);
+            rows.text("result", query.result.name()).float("seconds", query.seconds);
+            rows.text("model_check", query.model_check.map(ModelValidity::name));
+            rows.text("problem", query.problem.as_deref()).bool("is_shared", query.is_shared);
+        }
+    }
+    rows.finish()
+}
+
 /// The runs of `batch` whose formula and solver are `wanted`. A column that the batch lacks reads as NULL.
 fn runs_of(batch: &RecordBatch, wanted: impl Fn(FormulaId, &str) -> bool) -> Result<Vec<Run>> {
     let schema = Table::Runs.schema();
@@ -50,18 +69,19 @@ fn runs_of(batch: &RecordBatch, wanted: impl Fn(FormulaId, &str) -> bool) -> Res
         None => new_null_array(field.data_type(), batch.num_rows()),
     });
     let batch = RecordBatch::try_new(schema.clone(), columns.collect())?;
-    let [id, solver, version, arguments, result, model_check, input] =
-        ["run", "solver", "version", "arguments", "result", "model_check", "input"]
+    let [id, solver, version, arguments, result, model_check, input, mode] =
+        ["run", "solver", "version", "arguments", "result", "model_check", "input", "mode"]
             .map(|name| batch.texts(name));
     let [model, model_checker, output, input_sha256, host, why_unchecked] =
         TEXTS.map(|name| batch.texts(name));
     let [formula, rlimit, memory_limit, peak_memory, repetition, signal] =
         ["formula", "rlimit", "memory_limit", "peak_memory", "repetition", "signal"]
             .map(|name| batch.ints(name));
-    let [seconds, time_limit, cpu_seconds, cpu_limit, started] =
-        ["seconds", "time_limit", "cpu_seconds", "cpu_limit", "started"].map(|name| batch.floats(name));
-    let [outdated, needs_refresh, starved] =
-        ["outdated", "needs_refresh", "starved"].map(|name| batch.bools(name));
+    let [seconds, time_limit, cpu_seconds, cpu_limit, query_limit, started] =
+        ["seconds", "time_limit", "cpu_seconds", "cpu_limit", "query_limit", "started"]
+            .map(|name| batch.floats(name));
+    let [outdated, needs_refresh, starved, checks_models] =
+        ["outdated", "needs_refresh", "starved", "checks_models"].map(|name| batch.bools(name));
     let run = |row| {
         let (formula, solver) = (FormulaId(formula(row)?), solver(row)?);
         let run = wanted(formula, solver).then(|| Run {
@@ -91,6 +111,9 @@ fn runs_of(batch: &RecordBatch, wanted: impl Fn(FormulaId, &str) -> bool) -> Res
             cpu_limit: cpu_limit(row),
             starved: starved(row) == Some(true),
             signal: signal(row),
+            mode: mode(row).and_then(Mode::named).unwrap_or_default(),
+            query_limit: query_limit(row),
+            checks_models: checks_models(row) == Some(true),
             why_unchecked: why_unchecked(row).map(String::from),
             ..Run::default()
         });
@@ -145,6 +168,35 @@ impl Snapshot {
         Ok(runs)
     }
 
+    /// Gives those of `runs` that come from segments their queries.
+    pub(crate) fn add_queries(&self, runs: &mut [Run]) -> Result<()> {
+        let lacking = runs.iter_mut().filter(|run| run.mode != Mode::Plain && run.queries.is_empty());
+        let mut queries: HashMap<&str, &mut Vec<QueryRun>> =
+            lacking.map(|run| (run.run.as_str(), &mut run.queries)).collect();
+        if queries.is_empty() {
+            return Ok(());
+        }
+        for part in self.parts(Table::QueryRuns)? {
+            let batch = part.read(&[])?;
+            let [run, result, model_check, problem] =
+                ["run", "result", "model_check", "problem"].map(|name| batch.texts(name));
+            let (query, seconds, is_shared) =
+                (batch.ints("query"), batch.floats("seconds"), batch.bools("is_shared"));
+            for row in 0..batch.num_rows() {
+                let Some(of_run) = run(row).and_then(|id| queries.get_mut(id)) else { continue };
+                of_run.push(QueryRun {
+                    query: query(row).unwrap_or_default(),
+                    result: result(row).and_then(Answer::named).unwrap_or_default(),
+                    seconds: seconds(row).unwrap_or_default(),
+                    model_check: model_check(row).and_then(ModelValidity::named),
+                    problem: problem(row).map(String::from),
+                    is_shared: is_shared(row) == Some(true),
+                });
+            }
+        }
+        Ok(())
+    }
+
     /// The number of runs of each solver and version. The version of an imported solver is empty.
     pub(crate) fn solver_versions(&self) -> Result<BTreeMap<(String, String), usize>> {
         let (batches, journal_runs) = (self.read(Table::Runs, &["solver", "version"])?, self.journal_runs()?);
@@ -192,17 +244,17 @@ impl runner::Store for Snapshot {
 impl Transaction {
     pub(crate) fn append_runs(&mut self, mut runs: Vec<Run>) -> Result<()> {
         runs.sort_by_cached_key(|run| run.formula);
-        for table in [Table::Runs, Table::Stats] {
+        for table in Table::OF_RUNS {
             let batches = runs.chunks(GROUP_ROWS).map(|chunk| run_batch(table, chunk));
             self.append(table, &batches.collect::<Result<Vec<_>>>()?)?;
         }
         Ok(())
     }
 
-    /// Removes the runs with these ids, and their statistics.
+    /// Removes the runs with these ids, with their statistics and queries.
     pub(crate) fn remove_runs(&mut self, ids: &HashSet<String>) -> Result<()> {
         self.clear(Table::Outcomes);
-        [Table::Runs, Table::Stats].into_iter().try_for_each(|table| {
+        Table::OF_RUNS.into_iter().try_for_each(|table| {
             self.rewrite(table, 0, |batch| {
                 let is_kept =
                     (0..batch.num_rows()).map(batch.texts("run")).map(|id| id.map(|id| !ids.contains(id)));

@@ -93,7 +93,7 @@ tables!(
     Assertions "assertions", Variables "variables", Equations "equations", Memberships "memberships",
     Sources "sources", Derivations "derivations", Runs "runs", Stats "stats", Answers "answers",
     Outcomes "outcomes", Results "results", Verdicts "verdicts", Files "files", Queries "queries",
-    Operators "operators"
+    Operators "operators", QueryRuns "query_runs", QueryOutcomes "query_outcomes", QueryResults "query_results"
 );
 
 impl Table {
@@ -107,6 +107,9 @@ impl Table {
         Table::Memberships,
         Table::Queries,
     ];
+
+    /// The tables that have rows for a run.
+    pub(crate) const OF_RUNS: [Table; 3] = [Table::Runs, Table::Stats, Table::QueryRuns];
 
     pub(crate) fn public() -> impl Iterator<Item = Table> {
         Table::ALL.iter().copied().filter(|table| !table.definition().internal)

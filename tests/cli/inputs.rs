@@ -94,3 +94,14 @@ fn shared_definitions_are_printed_once() {
     sandbox.qlang("Extract SMTLib From *");
     assert!(sandbox.read("output/smtfiles/s/t/0.smt2").len() < 3 * text.len());
 }
+
+#[test]
+fn cvc5_reads_a_header_that_spans_lines() {
+    let source = "A line of the header that is long enough to make a buffer grow.\n".repeat(40);
+    let sandbox = Sandbox::with_scripts(&[format!(
+        "(set-logic QF_S)\n(set-info :source |\n{source}|)\n{}",
+        script("(= x y)")
+    )]);
+    sandbox.ok(&["solve", "--solvers", "CVC5"]);
+    assert_eq!(sandbox.sql("SELECT result, output FROM runs"), "sat,");
+}

@@ -8,6 +8,7 @@ mod docs;
 mod extracting;
 mod faults;
 mod importing;
+mod incremental;
 mod ingesting;
 mod inputs;
 mod judging;

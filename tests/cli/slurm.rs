@@ -74,3 +74,14 @@ fn a_refusal_and_tasks_that_never_work_end_the_campaign() {
     sandbox.shell(SOLVE).fails(2, "without a result");
     assert_eq!(sandbox.shell("ls .smtquery/slurm").ok(), "");
 }
+
+#[test]
+fn tasks_run_all_queries_of_their_files() {
+    let sandbox = cluster();
+    let solve = "smtquery solve --slurm --solvers Z3 --detach";
+    for mode in ["--incremental", "--each-query"] {
+        sandbox.shell(&format!("{solve} {mode}; drain; smtquery solve --collect --detach")).ok();
+    }
+    let answers = "SELECT mode, count(*) FROM query_results WHERE correct GROUP BY 1 ORDER BY 1";
+    assert_eq!(sandbox.sql(answers), "incremental,7\nseparate,7");
+}

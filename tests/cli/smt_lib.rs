@@ -91,3 +91,22 @@ fn the_result_files_of_the_cases_import_as_they_should() {
     let of_mine = "mine@other-folder,floats.smt2,sat\nmine@other-folder,rationals.smt2,sat";
     assert_eq!(results, [of_mine.into(), of_z3("versioned"), of_z3("versioned-wide")].join("\n"));
 }
+
+#[test]
+#[ignore = "needs ../shared"]
+fn the_incremental_cases_get_all_their_answers_in_both_modes() {
+    let sandbox = with_cases();
+    for (flag, mode) in [("--incremental", "incremental"), ("--each-query", "separate")] {
+        sandbox.ok(&["solve", "--from", "cases:incremental", "--solvers", "Z3,CVC5", flag]);
+        let found = sandbox.sql(&format!(
+"SELECT solver, name, string_agg(result, ' ' ORDER BY query) FROM query_results WHERE mode = '{mode}' GROUP BY 1, 2"
+)) + "\n";
+        for case in rows("cases/theories.csv").iter().filter(|case| !case[2].is_empty()) {
+            // Against the standard, z3 keeps declarations after `reset-assertions`.
+            let of_z3 =
+                if mode == "incremental" && case[0].contains("reset") { "unsat error" } else { &case[2] };
+            assert_has(&found, &format!("CVC5,{},{}\n", case[0], case[2]));
+            assert_has(&found, &format!("Z3,{},{of_z3}\n", case[0]));
+        }
+    }
+}

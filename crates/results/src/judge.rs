@@ -1,10 +1,10 @@
 //! The verdict on a formula, and who is right and wrong.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use crate::{Answer, FormulaId, Input, ModelValidity, Run};
+use crate::{Answer, FormulaId, Input, Mode, ModelValidity, QueryRun, Run};
 
 crate::words! {
     /// What a verdict rests on, the strongest first.
@@ -26,6 +26,8 @@ pub struct Known {
     pub references: Vec<Answer>,
     /// Under `--input auto` a solver gets our printing of it.
     pub is_printed: bool,
+    /// The `:status` of each query. It is needed only if some run is not plain.
+    pub query_statuses: Vec<Option<Answer>>,
 }
 
 /// A row of `outcomes`: all runs of one setting of a solver on one formula. `schemas/outcomes.toml` describes
@@ -57,11 +59,68 @@ pub struct Outcome<'a> {
     pub needs_refresh: bool,
     pub is_auto: bool,
     pub verdict_without_status: Option<Answer>,
+    pub contradicts_status: bool,
+    pub mode: Mode,
+    pub query_limit: Option<f64>,
+    pub correct_queries: Option<i64>,
+    pub wrong_queries: Option<i64>,
     /// The runs say both sat and unsat.
     #[serde(skip)]
     flips: bool,
     #[serde(skip)]
+    has_valid_model: bool,
+    #[serde(skip)]
     last_started: f64,
+    /// The ids of the runs that it is made of.
+    #[serde(skip)]
+    pub(crate) runs: Vec<&'a str>,
+}
+
+impl<'a> Outcome<'a> {
+    pub(crate) fn set_par2(&mut self) {
+        let solved_in = self.seconds.filter(|_| self.result.is_decided() && !self.wrong);
+        self.par2 = self.time_limit.map(|limit| par2(solved_in, limit)).or(solved_in);
+    }
+
+    /// The outcome of the same setting on one query, to which its runs gave `answers`.
+    pub(crate) fn on_query(&self, answers: &mut [&QueryRun]) -> Outcome<'a> {
+        answers.sort_by(|a, b| {
+            b.result.is_decided().cmp(&a.result.is_decided()).then(a.seconds.total_cmp(&b.seconds))
+        });
+        let (median, upper) = (answers[(answers.len() - 1) / 2], answers[answers.len() / 2]);
+        let &Outcome {
+            formula,
+            solver,
+            version,
+            arguments,
+            rlimit,
+            cpu_limit,
+            query_limit,
+            input,
+            mode,
+            is_auto,
+            is_current,
+            ..
+        } = self;
+        let seconds = Some(median.seconds.midpoint(upper.seconds));
+        let said =
+            what_was_said(answers.iter().map(|answer| (answer.result, answer.model_check)), median.result);
+        Outcome {
+            formula,
+            solver,
+            version,
+            arguments,
+            rlimit,
+            cpu_limit,
+            query_limit,
+            input,
+            mode,
+            is_auto,
+            is_current,
+            seconds,
+            ..said
+        }
+    }
 }
 
 /// The time of a solved instance, or else twice the limit.
@@ -69,44 +128,58 @@ pub fn par2(solved_in: Option<f64>, time_limit: f64) -> f64 {
     solved_in.unwrap_or(2.0 * time_limit)
 }
 
-/// The outcomes of `runs`, which are all the runs of one formula.
-pub fn judge<'a>(runs: &'a [Run], known: &Known) -> Vec<Outcome<'a>> {
+/// One outcome for each setting of each solver among `runs`, not yet judged.
+pub(crate) fn by_setting<'a>(runs: impl Iterator<Item = &'a Run>, known: &Known) -> Vec<Outcome<'a>> {
     let auto = if known.is_printed { Input::Printed } else { Input::Original };
-    let counted = || runs.iter().filter(|run| !run.outdated);
     let mut settings: BTreeMap<_, Vec<&Run>> = BTreeMap::new();
-    for run in counted() {
-        let is_auto = run.input.is_none_or(|input| input == auto || input == Input::Earlier);
-        let limits = (run.rlimit, run.cpu_limit.map(f64::to_bits));
-        settings.entry((&run.solver, &run.version, &run.arguments, limits, is_auto)).or_default().push(run);
+    for run in runs.filter(|run| !run.outdated) {
+        let is_auto = run.mode == Mode::Separate
+            || run.input.is_none_or(|input| input == auto || input == Input::Earlier);
+        let limits = (run.rlimit, run.cpu_limit.map(f64::to_bits), run.query_limit.map(f64::to_bits));
+        settings
+            .entry((&run.solver, run.mode, &run.version, &run.arguments, limits, is_auto))
+            .or_default()
+            .push(run);
     }
-
     let mut outcomes: Vec<Outcome> =
         settings.into_iter().map(|((.., is_auto), runs)| Outcome { is_auto, ..combined(runs) }).collect();
-    for of_solver in outcomes.chunk_by_mut(|a, b| a.solver == b.solver) {
+    for of_solver in outcomes.chunk_by_mut(|a, b| (a.solver, a.mode) == (b.solver, b.mode)) {
         let latest = of_solver.iter_mut().rev().max_by(|a, b| a.last_started.total_cmp(&b.last_started));
         latest.into_iter().for_each(|latest| latest.is_current = true);
     }
+    outcomes
+}
 
+/// The outcomes of `runs`, which are all of the same query.
+pub(crate) fn judge<'a>(runs: impl IntoIterator<Item = &'a Run>, known: &Known) -> Vec<Outcome<'a>> {
+    let mut outcomes = by_setting(runs.into_iter(), known);
+    give_verdict(&mut outcomes, known);
+    outcomes
+}
+
+/// Finds the verdict of the query that `outcomes` are of, and marks each as correct or wrong.
+pub(crate) fn give_verdict(outcomes: &mut [Outcome], known: &Known) {
     let voters: Vec<&Outcome> = outcomes.iter().filter(|outcome| outcome.is_current).collect();
     let is_said = |answer| voters.iter().any(|voter| voter.result == answer || voter.flips);
     let disputed = Answer::DECIDED.into_iter().all(is_said);
-    let proven = counted().any(Run::has_valid_model).then_some((Answer::Sat, Basis::Model));
+    let proven =
+        outcomes.iter().any(|outcome| outcome.has_valid_model).then_some((Answer::Sat, Basis::Model));
     let proven = proven.or_else(|| reference(known));
     let voted = vote(&voters);
     let overruling = known.status.filter(|&status| voted.is_none_or(|(answer, _)| answer != status));
     let (verdict, basis) = proven.or(overruling.map(|status| (status, Basis::Status))).or(voted).unzip();
 
-    for outcome in &mut outcomes {
+    for outcome in outcomes {
         let is_faulty = outcome.flips || outcome.model_check == Some(ModelValidity::Invalid);
         let is_decided = outcome.result.is_decided();
         (outcome.verdict, outcome.basis, outcome.disputed) = (verdict, basis, disputed);
         outcome.verdict_without_status = proven.or(voted).map(|(answer, _)| answer);
+        outcome.contradicts_status =
+            known.status.zip(outcome.verdict_without_status).is_some_and(|(a, b)| a != b);
         outcome.correct = !is_faulty && verdict == Some(outcome.result);
         outcome.wrong = is_faulty || (is_decided && verdict.is_some_and(|verdict| verdict != outcome.result));
-        let solved_in = outcome.seconds.filter(|_| is_decided && !outcome.wrong);
-        outcome.par2 = outcome.time_limit.map(|limit| par2(solved_in, limit)).or(solved_in);
+        outcome.set_par2();
     }
-    outcomes
 }
 
 /// Origins that contradict each other leave no reference.
@@ -118,7 +191,11 @@ fn reference(known: &Known) -> Option<(Answer, Basis)> {
 /// A solver has no vote if it contradicts itself or its model is invalid.
 fn vote(voters: &[&Outcome]) -> Option<(Answer, Basis)> {
     let has_vote = |voter: &Outcome| !voter.flips && voter.model_check != Some(ModelValidity::Invalid);
-    let votes = |answer| voters.iter().filter(|voter| voter.result == answer && has_vote(voter)).count();
+    // A solver that says the same in two modes has one vote.
+    let votes = |answer| {
+        let agreeing = voters.iter().filter(|voter| voter.result == answer && has_vote(voter));
+        agreeing.map(|voter| voter.solver).collect::<BTreeSet<_>>().len()
+    };
     let [sat, unsat] = Answer::DECIDED.map(votes);
     let basis = if sat + unsat == 1 { Basis::Single } else { Basis::Majority };
     (sat != unsat).then_some((if sat > unsat { Answer::Sat } else { Answer::Unsat }, basis))
@@ -133,6 +210,7 @@ fn prefer(runs: &mut Vec<&Run>, is_better: impl Fn(&Run) -> bool) {
 
 /// The runs of one setting as one outcome that is not yet judged. The median gives the time, never the answer.
 fn combined(mut runs: Vec<&Run>) -> Outcome<'_> {
+    let has_valid_model = runs.iter().any(|run| run.has_valid_model());
     let last_started = runs.iter().map(|run| run.started).fold(f64::MIN, f64::max);
     prefer(&mut runs, |run| !run.needs_refresh);
     prefer(&mut runs, |run| !run.starved);
@@ -150,14 +228,9 @@ fn combined(mut runs: Vec<&Run>) -> Outcome<'_> {
     let upper_seconds = upper.seconds.filter(|_| upper.result.is_decided());
     let seconds = median.seconds.map(|lower| lower.midpoint(upper_seconds.unwrap_or(lower)));
 
-    let [sat, unsat] = Answer::DECIDED.map(|answer| runs.iter().filter(|run| run.result == answer).count());
-    let result = match (sat, unsat) {
-        (0, 0) => median.result,
-        _ if sat >= unsat => Answer::Sat,
-        _ => Answer::Unsat,
-    };
-    let model_check = runs.iter().filter_map(|run| run.model_check).max();
-    let flips = sat > 0 && unsat > 0;
+    let said = what_was_said(runs.iter().map(|run| (run.result, run.model_check)), median.result);
+    // An imported timeout may have no time.
+    let stand_in = median.time_limit.or(runs[0].seconds).filter(|_| said.result.is_decided());
     Outcome {
         formula: median.formula,
         solver: &median.solver,
@@ -165,24 +238,37 @@ fn combined(mut runs: Vec<&Run>) -> Outcome<'_> {
         arguments: &median.arguments,
         rlimit: median.rlimit,
         cpu_limit: median.cpu_limit,
+        mode: median.mode,
+        query_limit: median.query_limit,
         input: runs.iter().filter_map(|run| run.input).min(),
-        result,
-        seconds: seconds
-            .or(median.time_limit)
-            .or(runs[0].seconds)
-            .filter(|_| result.is_decided())
-            .or(seconds),
+        seconds: seconds.or(stand_in),
         time_limit: median.time_limit,
         memory_limit: median.memory_limit,
-        model_check,
-        repetitions: runs.len() as i64,
-        unstable: flips || (runs.len() > 1 && model_check == Some(ModelValidity::Invalid)),
         starved: median.starved,
         needs_refresh: median.needs_refresh,
-        flips,
+        has_valid_model,
         last_started,
-        ..Outcome::default()
+        runs: runs.iter().map(|run| run.run.as_str()).collect(),
+        ..said
     }
+}
+
+/// The answer and the model check that repeated runs amount to. Where none decided, the answer is `undecided`.
+fn what_was_said<'a>(
+    runs: impl Iterator<Item = (Answer, Option<ModelValidity>)> + Clone,
+    undecided: Answer,
+) -> Outcome<'a> {
+    let [sat, unsat] = Answer::DECIDED.map(|answer| runs.clone().filter(|&(own, _)| own == answer).count());
+    let result = match (sat, unsat) {
+        (0, 0) => undecided,
+        _ if sat >= unsat => Answer::Sat,
+        _ => Answer::Unsat,
+    };
+    let mut checks = runs.clone().filter_map(|(_, check)| check);
+    let (model_check, repetitions, flips) = (checks.clone().max(), runs.count() as i64, sat > 0 && unsat > 0);
+    let unstable = flips || (repetitions > 1 && model_check == Some(ModelValidity::Invalid));
+    let has_valid_model = checks.any(|check| check == ModelValidity::Valid);
+    Outcome { result, model_check, repetitions, unstable, flips, has_valid_model, ..Outcome::default() }
 }
 
 #[cfg(test)]

@@ -7,11 +7,13 @@
 mod answer;
 pub mod import;
 mod judge;
+mod queries;
 mod run;
 
 pub use answer::Answer;
-pub use judge::{Basis, Known, Outcome, judge, par2};
-pub use run::{FormulaId, Input, ModelValidity, Run};
+pub use judge::{Basis, Known, Outcome, par2};
+pub use queries::{Judged, QueryOutcome, judge_formula};
+pub use run::{FormulaId, Input, Mode, ModelValidity, QueryRun, Run};
 
 /// Declares an enum whose variants are stored and shown as one word each.
 macro_rules! words {

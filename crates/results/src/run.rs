@@ -31,7 +31,35 @@ crate::words! {
     }
 }
 
-/// A row of `runs`, with its rows of `stats`. `schemas/runs.toml` describes the fields.
+crate::words! {
+    /// Which queries of a script a run covers, and how.
+    #[derive(Default)]
+    Mode {
+        /// The first query.
+        #[default]
+        Plain = "plain",
+        /// All queries, in one process.
+        Incremental = "incremental",
+        /// All queries, each alone.
+        Separate = "separate",
+        /// Some answers of a separate run that had not ended. They only spare the next run that work.
+        Checkpoint = "checkpoint",
+    }
+}
+
+/// One query of a run that is not plain. `schemas/query_runs.toml` describes the fields.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct QueryRun {
+    pub query: i64,
+    pub result: Answer,
+    pub seconds: f64,
+    pub model_check: Option<ModelValidity>,
+    pub problem: Option<String>,
+    pub is_shared: bool,
+}
+
+/// A row of `runs`, with its rows of `stats` and `query_runs`. `schemas/runs.toml` describes the fields.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Run {
@@ -62,6 +90,11 @@ pub struct Run {
     pub starved: bool,
     pub signal: Option<i64>,
     pub why_unchecked: Option<String>,
+    pub mode: Mode,
+    pub query_limit: Option<f64>,
+    pub checks_models: bool,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub queries: Vec<QueryRun>,
     pub stats: BTreeMap<String, f64>,
 }
 

@@ -43,3 +43,9 @@ fn first_answer(output: &[u8]) -> Option<(Answer, &[u8])> {
     }
     None
 }
+
+/// Whether `output` has a whole line with an answer or an error.
+pub(crate) fn has_answer(output: &[u8]) -> bool {
+    output.ends_with(b"\n")
+        && (first_answer(output).is_some() || memchr::memmem::find(output, b"(error").is_some())
+}

@@ -5,11 +5,12 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use progress::{Progress, counted};
-use results::{FormulaId, Input, Run};
+use results::{FormulaId, Input, Mode, ModelValidity, Run};
 
 use crate::history::Past;
 use crate::run::Runner;
-use crate::{Error, Journal, Problem, Result, Settings, SingleRuns, Solver, Source, Store, cores};
+use crate::separate::{SeparateRun, SolvedProblems};
+use crate::{Error, Journal, Problem, Result, Script, Settings, SingleRuns, Solver, Source, Store, cores};
 
 /// A run that is still to be done: its formula, the name of its solver, and which repetition it is.
 pub(crate) type MissingRun = (FormulaId, String, usize);
@@ -23,6 +24,7 @@ pub struct Campaign<'a> {
     pub(crate) chosen: &'a [Solver],
     /// For each formula its missing runs: the solver, and which repetition it is.
     missing: BTreeMap<FormulaId, Vec<(&'a Solver, usize)>>,
+    solved: SolvedProblems,
 }
 
 /// What the threads of a campaign write to.
@@ -32,6 +34,15 @@ struct Record {
     starved: usize,
     /// How many models went unchecked, by the reason.
     unchecked: BTreeMap<String, usize>,
+    sharing: Sharing,
+}
+
+/// What it saved to solve equal queries once.
+#[derive(Default)]
+struct Sharing {
+    queries: usize,
+    shared: usize,
+    saved_seconds: f64,
 }
 
 impl<'a> Campaign<'a> {
@@ -50,6 +61,13 @@ impl<'a> Campaign<'a> {
                 "--rlimit: set solvers.{name}.rlimit in conf.yml to the argument that {name} takes for it"
             )));
         }
+        if let Some(Solver { name, .. }) =
+            solvers.iter().find(|own| settings.mode == Mode::Incremental && !own.can_converse())
+        {
+            return Err(Error::Usage(format!(
+                "--incremental: {name} does not read a script from standard input; use --each-query"
+            )));
+        }
         let mut missing: BTreeMap<FormulaId, Vec<_>> = BTreeMap::new();
         for (&formula, &auto) in formulas {
             let start = stored.partition_point(|run| run.formula < formula);
@@ -61,7 +79,12 @@ impl<'a> Campaign<'a> {
                 }
             }
         }
-        Ok(Campaign { settings, chosen: solvers, missing })
+        Ok(Campaign {
+            settings,
+            chosen: solvers,
+            missing,
+            solved: SolvedProblems::of(stored, solvers, settings),
+        })
     }
 
     /// A part of a campaign that was planned elsewhere.
@@ -71,7 +94,7 @@ impl<'a> Campaign<'a> {
             let solver = solvers.iter().find(|solver| solver.name == name);
             missing.entry(formula).or_default().extend(solver.map(|solver| (solver, repetition)));
         }
-        Campaign { settings, chosen: solvers, missing }
+        Campaign { settings, chosen: solvers, missing, solved: SolvedProblems::default() }
     }
 
     pub(crate) fn missing(&self) -> impl Iterator<Item = MissingRun> {
@@ -90,17 +113,58 @@ impl<'a> Campaign<'a> {
             self.missing.values().flatten().map(|(solver, _)| solver.name.as_str()).collect();
         let (formulas, runs) = (counted(self.missing.len(), "formula"), counted(self.runs(), "run"));
         let (solvers, seconds) = (Vec::from_iter(busy).join(", "), self.settings.limits().seconds);
-        format!("Solving {formulas} with {solvers}: {runs} of at most {seconds} s.")
+        match self.settings.query_limit().filter(|_| self.settings.mode == Mode::Separate) {
+            Some(seconds) => {
+                format!("Solving each query of {formulas} with {solvers}, for at most {seconds} s.")
+            }
+            None => format!("Solving {formulas} with {solvers}: {runs} of at most {seconds} s."),
+        }
     }
 
-    /// How long the runs take on this machine if each reaches its time limit, in words.
-    pub fn longest_time(&self) -> Result<String> {
-        let rounds = self.runs().div_ceil(cores::jobs(self.settings)?.len());
-        let seconds = rounds as f64 * self.settings.limits().seconds;
+    /// How long the runs take on this machine if each reaches its time limit, in words. `queries` says how
+    /// many a formula has.
+    pub fn longest_time(&self, queries: impl Fn(FormulaId) -> usize) -> Result<String> {
+        let is_separate = self.settings.mode == Mode::Separate;
+        let steps = |formula| if is_separate { queries(formula).max(1) } else { 1 };
+        let all: usize = self.missing.iter().map(|(&formula, runs)| runs.len() * steps(formula)).sum();
+        let longest = self.missing.keys().map(|&formula| steps(formula)).max().unwrap_or(0);
+        let rounds = all.div_ceil(cores::jobs(self.settings)?.len()).max(longest);
+        let seconds = rounds as f64 * self.settings_of_one_process().limits().seconds;
         let units = [(86_400.0, "day"), (3600.0, "hour"), (60.0, "minute")];
         let (length, unit) =
             units.into_iter().find(|(length, _)| seconds >= 2.0 * length).unwrap_or((1.0, "second"));
         Ok(counted((seconds / length).ceil() as u64, unit))
+    }
+
+    fn settings_of_one_process(&self) -> Settings {
+        let of_query = self.settings.query_limit().filter(|_| self.settings.mode == Mode::Separate);
+        Settings { timeout: of_query.or(self.settings.timeout), ..self.settings.clone() }
+    }
+
+    /// Does one run in the mode of the campaign. The inner error says why we cannot give the formula to a solver.
+    fn run_one(
+        &self,
+        runner: &mut Runner,
+        source: &Source,
+        solver: &Solver,
+        repetition: usize,
+        checkpoint: &dyn Fn(Run) -> Result<()>,
+    ) -> Result<Result<Run, String>> {
+        let (content, dialect, input) = (&source.content, source.dialect, self.settings.input);
+        let run = match self.settings.mode {
+            Mode::Plain => Problem::of(content, dialect, input).map(|problem| runner.run(solver, &problem)),
+            Mode::Incremental => {
+                Script::of(content, dialect, input).map(|script| runner.run_incrementally(solver, &script))
+            }
+            Mode::Separate | Mode::Checkpoint => {
+                let Some(formula) = source.read() else { return Ok(Err("it cannot be read".into())) };
+                // Runs that are done again share their answers with each other, whichever repetition they are.
+                let repetition = if self.settings.repeat.is_some() { repetition } else { 1 };
+                return SeparateRun { solver, repetition, solved: &self.solved, checkpoint }
+                    .on(&formula, runner);
+            }
+        };
+        run.map_or_else(|why| Ok(Err(why)), |run| run.map(Ok))
     }
 
     /// Does the runs, appending each to `journal`.
@@ -123,22 +187,20 @@ impl<'a> Campaign<'a> {
             unprintable: BTreeMap::new(),
             starved: 0,
             unchecked: BTreeMap::new(),
+            sharing: Sharing::default(),
         });
         let (jobs, shared) = (cores::jobs(self.settings)?, SingleRuns::new(verifiers, progress)?);
         let task = progress.start("runs", Some(self.runs()));
         let job = |cores: &[usize]| -> Result<()> {
             cores::pin_thread(cores)?;
-            let mut runner = Runner::new(&shared, self.settings);
+            let settings = self.settings_of_one_process();
+            let mut runner = Runner::new(&shared, &settings);
             let record = || record.lock().unwrap_or_else(PoisonError::into_inner);
             while let Some((source, solver, repetition)) = next().transpose()? {
-                match Problem::of(&source.content, source.dialect, self.settings.input) {
-                    Ok(problem) => {
-                        let run = runner.run(solver, &problem)?;
-                        record().add(Run {
-                            formula: source.formula,
-                            repetition: repetition as i64,
-                            ..run
-                        })?;
+                let checkpoint = |run| record().journal.append(&Run { formula: source.formula, ..run });
+                match self.run_one(&mut runner, &source, solver, repetition, &checkpoint)? {
+                    Ok(run) => {
+                        record().add(Run { formula: source.formula, repetition: repetition as i64, ..run })?
                     }
                     Err(why) => _ = record().unprintable.insert(source.formula, why),
                 }
@@ -156,7 +218,7 @@ impl<'a> Campaign<'a> {
         })?;
         drop(task);
         let record = record.into_inner().unwrap_or_else(PoisonError::into_inner);
-        record.warn(progress);
+        record.tell(progress);
         Ok(record.unprintable)
     }
 
@@ -172,12 +234,23 @@ impl Record {
     fn add(&mut self, run: Run) -> Result<()> {
         self.starved += usize::from(run.starved);
         if let Some(why) = &run.why_unchecked {
-            *self.unchecked.entry(why.clone()).or_default() += 1;
+            let undecided =
+                run.queries.iter().filter(|query| query.model_check == Some(ModelValidity::Undecided));
+            *self.unchecked.entry(why.clone()).or_default() += undecided.count().max(1);
+        }
+        for query in run.queries.iter().filter(|_| run.mode == Mode::Separate) {
+            self.sharing.queries += 1;
+            self.sharing.shared += usize::from(query.is_shared);
+            self.sharing.saved_seconds += if query.is_shared { query.seconds } else { 0.0 };
         }
         self.journal.append(&run)
     }
 
-    fn warn(&self, progress: &Progress) {
+    fn tell(&self, progress: &Progress) {
+        if let Sharing { queries: queries @ 1.., shared, saved_seconds } = self.sharing {
+            let queries = counted(queries, "query");
+            progress.note(&format!("{shared} of {queries} had been solved as the same problem before, which saved {saved_seconds:.1} s."));
+        }
         for (why, &count) in &self.unchecked {
             progress.warn(&format!("{} went unchecked: {why}", counted(count, "model")));
         }

@@ -1,6 +1,6 @@
 //! Which stored runs make another run needless.
 
-use results::{Answer, Input, Run};
+use results::{Answer, Input, Mode, Run};
 
 use crate::{Settings, Solver};
 
@@ -15,13 +15,13 @@ pub(crate) struct Past {
 impl Past {
     /// Of `runs`, which are those of one formula. `auto` is the text that `--input auto` chooses for it.
     pub(crate) fn of(runs: &[Run], solver: &Solver, settings: &Settings, auto: Input) -> Past {
-        let (arguments, input) = (solver.arguments_text(), settings.input.unwrap_or(auto));
+        let input =
+            if settings.mode == Mode::Separate { Input::Printed } else { settings.input.unwrap_or(auto) };
+        let has_input = |run: &Run| {
+            run.input == Some(input) || (run.input == Some(Input::Earlier) && settings.input.is_none())
+        };
         let has_setting = |run: &&Run| {
-            (&run.solver, &run.version, &run.arguments) == (&solver.name, &solver.version, &arguments)
-                && (run.rlimit, run.cpu_limit) == (settings.rlimit, settings.cpu_timeout)
-                && (run.input == Some(input)
-                    || (run.input == Some(Input::Earlier) && settings.input.is_none()))
-                && !run.outdated
+            run.mode == settings.mode && has_setting(run, solver, settings) && has_input(run) && !run.outdated
         };
         let runs: Vec<&Run> = runs.iter().filter(has_setting).collect();
         // A run on the text of today replaces the runs that need a refresh, so these cannot count beside it.
@@ -32,11 +32,21 @@ impl Past {
     }
 }
 
+/// Whether `run` is of this version of `solver`, under the limits that are part of a run's identity.
+pub(crate) fn has_setting(run: &Run, solver: &Solver, settings: &Settings) -> bool {
+    (&run.solver, &run.version) == (&solver.name, &solver.version)
+        && (run.rlimit, run.cpu_limit, run.query_limit)
+            == (settings.rlimit, settings.cpu_timeout, settings.query_limit())
+        && run.arguments == solver.arguments_text()
+}
+
 /// Whether `run` would have ended the same under the limits of `settings`.
 fn fits_limits(run: &Run, settings: &Settings) -> bool {
     let defaults = settings.full_limits.then(|| settings.limits());
     match run.result {
         _ if run.starved || Some(run.started) < settings.rerun_before => false,
+        _ if run.mode == Mode::Separate => true,
+        _ if run.mode == Mode::Incremental && settings.check_models && !run.checks_models => false,
         Answer::Timeout => run.time_limit >= settings.timeout.or(defaults.map(|limits| limits.seconds)),
         Answer::Memout => {
             run.memory_limit >= settings.memory.or(defaults.map(|own| own.memory_mib)).map(i64::from)

@@ -27,7 +27,31 @@ pub struct Problem {
     /// Up to the `check-sat`.
     pub(crate) text: Vec<u8>,
     /// Some solvers take the text only in their incremental mode.
-    pub changes_scope: bool,
+    pub(crate) changes_scope: bool,
+}
+
+/// A whole script, as a solver gets it query by query.
+pub struct Script {
+    /// It is read from `text`, so it has the names that the solver knows.
+    pub formula: Formula,
+    pub input: Input,
+    pub text: Vec<u8>,
+}
+
+impl Script {
+    /// As [`Problem::of`], but with all queries.
+    pub fn of(content: &[u8], dialect: Dialect, input: Option<Input>) -> Result<Script, String> {
+        let formula = smtlib::read(content, dialect).map_err(|cause| cause.to_string())?;
+        if input.unwrap_or_else(|| auto_input(&formula, dialect)) == Input::Original {
+            return Ok(Script { formula, input: Input::Original, text: content.into() });
+        }
+        let text =
+            Printer::new(&formula).problem().map_err(|cause| format!("it cannot be printed: {cause}"))?;
+        Ok(Script {
+            input: Input::Printed,
+            ..Script::of(text.as_bytes(), Dialect::Standard, Some(Input::Original))?
+        })
+    }
 }
 
 /// The text that `--input auto` chooses for `formula`.
@@ -52,7 +76,8 @@ impl Problem {
         Ok(Problem { first_query, input: Input::Original, text: piece.text, changes_scope })
     }
 
-    fn printed(first_query: Formula) -> Result<Problem, String> {
+    /// `first_query` has no scopes.
+    pub fn printed(first_query: Formula) -> Result<Problem, String> {
         let text =
             Printer::new(&first_query).problem().map_err(|cause| format!("it cannot be printed: {cause}"))?;
         let text = [ASK_FOR_MODELS, &text].concat().into();
@@ -60,7 +85,7 @@ impl Problem {
     }
 
     /// All that a solver reads.
-    pub fn script(&self) -> Vec<u8> {
+    pub(crate) fn script(&self) -> Vec<u8> {
         [&self.text[..], b"(get-model)\n"].concat()
     }
 

@@ -37,7 +37,7 @@ pub(crate) struct Limits {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum End {
     Exited(ExitStatus),
-    /// It printed the marker and waits for more.
+    /// It has printed what was waited for, and waits for more.
     Replied,
     Timeout,
     CpuTimeout,
@@ -100,6 +100,8 @@ impl Launcher {
             pid: child.id(),
             pipes: pipes.map(|pipe| pipe.map(File::from)),
             started: Some(started),
+            sampled: started,
+            measures_each: true,
             cpu_before: 0.0,
             alive: true,
         })
@@ -147,36 +149,42 @@ pub(crate) struct Process {
     pipes: [Option<File>; 3],
     /// Until the first exchange, whose time includes the start.
     started: Option<Instant>,
+    /// When its memory was last measured.
+    sampled: Instant,
+    /// Its memory is measured in each exchange, however short. That takes longer than a quick query.
+    pub(crate) measures_each: bool,
     cpu_before: f64,
     alive: bool,
 }
 
 impl Process {
-    /// Sends `input` and reads until the output ends with the line `marker`. Without a marker, closes the
-    /// input and reads until the process exits.
+    /// Sends `input` and reads until the output `is_complete`. Without that test, closes the input and reads until
+    /// the process exits.
     pub(crate) fn exchange(
         &mut self,
         mut input: &[u8],
-        marker: Option<&str>,
+        is_complete: Option<fn(&[u8]) -> bool>,
         limits: Limits,
         progress: &Progress,
     ) -> Result<Reply> {
+        let is_first = self.started.is_some();
         let started = self.started.take().unwrap_or_else(Instant::now);
         let (limit, max_memory) =
             (Duration::from_secs_f64(limits.seconds), u64::from(limits.memory_mib) << 20);
         let max_cpu = limits.cpu_seconds.map_or(f64::INFINITY, |seconds| self.cpu_before + seconds);
         let mut outputs = [Vec::new(), Vec::new()];
-        let (mut used, mut sampled, mut has_spoken) = (Usage::default(), started, false);
+        let (mut used, mut has_spoken) =
+            (Usage { memory: 0, cpu_seconds: self.cpu_before }, !is_first && !self.measures_each);
         let stopped = loop {
-            self.send(&mut input, marker.is_none());
+            self.send(&mut input, is_complete.is_none());
             let exited = self.has_exited();
             self.receive(&mut outputs);
             // The first output is the last good moment to measure a short run.
-            if !exited && (sampled.elapsed() >= TICK || (!has_spoken && !outputs[0].is_empty())) {
+            if !exited && (self.sampled.elapsed() >= TICK || (!has_spoken && !outputs[0].is_empty())) {
                 used = used.max(Usage::of_tree(self.pid));
-                (sampled, has_spoken) = (Instant::now(), !outputs[0].is_empty());
+                self.sampled = Instant::now();
+                has_spoken |= !outputs[0].is_empty();
             }
-            let said = outputs[0].strip_suffix(b"\n").map(|line| line.strip_suffix(b"\"").unwrap_or(line));
             if outputs[0].len() + outputs[1].len() > MAX_OUTPUT {
                 break Some(End::Flood);
             } else if used.memory > max_memory {
@@ -187,7 +195,7 @@ impl Process {
                 break Some(End::Timeout);
             } else if exited {
                 break None;
-            } else if marker.zip(said).is_some_and(|(marker, said)| said.ends_with(marker.as_bytes())) {
+            } else if is_complete.is_some_and(|is_complete| is_complete(&outputs[0])) {
                 break Some(End::Replied);
             }
             progress.go_on()?;

@@ -11,7 +11,7 @@ use smtlib::{Model, ModelCheck};
 use crate::answer::answer_of;
 use crate::pauses::Pauses;
 use crate::process::{End, Launcher, Process, Reply};
-use crate::{Problem, Result, Settings, Solver};
+use crate::{Problem, Result, Script, Settings, Solver};
 
 /// So many bytes are kept of the end of each output.
 const TAIL: usize = 4096;
@@ -20,10 +20,10 @@ const TAIL: usize = 4096;
 const MOST_REUSES: usize = 200;
 const MOST_REUSED_BYTES: usize = 256 << 10;
 
-pub(crate) const MARKER: &str = "smtquery-end-of-reply";
+const MARKER: &str = "smtquery-end-of-reply";
 
 /// A run that reaches its wall limit with less than this share of it in CPU time is starved.
-const FAIR_CPU_SHARE: f64 = 0.6;
+const FAIR_CPU_SHARE: f64 = 0.5;
 
 /// A run is done again if we were paused for more than this share of it, and at most this often.
 const HARMLESS_PAUSE_SHARE: f64 = 0.02;
@@ -50,6 +50,11 @@ impl<'a> SingleRuns<'a> {
     /// Runs `solver` in a new process. The run is not stored.
     pub fn run(&self, solver: &Solver, problem: &Problem, settings: &Settings) -> Result<Run> {
         Runner::new(self, &Settings { reuse: false, ..settings.clone() }).run(solver, problem)
+    }
+
+    /// Feeds `script` to a new process of `solver`, query by query. The run is not stored.
+    pub fn run_incrementally(&self, solver: &Solver, script: &Script, settings: &Settings) -> Result<Run> {
+        Runner::new(self, settings).run_incrementally(solver, script)
     }
 
     /// Does `work` until no pause has spoilt its times.
@@ -112,6 +117,23 @@ impl<'a> Runner<'a> {
         Ok(run)
     }
 
+    /// A run with only its settings.
+    pub(crate) fn blank(&self, solver: &Solver) -> Run {
+        let limits = self.settings.limits();
+        Run {
+            run: format!("{:016x}", rand::random::<u64>()),
+            solver: solver.name.clone(),
+            version: solver.version.clone(),
+            arguments: solver.arguments_text(),
+            rlimit: self.settings.rlimit,
+            time_limit: Some(limits.seconds),
+            cpu_limit: limits.cpu_seconds,
+            memory_limit: Some(limits.memory_mib.into()),
+            host: Some(gethostname::gethostname().to_string_lossy().into()),
+            ..Run::default()
+        }
+    }
+
     /// A run with the settings, the measurements and the output. `stdout` is the part of it that is worth keeping.
     pub(crate) fn record(&self, solver: &Solver, reply: &Reply, result: Answer, stdout: &[u8]) -> Run {
         let limits = self.settings.limits();
@@ -125,15 +147,6 @@ impl<'a> Runner<'a> {
         output.retain(|part| !part.is_empty());
         let seconds = reply.seconds.min(limits.seconds);
         Run {
-            run: format!("{:016x}", rand::random::<u64>()),
-            solver: solver.name.clone(),
-            version: solver.version.clone(),
-            arguments: solver.arguments_text(),
-            rlimit: self.settings.rlimit,
-            time_limit: Some(limits.seconds),
-            cpu_limit: limits.cpu_seconds,
-            memory_limit: Some(limits.memory_mib.into()),
-            host: Some(gethostname::gethostname().to_string_lossy().into()),
             result,
             seconds: Some(seconds),
             cpu_seconds: reply.cpu_seconds,
@@ -143,7 +156,7 @@ impl<'a> Runner<'a> {
             signal: reply.signal().map(i64::from),
             output: Some(output.join("\n")),
             stats: statistics(solver, reply),
-            ..Run::default()
+            ..self.blank(solver)
         }
     }
 
@@ -156,8 +169,13 @@ impl<'a> Runner<'a> {
             return Ok(reply);
         }
         let arguments = solver.all_arguments(settings.rlimit, problem.changes_scope);
-        let reply =
-            launcher.run(&solver.binary, &arguments, &problem.script(), settings.limits(), progress)?;
+        let reply = launcher.run(
+            &solver.binary,
+            &arguments,
+            &solver.readable(problem.script()),
+            settings.limits(),
+            progress,
+        )?;
         self.wait_if_terminated(&reply).map(|()| reply)
     }
 
@@ -185,10 +203,18 @@ impl<'a> Runner<'a> {
             None => (self.shared.launcher.start(&solver.binary, &solver.all_arguments(None, false))?, 0),
         };
         let reset = if uses > 0 { "(reset)\n" } else { "" };
-        let script =
-            [reset.as_bytes(), &problem.script(), format!("(echo \"{MARKER}\")\n").as_bytes()].concat();
-        let mut reply =
-            process.exchange(&script, Some(MARKER), self.settings.limits(), self.shared.progress)?;
+        let script = [
+            reset.as_bytes(),
+            &solver.readable(problem.script()),
+            format!("(echo \"{MARKER}\")\n").as_bytes(),
+        ]
+        .concat();
+        let mut reply = process.exchange(
+            &script,
+            Some(ends_with_marker),
+            self.settings.limits(),
+            self.shared.progress,
+        )?;
         match (answer_of(&reply).0, reply.end) {
             (Answer::Sat | Answer::Unsat | Answer::Unknown, End::Replied) => {
                 reply.stdout.truncate(memchr::memrchr(b'\n', reply.stdout.trim_ascii_end()).unwrap_or(0));
@@ -225,7 +251,7 @@ impl<'a> Runner<'a> {
             let reply = launcher.run(
                 &verifier.binary,
                 &arguments,
-                script.as_bytes(),
+                &verifier.readable(script.clone().into()),
                 self.settings.limits(),
                 progress,
             )?;
@@ -238,6 +264,12 @@ impl<'a> Runner<'a> {
         }
         Ok(Checked::Undecided(format!("{why}, and no second solver could tell")))
     }
+}
+
+/// Some solvers echo a string with its quotes.
+fn ends_with_marker(output: &[u8]) -> bool {
+    let line = output.strip_suffix(b"\n").unwrap_or_default();
+    line.strip_suffix(b"\"").unwrap_or(line).ends_with(MARKER.as_bytes())
 }
 
 fn tail(output: &[u8]) -> String {

@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 
 use progress::Progress;
-use results::Input;
+use results::{Input, Mode};
 use search::Allowance;
 use serde::{Deserialize, Serialize};
 
@@ -30,6 +30,11 @@ pub struct Settings {
     /// Each run is pinned to this many cores of its own.
     pub cores: Option<NonZeroUsize>,
     pub reuse: bool,
+    pub mode: Mode,
+    /// In seconds of wall time, for one query of a run that is not plain.
+    pub query_timeout: Option<f64>,
+    /// An incremental run asks for the model of each sat answer. Other runs always do.
+    pub check_models: bool,
     /// Runs that started before this time, in seconds since 1970, are done again.
     pub rerun_before: Option<f64>,
     /// Runs of an earlier release are done again if their text would now differ in logic or attributes.
@@ -51,6 +56,15 @@ impl Settings {
             // With `cores`, the cores of the machine decide how many runs fit.
             jobs: self.jobs.or(config.scheduler.cores.filter(|_| self.cores.is_none())),
             ..self.clone()
+        }
+    }
+
+    /// The limit on one query, as `runs.query_limit` has it. A query that is solved alone always has one.
+    pub fn query_limit(&self) -> Option<f64> {
+        match self.mode {
+            Mode::Plain => None,
+            Mode::Incremental => self.query_timeout,
+            Mode::Separate | Mode::Checkpoint => self.query_timeout.or(Some(self.limits().seconds)),
         }
     }
 

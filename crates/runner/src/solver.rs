@@ -61,6 +61,19 @@ impl Solver {
             .collect()
     }
 
+    /// `script` as this solver can read it from a pipe. cvc5 1.0.3 and CVC4 fail there on a token that spans lines.
+    pub(crate) fn readable(&self, script: Vec<u8>) -> Vec<u8> {
+        match self.reported.make {
+            Make::Cvc4 | Make::Cvc5 => smtlib::script::with_tokens_on_one_line(script),
+            _ => script,
+        }
+    }
+
+    /// Whether it can be fed a script query by query.
+    pub(crate) fn can_converse(&self) -> bool {
+        self.built_in.is_none() && !self.arguments.iter().any(|argument| argument.contains("{file}"))
+    }
+
     /// The shell command that runs it on `file`.
     pub fn command_line(&self, file: &str, settings: &Settings, is_incremental: bool) -> String {
         if self.built_in.is_some() {

@@ -84,6 +84,24 @@ pub fn tokens(text: &[u8]) -> Option<Vec<&[u8]>> {
     Some(tokens)
 }
 
+/// `text` with spaces for the line ends in quoted symbols and in the values of `set-info`. The problem stays the same.
+pub fn with_tokens_on_one_line(mut text: Vec<u8>) -> Vec<u8> {
+    let (mut lexer, mut is_info, mut spans) = (Lexer::new(&text), false, Vec::new());
+    while let Ok(token) = lexer.next()
+        && token != Token::End
+    {
+        let written = &text[lexer.start..lexer.position];
+        is_info = written == b"set-info" || (is_info && written != b")");
+        if is_info || written.starts_with(b"|") {
+            spans.push(lexer.start..lexer.position);
+        }
+    }
+    for span in spans {
+        text[span].iter_mut().filter(|byte| matches!(byte, b'\n' | b'\r')).for_each(|byte| *byte = b' ');
+    }
+    text
+}
+
 /// The text that leads a solver from one query to the next, that query included.
 pub struct Piece {
     pub text: Vec<u8>,

@@ -61,7 +61,9 @@ pub fn run(
     scheduler::array_size()?;
     let mut submitted = HashSet::default();
     for folder in CampaignFolder::all(store.folder())? {
-        submitted.extend(folder.runs()?.into_iter().map(|(formula, solver, _)| (formula, solver)));
+        if folder.submission()?.settings.mode == campaign.settings.mode {
+            submitted.extend(folder.runs()?.into_iter().map(|(formula, solver, _)| (formula, solver)));
+        }
     }
     let is_new = |(formula, solver, _): &MissingRun| !submitted.contains(&(*formula, solver.clone()));
     let runs: Vec<MissingRun> = campaign.missing().filter(is_new).collect();

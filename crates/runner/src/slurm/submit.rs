@@ -1,5 +1,6 @@
 //! Packs runs into tasks, and submits those as job arrays.
 
+use results::Mode;
 use std::process::Command;
 
 use files::replace_file;
@@ -29,7 +30,10 @@ fn runs_per_task(runs: usize, limit: f64) -> usize {
 /// Our own wishes stand in the script, where the user's options on the command line override them.
 fn script(submission: &Submission, pack: usize) -> Result<String> {
     let limits = submission.settings.limits();
+    // The time for separate queries and for checks has no bound here, so the partition's own limit holds.
     let minutes = (pack as f64 * (limits.seconds + 1.0) / 60.0).ceil() + 2.0;
+    let is_open_ended = submission.settings.mode == Mode::Separate || submission.settings.check_models;
+    let time = if is_open_ended { String::new() } else { format!("#SBATCH --time={minutes}\n") };
     let memory = u64::from(limits.memory_mib) + WORKER_MEMORY;
     let is_stated = submission.cluster.options.iter().any(|option| option.starts_with("--mem"));
     let memory = if is_stated || scheduler::node_memory()? < memory {
@@ -42,7 +46,7 @@ fn script(submission: &Submission, pack: usize) -> Result<String> {
         .cores
         .map(|cores| format!("#SBATCH --cpus-per-task={cores}\n"))
         .unwrap_or_default();
-    Ok(format!("#!/bin/sh\n#SBATCH --ntasks=1\n#SBATCH --time={minutes}\n{memory}{cores}exec \"$@\"\n"))
+    Ok(format!("#!/bin/sh\n#SBATCH --ntasks=1\n{time}{memory}{cores}exec \"$@\"\n"))
 }
 
 pub(super) fn submit(

@@ -91,6 +91,11 @@ impl Timeline<'_> {
         terms
     }
 
+    /// The terms of the query at `index`. A script without a query counts as asking at its end.
+    pub fn terms_at(&self, index: usize) -> Vec<NodeId> {
+        self.queries.get(index).map_or_else(|| self.always_asserted(), |query| self.terms(query))
+    }
+
     /// The terms that are asserted at every query. A script without one counts as asking at its end.
     pub fn always_asserted(&self) -> Vec<NodeId> {
         if self.queries.is_empty() {

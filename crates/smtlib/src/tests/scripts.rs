@@ -55,3 +55,10 @@ fn the_first_release_read_some_files_as_other_problems() {
         assert_eq!(first_release::read_the_same(script.as_bytes(), dialect, &now), is_same, "{script}");
     }
 }
+
+#[test]
+fn tokens_that_span_lines_are_put_on_one_unless_that_changes_a_value() {
+    let text = "(set-info :source |a\nb|)\n(set-info :note \"c\nd\") ; |e\n(assert (= |f\ng| \"h\ni\"))";
+    let expected = "(set-info :source |a b|)\n(set-info :note \"c d\") ; |e\n(assert (= |f g| \"h\ni\"))";
+    assert_eq!(crate::script::with_tokens_on_one_line(text.into()), expected.as_bytes());
+}
