@@ -163,6 +163,24 @@ def results(setup: Setup) -> None:
     row("`selector train`", training.wall, "scikit-learn", scikit.wall, 2)
 
 
+def growing_script(queries: int) -> str:
+    """Each query is quick, and sees all the bounds before it."""
+    step = "(assert (> n {0}))\n(push 1)\n(assert (< n {0}))\n(check-sat)\n(pop 1)\n"
+    return "(set-logic QF_LIA)\n(declare-const n Int)\n" + "".join(map(step.format, range(queries)))
+
+
+def incremental(setup: Setup) -> None:
+    for queries in 5_000, 10_000, 100_000:
+        Path(f"script{queries}.smt2").write_text(growing_script(queries))
+    large, small = medians([fresh_ingest(f"script{queries}.smt2", "script") for queries in (100_000, 10_000)], 3)
+    row("100,000 queries: ingest", large.wall, "10,000", small.wall, 12)
+    row("100,000 queries: ingest, memory", large.mebibytes, "10,000", small.mebibytes, 12, "MiB")
+    output("smtquery", "--db", "quick", "ingest", "script5000.smt2")
+    solve = ["smtquery", "--db", "quick", "solve", "--solvers", "Z3", "--incremental", "--rerun", "--timeout", "600"]
+    ours, alone = medians([solve, ["z3", "script5000.smt2"]], setup.rounds)
+    row("`--incremental`, 5,000 queries", ours.wall, "1.3 × z3 on the file + 50 µs each", 1.3 * alone.wall + 0.25, 1)
+
+
 def scale(setup: Setup) -> None:
     """Each tenth starts with a comment of its own, so that no two share a formula."""
     for file in output(*shell(INSTANCES)).splitlines():
@@ -182,7 +200,7 @@ def scale(setup: Setup) -> None:
 
 
 GROUPS: dict[str, Callable[[Setup], None]] = {
-    group.__name__: group for group in (ingest, queries, export, solving, results, scale)
+    group.__name__: group for group in (ingest, queries, export, solving, results, incremental, scale)
 }
 
 

@@ -70,7 +70,7 @@ impl<'a> Execution<'a> {
             let instances = scratch.snapshot.manifest.segments(Table::Instances);
             snapshot.manifest.tables.insert(Table::Instances, instances.into());
         }
-        self.solvers.snapshot = snapshot.clone();
+        self.solvers.move_to(snapshot.clone());
         self.engine = Engine::new(snapshot, self.extensions.clone())?;
         Ok(())
     }

@@ -55,13 +55,22 @@ impl Database {
         options.timeout.map(check_time_limit).transpose()?;
         self.respond(|database| {
             let (mut transaction, progress) = (database.begin()?, &database.progress);
-            let batches = transaction.snapshot.read(Table::Instances, &["name", "formula", "logic"])?;
+            let batches = transaction
+                .snapshot
+                .read(Table::Instances, &["name", "formula", "logic", "needed_logic", "logic_fits"])?;
             let mut instances = Vec::new();
             for batch in &batches {
                 let (name, formula, logic) =
                     (batch.texts("name"), batch.ints("formula"), batch.texts("logic"));
+                let (needed_logic, logic_fits) = (batch.texts("needed_logic"), batch.bools("logic_fits"));
+                let corrected = |row| needed_logic(row).filter(|_| logic_fits(row) == Some(false));
                 let instance = |row| {
-                    Some(Instance { name: name(row)?, logic: logic(row), formula: FormulaId(formula(row)?) })
+                    Some(Instance {
+                        name: name(row)?,
+                        logic: logic(row),
+                        corrected_logic: corrected(row),
+                        formula: FormulaId(formula(row)?),
+                    })
                 };
                 instances.extend((0..batch.num_rows()).filter_map(instance));
             }

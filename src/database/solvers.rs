@@ -1,7 +1,7 @@
 //! The solvers of one query: what each name means, and which of them may be started.
 
 use results::Mode;
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeMap;
 
 use progress::unknown;
@@ -17,7 +17,9 @@ pub(super) struct QuerySolvers<'a> {
     /// With what `conf.yml` adds.
     pub(super) settings: Settings,
     pub(super) definitions: Definitions<'a>,
-    pub(super) snapshot: Snapshot,
+    snapshot: Snapshot,
+    /// Each solver and version that has runs in `snapshot`.
+    versions: OnceCell<Vec<(String, String)>>,
     /// The solvers that have been named and may be started.
     installed: RefCell<BTreeMap<String, Solver>>,
 }
@@ -34,8 +36,21 @@ impl<'a> QuerySolvers<'a> {
             settings,
             definitions: database.definitions(),
             snapshot,
+            versions: OnceCell::new(),
             installed: RefCell::default(),
         })
+    }
+
+    pub(super) fn move_to(&mut self, snapshot: Snapshot) {
+        (self.snapshot, self.versions) = (snapshot, OnceCell::new());
+    }
+
+    fn versions(&self) -> Result<&[(String, String)]> {
+        if let Some(versions) = self.versions.get() {
+            return Ok(versions);
+        }
+        let versions = self.snapshot.solver_versions()?.into_keys().collect();
+        Ok(self.versions.get_or_init(|| versions))
     }
 
     /// The distinct programs behind those of `named` that may be started.
@@ -89,9 +104,7 @@ impl<'a> QuerySolvers<'a> {
         }
         let known = self.installed.borrow().get(defined).cloned();
         match known.map_or_else(|| self.definitions.solver(defined), Ok) {
-            Err(runner::Error::Program(why))
-                if self.snapshot.solver_versions()?.keys().any(|(own, _)| own == defined) =>
-            {
+            Err(runner::Error::Program(why)) if self.versions()?.iter().any(|(own, _)| own == defined) => {
                 Err(Error::Program(format!("{why}; --no-solve uses its stored results")))
             }
             solver => Ok(self.runnable(solver?)),
@@ -100,15 +113,17 @@ impl<'a> QuerySolvers<'a> {
 
     /// The store may have the runs of `Z3` as `z3`, from a `conf.yml` that is not at hand.
     fn stored_spelling(&self, defined: &str) -> Result<String> {
-        let mut spellings =
-            self.snapshot.solver_versions()?.into_keys().map(|(solver, _)| solver).collect::<Vec<_>>();
-        spellings.retain(|solver| solver.eq_ignore_ascii_case(defined));
-        Ok(spellings.into_iter().max_by_key(|solver| solver == defined).unwrap_or_else(|| defined.into()))
+        let spellings = self
+            .versions()?
+            .iter()
+            .map(|(solver, _)| solver)
+            .filter(|solver| solver.eq_ignore_ascii_case(defined));
+        Ok(spellings.max_by_key(|solver| *solver == defined).map_or(defined, String::as_str).into())
     }
 
     /// A solver that only the store knows: an imported one, one that is no longer defined, or `NAME@VERSION`.
     pub(super) fn only_stored(&self, name: &str) -> Result<NamedSolver> {
-        let known: Vec<(String, String)> = self.snapshot.solver_versions()?.into_keys().collect();
+        let known = self.versions()?;
         if let Some((solver, _)) = known.iter().find(|(solver, _)| solver.eq_ignore_ascii_case(name)) {
             return Ok(self.stored(solver));
         }

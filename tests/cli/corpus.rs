@@ -147,9 +147,9 @@ fn published_results_give_the_published_scores() {
     assert_eq!(["cvc5", "z3", "ostrich", "z3-noodler"].map(par2), ["33451", "36425", "43495", "7151"]);
 
     sandbox.shell(&format!("smtquery import '{}'/* --origin log --timeout 120", shared("results/logs"))).ok();
-    let differing = "SELECT count(*) > 1600, count(*) FILTER (WHERE a.result <> b.result) FROM results a JOIN results b USING (name) \
+    let differing = "SELECT count(*), count(*) FILTER (WHERE a.result <> b.result) FROM results a JOIN results b USING (name) \
                      WHERE a.solver LIKE '%@log' AND b.solver = split_part(a.solver, '-', 1) || '@published'";
-    assert_eq!(sandbox.sql(differing), "true,0");
+    assert_eq!(sandbox.sql(differing), "1618,0");
 }
 
 #[test]
@@ -226,7 +226,9 @@ fn written_instances_have_the_same_facts_and_both_solvers_read_them() {
             "while read -r f; do grep -v '^(check-sat' \"$f\"; echo '(reset)'; done < paths.txt > all.smt2",
         )
         .ok();
-    assert_eq!(sandbox.shell("z3 all.smt2; cvc5 --incremental --strings-exp all.smt2").ok(), "");
+    // z3 says `unsupported` to a logic that it does not know, such as SLIA, and goes on rightly.
+    let complaints = sandbox.shell("z3 all.smt2; cvc5 --incremental --strings-exp all.smt2").ok();
+    assert_eq!(complaints.replace("unsupported\n", ""), "");
 }
 
 #[test]

@@ -28,8 +28,11 @@ fn the_verdicts_on_the_samples_are_their_status_and_are_found_once() {
         "32"
     );
     // On a busy machine a timeout may be starved, and only that is done again.
-sandbox.ok(&query);
-assert_eq!(sandbox.sql("SELECT count(*) FROM runs WHERE repetition > 1"), sandbox.sql("SELECT count(*) FROM runs WHERE repetition = 1 AND starved"));
+    sandbox.ok(&query);
+    assert_eq!(
+        sandbox.sql("SELECT count(*) FROM runs WHERE repetition > 1"),
+        sandbox.sql("SELECT count(*) FROM runs WHERE repetition = 1 AND starved")
+    );
 }
 
 #[test]

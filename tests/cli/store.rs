@@ -70,9 +70,10 @@ fn a_store_of_format_2_opens_whole_and_takes_more() {
         let runs = "SELECT solver, input, cpu_limit, count(*) FROM runs WHERE mode = 'plain' AND NOT outdated GROUP BY 1, 2, 3 ORDER BY 1, 2";
         assert_eq!(
             sandbox.sql(runs),
-            "CVC5,earlier,,34\nZ3,original,5.0,8\nZ3,printed,5.0,2\nmine@paper,,,1");
-let queries = "SELECT mode, result FROM query_results WHERE correct ORDER BY mode, query";
-assert_eq!(sandbox.sql(queries), "incremental,unsat\nincremental,sat\nseparate,unsat\nseparate,sat");
+            "CVC5,earlier,,34\nZ3,original,5.0,8\nZ3,printed,5.0,2\nmine@paper,,,1"
+        );
+        let queries = "SELECT mode, result FROM query_results WHERE correct ORDER BY mode, query";
+        assert_eq!(sandbox.sql(queries), "incremental,unsat\nincremental,sat\nseparate,unsat\nseparate,sat");
         assert_eq!(
             sandbox.sql("SELECT verdict, basis FROM verdicts WHERE name LIKE '%clash%'"),
             "unsat,reference"

@@ -82,44 +82,16 @@ impl<'a> Outcome<'a> {
         self.par2 = self.time_limit.map(|limit| par2(solved_in, limit)).or(solved_in);
     }
 
-    /// The outcome of the same setting on one query, to which its runs gave `answers`.
+    /// What this setting did on one query, to which its runs gave `answers`. It has only what judging needs.
     pub(crate) fn on_query(&self, answers: &mut [&QueryRun]) -> Outcome<'a> {
         answers.sort_by(|a, b| {
             b.result.is_decided().cmp(&a.result.is_decided()).then(a.seconds.total_cmp(&b.seconds))
         });
         let (median, upper) = (answers[(answers.len() - 1) / 2], answers[answers.len() / 2]);
-        let &Outcome {
-            formula,
-            solver,
-            version,
-            arguments,
-            rlimit,
-            cpu_limit,
-            query_limit,
-            input,
-            mode,
-            is_auto,
-            is_current,
-            ..
-        } = self;
         let seconds = Some(median.seconds.midpoint(upper.seconds));
         let said =
             what_was_said(answers.iter().map(|answer| (answer.result, answer.model_check)), median.result);
-        Outcome {
-            formula,
-            solver,
-            version,
-            arguments,
-            rlimit,
-            cpu_limit,
-            query_limit,
-            input,
-            mode,
-            is_auto,
-            is_current,
-            seconds,
-            ..said
-        }
+        Outcome { solver: self.solver, is_current: self.is_current, seconds, ..said }
     }
 }
 

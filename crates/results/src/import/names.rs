@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::Row;
 use crate::FormulaId;
@@ -13,6 +13,9 @@ pub struct Instance<'a> {
     pub name: &'a str,
     /// The logic that the file states.
     pub logic: Option<&'a str>,
+    /// The logic that it needs, if the stated one is too narrow. SMT-LIB keeps a corrected copy of its whole
+    /// track in the folder of that logic.
+    pub corrected_logic: Option<&'a str>,
     pub formula: FormulaId,
 }
 
@@ -79,13 +82,26 @@ struct Index<'a> {
     instances: &'a [Instance<'a>],
     by_name: HashMap<&'a str, usize>,
     by_suffix: HashMap<Vec<&'a str>, Vec<usize>>,
+    /// Each track with a logic that some of its files need in place of their own.
+    corrected: HashSet<(&'a str, &'a str)>,
+}
+
+/// The set and the track in the name of an instance.
+fn track_of(name: &str) -> &str {
+    name.rsplit_once(':').map_or(name, |(track, _)| track)
 }
 
 impl<'a> Index<'a> {
     fn of(instances: &'a [Instance<'a>]) -> Self {
-        let mut index = Index { instances, by_name: HashMap::default(), by_suffix: HashMap::default() };
+        let mut index = Index {
+            instances,
+            by_name: HashMap::default(),
+            by_suffix: HashMap::default(),
+            corrected: HashSet::default(),
+        };
         for (position, instance) in instances.iter().enumerate() {
             index.by_name.insert(instance.name, position);
+            index.corrected.extend(instance.corrected_logic.map(|logic| (track_of(instance.name), logic)));
             let parts = parts(instance.name);
             for length in 1..=parts.len() {
                 index.by_suffix.entry(parts[..length].to_vec()).or_default().push(position);
@@ -110,9 +126,17 @@ impl<'a> Index<'a> {
         let (found, shared) = exact.or_else(longest).ok_or(Mismatch::Unmatched)?;
 
         // A folder that our own path has too states nothing against our file.
-        let logic = logic.or_else(|| parts.iter().skip(shared).copied().find(|folder| is_logic(folder)));
+        let folder = parts.iter().skip(shared).copied().find(|folder| is_logic(folder));
         let has_logic = |instance: &&usize| {
-            logic.zip(self.instances[**instance].logic).is_none_or(|(theirs, ours)| theirs == ours)
+            let Instance { name, logic: stated, .. } = self.instances[**instance];
+            match (logic, folder) {
+                _ if stated.is_none() => true,
+                (Some(_), _) => logic == stated,
+                (None, Some(folder)) => {
+                    Some(folder) == stated || self.corrected.contains(&(track_of(name), folder))
+                }
+                (None, None) => true,
+            }
         };
         let mut fitting = found.iter().filter(has_logic);
         match (fitting.next(), fitting.next()) {
@@ -174,8 +198,12 @@ mod tests {
     fn matched(paths: &[&str], by_file_name: bool) -> Vec<Result<usize, Mismatch>> {
         let ours =
             [("s:t:a.smt2", "QF_S"), ("s:t:b.smt2", "QF_S"), ("u:v:c.smt2", "QF_BV"), ("u:w:c.smt2", "QF_S")];
-        let instances =
-            ours.map(|(name, logic)| Instance { name, logic: Some(logic), formula: FormulaId(0) });
+        let instances = ours.map(|(name, logic)| Instance {
+            name,
+            logic: Some(logic),
+            corrected_logic: name.ends_with("b.smt2").then_some("QF_SLIA"),
+            formula: FormulaId(0),
+        });
         let rows: Vec<Row> =
             paths.iter().map(|path| Row::new(path, "z3", Answer::Sat, "1", false).unwrap()).collect();
         match_rows(&rows, &instances, |folder| folder.starts_with("QF_"), by_file_name)
@@ -193,6 +221,10 @@ mod tests {
     #[test]
     fn a_path_never_matches_a_file_of_another_logic() {
         assert_eq!(matched(&["QF_BV/t/a.smt2", "QF_S/t/b.smt2"], true), [Err(Mismatch::OtherLogic), Ok(1)]);
+        assert_eq!(
+            matched(&["QF_SLIA/w/c.smt2", "QF_SLIA/t/a.smt2"], true),
+            [Err(Mismatch::OtherLogic), Ok(0)]
+        );
         assert_eq!(matched(&["QF_BV/c.smt2", "c.smt2"], true), [Ok(2), Err(Mismatch::Ambiguous)]);
     }
 }
