@@ -24,13 +24,17 @@ fn the_headers_and_queries_of_the_library_are_the_expected_ones_and_its_printing
     let ran = sandbox.run(&["ingest", &shared("corpus/smt-lib-benchmarks.tar.zst")]);
     assert_eq!(ran.err, "");
     assert_has(&ran.ok(), "22248 added");
-    let queries = "SELECT name, query, q.status, q.assertions FROM instances JOIN queries q USING (formula) ORDER BY 1, 2";
+    let queries = "SELECT name, query, q.status, q.assertions FROM instances JOIN queries q USING (formula)";
     for (expected, sql) in [
-        ("library-files", "SELECT name, logic, category, license, queries FROM instances ORDER BY 1"),
+        ("library-files", "SELECT name, logic, category, license, queries FROM instances"),
         ("library-queries", queries),
     ] {
         let expected = shared(&format!("expected/{expected}.csv.zst"));
-        sandbox.shell(&format!("smtquery sql --format csv '{sql}' | cmp - <(zstd -dc '{expected}')")).ok();
+        sandbox
+            .shell(&format!(
+                "smtquery sql --format csv '{sql}' | sort | cmp - <(zstd -dc '{expected}' | sort)"
+            ))
+            .ok();
     }
     sandbox.write(
         "names.txt",
