@@ -54,9 +54,7 @@ pub fn model(reply: &[u8]) {
 
 /// A result file is refused, or else each of its times is one.
 pub fn results(text: &str) {
-    let rows = [import::results(text).map(|results| results.rows), import::answers(text)]
-        .into_iter()
-        .flatten()
-        .flatten();
-    rows.filter_map(|row| row.seconds).for_each(|time| assert!(time.is_finite() && time >= 0.0));
+    let mut results = import::Results::default();
+_ = (results.read(text), results.read_answers(text));
+results.rows.iter().filter_map(|row| row.measured.seconds).for_each(|time| assert!(time.is_finite() && time >= 0.0));
 }

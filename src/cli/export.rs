@@ -1,3 +1,4 @@
+use super::options::Solving;
 use std::io::Write;
 use std::path::PathBuf;
 
@@ -6,7 +7,7 @@ use crate::{Database, ExportOptions, Format, Result};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
-    /// The name of a table, or an SQL query
+    /// The name of a table, or a query in SQL or QLANG
     #[arg(value_name = "TABLE|QUERY")]
     source: String,
     /// Its extension chooses the format: .parquet, .csv, .jsonl, .json or .arrow
@@ -18,11 +19,17 @@ pub(super) struct Arguments {
     /// In CSV, put a ' before any text that a spreadsheet would take for a formula
     #[arg(long)]
     spreadsheet: bool,
+    #[command(flatten)]
+    solving: Solving,
 }
 
 impl Arguments {
     pub(super) fn run(self, database: &Database, out: &mut dyn Write) -> Result<Done> {
-        let options = ExportOptions { force: self.force, spreadsheet: self.spreadsheet };
+        let options = ExportOptions {
+            force: self.force,
+            spreadsheet: self.spreadsheet,
+            solving: self.solving.options(),
+        };
         print(database.export(&self.source, &self.out, &options)?, Format::Table, out)
     }
 }

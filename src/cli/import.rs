@@ -7,10 +7,10 @@ use crate::{Database, Format, ImportOptions, Result};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
-    /// CSV with instance,solver,result,seconds, or pycobench's logs or wide CSV
+    /// CSV with instance,solver,result,seconds, or the files of SMT-COMP, StarExec, BenchExec or pycobench; compressed or in an archive too
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
-    /// The solvers become NAME@LABEL [default: the stem of the file]
+    /// The solvers become NAME@LABEL [default: the name of the file, without extensions]
     #[arg(long, value_name = "LABEL", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     origin: Option<String>,
     /// The time limit under which the results were measured
@@ -22,13 +22,17 @@ pub(super) struct Arguments {
     /// Let a path match on its file name alone, whatever the rest of its folder does
     #[arg(long)]
     by_file_name: bool,
+    /// Keep results whose files the store does not have, as instances without content
+    #[arg(long)]
+    keep_unmatched: bool,
 }
 
 impl Arguments {
     pub(super) fn run(self, database: &Database, out: &mut dyn Write) -> Result<Done> {
-        let Arguments { files, origin, timeout, answers, by_file_name } = self;
+        let Arguments { files, origin, timeout, answers, by_file_name, keep_unmatched } = self;
         print(
-            database.import(&files, &ImportOptions { origin, timeout, answers, by_file_name })?,
+            database
+                .import(&files, &ImportOptions { origin, timeout, answers, by_file_name, keep_unmatched })?,
             Format::Table,
             out,
         )

@@ -2,6 +2,7 @@
 //! chooses the exit status.
 
 mod check;
+mod diff;
 mod export;
 mod forget;
 mod import;
@@ -69,6 +70,8 @@ enum Command {
     Solve(solve::Arguments),
     /// Run one solver on one instance, and print its answer and model
     Smtsolver(smtsolver::Arguments),
+    /// Show what a new solver, version or origin gets wrong, loses, gains and slows down
+    Diff(diff::Arguments),
     /// Bring in results that were measured elsewhere, or known answers
     Import(import::Arguments),
     /// Remove the runs of some solvers
@@ -125,7 +128,7 @@ enum Done {
     Fully,
     /// Some files could not be read.
     Partly,
-    /// We stood in for a program, which had this exit status.
+    /// With this exit status, such as that of a program for which we stood in.
     As(u8),
 }
 
@@ -182,6 +185,7 @@ fn run(cli: Cli, out: &mut dyn Write) -> Result<Done> {
     match cli.command {
         Command::Verify { discard } => print(database.verify(discard)?, Format::Table, out),
         Command::Compact => print(database.compact()?, Format::Table, out),
+        Command::Diff(arguments) => arguments.run(&database, out),
         Command::Import(arguments) => arguments.run(&database, out),
         Command::Forget(arguments) => arguments.run(&database, out),
         Command::Export(arguments) => arguments.run(&database, out),

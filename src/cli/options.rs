@@ -8,6 +8,54 @@ pub(super) use runner::{mebibytes, seconds};
 
 use crate::{Dialect, InputChoice, Instances, Queries, SolverOptions};
 
+/// The value of one flag. The alias keeps clap from taking each name for a value.
+pub(super) type Names = Vec<String>;
+
+/// Names with commas between them. One that holds a comma stands in double quotes.
+pub(super) fn names(text: &str) -> Result<Names, csv::Error> {
+    let mut reader = csv::ReaderBuilder::new().has_headers(false).from_reader(text.as_bytes());
+    let record = reader.records().next().transpose()?;
+    Ok(record.map_or_else(|| vec![String::new()], |record| record.iter().map(String::from).collect()))
+}
+
+/// `WIDTHxHEIGHT` in pixels. A unit after the height holds for both.
+pub(super) fn picture_size(text: &str) -> Result<(f64, f64), &'static str> {
+    const UNITS: [(&str, f64); 5] =
+        [("px", 1.0), ("in", 96.0), ("cm", 96.0 / 2.54), ("mm", 9.6 / 2.54), ("pt", 96.0 / 72.0)];
+    let text = text.to_lowercase().replace('×', "x").replace(' ', "");
+    let (unit, pixels) = UNITS.into_iter().find(|(unit, _)| text.ends_with(unit)).unwrap_or(UNITS[0]);
+    let numbers = text.replace(unit, "");
+    let side = |number: &str| number.parse::<f64>().ok().map(|number| number * pixels);
+    let sides = numbers.split_once('x').and_then(|(width, height)| side(width).zip(side(height)));
+    sides.ok_or("write it as 800x600, or with one of the units in, cm, mm and pt, as in 12x8cm")
+}
+
+#[derive(Args)]
+pub(super) struct Slowness {
+    /// In a diff, slower means more than this many times as long [default: 2]
+    #[arg(long, value_name = "X")]
+    pub(super) factor: Option<f64>,
+    /// It also means more than this many seconds longer [default: 0.5]
+    #[arg(long, value_name = "SECONDS")]
+    pub(super) margin: Option<f64>,
+}
+
+/// The flags of a command that runs what a query lacks.
+#[derive(Args)]
+pub(super) struct Solving {
+    /// Start no solver: use the stored results, and say how many instances lack them
+    #[arg(long, conflicts_with_all = ["rerun", "repeat", "refresh"])]
+    no_solve: bool,
+    #[command(flatten)]
+    runs: Runs,
+}
+
+impl Solving {
+    pub(super) fn options(&self) -> SolverOptions {
+        SolverOptions { no_solve: self.no_solve, ..self.runs.options() }
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub(super) enum DialectChoice {
     /// Legacy if the file uses a name that only SMT-LIB 2.5 has
@@ -62,8 +110,8 @@ impl Limits {
 #[command(next_help_heading = "Runs")]
 pub(super) struct Runs {
     /// The solvers to run and show [default: the installed ones]
-    #[arg(long, value_name = "A,B", value_delimiter = ',')]
-    solvers: Vec<String>,
+    #[arg(long, value_name = "A,B", value_parser = names)]
+    solvers: Vec<Names>,
     #[command(flatten)]
     limits: Limits,
     /// How many solvers run at once [default: the cores]
@@ -104,7 +152,7 @@ impl Runs {
             _ => Queries::First,
         };
         SolverOptions {
-            solvers: self.solvers.clone(),
+            solvers: self.solvers.concat(),
             jobs,
             reuse,
             rerun,

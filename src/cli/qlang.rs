@@ -2,10 +2,10 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::options::Runs;
+use super::options::{Slowness, Solving, picture_size};
 use super::prompt::{self, Language};
 use super::{Done, ingest, print, terminal};
-use crate::{Database, Format, Image, QueryOptions, Result, SolverOptions};
+use crate::{Database, Format, Image, QueryOptions, Result};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -23,30 +23,41 @@ pub(super) struct Arguments {
     /// The kind of file for plots
     #[arg(long, default_value = "svg")]
     image: Image,
+    /// The title of plots, in place of ours
+    #[arg(long, value_name = "TEXT")]
+    title: Option<String>,
+    /// Plots get no title, as for a figure with a caption
+    #[arg(long, conflicts_with = "title")]
+    no_title: bool,
+    /// The size of plots: pixels, or with a unit as in 12x8cm
+    #[arg(long, value_name = "WxH", value_parser = picture_size)]
+    size: Option<(f64, f64)>,
     /// Overwrite files that smtquery did not write
     #[arg(long)]
     force: bool,
     /// Print the query as SQL and do nothing else
     #[arg(long)]
     explain: bool,
-    /// Start no solver: use the stored results, and say how many instances lack them
-    #[arg(long, conflicts_with_all = ["rerun", "repeat", "refresh"])]
-    no_solve: bool,
     #[command(flatten)]
-    runs: Runs,
+    slowness: Slowness,
+    #[command(flatten)]
+    solving: Solving,
 }
 
 impl Arguments {
     pub(super) fn run(self, database: &Database, store: &Path, out: &mut dyn Write) -> Result<Done> {
         let query = prompt::given(self.query)?;
         let ingested = ingest::first(database, &self.data)?;
-        let solving = SolverOptions { no_solve: self.no_solve, ..self.runs.options() };
         let mut options = QueryOptions {
-            solving,
+            solving: self.solving.options(),
             out: Some(self.out),
             force: self.force,
             image: self.image,
             explain: self.explain,
+            title: self.title.or(self.no_title.then(String::new)),
+            size: self.size,
+            factor: self.slowness.factor,
+            margin: self.slowness.margin,
         };
         if let Some(query) = query {
             return Ok(print(database.query(&query, &options)?, self.format, out)?.max(ingested));

@@ -1,3 +1,4 @@
+use super::options::{Names, names};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
@@ -45,8 +46,8 @@ pub(super) enum ReportFormat {
 #[derive(clap::Args)]
 pub(super) struct Data {
     /// The solvers to choose from; their stored or imported results are used
-    #[arg(long, value_name = "A,B", value_delimiter = ',', required = true)]
-    solvers: Vec<String>,
+    #[arg(long, value_name = "A,B", value_parser = names, required = true)]
+    solvers: Vec<Names>,
     #[command(flatten)]
     selection: Selection,
     /// Score all runs as if they had had this time limit [default: the smallest that they had]
@@ -63,7 +64,7 @@ pub(super) struct Data {
 impl Data {
     fn options(self) -> TrainOptions {
         let Data { solvers, selection, timeout, seed, force } = self;
-        TrainOptions { solvers, instances: selection.instances(), timeout, seed, force }
+        TrainOptions { solvers: solvers.concat(), instances: selection.instances(), timeout, seed, force }
     }
 }
 

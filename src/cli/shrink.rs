@@ -1,3 +1,4 @@
+use super::options::{Names, names};
 use std::io::Write;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -27,8 +28,8 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
     /// The solvers that give a verdict [default: the installed ones]
-    #[arg(long, value_name = "A,B", value_delimiter = ',', conflicts_with = "command")]
-    solvers: Vec<String>,
+    #[arg(long, value_name = "A,B", value_parser = names, conflicts_with = "command")]
+    solvers: Vec<Names>,
     /// How to read string escapes
     #[arg(long, default_value = "auto")]
     dialect: DialectChoice,
@@ -42,7 +43,8 @@ impl Arguments {
             Some(command) => Keep::Behaviour { command, pattern: self.pattern },
             None => Keep::Condition(self.condition.unwrap_or_default()),
         };
-        let solving = SolverOptions { solvers: self.solvers, jobs: self.jobs, ..self.limits.options() };
+        let solving =
+            SolverOptions { solvers: self.solvers.concat(), jobs: self.jobs, ..self.limits.options() };
         let options = ShrinkOptions { dialect: self.dialect.fixed(), budget: self.budget, solving };
         print(database.shrink(&self.file, &keep, &options)?, Format::Table, out)
     }

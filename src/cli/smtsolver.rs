@@ -5,25 +5,31 @@ use results::Answer;
 use super::options::Limits;
 use super::{Done, terminal};
 use crate::store::Columns;
-use crate::{Database, Result};
+use crate::{Database, Error, Result};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
     /// Such as CVC5; `list solvers` shows all
     solver: String,
-    /// The set of the instance
+    /// The set of the instance, or its whole name as SET:TRACK:FILE
     set: String,
     /// Its track; '' for a file directly in its set
-    track: String,
+    #[arg(requires = "file")]
+    track: Option<String>,
     /// Its file
-    file: String,
+    file: Option<String>,
     #[command(flatten)]
     limits: Limits,
 }
 
 impl Arguments {
     pub(super) fn run(self, database: &Database, out: &mut dyn Write) -> Result<Done> {
-        let place = [self.set.as_str(), &self.track, &self.file];
+        let place = match self.track.as_deref().zip(self.file.as_deref()) {
+            Some((track, file)) => Ok([self.set.as_str(), track, file]),
+            None => Vec::from_iter(self.set.splitn(3, ':')).try_into(),
+        };
+        let place = place
+            .map_err(|_| Error::Usage("name the instance as SET:TRACK:FILE, or as SET TRACK FILE".into()))?;
         let run = database.solve_one(&self.solver, place, &self.limits.options())?.into_batch()?;
         let text = |column| run.texts(column)(0);
         for part in [text("result"), text("model")].into_iter().flatten() {

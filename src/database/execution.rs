@@ -55,6 +55,8 @@ impl<'a> Execution<'a> {
             engine: &self.engine,
             mode: self.solvers.settings.mode,
             solver: &|name| self.solvers.named(name),
+            chosen: &|| self.solvers.chosen(),
+            time_limit: self.solvers.options.timeout,
         })
     }
 
@@ -99,12 +101,13 @@ impl<'a> Execution<'a> {
         Ok(())
     }
 
-    /// The distinct readable formulas of `selection`, each with the text that `--input auto` chooses for it.
+    /// The distinct formulas that a solver can get of `selection`, each with the text that `--input auto` chooses for it.
     pub(super) fn formulas(&self, selection: &Selection) -> Result<BTreeMap<FormulaId, Input>> {
         let is_printed =
             instance(&self.engine.built_in_column("why_printed")).is_not_null().alias("is_printed");
-        let batch =
-            self.engine.collect(selection.readable().rows()?.project([instance("formula"), is_printed])?)?;
+        let batch = self
+            .engine
+            .collect(selection.with_content().rows()?.project([instance("formula"), is_printed])?)?;
         let (formula, is_printed) = (batch.ints("formula"), batch.bools("is_printed"));
         let entry = |row| {
             Some((FormulaId(formula(row)?), if is_printed(row)? { Input::Printed } else { Input::Original }))
@@ -122,10 +125,9 @@ impl<'a> Execution<'a> {
             (self.formulas(selection)?, &*self.engine.snapshot, &database.progress);
         // A separate query may have been solved as part of any other file.
         let is_separate = self.solvers.settings.mode == Mode::Separate;
-        let is_wanted = |id, name: &str| {
-            programs.iter().any(|own| own.name == name) && (is_separate || formulas.contains_key(&id))
-        };
-        let mut stored = snapshot.runs(RunFields::WithoutTexts, is_wanted)?;
+        let wanted = if is_separate { snapshot.all_formulas() } else { formulas.keys().copied().collect() };
+        let mut stored = snapshot
+            .runs(RunFields::WithoutTexts, &wanted, |name| programs.iter().any(|own| own.name == name))?;
         if is_separate {
             stored.retain(|run| matches!(run.mode, Mode::Separate | Mode::Checkpoint));
             snapshot.add_queries(&mut stored)?;
@@ -138,8 +140,7 @@ impl<'a> Execution<'a> {
         if let Some(cluster) = &self.solvers.options.cluster {
             runner::slurm::run(cluster, &campaign, snapshot, &database.config, progress)?;
         } else {
-            self.solvers.chosen()?;
-            let verifiers = self.solvers.definitions.verifiers(&self.solvers.all_programs())?;
+            let verifiers = self.solvers.verifiers()?;
             let unprintable =
                 campaign.run(snapshot, Journal::create(&snapshot.folder)?, verifiers, progress)?;
             self.report_unprintable(selection, &unprintable)?;

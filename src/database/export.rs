@@ -4,7 +4,7 @@ use std::path::Path;
 
 use progress::{counted, unknown};
 
-use super::Database;
+use super::{Database, QueryOptions, SolverOptions};
 use crate::engine::Batches;
 use crate::error::{Error, Result};
 use crate::extract::export;
@@ -19,10 +19,12 @@ pub struct ExportOptions {
     pub force: bool,
     /// In CSV, puts a `'` before any text that a spreadsheet would take for a formula.
     pub spreadsheet: bool,
+    /// For the runs that a QLANG query needs.
+    pub solving: SolverOptions,
 }
 
 impl Database {
-    /// Writes `source`, which is the name of a table or an SQL query, to `path`. The extension chooses the format:
+    /// Writes `source`, which is the name of a table or a query in SQL or QLANG, to `path`. The extension chooses the format:
     /// `.parquet`, `.csv`, `.jsonl`, `.json` or `.arrow`.
     pub fn export(&self, source: &str, path: impl AsRef<Path>, options: &ExportOptions) -> Result<Response> {
         let (source, path) = (source.trim(), path.as_ref());
@@ -48,7 +50,14 @@ impl Database {
                     Err(Error::Usage("a file holds the rows of one query; only the first was written".into()))
                 }
             };
-            if !source.chars().all(is_name_part) {
+            // `Select name From instances` is both, and SQL goes first.
+            let is_qlang = crate::qlang::parse(source).is_ok() && !engine.can_plan(source);
+            if is_qlang || source.get(..8).is_some_and(|start| start.eq_ignore_ascii_case("Extract ")) {
+                let query = QueryOptions { solving: options.solving.clone(), ..QueryOptions::default() };
+                let response = database.query(source, &query)?;
+                response.diagnostics.iter().for_each(|diagnostic| database.progress.keep(diagnostic.clone()));
+                response.rows.map(write).transpose()?;
+            } else if !source.chars().all(is_name_part) {
                 engine.script(source, write)?;
             } else if tables.is_empty() && engine.predicates().find(source).is_none() {
                 return Err(Error::Usage(unknown("table", source, Table::public().map(Table::name))));

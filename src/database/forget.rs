@@ -7,9 +7,9 @@ use serde_json::json;
 use super::execution::Execution;
 use super::{Database, Instances, SolverOptions};
 use crate::error::{Error, Result};
-use crate::qlang;
+use crate::qlang::{self, instance};
 use crate::response::Response;
-use crate::store::{Kind, RunFields, table_of};
+use crate::store::{FormulaSet, Kind, RunFields, table_of};
 
 impl Database {
     /// Removes the runs of `solvers` on `instances`, imported ones too. A name stands for all its versions, and
@@ -34,14 +34,13 @@ impl Database {
                 }
                 let mut transaction = database.begin()?;
                 transaction.absorb_journals()?;
-                let stored = transaction.snapshot.segment_runs(RunFields::WithoutTexts, |_, _| true)?;
-                if !ids.is_subset(&stored.into_iter().map(|run| run.run).collect()) {
+                if transaction.snapshot.journal_runs()?.iter().any(|run| ids.contains(&run.run)) {
                     return Err(Error::Failed(
                         "a campaign that made some of these runs is under way; nothing was removed".into(),
                     ));
                 }
                 transaction.remove_runs(&ids)?;
-                transaction.commit_judged()?;
+                transaction.commit()?;
             }
             Ok(Response::of_batch(table_of(&[("removed", Kind::Int)], [json!([ids.len()])])?)
                 .with_summary(format!("{runs} removed")))
@@ -54,12 +53,16 @@ impl Database {
         let mut execution = Execution::new(self, &query, &options)?;
         let (solvers, selection) = (execution.solvers.chosen()?, execution.selection()?);
         // Without a selection, the runs on transformed formulas and on vanished files go too.
-        let is_all = instances.from.is_none() && instances.condition.is_none();
-        let formulas = execution.formulas(&selection)?;
-        let runs = execution
-            .engine
-            .snapshot
-            .runs(RunFields::WithoutTexts, |id, _| is_all || formulas.contains_key(&id))?;
+        let snapshot = &execution.engine.snapshot;
+        let mut formulas = FormulaSet::default();
+        if instances.from.is_none() && instances.condition.is_none() {
+            formulas = snapshot.all_formulas();
+        } else {
+            formulas
+                .add_column(&execution.engine.collect(selection.rows()?.project([instance("formula")])?)?);
+        }
+        let runs = snapshot
+            .runs(RunFields::WithoutTexts, &formulas, |name| solvers.iter().any(|own| own.solver == name))?;
         let is_named = |run: &results::Run| {
             let mut own = solvers.iter().filter(|named| named.solver == run.solver);
             own.any(|named| named.setting.as_ref().is_none_or(|setting| setting.version == run.version))

@@ -10,8 +10,8 @@ use crate::engine::regex_functions::{MATCHES, MEASURES};
 use crate::engine::{Engine, Predicate};
 use crate::error::{Error, Result};
 use crate::extract::EXTRACTORS;
-use crate::qlang::{KEYWORDS, SOLVER_PREDICATES, USES};
-use crate::store::{Kind, Snapshot, Table, table_of};
+use crate::qlang::{KEYWORDS, LATER_KEYWORDS, SOLVER_PREDICATES, SOLVER_VALUES, USES};
+use crate::store::{Kind, Snapshot, StoredSolver, Table, table_of};
 
 /// What can be listed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -70,7 +70,10 @@ impl Topic {
             Topic::Extractors => described(
                 EXTRACTORS.iter().map(|each| call(each.name, &each.parameter_names(), each.about)).collect(),
             ),
-            Topic::Keywords => table_of(&[("name", Kind::Text)], KEYWORDS.map(|keyword| json!([keyword]))),
+            Topic::Keywords => table_of(
+                &[("name", Kind::Text)],
+                KEYWORDS.iter().chain(&LATER_KEYWORDS).map(|keyword| json!([keyword])),
+            ),
             Topic::Solvers => described(solvers(database)?),
             Topic::Tables => described(
                 Table::public().map(|table| json!([table.name(), table.definition().about])).collect(),
@@ -112,7 +115,8 @@ fn predicates(database: &Database) -> Result<Vec<Value>> {
         .filter(works)
         .map(|predicate| call(predicate.spellings()[0], &[], &predicate.about()));
     let solvers = SOLVER_PREDICATES.iter().map(|each| call(each.name, each.parameters, each.about));
-    Ok(own.chain([call(USES.0, &["operator"], USES.1)]).chain(solvers).collect())
+    let values = SOLVER_VALUES.iter().map(|each| call(each.name, &["solver"], each.about));
+    Ok(own.chain([call(USES.0, &["operator"], USES.1)]).chain(solvers).chain(values).collect())
 }
 
 fn solvers(database: &Database) -> Result<Vec<Value>> {
@@ -124,8 +128,10 @@ fn solvers(database: &Database) -> Result<Vec<Value>> {
             Err(other) => return Err(other.into()),
         });
     }
-    let versions = stored(database)?.as_ref().map(Snapshot::solver_versions).transpose()?;
-    for ((solver, version), runs) in versions.unwrap_or_default() {
+    let settings = stored(database)?.as_ref().map(Snapshot::solvers).transpose()?.unwrap_or_default();
+    for of_version in settings.chunk_by(|a, b| (&a.solver, &a.version) == (&b.solver, &b.version)) {
+        let (StoredSolver { solver, version, .. }, runs) =
+            (&of_version[0], of_version.iter().map(|own| own.runs).sum::<usize>());
         rows.push(match version.as_str() {
             "" => json!([solver, counted(runs, "imported run")]),
             _ => json!([format!("{solver}@{version}"), counted(runs, "stored run")]),

@@ -22,7 +22,9 @@ fn built_in_is_later(name: &str) -> Option<bool> {
         Table::ALL.iter().filter(|table| is_called(table.name())).map(|table| table.definition().is_later);
     let columns = Table::Instances.columns().iter().filter(|column| is_called(&column.name));
     let predicates = Predicate::embedded().filter(|predicate| predicate.is_called(name));
+    let of_solvers = qlang::SOLVER_PREDICATES.iter().filter(|predicate| is_called(predicate.name));
     tables
+        .chain(of_solvers.map(|predicate| predicate.is_later))
         .chain(columns.map(|column| column.is_later))
         .chain(predicates.map(|predicate| predicate.is_later()))
         .min()

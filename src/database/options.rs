@@ -4,12 +4,12 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use results::{Input, Mode};
+use results::{Input, Mode, Threshold};
 use runner::Settings;
 use runner::slurm::Cluster;
 
 use crate::error::{Error, Result};
-use crate::extract::Image;
+use crate::extract::{Image, Style};
 
 /// Asks the user a question, and says whether the answer is yes.
 pub type Confirm = dyn Fn(&str) -> bool + Send + Sync;
@@ -84,6 +84,15 @@ pub struct SolverOptions {
     pub confirm: Option<Arc<Confirm>>,
 }
 
+impl std::fmt::Debug for SolverOptions {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        out.debug_struct("SolverOptions")
+            .field("solvers", &self.solvers)
+            .field("timeout", &self.timeout)
+            .finish_non_exhaustive()
+    }
+}
+
 impl SolverOptions {
     pub(super) fn settings(&self) -> Result<Settings> {
         for seconds in [self.timeout, self.cpu_timeout, self.query_timeout].into_iter().flatten() {
@@ -142,6 +151,36 @@ pub struct QueryOptions {
     pub image: Image,
     /// Gives the query as SQL and does nothing else.
     pub explain: bool,
+    /// Stands above plots in place of our title. If it is empty, they have none.
+    pub title: Option<String>,
+    /// The width and the height of plots, in pixels of 1/96 inch.
+    pub size: Option<(f64, f64)>,
+    /// For `Diff`, slower means more than this many times as long; 2 by default.
+    pub factor: Option<f64>,
+    /// It also means more than this many seconds longer; 0.5 by default.
+    pub margin: Option<f64>,
+}
+
+impl QueryOptions {
+    pub(super) fn threshold(&self) -> Result<Threshold> {
+        let usual = Threshold::default();
+        let (factor, margin) = (self.factor.unwrap_or(usual.factor), self.margin.unwrap_or(usual.margin));
+        match factor >= 1.0 && margin >= 0.0 {
+            true => Ok(Threshold { factor, margin }),
+            false => Err(Error::Usage("--factor must be at least 1, and --margin at least 0".into())),
+        }
+    }
+
+    pub(super) fn style(&self) -> Result<Style> {
+        let fits = |side: f64| (50.0..=20_000.0).contains(&side);
+        if self.size.is_some_and(|(width, height)| !fits(width) || !fits(height)) {
+            return Err(Error::Usage(
+                "each side of a plot must have 50 to 20,000 pixels; a size may have a unit, as in 12x8cm"
+                    .into(),
+            ));
+        }
+        Ok(Style { image: self.image, title: self.title.clone(), size: self.size })
+    }
 }
 
 /// Some instances, in the words of QLANG. By default they are all.

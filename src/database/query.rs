@@ -1,22 +1,23 @@
 //! One QLANG query from its text to its result. Every name is checked before any work starts.
 
-use results::Mode;
+use results::{Mode, Scoring};
 use std::io::Write;
 
 use datafusion::logical_expr::LogicalPlanBuilder;
 
 use super::execution::Execution;
 use super::solvers::distinct;
-use super::{Database, QueryOptions};
+use super::{Database, Instances, QueryOptions};
 use crate::engine::Engine;
 use crate::error::Result;
-use crate::extract::{EXTRACTORS, Extractor, Job, Output, Parameter, SetCounts, Shows};
+use crate::extract::{EXTRACTORS, Extractor, Grouping, Job, Output, Parameter, SetCounts, Shows};
 use crate::qlang::{self, Action, Call, NamedSolver, Plan, Selection, instance};
 use crate::response::{Format, Response};
 
 /// What a query does with the instances that it selects.
 enum Goal {
-    Select(LogicalPlanBuilder),
+    /// With the solvers whose results it shows.
+    Select(LogicalPlanBuilder, Vec<NamedSolver>),
     Extract(Extraction),
 }
 
@@ -25,6 +26,8 @@ struct Extraction {
     extractor: &'static Extractor,
     columns: Vec<String>,
     counts: Vec<u64>,
+    scoring: Scoring,
+    grouping: Grouping,
     /// `None` for those that have stored results.
     solvers: Option<Vec<NamedSolver>>,
 }
@@ -37,6 +40,20 @@ impl Database {
         })
     }
 
+    /// Compares the solver `new` with `old` on `instances`, as `Extract Diff` does, in the groups of the columns `by`.
+    /// The rows count the changes, and the details list them.
+    pub fn diff(
+        &self,
+        [old, new]: [&str; 2],
+        instances: &Instances,
+        by: &[String],
+        options: &QueryOptions,
+    ) -> Result<Response> {
+        let query = instances.query(&format!("Extract Diff({}, {})", qlang::quoted(old), qlang::quoted(new)));
+        let groups: Vec<String> = by.iter().map(|column| qlang::quoted(column.trim())).collect();
+        self.query(&if by.is_empty() { query } else { format!("{query} By {}", groups.join(", ")) }, options)
+    }
+
     /// Answers a QLANG query, and writes to `out` what the command `smtquery qlang` would print.
     /// Solvers run if the query needs them, and files go to the folder `output`.
     pub fn qlang(&self, query: &str, out: &mut dyn Write) -> Result<()> {
@@ -46,9 +63,9 @@ impl Database {
 
 fn explain(goal: Goal, selection: &Selection, has_apply: bool) -> Result<String> {
     let plan = match goal {
-        Goal::Select(plan) if !has_apply => plan,
+        Goal::Select(plan, _) if !has_apply => plan,
         Goal::Extract(extraction) if !has_apply && extraction.extractor.name == "Count" => {
-            selection.counts()?
+            selection.counts(&extraction.grouping.or_sets().0)?
         }
         _ => selection.in_order([instance("name")])?,
     };
@@ -65,7 +82,16 @@ impl Execution<'_> {
         let last = if functions.is_empty() { &before.selection } else { &after.selection };
         self.solvers.chosen()?;
         let goal = match &query.action {
-            Action::Select(words) => Goal::Select(self.planning(|planner| planner.select(words, last))?),
+            Action::Select(terms) => {
+                if let Some(group) = query.groups.first() {
+                    return Err(query.fault(
+                        group,
+                        "`By` groups what an extractor gives, and `Select` has a row for each instance",
+                    ));
+                }
+                let (plan, solvers) = self.planning(|planner| planner.select(terms, last))?;
+                Goal::Select(plan, solvers)
+            }
             Action::Extract(call) => Goal::Extract(self.extraction(call, [&before, &after])?),
         };
         if options.explain {
@@ -76,21 +102,49 @@ impl Execution<'_> {
             )?));
         }
 
+        let (style, threshold) = (options.style()?, options.threshold()?);
         self.do_runs(&before.needed_runs)?;
         let mut passed_over = SetCounts::default();
         if !functions.is_empty() {
-            passed_over = SetCounts::of(&self.engine, &before.selection)?.rest();
+            if let Goal::Extract(extraction) = &goal {
+                passed_over = SetCounts::of(&self.engine, &before.selection, &extraction.grouping)?.rest();
+            }
             let are_solved = self.solves_transformed(&after, &goal)?;
             self.apply(&before.selection, &functions, are_solved)?;
             self.do_runs(&after.needed_runs)?;
         }
         match goal {
-            Goal::Select(plan) => {
+            Goal::Select(plan, solvers) => {
+                self.solve(last, &solvers)?;
                 let is_list = plan.schema().fields().len() == 1;
                 let rows = self.engine.run(plan)?.keeping(self.transformed);
                 Ok(Response { rows: Some(rows), is_list, ..Response::default() })
             }
-            Goal::Extract(extraction) => self.extract(extraction, last, passed_over, options),
+            Goal::Extract(extraction) => {
+                let files = Output::new(options.out.as_deref().unwrap_or("output".as_ref()), options.force);
+                let Some(solvers) = self.run_shown_solvers(&extraction, last)? else {
+                    return Ok(Response::default());
+                };
+                let Extraction { extractor, columns, counts, scoring, grouping, .. } = extraction;
+                (extractor.run)(&Job {
+                    engine: &self.engine,
+                    selection: last,
+                    query: &query.text,
+                    columns: &columns,
+                    counts: &counts,
+                    solvers: &solvers,
+                    runnable: &self.solvers.programs(&solvers),
+                    definitions: &self.solvers.definitions,
+                    settings: &self.solvers.settings,
+                    passed_over,
+                    grouping,
+                    scoring,
+                    threshold,
+                    style,
+                    files,
+                    progress: &self.database.progress,
+                })
+            }
         }
     }
 
@@ -100,21 +154,37 @@ impl Execution<'_> {
         for needed in &after.needed_runs {
             solvers.extend(self.solvers_for(needed)?);
         }
-        if let Goal::Extract(extraction) = goal {
-            solvers.extend(extraction.solvers.iter().flatten().cloned());
-        }
+        solvers.extend(match goal {
+            Goal::Select(_, shown) => shown.clone(),
+            Goal::Extract(extraction) => extraction.solvers.clone().unwrap_or_default(),
+        });
         Ok(solvers.iter().any(|solver| solver.is_runnable))
     }
 
     fn extraction(&self, call: &Call, plans: [&Plan; 2]) -> Result<Extraction> {
         let (query, options) = (self.query, self.solvers.options);
         let extractor = query.find("extractor", &call.name, EXTRACTORS, |extractor| extractor.name)?;
-        query.check_arguments(call, &extractor.parameter_names())?;
+        if !(call.arguments.is_empty() && extractor.parameters == [Parameter::Scoring]) {
+            query.check_arguments(call, &extractor.parameter_names())?;
+        }
+        if let Some(group) = query.groups.first().filter(|_| !extractor.has_groups) {
+            let grouped: Vec<&str> =
+                EXTRACTORS.iter().filter(|own| own.has_groups).map(|own| own.name).collect();
+            return Err(query.fault(
+                group,
+                format!("`{}` takes no `By`; these do: {}", extractor.name, grouped.join(", ")),
+            ));
+        }
+        let (grouping, mut scoring) =
+            (Grouping(self.planning(|planner| planner.columns(&query.groups))?), Scoring::default());
         let (mut columns, mut counts, mut solvers) = (Vec::new(), Vec::new(), Vec::new());
         for (parameter, word) in extractor.parameters.iter().zip(&call.arguments) {
             match parameter {
                 Parameter::Column => {
                     columns.push(self.planning(|planner| Ok(planner.column(word)?.0.to_owned()))?)
+                }
+                Parameter::Scoring => {
+                    scoring = *query.find("kind of score", word, Scoring::ALL, |own| own.name())?
                 }
                 Parameter::Count => counts.push(query.number(word, 1..=100_000)?),
                 Parameter::Solver => solvers.push(query.at(word, self.solvers.named(&word.text))?),
@@ -132,23 +202,27 @@ impl Execution<'_> {
             }
             Shows::Solvers | Shows::BothModes | Shows::Stored => None,
         };
-        Ok(Extraction { extractor, columns, counts, solvers })
+        Ok(Extraction { extractor, columns, counts, scoring, grouping, solvers })
     }
 
-    fn extract(
+    /// The solvers whose results an extractor shows, once they have run. `None` if their runs are only submitted.
+    fn run_shown_solvers(
         &mut self,
-        Extraction { extractor, columns, counts, solvers }: Extraction,
+        Extraction { extractor, solvers, .. }: &Extraction,
         selection: &Selection,
-        passed_over: SetCounts,
-        options: &QueryOptions,
-    ) -> Result<Response> {
+    ) -> Result<Option<Vec<NamedSolver>>> {
         let modes = if extractor.shows == Shows::BothModes {
             vec![Mode::Incremental, Mode::Separate]
         } else {
             vec![self.solvers.settings.mode]
         };
         self.solvers.settings.mode = modes[0];
-        let shown = solvers.map_or_else(|| self.with_results(selection), Ok)?;
+        let shown = match solvers {
+            Some(solvers) => solvers.clone(),
+            // It leaves out by itself who has no result, which saves a pass over all outcomes.
+            None if extractor.name == "Scores" => self.solvers.all_stored()?,
+            None => self.with_results(selection)?,
+        };
         let mut solvers = Vec::new();
         for mode in modes {
             self.solvers.settings.mode = mode;
@@ -159,23 +233,7 @@ impl Execution<'_> {
             self.solve(selection, &in_mode)?;
             solvers.extend(in_mode);
         }
-        if self.solvers.options.cluster.as_ref().is_some_and(|cluster| cluster.detach) {
-            return Ok(Response::default());
-        }
-        (extractor.run)(&Job {
-            engine: &self.engine,
-            selection,
-            query: &self.query.text,
-            columns: &columns,
-            counts: &counts,
-            solvers: &solvers,
-            runnable: &self.solvers.programs(&solvers),
-            definitions: &self.solvers.definitions,
-            settings: &self.solvers.settings,
-            passed_over,
-            image: options.image,
-            files: Output::new(options.out.as_deref().unwrap_or("output".as_ref()), options.force),
-            progress: &self.database.progress,
-        })
+        let is_detached = self.solvers.options.cluster.as_ref().is_some_and(|cluster| cluster.detach);
+        Ok(Some(solvers).filter(|_| !is_detached))
     }
 }

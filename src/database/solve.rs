@@ -68,9 +68,9 @@ impl Database {
                 (0..found.num_rows()).find_map(found.ints("formula")),
                 execution.solvers.settings.rerun_before,
             );
-            let is_wanted =
-                |id: results::FormulaId, own: &str| Some(id.0) == formula && own == chosen[0].solver;
-            let runs = execution.engine.snapshot.runs(RunFields::All, is_wanted)?;
+            let wanted = formula.into_iter().map(results::FormulaId).collect();
+            let runs =
+                execution.engine.snapshot.runs(RunFields::All, &wanted, |own| own == chosen[0].solver)?;
             let new = runs.into_iter().rfind(|run| Some(run.started) >= since);
             let new = new.ok_or_else(|| Error::Failed(format!("{name} could not be given to the solver")))?;
             Ok(Response::of_batch(run_batch(Table::Runs, &[new])?))

@@ -49,7 +49,9 @@ impl<'a> QuerySolvers<'a> {
         if let Some(versions) = self.versions.get() {
             return Ok(versions);
         }
-        let versions = self.snapshot.solver_versions()?.into_keys().collect();
+        let mut versions: Vec<_> =
+            self.snapshot.solvers()?.into_iter().map(|own| (own.solver, own.version)).collect();
+        versions.dedup();
         Ok(self.versions.get_or_init(|| versions))
     }
 
@@ -59,9 +61,17 @@ impl<'a> QuerySolvers<'a> {
         self.installed.borrow().values().filter(is_named).cloned().collect()
     }
 
-    /// All programs that the query has chosen or named so far.
-    pub(super) fn all_programs(&self) -> Vec<Solver> {
-        self.installed.borrow().values().cloned().collect()
+    /// Those that check a model where the evaluator cannot. By default they are the solvers that the query has
+    /// chosen or named.
+    pub(super) fn verifiers(&self) -> Result<Vec<Solver>> {
+        self.chosen()?;
+        Ok(self.definitions.verifiers(&Vec::from_iter(self.installed.borrow().values().cloned()))?)
+    }
+
+    /// All solvers that have runs in the present mode.
+    pub(super) fn all_stored(&self) -> Result<Vec<NamedSolver>> {
+        let of_mode = self.snapshot.solvers()?.into_iter().filter(|own| own.mode == self.settings.mode);
+        Ok(distinct(of_mode.map(|own| self.stored(&own.solver))))
     }
 
     /// The latest stored results of a solver.
@@ -137,6 +147,24 @@ impl<'a> QuerySolvers<'a> {
         match fitting.collect::<Vec<_>>()[..] {
             [(solver, version)] => self.older_version(solver, version),
             [] => {
+                // The name or the origin alone is enough where only one imported solver has it.
+                let has_part = |solver: &&String| {
+                    let (own, origin) = solver.rsplit_once('@').unwrap_or_default();
+                    own.eq_ignore_ascii_case(name)
+                        || origin.eq_ignore_ascii_case(name.trim_start_matches('@'))
+                };
+                let imported =
+                    known.iter().filter(|(_, version)| version.is_empty()).map(|(solver, _)| solver);
+                match imported.filter(has_part).map(String::as_str).collect::<Vec<_>>()[..] {
+                    [] => {}
+                    [only] => return Ok(self.stored(only)),
+                    ref several => {
+                        return Err(Error::Usage(format!(
+                            "`{name}` fits several solvers; name one of {}",
+                            several.join(", ")
+                        )));
+                    }
+                }
                 let versioned = |(solver, version): &(String, String)| {
                     if version.is_empty() { solver.clone() } else { format!("{solver}@{version}") }
                 };
@@ -155,7 +183,8 @@ impl<'a> QuerySolvers<'a> {
 
     /// The results of one version, under the setting with which it ran last.
     fn older_version(&self, solver: &str, version: &str) -> Result<NamedSolver> {
-        let runs = self.snapshot.runs(RunFields::WithoutTexts, |_, own| own == solver)?;
+        let runs =
+            self.snapshot.runs(RunFields::Anonymous, &self.snapshot.all_formulas(), |own| own == solver)?;
         let latest = runs
             .into_iter()
             .filter(|run| run.version == version && run.mode == self.settings.mode)

@@ -25,7 +25,7 @@ impl Database {
             return Ok(transaction.snapshot);
         }
         self.upgrade(&mut transaction)?;
-        transaction.commit_judged()
+        transaction.commit()
     }
 
     pub(super) fn upgrade(&self, transaction: &mut Transaction) -> Result<()> {
@@ -33,7 +33,7 @@ impl Database {
         transaction.absorb_journals()?;
         ingest::rebuild(transaction, &self.progress)?;
         let snapshot = transaction.snapshot.clone();
-        transaction.migrate_runs(|runs| {
+        transaction.change_runs(|runs| {
             self.progress.go_on()?;
             review_runs(&snapshot, runs)
         })?;

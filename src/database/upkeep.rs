@@ -12,8 +12,8 @@ use crate::response::Response;
 use crate::store::{Kind, Snapshot, Table, Transaction, table_of};
 
 /// Nothing else in the store can bring these back.
-const MEASURED: [Table; 5] =
-    [Table::Runs, Table::Stats, Table::QueryRuns, Table::Answers, Table::Derivations];
+const MEASURED: [Table; 6] =
+    [Table::Absent, Table::Runs, Table::Stats, Table::QueryRuns, Table::Answers, Table::Derivations];
 
 impl Database {
     pub(super) fn begin(&self) -> Result<Transaction> {
@@ -23,7 +23,7 @@ impl Database {
 
     /// Moves the runs of campaigns that have ended into segments. Until then readers include the journals.
     pub(super) fn settle(&self) -> Result<Snapshot> {
-        self.begin()?.commit_judged()
+        self.begin()?.commit()
     }
 
     /// Merges small segments, and drops the formulas that nothing uses. The one row has `segments_before`,
@@ -34,7 +34,7 @@ impl Database {
             let before = transaction.snapshot.manifest.all_segments().count();
             transaction.absorb_journals()?;
             let dropped = ingest::drop_unused(&mut transaction, &database.progress)?;
-            let after = transaction.commit_judged()?.manifest.all_segments().count();
+            let after = transaction.commit()?.manifest.all_segments().count();
             let columns =
                 ["segments_before", "segments_after", "dropped_formulas"].map(|name| (name, Kind::Int));
             let summary = format!(
@@ -94,7 +94,7 @@ impl Database {
             .tables
             .values_mut()
             .for_each(|segments| segments.retain(|segment| !damaged.contains(&segment.file)));
-        transaction.clear(Table::Outcomes);
+        transaction.recount_runs()?;
         if hit.contains(&Table::Files) {
             ingest::recover_files(&mut transaction)?;
         }
@@ -103,7 +103,7 @@ impl Database {
         } else if hit.contains(&Table::Instances) || Table::ANALYSED.iter().any(|table| hit.contains(table)) {
             ingest::rebuild(&mut transaction, &self.progress)?;
         }
-        transaction.commit_judged().map(drop)
+        transaction.commit().map(drop)
     }
 }
 

@@ -4,26 +4,27 @@ use std::sync::{Arc, PoisonError};
 
 use datafusion::arrow::datatypes::{DataType, Schema, SchemaRef};
 use datafusion::catalog::TableProvider;
-use datafusion::datasource::MemTable;
+
 use datafusion::execution::FunctionRegistry;
 use datafusion::prelude::{DataFrame, JoinType, cast, ident};
-use datafusion::sql::parser::DFParser;
-use datafusion::sql::sqlparser::dialect::GenericDialect;
-use datafusion::sql::sqlparser::tokenizer::{Token, Tokenizer};
+use datafusion::sql::parser::DFParserBuilder;
+
+use datafusion::sql::sqlparser::tokenizer::Token;
 
 use super::segments::Segments;
-use super::{Engine, Form, Predicate, inlined, regex_functions};
+use super::{Engine, Form, Predicate, inlined, regex_functions, tokens};
 use crate::error::{Error, Result};
-use crate::store::{Computed, Kind, RunFields, Segment, Table, run_batch};
+use crate::store::{Computed, Kind, Segment, Table, run_batch};
 
 impl Engine {
     /// Provides whatever `sql` names.
     pub(super) fn provide_all(&self, sql: &str) -> Result<()> {
-        let tokens = Tokenizer::new(&GenericDialect, sql)
-            .tokenize()
-            .map_err(|cause| Error::Usage(cause.to_string()))?;
-        let tokens: Vec<&Token> =
-            tokens.iter().filter(|token| !matches!(token, Token::Whitespace(_))).collect();
+        let tokens = tokens::of(sql)?;
+        let tokens: Vec<&Token> = tokens
+            .iter()
+            .map(|own| &own.token)
+            .filter(|token| !matches!(token, Token::Whitespace(_)))
+            .collect();
         for (index, token) in tokens.iter().enumerate() {
             let Token::Word(word) = token else { continue };
             let word = word.value.to_lowercase();
@@ -88,7 +89,8 @@ impl Engine {
 
     pub(super) fn frame(&self, sql: &str) -> Result<DataFrame> {
         self.provide_all(sql)?;
-        self.plan(DFParser::parse_sql(sql)?.pop_front().ok_or_else(|| Error::failed("no statement"))?, false)
+        let mut statements = DFParserBuilder::new(tokens::of(sql)?).build()?.parse_statements()?;
+        self.plan(statements.pop_front().ok_or_else(|| Error::failed("no statement"))?, false)
     }
 
     fn define(&self, predicate: &Predicate) -> Result<()> {
@@ -127,7 +129,7 @@ impl Engine {
         Ok(())
     }
 
-    fn stored(&self, schema: SchemaRef, segments: &[Segment]) -> Arc<dyn TableProvider> {
+    pub(super) fn stored(&self, schema: SchemaRef, segments: &[Segment]) -> Arc<dyn TableProvider> {
         Arc::new(Segments { snapshot: self.snapshot.clone(), schema, segments: segments.into() })
     }
 
@@ -150,13 +152,7 @@ impl Engine {
             Table::QueryResults => include_str!("views/query_results.sql"),
             Table::Results => include_str!("views/results.sql"),
             Table::Verdicts => include_str!("views/verdicts.sql"),
-            // Writers store the rows of this table, and drop them whenever runs or answers change.
-            Table::Outcomes | Table::QueryOutcomes if !self.snapshot.is_judged()? => {
-                let [outcomes, of_queries] =
-                    self.snapshot.judged(self.snapshot.runs(RunFields::WithoutTexts, |_, _| true)?)?;
-                let rows = if table == Table::Outcomes { outcomes } else { of_queries };
-                return Ok(Arc::new(MemTable::try_new(table.schema(), vec![rows])?));
-            }
+            Table::Outcomes | Table::QueryOutcomes => return self.layered(table),
             Table::Runs | Table::Stats | Table::QueryRuns => return self.with_journals(table, stored),
             Table::Instances | Table::Formulas if self.analyses().next().is_some() => {
                 return self.with_analyses(stored);
@@ -174,7 +170,8 @@ impl Engine {
     fn features(&self) -> Result<Arc<dyn TableProvider>> {
         let instances =
             self.stored(Table::Instances.schema(), self.snapshot.manifest.segments(Table::Instances));
-        let readable = self.context.read_table(instances)?.filter(ident("error").is_null())?;
+        let readable =
+            self.context.read_table(instances)?.filter(ident("error").is_null().and(ident("has_content")))?;
         Ok(readable.select(Table::Features.columns().iter().map(|column| ident(&column.name)))?.into_view())
     }
 

@@ -6,11 +6,13 @@
 mod batches;
 mod catalog;
 mod inlined;
+mod layers;
 mod memory;
 mod plans;
 mod predicates;
 pub(crate) mod regex_functions;
 mod segments;
+mod tokens;
 
 use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
@@ -100,6 +102,14 @@ impl Engine {
         &self.extensions.predicates
     }
 
+    pub(crate) fn progress(&self) -> &Progress {
+        &self.extensions.progress
+    }
+
+    pub(crate) fn has_absent_instances(&self) -> bool {
+        !self.snapshot.manifest.segments(Table::Absent).is_empty()
+    }
+
     /// The columns of `instances`, with those of registered analyses.
     pub(crate) fn instance_columns(&self) -> impl Iterator<Item = (&str, Kind)> {
         let is_shadowed = |name: &str| self.analyses().any(|(own, _)| own == name);
@@ -123,13 +133,20 @@ impl Engine {
 
     /// Calls `each` on the rows of each statement of `sql` in turn.
     pub(crate) fn script(&self, sql: &str, mut each: impl FnMut(Batches) -> Result<()>) -> Result<()> {
-        let statements =
-            DFParserBuilder::new(sql).with_recursion_limit(MAX_DEPTH).build()?.parse_statements()?;
+        let statements = DFParserBuilder::new(tokens::of(sql)?)
+            .with_recursion_limit(MAX_DEPTH)
+            .build()?
+            .parse_statements()?;
         if statements.is_empty() {
             return Err(Error::Usage("there is no SQL statement".into()));
         }
         self.provide_all(sql)?;
         statements.into_iter().try_for_each(|statement| each(self.stream(self.plan(statement, true)?)?))
+    }
+
+    /// Whether `query`, which defines nothing, is SQL on tables that exist.
+    pub(crate) fn can_plan(&self, query: &str) -> bool {
+        self.frame(query).is_ok()
     }
 
     /// Lets a user's view or table take the name of a table that came after the first release.

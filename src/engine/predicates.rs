@@ -84,7 +84,11 @@ impl Predicate {
 
     /// The name that the statement defines, and as what.
     pub(crate) fn definition(&self) -> Result<(String, Form)> {
-        let statements = Parser::parse_sql(&GenericDialect, &self.text).map_err(|cause| self.fault(cause))?;
+        let tokens = super::tokens::of(&self.text).map_err(|cause| self.fault(cause))?;
+        let statements = Parser::new(&GenericDialect)
+            .with_tokens_with_locations(tokens)
+            .parse_statements()
+            .map_err(|cause| self.fault(cause))?;
         let (name, form) = match &statements[..] {
             [Statement::CreateView(view)] => (&view.name, Form::View),
             [Statement::CreateFunction(function)] => {

@@ -1,11 +1,11 @@
-use super::picture::Plot;
+use super::picture::Panel;
 use crate::response::Response;
 use serde_json::json;
 
-use super::scores::{Scores, rounded};
+use super::comparison::{Comparison, rounded};
 use super::{Extractor, Job};
 use crate::error::Result;
-use crate::store::{Kind, table_of};
+use crate::store::Kind;
 use plot::{Axis, Series, lines};
 
 pub(super) const EXTRACTOR: Extractor = Extractor::new(
@@ -13,19 +13,21 @@ pub(super) const EXTRACTOR: Extractor = Extractor::new(
     "For each solver, the cumulative time of the instances that it solves, the fastest first",
     run,
 )
-.of_solvers();
+.of_solvers()
+.with_groups();
 
 fn run(job: &Job) -> Result<Response> {
-    let plot = plot(job, &job.scores()?)?;
-    job.save_plot("cactus", plot)
+    let panels = job.comparison_by_group()?.into_iter().map(|(key, comparison)| (key, panel(&comparison)));
+    job.save_panels(
+        "cactus",
+        &[("solver", Kind::Text), ("solved", Kind::Int), ("cumulative_seconds", Kind::Float)],
+        panels.collect(),
+    )
 }
 
-pub(super) fn plot(job: &Job, scores: &Scores) -> Result<Option<Plot>> {
-    if scores.rows.is_empty() {
-        return Ok(None);
-    }
+pub(super) fn panel(comparison: &Comparison) -> Panel {
     let (mut series, mut records) = (Vec::new(), Vec::new());
-    for solver in scores.solved_times(job.solvers) {
+    for solver in comparison.solved_times() {
         let (mut points, mut sum) = (Vec::new(), 0.0);
         for (time, solved) in solver.times.into_iter().zip(1..) {
             sum += time;
@@ -36,10 +38,9 @@ pub(super) fn plot(job: &Job, scores: &Scores) -> Result<Option<Plot>> {
     }
     let sums = series.iter().flat_map(|line| &line.points).map(|&(_, sum)| sum);
     let (x, y) = (
-        Axis::counting("Instances solved", scores.rows.len() as f64),
+        Axis::counting("Instances solved", comparison.rows.len() as f64),
         Axis::seconds("Cumulative time (s)", sums, 1.5),
     );
-    let svg = lines(&format!("Cumulative solving time on {}", scores.subject()), job.query, &x, &y, &series)?;
-    let columns = [("solver", Kind::Text), ("solved", Kind::Int), ("cumulative_seconds", Kind::Float)];
-    Ok(Some(Plot { svg, numbers: table_of(&columns, records)? }))
+    let draw = Box::new(move |look: &_| lines(look, &x, &y, &series));
+    Panel { topic: "Cumulative solving time".into(), subject: comparison.subject(), draw, records }
 }

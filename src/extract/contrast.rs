@@ -3,8 +3,8 @@ use datafusion::arrow::datatypes::DataType;
 use datafusion::prelude::{cast, ident};
 use serde_json::json;
 
+use super::comparison::rounded;
 use super::scenario::{feature_columns, feature_names};
-use super::scores::rounded;
 use super::{Extractor, Job};
 use crate::error::{Error, Result};
 use crate::qlang::predicate_holds;

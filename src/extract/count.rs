@@ -1,19 +1,21 @@
 use crate::response::Response;
-use std::collections::BTreeMap;
 
 use datafusion::arrow::array::RecordBatch;
+use indexmap::IndexMap;
 use serde_json::json;
 
+use super::groups::{Grouping, Key, cell};
 use super::{Extractor, Job};
 use crate::engine::Engine;
 use crate::error::Result;
 use crate::qlang::Selection;
-use crate::store::{Columns, Kind, table_of};
+use crate::store::{Columns, Kind};
 use plot::printable;
 use progress::counted;
 
 pub(super) const EXTRACTOR: Extractor =
-    Extractor::new("Count", "How many instances match, in all and in each set", run);
+    Extractor::new("Count", "How many instances match, in all and in each set or each group of `By`", run)
+        .with_groups();
 
 #[derive(Debug, Clone, Copy, Default)]
 pub(super) struct Counts {
@@ -34,20 +36,27 @@ impl Counts {
     }
 }
 
-/// The counts of each set.
+/// The counts of each group, or without `By` of each set.
 #[derive(Debug, Clone, Default)]
-pub(crate) struct SetCounts(pub(super) BTreeMap<String, Counts>);
+pub(crate) struct SetCounts(pub(super) IndexMap<Key, Counts>);
+
+impl Grouping {
+    pub(crate) fn or_sets(&self) -> Grouping {
+        if self.is_empty() { Grouping::by_set() } else { self.clone() }
+    }
+}
 
 impl SetCounts {
-    pub(crate) fn of(engine: &Engine, selection: &Selection) -> Result<SetCounts> {
-        let batch = engine.collect(selection.counts()?)?;
-        let (set, columns) =
-            (batch.texts("benchmark"), ["matching", "instances", "unreadable"].map(|name| batch.ints(name)));
+    pub(crate) fn of(engine: &Engine, selection: &Selection, grouping: &Grouping) -> Result<SetCounts> {
+        let Grouping(groups) = grouping.or_sets();
+        let batch = engine.collect(selection.counts(&groups)?)?;
+        let columns = ["matching", "instances", "unreadable"].map(|name| batch.ints(name));
         let entry = |row| {
             let [matching, instances, unreadable] = columns.each_ref().map(|column| column(row).unwrap_or(0));
-            Some((set(row)?.to_owned(), Counts { matching, instances, unreadable }))
+            let key = groups.iter().map(|(name, kind)| cell(&batch, name, *kind, row));
+            (Key(key.collect()), Counts { matching, instances, unreadable })
         };
-        Ok(SetCounts((0..batch.num_rows()).filter_map(entry).collect()))
+        Ok(SetCounts((0..batch.num_rows()).map(entry).collect()))
     }
 
     /// Only the instances that do not match.
@@ -62,19 +71,12 @@ impl SetCounts {
         total
     }
 
-    pub(super) fn table(&self) -> Result<RecordBatch> {
-        let columns = [
-            ("benchmark", Kind::Text),
-            ("matching", Kind::Int),
-            ("instances", Kind::Int),
-            ("unreadable", Kind::Int),
-        ];
-        table_of(
-            &columns,
-            self.0
-                .iter()
-                .map(|(set, counts)| json!([set, counts.matching, counts.instances, counts.unreadable])),
-        )
+    pub(super) fn table(&self, grouping: &Grouping) -> Result<RecordBatch> {
+        let columns = ["matching", "instances", "unreadable"].map(|name| (name, Kind::Int));
+        let row = |(key, counts): (&Key, &Counts)| {
+            key.before(json!([counts.matching, counts.instances, counts.unreadable]))
+        };
+        grouping.or_sets().table(&columns, self.0.iter().map(row))
     }
 
     pub(super) fn headline(&self) -> String {
@@ -90,11 +92,12 @@ impl SetCounts {
 
 impl Job<'_> {
     pub(super) fn set_counts(&self) -> Result<SetCounts> {
-        let mut sets = SetCounts::of(self.engine, self.selection)?;
+        let mut sets = SetCounts::of(self.engine, self.selection, &self.grouping)?;
         self.passed_over
             .0
             .iter()
             .for_each(|(set, &counts)| sets.0.entry(set.clone()).or_default().add(counts));
+        sets.0.sort_by(|a, _, b, _| a.compare(b));
         Ok(sets)
     }
 }
@@ -103,10 +106,10 @@ fn run(job: &Job) -> Result<Response> {
     let sets = job.set_counts()?;
     let mut lines = vec![sets.headline()];
     for (set, counts @ Counts { matching, instances, .. }) in &sets.0 {
-        lines.push(format!("{}: {matching} of {instances} ({})", printable(set), counts.percent()));
+        lines.push(format!("{}: {matching} of {instances} ({})", printable(&set.label()), counts.percent()));
     }
     if let unreadable @ 1.. = sets.total().unreadable {
         lines.push(format!("{} left out", counted(unreadable, "unreadable file")));
     }
-    Ok(Response::of_batch(sets.table()?).with_summary(lines.join("\n")))
+    Ok(Response::of_batch(sets.table(&job.grouping)?).with_summary(lines.join("\n")))
 }

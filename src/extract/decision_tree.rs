@@ -1,8 +1,8 @@
 use crate::response::Response;
 use serde_json::json;
 
+use super::comparison::rounded;
 use super::scenario::{feature_columns, feature_rows, scenario};
-use super::scores::rounded;
 use super::{Extractor, Job};
 use crate::error::Result;
 use crate::store::{Kind, table_of};
@@ -35,7 +35,7 @@ fn run(job: &Job) -> Result<Response> {
     let tree = selector::small_tree(&scenario);
     let mut branches = vec![Branch::default(); tree.0.len()];
     for features in feature_rows(
-        &job.engine.collect(job.selection.readable().rows()?.project(feature_columns(job.engine))?)?,
+        &job.engine.collect(job.selection.with_content().rows()?.project(feature_columns(job.engine))?)?,
     ) {
         tree.path(&features).for_each(|node| branches[node].instances += 1);
     }
@@ -71,7 +71,7 @@ fn run(job: &Job) -> Result<Response> {
     let counts =
         [("solver", Kind::Text), ("instances", Kind::Int), ("measured", Kind::Int), ("par2", Kind::Float)];
     let mut response = Response::of_batch(table_of(&[&counts[..], &[("rule", Kind::Text)]].concat(), rules)?);
-    for (suffix, content) in job.image.files_of(&graph, "Which solver to use", job.query)? {
+    for (suffix, content) in job.style.files_of(&graph, "Which solver to use", job.query)? {
         let path = job.files.write(&[&format!("decision-tree{suffix}")], &content)?;
         job.progress.note(&format!("Wrote {}", path.display()));
         response.files.push(path);

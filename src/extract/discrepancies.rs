@@ -28,23 +28,18 @@ fn is_of(run: &Run, solver: &NamedSolver, version: &str) -> bool {
 }
 
 fn add_findings(job: &Job, solver: &NamedSolver, findings: &mut Findings) -> Result<()> {
-    let mut selection = job.selection.readable();
+    let mut selection = job.selection.with_content();
     let own = solver.join(&mut selection)?;
     let columns = ["name", "formula", "bytes"].map(instance).into_iter();
     let columns = columns.chain(["version", "wrong", "verdict"].map(|name| own.column(name)));
     let batch = job.engine.collect(selection.and(own.has_row()).rows()?.project(columns)?)?;
     let [name, version, verdict] = ["name", "version", "verdict"].map(|name| batch.texts(name));
     let (formula, bytes, wrong) = (batch.ints("formula"), batch.ints("bytes"), batch.bools("wrong"));
-    let formulas: BTreeSet<FormulaId> = (0..batch.num_rows()).filter_map(&formula).map(FormulaId).collect();
-    let runs = job
-        .engine
-        .snapshot
-        .runs(RunFields::All, |id, name| name == solver.solver && formulas.contains(&id))?;
+    let formulas = (0..batch.num_rows()).filter_map(&formula).map(FormulaId).collect();
+    let runs = job.engine.snapshot.runs(RunFields::All, &formulas, |name| name == solver.solver)?;
     for row in 0..batch.num_rows() {
         let (Some(name), Some(formula)) = (name(row), formula(row).map(FormulaId)) else { continue };
-        let of_formula = runs[runs.partition_point(|run| run.formula < formula)..]
-            .iter()
-            .take_while(|run| run.formula == formula);
+        let of_formula = results::runs_on(&runs, formula).iter();
         for run in of_formula.filter(|run| is_of(run, solver, version(row).unwrap_or_default())) {
             let is_wrong = solver.mode == Mode::Plain
                 && wrong(row) == Some(true)
@@ -66,7 +61,7 @@ fn add_findings(job: &Job, solver: &NamedSolver, findings: &mut Findings) -> Res
 
 /// The first query of each instance that has each fault.
 fn add_wrong_queries(job: &Job, solver: &NamedSolver, findings: &mut Findings) -> Result<()> {
-    let mut selection = job.selection.readable();
+    let mut selection = job.selection.with_content();
     let own = selection.join(solver.query_outcomes()?.filter(ident("wrong"))?, "formula")?;
     let columns = ["name", "formula", "bytes"]
         .map(instance)

@@ -13,7 +13,7 @@ fn run(job: &Job) -> Result<Response> {
         stored => instance(&stored).alias(name),
     };
     let columns = Table::Features.columns().iter().map(|feature| column(&feature.name));
-    let features = job.engine.collect(job.selection.readable().in_order(columns)?)?;
+    let features = job.engine.collect(job.selection.with_content().in_order(columns)?)?;
     if features.num_rows() == 0 {
         return job.nothing();
     }

@@ -23,8 +23,10 @@ impl SelectedFormulas {
         selection: &Selection,
         progress: &Progress,
     ) -> Result<SelectedFormulas> {
-        let batch = engine
-            .collect(selection.in_order(["formula", "benchmark", "track", "file", "error"].map(instance))?)?;
+        let has_content = engine.built_in_column("has_content");
+        let columns = ["formula", "benchmark", "track", "file", "error", &has_content];
+        let batch = engine.collect(selection.in_order(columns.map(instance))?)?;
+        let (has_content, mut absent) = (batch.bools(&has_content), 0);
         let (formula, error, place) = (
             batch.ints("formula"),
             batch.texts("error"),
@@ -33,12 +35,16 @@ impl SelectedFormulas {
         let (mut selected, mut unreadable) = (BTreeMap::<_, Vec<_>>::new(), 0);
         for row in 0..batch.num_rows() {
             match formula(row).filter(|_| error(row).is_none()) {
+                Some(_) if has_content(row) == Some(false) => absent += 1,
                 Some(id) => selected
                     .entry(FormulaId(id))
                     .or_default()
                     .push(place.each_ref().map(|part| part(row).unwrap_or_default().to_owned())),
                 None => unreadable += 1,
             }
+        }
+        if absent > 0 {
+            progress.note(&format!("Left out {} without content.", counted(absent, "instance")));
         }
         if unreadable > 0 {
             progress.report(

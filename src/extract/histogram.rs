@@ -1,14 +1,16 @@
-use super::picture::Plot;
+use super::groups::Key;
+use super::picture::Panel;
 use crate::qlang::instance;
 use crate::response::Response;
 use datafusion::arrow::datatypes::DataType;
 use datafusion::functions_aggregate::expr_fn::count;
 use datafusion::prelude::{cast, ident, lit};
+use indexmap::IndexMap;
 use serde_json::json;
 
 use super::{Extractor, Job, Parameter};
 use crate::error::Result;
-use crate::store::{Columns, Kind, table_of};
+use crate::store::{Columns, Kind};
 use progress::counted;
 
 pub(super) const EXTRACTOR: Extractor = Extractor {
@@ -18,13 +20,14 @@ pub(super) const EXTRACTOR: Extractor = Extractor {
         "How many instances have each value, or range of values, of a column of `instances`",
         run,
     )
+    .with_groups()
 };
 
 const MOST_BARS: usize = 14;
 
 fn run(job: &Job) -> Result<Response> {
-    let plot = plot(job, &job.columns[0])?;
-    job.save_plot(&format!("histogram-{}", job.columns[0]), plot)
+    let (column, columns) = (&job.columns[0], [("value", Kind::Text), ("instances", Kind::Int)]);
+    job.save_panels(&format!("histogram-{column}"), &columns, panels(job, column)?)
 }
 
 /// Round numbers that cut `least..=most` into at most `MOST_BARS` ranges. They grow geometrically
@@ -83,20 +86,33 @@ fn ranges(mut values: Vec<(f64, i64)>) -> Vec<(String, i64)> {
     edges(least, median.map_or(most, |median| median.0), most, whole).windows(2).map(bar).collect()
 }
 
-pub(super) fn plot(job: &Job, column: &str) -> Result<Option<Plot>> {
-    let groups = job
+pub(super) fn panels(job: &Job, column: &str) -> Result<Vec<(Key, Panel)>> {
+    let keys = job.grouping.columns().chain([instance(column).alias("value")]).collect::<Vec<_>>();
+    let names: Vec<_> = keys.iter().map(|key| ident(key.schema_name().to_string())).collect();
+    let values = job
         .selection
         .readable()
         .rows()?
-        .aggregate([instance(column).alias("value")], [count(lit(1)).alias("n")])?;
-    let groups =
-        groups.project([ident("value"), cast(ident("value"), DataType::Utf8).alias("text"), ident("n")])?;
+        .project(keys)?
+        .aggregate(names.clone(), [count(lit(1)).alias("n")])?;
+    let values = values
+        .project(names.into_iter().chain([cast(ident("value"), DataType::Utf8).alias("text"), ident("n")]))?;
     let batch = job
         .engine
-        .collect(groups.sort([ident("n").sort(false, false), ident("value").sort(true, false)])?)?;
-    let (texts, counts) = (batch.texts("text"), batch.ints("n"));
-    let groups = || (0..batch.num_rows()).map(|row| (texts(row), counts(row).unwrap_or(0)));
-    let mut bars = if batch.array("value").data_type().is_numeric() {
+        .collect(values.sort([ident("n").sort(false, false), ident("value").sort(true, false)])?)?;
+    let (texts, counts, mut groups) = (batch.texts("text"), batch.ints("n"), IndexMap::<Key, Vec<_>>::new());
+    for row in 0..batch.num_rows() {
+        groups.entry(job.grouping.key(&batch, row)).or_default().push((texts(row), counts(row).unwrap_or(0)));
+    }
+    groups.sort_by(|a, _, b, _| a.compare(b));
+    let is_numeric = batch.array("value").data_type().is_numeric();
+    Ok(groups.into_iter().map(|(key, values)| (key, panel(column, &values, is_numeric))).collect())
+}
+
+/// `values` has how many instances have each, the most frequent first.
+fn panel(column: &str, values: &[(Option<&str>, i64)], is_numeric: bool) -> Panel {
+    let groups = || values.iter().copied();
+    let mut bars = if is_numeric {
         ranges(
             groups()
                 .filter_map(|(value, count)| {
@@ -116,11 +132,7 @@ pub(super) fn plot(job: &Job, column: &str) -> Result<Option<Plot>> {
             .into_iter()
             .filter(|&(_, count)| count > 0),
     );
-    if bars.is_empty() {
-        return Ok(None);
-    }
-    let svg = plot::bars(&format!("{column} of {}", counted(total, "instance")), job.query, column, &bars)?;
-    let numbers =
-        table_of(&[("value", Kind::Text), ("instances", Kind::Int)], bars.iter().map(|bar| json!(bar)))?;
-    Ok(Some(Plot { svg, numbers }))
+    let (records, axis) = (bars.iter().map(|bar| json!(bar)).collect(), column.to_owned());
+    let draw = Box::new(move |look: &_| plot::bars(look, &axis, &bars));
+    Panel { topic: column.into(), subject: counted(total, "instance"), draw, records }
 }

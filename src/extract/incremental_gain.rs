@@ -3,8 +3,7 @@ use plot::{Axis, Mark, Series, lines};
 use results::Answer;
 use serde_json::json;
 
-use super::picture::Plot;
-use super::scores::rounded;
+use super::comparison::rounded;
 use super::{Extractor, Job, Shows};
 use crate::engine::column;
 use crate::error::Result;
@@ -92,24 +91,25 @@ fn run(job: &Job) -> Result<Response> {
         float("ratio"),
         float("repeated"),
     ];
-    let files = job.save_plot("incremental-gain", plot(job, &series, records)?)?.files;
+    let files = save_plot(job, &series, records)?.files;
     files.iter().for_each(|path| job.progress.note(&format!("Wrote {}", path.display())));
     Ok(Response { files, ..Response::of_batch(table_of(&columns, rows)?) })
 }
 
-fn plot(job: &Job, series: &[Series], records: Vec<serde_json::Value>) -> Result<Option<Plot>> {
-    let Some(longest @ 1..) = series.iter().map(|line| line.points.len()).max() else { return Ok(None) };
+fn save_plot(job: &Job, series: &[Series], records: Vec<serde_json::Value>) -> Result<Response> {
+    let Some(longest @ 1..) = series.iter().map(|line| line.points.len()).max() else { return job.nothing() };
     let sums = series.iter().flat_map(|line| &line.points).map(|&(_, sum)| sum);
     let (x, y) = (
         Axis::counting("Queries, in the order of the scripts", longest as f64),
         Axis::seconds("Cumulative time (s)", sums, 1.5),
     );
-    let svg = lines("Incremental solving against separate queries", job.query, &x, &y, series)?;
+    let picture =
+        lines(&job.style.look("Incremental solving against separate queries", job.query), &x, &y, series)?;
     let columns = [
         ("solver", Kind::Text),
         ("mode", Kind::Text),
         ("queries", Kind::Int),
         ("cumulative_seconds", Kind::Float),
     ];
-    Ok(Some(Plot { svg, numbers: table_of(&columns, records)? }))
+    job.save_plot("incremental-gain", &picture, &table_of(&columns, records)?)
 }

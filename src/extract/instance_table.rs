@@ -1,7 +1,7 @@
 use crate::response::Response;
 use serde_json::{Value, json};
 
-use super::scores::{Outcome, Row, Scores, rounded};
+use super::comparison::{Outcome, Row, rounded};
 use super::{Extractor, Job};
 use crate::error::Result;
 use crate::store::{Kind, table_of};
@@ -11,7 +11,7 @@ pub(super) const EXTRACTOR: Extractor =
     Extractor::new("InstanceTable", "Each instance with each solver's answer and time", run).of_solvers();
 
 fn run(job: &Job) -> Result<Response> {
-    let mut rows = Scores::read(job.engine, job.selection, job.solvers, job.progress)?.rows;
+    let mut rows = job.comparison()?.rows;
     let total = rows.len();
     rows.retain(|row| row.outcomes.iter().any(Option::is_some));
     if rows.len() < total {

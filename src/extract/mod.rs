@@ -4,13 +4,16 @@
 mod bug_report;
 mod cactus_plot;
 mod cdf_plot;
+mod comparison;
 mod contrast;
 mod count;
 mod decision_tree;
+mod diff;
 mod discrepancies;
 mod export;
 mod features;
 mod formulas;
+mod groups;
 mod histogram;
 mod incremental_gain;
 mod instance_table;
@@ -31,8 +34,10 @@ mod var_dep_plot;
 pub(crate) use count::SetCounts;
 pub(crate) use export::export;
 pub(crate) use formulas::SelectedFormulas;
+pub(crate) use groups::Grouping;
 pub(crate) use output::Output;
 pub use picture::Image;
+pub(crate) use picture::Style;
 pub(crate) use scenario::{feature_names, scenario};
 
 use crate::engine::Engine;
@@ -48,6 +53,8 @@ pub(crate) enum Parameter {
     Solver,
     Column,
     Count,
+    /// It may be left out.
+    Scoring,
 }
 
 /// Whose results an extractor shows, beside those of its arguments.
@@ -67,16 +74,22 @@ pub(crate) struct Extractor {
     pub(crate) about: &'static str,
     pub(crate) parameters: &'static [Parameter],
     pub(crate) shows: Shows,
+    /// It takes `By`.
+    pub(crate) has_groups: bool,
     pub(crate) run: fn(&Job) -> Result<Response>,
 }
 
 impl Extractor {
     const fn new(name: &'static str, about: &'static str, run: fn(&Job) -> Result<Response>) -> Extractor {
-        Extractor { name, about, parameters: &[], shows: Shows::Nobody, run }
+        Extractor { name, about, parameters: &[], shows: Shows::Nobody, has_groups: false, run }
     }
 
     const fn of_solvers(self) -> Extractor {
         Extractor { shows: Shows::Solvers, ..self }
+    }
+
+    const fn with_groups(self) -> Extractor {
+        Extractor { has_groups: true, ..self }
     }
 
     pub(crate) fn parameter_names(&self) -> Vec<&'static str> {
@@ -84,6 +97,7 @@ impl Extractor {
             Parameter::Solver => "solver",
             Parameter::Column => "column",
             Parameter::Count => "n",
+            Parameter::Scoring => "kind",
         };
         self.parameters.iter().map(name).collect()
     }
@@ -93,6 +107,9 @@ pub(crate) const EXTRACTORS: &[Extractor] = &[
     count::EXTRACTOR,
     instance_table::EXTRACTOR,
     results_table::EXTRACTOR,
+    scores::EXTRACTOR,
+    diff::COUNTS,
+    diff::CHANGES,
     printed_files::EXTRACTOR,
     features::EXTRACTOR,
     matching_pie::EXTRACTOR,
@@ -128,7 +145,10 @@ pub(crate) struct Job<'a> {
     /// The instances that the query passed over before its `Apply`.
     pub(crate) passed_over: SetCounts,
 
-    pub(crate) image: Image,
+    pub(crate) grouping: Grouping,
+    pub(crate) scoring: results::Scoring,
+    pub(crate) threshold: results::Threshold,
+    pub(crate) style: Style,
     pub(crate) files: Output,
 
     pub(crate) progress: &'a Progress,

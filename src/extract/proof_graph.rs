@@ -18,7 +18,7 @@ const MOST_STATES: usize = 40;
 const MOST_EQUATIONS: usize = 3;
 
 fn run(job: &Job) -> Result<Response> {
-    let (image, settings, progress) = (job.image, job.settings, job.progress);
+    let (style, settings, progress) = (&job.style, job.settings, job.progress);
     let draw = |formula: &Formula, name: &str| {
         let (answer, states, count) = nielsen::explore(
             &formula.clone().into_first_query(),
@@ -34,7 +34,7 @@ fn run(job: &Job) -> Result<Response> {
             answer.map_or(Answer::Unknown, |model| if model.is_some() { Answer::Sat } else { Answer::Unsat });
         let shown =
             if count > states.len() { format!(", the first {} shown", states.len()) } else { String::new() };
-        image.files_of(
+        style.files_of(
             &graph(&states),
             &format!("Nielsen: {answer} after {}{shown}", counted(count, "state")),
             name,

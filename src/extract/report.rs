@@ -1,4 +1,5 @@
-use super::picture::Plot;
+use super::groups::Key;
+use super::picture::Panel;
 use crate::response::Response;
 use datafusion::arrow::array::RecordBatch;
 use html_escape::encode_text;
@@ -22,9 +23,7 @@ pub(super) const EXTRACTOR: Extractor = Extractor {
     ..Extractor::new(
         "Report",
         "One self-contained page, `report.html`, with the counts, the fragments, the solver tables and the plots",
-        run,
-    )
-};
+        run).with_groups() };
 
 /// These predicates hold for a formula that has no strings at all.
 const VACUOUS_WITHOUT_STRINGS: [&str; 3] = ["is_quadratic", "is_upper_bounded", "is_positive"];
@@ -36,12 +35,15 @@ fn run(job: &Job) -> Result<Response> {
     }
     let mut page =
         format!("<p><code>{}</code></p>\n<h2>Counts</h2>\n<p>{}</p>\n", escaped(job.query), sets.headline());
-    page += &(table(&sets.table()?)? + &figure(matching_pie::plot(job, &sets)?));
+    page += &table(&sets.table(&job.grouping)?)?;
+    if sets.total().matching < sets.total().instances {
+        page += &figure(job, vec![(Key::default(), matching_pie::panel(sets.total()))])?;
+    }
     page += "<h2>Fragments</h2>\n<p>How many of the matching instances have each property. The fragments of string logic count only instances with strings.</p>\n";
     page += &table(&fragments(job)?)?;
     page += "<h2>Sizes</h2>\n";
     for column in ["string_vars", "tree_nodes"] {
-        page += &figure(histogram::plot(job, column)?);
+        page += &figure(job, histogram::panels(job, column)?)?;
     }
     page += "<h2>Solvers</h2>\n";
     page += &solvers(job)?;
@@ -49,31 +51,23 @@ fn run(job: &Job) -> Result<Response> {
 }
 
 fn solvers(job: &Job) -> Result<String> {
-    let scores = job.scores()?;
-    let rows = &scores.rows;
-    if rows.is_empty() {
+    let groups = job.comparison_by_group()?;
+    let Some((_, first)) = groups.first() else {
         return Ok("<p>No matching instance has results of all solvers. Run <code>smtquery solve</code>, or choose some with <code>--solvers</code>.</p>\n".into());
-    }
-    let limit = scores.time_limit.map(|limit| format!(", under a limit of {limit}")).unwrap_or_default();
+    };
+    let limit = first.time_limit.map(|limit| format!(", under a limit of {limit}")).unwrap_or_default();
     let mut part = format!(
         "<p>On the {} where all of them have a result. Times are in seconds{limit}; <i>alone</i> counts the instances that no other solves.</p>\n",
-        counted(rows.len(), "matching instance")
+        counted(groups.iter().map(|(_, group)| group.rows.len()).sum::<usize>(), "matching instance")
     );
-    part += &table(&results_table::table(rows, job.solvers)?)?;
-    part += &(figure(cactus_plot::plot(job, &scores)?) + &figure(cdf_plot::plot(job, &scores)?));
-    let mut ranking: Vec<usize> = (0..job.solvers.len()).collect();
-    ranking.sort_by_key(|&solver| rows.iter().filter(|row| !row.outcomes[solver].is_solved()).count());
-    if let [first, second, ..] = ranking[..] {
-        part += &figure(scatter_plot::plot(job, &scores, [first, second])?);
+    part += &table(&results_table::table(job, &groups)?)?;
+    for panel in [cactus_plot::panel, cdf_plot::panel] {
+        part += &figure(job, groups.iter().map(|(key, group)| (key.clone(), panel(group))).collect())?;
     }
-    let mut by_set = scores.rows;
-    by_set.sort_by(|a, b| a.set.cmp(&b.set));
-    for rows in by_set.chunk_by(|a, b| a.set == b.set).filter(|rows| rows.len() < by_set.len()) {
-        part += &format!(
-            "<h3>{}</h3>\n{}",
-            escaped(&rows[0].set),
-            table(&results_table::table(rows, job.solvers)?)?
-        );
+    let mut ranking: Vec<usize> = (0..first.solvers.len()).collect();
+    ranking.sort_by_key(|&solver| first.rows.iter().filter(|row| !row.outcomes[solver].is_solved()).count());
+    if let ([best, second, ..], 1) = (&ranking[..], groups.len()) {
+        part += &format!("<figure>{}</figure>\n", scatter_plot::picture(job, first, [*best, *second])?.svg());
     }
     Ok(part)
 }
@@ -108,8 +102,12 @@ fn escaped(text: &str) -> String {
     encode_text(&printable(&text.replace('\n', " "))).into()
 }
 
-fn figure(plot: Option<Plot>) -> String {
-    plot.map(|plot| format!("<figure>{}</figure>\n", plot.svg)).unwrap_or_default()
+fn figure(job: &Job, panels: Vec<(Key, Panel)>) -> Result<String> {
+    Ok(if panels.is_empty() {
+        String::new()
+    } else {
+        format!("<figure>{}</figure>\n", job.picture(panels)?.svg())
+    })
 }
 
 fn table(batch: &RecordBatch) -> Result<String> {

@@ -1,29 +1,29 @@
 use crate::response::Response;
 use datafusion::arrow::array::RecordBatch;
-use results::{Answer, Mode};
+use results::{Answer, Mode, VIRTUAL_BEST};
 use serde_json::{Value, json};
 
-use super::scores::{Outcome, Row, VIRTUAL_BEST, rounded};
+use super::comparison::{Comparison, Outcome, Row, rounded};
+use super::groups::Key;
 use super::{Extractor, Job};
 use crate::error::Result;
-use crate::qlang::NamedSolver;
-use crate::store::{Kind, table_of};
+use crate::store::Kind;
 
 pub(super) const EXTRACTOR: Extractor = Extractor::new(
     "ResultsTable",
     "For each solver and the virtual best: its answers, how many are wrong, how many it alone solves, its time and its PAR-2",
     run,
 )
-.of_solvers();
+.of_solvers().with_groups();
 
 const COUNTS: [&str; 7] = ["sat", "unsat", "unknown", "timeouts", "errors", "wrong", "alone"];
 
 fn run(job: &Job) -> Result<Response> {
-    let rows = job.scores()?.rows;
-    if rows.is_empty() {
+    let groups = job.comparison_by_group()?;
+    if groups.is_empty() {
         return job.nothing();
     }
-    Ok(Response::of_batch(table(&rows, job.solvers)?))
+    Ok(Response::of_batch(table(job, &groups)?))
 }
 
 /// The fastest solution, or else the most harmless way of failing.
@@ -65,15 +65,15 @@ fn line(name: &str, outcomes: &[&Outcome], alone: Option<usize>, par2: Option<f6
     ])
 }
 
-pub(super) fn table(rows: &[Row], solvers: &[NamedSolver]) -> Result<RecordBatch> {
+fn lines(Comparison { rows, solvers, .. }: &Comparison) -> Vec<Value> {
     let queries = rows.iter().map(|row| row.queries).sum();
-    let own = |(index, solver): (usize, &NamedSolver)| {
+    let own = |(index, (name, _)): (usize, &(String, _))| {
         let outcomes: Vec<&Outcome> = rows.iter().map(|row| &row.outcomes[index]).collect();
         let alone = |row: &&Row| {
             row.outcomes.iter().enumerate().all(|(other, outcome)| outcome.is_solved() == (other == index))
         };
         line(
-            &solver.name,
+            name,
             &outcomes,
             Some(rows.iter().filter(alone).count()),
             outcomes.iter().map(|outcome| outcome.par2()).sum(),
@@ -86,11 +86,18 @@ pub(super) fn table(rows: &[Row], solvers: &[NamedSolver]) -> Result<RecordBatch
         .sum();
     let virtual_best =
         line(VIRTUAL_BEST, &rows.iter().filter_map(best).collect::<Vec<_>>(), None, least, queries);
+    solvers.iter().enumerate().map(own).chain([virtual_best]).collect()
+}
+
+pub(super) fn table(job: &Job, groups: &[(Key, Comparison)]) -> Result<RecordBatch> {
     let counts = COUNTS.map(|name| (name, Kind::Int));
     let mut columns =
         [&[("solver", Kind::Text)][..], &counts, &[("seconds", Kind::Float), ("par2", Kind::Float)]].concat();
-    if solvers.iter().any(|solver| solver.mode != Mode::Plain) {
+    if job.solvers.iter().any(|solver| solver.mode != Mode::Plain) {
         columns.extend(["queries", "correct_queries", "wrong_queries"].map(|name| (name, Kind::Int)));
     }
-    table_of(&columns, solvers.iter().enumerate().map(own).chain([virtual_best]))
+    job.grouping.table(
+        &columns,
+        groups.iter().flat_map(|(key, group)| lines(group).into_iter().map(|line| key.before(line))),
+    )
 }

@@ -1,52 +1,29 @@
-use super::picture::Plot;
 use crate::response::Response;
 use indexmap::IndexMap;
-use plot::{Axis, Mark, Series, scatter};
+use plot::{Axis, Mark, Picture, Series, scatter};
 
 use serde_json::json;
 
-use super::scores::{Outcome, Row, Scores};
+use super::comparison::{Comparison, Outcome, Row};
 use super::{Extractor, Job, Parameter};
 use crate::error::Result;
-use crate::store::{Kind, table_of};
+use crate::store::Kind;
 
 pub(super) const EXTRACTOR: Extractor = Extractor {
     parameters: &[Parameter::Solver; 2],
     ..Extractor::new(
         "ScatterPlot",
-        "The times of two solvers on each instance, coloured by set, with timeouts and other failures on the border",
-        run,
-    )
-};
+        "The times of two solvers on each instance, coloured by set or by the groups of `By`, with timeouts and other failures on the border",
+        run).with_groups() };
+
+/// The legend names this many groups, the largest. The others share one mark.
+const MOST_COLOURS: usize = 20;
 
 fn run(job: &Job) -> Result<Response> {
-    let plot = plot(job, &job.scores()?, [0, 1])?;
-    job.save_plot("scatter", plot)
-}
-
-/// `pair` picks two of the job's solvers.
-pub(super) fn plot(job: &Job, scores: &Scores, pair: [usize; 2]) -> Result<Option<Plot>> {
-    let rows = &scores.rows;
-    if rows.is_empty() {
-        return Ok(None);
+    let comparison = job.comparison()?.common(job.progress);
+    if comparison.rows.is_empty() {
+        return job.nothing();
     }
-    let [a, b] = pair.map(|index| &job.solvers[index].name);
-    let outcomes = || rows.iter().flat_map(|row| pair.map(|index| &row.outcomes[index]));
-    let times = || outcomes().flat_map(|outcome| [outcome.solved_in(), outcome.time_limit]).flatten();
-    let [x, y] =
-        [a, b].map(|name| Axis::seconds(&format!("{name} (s)"), times(), 3.0).with_border("unsolved"));
-    let mut sets: IndexMap<&str, Vec<(f64, f64)>> = IndexMap::new();
-    for row in rows {
-        let times = pair.map(|index| row.outcomes[index].solved_in().unwrap_or(x.range.end));
-        sets.entry(&row.set).or_default().push(times.into());
-    }
-    let series = |(index, (set, points)): (usize, (&str, _))| Series {
-        name: set.into(),
-        mark: Mark::nth(index),
-        points,
-    };
-    let series: Vec<Series> = sets.into_iter().enumerate().map(series).collect();
-    let svg = scatter(&format!("Solving times on {}", scores.subject()), job.query, &x, &y, &series)?;
     let text = |name| (name, Kind::Text);
     let columns = [
         text("name"),
@@ -58,8 +35,42 @@ pub(super) fn plot(job: &Job, scores: &Scores, pair: [usize; 2]) -> Result<Optio
     ];
     let result = |outcome: &Outcome| if outcome.wrong { "wrong" } else { outcome.result.name() };
     let record = |row: &Row| {
-        let [x, y] = pair.map(|index| &row.outcomes[index]);
-        json!([row.name, row.set, result(x), x.seconds, result(y), y.seconds])
+        let (x, y) = (&row.outcomes[0], &row.outcomes[1]);
+        row.key.before(json!([row.name, row.set, result(x), x.seconds, result(y), y.seconds]))
     };
-    Ok(Some(Plot { svg, numbers: table_of(&columns, rows.iter().map(record))? }))
+    let numbers = job.grouping.table(&columns, comparison.rows.iter().map(record))?;
+    job.save_plot("scatter", &picture(job, &comparison, [0, 1])?, &numbers)
+}
+
+/// `pair` picks two of the solvers.
+pub(super) fn picture(job: &Job, comparison: &Comparison, pair: [usize; 2]) -> Result<Picture> {
+    let outcomes = || comparison.rows.iter().flat_map(|row| pair.map(|index| &row.outcomes[index]));
+    let times = || outcomes().flat_map(|outcome| [outcome.solved_in(), outcome.time_limit]).flatten();
+    let axis = |index: usize| Axis::seconds(&format!("{} (s)", comparison.solvers[index].0), times(), 3.0);
+    let [x, y] = pair.map(|index| axis(index).with_border("unsolved"));
+    let mut groups: IndexMap<String, Vec<(f64, f64)>> = IndexMap::new();
+    for row in &comparison.rows {
+        let times = pair.map(|index| row.outcomes[index].solved_in().unwrap_or(x.range.end));
+        let label = if job.grouping.is_empty() { row.set.clone() } else { row.key.label() };
+        groups.entry(label).or_default().push(times.into());
+    }
+    let mut others = None;
+    if groups.len() > MOST_COLOURS {
+        groups.sort_by_cached_key(|_, points| std::cmp::Reverse(points.len()));
+        let rest = groups.split_off(MOST_COLOURS - 1);
+        let name = format!("{} other groups", rest.len());
+        others = Some(Series {
+            name,
+            mark: Mark::swatch(plot::GREY),
+            points: rest.into_values().flatten().collect(),
+        });
+    }
+    groups.sort_keys();
+    let named = groups.into_iter().enumerate().map(|(index, (name, points))| Series {
+        name,
+        mark: Mark::nth(index),
+        points,
+    });
+    let look = job.style.look(&format!("Solving times on {}", comparison.subject()), job.query);
+    Ok(scatter(&look, &x, &y, &Vec::from_iter(named.chain(others)))?)
 }

@@ -6,7 +6,7 @@ use datafusion::prelude::{Expr, cast};
 use foldhash::HashMap;
 use results::Answer;
 
-use super::scores::{Outcome, Scores};
+use super::comparison::{Comparison, Outcome};
 use crate::engine::Engine;
 use crate::error::{Error, Result};
 use crate::qlang::{NamedSolver, Selection, instance};
@@ -57,8 +57,9 @@ pub(crate) fn scenario(
             "choosing a solver needs at least two: name them with --solvers A,B".into(),
         ));
     }
-    let Scores { rows, time_limit, without_limit } =
-        Scores::read(engine, selection, solvers, progress)?.common(solvers, progress);
+    let Comparison { rows, time_limit, without_limit, .. } =
+        Comparison::read(engine, &selection.with_content(), solvers, &Default::default(), progress)?
+            .common(progress);
     if let Some(name) = without_limit.first() {
         return Err(Error::Usage(format!(
             "the results of {name} have no time limit; import them with --timeout"
@@ -71,7 +72,7 @@ pub(crate) fn scenario(
             names.join(", ")
         )));
     };
-    let mut measured = selection.readable();
+    let mut measured = selection.with_content();
     let has_result = solvers[0].join(&mut measured)?.has_row();
     let places = ["name", "benchmark", "track", "shape_hash"];
     let batch = engine.collect(

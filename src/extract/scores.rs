@@ -1,247 +1,311 @@
-//! The outcomes of some solvers on a selection, in memory and under one time limit.
+//! Scores as SMT-COMP counts them. Millions of outcomes may go into them, so they are summed as they are read.
 
-use datafusion::functions_aggregate::expr_fn::{max, min};
-use datafusion::logical_expr::ExprFunctionExt;
-use datafusion::prelude::lit;
-use plot::Mark;
-use progress::{DiagnosticKind, Progress, counted};
-use results::{Answer, Mode};
+use datafusion::arrow::array::RecordBatch;
+use datafusion::logical_expr::{Expr, Operator};
+use datafusion::prelude::ident;
+use indexmap::IndexSet;
+use progress::{DiagnosticKind, counted};
+use results::{Answer, Basis, Mode, Score, Scoring};
+use serde_json::json;
 
-use super::Job;
-use crate::engine::Engine;
-use crate::error::Result;
-use crate::qlang::{NamedSolver, Selection, instance, is_answer};
-use crate::store::Columns;
+use super::comparison::{rounded, tell_doubts, tell_limit};
+use super::groups::Key;
+use super::{Extractor, Job, Parameter};
+use crate::engine::scan;
+use crate::error::{Error, Result};
+use crate::qlang::{NamedSolver, instance, junction};
+use crate::response::Response;
+use crate::store::{Columns, Kind, Table};
 
-pub(super) const VIRTUAL_BEST: &str = "virtual best";
+pub(super) const EXTRACTOR: Extractor = Extractor {
+    parameters: &[Parameter::Scoring],
+    ..Extractor::new(
+        "Scores",
+        "The errors, correct answers and times of each solver as SMT-COMP counts them, the best first. \
+         The kind is `parallel` if left out, or `sequential`, `sat`, `unsat` or `24s`",
+        run,
+    )
+    .of_solvers()
+    .with_groups()
+};
 
-#[derive(Debug, Clone)]
-pub(super) struct Outcome {
-    pub(super) result: Answer,
-    pub(super) seconds: Option<f64>,
-    pub(super) time_limit: Option<f64>,
-    pub(super) wrong: bool,
-    /// How many queries are correct and wrong, unless only the first was run.
-    pub(super) queries: Option<[i64; 2]>,
+/// A selected instance.
+struct Member {
+    formula: i64,
+    /// A position among the keys.
+    group: usize,
+    has_status: bool,
+    has_further_queries: bool,
 }
 
-impl Outcome {
-    pub(super) fn is_solved(&self) -> bool {
-        self.result.is_decided() && !self.wrong
-    }
-
-    pub(super) fn solved_in(&self) -> Option<f64> {
-        self.seconds.filter(|_| self.is_solved())
-    }
-
-    pub(super) fn par2(&self) -> Option<f64> {
-        self.time_limit.map(|limit| results::par2(self.solved_in(), limit)).or(self.solved_in())
-    }
+/// The selected instances, sorted by formula.
+struct Members {
+    keys: IndexSet<Key>,
+    all: Vec<Member>,
+    /// For each formula id where its instances start in `all`.
+    starts: Vec<usize>,
 }
 
-/// One instance, with an `O` for each solver.
-pub(super) struct Row<O = Outcome> {
-    pub(super) name: String,
-    pub(super) set: String,
-    pub(super) queries: i64,
-    pub(super) outcomes: Vec<O>,
-}
-
-/// The readable instances of a selection, in the order of their names.
-pub(super) struct Scores<O = Outcome> {
-    pub(super) rows: Vec<Row<O>>,
-    /// The one that was asked for, or else the smallest of the solvers'.
-    pub(super) time_limit: Option<f64>,
-    /// The solvers that were imported without a time limit.
-    pub(super) without_limit: Vec<String>,
-}
-
-/// The limit under which all of a solver's outcomes on `selection` stand: the lowest at which it timed out, or
-/// else the highest that it had. The outer `None` means that it has no outcome,
-/// or that its queries each had a limit of their own.
-fn own_limit(engine: &Engine, selection: &Selection, solver: &NamedSolver) -> Result<Option<Option<f64>>> {
-    if solver.mode == Mode::Separate {
-        return Ok(None);
-    }
-    if solver.time_limit.is_some() {
-        return Ok(Some(solver.time_limit));
-    }
-    let mut selection = selection.readable();
-    let own = solver.join(&mut selection)?;
-    let reached =
-        min(own.column("time_limit")).filter(is_answer(own.column("result"), &[Answer::Timeout])).build()?;
-    let limits = [reached.alias("reached"), max(own.column("time_limit")).alias("highest")];
-    let batch =
-        engine.collect(selection.and(own.has_row()).rows()?.aggregate([lit(true).alias("any")], limits)?)?;
-    Ok((batch.num_rows() > 0).then(|| batch.floats("reached")(0).or(batch.floats("highest")(0))))
-}
-
-impl Scores<Option<Outcome>> {
-    pub(super) fn read(
-        engine: &Engine,
-        selection: &Selection,
-        solvers: &[NamedSolver],
-        progress: &Progress,
-    ) -> Result<Self> {
-        const FIELDS: [&str; 8] = [
-            "result",
-            "seconds",
-            "time_limit",
-            "wrong",
-            "needs_refresh",
-            "starved",
-            "correct_queries",
-            "wrong_queries",
-        ];
-        let limits =
-            solvers.iter().map(|solver| own_limit(engine, selection, solver)).collect::<Result<Vec<_>>>()?;
-        let time_limit = limits.iter().flatten().flatten().copied().min_by(f64::total_cmp);
-        let without_limit = solvers.iter().zip(&limits).filter(|(_, limit)| **limit == Some(None));
-        let without_limit = without_limit.map(|(solver, _)| solver.name.clone()).collect();
-
-        let mut selection = selection.readable();
-        let mut columns = Vec::from(["name", "benchmark", "queries"].map(instance));
-        for (index, solver) in solvers.iter().enumerate() {
-            let own = NamedSolver { time_limit, ..solver.clone() }.join(&mut selection)?;
-            columns.extend(FIELDS.map(|field| own.column(field).alias(format!("{field}_{index}"))));
-        }
-        let batch = engine.collect(selection.in_order(columns)?)?;
-        let (name, set, queries) = (batch.texts("name"), batch.texts("benchmark"), batch.ints("queries"));
-        let row = |at| Row {
-            name: name(at).unwrap_or_default().into(),
-            set: set(at).unwrap_or_default().into(),
-            queries: queries(at).unwrap_or_default().max(1),
-            outcomes: Vec::new(),
-        };
-        let mut rows: Vec<_> = (0..batch.num_rows()).map(row).collect();
-        let (mut to_refresh, mut starved) = (0, 0);
-        for index in 0..solvers.len() {
-            let names = FIELDS.map(|field| format!("{field}_{index}"));
-            let (result, seconds, limit) =
-                (batch.texts(&names[0]), batch.floats(&names[1]), batch.floats(&names[2]));
-            let [wrong, needs_refresh, is_starved] = [3, 4, 5].map(|field| batch.bools(&names[field]));
-            let [correct_queries, wrong_queries] = [6, 7].map(|field| batch.ints(&names[field]));
-            for (at, row) in rows.iter_mut().enumerate() {
-                let outcome = |result| Outcome {
-                    result,
-                    seconds: seconds(at),
-                    time_limit: limit(at),
-                    wrong: wrong(at) == Some(true),
-                    queries: correct_queries(at).zip(wrong_queries(at)).map(Into::into),
-                };
-                row.outcomes.push(result(at).and_then(Answer::named).map(outcome));
-                to_refresh += usize::from(needs_refresh(at) == Some(true));
-                starved += usize::from(is_starved(at) == Some(true));
+impl Members {
+    fn read(job: &Job) -> Result<Members> {
+        let columns =
+            ["formula", "status", "queries"].map(instance).into_iter().chain(job.grouping.columns());
+        let (mut keys, mut all) = (IndexSet::new(), Vec::new());
+        for batch in job.engine.run(job.selection.readable().rows()?.project(columns)?)? {
+            let batch = batch?;
+            let (formula, status, queries) =
+                (batch.ints("formula"), batch.texts("status"), batch.ints("queries"));
+            for rows in job.grouping.stretches(&batch)? {
+                let group = keys.insert_full(job.grouping.key(&batch, rows.start)).0;
+                all.extend(rows.filter_map(|row| {
+                    let has_status = status(row).and_then(Answer::named).is_some_and(Answer::is_decided);
+                    Some(Member {
+                        formula: formula(row)?,
+                        group,
+                        has_status,
+                        has_further_queries: queries(row) > Some(1),
+                    })
+                }));
             }
         }
-        let scores = Scores { rows, time_limit, without_limit };
-        let has_only_first = |outcome: &Outcome| outcome.queries.is_none();
-        let has_further_queries = |row: &&Row<Option<Outcome>>| {
-            row.queries > 1 && row.outcomes.iter().flatten().any(has_only_first)
-        };
-        let with_further_queries = scores.rows.iter().filter(has_further_queries).count();
-        scores.tell_limit(progress);
-        tell_doubts(progress, to_refresh, starved, with_further_queries);
-        Ok(scores)
+        all.sort_by_key(|member| member.formula);
+        let mut starts = Vec::new();
+        for (position, member) in all.iter().enumerate() {
+            starts.resize(member.formula as usize + 1, position);
+        }
+        starts.push(all.len());
+        Ok(Members { keys, all, starts })
     }
 
-    fn tell_limit(&self, progress: &Progress) {
-        if let Some(limit) = self.time_limit {
-            progress.note(&format!("All results stand under a time limit of {limit} s."));
+    /// The positions in `all` of the instances of `formula`.
+    fn of(&self, formula: i64) -> std::ops::Range<usize> {
+        self.starts.get(formula as usize..formula as usize + 2).map_or(0..0, |ends| ends[0]..ends[1])
+    }
+}
+
+/// What one solver did in one group.
+#[derive(Clone, Default)]
+struct Tally {
+    score: Score,
+    /// The instances on which it has a result.
+    results: usize,
+}
+
+/// What the time limit of one solver follows from.
+#[derive(Clone, Default)]
+struct Limits {
+    lowest_timeout: Option<f64>,
+    lowest: Option<f64>,
+    highest: Option<f64>,
+    has_results: bool,
+}
+
+struct Sums<'a> {
+    job: &'a Job<'a>,
+    members: &'a Members,
+    /// Without one, each outcome stands under its own.
+    time_limit: Option<f64>,
+    /// By the group and then the solver.
+    tallies: Vec<Vec<Tally>>,
+    limits: Vec<Limits>,
+    /// For each member, whether it is left out because nothing settles a dispute on it.
+    is_unsettled: Vec<bool>,
+    to_refresh: usize,
+    starved: usize,
+}
+
+const COLUMNS: [&str; 15] = [
+    "formula",
+    "solver",
+    "result",
+    "seconds",
+    "cpu_seconds",
+    "time_limit",
+    "correct",
+    "wrong",
+    "verdict",
+    "basis",
+    "disputed",
+    "correct_queries",
+    "wrong_queries",
+    "needs_refresh",
+    "starved",
+];
+
+impl<'a> Sums<'a> {
+    fn of(job: &'a Job, members: &'a Members, time_limit: Option<f64>) -> Result<Self> {
+        let solvers = job.solvers.len();
+        let mut sums = Sums {
+            job,
+            members,
+            time_limit,
+            tallies: vec![
+                vec![
+                    Tally { score: Score { cpu: Some(0.0), ..Score::default() }, results: 0 };
+                    solvers
+                ];
+                members.keys.len()
+            ],
+            limits: vec![Limits::default(); solvers],
+            is_unsettled: vec![false; members.all.len()],
+            to_refresh: 0,
+            starved: 0,
+        };
+        // Two versions of one solver differ in more than the column `solver`, so each needs a scan of its own.
+        let mut rest: Vec<(usize, &NamedSolver)> = job.solvers.iter().enumerate().collect();
+        while !rest.is_empty() {
+            let mut positions = foldhash::HashMap::default();
+            rest.retain(|&(index, own)| *positions.entry(own.solver.as_str()).or_insert(index) != index);
+            let owners: Vec<Expr> = positions.values().map(|&index| job.solvers[index].owns_row()).collect();
+            let outcomes =
+                scan(Table::Outcomes)?.filter(junction(owners, Operator::Or))?.project(COLUMNS.map(ident))?;
+            for batch in job.engine.run(outcomes)? {
+                sums.add(&batch?, |solver| positions[solver]);
+            }
         }
-        if !self.without_limit.is_empty() {
-            let solvers = self.without_limit.join(" and ");
-            progress
-                .warn(&format!("the time limit of {solvers} is unknown; import with --timeout to state it"));
+        Ok(sums)
+    }
+
+    fn add(&mut self, batch: &RecordBatch, position_of: impl Fn(&str) -> usize) {
+        let [solver, result, verdict, basis] =
+            ["solver", "result", "verdict", "basis"].map(|name| batch.texts(name));
+        let [seconds, cpu_seconds, own_limit] =
+            ["seconds", "cpu_seconds", "time_limit"].map(|name| batch.floats(name));
+        let [formula, correct_queries, wrong_queries] =
+            ["formula", "correct_queries", "wrong_queries"].map(|name| batch.ints(name));
+        let [correct, wrong, disputed, needs_refresh, starved] =
+            ["correct", "wrong", "disputed", "needs_refresh", "starved"].map(|name| batch.bools(name));
+        let (scoring, mut latest) = (self.job.scoring, (None, 0));
+        for row in 0..batch.num_rows() {
+            let members = formula(row).map_or(0..0, |formula| self.members.of(formula));
+            if members.is_empty() {
+                continue;
+            }
+            if latest.0 != solver(row) {
+                latest = (solver(row), solver(row).map_or(0, &position_of));
+            }
+            let is_timeout = result(row) == Some(Answer::Timeout.name());
+            self.limits[latest.1].note(own_limit(row), is_timeout);
+            // A timeout under a lower limit says nothing about this one.
+            if is_timeout && own_limit(row).is_some_and(|own| Some(own) < self.time_limit) {
+                continue;
+            }
+            let time =
+                if scoring == Scoring::Sequential { cpu_seconds(row).or(seconds(row)) } else { seconds(row) };
+            let deadlines = [self.time_limit.or(own_limit(row)), scoring.deadline()];
+            let is_in_time = deadlines.iter().flatten().all(|&deadline| time <= Some(deadline));
+            let counts =
+                is_in_time && scoring.verdict().is_none_or(|wanted| verdict(row) == Some(wanted.name()));
+            let [right, errors] = match correct_queries(row).zip(wrong_queries(row)) {
+                Some(queries) => queries.into(),
+                None => [correct(row), wrong(row)].map(|holds| i64::from(counts && holds == Some(true))),
+            };
+            let is_open = disputed(row) == Some(true)
+                && correct_queries(row).is_none()
+                && !matches!(basis(row).and_then(Basis::named), Some(Basis::Model | Basis::Reference));
+            self.to_refresh += members.len() * usize::from(needs_refresh(row) == Some(true));
+            self.starved += members.len() * usize::from(starved(row) == Some(true));
+            for position in members {
+                let Member { group, has_status, .. } = self.members.all[position];
+                let Tally { score, results } = &mut self.tallies[group][latest.1];
+                *results += 1;
+                if is_open && !has_status {
+                    self.is_unsettled[position] = true;
+                    continue;
+                }
+                (score.correct, score.errors) = (score.correct + right, score.errors + errors);
+                if right > 0 {
+                    score.wall += seconds(row).unwrap_or(0.0);
+                    score.cpu = score.cpu.zip(cpu_seconds(row)).map(|(sum, own)| sum + own);
+                }
+            }
         }
     }
 
-    /// The instances on which every solver has a result: only there can they be compared.
-    pub(super) fn common(self, solvers: &[NamedSolver], progress: &Progress) -> Scores {
-        let lacks = |&(index, _): &(usize, _)| self.rows.iter().any(|row| row.outcomes[index].is_none());
-        let lacking: Vec<&str> =
-            solvers.iter().enumerate().filter(lacks).map(|(_, solver)| solver.name.as_str()).collect();
-        let total = self.rows.len();
-        let whole = |Row { name, set, queries, outcomes }: Row<Option<Outcome>>| {
-            Some(Row { name, set, queries, outcomes: outcomes.into_iter().collect::<Option<_>>()? })
-        };
-        let rows: Vec<Row> =
-            self.rows.into_iter().filter_map(whole).filter(|_| !solvers.is_empty()).collect();
-        if !lacking.is_empty() {
-            let (left_out, lacking) = (counted(total - rows.len(), "instance"), lacking.join(" or "));
-            progress.report(
-                DiagnosticKind::MissingResults,
-                &format!("Left out {left_out} without a result of {lacking}."),
+    /// Says how many instances are left out, and where the solvers of one group have different numbers of results.
+    fn tell(&self) {
+        let (progress, mode) = (self.job.progress, self.job.settings.mode);
+        if let unsettled @ 1.. = self.is_unsettled.iter().filter(|&&is_unsettled| is_unsettled).count() {
+            let instances = counted(unsettled, "instance");
+            progress.warn(&format!("Left out {instances} on which solvers disagree, and which no model, known answer or status settles."));
+        }
+        let mut lacking = vec![0; self.job.solvers.len()];
+        for tallies in &self.tallies {
+            let most = tallies.iter().map(|tally| tally.results).max().unwrap_or(0);
+            let present = lacking.iter_mut().zip(tallies).filter(|(_, tally)| tally.results > 0);
+            present.for_each(|(lacking, tally)| *lacking += most - tally.results);
+        }
+        for (solver, lacking) in self.job.solvers.iter().zip(lacking).filter(|&(_, lacking)| lacking > 0) {
+            let message = format!(
+                "{} has {} fewer than another solver beside it.",
+                solver.name,
+                counted(lacking, "result")
             );
+            progress.report(DiagnosticKind::MissingResults, &message);
         }
-        Scores { rows, time_limit: self.time_limit, without_limit: self.without_limit }
+        let with_further_queries =
+            self.members.all.iter().filter(|own| own.has_further_queries && mode == Mode::Plain);
+        tell_doubts(progress, self.to_refresh, self.starved, with_further_queries.count());
     }
 }
 
-/// Says what a reader should know before the numbers go into a paper.
-fn tell_doubts(progress: &Progress, to_refresh: usize, starved: usize, with_further_queries: usize) {
-    if to_refresh > 0 {
-        progress.warn(&format!(
-            "{} came from an earlier release that gave the solver another logic or no attributes; \
-             `smtquery solve --refresh` measures those again",
-            counted(to_refresh, "result")
-        ));
-    }
-    if starved > 0 {
-        progress.warn(&format!(
-            "{} got little CPU time; `smtquery solve` measures those again",
-            counted(starved, "timeout")
-        ));
-    }
-    if with_further_queries > 0 {
-        progress.warn(&format!(
-            "only the first query was run of {} with further ones; --incremental or --each-query runs all",
-            counted(with_further_queries, "instance")
-        ));
-    }
-}
-
-impl Job<'_> {
-    pub(super) fn scores(&self) -> Result<Scores> {
-        Ok(Scores::read(self.engine, self.selection, self.solvers, self.progress)?
-            .common(self.solvers, self.progress))
-    }
-}
-
-/// The times of what one solver solved, the shortest first.
-pub(super) struct SolvedTimes {
-    pub(super) name: String,
-    pub(super) mark: Mark,
-    pub(super) times: Vec<f64>,
-}
-
-impl Scores {
-    /// What the scores are of, for the title of a plot.
-    pub(super) fn subject(&self) -> String {
-        let limit = self.time_limit.map(|limit| format!(", limit {limit} s")).unwrap_or_default();
-        counted(self.rows.len(), "instance") + &limit
-    }
-
-    /// For each solver, and for the virtual best if there are several.
-    pub(super) fn solved_times(&self, solvers: &[NamedSolver]) -> Vec<SolvedTimes> {
-        let sorted = |name: &str, mark, time_of: &dyn Fn(&Row) -> Option<f64>| {
-            let mut times: Vec<f64> = self.rows.iter().filter_map(time_of).collect();
-            times.sort_by(f64::total_cmp);
-            SolvedTimes { name: name.into(), mark, times }
-        };
-        let own = |(index, solver): (usize, &NamedSolver)| {
-            sorted(&solver.name, Mark::nth(index), &|row| row.outcomes[index].solved_in())
-        };
-        let mut all: Vec<SolvedTimes> = solvers.iter().enumerate().map(own).collect();
-        if solvers.len() > 1 {
-            let best = |row: &Row| row.outcomes.iter().filter_map(Outcome::solved_in).min_by(f64::total_cmp);
-            all.push(sorted(VIRTUAL_BEST, Mark::DARK, &best));
+impl Limits {
+    fn note(&mut self, limit: Option<f64>, is_timeout: bool) {
+        self.has_results = true;
+        let Some(limit) = limit else { return };
+        let lower = |known: Option<f64>| Some(known.map_or(limit, |known| known.min(limit)));
+        (self.lowest, self.highest) =
+            (lower(self.lowest), Some(self.highest.map_or(limit, |known| known.max(limit))));
+        if is_timeout {
+            self.lowest_timeout = lower(self.lowest_timeout);
         }
-        all
     }
 }
 
-/// Seconds to the millisecond. Adding zero turns -0 into 0.
-pub(super) fn rounded(seconds: f64) -> f64 {
-    (seconds * 1000.0).round() / 1000.0 + 0.0
+fn run(job: &Job) -> Result<Response> {
+    let (scoring, mode) = (job.scoring, job.settings.mode);
+    if mode != Mode::Plain && scoring != Scoring::Parallel {
+        return Err(Error::Usage(format!(
+            "runs of all queries have only the parallel score, not `{scoring}`"
+        )));
+    }
+    let members = Members::read(job)?;
+    let asked = job.solvers.iter().filter_map(|solver| solver.time_limit).reduce(f64::min);
+    let mut sums = Sums::of(job, &members, asked)?;
+    let own_limits = sums.limits.iter().filter_map(|limits| limits.lowest_timeout.or(limits.highest));
+    let time_limit = asked.or(own_limits.reduce(f64::min)).filter(|_| mode != Mode::Separate);
+    let has_other_limit =
+        |own: &Limits| own.has_results && (own.lowest, own.highest) != (time_limit, time_limit);
+    if asked.is_none() && time_limit.is_some() && sums.limits.iter().any(has_other_limit) {
+        sums = Sums::of(job, &members, time_limit)?;
+    }
+    let solvers = job.solvers.iter().zip(&sums.limits);
+    let without_limit = solvers.filter(|(_, own)| own.has_results && own.highest.or(asked).is_none());
+    tell_limit(
+        job.progress,
+        time_limit,
+        &Vec::from_iter(without_limit.map(|(solver, _)| solver.name.clone())),
+    );
+    sums.tell();
+
+    let mut lines = Vec::new();
+    for (key, tallies) in members.keys.iter().zip(&sums.tallies) {
+        let present = job.solvers.iter().zip(tallies).filter(|(_, tally)| tally.results > 0);
+        lines.extend(present.map(|(solver, tally)| (key, tally.score, &solver.name)));
+    }
+    if lines.is_empty() {
+        return job.nothing();
+    }
+    lines.sort_by(|a, b| a.0.compare(b.0).then(scoring.compare(&a.1, &b.1)).then(a.2.cmp(b.2)));
+    let row = |(key, Score { errors, correct, wall, cpu }, solver): (&Key, Score, _)| {
+        key.before(json!([solver, errors, correct, rounded(wall), cpu.map(rounded)]))
+    };
+    let columns = [
+        ("solver", Kind::Text),
+        ("errors", Kind::Int),
+        ("correct", Kind::Int),
+        ("wall", Kind::Float),
+        ("cpu", Kind::Float),
+    ];
+    Ok(Response::of_batch(job.grouping.table(&columns, lines.into_iter().map(row))?))
 }

@@ -22,8 +22,8 @@ const SORTS: [(Sort, &str); 4] =
     [(Sort::BOOL, "Bool"), (Sort::STRING, "String"), (Sort::INT, "Int"), (Sort::REGEX, "RegLan")];
 
 fn run(job: &Job) -> Result<Response> {
-    let image = job.image;
-    job.save_each("trees", |formula, name| image.files_of(&tree(formula), "Syntax tree", name), true)
+    let style = &job.style;
+    job.save_each("trees", |formula, name| style.files_of(&tree(formula), "Syntax tree", name), true)
 }
 
 fn label(formula: &Formula, id: NodeId) -> String {

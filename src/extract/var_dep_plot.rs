@@ -18,10 +18,10 @@ pub(super) const EXTRACTOR: Extractor = Extractor::new(
 const MOST: usize = 24;
 
 fn run(job: &Job) -> Result<Response> {
-    let image = job.image;
+    let style = &job.style;
     job.save_each(
         "dependencies",
-        |formula, name| image.files_of(&graph(formula), "Variables and the assertions that use them", name),
+        |formula, name| style.files_of(&graph(formula), "Variables and the assertions that use them", name),
         true,
     )
 }

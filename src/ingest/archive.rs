@@ -26,10 +26,18 @@ pub(super) struct Archive<'a> {
 }
 
 impl<'a> Archive<'a> {
+    /// Whether `path` is named as an archive, compressed or not.
+    pub(super) fn is_at(path: &Path) -> bool {
+        let plain = Compression::of(path).1;
+        plain
+            .extension()
+            .is_some_and(|own| own.eq_ignore_ascii_case("tar") || own.eq_ignore_ascii_case("zip"))
+    }
+
     pub(super) fn at(path: &'a Path) -> Result<Self> {
         let (compression, plain) = Compression::of(path);
         let extension = plain.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-        if extension != "tar" && extension != "zip" {
+        if !Archive::is_at(path) {
             return Err(Error::Usage(format!(
                 "{} is not a folder, an .smt, .smt2 or .smt25 file, or a .tar or .zip archive. \
                  Files and archives may be compressed as .gz, .xz, .bz2 or .zst",

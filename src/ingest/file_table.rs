@@ -8,7 +8,7 @@ use crate::store::{Columns, FormulaId, RowGroup, Rows, SegmentWriter, Snapshot, 
 use smtlib::Dialect;
 
 /// Small enough that looking up one name reads little, large enough that a scan pays little for each.
-const GROUP_ROWS: usize = 32_768;
+pub(super) const GROUP_ROWS: usize = 32_768;
 
 /// `schemas/files.toml` describes the fields.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]

@@ -6,8 +6,10 @@ use datafusion::arrow::array::{Array, ArrayRef, BooleanArray, RecordBatch, Strin
 use datafusion::arrow::compute::kernels::zip::zip;
 use datafusion::arrow::compute::{interleave, is_null};
 use foldhash::{HashMap, HashSet};
+use progress::Progress;
 use rayon::prelude::*;
 
+use super::absent;
 use super::file_table::{self, FileRow, Sorted};
 use crate::error::Result;
 use crate::store::{Columns, FormulaId, Table, Transaction};
@@ -17,17 +19,25 @@ pub(crate) fn stand_in(scratch: &mut Transaction, instances: Vec<([String; 3], F
     let row = |(place, formula): ([String; 3], _)| {
         (place.join(":"), FileRow { place, formula: Some(formula), ..FileRow::default() })
     };
-    write(scratch, &Sorted::of(&instances.into_iter().map(row).collect()))
+    write_files(scratch, &Sorted::of(&instances.into_iter().map(row).collect()))
 }
 
 /// The folder of `track` below the one that is named as the logic, or else the first.
-fn family<'a>(track: &'a str, logic: Option<&str>) -> Option<&'a str> {
+pub(super) fn family<'a>(track: &'a str, logic: Option<&str>) -> Option<&'a str> {
     let mut folders = track.split('/').filter(|folder| !folder.is_empty());
     let first = folders.clone().next();
     if folders.any(|folder| Some(folder) == logic) { folders.next() } else { first }
 }
 
-pub(super) fn write(transaction: &mut Transaction, files: &Sorted) -> Result<()> {
+/// Writes a row for each of `files`, and one for each instance without content that none of them matches.
+pub(super) fn write(transaction: &mut Transaction, files: &Sorted, progress: &Progress) -> Result<()> {
+    write_files(transaction, files)?;
+    absent::adopt(transaction, progress)?;
+    let rest = transaction.snapshot.read(Table::Absent, &[])?;
+    absent::append_instances(transaction, &rest)
+}
+
+fn write_files(transaction: &mut Transaction, files: &Sorted) -> Result<()> {
     let parts = transaction.snapshot.parts(Table::Formulas)?;
     let mut formulas = parts.par_iter().map(|part| part.read(&[])).collect::<Result<Vec<_>>>()?;
     let mut positions = HashMap::default();
@@ -74,6 +84,7 @@ pub(super) fn write(transaction: &mut Transaction, files: &Sorted) -> Result<()>
                     };
                     Arc::new((0..chunk.len()).map(ambiguous).collect::<BooleanArray>())
                 }
+                "has_content" => Arc::new(BooleanArray::from(vec![true; chunk.len()])),
                 "family" => {
                     let logics = RecordBatch::try_from_iter([("logic", fact("logic")?)])?;
                     let logic = logics.texts("logic");

@@ -1,5 +1,6 @@
 //! Finds, hashes, reads and analyses files in parallel, and writes the tables. It builds on `store`.
 
+pub(crate) mod absent;
 mod archive;
 mod compression;
 mod computed;
@@ -9,6 +10,7 @@ mod formula_writer;
 mod instances;
 mod nodes;
 mod rebuild;
+mod result_files;
 mod summary;
 mod tables;
 
@@ -26,6 +28,7 @@ pub(crate) use discover::is_instance;
 pub(crate) use formula_writer::FormulaWriter;
 pub(crate) use instances::stand_in;
 pub(crate) use rebuild::{drop_unused, rebuild, recover_files};
+pub(crate) use result_files::{origin_of, read_results};
 pub use summary::IngestSummary;
 pub(crate) use tables::Content;
 
@@ -108,7 +111,7 @@ pub(crate) fn ingest(
     if changed {
         let files = Sorted::of(&files);
         file_table::write(&mut transaction, &files)?;
-        instances::write(&mut transaction, &files)?;
+        instances::write(&mut transaction, &files, progress)?;
         transaction.commit()?;
     }
     // Freeing a row for each file takes a tenth of an ingest that finds nothing new.

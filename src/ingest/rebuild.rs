@@ -41,20 +41,24 @@ pub(crate) fn rebuild(transaction: &mut Transaction, progress: &Progress) -> Res
     Table::ANALYSED.into_iter().for_each(|table| _ = transaction.clear(table));
     formula_writer.finish(transaction)?;
     let rows = file_table::read(&transaction.snapshot)?;
-    instances::write(transaction, &Sorted::of(&rows))
+    instances::write(transaction, &Sorted::of(&rows), progress)
 }
 
 /// Writes `files` again from `instances`. The next ingest learns the paths again.
 pub(crate) fn recover_files(transaction: &mut Transaction) -> Result<()> {
     let mut rows = file_table::Files::default();
-    for batch in transaction
-        .snapshot
-        .read(Table::Instances, &["benchmark", "track", "file", "formula", "dialect", "ambiguous", "error"])?
-    {
+    for batch in transaction.snapshot.read(
+        Table::Instances,
+        &["benchmark", "track", "file", "formula", "dialect", "ambiguous", "error", "has_content"],
+    )? {
         let [set, track, file, dialect, error] =
             ["benchmark", "track", "file", "dialect", "error"].map(|name| batch.texts(name));
         let (formula, ambiguous) = (batch.ints("formula"), batch.bools("ambiguous"));
-        rows.extend((0..batch.num_rows()).map(|at| {
+        // An older store has no such column.
+        let has_content = batch.column_by_name("has_content").map(|_| batch.bools("has_content"));
+        let files =
+            (0..batch.num_rows()).filter(|&at| has_content.as_ref().is_none_or(|has| has(at) == Some(true)));
+        rows.extend(files.map(|at| {
             let row = file_table::FileRow {
                 place: [set(at), track(at), file(at)].map(|part| part.unwrap_or_default().to_owned()),
                 formula: formula(at).map(FormulaId),

@@ -1,14 +1,15 @@
 //! A condition as an expression. It is NULL where a result that it depends on is missing.
 
 use datafusion::functions_aggregate::expr_fn::bool_or;
-use datafusion::logical_expr::{Expr, Operator, binary_expr};
+use datafusion::logical_expr::{Expr, LogicalPlanBuilder, Operator};
 use datafusion::prelude::{ident, lit, when};
 use progress::{folded, unknown};
 use smtlib::{operator_names, standard_name};
 
+use super::named_solver::{capped_outcomes, is_solved};
 use super::selection::{Joined, all, junction};
 use super::solver_predicates::SolverPredicate;
-use super::syntax::{Call, Comparison, Condition, Word};
+use super::syntax::{Call, Condition, Word};
 use super::{NamedSolver, Planner, SOLVER_PREDICATES, Selection, USES, instance};
 use crate::engine::{Engine, Form, Predicate, scan};
 use crate::error::{Error, Result};
@@ -23,7 +24,7 @@ pub(super) enum Reading {
 }
 
 pub(super) struct Translation<'a> {
-    planner: &'a Planner<'a>,
+    pub(super) planner: &'a Planner<'a>,
     /// With the joins that the expression needs.
     pub(super) selection: Selection,
     pub(super) solvers: Vec<NamedSolver>,
@@ -54,7 +55,8 @@ impl<'a> Translation<'a> {
     }
 
     pub(super) fn expression(&mut self, condition: &Condition, reading: Reading) -> Result<Expr> {
-        self.selection.needs_facts |= matches!(condition, Condition::Call(_) | Condition::Compare { .. });
+        self.selection.needs_facts |=
+            matches!(condition, Condition::Call(_) | Condition::Compare { .. } | Condition::Like { .. });
         let mut joined = |operands: &[Condition], operator| {
             let operands = operands.iter().map(|operand| self.expression(operand, reading));
             Ok(junction(operands.collect::<Result<_>>()?, operator))
@@ -67,46 +69,54 @@ impl<'a> Translation<'a> {
             (Condition::Not(inner), Reading::Assume(value)) => {
                 Ok(!self.expression(inner, Reading::Assume(!value))?)
             }
-            (Condition::Compare { column, operator, value }, _) => self.comparison(column, *operator, value),
+            (Condition::Compare { left, operator, right }, _) => {
+                self.of_terms(reading, |own| own.comparison(left, *operator, right))
+            }
+            (Condition::Like { text, pattern }, _) => self.of_terms(reading, |own| own.like(text, pattern)),
             (Condition::Call(call), _) => self.call(call, reading),
         }
     }
 
-    fn comparison(&self, column: &Word, comparison: Comparison, value: &Word) -> Result<Expr> {
-        let ((name, kind), text, query) =
-            (self.planner.column(column)?, value.text.as_str(), self.planner.query);
-        let wrong =
-            |what: &str| query.fault(value, format!("`{name}` is compared with {what}, not with `{text}`"));
-        let operator = match (comparison, kind) {
-            // A missing `:status` or logic differs from every text.
-            (Comparison::Equal, Kind::Text) => Operator::IsNotDistinctFrom,
-            (Comparison::Different, Kind::Text) => Operator::IsDistinctFrom,
-            (_, Kind::Text) => {
-                return Err(query.fault(column, format!("`{name}` is text, which only = and != compare")));
+    /// The condition that `translate` makes, unless its terms need runs and `reading` assumes its value.
+    fn of_terms(
+        &mut self,
+        reading: Reading,
+        translate: impl FnOnce(&mut Self) -> Result<Expr>,
+    ) -> Result<Expr> {
+        let known = self.solvers.len();
+        let holds = translate(self)?;
+        let solvers = self.solvers[known..].to_vec();
+        match reading {
+            Reading::Assume(value) if solvers.iter().any(|solver| solver.is_runnable) => {
+                self.assumed(value, &solvers)
             }
-            (Comparison::Equal, _) => Operator::Eq,
-            (Comparison::Different, _) => Operator::NotEq,
-            (Comparison::Less, _) => Operator::Lt,
-            (Comparison::AtMost, _) => Operator::LtEq,
-            (Comparison::AtLeast, _) => Operator::GtEq,
-            (Comparison::Greater, _) => Operator::Gt,
-        };
-        let value = match (kind, text.parse::<i64>(), text.parse::<f64>()) {
-            (Kind::Text, ..) => lit(text),
-            (Kind::Bool, ..) => {
-                lit(text.to_lowercase().parse::<bool>().map_err(|_| wrong("True or False"))?)
-            }
-            (_, Ok(integer), _) => lit(integer),
-            (_, _, Ok(number)) if number.is_finite() => lit(number),
-            _ => return Err(wrong("a number")),
-        };
-        Ok(binary_expr(instance(name), operator, value))
+            _ => Ok(holds),
+        }
+    }
+
+    fn assumed(&mut self, value: bool, solvers: &[NamedSolver]) -> Result<Expr> {
+        // No run makes up for a missing imported result.
+        match solvers.iter().find(|solver| value && !solver.is_runnable) {
+            Some(imported) => Ok(imported.join(&mut self.selection)?.has_row()),
+            None => Ok(lit(value)),
+        }
+    }
+
+    /// The solver that `word` names, whose results the condition then needs.
+    pub(super) fn solver(&mut self, word: &Word) -> Result<NamedSolver> {
+        let solver = self.planner.query.at(word, (self.planner.solver)(&word.text))?;
+        self.solvers.push(solver.clone());
+        Ok(solver)
     }
 
     fn call(&mut self, call: &Call, reading: Reading) -> Result<Expr> {
         let (planner, word, query) = (self.planner, &call.name, self.planner.query);
         let is_called = |name: &str| folded(name) == folded(&word.text);
-        if let Some(predicate) = SOLVER_PREDICATES.iter().find(|predicate| is_called(predicate.name)) {
+        let is_users_own =
+            planner.engine.predicates().find(&word.text).is_some() || planner.column(word).is_ok();
+        if let Some(predicate) =
+            SOLVER_PREDICATES.iter().find(|predicate| is_called(predicate.name)).filter(|_| !is_users_own)
+        {
             query.check_arguments(call, predicate.parameters)?;
             return self.solver_predicate(predicate, &call.arguments, reading);
         }
@@ -160,27 +170,38 @@ impl<'a> Translation<'a> {
         arguments: &[Word],
         reading: Reading,
     ) -> Result<Expr> {
-        let solver = |word: &Word| self.planner.query.at(word, (self.planner.solver)(&word.text));
-        let solvers = arguments.iter().map(solver).collect::<Result<Vec<_>>>()?;
+        let solvers = arguments.iter().map(|word| self.solver(word)).collect::<Result<Vec<_>>>()?;
         let may_run = solvers.is_empty() || solvers.iter().any(|solver| solver.is_runnable);
         self.needs_verdict |= predicate.judged && may_run;
-        self.solvers.extend(solvers.iter().cloned());
         if may_run && let Reading::Assume(value) = reading {
-            // No run makes up for a missing imported result.
-            return match solvers.iter().find(|solver| value && !solver.is_runnable) {
-                Some(imported) => Ok(imported.join(&mut self.selection)?.has_row()),
-                None => Ok(lit(value)),
-            };
+            return self.assumed(value, &solvers);
         }
         let mut rows =
             solvers.iter().map(|solver| solver.join(&mut self.selection)).collect::<Result<Vec<_>>>()?;
-        if rows.is_empty() {
+        let has_rows = all(rows.iter().map(Joined::has_row));
+        if predicate.needs_rivals {
+            let rivals = self.rivals(solvers.first())?;
+            let is_solved = bool_or(is_solved(ident)).alias("is_solved");
+            rows.push(self.selection.join(rivals.aggregate([ident("formula")], [is_solved])?, "formula")?);
+        } else if rows.is_empty() {
             let of_mode = scan(Table::Outcomes)?.filter(ident("mode").eq(lit(self.planner.mode.name())))?;
             let holds_for_any =
                 ["disputed", "contradicts_status"].map(|name| bool_or(ident(name)).alias(name));
-            let verdicts = of_mode.aggregate([ident("formula")], holds_for_any)?;
-            rows.push(self.selection.join(verdicts, "formula")?);
+            rows.push(self.selection.join(of_mode.aggregate([ident("formula")], holds_for_any)?, "formula")?);
         }
-        Ok(when(all(rows.iter().map(Joined::has_row)), (predicate.holds)(&rows).is_true()).end()?)
+        let is_known = if solvers.is_empty() { rows[0].has_row() } else { has_rows };
+        Ok(when(is_known, (predicate.holds)(&rows).is_true()).end()?)
+    }
+
+    /// The outcomes of the chosen solvers, or else of all, without those of `except`.
+    fn rivals(&mut self, except: Option<&NamedSolver>) -> Result<LogicalPlanBuilder> {
+        let (chosen, mode) = ((self.planner.chosen)()?, self.planner.mode);
+        let are_rivals = match chosen.is_empty() {
+            true => ident("is_current").and(ident("mode").eq(lit(mode.name()))),
+            false => junction(chosen.iter().map(NamedSolver::owns_row).collect(), Operator::Or),
+        };
+        let is_other = except.map(|own| own.owns_row().is_not_true());
+        self.solvers.extend(chosen);
+        capped_outcomes(all([are_rivals].into_iter().chain(is_other)), mode, self.planner.time_limit)
     }
 }

@@ -9,14 +9,16 @@ mod plan;
 mod selection;
 mod solver_predicates;
 mod syntax;
+mod terms;
 
 pub(crate) use condition::predicate_holds;
 pub(crate) use named_solver::{NamedSolver, Setting, is_answer};
-pub(crate) use parser::{KEYWORDS, parse, quoted};
+pub(crate) use parser::{KEYWORDS, LATER_KEYWORDS, parse, quoted};
 pub(crate) use plan::{NeededRuns, Plan, Planner};
-pub(crate) use selection::{Selection, instance};
+pub(crate) use selection::{Selection, instance, junction};
 pub(crate) use solver_predicates::SOLVER_PREDICATES;
 pub(crate) use syntax::{Action, Call, Query};
+pub(crate) use terms::SOLVER_VALUES;
 
 use progress::folded;
 
@@ -25,6 +27,7 @@ pub(crate) const USES: (&str, &str) = ("uses", "Has this operator, by its standa
 
 /// Whether QLANG itself gives `name` a meaning in a condition.
 pub(crate) fn is_reserved(name: &str) -> bool {
-    let predicates = SOLVER_PREDICATES.iter().map(|predicate| predicate.name);
+    let predicates =
+        SOLVER_PREDICATES.iter().filter(|predicate| !predicate.is_later).map(|predicate| predicate.name);
     KEYWORDS.into_iter().chain([USES.0]).chain(predicates).any(|known| folded(known) == folded(name))
 }

@@ -48,7 +48,7 @@ fn has_value(column: &str, value: Option<Expr>) -> Expr {
 
 impl NamedSolver {
     /// Whether a row of `outcomes` or `query_outcomes` is its own.
-    fn owns_row(&self) -> Expr {
+    pub(crate) fn owns_row(&self) -> Expr {
         let has_input = self.input.map(|input| ident("input").eq(lit(input.name())));
         let has_setting = match &self.setting {
             None => all([ident("is_current")]
@@ -71,46 +71,60 @@ impl NamedSolver {
         Ok(scan(Table::QueryOutcomes)?.filter(self.owns_row())?)
     }
 
-    /// Its rows of `outcomes`, at most one for each formula.
-    fn outcomes(&self) -> Result<LogicalPlanBuilder> {
-        let own = self.owns_row();
-        let kept =
-            ["formula", "version", "verdict", "needs_refresh", "starved", "correct_queries", "wrong_queries"]
-                .map(ident);
-        // Separate queries each have their own limit, and their sum has none.
-        let Some(limit) = self.time_limit.filter(|_| self.mode != Mode::Separate) else {
-            let uncapped = ["result", "seconds", "time_limit", "model_check", "correct", "wrong"].map(ident);
-            return Ok(scan(Table::Outcomes)?.filter(own)?.project(kept.into_iter().chain(uncapped))?);
-        };
-        let is_timeout = || is_answer(ident("result"), &[Answer::Timeout]);
-        let stopped_early = is_timeout().and(ident("time_limit").lt(lit(limit)));
-        // An imported answer may have taken longer than its own limit, and under that limit it stands.
-        let had_other_limit = ident("time_limit").is_null().or(ident("time_limit").not_eq(lit(limit)));
-        let is_late = ident("seconds").gt(lit(limit)).and(had_other_limit);
-        let if_late = |value: Expr, column| {
-            when(is_late.clone(), value).otherwise(ident(column)).map(|own| own.alias(column))
-        };
-        let is_limit_unknown = all([
-            is_timeout(),
-            ident("time_limit").is_null(),
-            ident("seconds").gt_eq(lit(limit)).is_not_true(),
-        ]);
-        let capped = [
-            if_late(lit(Answer::Timeout.name()), "result")?,
-            if_late(lit(limit), "seconds")?,
-            when(is_limit_unknown, lit(ScalarValue::Float64(None)))
-                .otherwise(lit(limit))?
-                .alias("time_limit"),
-            if_late(lit(ScalarValue::Utf8(None)), "model_check")?,
-            if_late(lit(false), "correct")?,
-            if_late(lit(false), "wrong")?,
-        ];
-        Ok(scan(Table::Outcomes)?
-            .filter(own.and(stopped_early.is_not_true()))?
-            .project(kept.into_iter().chain(capped))?)
-    }
-
+    /// Joins its rows of `outcomes`, of which a formula has at most one.
     pub(crate) fn join(&self, selection: &mut Selection) -> Result<Joined> {
-        selection.join(self.outcomes()?, "formula")
+        selection.join(capped_outcomes(self.owns_row(), self.mode, self.time_limit)?, "formula")
     }
+}
+
+/// Whether an outcome is decided and not wrong. `column` gives its columns.
+pub(super) fn is_solved(column: impl Fn(&'static str) -> Expr) -> Expr {
+    is_answer(column("result"), &Answer::DECIDED).and(!column("wrong"))
+}
+
+/// Whether an outcome is a timeout under a lower limit than `limit`, which says nothing about that one.
+fn stopped_early(limit: f64) -> Expr {
+    is_answer(ident("result"), &[Answer::Timeout]).and(ident("time_limit").lt(lit(limit)))
+}
+
+/// The rows of `outcomes` for which `own` holds, as they would be under `time_limit`.
+pub(super) fn capped_outcomes(own: Expr, mode: Mode, time_limit: Option<f64>) -> Result<LogicalPlanBuilder> {
+    let kept = [
+        "formula",
+        "version",
+        "verdict",
+        "needs_refresh",
+        "starved",
+        "correct_queries",
+        "wrong_queries",
+        "unstable",
+        "least_seconds",
+        "most_seconds",
+    ]
+    .map(ident);
+    // Separate queries each have their own limit, and their sum has none.
+    let Some(limit) = time_limit.filter(|_| mode != Mode::Separate) else {
+        let uncapped = ["result", "seconds", "time_limit", "model_check", "correct", "wrong"].map(ident);
+        return Ok(scan(Table::Outcomes)?.filter(own)?.project(kept.into_iter().chain(uncapped))?);
+    };
+    let is_timeout = || is_answer(ident("result"), &[Answer::Timeout]);
+    // An imported answer may have taken longer than its own limit, and under that limit it stands.
+    let had_other_limit = ident("time_limit").is_null().or(ident("time_limit").not_eq(lit(limit)));
+    let is_late = ident("seconds").gt(lit(limit)).and(had_other_limit);
+    let if_late = |value: Expr, column| {
+        when(is_late.clone(), value).otherwise(ident(column)).map(|own| own.alias(column))
+    };
+    let is_limit_unknown =
+        all([is_timeout(), ident("time_limit").is_null(), ident("seconds").gt_eq(lit(limit)).is_not_true()]);
+    let capped = [
+        if_late(lit(Answer::Timeout.name()), "result")?,
+        if_late(lit(limit), "seconds")?,
+        when(is_limit_unknown, lit(ScalarValue::Float64(None))).otherwise(lit(limit))?.alias("time_limit"),
+        if_late(lit(ScalarValue::Utf8(None)), "model_check")?,
+        if_late(lit(false), "correct")?,
+        if_late(lit(false), "wrong")?,
+    ];
+    Ok(scan(Table::Outcomes)?
+        .filter(own.and(stopped_early(limit).is_not_true()))?
+        .project(kept.into_iter().chain(capped))?)
 }

@@ -41,7 +41,10 @@ pub(super) fn scope(query: &Query, engine: &Engine) -> Result<Selection> {
     let snapshot = &engine.snapshot;
     let mut typed: BTreeSet<String> = query.from.iter().filter_map(spelling).collect();
     typed.retain(|name| name.matches(':').count() >= 2);
-    let mut scope = Scope { names: snapshot.instances_among(&typed)?, ..Scope::default() };
+    let mut scope = Scope {
+        names: snapshot.instances_among(&typed.iter().map(String::as_str).collect())?,
+        ..Scope::default()
+    };
     let is_other = |place: &&Place| spelling(place).is_none_or(|name| !scope.names.contains(&name));
     let others: Vec<&Place> = query.from.iter().filter(is_other).collect();
     look_up(query, &others, snapshot, &mut scope)?;

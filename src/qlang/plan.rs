@@ -2,12 +2,12 @@
 
 use datafusion::logical_expr::LogicalPlanBuilder;
 use datafusion::prelude::ident;
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 use progress::{folded, unknown};
 use results::Mode;
 
 use super::condition::{Reading, Translation};
-use super::syntax::{Condition, Query, Stage, Word};
+use super::syntax::{Condition, Query, Stage, Term, Word};
 use super::{NamedSolver, Selection, instance, places};
 use crate::engine::{Engine, scan};
 use crate::error::Result;
@@ -37,6 +37,10 @@ pub(crate) struct Planner<'a> {
     pub(crate) mode: Mode,
     /// Says which solver a name means.
     pub(crate) solver: &'a dyn Fn(&str) -> Result<NamedSolver>,
+    /// Gives the solvers of `--solvers`.
+    pub(crate) chosen: &'a dyn Fn() -> Result<Vec<NamedSolver>>,
+    /// The one that was asked for.
+    pub(crate) time_limit: Option<f64>,
 }
 
 impl Planner<'_> {
@@ -54,7 +58,9 @@ impl Planner<'_> {
         let mut plan = Plan { selection, needed_runs: Vec::new() };
         for stage in stages {
             match stage {
-                Stage::Sample { size, seed } => plan.selection.sample(*size, *seed)?,
+                Stage::Sample { size, seed, per } => {
+                    plan.selection.sample(*size, *seed, &self.columns(per)?)?
+                }
                 Stage::Limit(size) => plan.selection.limit(*size)?,
                 Stage::Where(condition) => self.narrow(&mut plan, condition)?,
             }
@@ -90,19 +96,32 @@ impl Planner<'_> {
         })
     }
 
-    /// The plan of `Select`.
-    pub(crate) fn select(&self, words: &[Word], selection: &Selection) -> Result<LogicalPlanBuilder> {
-        let (mut selection, mut columns) = (selection.clone(), IndexSet::new());
-        for word in words {
-            columns.insert(match folded(&word.text).as_str() {
+    /// The distinct columns that `words` name.
+    pub(crate) fn columns(&self, words: &[Word]) -> Result<Vec<(String, Kind)>> {
+        let named = words.iter().map(|word| self.column(word).map(|(name, kind)| (name.to_owned(), kind)));
+        Ok(named.collect::<Result<IndexMap<_, _>>>()?.into_iter().collect())
+    }
+
+    /// The plan of `Select`, and the solvers whose results it shows.
+    pub(crate) fn select(
+        &self,
+        terms: &[(Word, Term)],
+        selection: &Selection,
+    ) -> Result<(LogicalPlanBuilder, Vec<NamedSolver>)> {
+        let (mut translation, mut columns) = (Translation::new(self, selection.clone()), IndexSet::new());
+        for (written, term) in terms {
+            columns.insert(match folded(&written.text).as_str() {
                 "hash" => instance("sha256"),
                 "content" => {
                     let contents = scan(Table::Sources)?.project(["formula", "content"].map(ident))?;
-                    selection.join(contents, "formula")?.column("content")
+                    translation.selection.join(contents, "formula")?.column("content")
                 }
-                _ => instance(self.column(word)?.0),
+                _ if matches!(term, Term::Call(call) if call.arguments.is_empty()) => {
+                    translation.term(written, term)?.0
+                }
+                _ => translation.term(written, term)?.0.alias(&written.text),
             });
         }
-        selection.in_order(columns)
+        Ok((translation.selection.in_order(columns)?, translation.solvers))
     }
 }

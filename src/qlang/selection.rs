@@ -6,11 +6,12 @@ use datafusion::functions_window::expr_fn::row_number;
 use datafusion::logical_expr::{
     Expr, ExprFunctionExt, JoinType, LogicalPlan, LogicalPlanBuilder, Operator, binary_expr,
 };
-use datafusion::prelude::{ident, lit};
+use datafusion::prelude::{ident, lit, when};
 use indexmap::IndexSet;
 
 use crate::engine::{Engine, column};
 use crate::error::Result;
+use crate::store::Kind;
 
 /// The alias of `instances` in every plan.
 const INSTANCES: &str = "i";
@@ -33,6 +34,8 @@ pub(crate) struct Selection {
     pub(super) condition: Vec<Expr>,
     /// The condition asks about facts, which an unreadable file does not have.
     pub(super) needs_facts: bool,
+    /// `None` if the store has no instance without content.
+    has_content: Option<Expr>,
 }
 
 /// A plan that is joined to a selection. Its columns are NULL where it has no row for an instance.
@@ -56,7 +59,7 @@ impl Joined {
 }
 
 /// `operands` joined by `And` or `Or`. The tree is balanced, so that its SQL nests only a few levels deep.
-pub(super) fn junction(mut operands: Vec<Expr>, operator: Operator) -> Expr {
+pub(crate) fn junction(mut operands: Vec<Expr>, operator: Operator) -> Expr {
     if operands.len() < 2 {
         return operands.pop().unwrap_or(lit(operator == Operator::And));
     }
@@ -66,6 +69,18 @@ pub(super) fn junction(mut operands: Vec<Expr>, operator: Operator) -> Expr {
 
 pub(super) fn all(conjuncts: impl IntoIterator<Item = Expr>) -> Expr {
     junction(conjuncts.into_iter().collect(), Operator::And)
+}
+
+/// `rows` with a column that numbers them within each of `groups`, and that column.
+fn numbered(
+    rows: LogicalPlanBuilder,
+    groups: impl IntoIterator<Item = Expr>,
+    order: impl IntoIterator<Item = Expr>,
+) -> Result<(LogicalPlanBuilder, Expr)> {
+    let order = order.into_iter().map(|key| key.sort(true, false)).collect();
+    let number = row_number().partition_by(groups.into_iter().collect()).order_by(order).build()?;
+    let column = ident(number.schema_name().to_string());
+    Ok((rows.window([number])?, column))
 }
 
 impl Selection {
@@ -79,6 +94,9 @@ impl Selection {
             scope,
             condition,
             needs_facts: false,
+            has_content: engine
+                .has_absent_instances()
+                .then(|| instance(&engine.built_in_column("has_content"))),
         })
     }
 
@@ -91,9 +109,18 @@ impl Selection {
         Ok(Joined::numbered(self.joins.insert_full((plan.build()?, key)).0, key))
     }
 
-    /// Whether some of `rows` has the instance's formula.
+    /// Whether some of `rows` has the instance's formula. Of an instance without content that is not known.
     pub(super) fn among(&mut self, rows: LogicalPlanBuilder) -> Result<Expr> {
-        Ok(self.join(rows.project([ident("formula")])?.distinct()?, "formula")?.has_row())
+        let is_among = self.join(rows.project([ident("formula")])?.distinct()?, "formula")?.has_row();
+        Ok(self
+            .has_content
+            .clone()
+            .map_or(Ok(is_among.clone()), |is_known| when(is_known, is_among).end())?)
+    }
+
+    /// The same without the unreadable files and the instances without content.
+    pub(crate) fn with_content(&self) -> Selection {
+        self.has_content.clone().map_or_else(|| self.readable(), |has_content| self.and(has_content))
     }
 
     /// The same without the unreadable files.
@@ -137,8 +164,8 @@ impl Selection {
         Ok(self.rows()?.project(columns)?.sort_by([instance("name")])?)
     }
 
-    /// `benchmark`, `matching`, `instances` and `unreadable` for each set in the scope.
-    pub(crate) fn counts(&self) -> Result<LogicalPlanBuilder> {
+    /// `matching`, `instances` and `unreadable` in the scope, for each group of values of `groups`.
+    pub(crate) fn counts(&self, groups: &[(String, Kind)]) -> Result<LogicalPlanBuilder> {
         let is_left_out = if self.needs_facts { instance("error").is_not_null() } else { lit(false) };
         let marks = [
             ("matching", all(self.conjuncts())),
@@ -149,45 +176,58 @@ impl Selection {
         for (name, holds) in &marks {
             counts.push(count(lit(1)).filter(holds.clone()).build()?.alias(*name));
         }
-        let columns = ["benchmark", "matching", "instances", "unreadable"].map(ident);
+        let keys = || groups.iter().map(|(name, _)| name.as_str());
+        let columns = keys().chain(marks.map(|(name, _)| name)).map(ident);
         Ok(self
             .in_scope([])?
-            .aggregate([instance("benchmark")], counts)?
+            .aggregate(keys().map(instance), counts)?
             .project(columns)?
-            .sort_by([ident("benchmark")])?)
+            .sort_by(keys().map(ident))?)
     }
 
     /// `columns` of the readable rows in the scope, and whether each `matches`. That is NULL where a result is missing.
     pub(crate) fn labelled(&self, columns: Vec<Expr>) -> Result<LogicalPlanBuilder> {
         let matches = all(self.condition.clone()).alias("matches");
-        Ok(self.in_scope([instance("error").is_null()])?.project([matches].into_iter().chain(columns))?)
+        Ok(self
+            .in_scope([instance("error").is_null()].into_iter().chain(self.has_content.clone()))?
+            .project([matches].into_iter().chain(columns))?)
     }
 
     /// Takes one instance from each track in turn, each track in an order that only the seed and the names decide.
-    pub(super) fn sample(&mut self, size: u64, seed: u64) -> Result<()> {
+    /// With columns in `per` it does so in each of their groups.
+    pub(super) fn sample(&mut self, size: u64, seed: u64, per: &[(String, Kind)]) -> Result<()> {
         let lot = md5(binary_expr(lit(format!("{seed}:")), Operator::StringConcat, instance("name")));
-        let turn = row_number().partition_by(vec![instance("benchmark"), instance("track")]);
-        let turn = turn.order_by(vec![lot.clone().sort(true, false)]).build()?;
-        let turn_column = ident(turn.schema_name().to_string());
-        let drawn = self.rows()?.window([turn])?.project([
-            instance("name"),
-            lot.alias("lot"),
-            turn_column.alias("turn"),
-        ])?;
-        let names = drawn.alias("drawn")?.sort_by([ident("turn"), ident("lot")])?;
-        self.keep_first(names, size)
+        let groups = || per.iter().map(|(name, _)| instance(name));
+        let tracks: IndexSet<Expr> = groups().chain(["benchmark", "track"].map(instance)).collect();
+        let (rows, turn) = numbered(self.rows()?, tracks, [lot.clone()])?;
+        let aliases = || (0..per.len()).map(|index| format!("group_{index}"));
+        let columns = [instance("name"), lot.alias("lot"), turn.alias("turn")];
+        let drawn = rows.project(
+            columns.into_iter().chain(groups().zip(aliases()).map(|(own, alias)| own.alias(alias))),
+        )?;
+        let (drawn, order) = (drawn.alias("drawn")?, [ident("turn"), ident("lot")]);
+        if per.is_empty() {
+            return self.keep(drawn.sort_by(order)?.limit(0, Some(size as usize))?);
+        }
+        let (rows, place) = numbered(
+            drawn,
+            aliases().map(|alias| column("drawn", &alias)),
+            ["turn", "lot"].map(|name| column("drawn", name)),
+        )?;
+        let placed = rows.project([ident("name"), place.alias("place")])?.alias("placed")?;
+        self.keep(placed.filter(ident("place").lt_eq(lit(size)))?.project([ident("name")])?)
     }
 
     pub(super) fn limit(&mut self, size: u64) -> Result<()> {
-        self.keep_first(self.in_order([instance("name")])?, size)
+        self.keep(self.in_order([instance("name")])?.limit(0, Some(size as usize))?)
     }
 
-    /// Narrows to the first rows of `names`. That plan has done the work of the joins so far, and keeping those
+    /// Narrows to the rows of `names`. That plan has done the work of the joins so far, and keeping those
     /// would double the whole plan at each step.
-    fn keep_first(&mut self, names: LogicalPlanBuilder, size: u64) -> Result<()> {
+    fn keep(&mut self, names: LogicalPlanBuilder) -> Result<()> {
         let is_scope = self.condition.is_empty();
         self.joins.truncate(if is_scope { 0 } else { self.scope_joins });
-        let is_kept = self.join(names.limit(0, Some(size as usize))?, "name")?.has_row();
+        let is_kept = self.join(names, "name")?.has_row();
         if is_scope {
             self.set_scope(is_kept);
         } else {

@@ -4,6 +4,7 @@ use datafusion::prelude::{Expr, lit};
 use results::{Answer, ModelValidity};
 
 use super::is_answer;
+use super::named_solver::is_solved;
 use super::selection::Joined;
 
 pub(crate) struct SolverPredicate {
@@ -15,10 +16,30 @@ pub(crate) struct SolverPredicate {
     pub(super) holds: fn(&[Joined]) -> Expr,
     /// It depends on the verdict, and so on other solvers too.
     pub(super) judged: bool,
+    /// After the outcomes of its arguments it gets whether some other solver `is_solved`.
+    pub(super) needs_rivals: bool,
+    /// It came after the first release, so a user's own definition may take its name.
+    pub(crate) is_later: bool,
 }
 
 const fn of_solver(name: &'static str, about: &'static str, holds: fn(&[Joined]) -> Expr) -> SolverPredicate {
-    SolverPredicate { name, parameters: &["solver"], about, holds, judged: false }
+    SolverPredicate {
+        name,
+        parameters: &["solver"],
+        about,
+        holds,
+        judged: false,
+        needs_rivals: false,
+        is_later: false,
+    }
+}
+
+const fn of_verdict(
+    name: &'static str,
+    about: &'static str,
+    holds: fn(&[Joined]) -> Expr,
+) -> SolverPredicate {
+    SolverPredicate { parameters: &[], judged: true, ..of_solver(name, about, holds) }
 }
 
 fn said(solver: &Joined, answers: &[Answer]) -> Expr {
@@ -49,28 +70,52 @@ pub(crate) const SOLVER_PREDICATES: &[SolverPredicate] = &[
         )
     },
     SolverPredicate {
-        name: "isFaster",
         parameters: &["a", "b"],
-        about: "Solver a decided, and b took longer or did not decide",
-        holds: |solvers| {
+        ..of_solver("isFaster", "Solver a decided, and b took longer or did not decide", |solvers| {
             let (a, b) = (&solvers[0], &solvers[1]);
             let b_is_slower = b.column("seconds").gt(a.column("seconds"));
             said(a, &Answer::DECIDED).and(b_is_slower.or(!said(b, &Answer::DECIDED)))
-        },
-        judged: false,
+        })
+    },
+    of_verdict("isDisputed", "Some solver said sat and another unsat", |verdict| {
+        verdict[0].column("disputed")
+    }),
+    of_verdict(
+        "contradictsStatus",
+        "The file's `:status` is the opposite of what the verdict would be without it",
+        |verdict| verdict[0].column("contradicts_status"),
+    ),
+    SolverPredicate {
+        is_later: true,
+        ..of_solver("isError", "The solver crashed or refused the file", |solvers| {
+            said(&solvers[0], &[Answer::Error])
+        })
     },
     SolverPredicate {
-        name: "isDisputed",
-        parameters: &[],
-        about: "Some solver said sat and another unsat",
-        holds: |verdict| verdict[0].column("disputed"),
-        judged: true,
+        is_later: true,
+        ..of_solver(
+            "isUnstable",
+            "Repeated runs of the solver said both sat and unsat, or one gave an invalid model",
+            |solvers| solvers[0].column("unstable"),
+        )
     },
     SolverPredicate {
-        name: "contradictsStatus",
-        parameters: &[],
-        about: "The file's `:status` is the opposite of what the verdict would be without it",
-        holds: |verdict| verdict[0].column("contradicts_status"),
         judged: true,
+        needs_rivals: true,
+        is_later: true,
+        ..of_solver(
+            "onlySolvedBy",
+            "The solver decided and is not wrong, and that holds for no other with a result. `--solvers` narrows the others",
+            |rows| is_solved(|name| rows[0].column(name)).and(rows[1].column("is_solved").is_not_true()),
+        )
+    },
+    SolverPredicate {
+        needs_rivals: true,
+        is_later: true,
+        ..of_verdict(
+            "isUnsolved",
+            "Solvers have results, and each is undecided or wrong. `--solvers` narrows them",
+            |rivals| !rivals[0].column("is_solved"),
+        )
     },
 ];

@@ -14,7 +14,7 @@ pub(crate) struct Word {
 }
 
 /// A predicate, a function or an extractor, with its arguments.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) struct Call {
     pub(crate) name: Word,
     pub(crate) arguments: Vec<Word>,
@@ -22,7 +22,8 @@ pub(crate) struct Call {
 
 #[derive(Debug)]
 pub(crate) enum Action {
-    Select(Vec<Word>),
+    /// Each value with its text.
+    Select(Vec<(Word, Term)>),
     Extract(Call),
 }
 
@@ -42,7 +43,26 @@ pub(super) enum Condition {
     And(Vec<Condition>),
     Or(Vec<Condition>),
     Call(Call),
-    Compare { column: Word, operator: Comparison, value: Word },
+    Compare { left: (Word, Term), operator: Comparison, right: Operand },
+    Like { text: (Word, Term), pattern: Word },
+}
+
+/// A value of an instance.
+#[derive(Debug)]
+pub(crate) enum Term {
+    Number(Word),
+    /// A column, or a function such as `seconds(CVC5)`.
+    Call(Call),
+    /// The first operand, and each further one with its sign. All bind equally, from the left.
+    Arithmetic(Box<Term>, Vec<(char, Term)>),
+}
+
+/// The right side of a comparison. Only the kind of the left side says whether a word is a literal or a column.
+#[derive(Debug)]
+pub(super) struct Operand {
+    pub(super) word: Word,
+    /// How the word reads as a term, if it does.
+    pub(super) term: Option<Term>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -59,7 +79,12 @@ pub(super) enum Comparison {
 #[derive(Debug)]
 pub(super) enum Stage {
     Where(Condition),
-    Sample { size: u64, seed: u64 },
+    /// With columns in `per`, it takes `size` of each of their groups.
+    Sample {
+        size: u64,
+        seed: u64,
+        per: Vec<Word>,
+    },
     Limit(u64),
 }
 
@@ -72,6 +97,8 @@ pub(crate) struct Query {
     pub(crate) functions: Vec<Call>,
     /// The stages after `Apply`.
     pub(super) after: Vec<Stage>,
+    /// The columns after `By`.
+    pub(crate) groups: Vec<Word>,
 }
 
 /// `message`, then the line of `text` that holds `span`, with carets below.

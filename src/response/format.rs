@@ -10,6 +10,7 @@ use datafusion::arrow::json::writer::{JsonArray, JsonFormat, WriterBuilder};
 use datafusion::arrow::util::display::{ArrayFormatter, FormatOptions};
 use unicode_width::UnicodeWidthStr;
 
+use super::{latex, markdown};
 use crate::error::{Error, Result};
 
 /// The columns of a table are as wide as this many rows need, but no wider than `WIDEST`.
@@ -29,6 +30,10 @@ pub enum Format {
     Json,
     /// CSV with a `'` before any text that a spreadsheet would take for a formula
     Spreadsheet,
+    /// A `tabular` for the package booktabs, with the best solver of each column in bold
+    Latex,
+    /// A table as GitHub and GitLab show it
+    Markdown,
 }
 
 /// Calls `each` on the cells of each row. NULL is empty.
@@ -59,6 +64,8 @@ impl Format {
         match self {
             Format::Table => table(schema, batches, out),
             Format::Csv | Format::Spreadsheet => csv(schema, batches, self == Format::Spreadsheet, out),
+            Format::Latex => latex::write(schema, batches, out),
+            Format::Markdown => markdown::write(schema, batches, out),
             Format::Json => json::<JsonArray>(batches, out).and_then(|()| Ok(writeln!(out)?)),
         }
     }
@@ -66,6 +73,28 @@ impl Format {
     /// Writes the rows of `batch` with a header.
     pub fn write_batch(self, batch: &RecordBatch, out: &mut dyn Write) -> Result<()> {
         self.write(&batch.schema(), std::iter::once(Ok(batch.clone())), out)
+    }
+
+    pub(super) fn write_caption(self, caption: &str, out: &mut dyn Write) -> Result<()> {
+        for line in caption.lines().map(printable) {
+            match self {
+                Format::Table => writeln!(out, "{line}")?,
+                Format::Markdown => writeln!(out, "{}", markdown::escaped(&line))?,
+                Format::Latex => writeln!(out, "% {line}")?,
+                _ => return Ok(()),
+            }
+        }
+        Ok(writeln!(out)?)
+    }
+
+    pub(super) fn write_details(self, details: &RecordBatch, out: &mut dyn Write) -> Result<()> {
+        match self {
+            Format::Table | Format::Latex => {
+                writeln!(out).map_err(Error::from).and_then(|()| self.write_batch(details, out))
+            }
+            Format::Markdown => markdown::write_folded(details, out),
+            _ => Ok(()),
+        }
     }
 
     /// The values of one column, each on a line of its own.

@@ -1,6 +1,9 @@
 //! What a call gives back, and the text that the command line makes of it.
 
 pub(crate) mod format;
+mod latex;
+mod markdown;
+mod typeset;
 
 use datafusion::arrow::datatypes::Schema;
 use std::io::Write;
@@ -23,6 +26,10 @@ pub struct Response {
     pub files: Vec<PathBuf>,
     /// The result in words, for calls whose rows are a few counts. For `explain` it is the SQL.
     pub summary: Option<String>,
+    /// What the rows amount to, in a sentence or two.
+    pub caption: Option<String>,
+    /// A second table, which lists what the rows count.
+    pub details: Option<RecordBatch>,
     /// What it said while it ran, such as which files were unreadable and which results are missing.
     pub diagnostics: Vec<Diagnostic>,
     /// As text, the only column needs no header.
@@ -54,7 +61,18 @@ impl Response {
 
     /// Writes what the command line prints: the summary, or else the rows, or else the paths of the files. In any
     /// format but [`Format::Table`] the rows are written in place of the summary.
-    pub fn write(self, format: Format, out: &mut dyn Write) -> Result<()> {
+    ///
+    /// The formats for people also get the caption and the details. CSV and JSON hold the rows alone.
+    pub fn write(mut self, format: Format, out: &mut dyn Write) -> Result<()> {
+        if let Some(caption) = &self.caption {
+            format.write_caption(caption, out)?;
+        }
+        let details = self.details.take().filter(|details| details.num_rows() > 0);
+        self.write_result(format, out)?;
+        details.map_or(Ok(()), |details| format.write_details(&details, out))
+    }
+
+    fn write_result(self, format: Format, out: &mut dyn Write) -> Result<()> {
         let prefers_words = format == Format::Table || self.rows.is_none();
         match (self.summary.filter(|_| prefers_words), self.rows) {
             (Some(summary), _) => Ok(writeln!(out, "{summary}")?),

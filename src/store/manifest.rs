@@ -12,7 +12,7 @@ use crate::error::{AtPath, Error, Result};
 pub(super) const FILE: &str = "manifest.json";
 
 /// Raise this, with a migration, when an older release could no longer read or safely write the store.
-const FORMAT: u32 = 2;
+const FORMAT: u32 = 3;
 
 /// One Parquet file.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -35,6 +35,16 @@ pub(crate) struct Computed {
     pub(crate) segments: Vec<Segment>,
 }
 
+/// A setting of a solver that has runs. The version of an imported solver is empty.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) struct StoredSolver {
+    pub(crate) solver: String,
+    pub(crate) version: String,
+    pub(crate) arguments: String,
+    pub(crate) mode: results::Mode,
+    pub(crate) runs: usize,
+}
+
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Manifest {
     pub(crate) format: u32,
@@ -45,6 +55,9 @@ pub(crate) struct Manifest {
     pub(crate) next_formula: i64,
     /// The number of instances in each set.
     pub(crate) sets: BTreeMap<String, u64>,
+    /// Those of the segments of `runs`, sorted, so that naming a solver reads no run.
+    #[serde(default)]
+    pub(super) solvers: Vec<StoredSolver>,
     pub(crate) tables: BTreeMap<Table, Vec<Segment>>,
     pub(crate) analyses: BTreeMap<String, Computed>,
     /// Files that a slow reader may still need, with the second at which each was replaced.
@@ -52,7 +65,7 @@ pub(crate) struct Manifest {
 }
 
 fn current_versions() -> BTreeMap<String, u32> {
-    let others = [("reader", smtlib::VERSION), ("evaluator", smtlib::eval::VERSION), ("verdicts", 2)];
+    let others = [("reader", smtlib::VERSION), ("evaluator", smtlib::eval::VERSION), ("verdicts", 3)];
     analysis::VERSIONS.into_iter().chain(others).map(|(name, version)| (name.into(), version)).collect()
 }
 

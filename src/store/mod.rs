@@ -5,9 +5,11 @@ mod checked;
 mod coded;
 mod errors;
 
+mod formula_set;
 mod manifest;
 mod outcomes;
 mod rows;
+mod run_rows;
 mod runs;
 mod schema;
 mod segment;
@@ -16,11 +18,12 @@ mod transaction;
 
 pub(crate) use checked::CheckedFile;
 pub(crate) use coded::Coded;
-pub(crate) use manifest::{Computed, Segment};
+pub(crate) use formula_set::FormulaSet;
+pub(crate) use manifest::{Computed, Segment, StoredSolver};
 pub(crate) use results::FormulaId;
-pub(crate) use rows::{Columns, Rows, from_records, from_values, table_of};
-pub(crate) use runs::{RunFields, run_batch};
+pub(crate) use rows::{Columns, Rows, from_values, table_of};
+pub(crate) use run_rows::{RunFields, run_batch};
 pub(crate) use schema::{Kind, Table};
 pub(crate) use segment::{Cells, RowGroup, SegmentWriter};
-pub(crate) use snapshot::Snapshot;
+pub(crate) use snapshot::{Part, Snapshot};
 pub(crate) use transaction::Transaction;

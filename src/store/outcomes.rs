@@ -1,19 +1,22 @@
-//! The tables `outcomes` and `query_outcomes`: gathers what the judge needs to know of each formula, and stores what it says.
+//! The tables `outcomes` and `query_outcomes`: gathers what the judge needs to know of each formula, and stores what
+//! it says. Only the formulas with new runs or answers are judged, and their rows become a new layer.
 
 use datafusion::arrow::array::RecordBatch;
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use rayon::prelude::*;
 use results::{
     Answer, Basis, Input, Judged, Known, Mode, ModelValidity, Outcome, QueryOutcome, Run, judge_formula,
 };
 
-use super::{Columns, FormulaId, Rows, RunFields, Snapshot, Table, Transaction, from_records};
+use super::runs::runs_in;
+use super::{Columns, FormulaId, FormulaSet, Part, Rows, RunFields, Snapshot, Table, Transaction};
 use crate::error::Result;
 
+/// About this many runs are judged at once on each thread, and make one row group.
 const GROUP_ROWS: usize = 1 << 16;
 
 fn decided(status: Option<&str>) -> Option<Answer> {
-    status.and_then(Answer::named).filter(|status| status.is_decided())
+    status.and_then(Answer::named).and_then(Answer::decided)
 }
 
 fn query_batches(judged: &[Judged]) -> Result<Vec<RecordBatch>> {
@@ -46,69 +49,119 @@ fn query_batches(judged: &[Judged]) -> Result<Vec<RecordBatch>> {
     all.collect::<Vec<_>>().par_chunks(GROUP_ROWS).map(batch).collect()
 }
 
-impl Snapshot {
-    /// Whether the stored outcomes take in all runs.
-    pub(crate) fn is_judged(&self) -> Result<bool> {
-        Ok(!self.manifest.segments(Table::Outcomes).is_empty() && self.journals()?.is_empty())
+fn outcome_batch(judged: &[Judged]) -> Result<RecordBatch> {
+    // Equal values then follow each other, which packs well.
+    let mut outcomes: Vec<&Outcome> = judged.iter().flat_map(|judged| &judged.outcomes).collect();
+    outcomes.sort_by_cached_key(|outcome| outcome.solver);
+    let mut rows = Rows::new(Table::Outcomes);
+    for own in outcomes {
+        rows.int("formula", own.formula.0).text("solver", own.solver).text("version", own.version);
+        rows.text("arguments", own.arguments).int("rlimit", own.rlimit).bool("is_current", own.is_current);
+        rows.text("result", own.result.name())
+            .float("seconds", own.seconds)
+            .float("time_limit", own.time_limit);
+        rows.int("memory_limit", own.memory_limit)
+            .text("model_check", own.model_check.map(ModelValidity::name));
+        rows.int("repetitions", own.repetitions).bool("correct", own.correct).bool("wrong", own.wrong);
+        rows.float("par2", own.par2).text("verdict", own.verdict.map(Answer::name));
+        rows.text("basis", own.basis.map(Basis::name)).bool("disputed", own.disputed);
+        rows.text("input", own.input.map(Input::name)).float("cpu_limit", own.cpu_limit);
+        rows.bool("unstable", own.unstable).bool("starved", own.starved);
+        rows.bool("needs_refresh", own.needs_refresh).bool("is_auto", own.is_auto);
+        rows.text("verdict_without_status", own.verdict_without_status.map(Answer::name));
+        rows.bool("contradicts_status", own.contradicts_status).text("mode", own.mode.name());
+        rows.float("query_limit", own.query_limit).int("correct_queries", own.correct_queries);
+        rows.int("wrong_queries", own.wrong_queries).float("cpu_seconds", own.cpu_seconds);
+        rows.float("least_seconds", own.least_seconds).float("most_seconds", own.most_seconds);
     }
+    rows.finish()
+}
 
-    /// The rows of `outcomes` and of `query_outcomes` for `runs`, which are sorted by formula.
-    pub(crate) fn judged(&self, mut runs: Vec<Run>) -> Result<[Vec<RecordBatch>; 2]> {
-        if runs.is_empty() {
+/// The rows of each of [`Table::LAYERED`].
+type JudgedRows = [Vec<RecordBatch>; 2];
+
+/// Cuts `formulas` into sets that each have about `GROUP_ROWS` runs in `parts`.
+fn portions(formulas: &FormulaSet, parts: &[Part]) -> Vec<FormulaSet> {
+    let ids: Vec<FormulaId> = formulas.iter().collect();
+    // Each part adds its runs for one formula to all ids in its range, and `steps` has where that starts and ends.
+    let mut steps = vec![0.0; ids.len() + 1];
+    for part in parts {
+        let (first, last) = part.formulas().into_inner();
+        let share = part.rows() as f64 / ((last - first) as f64 + 1.0);
+        steps[ids.partition_point(|id| id.0 < first)] += share;
+        steps[ids.partition_point(|id| id.0 <= last)] -= share;
+    }
+    let (mut portions, mut start, mut for_one, mut filled) = (Vec::new(), 0, 0.0, 0.0);
+    for (position, step) in steps[..ids.len()].iter().enumerate() {
+        for_one += step;
+        filled += for_one;
+        if filled >= GROUP_ROWS as f64 || position + 1 == ids.len() {
+            portions.push(ids[start..=position].iter().copied().collect());
+            (start, filled) = (position + 1, 0.0);
+        }
+    }
+    portions
+}
+
+impl Snapshot {
+    /// The formulas that have runs in journals, and the rows that replace their stored ones.
+    pub(crate) fn judged_journals(&self) -> Result<(FormulaSet, JudgedRows)> {
+        let mut runs = self.journal_runs()?;
+        let formulas: FormulaSet = runs.iter().map(|run| run.formula).collect();
+        if formulas.is_empty() {
             return Ok(Default::default());
         }
+        runs.extend(self.segment_runs(self.fields_to_judge(), &formulas, |_| true)?);
+        let rows = self.judged(runs, &self.known(&formulas)?)?;
+        Ok((formulas, rows))
+    }
+
+    /// Only the queries of a run are found by its id.
+    fn fields_to_judge(&self) -> RunFields {
+        if self.manifest.segments(Table::QueryRuns).is_empty() {
+            RunFields::Anonymous
+        } else {
+            RunFields::WithoutTexts
+        }
+    }
+
+    /// `runs` are all the runs of their formulas.
+    fn judged(&self, mut runs: Vec<Run>, known: &HashMap<FormulaId, Known>) -> Result<JudgedRows> {
+        if !runs.is_sorted_by_key(|run| run.formula) {
+            runs.sort_by_cached_key(|run| run.formula);
+        }
         self.add_queries(&mut runs)?;
-        let (mut known, nothing) = (self.known()?, Known::default());
-        self.add_statuses(&runs, &mut known)?;
+        let nothing = Known::default();
         let of_formulas = runs.par_chunk_by(|a, b| a.formula == b.formula);
         let judged: Vec<Judged> = of_formulas
             .map(|runs| judge_formula(runs, known.get(&runs[0].formula).unwrap_or(&nothing)))
             .collect();
-        let queries = query_batches(&judged)?;
-        // A query on one solver then skips the row groups of the others.
-        let mut outcomes: Vec<Outcome> = judged.into_iter().flat_map(|judged| judged.outcomes).collect();
-        outcomes.sort_by_cached_key(|outcome| outcome.solver);
-        let outcomes =
-            outcomes.par_chunks(GROUP_ROWS).map(|rows| from_records(Table::Outcomes.schema(), rows));
-        Ok([outcomes.collect::<Result<_>>()?, queries])
+        Ok([vec![outcome_batch(&judged)?], query_batches(&judged)?])
     }
 
-    /// Adds the status of each query of the formulas that have runs of all their queries.
-    fn add_statuses(&self, runs: &[Run], known: &mut HashMap<FormulaId, Known>) -> Result<()> {
-        let wanted: HashSet<FormulaId> =
-            runs.iter().filter(|run| run.mode != Mode::Plain).map(|run| run.formula).collect();
-        if wanted.is_empty() {
-            return Ok(());
-        }
-        for part in self.parts(Table::Queries)? {
-            let batch = part.read(&["formula", "status"])?;
-            let (formula, status) = (batch.ints("formula"), batch.texts("status"));
-            for row in 0..batch.num_rows() {
-                if let Some(id) = formula(row).map(FormulaId).filter(|id| wanted.contains(id)) {
-                    known.entry(id).or_default().query_statuses.push(decided(status(row)));
-                }
-            }
-        }
-        Ok(())
-    }
-
-    fn known(&self) -> Result<HashMap<FormulaId, Known>> {
+    fn known(&self, formulas: &FormulaSet) -> Result<HashMap<FormulaId, Known>> {
         let mut known: HashMap<FormulaId, Known> = HashMap::default();
-        for batch in self.read(Table::Formulas, &["formula", "status", "why_printed"])? {
+        for batch in self.read_of(Table::Formulas, &["formula", "status", "why_printed"], formulas)? {
             let (formula, status, why_printed) =
                 (batch.ints("formula"), batch.texts("status"), batch.texts("why_printed"));
             known.extend((0..batch.num_rows()).filter_map(|row| {
-                let status = decided(status(row));
-                Some((
-                    FormulaId(formula(row)?),
-                    Known { status, is_printed: why_printed(row).is_some(), ..Known::default() },
-                ))
+                let (status, is_printed) = (decided(status(row)), why_printed(row).is_some());
+                Some((FormulaId(formula(row)?), Known { status, is_printed, ..Known::default() }))
             }));
         }
-        for batch in self.read(Table::Answers, &[])? {
+        for batch in self.read_of(Table::Answers, &["formula", "answer"], formulas)? {
             let (formula, answer) = (batch.ints("formula"), batch.texts("answer"));
             for (formula, answer) in (0..batch.num_rows()).filter_map(|row| formula(row).zip(answer(row))) {
                 known.entry(FormulaId(formula)).or_default().references.extend(Answer::named(answer));
+            }
+        }
+        if self.solvers()?.iter().any(|own| own.mode != Mode::Plain) {
+            for batch in self.read_of(Table::Queries, &["formula", "status"], formulas)? {
+                let (formula, status) = (batch.ints("formula"), batch.texts("status"));
+                for (row, id) in (0..batch.num_rows()).filter_map(|row| Some((row, FormulaId(formula(row)?))))
+                {
+                    known.entry(id).or_default().query_statuses.push(decided(status(row)));
+                }
             }
         }
         Ok(known)
@@ -116,18 +169,33 @@ impl Snapshot {
 }
 
 impl Transaction {
-    /// Commits with the rows of `outcomes` stored, so that no query has to judge the runs again. Readers pass over
-    /// those rows while a journal has further runs.
-    pub(crate) fn commit_judged(mut self) -> Result<Snapshot> {
-        self.absorb_journals()?;
-        if self.snapshot.manifest.segments(Table::Outcomes).is_empty() {
-            let mut runs = self.snapshot.segment_runs(RunFields::WithoutTexts, |_, _| true)?;
-            runs.sort_by_cached_key(|run| run.formula);
-            let [outcomes, query_outcomes] = self.snapshot.judged(runs)?;
-            self.append(Table::Outcomes, &outcomes)?;
-            self.clear(Table::QueryOutcomes);
-            self.append(Table::QueryOutcomes, &query_outcomes)?;
+    /// Stores the outcomes of the formulas whose runs or answers have changed, so that no query has to judge them.
+    pub(super) fn judge(&mut self) -> Result<()> {
+        let formulas = std::mem::take(&mut self.unjudged);
+        if formulas.is_empty() {
+            return Ok(());
         }
-        self.commit()
+        let (snapshot, parts) = (&self.snapshot, self.snapshot.parts(Table::Runs)?);
+        let known = snapshot.known(&formulas)?;
+        let mut writers = [self.table_writer(Table::Outcomes)?, self.table_writer(Table::QueryOutcomes)?];
+        for portions in portions(&formulas, &parts).chunks(rayon::current_num_threads()) {
+            let encode = |portion: &FormulaSet| {
+                let runs = runs_in(&parts, snapshot.fields_to_judge(), portion, |_| true)?;
+                let tables = snapshot.judged(runs, &known)?.into_iter().enumerate();
+                let batches =
+                    tables.flat_map(|(table, batches)| batches.into_iter().map(move |batch| (table, batch)));
+                batches.map(|(table, batch)| Ok((table, writers[table].encode(&batch)?))).collect()
+            };
+            let groups = portions.par_iter().map(encode).collect::<Result<Vec<Vec<_>>>>()?;
+            groups.into_iter().flatten().try_for_each(|(table, group)| writers[table].append(group))?;
+        }
+        let is_replaced = |part: &Part| {
+            let ids = part.formulas();
+            formulas.count_in(&ids) as i64 > ids.end() - ids.start()
+        };
+        if parts.iter().all(is_replaced) {
+            Table::LAYERED.into_iter().for_each(|table| _ = self.clear(table));
+        }
+        Table::LAYERED.into_iter().zip(writers).try_for_each(|(table, writer)| self.add(table, writer))
     }
 }

@@ -5,8 +5,7 @@ use std::sync::Arc;
 use datafusion::arrow::array::{
     Array, ArrayRef, AsArray, BooleanBuilder, Float64Builder, Int64Builder, RecordBatch, StringViewBuilder,
 };
-use datafusion::arrow::datatypes::{DataType, Float64Type, Int64Type, Schema, SchemaRef};
-use datafusion::arrow::json::ReaderBuilder;
+use datafusion::arrow::datatypes::{DataType, Float64Type, Int64Type, Schema};
 
 use super::schema::{Kind, Table};
 use crate::error::Result;
@@ -136,13 +135,6 @@ impl Rows {
 pub(crate) fn from_values<'a>(kind: Kind, mut values: impl Iterator<Item = &'a Value>) -> Option<ArrayRef> {
     let mut builder = Builder::new(kind);
     values.all(|value| builder.push(value)).then(|| builder.finish())
-}
-
-/// A batch from records whose fields are named like the columns.
-pub(crate) fn from_records(schema: SchemaRef, records: &[impl serde::Serialize]) -> Result<RecordBatch> {
-    let mut decoder = ReaderBuilder::new(schema.clone()).build_decoder()?;
-    decoder.serialize(records)?;
-    Ok(decoder.flush()?.unwrap_or_else(|| RecordBatch::new_empty(schema)))
 }
 
 /// A batch from rows that are JSON arrays. Its columns need not have different names.

@@ -1,128 +1,62 @@
 //! The runs of a store. Those of a campaign that is under way lie in its journal, and later move to a segment.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::path::Path;
 
-use datafusion::arrow::array::{BooleanArray, RecordBatch, new_null_array};
+use datafusion::arrow::array::BooleanArray;
 use datafusion::arrow::compute::filter_record_batch;
 use files::entries;
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
-use results::{Answer, Input, Mode, ModelValidity, QueryRun, Run};
+use results::{Answer, Mode, ModelValidity, QueryRun, Run};
 use runner::{Journal, SourceBatches};
-use serde_json::json;
 
-use super::{Columns, FormulaId, Rows, Snapshot, Table, Transaction, from_records};
+use super::run_rows::runs_of;
+use super::{
+    Columns, FormulaId, FormulaSet, Part, RunFields, Snapshot, StoredSolver, Table, Transaction, run_batch,
+};
 use crate::error::{AtPath, Result};
-
-/// The columns of `runs` that hold long texts. Judging and planning do without them.
-const TEXTS: [&str; 6] = ["model", "model_checker", "output", "input_sha256", "host", "why_unchecked"];
 
 const GROUP_ROWS: usize = 16_384;
 
-/// Which fields of a run are read.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum RunFields {
-    All,
-    WithoutTexts,
-}
-
-/// The rows that `runs` add to `table`, which is one of [`Table::OF_RUNS`].
-pub(crate) fn run_batch(table: Table, runs: &[Run]) -> Result<RecordBatch> {
-    if table == Table::Runs {
-        return from_records(table.schema(), runs);
-    }
-    if table == Table::QueryRuns {
-        return query_batch(runs);
-    }
-    let mut rows = Vec::new();
-    for Run { run, formula, solver, stats, .. } in runs {
-        for (statistic, value) in stats {
-            rows.push(json!({ "run": run, "formula": formula, "solver": solver, "statistic": statistic, "value": value }));
-        }
-    }
-    from_records(table.schema(), &rows)
-}
-
-fn query_batch(runs: &[Run]) -> Result<RecordBatch> {
-    let mut rows = Rows::new(Table::QueryRuns);
-    for Run { run, formula, solver, queries, .. } in runs {
-        for query in queries {
-            rows.text("run", run.as_str())
-                .int("formula", formula.0)
-                .text("solver", solver.as_str())
-                .int("query", query.query);
-            rows.text("result", query.result.name()).float("seconds", query.seconds);
-            rows.text("model_check", query.model_check.map(ModelValidity::name));
-            rows.text("problem", query.problem.as_deref()).bool("is_shared", query.is_shared);
-        }
-    }
-    rows.finish()
-}
-
-/// The runs of `batch` whose formula and solver are `wanted`. A column that the batch lacks reads as NULL.
-fn runs_of(batch: &RecordBatch, wanted: impl Fn(FormulaId, &str) -> bool) -> Result<Vec<Run>> {
-    let schema = Table::Runs.schema();
-    let columns = schema.fields().iter().map(|field| match batch.column_by_name(field.name()) {
-        Some(column) => column.clone(),
-        None => new_null_array(field.data_type(), batch.num_rows()),
-    });
-    let batch = RecordBatch::try_new(schema.clone(), columns.collect())?;
-    let [id, solver, version, arguments, result, model_check, input, mode] =
-        ["run", "solver", "version", "arguments", "result", "model_check", "input", "mode"]
-            .map(|name| batch.texts(name));
-    let [model, model_checker, output, input_sha256, host, why_unchecked] =
-        TEXTS.map(|name| batch.texts(name));
-    let [formula, rlimit, memory_limit, peak_memory, repetition, signal] =
-        ["formula", "rlimit", "memory_limit", "peak_memory", "repetition", "signal"]
-            .map(|name| batch.ints(name));
-    let [seconds, time_limit, cpu_seconds, cpu_limit, query_limit, started] =
-        ["seconds", "time_limit", "cpu_seconds", "cpu_limit", "query_limit", "started"]
-            .map(|name| batch.floats(name));
-    let [outdated, needs_refresh, starved, checks_models] =
-        ["outdated", "needs_refresh", "starved", "checks_models"].map(|name| batch.bools(name));
-    let run = |row| {
-        let (formula, solver) = (FormulaId(formula(row)?), solver(row)?);
-        let run = wanted(formula, solver).then(|| Run {
-            run: id(row).unwrap_or_default().into(),
-            formula,
-            solver: solver.into(),
-            version: version(row).unwrap_or_default().into(),
-            arguments: arguments(row).unwrap_or_default().into(),
-            rlimit: rlimit(row),
-            result: result(row).and_then(Answer::named).unwrap_or_default(),
-            seconds: seconds(row),
-            time_limit: time_limit(row),
-            memory_limit: memory_limit(row),
-            model_check: model_check(row).and_then(ModelValidity::named),
-            cpu_seconds: cpu_seconds(row),
-            peak_memory: peak_memory(row),
-            repetition: repetition(row).unwrap_or_default(),
-            started: started(row).unwrap_or_default(),
-            host: host(row).map(String::from),
-            model: model(row).map(String::from),
-            model_checker: model_checker(row).map(String::from),
-            output: output(row).map(String::from),
-            input_sha256: input_sha256(row).map(String::from),
-            outdated: outdated(row) == Some(true),
-            input: input(row).and_then(Input::named),
-            needs_refresh: needs_refresh(row) == Some(true),
-            cpu_limit: cpu_limit(row),
-            starved: starved(row) == Some(true),
-            signal: signal(row),
-            mode: mode(row).and_then(Mode::named).unwrap_or_default(),
-            query_limit: query_limit(row),
-            checks_models: checks_models(row) == Some(true),
-            why_unchecked: why_unchecked(row).map(String::from),
-            ..Run::default()
-        });
-        run.map(Run::migrated)
+/// The runs in `parts` of the table `runs` that are on the `wanted` formulas, by the solvers that `are_wanted`.
+pub(super) fn runs_in(
+    parts: &[Part],
+    fields: RunFields,
+    wanted: &FormulaSet,
+    are_wanted: impl Fn(&str) -> bool + Sync,
+) -> Result<Vec<Run>> {
+    let columns = fields.columns();
+    let of_part = |part: &Part| {
+        part.read_of(&columns, wanted)?.map_or(Ok(Vec::new()), |batch| runs_of(&batch, &are_wanted))
     };
-    Ok((0..batch.num_rows()).filter_map(run).collect())
+    let of_parts = parts.par_iter().map(of_part).collect::<Result<Vec<_>>>()?;
+    let mut runs = Vec::with_capacity(of_parts.iter().map(Vec::len).sum());
+    of_parts.into_iter().for_each(|more| runs.extend(more));
+    Ok(runs)
+}
+
+/// Counts `runs` into the sorted list `solvers`.
+fn count_runs(solvers: &mut Vec<StoredSolver>, runs: &[Run]) {
+    for Run { solver, version, arguments, mode, .. } in runs {
+        let key = (solver, version, arguments, mode);
+        match solvers.binary_search_by(|own| (&own.solver, &own.version, &own.arguments, &own.mode).cmp(&key))
+        {
+            Ok(position) => solvers[position].runs += 1,
+            Err(position) => {
+                let [solver, version, arguments] = [solver, version, arguments].map(String::clone);
+                solvers.insert(position, StoredSolver { solver, version, arguments, mode: *mode, runs: 1 });
+            }
+        }
+    }
 }
 
 impl Snapshot {
+    pub(crate) fn all_formulas(&self) -> FormulaSet {
+        FormulaSet::below(self.manifest.next_formula)
+    }
+
     /// The journals whose runs are in no segment, relative to the store.
     pub(crate) fn journals(&self) -> Result<Vec<String>> {
         let paths = entries(&self.folder.join(Journal::FOLDER))?;
@@ -142,42 +76,48 @@ impl Snapshot {
         Ok(runs)
     }
 
-    /// The runs in segments whose formula and solver are `wanted`.
+    /// The runs in segments on the `wanted` formulas, by the solvers that `are_wanted`.
     pub(crate) fn segment_runs(
         &self,
         fields: RunFields,
-        wanted: impl Fn(FormulaId, &str) -> bool + Sync,
+        wanted: &FormulaSet,
+        are_wanted: impl Fn(&str) -> bool + Sync,
     ) -> Result<Vec<Run>> {
-        let names = Table::Runs.columns().iter().map(|column| column.name.as_str());
-        let columns: Vec<&str> =
-            names.filter(|name| fields == RunFields::All || !TEXTS.contains(name)).collect();
-        let parts = self.parts(Table::Runs)?;
-        let runs = parts.par_iter().map(|part| runs_of(&part.read(&columns)?, &wanted));
-        Ok(runs.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+        if !self.manifest.solvers.iter().any(|own| are_wanted(&own.solver)) {
+            return Ok(Vec::new());
+        }
+        runs_in(&self.parts(Table::Runs)?, fields, wanted, are_wanted)
     }
 
-    /// The runs in segments and journals whose formula and solver are `wanted`, sorted by formula.
+    /// The same with the runs in journals, sorted by formula.
     pub(crate) fn runs(
         &self,
         fields: RunFields,
-        wanted: impl Fn(FormulaId, &str) -> bool + Sync,
+        wanted: &FormulaSet,
+        are_wanted: impl Fn(&str) -> bool + Sync,
     ) -> Result<Vec<Run>> {
-        let mut runs = self.segment_runs(fields, &wanted)?;
-        runs.extend(self.journal_runs()?.into_iter().filter(|run| wanted(run.formula, &run.solver)));
+        let mut runs = self.segment_runs(fields, wanted, &are_wanted)?;
+        runs.extend(
+            self.journal_runs()?
+                .into_iter()
+                .filter(|run| wanted.contains(run.formula) && are_wanted(&run.solver)),
+        );
         runs.sort_by_cached_key(|run| run.formula);
         Ok(runs)
     }
 
     /// Gives those of `runs` that come from segments their queries.
     pub(crate) fn add_queries(&self, runs: &mut [Run]) -> Result<()> {
-        let lacking = runs.iter_mut().filter(|run| run.mode != Mode::Plain && run.queries.is_empty());
+        let lacks = |run: &Run| run.mode != Mode::Plain && run.queries.is_empty() && !run.is_imported();
+        let formulas: FormulaSet = runs.iter().filter(|run| lacks(run)).map(|run| run.formula).collect();
+        let lacking = runs.iter_mut().filter(|run| lacks(run));
         let mut queries: HashMap<&str, &mut Vec<QueryRun>> =
             lacking.map(|run| (run.run.as_str(), &mut run.queries)).collect();
         if queries.is_empty() {
             return Ok(());
         }
         for part in self.parts(Table::QueryRuns)? {
-            let batch = part.read(&[])?;
+            let Some(batch) = part.read_of(&[], &formulas)? else { continue };
             let [run, result, model_check, problem] =
                 ["run", "result", "model_check", "problem"].map(|name| batch.texts(name));
             let (query, seconds, is_shared) =
@@ -197,21 +137,11 @@ impl Snapshot {
         Ok(())
     }
 
-    /// The number of runs of each solver and version. The version of an imported solver is empty.
-    pub(crate) fn solver_versions(&self) -> Result<BTreeMap<(String, String), usize>> {
-        let (batches, journal_runs) = (self.read(Table::Runs, &["solver", "version"])?, self.journal_runs()?);
-        let mut counts: HashMap<(&str, &str), usize> = HashMap::default();
-        for batch in &batches {
-            let (solver, version) = (batch.texts("solver"), batch.texts("version"));
-            for key in (0..batch.num_rows()).filter_map(|row| solver(row).zip(version(row))) {
-                *counts.entry(key).or_default() += 1;
-            }
-        }
-        journal_runs.iter().for_each(|run| *counts.entry((&run.solver, &run.version)).or_default() += 1);
-        Ok(counts
-            .into_iter()
-            .map(|((solver, version), runs)| ((solver.into(), version.into()), runs))
-            .collect())
+    /// The settings that have runs in segments or journals, sorted.
+    pub(crate) fn solvers(&self) -> Result<Vec<StoredSolver>> {
+        let mut solvers = self.manifest.solvers.clone();
+        count_runs(&mut solvers, &self.journal_runs()?);
+        Ok(solvers)
     }
 
     /// Whether a campaign, here or on a cluster, may yet bring runs.
@@ -235,42 +165,71 @@ impl runner::Store for Snapshot {
     }
 
     fn run_ids(&self) -> runner::Result<HashSet<String>> {
-        let runs =
-            Snapshot::open(&self.folder).and_then(|now| now.runs(RunFields::WithoutTexts, |_, _| true));
+        let runs = Snapshot::open(&self.folder)
+            .and_then(|now| now.runs(RunFields::WithoutTexts, &now.all_formulas(), |_| true));
         Ok(runs.map_err(runner::Error::other)?.into_iter().map(|run| run.run).collect())
     }
 }
 
 impl Transaction {
-    pub(crate) fn append_runs(&mut self, mut runs: Vec<Run>) -> Result<()> {
-        runs.sort_by_cached_key(|run| run.formula);
-        for table in Table::OF_RUNS {
-            let batches = runs.chunks(GROUP_ROWS).map(|chunk| run_batch(table, chunk));
-            self.append(table, &batches.collect::<Result<Vec<_>>>()?)?;
+    /// Adds the run that `make` gives for each of `items`, which are sorted by formula. Only a few thousand runs
+    /// are in memory at a time.
+    pub(crate) fn append_runs<T: Sync>(
+        &mut self,
+        items: &[T],
+        make: impl Fn(&T) -> Run + Sync,
+    ) -> Result<()> {
+        let mut writers =
+            Table::OF_RUNS.into_iter().map(|table| self.table_writer(table)).collect::<Result<Vec<_>>>()?;
+        for some in items.chunks(GROUP_ROWS * rayon::current_num_threads()) {
+            let encode = |items: &[T]| {
+                let runs: Vec<Run> = items.iter().map(&make).collect();
+                let tables = Table::OF_RUNS.into_iter().zip(&writers);
+                let groups = tables.map(|(table, writer)| writer.encode(&run_batch(table, &runs)?));
+                Ok((groups.collect::<Result<Vec<_>>>()?, runs))
+            };
+            for (groups, runs) in some.par_chunks(GROUP_ROWS).map(encode).collect::<Result<Vec<_>>>()? {
+                writers.iter_mut().zip(groups).try_for_each(|(writer, group)| writer.append(group))?;
+                count_runs(&mut self.manifest().solvers, &runs);
+                self.unjudged.extend(runs.iter().map(|run| run.formula));
+            }
         }
+        Table::OF_RUNS.into_iter().zip(writers).try_for_each(|(table, writer)| self.add(table, writer))
+    }
+
+    /// After runs have been removed or changed, counts them again and has the commit judge them all.
+    pub(crate) fn recount_runs(&mut self) -> Result<()> {
+        self.manifest().solvers.clear();
+        for part in self.snapshot.parts(Table::Runs)? {
+            let runs =
+                runs_of(&part.read(&["formula", "solver", "version", "arguments", "mode"])?, |_| true)?;
+            count_runs(&mut self.manifest().solvers, &runs);
+        }
+        self.unjudged = self.snapshot.all_formulas();
+        Table::LAYERED.into_iter().for_each(|table| _ = self.clear(table));
         Ok(())
     }
 
     /// Removes the runs with these ids, with their statistics and queries.
     pub(crate) fn remove_runs(&mut self, ids: &HashSet<String>) -> Result<()> {
-        self.clear(Table::Outcomes);
         Table::OF_RUNS.into_iter().try_for_each(|table| {
             self.rewrite(table, 0, |batch| {
                 let is_kept =
                     (0..batch.num_rows()).map(batch.texts("run")).map(|id| id.map(|id| !ids.contains(id)));
                 Ok(filter_record_batch(&batch, &is_kept.collect::<BooleanArray>())?)
             })
-        })
+        })?;
+        self.recount_runs()
     }
 
-    /// Writes all runs again with the columns of this release. `change` gets them some thousands at a time.
-    pub(crate) fn migrate_runs(&mut self, change: impl Fn(&mut [Run]) -> Result<()>) -> Result<()> {
-        self.clear(Table::Outcomes);
+    /// Writes all runs again, with the columns of this release. `change` gets them some thousands at a time.
+    pub(crate) fn change_runs(&mut self, change: impl Fn(&mut [Run]) -> Result<()>) -> Result<()> {
         self.rewrite(Table::Runs, 0, |batch| {
-            let mut runs = runs_of(&batch, |_, _| true)?;
+            let mut runs = runs_of(&batch, |_| true)?;
             change(&mut runs)?;
             run_batch(Table::Runs, &runs)
-        })
+        })?;
+        self.recount_runs()
     }
 
     /// Moves the runs of campaigns that have ended into segments.
@@ -278,7 +237,9 @@ impl Transaction {
         for file in self.snapshot.journals()? {
             let path = self.snapshot.folder.join(&file);
             if File::open(&path).at(&path)?.try_lock_shared().is_ok() {
-                self.append_runs(runner::read_journal(&path)?)?;
+                let mut runs = runner::read_journal(&path)?;
+                runs.sort_by_cached_key(|run| run.formula);
+                self.append_runs(&runs, Run::clone)?;
                 self.retire(file);
             }
         }

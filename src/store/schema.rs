@@ -93,7 +93,8 @@ tables!(
     Assertions "assertions", Variables "variables", Equations "equations", Memberships "memberships",
     Sources "sources", Derivations "derivations", Runs "runs", Stats "stats", Answers "answers",
     Outcomes "outcomes", Results "results", Verdicts "verdicts", Files "files", Queries "queries",
-    Operators "operators", QueryRuns "query_runs", QueryOutcomes "query_outcomes", QueryResults "query_results"
+    Operators "operators", QueryRuns "query_runs", QueryOutcomes "query_outcomes", QueryResults "query_results",
+    Absent "absent"
 );
 
 impl Table {
@@ -110,6 +111,9 @@ impl Table {
 
     /// The tables that have rows for a run.
     pub(crate) const OF_RUNS: [Table; 3] = [Table::Runs, Table::Stats, Table::QueryRuns];
+
+    /// In these tables a segment replaces all rows that earlier segments have for the same formulas.
+    pub(crate) const LAYERED: [Table; 2] = [Table::Outcomes, Table::QueryOutcomes];
 
     pub(crate) fn public() -> impl Iterator<Item = Table> {
         Table::ALL.iter().copied().filter(|table| !table.definition().internal)

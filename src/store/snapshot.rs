@@ -2,19 +2,20 @@
 
 use rayon::prelude::*;
 use std::collections::BTreeSet;
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
-use datafusion::arrow::array::{Array, AsArray, RecordBatch};
+use datafusion::arrow::array::{Array, AsArray, BooleanArray, RecordBatch};
 use datafusion::arrow::compute::concat_batches;
 use datafusion::arrow::datatypes::SchemaRef;
-use datafusion::parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions};
+use datafusion::parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions, RowSelection};
 use datafusion::parquet::arrow::async_reader::AsyncFileReader;
 use datafusion::parquet::arrow::{ParquetRecordBatchStreamBuilder, ProjectionMask};
 use datafusion::parquet::file::statistics::Statistics;
 use futures::{FutureExt, TryStreamExt};
 
 use super::manifest::{Manifest, Segment};
-use super::{CheckedFile, Columns, FormulaId, Table};
+use super::{CheckedFile, Columns, FormulaId, FormulaSet, Table};
 use crate::error::{AtPath, Result};
 use runner::Source;
 use smtlib::Dialect;
@@ -79,19 +80,47 @@ impl Snapshot {
 
     /// The named columns of `table`, or all if none is named, a batch for each row group.
     pub(crate) fn read(&self, table: Table, columns: &[&str]) -> Result<Vec<RecordBatch>> {
-        self.parts(table)?.iter().map(|part| part.read(columns)).collect()
+        self.parts(table)?.par_iter().map(|part| part.read(columns)).collect()
+    }
+
+    /// The same for the rows of the `wanted` formulas.
+    pub(crate) fn read_of(
+        &self,
+        table: Table,
+        columns: &[&str],
+        wanted: &FormulaSet,
+    ) -> Result<Vec<RecordBatch>> {
+        self.parts(table)?.par_iter().filter_map(|part| part.read_of(columns, wanted).transpose()).collect()
+    }
+
+    /// Each of `segments` of one of [`Table::LAYERED`], with the formulas whose rows in it no longer count.
+    /// Those of `replaced` count in none.
+    pub(crate) fn layers(
+        &self,
+        table: Table,
+        segments: &[Segment],
+        mut replaced: FormulaSet,
+    ) -> Result<Vec<(Segment, FormulaSet)>> {
+        let mut layers = Vec::new();
+        for (index, segment) in segments.iter().enumerate().rev() {
+            layers.push((segment.clone(), replaced.clone()));
+            if index > 0 {
+                let parts = self.parts_of(std::slice::from_ref(segment), &table.schema())?;
+                let batches =
+                    parts.par_iter().map(|part| part.read(&["formula"])).collect::<Result<Vec<_>>>()?;
+                batches.iter().for_each(|batch| replaced.add_column(batch));
+            }
+        }
+        layers.reverse();
+        Ok(layers)
     }
 
     /// The parts of `sources` that hold any of the `wanted` formulas.
     pub(crate) fn source_parts(&self, wanted: &BTreeSet<FormulaId>) -> Result<Vec<Part>> {
         let mut parts = self.parts(Table::Sources)?;
-        parts.retain(|part| match part.statistics("formula") {
-            Some(Statistics::Int64(ids)) => {
-                (ids.min_opt().zip(ids.max_opt())).is_none_or(|(&first, &last)| {
-                    wanted.range(FormulaId(first)..=FormulaId(last)).next().is_some()
-                })
-            }
-            _ => true,
+        parts.retain(|part| {
+            let (first, last) = part.formulas().into_inner();
+            wanted.range(FormulaId(first)..=FormulaId(last)).next().is_some()
         });
         Ok(parts)
     }
@@ -104,7 +133,7 @@ impl Snapshot {
     }
 
     /// Those of `names` that instances have. Reads only the parts that can hold one.
-    pub(crate) fn instances_among(&self, names: &BTreeSet<String>) -> Result<BTreeSet<String>> {
+    pub(crate) fn instances_among(&self, names: &BTreeSet<&str>) -> Result<BTreeSet<String>> {
         let mut found = BTreeSet::new();
         if names.is_empty() {
             return Ok(found);
@@ -113,7 +142,7 @@ impl Snapshot {
             let range =
                 part.statistics("name").and_then(|names| names.min_bytes_opt().zip(names.max_bytes_opt()));
             let may_hold =
-                |name: &String| range.is_none_or(|(first, last)| (first..=last).contains(&name.as_bytes()));
+                |name: &&str| range.is_none_or(|(first, last)| (first..=last).contains(&name.as_bytes()));
             if names.iter().any(may_hold) {
                 let batch = part.read(&["name"])?;
                 let known = (0..batch.num_rows()).filter_map(batch.texts("name"));
@@ -130,7 +159,44 @@ impl Part {
         columns.iter().find(|chunk| chunk.column_descr().name() == column)?.statistics()
     }
 
+    /// The least and the greatest formula that it may have.
+    pub(super) fn formulas(&self) -> RangeInclusive<i64> {
+        match self.statistics("formula") {
+            Some(Statistics::Int64(ids)) => {
+                *ids.min_opt().unwrap_or(&0)..=*ids.max_opt().unwrap_or(&i64::MAX)
+            }
+            _ => 0..=i64::MAX,
+        }
+    }
+
+    pub(super) fn rows(&self) -> usize {
+        self.metadata.metadata().row_group(self.index).num_rows() as usize
+    }
+
+    /// The rows of the `wanted` formulas, unless there are none.
+    pub(crate) fn read_of(&self, columns: &[&str], wanted: &FormulaSet) -> Result<Option<RecordBatch>> {
+        if wanted.count_in(&self.formulas()) == 0 {
+            return Ok(None);
+        }
+        self.read_where(columns, &wanted.mask(&self.read(&["formula"])?))
+    }
+
+    /// The rows for which `mask` is true, unless there are none.
+    pub(crate) fn read_where(&self, columns: &[&str], mask: &BooleanArray) -> Result<Option<RecordBatch>> {
+        match mask.true_count() {
+            0 => Ok(None),
+            count if count == self.rows() => self.read(columns).map(Some),
+            _ => self
+                .read_selection(columns, Some(RowSelection::from_filters(std::slice::from_ref(mask))))
+                .map(Some),
+        }
+    }
+
     pub(crate) fn read(&self, columns: &[&str]) -> Result<RecordBatch> {
+        self.read_selection(columns, None)
+    }
+
+    fn read_selection(&self, columns: &[&str], selection: Option<RowSelection>) -> Result<RecordBatch> {
         let mut builder =
             ParquetRecordBatchStreamBuilder::new_with_metadata(self.file.clone(), self.metadata.clone());
         if !columns.is_empty() {
@@ -138,7 +204,10 @@ impl Part {
             builder = builder.with_projection(mask);
         }
         // The reader reserves memory for a whole batch, so a larger one would cost each part the size of the file.
-        let rows = (self.metadata.metadata().row_group(self.index).num_rows() as usize).max(1);
+        let rows = selection.as_ref().map_or(self.rows(), RowSelection::row_count).max(1);
+        if let Some(selection) = selection {
+            builder = builder.with_row_selection(selection);
+        }
         let stream = builder.with_row_groups(vec![self.index]).with_batch_size(rows).build()?;
         let schema = stream.schema().clone();
         Ok(concat_batches(&schema, &ready(stream.try_collect::<Vec<_>>())?)?)

@@ -6,13 +6,13 @@ use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use datafusion::arrow::array::RecordBatch;
-use datafusion::arrow::compute::concat_batches;
+use datafusion::arrow::compute::{concat_batches, filter_record_batch, not};
 use datafusion::arrow::datatypes::SchemaRef;
 use files::{replace_file, sync};
 use tempfile::TempDir;
 
 use super::manifest::{self, Manifest, Segment};
-use super::{SegmentWriter, Snapshot, Table};
+use super::{FormulaSet, SegmentWriter, Snapshot, Table};
 use crate::error::{AtPath, Error, Result};
 use progress::Progress;
 
@@ -38,6 +38,8 @@ pub(crate) struct Transaction {
     pub(crate) snapshot: Snapshot,
     /// The files that the store had before.
     before: BTreeSet<String>,
+    /// The formulas whose runs or answers have changed. The commit judges them.
+    pub(crate) unjudged: FormulaSet,
     guard: Guard,
 }
 
@@ -68,14 +70,14 @@ impl Transaction {
         let snapshot = Snapshot::open(folder)?;
         fs::create_dir_all(folder.join(SEGMENTS)).at(folder)?;
         let before = snapshot.manifest.all_segments().map(|segment| segment.file.clone()).collect();
-        Ok(Transaction { snapshot, before, guard })
+        Ok(Transaction { snapshot, before, unjudged: FormulaSet::default(), guard })
     }
 
     /// A transaction that writes to a temporary folder and is never committed. Its snapshot can be
     /// queried while it lives.
     pub(crate) fn scratch(snapshot: Snapshot) -> Result<Transaction> {
         let guard = Guard::Scratch(TempDir::new().at(&std::env::temp_dir())?);
-        Ok(Transaction { snapshot, before: BTreeSet::new(), guard })
+        Ok(Transaction { snapshot, before: BTreeSet::new(), unjudged: FormulaSet::default(), guard })
     }
 
     pub(crate) fn manifest(&mut self) -> &mut Manifest {
@@ -107,9 +109,6 @@ impl Transaction {
     pub(crate) fn append(&mut self, table: Table, batches: &[RecordBatch]) -> Result<()> {
         let mut writer = self.table_writer(table)?;
         batches.iter().try_for_each(|batch| writer.write(batch))?;
-        if matches!(table, Table::Runs | Table::Answers) {
-            self.manifest().tables.remove(&Table::Outcomes);
-        }
         self.add(table, writer)
     }
 
@@ -134,13 +133,23 @@ impl Transaction {
         let old = self.manifest().tables.entry(table).or_default().split_off(first);
 
         let (mut pending, mut bytes) = (Vec::new(), 0);
-        for part in self.snapshot.parts_of(&old, &schema)? {
-            let batch = change(part.read(&[])?)?;
-            bytes += batch.get_array_memory_size();
-            pending.push(batch);
-            if bytes >= GROUP_BYTES {
-                writer.write(&concat_batches(&schema, &std::mem::take(&mut pending))?)?;
-                bytes = 0;
+        let layers = match Table::LAYERED.contains(&table) {
+            true => self.snapshot.layers(table, &old, FormulaSet::default())?,
+            false => old.into_iter().map(|segment| (segment, FormulaSet::default())).collect(),
+        };
+        for (segment, replaced) in layers {
+            for part in self.snapshot.parts_of(&[segment], &schema)? {
+                let mut batch = part.read(&[])?;
+                if !replaced.is_empty() {
+                    batch = filter_record_batch(&batch, &not(&replaced.mask(&batch))?)?;
+                }
+                let batch = change(batch)?;
+                bytes += batch.get_array_memory_size();
+                pending.push(batch);
+                if bytes >= GROUP_BYTES {
+                    writer.write(&concat_batches(&schema, &std::mem::take(&mut pending))?)?;
+                    bytes = 0;
+                }
             }
         }
         writer.write(&concat_batches(&schema, &pending)?)?;
@@ -161,8 +170,11 @@ impl Transaction {
         Ok(())
     }
 
+    /// Also takes in the journals of campaigns that have ended.
     pub(crate) fn commit(mut self) -> Result<Snapshot> {
         assert!(matches!(self.guard, Guard::Lock(_)), "a scratch transaction is never committed");
+        self.absorb_journals()?;
+        self.judge()?;
         self.merge_piles()?;
         let Snapshot { folder, manifest } = &mut self.snapshot;
         let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();

@@ -65,6 +65,7 @@ pages!(
     the_page_on_qlang_works "docs/qlang.md",
     the_page_on_tables_works "docs/tables.md",
     the_page_on_solvers_works "docs/solvers.md",
+    the_page_on_results_works "docs/results.md",
     the_page_on_incremental_files_works "docs/incremental.md",
     the_page_on_selectors_works "docs/selectors.md",
     the_page_on_extending_works "docs/extending.md"

@@ -2,6 +2,8 @@
 
 mod sandbox;
 
+mod comparing;
+mod competition;
 mod corpus;
 mod crashes;
 mod docs;
@@ -14,6 +16,7 @@ mod inputs;
 mod judging;
 mod library;
 mod limits;
+mod papers;
 mod queries;
 mod running;
 mod selecting;

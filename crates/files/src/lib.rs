@@ -44,10 +44,24 @@ pub fn read_text(path: &Path) -> Result<String> {
 pub fn text_of(mut source: impl Read, path: &Path) -> Result<String> {
     let mut bytes = Vec::new();
     source.read_to_end(&mut bytes).at(path)?;
-    let Some(text) = String::from_utf8(bytes).ok().filter(|text| !text.contains('\0')) else {
+    let Some(mut text) = String::from_utf8(bytes).ok().filter(|text| !text.contains('\0')) else {
         return Err(FileError::content(path, "this is not UTF-8 text; save it with the encoding UTF-8"));
     };
-    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
+    text.drain(..text.len() - text.trim_start_matches('\u{feff}').len());
+    if text.contains('\r') {
+        let mut bytes = text.into_bytes();
+        // A file of results may be too large for a copy, so the line ends are changed in place.
+        let mut previous = 0;
+        bytes.retain_mut(|byte| {
+            let ends_pair = (std::mem::replace(&mut previous, *byte), *byte) == (b'\r', b'\n');
+            if *byte == b'\r' {
+                *byte = b'\n';
+            }
+            !ends_pair
+        });
+        text = String::from_utf8(bytes).map_err(|cause| FileError::content(path, cause))?;
+    }
+    Ok(text)
 }
 
 /// What `folder` holds. A folder that does not exist holds nothing.

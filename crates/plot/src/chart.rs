@@ -1,12 +1,13 @@
 //! Axes, and lines between them.
 
+use crate::frame::{Frame, Key, Look, Picture};
 use std::ops::Range;
 
 use plotters::coord::ranged1d::{DefaultFormatting, KeyPointHint};
 use plotters::coord::types::RangedCoordf64;
 use plotters::prelude::*;
 
-use crate::picture::{Area, Drawn, Frame, GREY, INK, Mark, Point, font};
+use crate::picture::{Area, Drawn, GREY, INK, Mark, Point, font};
 use crate::{Result, printable};
 
 /// Shorter times are drawn as this one: a logarithmic axis has no zero.
@@ -77,6 +78,16 @@ impl Axis {
             .unwrap_or_default()
     }
 
+    /// The same without those labels that would run into the next on an axis of this many pixels.
+    fn thinned(&self, pixels: i32) -> Axis {
+        let (mut thin, mut free_until) = (self.clone(), i32::MAX);
+        for (tick, label) in thin.ticks.iter_mut().rev() {
+            let (middle, half) = (self.map(tick, (0, pixels)), crate::picture::width(label, 13) / 2);
+            if middle + half < free_until { free_until = middle - half } else { label.clear() }
+        }
+        thin
+    }
+
     fn label_width(&self) -> i32 {
         self.ticks.iter().map(|(_, label)| crate::picture::width(label, 13)).max().unwrap_or(0)
     }
@@ -108,8 +119,9 @@ pub(crate) fn chart(
     x: &Axis,
     y: &Axis,
     draw: impl FnOnce(&Area, &dyn Fn(f64, f64) -> Point) -> Drawn,
-) -> Result<String> {
+) -> Result<Picture> {
     frame.around(|area| {
+        let x = &x.thinned(area.dim_in_pixel().0 as i32 - y.label_width() - 84);
         let mut builder = ChartBuilder::on(area);
         builder.margin(12).margin_right(32).x_label_area_size(50).y_label_area_size(y.label_width() + 40);
         let mut chart = builder.build_cartesian_2d(x.clone(), y.clone())?;
@@ -137,9 +149,9 @@ pub struct Series {
 }
 
 /// One line for each series, with a few marks on it so that it needs no colour.
-pub fn lines(title: &str, subtitle: &str, x: &Axis, y: &Axis, series: &[Series]) -> Result<String> {
-    let legend = series.iter().map(|line| (line.name.clone(), line.mark)).collect();
-    let frame = Frame { title, subtitle, legend, size: (720, 480) };
+pub fn lines(look: &Look, x: &Axis, y: &Axis, series: &[Series]) -> Result<Picture> {
+    let legend = series.iter().map(|line| (line.name.clone(), Key::Line(line.mark))).collect();
+    let frame = Frame { look, legend, size: (720, 480), stretches: true };
     chart(&frame, x, y, |area, pixel| {
         for (index, Series { points, mark, .. }) in series.iter().enumerate() {
             let mut pixels: Vec<Point> = points.iter().map(|&(x, y)| pixel(x, y)).collect();
@@ -147,7 +159,7 @@ pub fn lines(title: &str, subtitle: &str, x: &Axis, y: &Axis, series: &[Series])
             let last = pixels.last().copied();
             pixels.dedup_by(|next, kept| (next.0 - kept.0).abs() + (next.1 - kept.1).abs() < 5);
             pixels.extend(last);
-            area.draw(&PathElement::new(pixels.clone(), mark.colour.stroke_width(2)))?;
+            mark.draw_line(area, pixels.clone())?;
             let every = pixels.len().div_ceil(8).max(1);
             let marked = pixels.iter().skip(every * index / series.len()).step_by(every).chain(&last);
             marked.into_iter().try_for_each(|&point| mark.draw(area, point, 4, 1.0))?;

@@ -1,11 +1,12 @@
 //! Boxes in rows with lines between them, as a picture and as DOT.
 
+use crate::frame::{Frame, Look, Picture, marks};
 use std::fmt::Write;
 
 use plotters::prelude::{Color, PathElement, Polygon, RGBColor, Rectangle, WHITE};
 use plotters::style::text_anchor::HPos;
 
-use crate::picture::{Frame, Mark, text, width};
+use crate::picture::{Mark, text, width};
 use crate::{Result, printable};
 
 const TEXT: i32 = 13;
@@ -73,14 +74,14 @@ impl Graph {
         }
     }
 
-    pub fn svg(&self, title: &str, subtitle: &str) -> Result<String> {
+    pub fn picture(&self, look: &Look) -> Result<Picture> {
         let height = |vertex: &Vertex| LINE * vertex.label.len() as i32 + 8;
         let row_height = self.vertices.iter().map(height).max().unwrap_or(0) + self.spacing;
         let top = |vertex: &Vertex| GAP + vertex.row * row_height;
         let most = |edge: &dyn Fn(&Vertex) -> i32| self.vertices.iter().map(edge).max().unwrap_or(0) + GAP;
         let size =
             (most(&|vertex| vertex.x + vertex.width() / 2), most(&|vertex| top(vertex) + height(vertex)));
-        Frame { title, subtitle, legend: self.legend.clone(), size }.around(|area| {
+        Frame { look, legend: marks(self.legend.clone()), size, stretches: false }.around(|area| {
             for (from, to) in self.edges.iter().map(|&(from, to)| (&self.vertices[from], &self.vertices[to]))
             {
                 area.draw(&PathElement::new(

@@ -1,4 +1,4 @@
-//! Charts and graphs from plain numbers and labels, as SVG, PNG and DOT.
+//! Charts and graphs from plain numbers and labels, as SVG, PNG, PDF and DOT.
 //!
 //! A label is always drawn as text, whatever it holds.
 //!
@@ -6,6 +6,8 @@
 
 mod bars;
 mod chart;
+mod convert;
+mod frame;
 mod graph;
 mod picture;
 mod pie;
@@ -15,8 +17,10 @@ use std::borrow::Cow;
 
 pub use bars::bars;
 pub use chart::{Axis, Series, lines};
+pub use convert::{pdf, png};
+pub use frame::{Look, Picture};
 pub use graph::{Graph, Vertex};
-pub use picture::{GREY, Mark, png, shortened};
+pub use picture::{GREY, Mark, shortened};
 pub use pie::pie;
 pub use scatter::scatter;
 

@@ -1,24 +1,48 @@
 //! A scatter plot with its diagonal.
 
-use std::collections::BTreeSet;
+use crate::frame::{Frame, Key, Look, Picture, marks};
+use std::collections::BTreeMap;
 
 use plotters::prelude::{Color, PathElement};
 
 use crate::Result;
 use crate::chart::{Axis, Series, chart};
-use crate::picture::{Frame, INK};
+use crate::picture::{INK, Mark};
+
+/// With more points than this, their marks would hide how many lie in one place.
+const MOST_SINGLE_POINTS: usize = 2000;
+
+/// The side in pixels of the squares whose points are then drawn as one mark.
+const CELL: i32 = 6;
+
+/// One point is faint, and a thousand are solid.
+fn opacity(points: usize) -> f64 {
+    (0.2 + 0.8 * (points as f64).log10() / 3.0).min(1.0)
+}
 
 /// Both axes must have the same range.
-pub fn scatter(title: &str, subtitle: &str, x: &Axis, y: &Axis, series: &[Series]) -> Result<String> {
-    let legend = series.iter().map(|own| (own.name.clone(), own.mark)).collect();
-    chart(&Frame { title, subtitle, legend, size: (640, 570) }, x, y, |area, pixel| {
-        let (least, most) = (x.range.start, x.range.end);
-        area.draw(&PathElement::new([pixel(least, least), pixel(most, most)], INK.mix(0.6)))?;
-        // Points are drawn in the order of their pixels, so that no series hides all of another.
-        let mut places = BTreeSet::new();
+pub fn scatter(look: &Look, x: &Axis, y: &Axis, series: &[Series]) -> Result<Picture> {
+    let is_dense = series.iter().map(|own| own.points.len()).sum::<usize>() > MOST_SINGLE_POINTS;
+    let mut legend = marks(series.iter().map(|own| (own.name.clone(), own.mark)));
+    if is_dense {
+        let shades = [(1, "1 instance"), (10, "10"), (100, "100"), (1000, "1,000 or more")];
+        legend.extend(
+            shades.map(|(points, label)| (label.into(), Key::Mark(Mark::swatch(INK), opacity(points)))),
+        );
+    }
+    chart(&Frame { look, legend, size: (640, 570), stretches: true }, x, y, |area, pixel| {
+        let cell = if is_dense { CELL } else { 1 };
+        // Marks are drawn in the order of their places, so that no series hides all of another.
+        let mut places: BTreeMap<_, usize> = BTreeMap::new();
         for (index, own) in series.iter().enumerate() {
-            places.extend(own.points.iter().map(|&(x, y)| (pixel(x, y), index)));
+            for (x, y) in own.points.iter().map(|&(x, y)| pixel(x, y)) {
+                *places.entry(([x, y].map(|at| at / cell * cell + cell / 2), index)).or_default() += 1;
+            }
         }
-        places.into_iter().try_for_each(|(point, index)| series[index].mark.draw(area, point, 3, 0.6))
+        for (([x, y], index), points) in places {
+            series[index].mark.draw(area, (x, y), 3, if is_dense { opacity(points) } else { 0.6 })?;
+        }
+        let (least, most) = (x.range.start, x.range.end);
+        area.draw(&PathElement::new([pixel(least, least), pixel(most, most)], INK.mix(0.6)))
     })
 }

@@ -114,6 +114,11 @@ impl Progress {
         }
     }
 
+    /// Keeps a diagnostic that an inner call has told already.
+    pub fn keep(&self, diagnostic: Diagnostic) {
+        self.diagnostics.lock().unwrap_or_else(PoisonError::into_inner).push(diagnostic);
+    }
+
     pub fn note(&self, message: &str) {
         self.report(DiagnosticKind::Note, message);
     }

@@ -21,13 +21,15 @@ impl Answer {
         Answer::DECIDED.contains(&self)
     }
 
+    /// Itself, if it is sat or unsat.
+    pub fn decided(self) -> Option<Answer> {
+        self.is_decided().then_some(self)
+    }
+
     /// The answer that `word` stands for in a result file, whatever its case.
     pub(crate) fn spelt(word: &str) -> Option<Answer> {
-        match word.to_ascii_lowercase().as_str() {
-            "to" => Some(Answer::Timeout),
-            "mo" => Some(Answer::Memout),
-            "err" => Some(Answer::Error),
-            other => Answer::named(other),
-        }
+        let short = [("to", Answer::Timeout), ("mo", Answer::Memout), ("err", Answer::Error)];
+        let mut spellings = Answer::ALL.iter().map(|&answer| (answer.name(), answer)).chain(short);
+        spellings.find(|(spelling, _)| spelling.eq_ignore_ascii_case(word)).map(|(_, answer)| answer)
     }
 }

@@ -1,9 +1,5 @@
 //! The verdict on a formula, and who is right and wrong.
 
-use std::collections::{BTreeMap, BTreeSet};
-
-use serde::Serialize;
-
 use crate::{Answer, FormulaId, Input, Mode, ModelValidity, QueryRun, Run};
 
 crate::words! {
@@ -32,7 +28,7 @@ pub struct Known {
 
 /// A row of `outcomes`: all runs of one setting of a solver on one formula. `schemas/outcomes.toml` describes
 /// the fields.
-#[derive(Debug, Clone, Default, Serialize)]
+#[derive(Debug, Clone, Default)]
 pub struct Outcome<'a> {
     pub formula: FormulaId,
     pub solver: &'a str,
@@ -64,22 +60,21 @@ pub struct Outcome<'a> {
     pub query_limit: Option<f64>,
     pub correct_queries: Option<i64>,
     pub wrong_queries: Option<i64>,
+    pub cpu_seconds: Option<f64>,
+    pub least_seconds: Option<f64>,
+    pub most_seconds: Option<f64>,
     /// The runs say both sat and unsat.
-    #[serde(skip)]
     flips: bool,
-    #[serde(skip)]
     has_valid_model: bool,
-    #[serde(skip)]
     last_started: f64,
-    /// The ids of the runs that it is made of.
-    #[serde(skip)]
-    pub(crate) runs: Vec<&'a str>,
+    /// The runs that it is made of.
+    pub(crate) runs: Vec<&'a Run>,
 }
 
 impl<'a> Outcome<'a> {
     pub(crate) fn set_par2(&mut self) {
         let solved_in = self.seconds.filter(|_| self.result.is_decided() && !self.wrong);
-        self.par2 = self.time_limit.map(|limit| par2(solved_in, limit)).or(solved_in);
+        self.par2 = par2_under(solved_in, self.time_limit);
     }
 
     /// What this setting did on one query, to which its runs gave `answers`. It has only what judging needs.
@@ -100,21 +95,26 @@ pub fn par2(solved_in: Option<f64>, time_limit: f64) -> f64 {
     solved_in.unwrap_or(2.0 * time_limit)
 }
 
+/// The same under a limit that may be unknown, which leaves the PAR-2 of an unsolved instance unknown too.
+pub fn par2_under(solved_in: Option<f64>, time_limit: Option<f64>) -> Option<f64> {
+    time_limit.map(|limit| par2(solved_in, limit)).or(solved_in)
+}
+
 /// One outcome for each setting of each solver among `runs`, not yet judged.
 pub(crate) fn by_setting<'a>(runs: impl Iterator<Item = &'a Run>, known: &Known) -> Vec<Outcome<'a>> {
     let auto = if known.is_printed { Input::Printed } else { Input::Original };
-    let mut settings: BTreeMap<_, Vec<&Run>> = BTreeMap::new();
-    for run in runs.filter(|run| !run.outdated) {
-        let is_auto = run.mode == Mode::Separate
-            || run.input.is_none_or(|input| input == auto || input == Input::Earlier);
+    let is_auto = |run: &Run| {
+        run.mode == Mode::Separate || run.input.is_none_or(|input| input == auto || input == Input::Earlier)
+    };
+    let setting = |run: &'a Run| {
         let limits = (run.rlimit, run.cpu_limit.map(f64::to_bits), run.query_limit.map(f64::to_bits));
-        settings
-            .entry((&run.solver, run.mode, &run.version, &run.arguments, limits, is_auto))
-            .or_default()
-            .push(run);
-    }
+        (&run.solver, run.mode, &run.version, &run.arguments, limits, is_auto(run))
+    };
+    let mut runs: Vec<&Run> = runs.filter(|run| !run.outdated).collect();
+    runs.sort_by_key(|run| setting(run));
+    let of_settings = runs.chunk_by(|a, b| setting(a) == setting(b));
     let mut outcomes: Vec<Outcome> =
-        settings.into_iter().map(|((.., is_auto), runs)| Outcome { is_auto, ..combined(runs) }).collect();
+        of_settings.map(|runs| Outcome { is_auto: is_auto(runs[0]), ..combined(runs.into()) }).collect();
     for of_solver in outcomes.chunk_by_mut(|a, b| (a.solver, a.mode) == (b.solver, b.mode)) {
         let latest = of_solver.iter_mut().rev().max_by(|a, b| a.last_started.total_cmp(&b.last_started));
         latest.into_iter().for_each(|latest| latest.is_current = true);
@@ -160,13 +160,15 @@ fn reference(known: &Known) -> Option<(Answer, Basis)> {
     known.references.iter().all(|&answer| answer == first).then_some((first, Basis::Reference))
 }
 
-/// A solver has no vote if it contradicts itself or its model is invalid.
+/// `voters` are sorted by solver. One has no vote if it contradicts itself or its model is invalid.
 fn vote(voters: &[&Outcome]) -> Option<(Answer, Basis)> {
     let has_vote = |voter: &Outcome| !voter.flips && voter.model_check != Some(ModelValidity::Invalid);
     // A solver that says the same in two modes has one vote.
     let votes = |answer| {
         let agreeing = voters.iter().filter(|voter| voter.result == answer && has_vote(voter));
-        agreeing.map(|voter| voter.solver).collect::<BTreeSet<_>>().len()
+        let mut solvers: Vec<&str> = agreeing.map(|voter| voter.solver).collect();
+        solvers.dedup();
+        solvers.len()
     };
     let [sat, unsat] = Answer::DECIDED.map(votes);
     let basis = if sat + unsat == 1 { Basis::Single } else { Basis::Majority };
@@ -194,11 +196,14 @@ fn combined(mut runs: Vec<&Run>) -> Outcome<'_> {
     let time = |run: &Run| run.seconds.unwrap_or(f64::INFINITY);
     runs.sort_by(|a, b| {
         let decided_first = b.result.is_decided().cmp(&a.result.is_decided());
-        decided_first.then(time(a).total_cmp(&time(b))).then(a.run.cmp(&b.run))
+        decided_first.then(time(a).total_cmp(&time(b))).then(a.result.cmp(&b.result))
     });
     let (median, upper) = (runs[(runs.len() - 1) / 2], runs[runs.len() / 2]);
-    let upper_seconds = upper.seconds.filter(|_| upper.result.is_decided());
-    let seconds = median.seconds.map(|lower| lower.midpoint(upper_seconds.unwrap_or(lower)));
+    let middle = |time: fn(&Run) -> Option<f64>| {
+        let above = time(upper).filter(|_| upper.result.is_decided());
+        time(median).map(|below| below.midpoint(above.unwrap_or(below)))
+    };
+    let (seconds, cpu_seconds) = (middle(|run| run.seconds), middle(|run| run.cpu_seconds));
 
     let said = what_was_said(runs.iter().map(|run| (run.result, run.model_check)), median.result);
     // An imported timeout may have no time.
@@ -220,7 +225,12 @@ fn combined(mut runs: Vec<&Run>) -> Outcome<'_> {
         needs_refresh: median.needs_refresh,
         has_valid_model,
         last_started,
-        runs: runs.iter().map(|run| run.run.as_str()).collect(),
+        cpu_seconds,
+        least_seconds: runs[0].seconds,
+        most_seconds: runs.iter().filter_map(|run| run.seconds).reduce(f64::max),
+        correct_queries: median.correct_answers,
+        wrong_queries: runs.iter().filter_map(|run| run.wrong_answers).max(),
+        runs,
         ..said
     }
 }

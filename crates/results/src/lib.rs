@@ -1,19 +1,26 @@
 //! What a run of a solver is, how runs are judged and scored, and readers of other people's result files.
 //!
-//! Answers, verdicts and PAR-2 are each defined here and nowhere else. Tables, plots and the selector read them.
+//! Answers, verdicts, PAR-2 and the order of scores are each defined here and nowhere else. Tables, plots and the selector read them.
 //!
 //! This crate must never know of processes, stores or Arrow. It takes values and text, and gives values.
 
 mod answer;
+mod change;
 pub mod import;
 mod judge;
 mod queries;
 mod run;
+mod score;
 
 pub use answer::Answer;
-pub use judge::{Basis, Known, Outcome, par2};
+pub use change::{Change, Showing, Threshold};
+pub use judge::{Basis, Known, Outcome, par2, par2_under};
 pub use queries::{Judged, QueryOutcome, judge_formula};
-pub use run::{FormulaId, Input, Mode, ModelValidity, QueryRun, Run};
+pub use run::{FormulaId, Input, Mode, ModelValidity, QueryRun, Run, runs_on};
+pub use score::{Score, Scoring};
+
+/// What tables and plots call the solver that does on each instance as well as the best of the others.
+pub const VIRTUAL_BEST: &str = "virtual best";
 
 /// Declares an enum whose variants are stored and shown as one word each.
 macro_rules! words {
@@ -25,6 +32,8 @@ macro_rules! words {
         }
 
         impl $name {
+            pub const ALL: &[$name] = &[$($name::$variant),*];
+
             pub fn name(self) -> &'static str {
                 match self {
                     $($name::$variant => $word,)*

@@ -30,24 +30,27 @@ pub struct Judged<'a> {
 
 /// Judges `runs`, which are all the runs of one formula. Plain runs and the others never vote on each other.
 pub fn judge_formula<'a>(runs: &'a [Run], known: &Known) -> Judged<'a> {
-    let of_scripts = || runs.iter().filter(|run| matches!(run.mode, Mode::Incremental | Mode::Separate));
-    let mut judged = Judged { outcomes: by_setting(of_scripts(), known), queries: Vec::new() };
-    if !judged.outcomes.is_empty() {
-        judge_queries(&mut judged, &of_scripts().map(|run| (run.run.as_str(), run)).collect(), known);
-    }
+    let of_scripts = runs.iter().filter(|run| matches!(run.mode, Mode::Incremental | Mode::Separate));
+    let mut judged = Judged { outcomes: by_setting(of_scripts, known), queries: Vec::new() };
+    judge_queries(&mut judged, known);
     judged.outcomes.extend(judge(runs.iter().filter(|run| run.mode == Mode::Plain), known));
     judged
 }
 
-fn judge_queries(Judged { outcomes, queries }: &mut Judged, runs: &HashMap<&str, &Run>, known: &Known) {
-    // A run has its queries in order, from the first.
-    let answers_to = |outcome: &Outcome, index: usize| -> Vec<&QueryRun> {
-        outcome.runs.iter().filter_map(|id| runs[id].queries.get(index)).collect()
-    };
-    let count = runs.values().map(|run| run.queries.len()).max().unwrap_or(0);
+/// What the runs of `outcome` said on the query at `index`. A run has its queries in order, from the first.
+fn answers_to<'a>(outcome: &Outcome<'a>, index: usize) -> Vec<&'a QueryRun> {
+    outcome.runs.iter().filter_map(|run| run.queries.get(index)).collect()
+}
+
+fn judge_queries(Judged { outcomes, queries }: &mut Judged, known: &Known) {
+    let runs = outcomes.iter().flat_map(|outcome| &outcome.runs);
+    let count = runs.map(|run| run.queries.len()).max().unwrap_or(0);
     let mut first_with_problem: HashMap<&str, usize> = HashMap::default();
     for outcome in outcomes.iter_mut() {
-        (outcome.correct_queries, outcome.wrong_queries, outcome.unstable) = (Some(0), Some(0), false);
+        // An imported run has no answers to judge, and comes with its counts.
+        outcome.correct_queries.get_or_insert(0);
+        outcome.wrong_queries.get_or_insert(0);
+        outcome.unstable = false;
     }
     for index in 0..count {
         let (mut positions, mut on_query, mut is_repeated) = (Vec::new(), Vec::new(), false);
@@ -90,8 +93,13 @@ fn judge_queries(Judged { outcomes, queries }: &mut Judged, runs: &HashMap<&str,
     }
     for whole in outcomes {
         whole.wrong = whole.wrong_queries > Some(0);
-        whole.correct = whole.result.is_decided()
-            && whole.correct_queries >= Some(known.query_statuses.len().max(1) as i64);
+        let has_all = whole.correct_queries >= Some(known.query_statuses.len().max(1) as i64);
+        if let Some(&Some(last)) =
+            known.query_statuses.last().filter(|_| has_all && whole.result == Answer::Unknown)
+        {
+            whole.result = last;
+        }
+        whole.correct = whole.result.is_decided() && has_all;
         whole.set_par2();
     }
 }

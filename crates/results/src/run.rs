@@ -93,6 +93,8 @@ pub struct Run {
     pub mode: Mode,
     pub query_limit: Option<f64>,
     pub checks_models: bool,
+    pub correct_answers: Option<i64>,
+    pub wrong_answers: Option<i64>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub queries: Vec<QueryRun>,
     pub stats: BTreeMap<String, f64>,
@@ -121,4 +123,10 @@ impl Run {
         }
         self
     }
+}
+
+/// The runs of `formula` among `runs`, which are sorted by formula.
+pub fn runs_on(runs: &[Run], formula: FormulaId) -> &[Run] {
+    &runs[runs.partition_point(|run| run.formula < formula)
+        ..runs.partition_point(|run| run.formula <= formula)]
 }

@@ -70,8 +70,7 @@ impl<'a> Campaign<'a> {
         }
         let mut missing: BTreeMap<FormulaId, Vec<_>> = BTreeMap::new();
         for (&formula, &auto) in formulas {
-            let start = stored.partition_point(|run| run.formula < formula);
-            let runs = &stored[start..stored.partition_point(|run| run.formula <= formula)];
+            let runs = results::runs_on(stored, formula);
             for solver in solvers {
                 let past = Past::of(runs, solver, settings, auto);
                 for more in 1..=settings.repeat.map_or(1, usize::from).saturating_sub(past.reusable) {

@@ -1,21 +1,22 @@
 //! A table of known answers: `instance,answer`, and perhaps `logic`.
 
-use super::{Parsed, Row, Sheet};
+use super::rows::Subject;
+use super::{Measured, Parsed, Results, Sheet};
 use crate::Answer;
 
 const COLUMNS: [&str; 2] = ["instance", "answer"];
 
-pub fn answers(text: &str) -> Parsed<Vec<Row>> {
-    let sheet = Sheet::read(text, |sheet| sheet.columns(COLUMNS).is_some())?;
-    let sheet = sheet.ok_or("found no header with `instance,answer`")?;
+pub(super) fn fits(sheet: &Sheet) -> bool {
+    sheet.columns(COLUMNS).is_some()
+}
+
+pub(super) fn read(sheet: &Sheet, results: &mut Results) -> Parsed<()> {
     let (columns, logic) = (sheet.columns(COLUMNS).unwrap_or_default(), sheet.column("logic"));
-    let mut rows = Vec::new();
-    sheet.each(|cell| {
-        let [instance, word] = columns.map(cell);
+    sheet.each(|cells| {
+        let [path, word] = columns.map(|column| cells.text(column));
         let answer = Answer::spelt(word).filter(|&answer| answer.is_decided() || answer == Answer::Unknown);
         let answer = answer.ok_or_else(|| format!("`{word}` is not sat, unsat or unknown"))?;
-        rows.push(Row::new(instance, "reference", answer, "0", false)?.with_logic(logic.map(cell)));
-        Ok(())
-    })?;
-    Ok(rows)
+        let subject = Subject { path, logic: cells.text(logic), solver: "reference", ..Subject::default() };
+        results.add(subject, Measured { answer, expected: answer.decided(), ..Measured::default() })
+    })
 }

@@ -1,6 +1,7 @@
-//! A table with a row for each run: `instance,solver,result,seconds`, and perhaps `logic`.
+//! A table with a row for each run: `instance,solver,result,seconds`, and perhaps `logic` and `cpu_seconds`.
 
-use super::{Parsed, Row, Sheet, answer};
+use super::rows::Subject;
+use super::{Measured, Parsed, Results, Sheet, answer};
 
 const COLUMNS: [&str; 4] = ["instance", "solver", "result", "seconds"];
 
@@ -8,14 +9,14 @@ pub(super) fn fits(sheet: &Sheet) -> bool {
     sheet.columns(COLUMNS).is_some()
 }
 
-pub(super) fn read(sheet: &Sheet) -> Parsed<Vec<Row>> {
-    let (columns, logic) = (sheet.columns(COLUMNS).unwrap_or_default(), sheet.column("logic"));
-    let mut rows = Vec::new();
-    sheet.each(|cell| {
-        let [instance, solver, result, seconds] = columns.map(cell);
-        let row = Row::new(instance, solver, answer(result)?, seconds, sheet.decimal_commas)?;
-        rows.push(row.with_logic(logic.map(cell)));
-        Ok(())
-    })?;
-    Ok(rows)
+pub(super) fn read(sheet: &Sheet, results: &mut Results) -> Parsed<()> {
+    let [path, solver, result, seconds] = sheet.columns(COLUMNS).unwrap_or_default();
+    let (logic, cpu_seconds) = (sheet.column("logic"), sheet.column("cpu_seconds"));
+    sheet.each(|mut cells| {
+        let answer = answer(cells.text(result))?;
+        let (seconds, cpu_seconds) = (cells.time_of_run(seconds, answer)?, cells.number(cpu_seconds)?);
+        let (path, logic, solver) = (cells.text(path), cells.text(logic), cells.text(solver));
+        let subject = Subject { path, logic, solver, ..Subject::default() };
+        results.add(subject, Measured { answer, seconds, cpu_seconds, ..Measured::default() })
+    })
 }

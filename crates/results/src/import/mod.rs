@@ -1,14 +1,22 @@
 //! Reads results that were measured elsewhere, one format a file, and matches their paths to our instances.
 
+mod benchexec;
 mod known_answers;
 mod long_csv;
 mod names;
 mod pycobench_log;
+mod rows;
 mod sheet;
+mod smt_comp;
+mod starexec;
+mod times;
 mod wide_csv;
 
-pub use known_answers::answers;
-pub use names::{Instance, Mismatch, match_rows};
+#[cfg(test)]
+mod tests;
+
+pub use names::{Instance, Mismatch, file_stem, match_files, place_of};
+pub use rows::{ForeignFile, ForeignSolver, Limits, Measured, Results, Row};
 
 use crate::Answer;
 use sheet::Sheet;
@@ -16,38 +24,40 @@ use sheet::Sheet;
 /// The error says what is wrong with the file.
 type Parsed<T> = Result<T, String>;
 
-/// What one solver said on one file.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Row {
-    /// A path, or the name of an instance.
-    pub instance: String,
-    /// The logic that the row states in a column of its own.
-    pub logic: Option<String>,
-    pub solver: String,
-    pub answer: Answer,
-    pub seconds: Option<f64>,
-}
+impl Results {
+    /// What to say of a file in which [`Results::read`] finds no format.
+    pub const NO_FORMAT: &str = "found no header with `instance,solver,result,seconds` or `name;S-runtime;S-result`, \
+        and it is no pycobench log, SMT-COMP JSON, StarExec CSV or BenchExec XML; known answers need --answers";
 
-/// The rows of a result file.
-#[derive(Debug, Default)]
-pub struct Results {
-    pub rows: Vec<Row>,
-    /// The lines that tell of a run but hold no answer that we can find.
-    pub lines_without_answer: Vec<u64>,
-}
+    /// What to say of a file in which [`Results::read_answers`] finds no table.
+    pub const NO_ANSWERS: &str = "found no header with `instance,answer`";
 
-/// Reads `text` in whichever format it has.
-pub fn results(text: &str) -> Parsed<Results> {
-    if pycobench_log::is_log(text) {
-        return pycobench_log::read(text);
+    /// Adds the rows of `text`, and says whether it has a format that we know.
+    pub fn read(&mut self, text: &str) -> Parsed<bool> {
+        if pycobench_log::fits(text) {
+            pycobench_log::read(text, self)?;
+        } else if smt_comp::fits(text) {
+            smt_comp::read(text, self)?;
+        } else if benchexec::fits(text) {
+            benchexec::read(text, self)?;
+        } else {
+            let fits =
+                |sheet: &Sheet| long_csv::fits(sheet) || starexec::fits(sheet) || wide_csv::fits(sheet);
+            match Sheet::find(text, fits)? {
+                Some(sheet) if long_csv::fits(&sheet) => long_csv::read(&sheet, self)?,
+                Some(sheet) if starexec::fits(&sheet) => starexec::read(&sheet, self)?,
+                Some(sheet) => wide_csv::read(&sheet, self)?,
+                None => return Ok(false),
+            }
+        }
+        Ok(true)
     }
-    let sheet = Sheet::read(text, |sheet| long_csv::fits(sheet) || wide_csv::fits(sheet))?;
-    let sheet = sheet.ok_or(
-        "found no header with `instance,solver,result,seconds` or `name;S-runtime;S-result`, and it is no pycobench log; \
-         known answers need --answers",
-    )?;
-    let rows = if long_csv::fits(&sheet) { long_csv::read(&sheet)? } else { wide_csv::read(&sheet)? };
-    Ok(Results { rows, ..Results::default() })
+
+    /// Adds a row with an expected answer for each line of a table of known answers, and says whether `text` is one.
+    pub fn read_answers(&mut self, text: &str) -> Parsed<bool> {
+        let sheet = Sheet::find(text, known_answers::fits)?;
+        sheet.map_or(Ok(false), |sheet| known_answers::read(&sheet, self).map(|()| true))
+    }
 }
 
 fn answer(word: &str) -> Parsed<Answer> {
@@ -55,26 +65,13 @@ fn answer(word: &str) -> Parsed<Answer> {
         .ok_or_else(|| format!("`{word}` is not sat, unsat, unknown, timeout, memout or error"))
 }
 
-impl Row {
-    fn new(instance: &str, solver: &str, answer: Answer, time: &str, decimal_commas: bool) -> Parsed<Row> {
-        if instance.is_empty() || solver.is_empty() {
-            return Err("the instance or the solver is missing".into());
-        }
-        if time.contains(if decimal_commas { '.' } else { ',' }) {
-            return Err(format!(
-                "the time `{time}` is ambiguous: save numbers with one decimal mark and no thousands separator"
-            ));
-        }
-        let seconds = time.replace(',', ".").parse::<f64>().ok();
-        let seconds = seconds.filter(|seconds| seconds.is_finite() && *seconds >= 0.0);
-        let may_lack_time = !answer.is_decided() && (time.is_empty() || Answer::spelt(time).is_some());
-        if seconds.is_none() && !may_lack_time {
-            return Err(format!("`{time}` is not a time in seconds"));
-        }
-        Ok(Row { instance: instance.into(), logic: None, solver: solver.into(), answer, seconds })
-    }
+/// The start of `text`, which is enough to tell its format.
+fn opening(text: &str) -> &str {
+    let text = text.trim_start();
+    &text[..text.floor_char_boundary(4096)]
+}
 
-    fn with_logic(self, logic: Option<&str>) -> Row {
-        Row { logic: logic.filter(|logic| !logic.is_empty()).map(String::from), ..self }
-    }
+/// The folder of SMT-LIB that holds the files with several queries, or the one that holds the others.
+fn library_folder(is_incremental: bool) -> &'static str {
+    if is_incremental { "incremental" } else { "non-incremental" }
 }

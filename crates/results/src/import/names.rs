@@ -1,10 +1,8 @@
 //! Matches other people's paths to instances by their longest common suffix, and never guesses.
 
-use std::collections::BTreeMap;
-
 use foldhash::{HashMap, HashSet};
 
-use super::Row;
+use super::{ForeignFile, library_folder};
 use crate::FormulaId;
 
 /// One of our instances.
@@ -17,6 +15,8 @@ pub struct Instance<'a> {
     /// track in the folder of that logic.
     pub corrected_logic: Option<&'a str>,
     pub formula: FormulaId,
+    /// False for one that only imported results name.
+    pub has_content: bool,
 }
 
 /// Why a row belongs to no instance.
@@ -46,42 +46,61 @@ struct Candidate {
     shared: usize,
 }
 
-/// A path, and the logic that its row states in a column.
-type Foreign<'a> = (&'a str, Option<&'a str>);
+type Match = Result<Candidate, Mismatch>;
 
-type Matches<'a> = BTreeMap<Foreign<'a>, Result<Candidate, Mismatch>>;
+const SEPARATORS: [char; 3] = ['/', '\\', ':'];
 
-/// The parts of a path or name from the last to the first, without the extension.
-fn parts(path: &str) -> Vec<&str> {
-    let is_instance = |(_, extension): &(&str, &str)| extension.to_ascii_lowercase().starts_with("smt");
-    let stem = path.rsplit_once('.').filter(is_instance).map_or(path, |(stem, _)| stem);
-    stem.rsplit(['/', '\\', ':']).filter(|part| !["", ".", ".."].contains(part)).collect()
+fn is_part(part: &&str) -> bool {
+    !["", ".", ".."].contains(part)
 }
 
-/// For each row the position of its instance. `is_logic` says whether a folder is named as a logic.
-pub fn match_rows(
-    rows: &[Row],
+/// The parts of a path or name from the last to the first, without the extension.
+fn parts(path: &str) -> impl Iterator<Item = &str> + Clone {
+    let is_instance = |(_, extension): &(&str, &str)| {
+        extension.get(..3).is_some_and(|start| start.eq_ignore_ascii_case("smt"))
+    };
+    let stem = path.rsplit_once('.').filter(is_instance).map_or(path, |(stem, _)| stem);
+    stem.rsplit(SEPARATORS).filter(is_part)
+}
+
+/// What a path and a name must at least share to match.
+pub fn file_stem(path: &str) -> &str {
+    parts(path).next().unwrap_or_default()
+}
+
+/// The set, the track and the file of an instance that only `path` names. Without a folder it is in `default_set`.
+pub fn place_of(path: &str, default_set: &str) -> [String; 3] {
+    let mut folders: Vec<&str> = path.split(SEPARATORS).filter(is_part).collect();
+    let file = folders.pop().unwrap_or(path).into();
+    match folders.split_first() {
+        Some((&set, track)) => [set.into(), track.join("/"), file],
+        None => [default_set.replace(':', "-"), String::new(), file],
+    }
+}
+
+/// For each of `files` the position of its instance. `is_logic` says whether a folder is named as a logic.
+pub fn match_files(
+    files: &[&ForeignFile],
     instances: &[Instance],
     is_logic: impl Fn(&str) -> bool,
     by_file_name: bool,
 ) -> Vec<Result<usize, Mismatch>> {
     let index = Index::of(instances);
-    let mut matches = Matches::new();
-    for row in rows {
-        let (path, logic) = (row.instance.as_str(), row.logic.as_deref());
-        matches.entry((path, logic)).or_insert_with(|| index.best(path, logic, &is_logic));
-    }
+    let mut matches: Vec<Match> = files.iter().map(|file| index.best(file, &is_logic)).collect();
     if !by_file_name {
-        drop_chance_matches(&mut matches, instances);
+        drop_chance_matches(files, &mut matches, instances);
     }
-    drop_rivals(&mut matches);
-    rows.iter().map(|row| Ok(matches[&(row.instance.as_str(), row.logic.as_deref())]?.instance)).collect()
+    drop_rivals(files, &mut matches);
+    matches.into_iter().map(|found| Ok(found?.instance)).collect()
 }
 
 struct Index<'a> {
     instances: &'a [Instance<'a>],
     by_name: HashMap<&'a str, usize>,
-    by_suffix: HashMap<Vec<&'a str>, Vec<usize>>,
+    /// The number of the suffix that a part makes before another suffix. The empty suffix is number 0.
+    longer: HashMap<(usize, &'a str), usize>,
+    /// The instances whose names end in each suffix.
+    ending_in: Vec<Vec<usize>>,
     /// Each track with a logic that some of its files need in place of their own.
     corrected: HashSet<(&'a str, &'a str)>,
 }
@@ -91,54 +110,79 @@ fn track_of(name: &str) -> &str {
     name.rsplit_once(':').map_or(name, |(track, _)| track)
 }
 
+/// Whether the folders of `path` say that it has several queries.
+fn is_incremental(path: &str) -> Option<bool> {
+    parts(path).find_map(|folder| [true, false].into_iter().find(|&kind| folder == library_folder(kind)))
+}
+
 impl<'a> Index<'a> {
     fn of(instances: &'a [Instance<'a>]) -> Self {
         let mut index = Index {
             instances,
             by_name: HashMap::default(),
-            by_suffix: HashMap::default(),
+            longer: HashMap::default(),
+            ending_in: vec![Vec::new()],
             corrected: HashSet::default(),
         };
         for (position, instance) in instances.iter().enumerate() {
             index.by_name.insert(instance.name, position);
             index.corrected.extend(instance.corrected_logic.map(|logic| (track_of(instance.name), logic)));
-            let parts = parts(instance.name);
-            for length in 1..=parts.len() {
-                index.by_suffix.entry(parts[..length].to_vec()).or_default().push(position);
+            let mut suffix = 0;
+            for part in parts(instance.name) {
+                suffix = *index.longer.entry((suffix, part)).or_insert_with(|| {
+                    index.ending_in.push(Vec::new());
+                    index.ending_in.len() - 1
+                });
+                index.ending_in[suffix].push(position);
             }
         }
         index
     }
 
-    fn best(
-        &self,
-        path: &str,
-        logic: Option<&str>,
-        is_logic: impl Fn(&str) -> bool,
-    ) -> Result<Candidate, Mismatch> {
-        let parts = parts(path);
-        let exact = self.by_name.get(path).map(|instance| (std::slice::from_ref(instance), usize::MAX));
+    /// The instances that share most with the end of `path`, and how many parts that is.
+    fn nearest(&self, path: &str) -> Option<(&[usize], usize)> {
+        if let Some(instance) = self.by_name.get(path) {
+            return Some((std::slice::from_ref(instance), usize::MAX));
+        }
+        let (mut suffix, mut shared) = (0, 0);
+        for part in parts(path) {
+            let Some(&longer) = self.longer.get(&(suffix, part)) else { break };
+            (suffix, shared) = (longer, shared + 1);
+        }
         // A name in our own form says which track it means.
-        let shortest = if path.matches(':').count() >= 2 { parts.len().saturating_sub(1).max(2) } else { 1 };
-        let mut lengths = (shortest..=parts.len()).rev();
-        let longest =
-            || lengths.find_map(|length| Some((&self.by_suffix.get(&parts[..length])?[..], length)));
-        let (found, shared) = exact.or_else(longest).ok_or(Mismatch::Unmatched)?;
+        let is_own_form = shared > 0 && path.matches(':').count() >= 2;
+        let least = if is_own_form { parts(path).count().saturating_sub(1).max(2) } else { 1 };
+        (shared >= least).then(|| (&self.ending_in[suffix][..], shared))
+    }
+
+    fn best(&self, ForeignFile { path, logic }: &ForeignFile, is_logic: impl Fn(&str) -> bool) -> Match {
+        let (found, shared) = self.nearest(path).ok_or(Mismatch::Unmatched)?;
+        // Of an instance without content we know only the path, so that has to agree as far as it can.
+        let is_whole_suffix = |path| parts(path).nth(shared).is_none();
+        let agrees_far = is_whole_suffix(path) || parts(path).take(shared).any(&is_logic);
+        let kind = is_incremental(path);
+        let may_be = |&&instance: &&usize| {
+            let Instance { name, has_content, .. } = self.instances[instance];
+            (has_content || agrees_far || (shared > 1 && is_whole_suffix(name)))
+                && kind.is_none_or(|kind| is_incremental(name) != Some(!kind))
+        };
+        let mut possible = found.iter().filter(may_be).peekable();
+        possible.peek().ok_or(Mismatch::Unmatched)?;
 
         // A folder that our own path has too states nothing against our file.
-        let folder = parts.iter().skip(shared).copied().find(|folder| is_logic(folder));
+        let folder = parts(path).skip(shared).find(|folder| is_logic(folder));
         let has_logic = |instance: &&usize| {
             let Instance { name, logic: stated, .. } = self.instances[**instance];
             match (logic, folder) {
                 _ if stated.is_none() => true,
-                (Some(_), _) => logic == stated,
+                (Some(_), _) => logic.as_deref() == stated,
                 (None, Some(folder)) => {
                     Some(folder) == stated || self.corrected.contains(&(track_of(name), folder))
                 }
                 (None, None) => true,
             }
         };
-        let mut fitting = found.iter().filter(has_logic);
+        let mut fitting = possible.filter(has_logic);
         match (fitting.next(), fitting.next()) {
             (Some(&instance), None) => Ok(Candidate { instance, shared }),
             (None, _) => Err(Mismatch::OtherLogic),
@@ -149,23 +193,24 @@ impl<'a> Index<'a> {
 
 /// Families often have files of the same name. So a path with folders that matches on its file name alone counts
 /// only if most files of its folder, and at least two, match in the same set.
-fn drop_chance_matches(matches: &mut Matches, instances: &[Instance]) {
+fn drop_chance_matches(files: &[&ForeignFile], matches: &mut [Match], instances: &[Instance]) {
+    if !matches.iter().flatten().any(|candidate| candidate.shared == 1) {
+        return;
+    }
     let set_of = |candidate: &Candidate| instances[candidate.instance].name.split(':').next();
-    let mut files: HashMap<Vec<&str>, usize> = HashMap::default();
-    let mut files_in_set: HashMap<_, usize> = HashMap::default();
-    let folder_of = |path| parts(path).into_iter().skip(1).collect::<Vec<_>>();
-    for (&(path, _), found) in matches.iter() {
-        *files.entry(folder_of(path)).or_default() += 1;
+    let folders: Vec<Vec<&str>> = files.iter().map(|file| parts(&file.path).skip(1).collect()).collect();
+    let (mut in_folder, mut in_set) = (HashMap::<_, usize>::default(), HashMap::<_, usize>::default());
+    for (folder, found) in folders.iter().zip(&*matches) {
+        *in_folder.entry(folder).or_default() += 1;
         if let Ok(candidate) = found {
-            *files_in_set.entry((folder_of(path), set_of(candidate))).or_default() += 1;
+            *in_set.entry((folder, set_of(candidate))).or_default() += 1;
         }
     }
-    for (&(path, _), found) in matches.iter_mut() {
-        let folder = folder_of(path);
+    for (folder, found) in folders.iter().zip(matches) {
         if let Ok(candidate @ Candidate { shared: 1, .. }) = found
             && !folder.is_empty()
         {
-            let (all, together) = (files[&folder], files_in_set[&(folder, set_of(candidate))]);
+            let (all, together) = (in_folder[folder], in_set[&(folder, set_of(candidate))]);
             if together < 2 || 2 * together <= all {
                 *found = Err(Mismatch::OnlyFileName);
             }
@@ -174,17 +219,20 @@ fn drop_chance_matches(matches: &mut Matches, instances: &[Instance]) {
 }
 
 /// Different paths are different files, so an instance goes to the one that shares most with it, or to none.
-fn drop_rivals(matches: &mut Matches) {
-    let mut claims: HashMap<usize, Vec<(&str, usize)>> = HashMap::default();
-    for (&(path, _), found) in matches.iter() {
-        if let Ok(candidate) = found {
-            claims.entry(candidate.instance).or_default().push((path, candidate.shared));
+fn drop_rivals(files: &[&ForeignFile], matches: &mut [Match]) {
+    // For each instance the most that a path shares with it, and that path unless there are several.
+    let mut claims: HashMap<usize, (usize, Option<&str>)> = HashMap::default();
+    for (file, found) in files.iter().zip(&*matches) {
+        let Ok(Candidate { instance, shared }) = *found else { continue };
+        let (claim, path) = (claims.entry(instance).or_default(), Some(file.path.as_str()));
+        if shared > claim.0 {
+            *claim = (shared, path);
+        } else if shared == claim.0 && path != claim.1 {
+            claim.1 = None;
         }
     }
-    for (&(path, _), found) in matches.iter_mut() {
-        if let Ok(Candidate { instance, shared }) = *found
-            && claims[&instance].iter().any(|&(rival, theirs)| rival != path && theirs >= shared)
-        {
+    for (file, found) in files.iter().zip(matches) {
+        if found.is_ok_and(|own| claims[&own.instance].1 != Some(&file.path)) {
             *found = Err(Mismatch::Ambiguous);
         }
     }
@@ -193,20 +241,25 @@ fn drop_rivals(matches: &mut Matches) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Answer;
 
     fn matched(paths: &[&str], by_file_name: bool) -> Vec<Result<usize, Mismatch>> {
-        let ours =
-            [("s:t:a.smt2", "QF_S"), ("s:t:b.smt2", "QF_S"), ("u:v:c.smt2", "QF_BV"), ("u:w:c.smt2", "QF_S")];
+        let ours = [
+            ("s:t:a.smt2", "QF_S"),
+            ("s:t:b.smt2", "QF_S"),
+            ("u:v:c.smt2", "QF_BV"),
+            ("u:w:c.smt2", "QF_S"),
+            ("incremental:QF_S/absent:d.smt2", "QF_S"),
+        ];
         let instances = ours.map(|(name, logic)| Instance {
             name,
             logic: Some(logic),
             corrected_logic: name.ends_with("b.smt2").then_some("QF_SLIA"),
             formula: FormulaId(0),
+            has_content: !name.contains("absent"),
         });
-        let rows: Vec<Row> =
-            paths.iter().map(|path| Row::new(path, "z3", Answer::Sat, "1", false).unwrap()).collect();
-        match_rows(&rows, &instances, |folder| folder.starts_with("QF_"), by_file_name)
+        let files: Vec<_> =
+            paths.iter().map(|&path| ForeignFile { path: path.into(), logic: None }).collect();
+        match_files(&Vec::from_iter(&files), &instances, |folder| folder.starts_with("QF_"), by_file_name)
     }
 
     #[test]
@@ -216,6 +269,18 @@ mod tests {
         assert_eq!(matched(&["far/a.smt2", "far/b.smt2", "far/x.smt2"], false)[..2], [Ok(0), Ok(1)]);
         let half = matched(&["far/a.smt2", "far/b.smt2", "far/x.smt2", "far/y.smt2"], false);
         assert_eq!(half[0], Err(Mismatch::OnlyFileName));
+    }
+
+    #[test]
+    fn an_instance_without_content_matches_only_its_own_family_and_kind() {
+        for (path, expected) in [
+            ("far/QF_S/absent/d.smt2", Ok(4)),
+            ("absent/d.smt2", Ok(4)),
+            ("QF_S/other/d.smt2", Err(Mismatch::Unmatched)),
+            ("non-incremental/QF_S/absent/d.smt2", Err(Mismatch::Unmatched)),
+        ] {
+            assert_eq!(matched(&[path], true), [expected], "{path}");
+        }
     }
 
     #[test]

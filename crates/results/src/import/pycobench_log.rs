@@ -2,10 +2,12 @@
 
 use csv::{ReaderBuilder, Trim};
 
-use super::{Parsed, Results, Row};
+use super::rows::Subject;
+use super::times::Times;
+use super::{Measured, Parsed, Results};
 use crate::Answer;
 
-pub(super) fn is_log(text: &str) -> bool {
+pub(super) fn fits(text: &str) -> bool {
     ["execute;", "finished;", "timeout;", "error;"].iter().any(|event| text.trim_start().starts_with(event))
 }
 
@@ -21,28 +23,31 @@ fn answer_in(output: &str) -> Option<Answer> {
     })
 }
 
-pub(super) fn read(text: &str) -> Parsed<Results> {
+pub(super) fn read(text: &str, results: &mut Results) -> Parsed<()> {
     let mut reader = ReaderBuilder::new();
     reader.delimiter(b';').has_headers(false).flexible(true).trim(Trim::All);
-    let mut results = Results::default();
     for record in reader.from_reader(text.as_bytes()).records() {
         let record = record.map_err(|cause| cause.to_string())?;
         let line = record.position().map_or(0, csv::Position::line);
-        let row = match record.iter().collect::<Vec<_>>()[..] {
+        let (solver, path, answer, time) = match record.iter().collect::<Vec<_>>()[..] {
             ["execute", ..] => continue,
             ref cells if cells.iter().all(|cell| cell.is_empty()) => continue,
-            ["timeout", solver, path, ..] => Row::new(path, solver, Answer::Timeout, "", false),
-            ["error", solver, path, ..] => Row::new(path, solver, Answer::Error, "", false),
+            ["timeout", solver, path, ..] => (solver, path, Some(Answer::Timeout), ""),
+            ["error", solver, path, ..] => (solver, path, Some(Answer::Error), ""),
             ["finished", solver, path, _, output, .., _, seconds] => {
-                let Some(answer) = answer_in(output) else {
-                    results.lines_without_answer.push(line);
-                    continue;
-                };
-                Row::new(path, solver, answer, seconds, seconds.contains(','))
+                (solver, path, answer_in(output), seconds)
             }
-            _ => Err("this is no whole line of a pycobench log".into()),
+            _ => return Err(format!("line {line}: this is no whole line of a pycobench log")),
         };
-        results.rows.push(row.map_err(|cause| format!("line {line}: {cause}"))?);
+        let Some(answer) = answer else {
+            results.lines_without_answer.push(line);
+            continue;
+        };
+        let added = Times::separated_by(b';').of_run(time, answer, line).and_then(|seconds| {
+            let subject = Subject { path, solver, ..Subject::default() };
+            results.add(subject, Measured { answer, seconds, ..Measured::default() })
+        });
+        added.map_err(|cause| format!("line {line}: {cause}"))?;
     }
-    Ok(results)
+    Ok(())
 }

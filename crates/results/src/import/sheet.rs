@@ -1,72 +1,68 @@
 //! A table as a script or a spreadsheet saves it: with any of three separators, perhaps below a title.
 
-use csv::{ReaderBuilder, StringRecord, Trim};
+use csv::{Reader, ReaderBuilder, StringRecord};
 
 use super::Parsed;
+use super::times::Times;
+use crate::Answer;
 
 /// A title may stand above the header, but not many lines of it.
 const HEADER_WITHIN: usize = 20;
 
-pub(super) struct Sheet {
-    /// As written.
+pub(super) struct Sheet<'a> {
     pub(super) header: StringRecord,
-    /// The rows below the header that are not empty, with their line numbers.
-    rows: Vec<(u64, StringRecord)>,
-    pub(super) decimal_commas: bool,
+    text: &'a str,
+    separator: u8,
+    /// How many records stand above the first row.
+    above: usize,
 }
 
-impl Sheet {
+/// One row of a sheet.
+pub(super) struct Cells<'a> {
+    record: &'a StringRecord,
+    pub(super) line: u64,
+    times: &'a mut Times,
+}
+
+impl<'a> Cells<'a> {
+    /// The cell without the space around it. It is empty if the sheet or the row has no such column.
+    pub(super) fn text(&self, column: impl Into<Option<usize>>) -> &'a str {
+        column.into().and_then(|column| self.record.get(column)).unwrap_or_default().trim()
+    }
+
+    pub(super) fn number(&mut self, column: impl Into<Option<usize>>) -> Parsed<Option<f64>> {
+        self.times.optional(self.text(column), self.line)
+    }
+
+    pub(super) fn time_of_run(&mut self, column: usize, answer: Answer) -> Parsed<Option<f64>> {
+        self.times.of_run(self.text(column), answer, self.line)
+    }
+}
+
+fn reader(text: &str, separator: u8) -> Reader<&[u8]> {
+    ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(text.as_bytes())
+}
+
+impl<'a> Sheet<'a> {
     /// Finds the separator and the header by the columns that the header must have.
-    pub(super) fn read(text: &str, is_header: impl Fn(&Sheet) -> bool) -> Parsed<Option<Sheet>> {
+    pub(super) fn find(text: &'a str, is_header: impl Fn(&Sheet) -> bool) -> Parsed<Option<Self>> {
         for separator in *b",;\t" {
-            let mut reader = ReaderBuilder::new()
-                .delimiter(separator)
-                .has_headers(false)
-                .flexible(true)
-                .trim(Trim::All)
-                .from_reader(text.as_bytes());
-            let mut records = reader.records();
-            let headers = records.by_ref().take(HEADER_WITHIN).flatten();
-            let Some(mut sheet) = headers
-                .map(|header| Sheet { header, rows: Vec::new(), decimal_commas: false })
-                .find(&is_header)
-            else {
-                continue;
+            let records = reader(text, separator).into_records().take(HEADER_WITHIN).flatten();
+            let sheet = |(mut header, above): (StringRecord, usize)| {
+                header.trim();
+                Sheet { header, text, separator, above }
             };
-            sheet.check_header()?;
-            for record in records {
-                let record = record.map_err(|cause| cause.to_string())?;
-                let line = record.position().map_or(0, csv::Position::line);
-                if record.iter().skip(sheet.header.len()).any(|cell| !cell.is_empty()) {
-                    return Err(format!(
-                        "line {line} has more cells than the header; is a decimal comma unquoted?"
-                    ));
-                }
-                if record.iter().any(|cell| !cell.is_empty()) && record != sheet.header {
-                    sheet.rows.push((line, record));
-                }
+            if let Some(sheet) = records.zip(1..).map(sheet).find(&is_header) {
+                return sheet.check_header().map(|()| Some(sheet));
             }
-            // `1,500` may be a thousand and a half, unless the separator shows that commas are decimal marks.
-            let is_decimal = |cell: &str| {
-                cell.split_once(',').is_some_and(|(whole, part)| {
-                    [whole, part].iter().all(|digits| digits.parse::<u64>().is_ok())
-                        && (part.len() != 3 || whole == "0" || separator == b';')
-                })
-            };
-            sheet.decimal_commas = sheet.rows.iter().any(|(_, row)| row.iter().any(is_decimal));
-            return Ok(Some(sheet));
         }
         Ok(None)
     }
 
     fn check_header(&self) -> Parsed<()> {
         let mut seen = foldhash::HashSet::default();
-        match self
-            .header
-            .iter()
-            .filter(|name| !name.is_empty())
-            .find(|name| !seen.insert(name.to_lowercase()))
-        {
+        let mut names = self.header.iter().filter(|name| !name.is_empty());
+        match names.find(|name| !seen.insert(name.to_lowercase())) {
             Some(twice) => Err(format!("the header has the column `{twice}` twice")),
             None => Ok(()),
         }
@@ -80,14 +76,24 @@ impl Sheet {
         names.into_iter().map(|name| self.column(name)).collect::<Option<Vec<_>>>()?.try_into().ok()
     }
 
-    /// Calls `read` on the cells of each row, and names the line if it fails.
-    pub(super) fn each<'a>(
-        &'a self,
-        mut read: impl FnMut(&dyn Fn(usize) -> &'a str) -> Parsed<()>,
-    ) -> Parsed<()> {
-        self.rows.iter().try_for_each(|(line, row)| {
-            read(&|column| row.get(column).unwrap_or_default())
-                .map_err(|cause| format!("line {line}: {cause}"))
-        })
+    /// Calls `read` on each row that is not empty, and names the line if it fails.
+    pub(super) fn each(&self, mut read: impl FnMut(Cells) -> Parsed<()>) -> Parsed<()> {
+        let (mut reader, mut record) = (reader(self.text, self.separator), StringRecord::new());
+        let mut times = Times::separated_by(self.separator);
+        reader.records().take(self.above).for_each(drop);
+        while reader.read_record(&mut record).map_err(|cause| cause.to_string())? {
+            let line = record.position().map_or(0, csv::Position::line);
+            let cells = || record.iter().map(str::trim);
+            if record.len() > self.header.len() && !cells().skip(self.header.len()).all(str::is_empty) {
+                return Err(format!(
+                    "line {line} has more cells than the header; is a decimal comma unquoted?"
+                ));
+            }
+            if !cells().all(str::is_empty) && !cells().eq(&self.header) {
+                read(Cells { record: &record, line, times: &mut times })
+                    .map_err(|cause| format!("line {line}: {cause}"))?;
+            }
+        }
+        times.finish()
     }
 }

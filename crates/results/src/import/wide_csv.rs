@@ -1,7 +1,8 @@
 //! pycobench's table, with a row for each file and the columns `SOLVER-runtime` and `SOLVER-result`, or
 //! `SOLVER-VERSION-result`, for each solver.
 
-use super::{Parsed, Row, Sheet, answer};
+use super::rows::Subject;
+use super::{Measured, Parsed, Results, Sheet, answer};
 
 struct SolverColumns<'a> {
     name: &'a str,
@@ -15,7 +16,7 @@ fn ending_in<'a>(sheet: &'a Sheet, suffix: &str) -> Vec<(usize, &'a str)> {
     sheet.header.iter().enumerate().filter_map(|(column, title)| Some((column, stem(title)?))).collect()
 }
 
-fn solvers(sheet: &Sheet) -> Vec<SolverColumns<'_>> {
+fn solvers<'a>(sheet: &'a Sheet) -> Vec<SolverColumns<'a>> {
     let runtimes = ending_in(sheet, "-runtime");
     let with_runtime = |(result, stem): (usize, &str)| {
         let versioned = format!("{}-", stem.to_lowercase());
@@ -31,21 +32,21 @@ pub(super) fn fits(sheet: &Sheet) -> bool {
     sheet.column("name").is_some() && !solvers(sheet).is_empty()
 }
 
-pub(super) fn read(sheet: &Sheet) -> Parsed<Vec<Row>> {
-    let (name, solvers) = (sheet.column("name").unwrap_or_default(), solvers(sheet));
-    let mut rows = Vec::new();
-    sheet.each(|cell| {
+pub(super) fn read(sheet: &Sheet, results: &mut Results) -> Parsed<()> {
+    let (name, solvers) = (sheet.column("name"), solvers(sheet));
+    sheet.each(|mut cells| {
         for solver in &solvers {
-            let (result, runtime) = (cell(solver.result), cell(solver.runtime));
+            let (result, runtime) = (cells.text(solver.result), cells.text(solver.runtime));
             let did_not_run =
                 (result.is_empty() && runtime.is_empty()) || result.eq_ignore_ascii_case("missing");
             if !did_not_run {
                 // A run that did not end has `TO` or `ERR` in place of its time.
                 let answer = answer(runtime).or_else(|_| answer(result))?;
-                rows.push(Row::new(cell(name), solver.name, answer, runtime, sheet.decimal_commas)?);
+                let seconds = cells.time_of_run(solver.runtime, answer)?;
+                let subject = Subject { path: cells.text(name), solver: solver.name, ..Subject::default() };
+                results.add(subject, Measured { answer, seconds, ..Measured::default() })?;
             }
         }
         Ok(())
-    })?;
-    Ok(rows)
+    })
 }

@@ -1,6 +1,8 @@
 //! Text to a [`Query`]. What ends a word depends on where it stands, so there is no separate lexer.
 
-use super::syntax::{Action, Call, Comparison, Condition, Place, Query, Stage, Word, pointing};
+mod condition;
+
+use super::syntax::{Action, Call, Condition, Place, Query, Stage, Word, pointing};
 use crate::error::{Error, Result};
 
 pub(crate) const KEYWORDS: [&str; 13] = [
@@ -8,24 +10,13 @@ pub(crate) const KEYWORDS: [&str; 13] = [
     "False",
 ];
 
-const MAX_DEPTH: usize = 100;
-const MAX_PREDICATES: usize = 1000;
+/// These came after the first release, so they may still name a set, a column or a predicate.
+pub(crate) const LATER_KEYWORDS: [&str; 3] = ["By", "Per", "Like"];
+
 const MAX_STAGES: usize = 16;
 
 /// Each opening quote with its closing one. Word processors and PDFs give the curly ones.
 const QUOTES: [(char, char); 4] = [('"', '"'), ('\'', '\''), ('“', '”'), ('‘', '’')];
-
-/// No sign comes after one that it starts with.
-const COMPARISONS: [(&str, Comparison); 8] = [
-    ("<=", Comparison::AtMost),
-    (">=", Comparison::AtLeast),
-    ("!=", Comparison::Different),
-    ("<>", Comparison::Different),
-    ("==", Comparison::Equal),
-    ("=", Comparison::Equal),
-    ("<", Comparison::Less),
-    (">", Comparison::Greater),
-];
 
 struct Parser<'a> {
     text: &'a str,
@@ -44,7 +35,7 @@ pub(crate) fn parse(text: &str) -> Result<Query> {
     let text = text.trim();
     let mut parser = Parser { text: text.strip_suffix(['.', ';']).unwrap_or(text), at: 0, predicates: 0 };
     let action = if parser.keyword("Select") {
-        Action::Select(parser.list(|parser| parser.name("`Name`, `Hash`, `Content` or a column"))?)
+        Action::Select(parser.list(|parser| parser.written_term("`Name`, `Hash`, `Content` or a column", 0))?)
     } else if parser.keyword("Extract") {
         Action::Extract(parser.call("an extractor")?)
     } else {
@@ -56,14 +47,20 @@ pub(crate) fn parse(text: &str) -> Result<Query> {
     let (from, before) = (parser.list(Parser::place)?, parser.stages()?);
     let functions = if parser.keyword("Apply") { parser.list(Parser::function)? } else { Vec::new() };
     let after = parser.stages()?;
+    let groups = if parser.keyword("By") { parser.columns()? } else { Vec::new() };
+    if !parser.rest().is_empty() && !groups.is_empty() {
+        return Err(parser.expected("the end of the query, as `By` comes last"));
+    }
     if !parser.rest().is_empty() {
         let in_condition =
             matches!(if functions.is_empty() { before.last() } else { after.last() }, Some(Stage::Where(_)));
         let next = if in_condition { "`And`, `Or`" } else { "`Where`" };
         let apply = if functions.is_empty() { ", `Apply`" } else { "" };
-        return Err(parser.expected(&format!("{next}, `Sample`, `Limit`{apply} or the end of the query")));
+        return Err(
+            parser.expected(&format!("{next}, `Sample`, `Limit`{apply}, `By` or the end of the query"))
+        );
     }
-    Ok(Query { text: text.into(), action, from, before, functions, after })
+    Ok(Query { text: text.into(), action, from, before, functions, after, groups })
 }
 
 /// `text` as one word of a query, whatever it holds.
@@ -226,6 +223,24 @@ impl<'a> Parser<'a> {
         Ok(count)
     }
 
+    fn columns(&mut self) -> Result<Vec<Word>> {
+        self.list(|parser| parser.name("a column"))
+    }
+
+    /// `Seed` and `Per` may come in either order.
+    fn sample(&mut self) -> Result<Stage> {
+        let (size, mut seed, mut per) = (self.count()?, None, Vec::new());
+        loop {
+            if seed.is_none() && self.keyword("Seed") {
+                seed = Some(self.count()?);
+            } else if per.is_empty() && self.keyword("Per") {
+                per = self.columns()?;
+            } else {
+                return Ok(Stage::Sample { size, seed: seed.unwrap_or(0), per });
+            }
+        }
+    }
+
     fn stages(&mut self) -> Result<Vec<Stage>> {
         let mut stages = Vec::new();
         while stages.len() <= MAX_STAGES {
@@ -240,10 +255,7 @@ impl<'a> Parser<'a> {
                     _ => condition,
                 })
             } else if self.keyword("Sample") {
-                Stage::Sample {
-                    size: self.count()?,
-                    seed: if self.keyword("Seed") { self.count()? } else { 0 },
-                }
+                self.sample()?
             } else if self.keyword("Limit") {
                 Stage::Limit(self.count()?)
             } else {
@@ -252,56 +264,5 @@ impl<'a> Parser<'a> {
             stages.push(stage);
         }
         Err(self.fault(&format!("past the limit of {MAX_STAGES} steps of `Where`, `Sample` and `Limit`")))
-    }
-
-    fn joined(
-        &mut self,
-        keyword: &str,
-        join: fn(Vec<Condition>) -> Condition,
-        operand: impl Fn(&mut Self) -> Result<Condition>,
-    ) -> Result<Condition> {
-        let mut operands = vec![operand(self)?];
-        while self.keyword(keyword) {
-            operands.push(operand(self)?);
-        }
-        Ok(if operands.len() == 1 { operands.remove(0) } else { join(operands) })
-    }
-
-    fn disjunction(&mut self, depth: usize) -> Result<Condition> {
-        self.joined("Or", Condition::Or, |parser| {
-            parser.joined("And", Condition::And, |parser| parser.operand(depth))
-        })
-    }
-
-    fn operand(&mut self, depth: usize) -> Result<Condition> {
-        if depth > MAX_DEPTH {
-            return Err(self.fault(&format!("past the limit of {MAX_DEPTH} levels of nesting")));
-        }
-        if self.keyword("Not") {
-            return Ok(Condition::Not(self.operand(depth + 1)?.into()));
-        }
-        if self.symbol("(") {
-            let inner = self.disjunction(depth + 1)?;
-            return if self.symbol(")") { Ok(inner) } else { Err(self.expected("`And`, `Or` or `)`")) };
-        }
-        self.predicates += 1;
-        if self.predicates > MAX_PREDICATES {
-            return Err(self.fault(&format!("past the limit of {MAX_PREDICATES} predicates")));
-        }
-        if let Some(value) = [("True", true), ("False", false)]
-            .into_iter()
-            .find_map(|(word, value)| self.keyword(word).then_some(value))
-        {
-            return Ok(Condition::Constant(value));
-        }
-        let call = self.call("a predicate or a column")?;
-        match COMPARISONS.into_iter().find(|(typed, _)| call.arguments.is_empty() && self.symbol(typed)) {
-            Some((_, operator)) => Ok(Condition::Compare {
-                column: call.name,
-                operator,
-                value: self.required("a number", ends_argument, &[])?,
-            }),
-            None => Ok(Condition::Call(call)),
-        }
     }
 }

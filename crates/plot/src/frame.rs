@@ -1,0 +1,166 @@
+//! What stands around a drawing: its title and its legend. Several drawings can stand side by side as panels.
+
+use plotters::prelude::*;
+use plotters::style::text_anchor::HPos;
+
+use crate::picture::{Area, Drawn, Mark, Point, shortened, text, width};
+use crate::{DrawingFailed, Result};
+
+/// The height of a line of the legend.
+const LINE: i32 = 24;
+
+/// A chart that is asked to be smaller than this is drawn at this size and scaled down, text and all.
+const SMALLEST_CHART: Point = (340, 260);
+
+/// What the user may choose of any picture. An empty title or subtitle takes no room.
+#[derive(Debug, Clone, Default)]
+pub struct Look {
+    pub title: String,
+    /// What was selected.
+    pub subtitle: String,
+    /// Of the whole picture, in pixels.
+    pub size: Option<(f64, f64)>,
+}
+
+/// A picture, with the size at which it was drawn.
+pub struct Picture {
+    /// The elements within `<svg>`.
+    body: String,
+    drawn: Point,
+    shown: (f64, f64),
+}
+
+impl Picture {
+    fn draw(drawn: Point, shown: Option<(f64, f64)>, draw: impl FnOnce(&Area) -> Drawn) -> Result<Picture> {
+        let mut svg = String::new();
+        let all = |area: Area| area.fill(&WHITE).and_then(|()| draw(&area)).and_then(|()| area.present());
+        all(SVGBackend::with_string(&mut svg, (drawn.0 as u32, drawn.1 as u32)).into_drawing_area())
+            .map_err(DrawingFailed::because)?;
+        let body =
+            svg.split_once('>').and_then(|(_, rest)| rest.rsplit_once("</svg>")).unwrap_or_default().0.into();
+        Ok(Picture { body, drawn, shown: shown.unwrap_or((drawn.0.into(), drawn.1.into())) })
+    }
+
+    fn element(&self, attributes: &str) -> String {
+        let Picture { body, drawn: (width, height), shown } = self;
+        format!(
+            "<svg width=\"{}\" height=\"{}\" viewBox=\"0 0 {width} {height}\" {attributes}>{body}</svg>\n",
+            shown.0, shown.1
+        )
+    }
+
+    pub fn svg(&self) -> String {
+        self.element("xmlns=\"http://www.w3.org/2000/svg\"")
+    }
+}
+
+impl Look {
+    fn subtitle(&self) -> String {
+        shortened(&self.subtitle.split_whitespace().collect::<Vec<_>>().join(" "), 110)
+    }
+
+    fn heading_size(&self) -> Point {
+        let lines = [(&self.title, 38), (&self.subtitle, 20)];
+        let height: i32 = lines.iter().filter(|(line, _)| !line.is_empty()).map(|(_, height)| height).sum();
+        (width(&self.title, 19).max(width(&self.subtitle(), 12)) + 32, height + 6)
+    }
+
+    /// A line that is too long for the picture gets smaller letters.
+    fn draw_heading(&self, area: &Area) -> Drawn {
+        let (room, bottom) = (area.dim_in_pixel().0 as i32 - 32, self.heading_size().1);
+        let lines = [(self.title.clone(), 22, 19), (self.subtitle(), bottom - 17, 12)];
+        lines.iter().filter(|(line, ..)| !line.is_empty()).try_for_each(|(line, y, pixels)| {
+            text(area, line, (16, *y), (*pixels).min(pixels * room / width(line, *pixels)), HPos::Left)
+        })
+    }
+
+    /// How many panels stand in a row.
+    fn columns(panels: usize) -> usize {
+        (panels as f64).sqrt().ceil() as usize
+    }
+
+    /// The look of one of so many `panels`.
+    pub fn of_panel(&self, title: String, panels: usize) -> Look {
+        let (columns, rows) = (Look::columns(panels), panels.div_ceil(Look::columns(panels)));
+        let (width, height) = self.size.unwrap_or((640.0 * columns as f64, 400.0 * rows as f64));
+        Look { title, subtitle: String::new(), size: Some((width / columns as f64, height / rows as f64)) }
+    }
+
+    /// `panels` in rows below the heading.
+    pub fn around_panels(&self, panels: &[Picture]) -> Result<Picture> {
+        let (columns, top) = (Look::columns(panels.len()).max(1), self.heading_size().1);
+        let largest =
+            |side: fn(Point) -> i32| panels.iter().map(|panel| side(panel.drawn)).max().unwrap_or(0);
+        let (width, height) = (largest(|size| size.0), largest(|size| size.1));
+        let drawn = (width * columns as i32, top + height * panels.len().div_ceil(columns) as i32);
+        let mut whole = Picture::draw(drawn, self.size, |area| self.draw_heading(area))?;
+        for (index, panel) in panels.iter().enumerate() {
+            let (x, y) = (width * (index % columns) as i32, top + height * (index / columns) as i32);
+            let panel = Picture {
+                body: panel.body.clone(),
+                drawn: panel.drawn,
+                shown: (width.into(), height.into()),
+            };
+            whole.body += &panel.element(&format!("x=\"{x}\" y=\"{y}\""));
+        }
+        Ok(whole)
+    }
+}
+
+/// How an entry of the legend is drawn.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Key {
+    /// With its opacity.
+    Mark(Mark, f64),
+    Line(Mark),
+}
+
+pub(crate) struct Frame<'a> {
+    pub look: &'a Look,
+    pub legend: Vec<(String, Key)>,
+    /// Of the drawing itself, unless the look has a size.
+    pub size: Point,
+    /// The drawing fills whatever room it gets. Any other is scaled to the size of the look.
+    pub stretches: bool,
+}
+
+/// A legend of plain marks.
+pub(crate) fn marks(legend: impl IntoIterator<Item = (String, Mark)>) -> Vec<(String, Key)> {
+    legend.into_iter().map(|(label, mark)| (label, Key::Mark(mark, 1.0))).collect()
+}
+
+impl Frame<'_> {
+    /// The picture, with what `draw` puts below the title and left of the legend.
+    pub fn around(&self, draw: impl FnOnce(&Area) -> Drawn) -> Result<Picture> {
+        let labels: Vec<String> = self.legend.iter().map(|(label, _)| shortened(label, 44)).collect();
+        let key_width = if matches!(self.legend.first(), Some((_, Key::Line(_)))) { 48 } else { 28 };
+        let legend_width = labels.iter().map(|label| key_width + width(label, 14) + 16).max().unwrap_or(0);
+        let (legend_height, (heading_width, top)) =
+            (LINE * (labels.len() as i32 + 1), self.look.heading_size());
+        let needed = |size: Point| (size.0 + legend_width, top + size.1.max(legend_height));
+        let (whole, size) = match self.look.size.filter(|_| self.stretches) {
+            Some((width, height)) => {
+                let least = needed(SMALLEST_CHART);
+                let scale = (f64::from(least.0) / width).max(f64::from(least.1) / height).max(1.0);
+                let whole = ((width * scale).round() as i32, (height * scale).round() as i32);
+                (whole, (whole.0 - legend_width, whole.1 - top))
+            }
+            None => ((needed(self.size).0.max(heading_width), needed(self.size).1), self.size),
+        };
+        Picture::draw(whole, self.look.size, |area| {
+            self.look.draw_heading(area)?;
+            for ((label, (_, key)), line) in labels.iter().zip(&self.legend).zip(1..) {
+                let (middle, y) = (size.0 + key_width / 2, top + LINE * line);
+                match *key {
+                    Key::Mark(mark, opacity) => mark.draw(area, (middle, y), 5, opacity)?,
+                    Key::Line(mark) => {
+                        mark.draw_line(area, vec![(middle - 20, y), (middle + 20, y)])?;
+                        mark.draw(area, (middle, y), 4, 1.0)?;
+                    }
+                }
+                text(area, label, (size.0 + key_width, y), 14, HPos::Left)?;
+            }
+            draw(&area.clone().shrink((0, top), size))
+        })
+    }
+}

@@ -1,0 +1,123 @@
+//! The JSON in which SMT-COMP has published its results since 2024: an object with a list `results`.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use serde::Deserialize;
+use serde::de::{DeserializeSeed, Deserializer, Error, IgnoredAny, MapAccess, SeqAccess, Visitor};
+
+use super::rows::Subject;
+use super::{Measured, Parsed, Results, library_folder, opening};
+use crate::{Answer, ModelValidity};
+
+/// A string that is copied only if it has an escape.
+#[derive(Deserialize)]
+struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
+
+#[derive(Deserialize)]
+struct Benchmark<'a> {
+    incremental: bool,
+    #[serde(borrow)]
+    logic: Text<'a>,
+    family: Vec<Text<'a>>,
+    name: Text<'a>,
+}
+
+#[derive(Deserialize)]
+struct Entry<'a> {
+    #[serde(borrow)]
+    track: Text<'a>,
+    solver: Text<'a>,
+    file: Benchmark<'a>,
+    result: Text<'a>,
+    wallclock_time: f64,
+    cpu_time: Option<f64>,
+    /// In bytes.
+    memory_usage: Option<f64>,
+    /// In the track of unsat cores it is the size of the core.
+    nb_answers: Option<i64>,
+}
+
+pub(super) fn fits(text: &str) -> bool {
+    opening(text).starts_with('{') && opening(text).contains("\"results\"")
+}
+
+impl Entry<'_> {
+    fn measured(&self) -> Parsed<Measured> {
+        let (track, result) = (&*self.track.0, &*self.result.0);
+        let (answer, model_check) = match result {
+            "sat" if track == "ModelValidation" => (Answer::Sat, Some(ModelValidity::Valid)),
+            "ModelUnsat" => (Answer::Sat, Some(ModelValidity::Invalid)),
+            _ if result.starts_with("Model") => (Answer::Sat, Some(ModelValidity::Undecided)),
+            // The answer is unsat. That its core is not is no fault of the answer.
+            "UnsatCoreNotValidated" => (Answer::Unsat, None),
+            "OutOfMemory" => (Answer::Memout, None),
+            // The competition keeps how many queries were answered, and not what was said.
+            "incremental" | "IncrementalError" => (Answer::Unknown, None),
+            _ => (super::answer(result)?, None),
+        };
+        let correct = self.nb_answers.and_then(|count| count.try_into().ok()).unwrap_or(0);
+        Ok(Measured {
+            answer,
+            seconds: Some(self.wallclock_time),
+            cpu_seconds: self.cpu_time,
+            peak_memory: self.memory_usage.map(|bytes| bytes as i64),
+            model_check,
+            queries: (track == "Incremental").then(|| [correct, u32::from(result == "IncrementalError")]),
+            expected: None,
+        })
+    }
+
+    /// `path` is a buffer.
+    fn add_to(&self, results: &mut Results, path: &mut String) -> Parsed<()> {
+        let Benchmark { incremental, logic, family, name } = &self.file;
+        path.replace_range(.., library_folder(*incremental));
+        [logic].into_iter().chain(family).chain([name]).for_each(|part| path.extend(["/", &part.0]));
+        let subject = Subject { path, solver: &self.solver.0, track: &self.track.0, ..Subject::default() };
+        results.add(subject, self.measured()?)
+    }
+}
+
+/// Adds each entry as it is read, so that the list is never in memory.
+struct Adder<'a>(&'a mut Results);
+
+impl<'de> Visitor<'de> for Adder<'_> {
+    type Value = ();
+
+    fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str("SMT-COMP's list `results`")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut fields: A) -> Result<(), A::Error> {
+        while let Some(Text(key)) = fields.next_key()? {
+            if key == "results" {
+                fields.next_value_seed(Adder(self.0))?;
+            } else {
+                fields.next_value::<IgnoredAny>()?;
+            }
+        }
+        Ok(())
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut entries: A) -> Result<(), A::Error> {
+        let mut path = String::new();
+        while let Some(entry) = entries.next_element::<Entry>()? {
+            entry.add_to(self.0, &mut path).map_err(A::Error::custom)?;
+        }
+        Ok(())
+    }
+}
+
+impl<'de> DeserializeSeed<'de> for Adder<'_> {
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'de>>(self, list: D) -> Result<(), D::Error> {
+        list.deserialize_seq(self)
+    }
+}
+
+pub(super) fn read(text: &str, results: &mut Results) -> Parsed<()> {
+    let mut document = serde_json::Deserializer::from_str(text);
+    let read = document.deserialize_map(Adder(results)).and_then(|()| document.end());
+    read.map_err(|cause| format!("as SMT-COMP's JSON: {cause}"))
+}

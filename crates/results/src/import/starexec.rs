@@ -1,0 +1,77 @@
+//! The table that StarExec gives for a job, with a row for each pair of a benchmark and a configuration.
+
+use super::rows::Subject;
+use super::{Measured, Parsed, Results, Sheet, library_folder};
+use crate::{Answer, ModelValidity};
+
+const COLUMNS: [&str; 5] = ["benchmark", "solver", "status", "cpu time", "wallclock time"];
+
+pub(super) fn fits(sheet: &Sheet) -> bool {
+    sheet.columns(COLUMNS).is_some()
+}
+
+/// The answer, and what a validator said of the model. An answer stands even if the solver then ran into a limit.
+/// `None` for a pair that has not run, or whose output StarExec was not told how to read.
+fn ending(status: &str, result: &str, is_incremental: bool) -> Option<(Answer, Option<ModelValidity>)> {
+    let is_status =
+        |start: &str| status.get(..start.len()).is_some_and(|own| own.eq_ignore_ascii_case(start));
+    let answer = match (result, Answer::spelt(result).and_then(Answer::decided)) {
+        ("VALID", _) => return Some((Answer::Sat, Some(ModelValidity::Valid))),
+        ("INVALID", _) => return Some((Answer::Sat, Some(ModelValidity::Invalid))),
+        (_, Some(answer)) if !is_incremental => answer,
+        _ if is_status("timeout") => Answer::Timeout,
+        _ if is_status("memout") => Answer::Memout,
+        _ if is_status("complete") && (is_incremental || result == "starexec-unknown") => Answer::Unknown,
+        _ if is_status("complete") => Answer::spelt(result)?,
+        _ => return None,
+    };
+    Some((answer, None))
+}
+
+/// SMT-COMP keeps each track in a space of its own, such as `Competition - Single Query Track`. Gives that space
+/// and the path below it.
+fn below_track(path: &str) -> Option<(&str, &str)> {
+    let end = path.find(" Track")?;
+    let end = end + path[end..].find('/')?;
+    Some((&path[..end], &path[end + 1..]))
+}
+
+pub(super) fn read(sheet: &Sheet, results: &mut Results) -> Parsed<()> {
+    let [benchmark, solver, status, cpu_seconds, seconds] = sheet.columns(COLUMNS).unwrap_or_default();
+    let [configuration, kibibytes, result, expected, correct, wrong] =
+        ["configuration", "memory usage", "result", "expected", "correct-answers", "wrong-answers"]
+            .map(|name| sheet.column(name));
+    let (is_incremental, mut path) = (correct.is_some(), String::new());
+    sheet.each(|mut cells| {
+        let Some((answer, model_check)) = ending(cells.text(status), cells.text(result), is_incremental)
+        else {
+            results.lines_without_answer.push(cells.line);
+            return Ok(());
+        };
+        let mut count = |column| cells.number(column).map(|count| count.unwrap_or(0.0) as u32);
+        let queries = if is_incremental { Some([count(correct)?, count(wrong)?]) } else { None };
+        let measured = Measured {
+            answer,
+            seconds: cells.time_of_run(seconds, answer)?,
+            cpu_seconds: cells.number(cpu_seconds)?,
+            // StarExec samples the memory, and gives zero for a run that ended before the first sample.
+            peak_memory: cells
+                .number(kibibytes)?
+                .filter(|&size| size > 0.0)
+                .map(|size| (size * 1024.0) as i64),
+            model_check,
+            queries,
+            expected: Answer::spelt(cells.text(expected))
+                .and_then(Answer::decided)
+                .filter(|_| !is_incremental),
+        };
+        let (track, rest) = below_track(cells.text(benchmark)).unwrap_or(("", cells.text(benchmark)));
+        path.clear();
+        if !track.is_empty() {
+            path.extend([library_folder(is_incremental), "/"]);
+        }
+        path += rest;
+        let (solver, configuration) = (cells.text(solver), cells.text(configuration));
+        results.add(Subject { path: &path, solver, track, configuration, ..Subject::default() }, measured)
+    })
+}

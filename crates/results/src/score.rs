@@ -1,0 +1,52 @@
+//! Scores as SMT-COMP counts them.
+
+use std::cmp::Ordering;
+
+use crate::Answer;
+
+crate::words! {
+    /// Which answers a score counts.
+    #[derive(Default)]
+    Scoring {
+        /// Those within the limit in wall time.
+        #[default]
+        Parallel = "parallel",
+        /// Those within the limit in CPU time.
+        Sequential = "sequential",
+        /// As `Parallel`, on the instances whose verdict is sat.
+        Sat = "sat",
+        /// As `Parallel`, on the instances whose verdict is unsat.
+        Unsat = "unsat",
+        /// Those within 24 s of wall time.
+        Quick = "24s",
+    }
+}
+
+/// The times are sums over the correct answers.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Score {
+    pub errors: i64,
+    pub correct: i64,
+    pub wall: f64,
+    /// `None` if the CPU time of some correct answer is not known.
+    pub cpu: Option<f64>,
+}
+
+impl Scoring {
+    /// The verdict that an instance must have to count.
+    pub fn verdict(self) -> Option<Answer> {
+        Answer::named(self.name())
+    }
+
+    /// The seconds within which an answer counts, whatever the time limit.
+    pub fn deadline(self) -> Option<f64> {
+        (self == Scoring::Quick).then_some(24.0)
+    }
+
+    /// The better score comes first.
+    pub fn compare(self, a: &Score, b: &Score) -> Ordering {
+        let wall = if self == Scoring::Sequential { Ordering::Equal } else { a.wall.total_cmp(&b.wall) };
+        let cpu = |score: &Score| score.cpu.unwrap_or(score.wall);
+        a.errors.cmp(&b.errors).then(b.correct.cmp(&a.correct)).then(wall).then(cpu(a).total_cmp(&cpu(b)))
+    }
+}

@@ -1,0 +1,206 @@
+//! Instances without content: those that only imported results name, and what happens when their files arrive.
+
+use std::sync::Arc;
+
+use datafusion::arrow::array::{
+    ArrayRef, BooleanArray, Int64Array, RecordBatch, StringViewArray, new_null_array,
+};
+use datafusion::arrow::compute::{filter_record_batch, not};
+use foldhash::{HashMap, HashSet};
+use progress::{Progress, counted};
+use rayon::prelude::*;
+use results::import::{self, ForeignFile, Instance, Mismatch};
+
+use super::file_table::GROUP_ROWS;
+use super::instances::family;
+use crate::error::Result;
+use crate::store::{Columns, FormulaId, FormulaSet, Part, Rows, Snapshot, Table, Transaction};
+
+/// An instance that a result file names.
+#[derive(Debug, Clone)]
+pub(crate) struct Named {
+    pub(crate) name: String,
+    pub(crate) formula: FormulaId,
+}
+
+pub(crate) fn is_logic(folder: &str) -> bool {
+    analysis::division(folder).is_some()
+}
+
+/// The columns that matching needs of the instances whose file has the name of one of `files`, or whose logic
+/// is too narrow.
+fn candidates(snapshot: &Snapshot, files: &[&ForeignFile]) -> Result<Vec<RecordBatch>> {
+    let stems: HashSet<&str> = files.iter().map(|file| import::file_stem(&file.path)).collect();
+    let of_part = |part: &Part| {
+        let batch = part.read(&["file", "logic_fits"])?;
+        let (file, logic_fits) = (batch.texts("file"), batch.bools("logic_fits"));
+        let has_stem = |row| file(row).is_some_and(|file| stems.contains(import::file_stem(file)));
+        let mask =
+            (0..batch.num_rows()).map(|row| Some(logic_fits(row) == Some(false) || has_stem(row))).collect();
+        part.read_where(&["name", "formula", "logic", "needed_logic", "logic_fits", "has_content"], &mask)
+    };
+    snapshot.parts(Table::Instances)?.par_iter().filter_map(|part| of_part(part).transpose()).collect()
+}
+
+/// The instance of each of `files`.
+pub(crate) fn match_files(
+    snapshot: &Snapshot,
+    files: &[&ForeignFile],
+    by_file_name: bool,
+) -> Result<Vec<Result<Named, Mismatch>>> {
+    let (batches, mut instances) = (candidates(snapshot, files)?, Vec::new());
+    for batch in &batches {
+        let [name, logic, needed_logic] = ["name", "logic", "needed_logic"].map(|name| batch.texts(name));
+        let [logic_fits, has_content] = ["logic_fits", "has_content"].map(|name| batch.bools(name));
+        let formula = batch.ints("formula");
+        instances.extend((0..batch.num_rows()).filter_map(|row| {
+            Some(Instance {
+                name: name(row)?,
+                logic: logic(row),
+                corrected_logic: needed_logic(row).filter(|_| logic_fits(row) == Some(false)),
+                formula: FormulaId(formula(row)?),
+                has_content: has_content(row)?,
+            })
+        }));
+    }
+    let named = |position: usize| Named {
+        name: instances[position].name.into(),
+        formula: instances[position].formula,
+    };
+    let positions = import::match_files(files, &instances, is_logic, by_file_name);
+    Ok(positions.into_iter().map(|position| position.map(named)).collect())
+}
+
+/// Makes an instance without content for each of `files`. One gets `None` if another instance has its name.
+pub(crate) fn add(
+    transaction: &mut Transaction,
+    files: &[&ForeignFile],
+    default_set: &str,
+) -> Result<Vec<Option<Named>>> {
+    let places: Vec<[String; 3]> =
+        files.par_iter().map(|file| import::place_of(&file.path, default_set)).collect();
+    let names: Vec<String> = places.par_iter().map(|place| place.join(":")).collect();
+    let taken = transaction.snapshot.instances_among(&names.iter().map(String::as_str).collect())?;
+    let mut order: Vec<usize> = (0..files.len()).filter(|&index| !taken.contains(&names[index])).collect();
+    order.par_sort_by_key(|&index| &names[index]);
+
+    let (mut named, mut batches) = (vec![None; files.len()], Vec::new());
+    for group in Vec::from_iter(order.chunk_by(|&a, &b| names[a] == names[b])).chunks(GROUP_ROWS) {
+        let mut rows = Rows::new(Table::Absent);
+        for same_name in group {
+            let (first, formula) = (same_name[0], FormulaId(transaction.manifest().next_formula));
+            transaction.manifest().next_formula += 1;
+            let [set, track, file] = places[first].each_ref().map(String::as_str);
+            let in_path = track.rsplit('/').chain([set]).find(|folder| is_logic(folder));
+            rows.text("name", names[first].as_str())
+                .text("benchmark", set)
+                .text("track", track)
+                .text("file", file);
+            rows.int("formula", formula.0).text("logic", files[first].logic.as_deref().or(in_path));
+            same_name
+                .iter()
+                .for_each(|&index| named[index] = Some(Named { name: names[first].clone(), formula }));
+        }
+        batches.push(rows.finish()?);
+    }
+    transaction.append(Table::Absent, &batches)?;
+    append_instances(transaction, &batches).map(|()| named)
+}
+
+/// Adds rows of `absent` to `instances`.
+pub(super) fn append_instances(transaction: &mut Transaction, batches: &[RecordBatch]) -> Result<()> {
+    let mut writer = transaction.table_writer(Table::Instances)?;
+    let groups =
+        batches.par_iter().map(|batch| writer.encode(&as_instances(batch)?)).collect::<Result<Vec<_>>>()?;
+    groups.into_iter().try_for_each(|group| writer.append(group))?;
+    for batch in batches {
+        let sets: Vec<&str> = (0..batch.num_rows()).filter_map(batch.texts("benchmark")).collect();
+        for of_set in sets.chunk_by(|a, b| a == b) {
+            *transaction.manifest().sets.entry(of_set[0].into()).or_default() += of_set.len() as u64;
+        }
+    }
+    transaction.add(Table::Instances, writer)
+}
+
+fn as_instances(absent: &RecordBatch) -> Result<RecordBatch> {
+    let (rows, schema) = (absent.num_rows(), Table::Instances.schema());
+    let (track, logic) = (absent.texts("track"), absent.texts("logic"));
+    let columns = schema.fields().iter().map(|field| -> ArrayRef {
+        match field.name().as_str() {
+            "family" => {
+                Arc::new(StringViewArray::from_iter((0..rows).map(|row| family(track(row)?, logic(row)))))
+            }
+            "division" => {
+                Arc::new(StringViewArray::from_iter((0..rows).map(|row| analysis::division(logic(row)?))))
+            }
+            "has_content" => Arc::new(BooleanArray::from(vec![false; rows])),
+            name => absent
+                .column_by_name(name)
+                .cloned()
+                .unwrap_or_else(|| new_null_array(field.data_type(), rows)),
+        }
+    });
+    Ok(RecordBatch::try_new(schema.clone(), columns.collect())?)
+}
+
+/// Gives the runs and answers of each instance without content to the file that matches it, if there is one by now.
+/// `instances` must hold the files alone.
+pub(super) fn adopt(transaction: &mut Transaction, progress: &Progress) -> Result<()> {
+    let (mut files, mut formulas) = (Vec::new(), Vec::new());
+    for batch in transaction.snapshot.read(Table::Absent, &["name", "formula"])? {
+        let (name, formula) = (batch.texts("name"), batch.ints("formula"));
+        for (name, formula) in (0..batch.num_rows()).filter_map(|row| name(row).zip(formula(row))) {
+            files.push((name.to_owned(), ForeignFile { path: name.replace(':', "/"), logic: None }));
+            formulas.push(FormulaId(formula));
+        }
+    }
+    if files.is_empty() {
+        return Ok(());
+    }
+    // No two instances may have one name, so a file of the same name takes the results in any case.
+    let taken =
+        transaction.snapshot.instances_among(&files.iter().map(|(name, _)| name.as_str()).collect())?;
+    files
+        .iter_mut()
+        .filter(|(name, _)| taken.contains(name))
+        .for_each(|(name, file)| file.path = name.clone());
+    let matches =
+        match_files(&transaction.snapshot, &Vec::from_iter(files.iter().map(|(_, file)| file)), false)?;
+    let heirs: HashMap<FormulaId, Named> =
+        formulas.into_iter().zip(matches).filter_map(|(formula, heir)| Some((formula, heir.ok()?))).collect();
+    if heirs.is_empty() {
+        return Ok(());
+    }
+    progress
+        .note(&format!("The imported results of {} now have their files.", counted(heirs.len(), "instance")));
+    let adopted: FormulaSet = heirs.keys().copied().collect();
+    transaction
+        .rewrite(Table::Absent, 0, |batch| Ok(filter_record_batch(&batch, &not(&adopted.mask(&batch))?)?))?;
+    transaction.rewrite(Table::Answers, 0, |batch| {
+        let moved = |id: i64| heirs.get(&FormulaId(id)).map_or(id, |heir| heir.formula.0);
+        let ids: Int64Array =
+            (0..batch.num_rows()).map(batch.ints("formula")).map(|id| id.map(moved)).collect();
+        Ok(RecordBatch::try_new(
+            batch.schema(),
+            [&[Arc::new(ids) as ArrayRef], &batch.columns()[1..]].concat(),
+        )?)
+    })?;
+    transaction.change_runs(|runs| {
+        for run in runs {
+            let Some(heir) = heirs.get(&run.formula) else { continue };
+            (run.formula, run.run) =
+                (heir.formula, heir.run_id(&run.solver.to_lowercase(), run.mode, run.repetition));
+        }
+        Ok(())
+    })
+}
+
+impl Named {
+    /// The id of an imported run. Importing a row again must find the run that it made before, so the id depends on
+    /// nothing that was measured. `solver` is in lower case.
+    pub(crate) fn run_id(&self, solver: &str, mode: results::Mode, repetition: i64) -> String {
+        let mode = if mode == results::Mode::Plain { "" } else { mode.name() };
+        let identity = format!("{solver}\n{}\n{}\n{repetition}{mode}", self.name, self.formula.0);
+        hex::encode(twox_hash::XxHash3_128::oneshot(identity.as_bytes()).to_be_bytes())
+    }
+}

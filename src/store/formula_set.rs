@@ -1,0 +1,66 @@
+//! Some formulas, by their ids. Ids are handed out in order, so a set of them is a row of flags.
+
+use std::ops::RangeInclusive;
+
+use datafusion::arrow::array::{AsArray, BooleanArray, RecordBatch};
+use datafusion::arrow::datatypes::Int64Type;
+
+use super::{Columns, FormulaId};
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+pub(crate) struct FormulaSet(Vec<bool>);
+
+impl FormulaSet {
+    /// All ids below `end`.
+    pub(crate) fn below(end: i64) -> FormulaSet {
+        FormulaSet(vec![true; end as usize])
+    }
+
+    pub(crate) fn contains(&self, FormulaId(id): FormulaId) -> bool {
+        self.0.get(id as usize) == Some(&true)
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = FormulaId> {
+        (0..).zip(&self.0).filter(|(_, is_in)| **is_in).map(|(id, _)| FormulaId(id))
+    }
+
+    pub(super) fn count_in(&self, ids: &RangeInclusive<i64>) -> usize {
+        let end = self.0.len().min(ids.end().saturating_add(1) as usize);
+        self.0[end.min(*ids.start() as usize)..end].iter().filter(|&&is_in| is_in).count()
+    }
+
+    /// For each row of `batch`, whether it has one of these in the column `formula`.
+    pub(crate) fn mask(&self, batch: &RecordBatch) -> BooleanArray {
+        BooleanArray::from_unary(batch.array("formula").as_primitive::<Int64Type>(), |id| {
+            self.contains(FormulaId(id))
+        })
+    }
+
+    /// Adds the column `formula` of `batch`.
+    pub(crate) fn add_column(&mut self, batch: &RecordBatch) {
+        self.extend(batch.array("formula").as_primitive::<Int64Type>().iter().flatten().map(FormulaId));
+    }
+}
+
+impl Extend<FormulaId> for FormulaSet {
+    fn extend<I: IntoIterator<Item = FormulaId>>(&mut self, ids: I) {
+        for position in ids.into_iter().map(|id| id.0 as usize) {
+            if position >= self.0.len() {
+                self.0.resize(position + 1, false);
+            }
+            self.0[position] = true;
+        }
+    }
+}
+
+impl FromIterator<FormulaId> for FormulaSet {
+    fn from_iter<I: IntoIterator<Item = FormulaId>>(ids: I) -> Self {
+        let mut set = FormulaSet::default();
+        set.extend(ids);
+        set
+    }
+}
