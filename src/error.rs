@@ -48,6 +48,16 @@ pub enum Error {
     /// A solver or another program cannot be used.
     #[error("{0}")]
     Program(String),
+    /// A plugin of the caller's failed.
+    #[error("`{name}` failed{}: {source}", instance.as_ref().map(|name| format!(" on {name}")).unwrap_or_default())]
+    Plugin {
+        /// The name of the plugin.
+        name: String,
+        /// The instance that it had been given.
+        instance: Option<String>,
+        /// What it returned.
+        source: Box<dyn std::error::Error + Send + Sync>,
+    },
     /// The work failed while it ran.
     #[error("{0}")]
     Failed(String),

@@ -21,6 +21,8 @@
 // Each module imports only modules above it. The blank lines keep rustfmt from sorting them.
 mod error;
 
+mod formula;
+
 mod store;
 
 mod ingest;
@@ -41,15 +43,16 @@ pub mod cli;
 
 pub use analysis::{Analysis, Node, Value};
 pub use database::{
-    CheckOptions, Confirm, Database, ExportOptions, ImportOptions, InputChoice, Instances, Keep,
-    PredictOptions, Prediction, Queries, QueryOptions, Recording, ShrinkOptions, SolverOptions, SqlSession,
-    Topic, TrainOptions,
+    Callback, CallbackError, CheckOptions, Confirm, Database, ExportOptions, ImportOptions, InputChoice,
+    Instances, Keep, Plugin, PredictOptions, Prediction, Queries, QueryOptions, Recording, ShrinkOptions,
+    SolverOptions, SqlSession, Topic, TrainOptions,
 };
 /// The DataFusion, and through it the Arrow, whose types this library takes and gives.
 pub use datafusion;
 pub use engine::Batches;
 pub use error::{Error, Result};
-pub use extract::Image;
+pub use extract::{Formulas, Image};
+pub use formula::{Formula, NewTerm, Query, Term};
 pub use ingest::{IngestOptions, IngestSummary};
 pub use progress::{Diagnostic, DiagnosticKind, Event};
 pub use response::{Format, Response};

@@ -22,7 +22,7 @@ use std::ffi::OsString;
 use std::io::{self, BufWriter, ErrorKind, Write};
 use std::num::NonZeroUsize;
 use std::os::unix::process::ExitStatusExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
@@ -49,6 +49,9 @@ struct Cli {
     /// A folder of .sql predicates, beside those in the store's udfs/
     #[arg(long, global = true, value_name = "DIR", help_heading = "Store")]
     udfs: Vec<PathBuf>,
+    /// A Python file whose predicates, features, functions and extractors become names in QLANG
+    #[arg(long, global = true, value_name = "FILE.py", help_heading = "Store")]
+    plugin: Vec<PathBuf>,
     /// Large sorts, joins and aggregations spill to disk beyond this: MiB, or a size such as 2G
     #[arg(long, global = true, value_name = "SIZE", value_parser = options::mebibytes::<NonZeroUsize>, help_heading = "Store")]
     memory_limit: Option<NonZeroUsize>,
@@ -144,29 +147,42 @@ fn print(response: Response, format: Format, out: &mut dyn Write) -> Result<Done
     response.write(format, out).map(|()| done)
 }
 
+/// Registers the plugins of a file with the database.
+pub type LoadPlugins<'a> = dyn Fn(&Path, &mut Database) -> Result<()> + 'a;
+
+pub use runner::slurm::set_worker;
+
 /// Runs the command that the arguments of the process give.
 pub fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let refuse = |_: &Path, _: &mut Database| {
+        Err(Error::Usage("--plugin needs the command that the Python package installs".into()))
+    };
+    main_with(std::env::args_os().collect(), &refuse).into()
+}
+
+/// Runs the command that `arguments` give, and returns its exit status.
+pub fn main_with(arguments: Vec<OsString>, load_plugins: &LoadPlugins) -> u8 {
+    let cli = Cli::parse_from(arguments);
     let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
-    let (done, flushed) = (run(cli, &mut out), out.flush());
+    let (done, flushed) = (run(cli, load_plugins, &mut out), out.flush());
     let outcome = done.and_then(|done| Ok(flushed.map(|()| done)?));
     match outcome {
-        Ok(Done::Fully) => ExitCode::SUCCESS,
-        Ok(Done::Partly) => 3.into(),
-        Ok(Done::As(status)) => status.into(),
-        Err(Error::Output(cause)) if cause.kind() == ErrorKind::BrokenPipe => ExitCode::SUCCESS,
+        Ok(Done::Fully) => 0,
+        Ok(Done::Partly) => 3,
+        Ok(Done::As(status)) => status,
+        Err(Error::Output(cause)) if cause.kind() == ErrorKind::BrokenPipe => 0,
         Err(error) => {
             terminal::complain(&error);
             match error {
-                Error::Usage(_) => 2.into(),
-                Error::Interrupted => 130.into(),
-                _ => ExitCode::FAILURE,
+                Error::Usage(_) => 2,
+                Error::Interrupted => 130,
+                _ => 1,
             }
         }
     }
 }
 
-fn run(cli: Cli, out: &mut dyn Write) -> Result<Done> {
+fn run(cli: Cli, load_plugins: &LoadPlugins, out: &mut dyn Write) -> Result<Done> {
     let mut database = Database::at(&cli.db);
     // The tool must see only the solver: no warning of ours, and signals as they were.
     if let Command::Record { out, command } = &cli.command {
@@ -178,6 +194,7 @@ fn run(cli: Cli, out: &mut dyn Write) -> Result<Done> {
     database.read_configuration(cli.confloc.as_deref())?;
     database.limit_memory(cli.memory_limit);
     cli.udfs.iter().for_each(|folder| database.add_predicates(folder));
+    cli.plugin.iter().try_for_each(|file| load_plugins(file, &mut database))?;
     // These may wait for standard input first, and Ctrl-C must end that wait.
     if !matches!(cli.command, Command::Qlang(_) | Command::Sql(_) | Command::Forget(_)) {
         terminal::catch_interrupts()?;

@@ -5,19 +5,25 @@ use std::collections::BTreeSet;
 use progress::{DiagnosticKind, Progress, counted};
 use runner::External;
 use smtlib::{Dialect, Formula, Printer};
-use transform::{Action, Arguments, FUNCTIONS, Function, Sample};
+use transform::{Action as BuiltInAction, Arguments, FUNCTIONS, Function, Sample};
 
 use super::condition::ConditionTest;
 use super::execution::Execution;
-use crate::error::Result;
+use super::{Callback, Plugin};
+use crate::error::{Error, Result};
 use crate::extract::SelectedFormulas;
 use crate::ingest::{self, Content, FormulaWriter};
 use crate::qlang::{Call, Selection};
 use crate::store::{Columns, FormulaId, Rows, Table, Transaction};
 
+enum Action {
+    BuiltIn(&'static Function),
+    Plugin(Plugin),
+}
+
 /// A function with its arguments.
 pub(super) struct FunctionCall {
-    function: &'static Function,
+    action: Action,
     /// As `derivations` records it.
     text: String,
     program: Option<External>,
@@ -31,7 +37,7 @@ type Derived = Result<Vec<(String, Content)>, String>;
 /// What the threads that read the formulas hand on.
 enum Handed {
     Derived(Derived),
-    /// It waits for a function that runs solvers, which must not compete for the cores with other solvers.
+    /// It waits for a plugin, or for a function that runs solvers, which must not compete for the cores with other solvers.
     Waiting(Box<Formula>),
 }
 
@@ -41,6 +47,8 @@ struct Pipeline<'a> {
     parent: &'a str,
     progress: &'a Progress,
     derived: Vec<(String, Content)>,
+    /// A plugin that fails ends the query, where a built-in function leaves out the instance.
+    plugin_failure: Option<Error>,
 }
 
 impl Pipeline<'_> {
@@ -49,6 +57,10 @@ impl Pipeline<'_> {
             let script = Printer::new(&formula).script().map_err(|cause| cause.to_string())?;
             self.derived.push((suffix.into(), Content::new(script.into_bytes(), Some(Dialect::Standard))));
             return Ok(());
+        };
+        let function = match &call.action {
+            Action::BuiltIn(function) => function,
+            Action::Plugin(plugin) => return self.pass_through_plugin(plugin, formula, suffix, later_calls),
         };
         let progress = self.progress;
         let pipe = |script: &str| {
@@ -60,12 +72,32 @@ impl Pipeline<'_> {
         let arguments =
             Arguments { pipe: Some(&pipe), test: Some(&test), sample: call.sample, parent: self.parent };
         let mut later_failure = None;
-        let passed = call.function.apply(formula, &arguments, &mut |number, child| {
+        let passed = function.apply(formula, &arguments, &mut |number, child| {
             // Even a lone part gets its number, or it could take the name of another instance's part.
             let suffix = number.map_or_else(|| suffix.into(), |number| format!("{suffix}-{number}"));
             self.pass(child, &suffix, later_calls).inspect_err(|cause| later_failure = Some(cause.clone()))
         });
         passed.map_err(|cause| later_failure.unwrap_or_else(|| format!("{}: {cause}", call.text)))
+    }
+
+    fn pass_through_plugin(
+        &mut self,
+        plugin: &Plugin,
+        formula: Formula,
+        suffix: &str,
+        later_calls: &[FunctionCall],
+    ) -> Result<(), String> {
+        let Callback::Function(function) = &plugin.callback else { return Ok(()) };
+        let children =
+            function(crate::formula::Formula::new(formula, Some(self.parent))).unwrap_or_else(|cause| {
+                self.plugin_failure.get_or_insert(plugin.failure(Some(self.parent), cause));
+                Vec::new()
+            });
+        let are_several = children.len() > 1;
+        children.into_iter().zip(1..).try_for_each(|(child, number)| {
+            let suffix = if are_several { format!("{suffix}-{number}") } else { suffix.into() };
+            self.pass(child.into_inner(), &suffix, later_calls)
+        })
     }
 }
 
@@ -101,6 +133,18 @@ fn record(
 impl Execution<'_> {
     pub(super) fn function_call(&self, call: &Call) -> Result<FunctionCall> {
         let query = self.query;
+        let is_named =
+            |own: &&Plugin| matches!(own.callback, Callback::Function(_)) && own.is_called(&call.name.text);
+        if let Some(plugin) = self.database.plugins.iter().find(is_named) {
+            let (action, text) = (Action::Plugin(plugin.clone()), plugin.name.clone());
+            return query.check_arguments(call, &[]).map(|()| FunctionCall {
+                action,
+                text,
+                program: None,
+                test: None,
+                sample: None,
+            });
+        }
         let function = query.find("function", &call.name, FUNCTIONS, |function| function.name)?;
         if !(call.arguments.is_empty() && function.has_optional_parameters()) {
             query.check_arguments(call, function.parameters())?;
@@ -111,17 +155,18 @@ impl Execution<'_> {
         } else {
             format!("{}({})", function.name, arguments.join(", "))
         };
-        let mut checked = FunctionCall { function, text, program: None, test: None, sample: None };
+        let mut checked =
+            FunctionCall { action: Action::BuiltIn(function), text, program: None, test: None, sample: None };
         match (&function.action, &call.arguments[..]) {
-            (Action::Pipe(_), [name]) => {
+            (BuiltInAction::Pipe(_), [name]) => {
                 let program = External::named(&name.text, &self.database.config, &self.solvers.settings);
                 checked.program = Some(query.at(name, program.map_err(Into::into))?);
             }
-            (Action::Mutate(_) | Action::SplitQueries, [count, seed]) => {
+            (BuiltInAction::Mutate(_) | BuiltInAction::SplitQueries, [count, seed]) => {
                 let count = query.number(count, 1..=100_000)? as usize;
                 checked.sample = Some(Sample { count, seed: query.number(seed, 0..=i64::MAX as u64)? });
             }
-            (Action::Shrink, [condition]) => {
+            (BuiltInAction::Shrink, [condition]) => {
                 let snapshot = (*self.engine.snapshot).clone();
                 checked.test =
                     Some(ConditionTest::new(self.database, snapshot, &condition.text, self.solvers.options)?);
@@ -141,27 +186,27 @@ impl Execution<'_> {
     ) -> Result<()> {
         let (database, progress) = (self.database, &self.database.progress);
         let selected = SelectedFormulas::read(&self.engine, selection, progress)?;
-        let mut transaction = if are_solved {
-            Transaction::begin(&database.folder, progress)?
-        } else {
-            Transaction::scratch((*self.engine.snapshot).clone())?
-        };
+        // The functions may run programs for long, so the store is locked only once they are done.
+        let mut transaction = Transaction::scratch((*self.engine.snapshot).clone())?;
         let mut writer = FormulaWriter::open(&transaction)?;
         let (mut instances, mut pairs, mut skipped) = (Vec::new(), BTreeSet::new(), 0);
-        let derive = |parent, formula| -> Derived {
+        let derive = |parent, formula| -> Result<Derived> {
             let name = selected.0[&parent][0].join(":");
-            let mut pipeline = Pipeline { parent: &name, progress, derived: Vec::new() };
-            pipeline.pass(formula, "", calls).map(|()| pipeline.derived)
+            let mut pipeline =
+                Pipeline { parent: &name, progress, derived: Vec::new(), plugin_failure: None };
+            let passed = pipeline.pass(formula, "", calls);
+            pipeline.plugin_failure.map_or(Ok(passed.map(|()| pipeline.derived)), Err)
         };
         let runs_solvers = calls.iter().any(|call| call.test.is_some());
-        let hand_on = |parent, formula| match runs_solvers {
+        let must_wait = runs_solvers || calls.iter().any(|call| matches!(call.action, Action::Plugin(_)));
+        let hand_on = |parent, formula| match must_wait {
             true => Ok((parent, Handed::Waiting(Box::new(formula)))),
-            false => Ok((parent, Handed::Derived(derive(parent, formula)))),
+            false => Ok((parent, Handed::Derived(derive(parent, formula)?))),
         };
         selected.each(&self.engine, progress, hand_on, |handed| {
             for (parent, handed) in handed {
                 let derived = match handed {
-                    Handed::Waiting(formula) => derive(parent, *formula),
+                    Handed::Waiting(formula) => derive(parent, *formula)?,
                     Handed::Derived(derived) => derived,
                 };
                 progress.go_on()?;
@@ -195,10 +240,19 @@ impl Execution<'_> {
             progress.note(&format!("Skipped {} {why}.", counted(skipped, "instance")));
         }
         writer.finish(&mut transaction)?;
-        database.compute_lacking(&mut transaction, &self.query.text, &self.extensions.predicates)?;
         if are_solved {
-            record(&mut transaction, pairs, calls)?;
-            transaction = Transaction::scratch(transaction.commit()?)?;
+            let mut stored = Transaction::begin(&database.folder, progress)?;
+            let ids = ingest::take_over(
+                &mut stored,
+                &transaction.snapshot,
+                &pairs.iter().map(|&(id, _)| id).collect(),
+            )?;
+            instances.iter_mut().for_each(|(_, id)| *id = ids[id]);
+            record(&mut stored, pairs.into_iter().map(|(id, parent)| (ids[&id], parent)).collect(), calls)?;
+            database.compute_lacking(&mut stored, &self.query.text, &self.extensions.predicates)?;
+            transaction = Transaction::scratch(stored.commit()?)?;
+        } else {
+            database.compute_lacking(&mut transaction, &self.query.text, &self.extensions.predicates)?;
         }
         ingest::stand_in(&mut transaction, instances)?;
         let snapshot = transaction.snapshot.clone();

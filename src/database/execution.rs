@@ -39,11 +39,12 @@ impl<'a> Execution<'a> {
 
     pub(super) fn on(
         snapshot: Snapshot,
-        extensions: Extensions,
+        mut extensions: Extensions,
         database: &'a Database,
         query: &'a Query,
         options: &'a SolverOptions,
     ) -> Result<Self> {
+        extensions.columns = database.own_columns(&snapshot, &query.text, &extensions.predicates)?;
         let solvers = QuerySolvers::new(database, options, snapshot.clone())?;
         let engine = Engine::new(snapshot, extensions.clone())?;
         Ok(Execution { database, query, engine, extensions, solvers, transformed: None, is_scratch: false })
@@ -56,6 +57,13 @@ impl<'a> Execution<'a> {
             mode: self.solvers.settings.mode,
             solver: &|name| self.solvers.named(name),
             chosen: &|| self.solvers.chosen(),
+            own_names: self
+                .database
+                .plugins
+                .iter()
+                .filter(|own| own.is_column())
+                .map(|own| own.name.as_str())
+                .collect(),
             time_limit: self.solvers.options.timeout,
         })
     }
@@ -77,6 +85,19 @@ impl<'a> Execution<'a> {
         Ok(())
     }
 
+    /// Gives those of `columns` that are the caller's own their values on `selection`. Each may leave the next fewer
+    /// instances.
+    pub(super) fn compute(&mut self, selection: &Selection, columns: &[String]) -> Result<()> {
+        // The ids of formulas that are not in the store will be given to others.
+        let may_keep = self.transformed.is_none() && !self.is_scratch;
+        for name in columns {
+            let Some(column) = self.extensions.columns.get_mut(name) else { continue };
+            self.database.compute_own_column(&self.engine, selection, (name, column), may_keep)?;
+            self.engine = Engine::new((*self.engine.snapshot).clone(), self.extensions.clone())?;
+        }
+        Ok(())
+    }
+
     /// The solvers that must have run before a condition can be answered.
     pub(super) fn solvers_for(&self, needed: &NeededRuns) -> Result<Vec<NamedSolver>> {
         let voters = if needed.needs_verdict { self.solvers.chosen_or_default()? } else { Vec::new() };
@@ -86,6 +107,10 @@ impl<'a> Execution<'a> {
     /// Does the runs that conditions need, and says on how many instances stored results still fall short.
     pub(super) fn do_runs(&mut self, needed_runs: &[NeededRuns]) -> Result<()> {
         for needed in needed_runs {
+            self.compute(&needed.open, &needed.own_columns)?;
+            if needed.solvers.is_empty() && !needed.needs_verdict {
+                continue;
+            }
             let solvers = self.solvers_for(needed)?;
             self.solve(&needed.open, &solvers)?;
             if solvers.is_empty() || solvers.iter().any(|solver| !solver.is_runnable) {

@@ -29,7 +29,10 @@ impl Database {
     pub fn export(&self, source: &str, path: impl AsRef<Path>, options: &ExportOptions) -> Result<Response> {
         let (source, path) = (source.trim(), path.as_ref());
         self.respond(|database| {
-            let engine = database.engine(source)?;
+            // `Select name From instances` is both, and SQL goes first.
+            let is_qlang = source.get(..8).is_some_and(|start| start.eq_ignore_ascii_case("Extract "))
+                || (crate::qlang::parse(source).is_ok() && !database.engine("")?.names_only_tables(source));
+            let engine = database.engine(if is_qlang { "" } else { source })?;
             let folder = path.parent().and_then(|folder| folder.canonicalize().ok());
             if folder.is_some_and(|folder| folder.starts_with(&engine.snapshot.folder)) {
                 return Err(Error::Usage(format!(
@@ -50,15 +53,13 @@ impl Database {
                     Err(Error::Usage("a file holds the rows of one query; only the first was written".into()))
                 }
             };
-            // `Select name From instances` is both, and SQL goes first.
-            let is_qlang = crate::qlang::parse(source).is_ok() && !engine.can_plan(source);
-            if is_qlang || source.get(..8).is_some_and(|start| start.eq_ignore_ascii_case("Extract ")) {
+            if is_qlang {
                 let query = QueryOptions { solving: options.solving.clone(), ..QueryOptions::default() };
                 let response = database.query(source, &query)?;
                 response.diagnostics.iter().for_each(|diagnostic| database.progress.keep(diagnostic.clone()));
                 response.rows.map(write).transpose()?;
             } else if !source.chars().all(is_name_part) {
-                engine.script(source, write)?;
+                engine.script(source, None, write)?;
             } else if tables.is_empty() && engine.predicates().find(source).is_none() {
                 return Err(Error::Usage(unknown("table", source, Table::public().map(Table::name))));
             } else {

@@ -5,7 +5,7 @@ use progress::counted;
 use serde_json::{Value, json};
 use transform::FUNCTIONS;
 
-use super::Database;
+use super::{Callback, Database, Plugin};
 use crate::engine::regex_functions::{MATCHES, MEASURES};
 use crate::engine::{Engine, Predicate};
 use crate::error::{Error, Result};
@@ -61,7 +61,16 @@ fn call(name: &str, parameters: &[&str], about: &str) -> Value {
 
 impl Topic {
     fn rows(self, database: &Database) -> Result<RecordBatch> {
-        let described = |rows: Vec<Value>| table_of(&[("name", Kind::Text), ("about", Kind::Text)], rows);
+        let is_listed = |plugin: &&Plugin| match plugin.callback {
+            Callback::Predicate(_) | Callback::Feature(_) => self == Topic::Predicates,
+            Callback::Function(_) => self == Topic::Functions,
+            Callback::Extractor(_) => self == Topic::Extractors,
+        };
+        let plugins =
+            || database.plugins.iter().filter(is_listed).map(|plugin| call(&plugin.name, &[], &plugin.about));
+        let described = |rows: Vec<Value>| {
+            table_of(&[("name", Kind::Text), ("about", Kind::Text)], rows.into_iter().chain(plugins()))
+        };
         match self {
             Topic::Predicates => described(predicates(database)?),
             Topic::Functions => described(

@@ -9,10 +9,13 @@ mod condition;
 mod execution;
 mod export;
 mod forget;
+mod formulas;
 mod import;
 mod list;
 mod names;
 mod options;
+mod own_columns;
+mod plugins;
 mod query;
 mod record;
 mod selector;
@@ -23,12 +26,14 @@ mod sql;
 mod upgrade;
 mod upkeep;
 
+use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use analysis::Registered;
+use datafusion::arrow::array::RecordBatch;
 use datafusion::logical_expr::ScalarUDF;
 use progress::{Event, Progress, folded};
 use runner::{Config, Definitions};
@@ -38,6 +43,7 @@ pub use export::ExportOptions;
 pub use import::ImportOptions;
 pub use list::Topic;
 pub use options::{Confirm, InputChoice, Instances, Queries, QueryOptions, SolverOptions};
+pub use plugins::{Callback, CallbackError, Plugin};
 pub use record::Recording;
 pub use selector::{PredictOptions, Prediction, TrainOptions};
 pub use shrink::{Keep, ShrinkOptions};
@@ -47,6 +53,7 @@ use crate::engine::{Engine, Extensions, Predicates, with_large_stack};
 use crate::error::{Error, Result};
 use crate::extract::Output;
 use crate::ingest::{self, IngestOptions, IngestSummary};
+use crate::qlang::Selection;
 use crate::response::Response;
 use crate::store::{Snapshot, Transaction};
 
@@ -63,6 +70,8 @@ pub struct Database {
     progress: Progress,
     functions: Vec<ScalarUDF>,
     analyses: Vec<Registered>,
+    plugins: Vec<Plugin>,
+    tables: BTreeMap<String, RecordBatch>,
 }
 
 impl Database {
@@ -74,8 +83,14 @@ impl Database {
 
     /// Like [`open`](Self::open), but makes an empty store if there is none.
     pub fn create(folder: impl AsRef<Path>) -> Result<Database> {
-        Transaction::create_store(folder.as_ref(), &Progress::default())?;
-        Database::open(folder)
+        let database = Database::at(folder);
+        database.create_if_missing().map(|()| database)
+    }
+
+    /// Makes an empty store if there is none, and brings one of an older release up to date.
+    pub fn create_if_missing(&self) -> Result<()> {
+        Transaction::create_store(&self.folder, &self.progress)?;
+        self.snapshot().map(drop)
     }
 
     /// Does not look at `folder` yet, so it also serves the calls that need no store, such as [`check`](Self::check).
@@ -118,8 +133,7 @@ impl Database {
         if options.set.as_ref().is_some_and(|set| set.is_empty() || set.contains(':')) {
             return Err(Error::Usage("the name of a set cannot be empty or hold a `:`".into()));
         }
-        Transaction::create_store(&self.folder, &self.progress)?;
-        self.snapshot()?;
+        self.create_if_missing()?;
         self.call(|database| ingest::ingest(&database.folder, &roots, options, &database.progress))
     }
 
@@ -150,15 +164,26 @@ impl Database {
         Ok(Extensions {
             predicates: Arc::new(self.predicates()?),
             functions,
+            columns: BTreeMap::new(),
+            tables: self.tables.clone(),
             memory_limit: self.memory_limit,
             progress,
         })
     }
 
-    /// An engine on the store as it is now, with the analyses that `query` names.
+    /// An engine on the store as it is now, with the analyses and plugins that `query` names.
     fn engine(&self, query: &str) -> Result<Engine> {
-        let extensions = self.extensions()?;
-        Engine::new(self.analysed(query, &extensions.predicates)?, extensions)
+        let mut extensions = self.extensions()?;
+        let snapshot = self.analysed(query, &extensions.predicates)?;
+        let mut columns = self.own_columns(&snapshot, query, &extensions.predicates)?;
+        if !columns.is_empty() {
+            let engine = Engine::new(snapshot.clone(), extensions.clone())?;
+            for (name, column) in &mut columns {
+                self.compute_own_column(&engine, &Selection::everything(&engine)?, (name, column), true)?;
+            }
+        }
+        extensions.columns = columns;
+        Engine::new(snapshot, extensions)
     }
 
     /// The registered analyses that `query` may use, itself or through a predicate, and that `snapshot` lacks.

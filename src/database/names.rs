@@ -68,13 +68,14 @@ impl Database {
             .iter()
             .map(ScalarUDF::name)
             .chain(self.analyses.iter().map(|analysis| analysis.name.as_str()))
+            .chain(self.plugins.iter().filter(|own| own.is_column()).map(|own| own.name.as_str()))
     }
 
     fn is_registered(&self, name: &str) -> bool {
         self.registered_names().any(|own| folded(own) == folded(name))
     }
 
-    fn check_free(&self, name: &str) -> Result<()> {
+    pub(super) fn check_free(&self, name: &str) -> Result<()> {
         let is_internal = Table::ALL.iter().any(|table| table.definition().internal && table.name() == name);
         if (is_taken(name) && !is_internal) || self.is_registered(name) {
             return Err(Error::Usage(format!("the name `{name}` is taken")));

@@ -7,18 +7,22 @@ use datafusion::logical_expr::LogicalPlanBuilder;
 
 use super::execution::Execution;
 use super::solvers::distinct;
-use super::{Database, Instances, QueryOptions};
+use super::{Callback, Database, Instances, Plugin, QueryOptions};
 use crate::engine::Engine;
 use crate::error::Result;
-use crate::extract::{EXTRACTORS, Extractor, Grouping, Job, Output, Parameter, SetCounts, Shows};
+use crate::extract::{
+    EXTRACTORS, Extractor, Grouping, Job, Output, Parameter, SelectedFormulas, SetCounts, Shows,
+};
 use crate::qlang::{self, Action, Call, NamedSolver, Plan, Selection, instance};
 use crate::response::{Format, Response};
 
 /// What a query does with the instances that it selects.
 enum Goal {
-    /// With the solvers whose results it shows.
-    Select(LogicalPlanBuilder, Vec<NamedSolver>),
+    /// With the solvers whose results it shows, and the columns of the caller's own in it.
+    Select(LogicalPlanBuilder, Vec<NamedSolver>, Vec<String>),
     Extract(Extraction),
+    /// An extractor of the caller's.
+    Plugin(Plugin),
 }
 
 /// An extractor with its arguments.
@@ -63,7 +67,7 @@ impl Database {
 
 fn explain(goal: Goal, selection: &Selection, has_apply: bool) -> Result<String> {
     let plan = match goal {
-        Goal::Select(plan, _) if !has_apply => plan,
+        Goal::Select(plan, ..) if !has_apply => plan,
         Goal::Extract(extraction) if !has_apply && extraction.extractor.name == "Count" => {
             selection.counts(&extraction.grouping.or_sets().0)?
         }
@@ -89,9 +93,10 @@ impl Execution<'_> {
                         "`By` groups what an extractor gives, and `Select` has a row for each instance",
                     ));
                 }
-                let (plan, solvers) = self.planning(|planner| planner.select(terms, last))?;
-                Goal::Select(plan, solvers)
+                let (plan, solvers, own_columns) = self.planning(|planner| planner.select(terms, last))?;
+                Goal::Select(plan, solvers, own_columns)
             }
+            Action::Extract(call) if let Some(plugin) = self.own_extractor(call)? => Goal::Plugin(plugin),
             Action::Extract(call) => Goal::Extract(self.extraction(call, [&before, &after])?),
         };
         if options.explain {
@@ -114,13 +119,29 @@ impl Execution<'_> {
             self.do_runs(&after.needed_runs)?;
         }
         match goal {
-            Goal::Select(plan, solvers) => {
+            Goal::Plugin(plugin) => {
+                let Callback::Extractor(extract) = &plugin.callback else { return Ok(Response::default()) };
+                let formulas = SelectedFormulas::read(&self.engine, last, &self.database.progress)?
+                    .into_formulas(&self.engine)?;
+                Ok(extract(formulas)
+                    .map_err(|cause| plugin.failure(None, cause))?
+                    .map(Response::of_batch)
+                    .unwrap_or_default())
+            }
+            Goal::Select(plan, solvers, own_columns) => {
+                self.compute(last, &own_columns)?;
                 self.solve(last, &solvers)?;
                 let is_list = plan.schema().fields().len() == 1;
                 let rows = self.engine.run(plan)?.keeping(self.transformed);
                 Ok(Response { rows: Some(rows), is_list, ..Response::default() })
             }
             Goal::Extract(extraction) => {
+                self.compute(last, &extraction.columns)?;
+                // A count is out of all instances in its scope, and each of them is in some group.
+                self.compute(
+                    &last.whole_scope(),
+                    &Vec::from_iter(extraction.grouping.0.iter().map(|(name, _)| name.clone())),
+                )?;
                 let files = Output::new(options.out.as_deref().unwrap_or("output".as_ref()), options.force);
                 let Some(solvers) = self.run_shown_solvers(&extraction, last)? else {
                     return Ok(Response::default());
@@ -155,10 +176,21 @@ impl Execution<'_> {
             solvers.extend(self.solvers_for(needed)?);
         }
         solvers.extend(match goal {
-            Goal::Select(_, shown) => shown.clone(),
+            Goal::Select(_, shown, _) => shown.clone(),
+            Goal::Plugin(_) => Vec::new(),
             Goal::Extract(extraction) => extraction.solvers.clone().unwrap_or_default(),
         });
         Ok(solvers.iter().any(|solver| solver.is_runnable))
+    }
+
+    fn own_extractor(&self, call: &Call) -> Result<Option<Plugin>> {
+        let is_named =
+            |own: &&Plugin| matches!(own.callback, Callback::Extractor(_)) && own.is_called(&call.name.text);
+        let Some(plugin) = self.database.plugins.iter().find(is_named) else { return Ok(None) };
+        if let Some(group) = self.query.groups.first() {
+            return Err(self.query.fault(group, format!("`{}` takes no `By`", plugin.name)));
+        }
+        self.query.check_arguments(call, &[]).map(|()| Some(plugin.clone()))
     }
 
     fn extraction(&self, call: &Call, plans: [&Plan; 2]) -> Result<Extraction> {

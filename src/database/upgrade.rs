@@ -38,6 +38,7 @@ impl Database {
             review_runs(&snapshot, runs)
         })?;
         transaction.manifest().analyses.clear();
+        transaction.manifest().kept.clear();
         transaction.manifest().mark_current();
         Ok(())
     }

@@ -90,6 +90,7 @@ impl Database {
         manifest
             .analyses
             .retain(|_, computed| computed.segments.iter().all(|segment| !damaged.contains(&segment.file)));
+        manifest.kept.retain(|_, kept| kept.segments.iter().all(|segment| !damaged.contains(&segment.file)));
         manifest
             .tables
             .values_mut()

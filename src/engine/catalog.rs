@@ -14,7 +14,7 @@ use datafusion::sql::sqlparser::tokenizer::Token;
 use super::segments::Segments;
 use super::{Engine, Form, Predicate, inlined, regex_functions, tokens};
 use crate::error::{Error, Result};
-use crate::store::{Computed, Kind, Segment, Table, run_batch};
+use crate::store::{Computed, Kind, Segment, Table, run_batch, value_batch};
 
 impl Engine {
     /// Provides whatever `sql` names.
@@ -37,6 +37,7 @@ impl Engine {
             }
             if word == "show" || word == "information_schema" {
                 Table::public().try_for_each(|table| self.provide(table.name(), false))?;
+                self.extensions.tables.keys().try_for_each(|name| self.provide(name, false))?;
                 // A faulty predicate is reported when it is used or listed.
                 self.predicates().usable.iter().for_each(|predicate| _ = self.provide(&predicate.name, true));
             }
@@ -69,6 +70,9 @@ impl Engine {
             return Ok(());
         }
         let outcome = match (Table::named(word), predicate) {
+            _ if let Some(rows) = self.extensions.tables.get(word) => {
+                Ok(self.context.register_batch(word, rows.clone()).map(drop)?)
+            }
             // Only the name of a later table is free for a predicate, which then hides the table.
             (Some(table), None) => self
                 .table(table)
@@ -90,7 +94,7 @@ impl Engine {
     pub(super) fn frame(&self, sql: &str) -> Result<DataFrame> {
         self.provide_all(sql)?;
         let mut statements = DFParserBuilder::new(tokens::of(sql)?).build()?.parse_statements()?;
-        self.plan(statements.pop_front().ok_or_else(|| Error::failed("no statement"))?, false)
+        self.plan(statements.pop_front().ok_or_else(|| Error::failed("no statement"))?, None, false)
     }
 
     fn define(&self, predicate: &Predicate) -> Result<()> {
@@ -139,7 +143,11 @@ impl Engine {
 
     /// The columns that registered analyses add to `instances` and `formulas`.
     pub(crate) fn analyses(&self) -> impl Iterator<Item = (&String, &Computed)> {
-        self.snapshot.manifest.analyses.iter().filter(|(_, computed)| self.is_complete(computed))
+        self.snapshot
+            .manifest
+            .analyses
+            .iter()
+            .filter(|(name, computed)| self.is_complete(computed) && !self.is_own_column(name))
     }
 
     fn table(&self, table: Table) -> Result<Arc<dyn TableProvider>> {
@@ -154,8 +162,8 @@ impl Engine {
             Table::Verdicts => include_str!("views/verdicts.sql"),
             Table::Outcomes | Table::QueryOutcomes => return self.layered(table),
             Table::Runs | Table::Stats | Table::QueryRuns => return self.with_journals(table, stored),
-            Table::Instances | Table::Formulas if self.analyses().next().is_some() => {
-                return self.with_analyses(stored);
+            Table::Instances | Table::Formulas if self.added_columns().next().is_some() => {
+                return self.with_added_columns(stored);
             }
             _ => return Ok(stored),
         };
@@ -187,14 +195,24 @@ impl Engine {
             .into_view())
     }
 
-    fn with_analyses(&self, stored: Arc<dyn TableProvider>) -> Result<Arc<dyn TableProvider>> {
-        let mut frame = self.context.read_table(stored)?;
+    fn with_added_columns(&self, stored: Arc<dyn TableProvider>) -> Result<Arc<dyn TableProvider>> {
+        let mut tables = Vec::new();
         for (name, computed) in self.analyses() {
-            frame = frame.with_column_renamed(name, &self.built_in_column(name))?;
             let schema = Schema::new(vec![Kind::Int.field("formula"), computed.kind.field("value")]);
-            let values = self.context.read_table(self.stored(schema.into(), &computed.segments))?;
-            let values =
-                values.select([ident("formula").alias("analysed formula"), ident("value").alias(name)])?;
+            tables.push((
+                name,
+                computed.kind,
+                self.context.read_table(self.stored(schema.into(), &computed.segments))?,
+            ));
+        }
+        for (name, column) in &self.extensions.columns {
+            tables.push((name, column.kind, self.context.read_batch(value_batch(&column.values)?)?));
+        }
+        let mut frame = self.context.read_table(stored)?;
+        for (name, kind, values) in tables {
+            frame = frame.with_column_renamed(name, &self.built_in_column(name))?;
+            let value = cast(ident("value"), kind.field(name).data_type().clone());
+            let values = values.select([ident("formula").alias("analysed formula"), value.alias(name)])?;
             frame = frame
                 .join(values, JoinType::Left, &["formula"], &["\"analysed formula\""], None)?
                 .drop_columns(&["\"analysed formula\""])?;

@@ -14,12 +14,13 @@ pub(crate) mod regex_functions;
 mod segments;
 mod tokens;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::num::NonZeroUsize;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use datafusion::common::TableReference;
+use datafusion::arrow::array::RecordBatch;
 use datafusion::common::tree_node::TreeNodeRecursion;
+use datafusion::common::{ParamValues, TableReference};
 use datafusion::execution::SessionStateBuilder;
 use datafusion::execution::runtime_env::RuntimeEnvBuilder;
 use datafusion::logical_expr::{DdlStatement, LogicalPlan, ScalarUDF};
@@ -33,17 +34,26 @@ pub(crate) use plans::{column, scan};
 pub(crate) use predicates::{Form, Predicate, Predicates};
 
 use crate::error::{Error, Result};
-use crate::store::{Kind, Snapshot, Table};
+use crate::store::{Kind, Snapshot, Table, Values};
 use progress::Progress;
 
 /// Levels of nesting in a statement. QLANG's deepest conditions fit.
 const MAX_DEPTH: usize = 500;
+
+/// A column of `instances` that a caller's predicate or feature gives, as far as it has been computed.
+#[derive(Clone)]
+pub(crate) struct OwnColumn {
+    pub(crate) kind: Kind,
+    pub(crate) values: Arc<Values>,
+}
 
 /// What an engine has beside the store.
 #[derive(Clone, Default)]
 pub(crate) struct Extensions {
     pub(crate) predicates: Arc<Predicates>,
     pub(crate) functions: Vec<ScalarUDF>,
+    pub(crate) columns: BTreeMap<String, OwnColumn>,
+    pub(crate) tables: BTreeMap<String, RecordBatch>,
     /// In MiB. Sorts, joins and aggregations spill to disk beyond it.
     pub(crate) memory_limit: Option<NonZeroUsize>,
     pub(crate) progress: Progress,
@@ -112,15 +122,28 @@ impl Engine {
 
     /// The columns of `instances`, with those of registered analyses.
     pub(crate) fn instance_columns(&self) -> impl Iterator<Item = (&str, Kind)> {
-        let is_shadowed = |name: &str| self.analyses().any(|(own, _)| own == name);
         let stored = Table::Instances.columns().iter().map(|column| (column.name.as_str(), column.kind));
-        let stored = stored.filter(move |(name, _)| !is_shadowed(name));
-        stored.chain(self.analyses().map(|(name, computed)| (name.as_str(), computed.kind)))
+        stored.filter(|(name, _)| !self.is_shadowed(name)).chain(self.added_columns())
+    }
+
+    /// The columns that analyses, predicates and features of the caller add to `instances`.
+    fn added_columns(&self) -> impl Iterator<Item = (&str, Kind)> {
+        let own = self.extensions.columns.iter().map(|(name, column)| (name.as_str(), column.kind));
+        self.analyses().map(|(name, computed)| (name.as_str(), computed.kind)).chain(own)
+    }
+
+    fn is_shadowed(&self, name: &str) -> bool {
+        self.added_columns().any(|(own, _)| own == name)
+    }
+
+    /// Whether the column `name` has a value only for the formulas on which a query has had it computed.
+    pub(crate) fn is_own_column(&self, name: &str) -> bool {
+        self.extensions.columns.contains_key(name)
     }
 
     /// The column `name` of `instances` under the name that it has when a user's analysis may have taken its own.
     pub(crate) fn built_in_column(&self, name: &str) -> String {
-        if self.analyses().any(|(own, _)| own == name) { format!("built_in_{name}") } else { name.into() }
+        if self.is_shadowed(name) { format!("built_in_{name}") } else { name.into() }
     }
 
     fn block<T, E: Into<Error>>(&self, work: impl Future<Output = Result<T, E>>) -> Result<T> {
@@ -131,8 +154,13 @@ impl Engine {
         Ok(Batches::new(self.block(frame.execute_stream())?, self.extensions.progress.clone()))
     }
 
-    /// Calls `each` on the rows of each statement of `sql` in turn.
-    pub(crate) fn script(&self, sql: &str, mut each: impl FnMut(Batches) -> Result<()>) -> Result<()> {
+    /// Calls `each` on the rows of each statement of `sql` in turn. `parameters` fill its placeholders.
+    pub(crate) fn script(
+        &self,
+        sql: &str,
+        parameters: Option<&ParamValues>,
+        mut each: impl FnMut(Batches) -> Result<()>,
+    ) -> Result<()> {
         let statements = DFParserBuilder::new(tokens::of(sql)?)
             .with_recursion_limit(MAX_DEPTH)
             .build()?
@@ -141,12 +169,21 @@ impl Engine {
             return Err(Error::Usage("there is no SQL statement".into()));
         }
         self.provide_all(sql)?;
-        statements.into_iter().try_for_each(|statement| each(self.stream(self.plan(statement, true)?)?))
+        statements
+            .into_iter()
+            .try_for_each(|statement| each(self.stream(self.plan(statement, parameters, true)?)?))
     }
 
-    /// Whether `query`, which defines nothing, is SQL on tables that exist.
-    pub(crate) fn can_plan(&self, query: &str) -> bool {
-        self.frame(query).is_ok()
+    /// Whether `query` parses as SQL, and all that it selects from is a table or a view.
+    pub(crate) fn names_only_tables(&self, query: &str) -> bool {
+        let parsed = tokens::of(query).ok().and_then(|tokens| {
+            DFParserBuilder::new(tokens).build().ok()?.parse_statements().ok()?.pop_front()
+        });
+        let tables =
+            parsed.and_then(|statement| self.context.state().resolve_table_references(&statement).ok());
+        let exists =
+            |table: &TableReference| table.schema().is_some() || self.provider(table.table()).is_ok();
+        tables.is_some_and(|tables| tables.iter().all(exists))
     }
 
     /// Lets a user's view or table take the name of a table that came after the first release.
@@ -164,12 +201,20 @@ impl Engine {
     }
 
     /// Plans a statement. One that defines something is also carried out.
-    fn plan(&self, statement: Statement, guarded: bool) -> Result<DataFrame> {
+    fn plan(
+        &self,
+        statement: Statement,
+        parameters: Option<&ParamValues>,
+        guarded: bool,
+    ) -> Result<DataFrame> {
         let lists_tables = match &statement {
             Statement::Statement(inner) => matches!(**inner, ast::Statement::ShowTables { .. }),
             _ => false,
         };
-        let plan = self.block(self.context.state().statement_to_plan(statement))?;
+        let mut plan = self.block(self.context.state().statement_to_plan(statement))?;
+        if let Some(parameters) = parameters {
+            plan = plan.replace_params_with_values(parameters)?;
+        }
         if guarded {
             refuse_writes(&plan)?;
             self.make_way(&plan)?;

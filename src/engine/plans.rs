@@ -37,7 +37,7 @@ impl Engine {
     pub(crate) fn scan_instances(&self) -> Result<LogicalPlanBuilder> {
         let stored =
             Table::Instances.columns().iter().map(|own| own.kind.field(&self.built_in_column(&own.name)));
-        let analysed = self.analyses().map(|(name, computed)| computed.kind.field(name));
+        let analysed = self.added_columns().map(|(name, kind)| kind.field(name));
         scan_named(Table::Instances.name(), Schema::new(stored.chain(analysed).collect::<Vec<_>>()).into())
     }
 

@@ -6,10 +6,15 @@ use datafusion::sql::sqlparser::tokenizer::{Token, TokenWithSpan, Tokenizer};
 
 use crate::error::{Error, Result};
 
+/// Each `?` gets its number, as DataFusion needs.
+///
 /// `sort` is a column of `nodes`. The parser would take it after a comma for the start of `SORT BY`.
 pub(super) fn of(sql: &str) -> Result<Vec<TokenWithSpan>> {
     let tokens = Tokenizer::new(&GenericDialect, sql).tokenize_with_location();
     let mut tokens = tokens.map_err(|cause| Error::Usage(cause.to_string()))?;
+    let unnumbered =
+        tokens.iter_mut().filter(|own| matches!(&own.token, Token::Placeholder(mark) if mark == "?"));
+    unnumbered.zip(1..).for_each(|(own, number)| own.token = Token::Placeholder(format!("${number}")));
     let mut next_keyword = Keyword::NoKeyword;
     for TokenWithSpan { token, .. } in tokens.iter_mut().rev() {
         match token {

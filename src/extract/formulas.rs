@@ -9,8 +9,9 @@ use rayon::prelude::*;
 use super::Job;
 use crate::engine::Engine;
 use crate::error::Result;
+use crate::formula::Formula as NamedFormula;
 use crate::qlang::{Selection, instance};
-use crate::store::{Columns, FormulaId};
+use crate::store::{Columns, FormulaId, Part};
 use progress::{DiagnosticKind, Progress, counted};
 use smtlib::Formula;
 
@@ -78,6 +79,75 @@ impl SelectedFormulas {
             then(results.collect::<Result<_>>()?)?;
         }
         Ok(())
+    }
+
+    /// Calls `work` on each formula, under the name of its first instance, on this thread.
+    pub(crate) fn in_turn(
+        &self,
+        engine: &Engine,
+        progress: &Progress,
+        mut work: impl FnMut(FormulaId, NamedFormula) -> Result<()>,
+    ) -> Result<()> {
+        let wanted: BTreeSet<FormulaId> = self.0.keys().copied().collect();
+        let task = progress.start("formulas", Some(wanted.len()));
+        for part in engine.snapshot.source_parts(&wanted)? {
+            for (id, formula) in read_all(&part, self)? {
+                work(id, NamedFormula::new(formula, Some(&self.0[&id][0].join(":"))))?;
+                task.advance(1)?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn into_formulas(self, engine: &Engine) -> Result<Formulas> {
+        let parts = engine.snapshot.source_parts(&self.0.keys().copied().collect())?.into_iter();
+        Ok(Formulas {
+            left: self.0.values().map(Vec::len).sum(),
+            selected: self,
+            parts,
+            ready: Vec::new().into_iter(),
+        })
+    }
+}
+
+/// The selected formulas of one part of `sources`, read on all cores.
+fn read_all(part: &Part, selected: &SelectedFormulas) -> Result<Vec<(FormulaId, Formula)>> {
+    let sources = part.sources(|id| selected.0.contains_key(id))?;
+    Ok(sources.into_par_iter().filter_map(|source| Some((source.formula, source.read()?))).collect())
+}
+
+/// The formula of each selected instance, in the order in which they were ingested. They are read a few at a time.
+pub struct Formulas {
+    selected: SelectedFormulas,
+    parts: std::vec::IntoIter<Part>,
+    ready: std::vec::IntoIter<NamedFormula>,
+    left: usize,
+}
+
+impl Formulas {
+    /// How many are still to come.
+    pub fn left(&self) -> usize {
+        self.left
+    }
+}
+
+impl Iterator for Formulas {
+    type Item = Result<NamedFormula>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        while self.ready.len() == 0 {
+            let formulas = match read_all(&self.parts.next()?, &self.selected) {
+                Ok(formulas) => formulas,
+                Err(error) => return Some(Err(error)),
+            };
+            let of_instances = |(id, formula)| {
+                let shared = NamedFormula::new(formula, None);
+                self.selected.0[&id].iter().map(move |place| shared.named(&place.join(":")))
+            };
+            self.ready = Vec::from_iter(formulas.into_iter().flat_map(of_instances)).into_iter();
+        }
+        self.left -= 1;
+        self.ready.next().map(Ok)
     }
 }
 

@@ -25,6 +25,7 @@ mod printed_files;
 mod proof_graph;
 mod report;
 mod results_table;
+mod runtimes;
 mod scatter_plot;
 mod scenario;
 mod scores;
@@ -33,6 +34,7 @@ mod var_dep_plot;
 
 pub(crate) use count::SetCounts;
 pub(crate) use export::export;
+pub use formulas::Formulas;
 pub(crate) use formulas::SelectedFormulas;
 pub(crate) use groups::Grouping;
 pub(crate) use output::Output;
@@ -106,6 +108,7 @@ impl Extractor {
 pub(crate) const EXTRACTORS: &[Extractor] = &[
     count::EXTRACTOR,
     instance_table::EXTRACTOR,
+    runtimes::EXTRACTOR,
     results_table::EXTRACTOR,
     scores::EXTRACTOR,
     diff::COUNTS,

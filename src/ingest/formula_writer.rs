@@ -1,5 +1,7 @@
 //! Gives each distinct content its formula id, and writes the tables of the new ones.
 
+use std::collections::BTreeSet;
+
 use datafusion::arrow::array::RecordBatch;
 use datafusion::arrow::compute::concat_batches;
 use foldhash::{HashMap, HashSet};
@@ -7,7 +9,7 @@ use rayon::prelude::*;
 
 use super::tables::{Content, FormulaRows, source_columns};
 use crate::error::Result;
-use crate::store::{Columns, FormulaId, SegmentWriter, Table, Transaction};
+use crate::store::{Columns, FormulaId, SegmentWriter, Snapshot, Table, Transaction};
 use smtlib::Dialect;
 
 /// The formulas of about this much text make one row group in each table, on one thread.
@@ -141,4 +143,22 @@ impl FormulaWriter {
         transaction.add(Table::Formulas, self.formulas)?;
         self.writers.into_iter().try_for_each(|(table, writer)| transaction.add(table, writer))
     }
+}
+
+/// Adds the `wanted` formulas of the scratch snapshot `from` to the store, and gives the id that each has there.
+pub(crate) fn take_over(
+    transaction: &mut Transaction,
+    from: &Snapshot,
+    wanted: &BTreeSet<FormulaId>,
+) -> Result<HashMap<FormulaId, FormulaId>> {
+    let (mut writer, mut ids) = (FormulaWriter::open(transaction)?, HashMap::default());
+    for parts in from.source_parts(wanted)?.chunks(groups_per_batch()) {
+        for part in parts {
+            for source in part.sources(|id| wanted.contains(id))? {
+                ids.insert(source.formula, writer.add(Content::new(source.content, Some(source.dialect))));
+            }
+        }
+        writer.flush()?;
+    }
+    writer.finish(transaction).map(|()| ids)
 }

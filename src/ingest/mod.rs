@@ -25,7 +25,7 @@ use rayon::prelude::*;
 pub(crate) use compression::read_script;
 pub(crate) use computed::compute;
 pub(crate) use discover::is_instance;
-pub(crate) use formula_writer::FormulaWriter;
+pub(crate) use formula_writer::{FormulaWriter, take_over};
 pub(crate) use instances::stand_in;
 pub(crate) use rebuild::{drop_unused, rebuild, recover_files};
 pub(crate) use result_files::{origin_of, read_results};

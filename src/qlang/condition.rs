@@ -29,6 +29,8 @@ pub(super) struct Translation<'a> {
     pub(super) selection: Selection,
     pub(super) solvers: Vec<NamedSolver>,
     pub(super) needs_verdict: bool,
+    /// The columns of the caller's own that it uses, in their order.
+    pub(super) own_columns: Vec<String>,
 }
 
 /// A predicate file as an expression on `selection`, which gets the join that it needs.
@@ -51,7 +53,7 @@ pub(crate) fn predicate_holds(
 
 impl<'a> Translation<'a> {
     pub(super) fn new(planner: &'a Planner<'a>, selection: Selection) -> Self {
-        Translation { planner, selection, solvers: Vec::new(), needs_verdict: false }
+        Translation { planner, selection, solvers: Vec::new(), needs_verdict: false, own_columns: Vec::new() }
     }
 
     pub(super) fn expression(&mut self, condition: &Condition, reading: Reading) -> Result<Expr> {
@@ -73,7 +75,7 @@ impl<'a> Translation<'a> {
                 self.of_terms(reading, |own| own.comparison(left, *operator, right))
             }
             (Condition::Like { text, pattern }, _) => self.of_terms(reading, |own| own.like(text, pattern)),
-            (Condition::Call(call), _) => self.call(call, reading),
+            (Condition::Call(call), _) => self.of_own_columns(reading, |own| own.call(call, reading)),
         }
     }
 
@@ -84,7 +86,7 @@ impl<'a> Translation<'a> {
         translate: impl FnOnce(&mut Self) -> Result<Expr>,
     ) -> Result<Expr> {
         let known = self.solvers.len();
-        let holds = translate(self)?;
+        let holds = self.of_own_columns(reading, translate)?;
         let solvers = self.solvers[known..].to_vec();
         match reading {
             Reading::Assume(value) if solvers.iter().any(|solver| solver.is_runnable) => {
@@ -92,6 +94,26 @@ impl<'a> Translation<'a> {
             }
             _ => Ok(holds),
         }
+    }
+
+    /// The condition that `translate` makes. Where it lacks a value of the caller's, `reading` may assume its own.
+    fn of_own_columns(
+        &mut self,
+        reading: Reading,
+        translate: impl FnOnce(&mut Self) -> Result<Expr>,
+    ) -> Result<Expr> {
+        let known = self.own_columns.len();
+        match (translate(self)?, reading) {
+            (holds, Reading::Assume(true)) if self.own_columns.len() > known => Ok(holds.is_not_false()),
+            (holds, Reading::Assume(false)) if self.own_columns.len() > known => Ok(holds.is_true()),
+            (holds, _) => Ok(holds),
+        }
+    }
+
+    /// The column `name` of the selected instances.
+    pub(super) fn column(&mut self, name: &str) -> Expr {
+        self.own_columns.extend(self.planner.engine.is_own_column(name).then(|| name.to_owned()));
+        instance(name)
     }
 
     fn assumed(&mut self, value: bool, solvers: &[NamedSolver]) -> Result<Expr> {
@@ -126,7 +148,7 @@ impl<'a> Translation<'a> {
         }
         let holds = match (planner.engine.predicates().find(&word.text), planner.column(word)) {
             (Some(predicate), _) => predicate_holds(planner.engine, predicate, &mut self.selection)?,
-            (None, Ok((name, Kind::Bool))) => instance(name),
+            (None, Ok((name, Kind::Bool))) => self.column(name),
             (None, Ok((name, _))) => {
                 return Err(
                     query.fault(word, format!("`{name}` is a column; compare it, as in `{name} > 1`"))
@@ -148,7 +170,9 @@ impl<'a> Translation<'a> {
         }
         let mut known: Vec<&str> = predicates.usable.iter().flat_map(Predicate::spellings).collect();
         known.extend(SOLVER_PREDICATES.iter().map(|predicate| predicate.name).chain([USES.0]));
-        known.extend(engine.analyses().map(|(name, _)| name.as_str()));
+        known.extend(
+            engine.analyses().map(|(name, _)| name.as_str()).chain(self.planner.own_names.iter().copied()),
+        );
         query.fault(word, unknown("predicate", &word.text, known))
     }
 

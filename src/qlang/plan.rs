@@ -13,11 +13,13 @@ use crate::engine::{Engine, scan};
 use crate::error::Result;
 use crate::store::{Kind, Table};
 
-/// What one `Where` needs from solvers.
+/// What one step needs from solvers and from plugins.
 pub(crate) struct NeededRuns {
     pub(crate) solvers: Vec<NamedSolver>,
     /// It needs a verdict on fresh runs, for which all the chosen solvers run.
     pub(crate) needs_verdict: bool,
+    /// The columns of the caller's own that it needs values of. They come before the runs.
+    pub(crate) own_columns: Vec<String>,
     /// The instances that the rest of the condition leaves open.
     pub(crate) open: Selection,
     /// Those on which the stored results do not decide the condition.
@@ -39,6 +41,8 @@ pub(crate) struct Planner<'a> {
     pub(crate) solver: &'a dyn Fn(&str) -> Result<NamedSolver>,
     /// Gives the solvers of `--solvers`.
     pub(crate) chosen: &'a dyn Fn() -> Result<Vec<NamedSolver>>,
+    /// The predicates of the caller, to suggest for a mistyped name.
+    pub(crate) own_names: Vec<&'a str>,
     /// The one that was asked for.
     pub(crate) time_limit: Option<f64>,
 }
@@ -59,7 +63,22 @@ impl Planner<'_> {
         for stage in stages {
             match stage {
                 Stage::Sample { size, seed, per } => {
-                    plan.selection.sample(*size, *seed, &self.columns(per)?)?
+                    let (per, all) = (self.columns(per)?, &plan.selection);
+                    let own_columns: Vec<String> = per
+                        .iter()
+                        .map(|(name, _)| name.clone())
+                        .filter(|name| self.engine.is_own_column(name))
+                        .collect();
+                    if !own_columns.is_empty() {
+                        plan.needed_runs.push(NeededRuns {
+                            solvers: Vec::new(),
+                            needs_verdict: false,
+                            own_columns,
+                            open: all.clone(),
+                            undecided: all.clone(),
+                        });
+                    }
+                    plan.selection.sample(*size, *seed, &per)?
                 }
                 Stage::Limit(size) => plan.selection.limit(*size)?,
                 Stage::Where(condition) => self.narrow(&mut plan, condition)?,
@@ -71,7 +90,7 @@ impl Planner<'_> {
     fn narrow(&self, plan: &mut Plan, condition: &Condition) -> Result<()> {
         let mut stored = Translation::new(self, plan.selection.clone());
         let holds = stored.expression(condition, Reading::Stored)?;
-        if stored.needs_verdict || !stored.solvers.is_empty() {
+        if stored.needs_verdict || !stored.solvers.is_empty() || !stored.own_columns.is_empty() {
             // Runs matter only where the best answers would make the condition true and the worst would not.
             let mut assumed = Translation::new(self, plan.selection.clone());
             let at_best = assumed.expression(condition, Reading::Assume(true))?;
@@ -79,6 +98,7 @@ impl Planner<'_> {
             plan.needed_runs.push(NeededRuns {
                 solvers: stored.solvers,
                 needs_verdict: stored.needs_verdict,
+                own_columns: stored.own_columns,
                 open: assumed.selection.and(at_best.and(at_worst.is_not_true())),
                 undecided: stored.selection.and(holds.clone().is_null()),
             });
@@ -102,12 +122,12 @@ impl Planner<'_> {
         Ok(named.collect::<Result<IndexMap<_, _>>>()?.into_iter().collect())
     }
 
-    /// The plan of `Select`, and the solvers whose results it shows.
+    /// The plan of `Select`, the solvers whose results it shows, and the columns of the caller's own in it.
     pub(crate) fn select(
         &self,
         terms: &[(Word, Term)],
         selection: &Selection,
-    ) -> Result<(LogicalPlanBuilder, Vec<NamedSolver>)> {
+    ) -> Result<(LogicalPlanBuilder, Vec<NamedSolver>, Vec<String>)> {
         let (mut translation, mut columns) = (Translation::new(self, selection.clone()), IndexSet::new());
         for (written, term) in terms {
             columns.insert(match folded(&written.text).as_str() {
@@ -122,6 +142,6 @@ impl Planner<'_> {
                 _ => translation.term(written, term)?.0.alias(&written.text),
             });
         }
-        Ok((translation.selection.in_order(columns)?, translation.solvers))
+        Ok((translation.selection.in_order(columns)?, translation.solvers, translation.own_columns))
     }
 }

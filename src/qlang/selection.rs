@@ -84,7 +84,7 @@ fn numbered(
 }
 
 impl Selection {
-    pub(super) fn everything(engine: &Engine) -> Result<Selection> {
+    pub(crate) fn everything(engine: &Engine) -> Result<Selection> {
         let instances = engine.scan_instances()?.alias(INSTANCES)?.build()?;
         let (scope, condition) = (Vec::new(), Vec::new());
         Ok(Selection {
@@ -126,6 +126,11 @@ impl Selection {
     /// The same without the unreadable files.
     pub(crate) fn readable(&self) -> Selection {
         Selection { needs_facts: true, ..self.clone() }
+    }
+
+    /// The same without its condition.
+    pub(crate) fn whole_scope(&self) -> Selection {
+        Selection { condition: Vec::new(), ..self.clone() }
     }
 
     /// The readable ones for which `condition` holds too.

@@ -9,7 +9,7 @@ use progress::{folded, nearest, unknown};
 use results::Answer;
 
 use super::condition::Translation;
-use super::instance;
+
 use super::syntax::{Call, Comparison, Operand, Term, Word};
 use crate::error::Result;
 use crate::store::{Columns, Kind, Table};
@@ -56,7 +56,7 @@ impl Translation<'_> {
             Term::Number(word) => number(&word.text).ok_or_else(|| query.fault(word, "this is no number")),
             Term::Call(call) if !call.arguments.is_empty() => self.solver_value(call),
             Term::Call(call) => match self.planner.column(&call.name) {
-                Ok((name, kind)) => Ok((instance(name), kind)),
+                Ok((name, kind)) => Ok((self.column(name), kind)),
                 Err(_) if SOLVER_VALUES.iter().any(|own| own.name == folded(&call.name.text)) => {
                     self.solver_value(call)
                 }

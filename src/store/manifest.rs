@@ -35,6 +35,13 @@ pub(crate) struct Computed {
     pub(crate) segments: Vec<Segment>,
 }
 
+/// The values of a predicate or a feature that a caller of the library registered with a version.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Kept {
+    pub(crate) version: String,
+    pub(crate) segments: Vec<Segment>,
+}
+
 /// A setting of a solver that has runs. The version of an imported solver is empty.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) struct StoredSolver {
@@ -60,6 +67,8 @@ pub(crate) struct Manifest {
     pub(super) solvers: Vec<StoredSolver>,
     pub(crate) tables: BTreeMap<Table, Vec<Segment>>,
     pub(crate) analyses: BTreeMap<String, Computed>,
+    #[serde(default)]
+    pub(crate) kept: BTreeMap<String, Kept>,
     /// Files that a slow reader may still need, with the second at which each was replaced.
     pub(super) retired: BTreeMap<String, u64>,
 }
@@ -118,6 +127,11 @@ impl Manifest {
     }
 
     pub(crate) fn all_segments(&self) -> impl Iterator<Item = &Segment> {
-        self.tables.values().flatten().chain(self.analyses.values().flat_map(|computed| &computed.segments))
+        let analysed = self.analyses.values().flat_map(|computed| &computed.segments);
+        self.tables
+            .values()
+            .flatten()
+            .chain(analysed)
+            .chain(self.kept.values().flat_map(|kept| &kept.segments))
     }
 }

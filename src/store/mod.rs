@@ -6,6 +6,7 @@ mod coded;
 mod errors;
 
 mod formula_set;
+mod kept_values;
 mod manifest;
 mod outcomes;
 mod rows;
@@ -19,6 +20,7 @@ mod transaction;
 pub(crate) use checked::CheckedFile;
 pub(crate) use coded::Coded;
 pub(crate) use formula_set::FormulaSet;
+pub(crate) use kept_values::{Values, value_batch};
 pub(crate) use manifest::{Computed, Segment, StoredSolver};
 pub(crate) use results::FormulaId;
 pub(crate) use rows::{Columns, Rows, from_values, table_of};

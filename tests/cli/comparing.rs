@@ -68,15 +68,25 @@ fn conditions_compare_and_calculate_with_results() {
 fn a_term_on_results_runs_its_solver() {
     let sandbox = Sandbox::with_terms(&["(= x y)", "(distinct x x)"]);
     assert_eq!(sandbox.qlang("Select result(Bounded) From s:t:0.smt2"), "sat\n");
-    assert_eq!(sandbox.qlang("Select File From * Where seconds(Nielsen) < 100 And file = 1.smt2"), "1.smt2\n");
-    assert_eq!(sandbox.sql("SELECT solver, count(*) FROM runs GROUP BY 1 ORDER BY 1"), "Bounded,1\nNielsen,1");
+    assert_eq!(
+        sandbox.qlang("Select File From * Where seconds(Nielsen) < 100 And file = 1.smt2"),
+        "1.smt2\n"
+    );
+    assert_eq!(
+        sandbox.sql("SELECT solver, count(*) FROM runs GROUP BY 1 ORDER BY 1"),
+        "Bounded,1\nNielsen,1"
+    );
 }
 
 #[test]
 fn a_value_that_no_instance_has_gets_a_warning_with_a_near_one() {
     let sandbox = with_two_builds();
-    let warning = |condition: &str| sandbox.run(&["qlang", &format!("Select Name From * Where {condition}")]).err;
-    assert_eq!(warning("logic = qf_slai"), "warning: no instance has the logic `qf_slai`; the nearest is `QF_SLIA`\n");
+    let warning =
+        |condition: &str| sandbox.run(&["qlang", &format!("Select Name From * Where {condition}")]).err;
+    assert_eq!(
+        warning("logic = qf_slai"),
+        "warning: no instance has the logic `qf_slai`; the nearest is `QF_SLIA`\n"
+    );
     assert_eq!(warning("status != banana"), "warning: no instance has the status `banana`\n");
     assert_eq!(warning("family = g"), "");
 }
@@ -87,9 +97,13 @@ fn new_words_leave_the_names_of_users_alone() {
     sandbox.write("in/By/Per/Like.smt2", script("(= x y)"));
     sandbox.ok(&["ingest", "in"]);
     for name in ["is_unsolved", "per"] {
-        sandbox.write(&format!(".smtquery/udfs/{name}.sql"), format!("CREATE VIEW {name} AS SELECT formula, sort FROM nodes"));
+        sandbox.write(
+            &format!(".smtquery/udfs/{name}.sql"),
+            format!("CREATE VIEW {name} AS SELECT formula, sort FROM nodes"),
+        );
     }
-    let ran = sandbox.run(&["qlang", "Select File From By Where track = Per And isUnsolved And Per Sample 1"]);
+    let ran =
+        sandbox.run(&["qlang", "Select File From By Where track = Per And isUnsolved And Per Sample 1"]);
     assert_has(&ran.err, "hides the built-in");
     assert_eq!(ran.ok(), "Like.smt2\n");
     assert_eq!(sandbox.sql("SELECT op, sort FROM nodes ORDER BY op, sort LIMIT 1"), "=,Bool");
@@ -123,7 +137,10 @@ fn a_diff_counts_and_lists_each_kind_of_change() {
         "change,instance\nwrong,s:f:0.smt2\nlost,s:f:1.smt2\ngained,s:f:2.smt2\nslower,s:g:3.smt2\nfaster,s:g:4.smt2\n"
     );
     let page = sandbox.ok(&["diff", "old", "new", "--format", "markdown"]);
-    assert_has(&page, "on 7 instances: 1 wrong, 1 lost, 1 gained, 1 slower, 1 faster.\nPAR-2 goes from 52.0 s to 68.7 s: +16.7 s");
+    assert_has(
+        &page,
+        "on 7 instances: 1 wrong, 1 lost, 1 gained, 1 slower, 1 faster.\nPAR-2 goes from 52.0 s to 68.7 s: +16.7 s",
+    );
     assert_has(&page, "| lost | s:f:1.smt2 | unsat | 2.0 | timeout | 10.0 |");
 }
 
@@ -151,7 +168,12 @@ fn a_solver_name_with_a_comma_is_quoted() {
     let sandbox = Sandbox::with_terms(&["(= x y)"]);
     sandbox.write("r.csv", "instance,solver,result,seconds\ns:t:0.smt2,\"a (1, 2)\",sat,1\n");
     sandbox.ok(&["import", "r.csv", "--timeout", "5"]);
-    let scores = sandbox.ok(&["qlang", "--solvers", "\"a (1, 2)@r\"", "Extract Scores From * Where isSAT('a (1, 2)@r')"]);
+    let scores = sandbox.ok(&[
+        "qlang",
+        "--solvers",
+        "\"a (1, 2)@r\"",
+        "Extract Scores From * Where isSAT('a (1, 2)@r')",
+    ]);
     assert_has(&scores, "a (1, 2)@r       0        1");
 }
 

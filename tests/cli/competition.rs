@@ -7,7 +7,8 @@ use crate::sandbox::{Sandbox, assert_has, project, script, shared};
 /// Each row is a track, a solver, a file of the family `f` of QF_S, a result and a wall time.
 fn competition(rows: &[(&str, &str, &str, &str, f64)]) -> String {
     let entry = |&(track, solver, name, result, seconds): &(&str, &str, &str, &str, f64)| {
-        let file = json!({ "incremental": track == "Incremental", "logic": "QF_S", "family": ["f"], "name": name });
+        let file =
+            json!({ "incremental": track == "Incremental", "logic": "QF_S", "family": ["f"], "name": name });
         json!({ "track": track, "solver": solver, "file": file, "result": result, "cpu_time": 4.0 * seconds,
             "wallclock_time": seconds, "memory_usage": 1024.0, "nb_answers": 3 })
     };
@@ -18,7 +19,8 @@ const IMPORT: &str = "smtquery import --keep-unmatched --timeout 100";
 
 fn with_absent_instances() -> Sandbox {
     let sandbox = Sandbox::new();
-    let rows = [("SingleQuery", "a+b", "0.smt2", "sat", 1.0), ("SingleQuery", "a+b", "1.smt2", "unsat", 30.0)];
+    let rows =
+        [("SingleQuery", "a+b", "0.smt2", "sat", 1.0), ("SingleQuery", "a+b", "1.smt2", "unsat", 30.0)];
     sandbox.write("r.json", competition(&rows));
     let ran = sandbox.shell(&format!("{IMPORT} r.json"));
     assert_eq!((ran.status, ran.err.as_str()), (Some(0), ""));
@@ -42,7 +44,10 @@ fn an_instance_without_content_has_a_logic_and_a_family_and_no_facts() {
     assert_eq!(sandbox.qlang("Select File From * Where logic = QF_S And isSAT(a+b@r)"), "0.smt2\n");
     assert_eq!(sandbox.qlang("Extract SMTLib From *"), "");
     sandbox.shell("smtquery solve --solvers Bounded; smtquery compact; smtquery verify").ok();
-    assert_eq!(sandbox.sql("SELECT count(*) FROM runs UNION ALL SELECT count(*) FROM features ORDER BY 1"), "0\n2");
+    assert_eq!(
+        sandbox.sql("SELECT count(*) FROM runs UNION ALL SELECT count(*) FROM features ORDER BY 1"),
+        "0\n2"
+    );
 }
 
 #[test]
@@ -60,10 +65,14 @@ fn a_file_that_is_ingested_later_gets_its_results_and_pruning_leaves_the_others(
 #[test]
 fn a_result_file_may_be_compressed_or_in_an_archive_beside_other_files() {
     let sandbox = with_absent_instances();
-    let pack = "gzip -k r.json; printf '\\0' > junk; echo hi > README; tar -cJf r.json.tar.xz junk README r.json.gz";
+    let pack =
+        "gzip -k r.json; printf '\\0' > junk; echo hi > README; tar -cJf r.json.tar.xz junk README r.json.gz";
     sandbox.shell(pack).ok();
     for file in ["r.json.gz", "r.json.tar.xz"] {
-        assert_has(&sandbox.shell(&format!("{IMPORT} {file}")).ok(), "matched 2 of 2 rows\n0 runs added, 0 replaced");
+        assert_has(
+            &sandbox.shell(&format!("{IMPORT} {file}")).ok(),
+            "matched 2 of 2 rows\n0 runs added, 0 replaced",
+        );
     }
     sandbox.shell(&format!("head -c 60 r.json.gz > cut.gz; {IMPORT} cut.gz")).fails(1, "cut.gz");
 }
@@ -71,36 +80,62 @@ fn a_result_file_may_be_compressed_or_in_an_archive_beside_other_files() {
 #[test]
 fn tracks_stay_apart_even_when_they_come_one_at_a_time() {
     let sandbox = with_absent_instances();
-    sandbox.write("more.json", competition(&[("Parallel", "a+b", "0.smt2", "sat", 2.0), ("Incremental", "a+b", "0.smt2", "Timeout", 101.0)]));
+    sandbox.write(
+        "more.json",
+        competition(&[
+            ("Parallel", "a+b", "0.smt2", "sat", 2.0),
+            ("Incremental", "a+b", "0.smt2", "Timeout", 101.0),
+        ]),
+    );
     for added in ["2 runs added", "0 runs added"] {
         assert_has(&sandbox.shell(&format!("{IMPORT} more.json --origin r")).ok(), added);
     }
-    assert_eq!(sandbox.sql("SELECT solver, mode, count(*) FROM runs GROUP BY 1, 2 ORDER BY 1, 2"), "a+b/Parallel@r,plain,1\na+b@r,incremental,1\na+b@r,plain,2");
+    assert_eq!(
+        sandbox.sql("SELECT solver, mode, count(*) FROM runs GROUP BY 1, 2 ORDER BY 1, 2"),
+        "a+b/Parallel@r,plain,1\na+b@r,incremental,1\na+b@r,plain,2"
+    );
     assert_has(&scores(&sandbox, "Extract Scores From *", &["--incremental"]), "\na+b@r,0,3,101.0,404.0\n");
 }
 
 #[test]
 fn each_kind_of_score_counts_its_own_answers_and_a_dispute_counts_for_nobody() {
     let sandbox = with_absent_instances();
-    let rows = [("SingleQuery", "c", "0.smt2", "sat", 2.0), ("SingleQuery", "c", "1.smt2", "unsat", 20.0),
-        ("SingleQuery", "c", "2.smt2", "sat", 1.0), ("SingleQuery", "a+b", "2.smt2", "unsat", 1.0)];
+    let rows = [
+        ("SingleQuery", "c", "0.smt2", "sat", 2.0),
+        ("SingleQuery", "c", "1.smt2", "unsat", 20.0),
+        ("SingleQuery", "c", "2.smt2", "sat", 1.0),
+        ("SingleQuery", "a+b", "2.smt2", "unsat", 1.0),
+    ];
     sandbox.write("more.json", competition(&rows));
     sandbox.shell(&format!("{IMPORT} more.json --origin r")).ok();
     let ran = sandbox.run(&["qlang", "--no-solve", "--format", "csv", "Extract Scores From * By logic"]);
     assert_has(&ran.err, "Left out 1 instance on which solvers disagree");
-    assert_eq!(ran.ok(), "logic,solver,errors,correct,wall,cpu\nQF_S,c@r,0,2,22.0,88.0\nQF_S,a+b@r,0,2,31.0,124.0\n");
+    assert_eq!(
+        ran.ok(),
+        "logic,solver,errors,correct,wall,cpu\nQF_S,c@r,0,2,22.0,88.0\nQF_S,a+b@r,0,2,31.0,124.0\n"
+    );
     for (kind, expected) in [
         ("sequential", "c@r,0,2,22.0,88.0\na+b@r,0,1,1.0,4.0\n"),
         ("24s", "c@r,0,2,22.0,88.0\na+b@r,0,1,1.0,4.0\n"),
         ("sat", "a+b@r,0,1,1.0,4.0\nc@r,0,1,2.0,8.0\n"),
         ("unsat", "c@r,0,1,20.0,80.0\na+b@r,0,1,30.0,120.0\n"),
     ] {
-        assert_eq!(scores(&sandbox, &format!("Extract Scores({kind}) From *"), &[]).split_once('\n').unwrap().1, expected, "{kind}");
+        assert_eq!(
+            scores(&sandbox, &format!("Extract Scores({kind}) From *"), &[]).split_once('\n').unwrap().1,
+            expected,
+            "{kind}"
+        );
     }
-    assert_has(&scores(&sandbox, "Extract Scores From *", &["--timeout", "10"]), "\na+b@r,0,1,1.0,4.0\nc@r,0,1,2.0,8.0\n");
+    assert_has(
+        &scores(&sandbox, "Extract Scores From *", &["--timeout", "10"]),
+        "\na+b@r,0,1,1.0,4.0\nc@r,0,1,2.0,8.0\n",
+    );
     sandbox.write("known.csv", "instance,answer\nQF_S/f/2.smt2,unsat\n");
     sandbox.ok(&["import", "--answers", "known.csv"]);
-    assert_has(&scores(&sandbox, "Extract Scores From *", &[]), "\na+b@r,0,3,32.0,128.0\nc@r,1,2,22.0,88.0\n");
+    assert_has(
+        &scores(&sandbox, "Extract Scores From *", &[]),
+        "\na+b@r,0,3,32.0,128.0\nc@r,1,2,22.0,88.0\n",
+    );
 }
 
 #[test]
@@ -109,8 +144,14 @@ fn outcomes_that_grew_in_layers_equal_those_judged_at_once() {
     let header = "instance,solver,result,seconds\n";
     let mut all = String::from(header);
     for solver in 0..20 {
-        let row = |file: usize| format!("s/t/{file}.smt2,s{solver},{},{file}\n", ["sat", "unsat", "timeout"][(file + solver / 2) % 3]);
-        let rows: String = (0..30).filter(|file| solver == 0 || (file * 7 + solver) % 5 == 0).map(row).collect();
+        let row = |file: usize| {
+            format!(
+                "s/t/{file}.smt2,s{solver},{},{file}\n",
+                ["sat", "unsat", "timeout"][(file + solver / 2) % 3]
+            )
+        };
+        let rows: String =
+            (0..30).filter(|file| solver == 0 || (file * 7 + solver) % 5 == 0).map(row).collect();
         layered.write("r.csv", format!("{header}{rows}"));
         layered.shell(&format!("{IMPORT} r.csv")).ok();
         all += &rows;
@@ -127,15 +168,37 @@ fn outcomes_that_grew_in_layers_equal_those_judged_at_once() {
 #[ignore = "needs ../shared"]
 fn the_files_of_the_competition_give_the_published_scores() {
     let files: [(&str, &str, &str, &[&str]); 3] = [
-        ("results-parallel-2025.json.gz", "1200", "951", &[
-            "QF_BV,STP-Parti-Bitwuzla@c,0,27,11013.02", ",515738.73", "QF_BV,Bitwuzla@c,0,21,5755.06", ",255193.48",
-        ]),
-        ("results-inc-2025.json.gz", "1200", "65327", &[
-            "QF_BV,Yices2@c,0,14610,", "QF_BV,Bitwuzla@c,0,14582,", "QF_BV,cvc5@c,0,14087,", "QF_BV,SMTInterpol@c,0,8798,",
-        ]),
-        ("starexec-2019-strings.csv.tar.xz", "2400", "47338", &[
-            "QF_SLIA,CVC4-2019-06-03-d350fe1-wrapped-sq@c,0,23102,", "QF_SLIA,master-2018-06-10-b19c840-competition-default@c,0,22641,",
-        ]),
+        (
+            "results-parallel-2025.json.gz",
+            "1200",
+            "951",
+            &[
+                "QF_BV,STP-Parti-Bitwuzla@c,0,27,11013.02",
+                ",515738.73",
+                "QF_BV,Bitwuzla@c,0,21,5755.06",
+                ",255193.48",
+            ],
+        ),
+        (
+            "results-inc-2025.json.gz",
+            "1200",
+            "65327",
+            &[
+                "QF_BV,Yices2@c,0,14610,",
+                "QF_BV,Bitwuzla@c,0,14582,",
+                "QF_BV,cvc5@c,0,14087,",
+                "QF_BV,SMTInterpol@c,0,8798,",
+            ],
+        ),
+        (
+            "starexec-2019-strings.csv.tar.xz",
+            "2400",
+            "47338",
+            &[
+                "QF_SLIA,CVC4-2019-06-03-d350fe1-wrapped-sq@c,0,23102,",
+                "QF_SLIA,master-2018-06-10-b19c840-competition-default@c,0,22641,",
+            ],
+        ),
     ];
     for (file, limit, rows, published) in files {
         let (sandbox, path) = (Sandbox::new(), shared(&format!("results/competition/{file}")));
@@ -143,7 +206,12 @@ fn the_files_of_the_competition_give_the_published_scores() {
         assert_eq!(sandbox.sql("SELECT count(*) FROM runs"), rows);
         let flags: &[&str] = if file.contains("inc") { &["--incremental"] } else { &[] };
         // The competition gives its times to the hundredth.
-        let rounded = |cell: &str| cell.parse::<f64>().ok().filter(|_| cell.contains('.')).map_or(cell.into(), |time| format!("{time:.2}"));
+        let rounded = |cell: &str| {
+            cell.parse::<f64>()
+                .ok()
+                .filter(|_| cell.contains('.'))
+                .map_or(cell.into(), |time| format!("{time:.2}"))
+        };
         let table = scores(&sandbox, "Extract Scores From * By logic", flags).replace('\n', ",");
         let table = table.split(',').map(rounded).collect::<Vec<_>>().join(",");
         published.iter().for_each(|figure| assert_has(&table, figure));
@@ -155,14 +223,26 @@ fn the_files_of_the_competition_give_the_published_scores() {
 fn the_xml_of_benchexec_imports_with_its_limits() {
     let sandbox = Sandbox::with_samples();
     let run = |file: &str, status: &str, seconds: f64| {
-        let columns = format!("<column title='cputime' value='{seconds}s'/><column title='memory' value='4096B'/><column title='status' value='{status}'/><column title='walltime' value='{seconds}s'/>");
-        format!("<run name='{0}' files='[{0}]'>{columns}</run>", project(&format!("data/equations/quadratic/{file}")))
+        let columns = format!(
+            "<column title='cputime' value='{seconds}s'/><column title='memory' value='4096B'/><column title='status' value='{status}'/><column title='walltime' value='{seconds}s'/>"
+        );
+        format!(
+            "<run name='{0}' files='[{0}]'>{columns}</run>",
+            project(&format!("data/equations/quadratic/{file}"))
+        )
     };
     let runs = run("swap.smt2", "true", 0.25) + &run("clash.smt2", "TIMEOUT", 3.0);
-    sandbox.write("z3.xml", format!("<?xml version='1.0'?><result tool='Z3' timelimit='2s' memlimit='2147483648B'>{runs}</result>"));
+    sandbox.write(
+        "z3.xml",
+        format!(
+            "<?xml version='1.0'?><result tool='Z3' timelimit='2s' memlimit='2147483648B'>{runs}</result>"
+        ),
+    );
     sandbox.ok(&["import", "z3.xml"]);
     assert_eq!(
-        sandbox.sql("SELECT solver, result, seconds, time_limit, memory_limit, peak_memory FROM runs ORDER BY 2"),
+        sandbox.sql(
+            "SELECT solver, result, seconds, time_limit, memory_limit, peak_memory FROM runs ORDER BY 2"
+        ),
         "Z3@z3,sat,0.25,2.0,2048,4096\nZ3@z3,timeout,3.0,2.0,2048,4096"
     );
 }

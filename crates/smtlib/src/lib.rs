@@ -42,7 +42,7 @@ pub use logic::{Feature, Logic, Needs};
 pub use model::{Model, ModelCheck};
 pub use operator::{Family, Op, Theory};
 pub use printer::{Printer, quoted};
-pub use reader::{MAX_BYTES, read, read_term};
+pub use reader::{Declarations, MAX_BYTES, read, read_term};
 pub use sort::{FloatFormat, Shape, Sort, SortConstructor, Sorts};
 
 /// Raise this when a change to the reader or the printer alters a formula or its printed text.

@@ -50,6 +50,11 @@ impl Model {
         Some((Model { formula, interpretation: Rc::new(interpretation) }, length))
     }
 
+    /// A symbol to which it gives a value of another sort.
+    pub fn ill_sorted(&self) -> Option<&str> {
+        self.interpretation.ill_sorted.iter().min().map(|&symbol| self.formula.symbol(symbol).name.as_str())
+    }
+
     pub fn check(&self) -> ModelCheck {
         if !self.interpretation.ill_sorted.is_empty() {
             return ModelCheck::Invalid;

@@ -65,7 +65,7 @@ impl Database {
             let read = read.collect::<Result<Vec<_>>>()?;
             progress.go_on()?;
             if options.keep_unmatched {
-                Transaction::create_store(&database.folder, progress)?;
+                database.create_if_missing()?;
             }
             let mut transaction = database.begin()?;
             let files = read

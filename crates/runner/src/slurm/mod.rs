@@ -7,6 +7,7 @@ mod submit;
 
 use std::num::NonZeroUsize;
 use std::path::Path;
+pub use submit::set_worker;
 
 use foldhash::HashSet;
 use progress::Progress;

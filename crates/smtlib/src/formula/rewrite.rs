@@ -19,6 +19,12 @@ impl Replacements {
         self.0[id.index()] = replacement;
     }
 
+    /// The same, and the replacement gets the attributes that `id` has in `formula`.
+    pub fn set_with_attributes(&mut self, formula: &mut Formula, id: NodeId, replacement: NodeId) {
+        formula.move_labels(id, replacement);
+        self.set(id, replacement);
+    }
+
     /// The node `id` with the replacements of its children. A quantifier keeps its patterns as they are.
     pub fn rebuilt(&self, formula: &mut Formula, id: NodeId) -> NodeId {
         let children: Vec<NodeId> = formula.children(id).iter().map(|&child| self.of(child)).collect();
@@ -33,8 +39,7 @@ impl Formula {
         for id in self.reachable(self.assertions()) {
             let rebuilt = replacements.rebuilt(&mut self, id);
             let new = rule(&mut self, rebuilt);
-            self.move_labels(id, new);
-            replacements.set(id, new);
+            replacements.set_with_attributes(&mut self, id, new);
         }
         self.with_assertions(|_, id| [replacements.of(id)])
     }

@@ -8,6 +8,7 @@ mod datatype;
 mod declaration;
 mod definition;
 mod head;
+mod in_scope;
 mod model;
 mod name;
 mod repeats;
@@ -21,6 +22,7 @@ use crate::formula::{Formula, NodeId, Status};
 use crate::lexer::{Lexer, Token, without_bom};
 use crate::logic::{Feature, Logic, Needs};
 use crate::sort::Sort;
+pub use in_scope::Declarations;
 pub(crate) use model::read_model;
 use name::ByName;
 use repeats::Repeats;
@@ -104,14 +106,20 @@ pub fn read(text: &[u8], dialect: Dialect) -> Result<Formula, ReadError> {
 /// Reads one standard term that needs no declarations.
 pub fn read_term(text: &str) -> Result<(Formula, NodeId), ReadError> {
     let mut reader = Reader::new(text.as_bytes(), Options::of(Dialect::Standard));
-    let term = reader.term().and_then(|term| match reader.lexer.next()? {
-        Token::End => Ok(term),
-        other => Err(reader.lexer.unexpected("nothing after the term", other)),
-    });
-    term.map(|term| (reader.formula, term)).map_err(|fault| fault.locate(text.as_bytes()))
+    let term = reader.only_term()?;
+    Ok((reader.formula, term))
 }
 
 impl<'a> Reader<'a> {
+    /// Reads a text that is one term.
+    fn only_term(&mut self) -> Result<NodeId, ReadError> {
+        let term = self.term().and_then(|term| match self.lexer.next()? {
+            Token::End => Ok(term),
+            other => Err(self.lexer.unexpected("nothing after the term", other)),
+        });
+        term.map_err(|fault| fault.locate(self.text))
+    }
+
     fn new(text: &'a [u8], options: Options) -> Self {
         Reader {
             text,

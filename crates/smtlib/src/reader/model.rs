@@ -57,7 +57,7 @@ pub(crate) fn read_model(
 }
 
 impl<'a> Reader<'a> {
-    fn put_in_scope(&mut self, names: &'a [(SymbolId, String)]) {
+    pub(super) fn put_in_scope(&mut self, names: &'a [(SymbolId, String)]) {
         for (id, name) in names {
             let symbol = self.formula.symbol(*id);
             let (kind, sort, parameters) = (symbol.kind, symbol.sort, symbol.parameters.len());

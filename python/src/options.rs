@@ -1,0 +1,110 @@
+//! Keyword arguments as the options of the library.
+
+use std::num::NonZeroUsize;
+
+use clap::ValueEnum;
+use pyo3::exceptions::PyTypeError;
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+use smtquery::{Cluster, Dialect, Error, Instances, Queries, QueryOptions, SolverOptions};
+
+use crate::errors::Failure;
+
+/// The keyword arguments of one call. Each is taken out as it is read, so those that are left are unknown.
+pub(crate) struct Keywords<'py>(pub(crate) Bound<'py, PyDict>);
+
+pub(crate) fn choice<T: ValueEnum>(what: &str, word: &str) -> Result<T, Failure> {
+    T::from_str(word, true).map_err(|_| {
+        let known =
+            T::value_variants().iter().filter_map(|own| Some(own.to_possible_value()?.get_name().to_owned()));
+        Error::Usage(format!("the {what} is one of {}, not `{word}`", Vec::from_iter(known).join(", ")))
+            .into()
+    })
+}
+
+pub(crate) fn dialect(word: &str) -> Result<Option<Dialect>, Failure> {
+    match Dialect::named(word) {
+        None if word != "auto" => {
+            Err(Error::Usage(format!("the dialect is one of auto, legacy, standard, not `{word}`")).into())
+        }
+        dialect => Ok(dialect),
+    }
+}
+
+impl<'py> Keywords<'py> {
+    /// An argument that is None counts as left out.
+    pub(crate) fn take<T: FromPyObjectOwned<'py>>(&self, name: &str) -> PyResult<Option<T>> {
+        let Some(value) = self.0.get_item(name)? else { return Ok(None) };
+        self.0.del_item(name)?;
+        let wrong =
+            |cause: PyErr| PyTypeError::new_err(format!("argument '{name}': {}", cause.value(self.0.py())));
+        (!value.is_none()).then(|| value.extract::<T>().map_err(|cause| wrong(cause.into()))).transpose()
+    }
+
+    pub(crate) fn flag(&self, name: &str) -> PyResult<bool> {
+        Ok(self.take(name)?.unwrap_or(false))
+    }
+
+    /// A list of names, or one name.
+    pub(crate) fn names(&self, name: &str) -> PyResult<Vec<String>> {
+        match self.0.get_item(name)?.is_some_and(|value| value.extract::<String>().is_ok()) {
+            true => Ok(Vec::from_iter(self.take(name)?)),
+            false => Ok(self.take(name)?.unwrap_or_default()),
+        }
+    }
+
+    pub(crate) fn dialect(&self) -> Result<Option<Dialect>, Failure> {
+        self.take::<String>("dialect")?.map_or(Ok(None), |word| dialect(&word))
+    }
+
+    pub(crate) fn instances(&self) -> PyResult<Instances> {
+        let mut instances = Instances::default();
+        (instances.from, instances.condition) = (self.take("from_")?, self.take("where")?);
+        Ok(instances)
+    }
+
+    pub(crate) fn solving(&self) -> Result<SolverOptions, Failure> {
+        let mut own = SolverOptions::default();
+        (own.solvers, own.timeout, own.cpu_timeout) =
+            (self.names("solvers")?, self.take("timeout")?, self.take("cpu_timeout")?);
+        (own.memory, own.rlimit, own.query_timeout) =
+            (self.take("memory")?, self.take("rlimit")?, self.take("query_timeout")?);
+        (own.jobs, own.cores, own.repeat) =
+            (self.take::<NonZeroUsize>("jobs")?, self.take("cores")?, self.take("repeat")?);
+        (own.reuse, own.rerun, own.refresh) =
+            (self.flag("reuse")?, self.flag("rerun")?, self.flag("refresh")?);
+        (own.no_solve, own.check_models) = (self.flag("no_solve")?, self.flag("check_models")?);
+        own.input = self.take::<String>("input")?.map_or(Ok(own.input), |word| choice("input", &word))?;
+        own.queries = match (self.flag("incremental")?, self.flag("each_query")?) {
+            (true, true) => {
+                return Err(Error::Usage("choose either `incremental` or `each_query`".into()).into());
+            }
+            (true, false) => Queries::Incremental,
+            (false, true) => Queries::Separate,
+            (false, false) => Queries::First,
+        };
+        if let Some(sbatch_options) = self.take("slurm")? {
+            let mut cluster = Cluster::default();
+            (cluster.options, cluster.at_once) = (sbatch_options, own.jobs);
+            own.cluster = Some(cluster);
+        }
+        Ok(own)
+    }
+
+    pub(crate) fn querying(&self) -> Result<QueryOptions, Failure> {
+        let mut own = QueryOptions::default();
+        (own.solving, own.out, own.force, own.explain) =
+            (self.solving()?, self.take("out")?, self.flag("force")?, self.flag("explain")?);
+        (own.title, own.size, own.factor, own.margin) =
+            (self.take("title")?, self.take("size")?, self.take("factor")?, self.take("margin")?);
+        own.image = self.take::<String>("image")?.map_or(Ok(own.image), |word| choice("image", &word))?;
+        Ok(own)
+    }
+
+    pub(crate) fn finish(self) -> PyResult<()> {
+        match self.0.keys().iter().next() {
+            Some(name) => Err(PyTypeError::new_err(format!("unexpected keyword argument '{name}'"))),
+            None => Ok(()),
+        }
+    }
+}
