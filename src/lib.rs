@@ -37,6 +37,8 @@ mod extract;
 
 mod database;
 
+mod serve;
+
 /// The command line. It is public only for the binary, and no part of the library's interface.
 #[doc(hidden)]
 pub mod cli;
@@ -44,8 +46,8 @@ pub mod cli;
 pub use analysis::{Analysis, Node, Value};
 pub use database::{
     Callback, CallbackError, CheckOptions, Confirm, Database, ExportOptions, ImportOptions, InputChoice,
-    Instances, Keep, Plugin, PredictOptions, Prediction, Queries, QueryOptions, Recording, ShrinkOptions,
-    SolverOptions, SqlSession, Topic, TrainOptions,
+    Instances, Keep, Page, Plugin, PredictOptions, Prediction, PublishOptions, Queries, QueryOptions,
+    Recording, ShrinkOptions, SolverOptions, SqlSession, Topic, TrainOptions,
 };
 /// The DataFusion, and through it the Arrow, whose types this library takes and gives.
 pub use datafusion;

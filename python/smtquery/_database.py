@@ -208,6 +208,10 @@ class Database(_plugins.Decorators):
         options = {"run": run, "timeout": timeout, "dialect": dialect, "use": use}
         return [Prediction(file, *rest) for file, rest in self._store.predict(model, _paths(files), options)]
 
+    def publish(self, folder: StrPath, *, sources: bool = True) -> Result:
+        """Writes a snapshot that any static web server can hold. Its URL then opens as a store."""
+        return Result(*self._store.publish(folder, sources))
+
     def describe(self, topic: str) -> Result:
         """What exists of "predicates", "functions", "extractors", "solvers", "sets", "tables" or "columns"."""
         return Result(self._store.list(topic))

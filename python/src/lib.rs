@@ -43,7 +43,7 @@ fn _smtquery(module: &Bound<'_, PyModule>) -> PyResult<()> {
     let python: Option<OsString> = module.py().import("sys")?.getattr("executable")?.extract()?;
     python
         .into_iter()
-        .for_each(|python| smtquery::cli::set_worker(vec![python, "-m".into(), "smtquery".into()]));
+        .for_each(|python| smtquery::cli::set_own_command(vec![python, "-m".into(), "smtquery".into()]));
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add_function(wrap_pyfunction!(main, module)?)?;
     module.add_function(wrap_pyfunction!(formula::parse, module)?)?;

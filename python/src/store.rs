@@ -221,6 +221,12 @@ impl Store {
         self.respond(keywords, |database| database.check(&paths, &own))
     }
 
+    fn publish(&self, py: Python<'_>, folder: PathBuf, sources: bool) -> Result<Parts, Failure> {
+        let mut options = smtquery::PublishOptions::default();
+        options.no_sources = !sources;
+        self.respond(Keywords(PyDict::new(py)), |database| database.publish(folder, &options))
+    }
+
     fn list(&self, py: Python<'_>, topic: &str) -> Result<Rows, Failure> {
         let topic = choice("topic", topic)?;
         self.call(Keywords(PyDict::new(py)), |database| database.list(topic).map(Rows::of_batch))

@@ -12,6 +12,7 @@ mod options;
 mod prompt;
 mod qlang;
 mod selector;
+mod serve;
 mod shrink;
 mod smtsolver;
 mod solve;
@@ -27,13 +28,13 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::{Database, Error, Format, Response, Result};
+use crate::{Database, Error, Format, PublishOptions, Response, Result};
 
 /// Ask questions of SMT-LIB benchmarks, in QLANG or SQL
 #[derive(Parser)]
 #[command(name = "smtquery", version, max_term_width = 110)]
 struct Cli {
-    /// The folder of the store
+    /// The folder of the store, or the URL of a published one
     #[arg(
         long,
         global = true,
@@ -81,6 +82,26 @@ enum Command {
     Forget(forget::Arguments),
     /// Save a table, or the rows of a query, as Parquet, CSV, JSON Lines or Arrow
     Export(export::Arguments),
+    /// Show the store as web pages, and answer queries over HTTP
+    Serve(serve::Arguments),
+    /// Write a snapshot of the store that any static web server can hold
+    Publish {
+        /// A new folder, or that of an earlier snapshot
+        #[arg(value_name = "DIR")]
+        folder: PathBuf,
+        /// Leave out the text of the files
+        #[arg(long)]
+        no_sources: bool,
+    },
+    /// Make a store of one's own from a published one
+    Clone {
+        /// Where it is published
+        #[arg(value_name = "URL")]
+        published: PathBuf,
+        /// The new store
+        #[arg(value_name = "DIR")]
+        folder: PathBuf,
+    },
     /// Learn which solver to use, and use it
     #[command(subcommand)]
     Selector(selector::Command),
@@ -150,7 +171,7 @@ fn print(response: Response, format: Format, out: &mut dyn Write) -> Result<Done
 /// Registers the plugins of a file with the database.
 pub type LoadPlugins<'a> = dyn Fn(&Path, &mut Database) -> Result<()> + 'a;
 
-pub use runner::slurm::set_worker;
+pub use runner::set_own_command;
 
 /// Runs the command that the arguments of the process give.
 pub fn main() -> ExitCode {
@@ -162,9 +183,9 @@ pub fn main() -> ExitCode {
 
 /// Runs the command that `arguments` give, and returns its exit status.
 pub fn main_with(arguments: Vec<OsString>, load_plugins: &LoadPlugins) -> u8 {
-    let cli = Cli::parse_from(arguments);
+    let cli = Cli::parse_from(&arguments);
     let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
-    let (done, flushed) = (run(cli, load_plugins, &mut out), out.flush());
+    let (done, flushed) = (run(cli, &arguments[1..], load_plugins, &mut out), out.flush());
     let outcome = done.and_then(|done| Ok(flushed.map(|()| done)?));
     match outcome {
         Ok(Done::Fully) => 0,
@@ -182,8 +203,9 @@ pub fn main_with(arguments: Vec<OsString>, load_plugins: &LoadPlugins) -> u8 {
     }
 }
 
-fn run(cli: Cli, load_plugins: &LoadPlugins, out: &mut dyn Write) -> Result<Done> {
-    let mut database = Database::at(&cli.db);
+fn run(cli: Cli, typed: &[OsString], load_plugins: &LoadPlugins, out: &mut dyn Write) -> Result<Done> {
+    let mut database =
+        Database::at(if let Command::Clone { published, .. } = &cli.command { published } else { &cli.db });
     // The tool must see only the solver: no warning of ours, and signals as they were.
     if let Command::Record { out, command } = &cli.command {
         let status = database.record(command, out)?.status;
@@ -202,6 +224,11 @@ fn run(cli: Cli, load_plugins: &LoadPlugins, out: &mut dyn Write) -> Result<Done
     match cli.command {
         Command::Verify { discard } => print(database.verify(discard)?, Format::Table, out),
         Command::Compact => print(database.compact()?, Format::Table, out),
+        Command::Serve(arguments) => arguments.run(database, cli.memory_limit, typed, out),
+        Command::Publish { folder, no_sources } => {
+            print(database.publish(folder, &PublishOptions { no_sources })?, Format::Table, out)
+        }
+        Command::Clone { folder, .. } => print(database.clone_to(folder)?, Format::Table, out),
         Command::Diff(arguments) => arguments.run(&database, out),
         Command::Import(arguments) => arguments.run(&database, out),
         Command::Forget(arguments) => arguments.run(&database, out),

@@ -58,6 +58,7 @@ impl Arguments {
             size: self.size,
             factor: self.slowness.factor,
             margin: self.slowness.margin,
+            ..QueryOptions::default()
         };
         if let Some(query) = query {
             return Ok(print(database.query(&query, &options)?, self.format, out)?.max(ingested));

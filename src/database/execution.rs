@@ -1,5 +1,6 @@
 //! The store as one query sees it. That changes as solvers run, and when `Apply` replaces the instances.
 
+use foldhash::HashSet;
 use std::collections::BTreeMap;
 
 use datafusion::functions_aggregate::expr_fn::count;
@@ -13,7 +14,7 @@ use super::{Database, SolverOptions};
 use crate::engine::{Engine, Extensions, scan};
 use crate::error::{Error, Result};
 use crate::qlang::{NamedSolver, NeededRuns, Planner, Query, Selection, instance};
-use crate::store::{Columns, FormulaId, RunFields, Snapshot, Table, Transaction};
+use crate::store::{Columns, FormulaId, FormulaSet, RunFields, Snapshot, Table, Transaction};
 
 /// A caller that can ask its user is told to do so before more runs than this.
 const MOST_UNCONFIRMED_RUNS: usize = 100;
@@ -32,6 +33,7 @@ pub(super) struct Execution<'a> {
 
 impl<'a> Execution<'a> {
     pub(super) fn new(database: &'a Database, query: &'a Query, options: &'a SolverOptions) -> Result<Self> {
+        database.check_allowed(query)?;
         let extensions = database.extensions()?;
         let snapshot = database.analysed(&query.text, &extensions.predicates)?;
         Execution::on(snapshot, extensions, database, query, options)
@@ -226,16 +228,21 @@ impl<'a> Execution<'a> {
 
     /// The solvers with stored results on some instance of `selection`.
     pub(super) fn with_results(&self, selection: &Selection) -> Result<Vec<NamedSolver>> {
-        let mut selection = selection.clone();
-        let of_mode =
-            scan(Table::Outcomes)?.filter(ident("mode").eq(lit(self.solvers.settings.mode.name())))?;
-        let own = selection.join(of_mode.project(["formula", "solver"].map(ident))?, "formula")?;
-        let solvers =
-            selection.rows()?.project([own.column("solver")])?.distinct()?.sort_by([ident("solver")])?;
-        let batch = self.engine.collect(solvers)?;
-        Ok((0..batch.num_rows())
-            .filter_map(batch.texts("solver"))
-            .map(|name| self.solvers.stored(name))
-            .collect())
+        let stored = self.solvers.all_stored()?;
+        if stored.is_empty() {
+            return Ok(stored);
+        }
+        let (mut formulas, mut names) = (FormulaSet::default(), HashSet::default());
+        formulas.add_column(&self.engine.collect(selection.rows()?.project([instance("formula")])?)?);
+        let is_of_mode = ident("mode").eq(lit(self.solvers.settings.mode.name()));
+        let outcomes = scan(Table::Outcomes)?.filter(is_of_mode.and(formulas.within_range()))?;
+        for batch in self.engine.run(outcomes.project(["formula", "solver"].map(ident))?)? {
+            let batch = batch?;
+            let mut solvers: Vec<&str> =
+                formulas.mask(&batch).values().set_indices().filter_map(batch.texts("solver")).collect();
+            solvers.dedup();
+            names.extend(solvers.into_iter().map(String::from));
+        }
+        Ok(stored.into_iter().filter(|solver| names.contains(&solver.solver)).collect())
     }
 }

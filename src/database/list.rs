@@ -130,7 +130,8 @@ fn predicates(database: &Database) -> Result<Vec<Value>> {
 
 fn solvers(database: &Database) -> Result<Vec<Value>> {
     let (definitions, mut rows) = (database.definitions(), Vec::new());
-    for name in definitions.names() {
+    // Asking a program for its version would start it.
+    for name in definitions.names().into_iter().filter(|_| !database.is_restricted) {
         rows.push(match definitions.solver(name) {
             Ok(solver) => json!([name, solver.about()]),
             Err(runner::Error::Program(why)) => json!([name, why]),

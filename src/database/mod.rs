@@ -16,8 +16,10 @@ mod names;
 mod options;
 mod own_columns;
 mod plugins;
+mod publish;
 mod query;
 mod record;
+mod restrict;
 mod selector;
 mod shrink;
 mod solve;
@@ -42,8 +44,9 @@ pub use check::CheckOptions;
 pub use export::ExportOptions;
 pub use import::ImportOptions;
 pub use list::Topic;
-pub use options::{Confirm, InputChoice, Instances, Queries, QueryOptions, SolverOptions};
+pub use options::{Confirm, InputChoice, Instances, Page, Queries, QueryOptions, SolverOptions};
 pub use plugins::{Callback, CallbackError, Plugin};
+pub use publish::PublishOptions;
 pub use record::Recording;
 pub use selector::{PredictOptions, Prediction, TrainOptions};
 pub use shrink::{Keep, ShrinkOptions};
@@ -55,7 +58,7 @@ use crate::extract::Output;
 use crate::ingest::{self, IngestOptions, IngestSummary};
 use crate::qlang::Selection;
 use crate::response::Response;
-use crate::store::{Snapshot, Transaction};
+use crate::store::{Snapshot, Transaction, remote};
 
 /// A store, with the predicates, functions and analyses that queries on it may use.
 ///
@@ -71,11 +74,14 @@ pub struct Database {
     functions: Vec<ScalarUDF>,
     analyses: Vec<Registered>,
     plugins: Vec<Plugin>,
+    is_restricted: bool,
+    /// Where facts about solver programs and exported files are kept: in the store, or in the cache of a remote one.
+    notes_folder: PathBuf,
     tables: BTreeMap<String, RecordBatch>,
 }
 
 impl Database {
-    /// Opens the store in `folder`. One that an older release made is brought up to date.
+    /// Opens the store in `folder`, or the published snapshot at that URL. One that an older release made is brought up to date.
     pub fn open(folder: impl AsRef<Path>) -> Result<Database> {
         let database = Database::at(folder);
         database.snapshot().map(|_| database)
@@ -89,13 +95,19 @@ impl Database {
 
     /// Makes an empty store if there is none, and brings one of an older release up to date.
     pub fn create_if_missing(&self) -> Result<()> {
-        Transaction::create_store(&self.folder, &self.progress)?;
+        if remote::url_of(&self.folder).is_none() {
+            self.check_unrestricted("make a store")?;
+            Transaction::create_store(&self.folder, &self.progress)?;
+        }
         self.snapshot().map(drop)
     }
 
     /// Does not look at `folder` yet, so it also serves the calls that need no store, such as [`check`](Self::check).
     pub fn at(folder: impl AsRef<Path>) -> Database {
-        Database { folder: folder.as_ref().into(), ..Database::default() }
+        let folder = PathBuf::from(folder.as_ref());
+        let cache =
+            remote::url_of(&folder).map(|url| remote::cache_of(url).unwrap_or_else(|| "/nonexistent".into()));
+        Database { notes_folder: cache.unwrap_or_else(|| folder.clone()), folder, ..Database::default() }
     }
 
     /// Has `listener` told of the progress of each call, and of its diagnostics as they arise.
@@ -151,12 +163,12 @@ impl Database {
     }
 
     fn definitions(&self) -> Definitions<'_> {
-        Definitions { config: &self.config, store: &self.folder, progress: &self.progress }
+        Definitions { config: &self.config, store: &self.notes_folder, progress: &self.progress }
     }
 
     /// For single files wherever the user wants them. The store remembers which it wrote.
     fn output(&self, force: bool) -> Output {
-        Output::new(".".as_ref(), force).with_ledger(self.folder.join("exported"))
+        Output::new(".".as_ref(), force).with_ledger(self.notes_folder.join("exported"))
     }
 
     fn extensions(&self) -> Result<Extensions> {
@@ -167,6 +179,7 @@ impl Database {
             columns: BTreeMap::new(),
             tables: self.tables.clone(),
             memory_limit: self.memory_limit,
+            is_restricted: self.is_restricted,
             progress,
         })
     }
@@ -215,7 +228,7 @@ impl Database {
         if self.lacking(&snapshot, query, predicates).is_empty() {
             return Ok(snapshot);
         }
-        let mut transaction = Transaction::begin(&self.folder, &self.progress)?;
+        let mut transaction = self.begin()?;
         self.compute_lacking(&mut transaction, query, predicates)?;
         transaction.commit()
     }

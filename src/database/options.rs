@@ -159,6 +159,24 @@ pub struct QueryOptions {
     pub factor: Option<f64>,
     /// It also means more than this many seconds longer; 0.5 by default.
     pub margin: Option<f64>,
+    /// Gives, for the name of an instance, the address to which its point in a scatter plot links.
+    pub link: Option<fn(&str) -> String>,
+    /// `Select` gives only these rows.
+    pub page: Option<Page>,
+}
+
+/// Some rows of a `Select`. Start from `default()` and set the fields that you need.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct Page {
+    /// The selected column to sort by, before the name.
+    pub sort: Option<String>,
+    /// The greatest comes first.
+    pub descending: bool,
+    /// How many rows are passed over.
+    pub offset: usize,
+    /// How many rows follow.
+    pub rows: usize,
 }
 
 impl QueryOptions {
@@ -179,7 +197,7 @@ impl QueryOptions {
                     .into(),
             ));
         }
-        Ok(Style { image: self.image, title: self.title.clone(), size: self.size })
+        Ok(Style { image: self.image, title: self.title.clone(), size: self.size, link: self.link })
     }
 }
 
@@ -194,7 +212,7 @@ pub struct Instances {
 }
 
 impl Instances {
-    pub(super) fn query(&self, action: &str) -> String {
+    pub(crate) fn query(&self, action: &str) -> String {
         let condition =
             self.condition.as_ref().map(|condition| format!(" Where {condition}")).unwrap_or_default();
         format!("{action} From {}{condition}", self.from.as_deref().unwrap_or("*"))

@@ -64,7 +64,11 @@ impl Database {
             new.insert(id, value.map_err(|cause| plugin.failure(formula.name(), cause))?);
             Ok(())
         });
-        if let Some(version) = plugin.version.as_ref().filter(|_| may_keep && !new.is_empty()) {
+        if let Some(version) = plugin
+            .version
+            .as_ref()
+            .filter(|_| may_keep && !new.is_empty() && !self.is_restricted && !engine.snapshot.is_published())
+        {
             let kept = self.begin().and_then(|mut transaction| {
                 transaction.keep_values(name, version, &new)?;
                 transaction.commit()

@@ -80,6 +80,7 @@ fn explain(goal: Goal, selection: &Selection, has_apply: bool) -> Result<String>
 impl Execution<'_> {
     pub(super) fn answer(mut self, options: &QueryOptions) -> Result<Response> {
         let query = self.query;
+
         let (before, after) = self.planning(|planner| Ok((planner.originals()?, planner.transformed()?)))?;
         let functions =
             query.functions.iter().map(|call| self.function_call(call)).collect::<Result<Vec<_>>>()?;
@@ -93,7 +94,13 @@ impl Execution<'_> {
                         "`By` groups what an extractor gives, and `Select` has a row for each instance",
                     ));
                 }
-                let (plan, solvers, own_columns) = self.planning(|planner| planner.select(terms, last))?;
+                let first_key =
+                    options.page.as_ref().and_then(|page| Some((page.sort.as_deref()?, page.descending)));
+                let (mut plan, solvers, own_columns) =
+                    self.planning(|planner| planner.select(terms, last, first_key))?;
+                if let Some(page) = &options.page {
+                    plan = plan.limit(page.offset.min(i64::MAX as usize / 2), Some(page.rows))?;
+                }
                 Goal::Select(plan, solvers, own_columns)
             }
             Action::Extract(call) if let Some(plugin) = self.own_extractor(call)? => Goal::Plugin(plugin),
@@ -142,12 +149,15 @@ impl Execution<'_> {
                     &last.whole_scope(),
                     &Vec::from_iter(extraction.grouping.0.iter().map(|(name, _)| name.clone())),
                 )?;
-                let files = Output::new(options.out.as_deref().unwrap_or("output".as_ref()), options.force);
+                let files = match self.database.is_restricted {
+                    true => Output::in_memory(),
+                    false => Output::new(options.out.as_deref().unwrap_or("output".as_ref()), options.force),
+                };
                 let Some(solvers) = self.run_shown_solvers(&extraction, last)? else {
                     return Ok(Response::default());
                 };
                 let Extraction { extractor, columns, counts, scoring, grouping, .. } = extraction;
-                (extractor.run)(&Job {
+                let job = Job {
                     engine: &self.engine,
                     selection: last,
                     query: &query.text,
@@ -164,7 +174,8 @@ impl Execution<'_> {
                     style,
                     files,
                     progress: &self.database.progress,
-                })
+                };
+                (extractor.run)(&job).map(|response| job.files.with_contents(response))
             }
         }
     }
@@ -229,7 +240,7 @@ impl Execution<'_> {
         let solvers = match extractor.shows {
             Shows::Nobody => Some(solvers),
             _ if !options.solvers.is_empty() => Some(self.solvers.chosen()?),
-            Shows::Solvers | Shows::BothModes if !options.no_solve && !names_only_stored => {
+            Shows::Solvers | Shows::BothModes if !self.solvers.no_solve && !names_only_stored => {
                 Some(distinct([self.solvers.chosen_or_default()?, in_conditions].concat()))
             }
             Shows::Solvers | Shows::BothModes | Shows::Stored => None,

@@ -90,7 +90,7 @@ impl Database {
         // Without a store, a temporary folder remembers the versions of the solvers.
         let temporary = tempfile::tempdir().at(&std::env::temp_dir())?;
         let folder = if self.folder.is_dir() { &self.folder } else { temporary.path() };
-        let database = Database { folder: folder.into(), ..self.clone() };
+        let database = Database { folder: folder.into(), notes_folder: folder.into(), ..self.clone() };
         let test =
             ConditionTest::new(&database, Snapshot::empty(temporary.path()), condition, &options.solving)?;
         if !test.holds(&script)? {

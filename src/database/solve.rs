@@ -9,13 +9,13 @@ use super::{Database, Instances, QueryOptions, SolverOptions};
 use crate::error::{Error, Result};
 use crate::qlang::{self, instance};
 use crate::response::Response;
-use crate::store::{Columns, RunFields, Snapshot, Table, run_batch};
+use crate::store::{Columns, RunFields, Snapshot, Table, only_for_reading, run_batch};
 
 impl Database {
     /// Runs solvers on `instances` wherever their results are missing. The rows are those of `Extract ResultsTable`.
     pub fn solve(&self, instances: &Instances, options: &SolverOptions) -> Result<Response> {
         self.respond(|database| {
-            database.snapshot()?;
+            database.check_takes_runs()?;
             let mut solving = SolverOptions { no_solve: false, ..options.clone() };
             solving.solvers.iter().try_for_each(|name| database.check_runnable(name))?;
             if let Some(cluster) = &options.cluster {
@@ -40,6 +40,7 @@ impl Database {
         options: &SolverOptions,
     ) -> Result<Response> {
         self.respond(|database| {
+            database.check_takes_runs()?;
             database.check_runnable(solver)?;
             let options = SolverOptions {
                 solvers: vec![solver.into()],
@@ -90,6 +91,11 @@ impl Database {
     #[doc(hidden)]
     pub fn work_on_slurm_task(&self, campaign: &Path, task: usize) -> Result<()> {
         Ok(runner::slurm::work(&Snapshot::open(&campaign.join("../.."))?, campaign, task, &self.progress)?)
+    }
+
+    fn check_takes_runs(&self) -> Result<()> {
+        self.check_unrestricted("start a solver")?;
+        if self.snapshot()?.is_published() { Err(only_for_reading(&self.folder)) } else { Ok(()) }
     }
 
     /// Refuses the name of results that no run can add to.

@@ -17,6 +17,8 @@ pub(super) struct QuerySolvers<'a> {
     /// With what `conf.yml` adds.
     pub(super) settings: Settings,
     pub(super) definitions: Definitions<'a>,
+    /// The options say so, or the store cannot take runs.
+    pub(super) no_solve: bool,
     snapshot: Snapshot,
     /// Each solver and version that has runs in `snapshot`.
     versions: OnceCell<Vec<(String, String)>>,
@@ -35,6 +37,7 @@ impl<'a> QuerySolvers<'a> {
             options,
             settings,
             definitions: database.definitions(),
+            no_solve: options.no_solve || database.is_restricted || snapshot.is_published(),
             snapshot,
             versions: OnceCell::new(),
             installed: RefCell::default(),
@@ -109,7 +112,7 @@ impl<'a> QuerySolvers<'a> {
 
     pub(super) fn named(&self, name: &str) -> Result<NamedSolver> {
         let Some(defined) = self.definitions.canonical(name) else { return self.only_stored(name) };
-        if self.options.no_solve {
+        if self.no_solve {
             return Ok(self.stored(&self.stored_spelling(defined)?));
         }
         let known = self.installed.borrow().get(defined).cloned();
@@ -217,7 +220,7 @@ impl<'a> QuerySolvers<'a> {
 
     /// The solvers that run when a query needs a verdict or names none.
     pub(super) fn chosen_or_default(&self) -> Result<Vec<NamedSolver>> {
-        if self.options.no_solve || !self.options.solvers.is_empty() {
+        if self.no_solve || !self.options.solvers.is_empty() {
             return self.chosen();
         }
         Ok(self.definitions.defaults()?.into_iter().map(|solver| self.runnable(solver)).collect())

@@ -20,6 +20,7 @@ impl Database {
         if !snapshot.manifest.is_stale() {
             return Ok(snapshot);
         }
+        self.check_unrestricted("bring an older store up to date")?;
         let mut transaction = Transaction::begin(&self.folder, &self.progress)?;
         if !transaction.snapshot.manifest.is_stale() {
             return Ok(transaction.snapshot);

@@ -17,6 +17,7 @@ const MEASURED: [Table; 6] =
 
 impl Database {
     pub(super) fn begin(&self) -> Result<Transaction> {
+        self.check_unrestricted("change the store")?;
         self.snapshot()?;
         Transaction::begin(&self.folder, &self.progress)
     }
@@ -70,6 +71,7 @@ impl Database {
     }
 
     fn repair(&self, damaged: &BTreeSet<String>, discard: bool) -> Result<()> {
+        self.check_unrestricted("change the store")?;
         let mut transaction = Transaction::begin(&self.folder, &self.progress)?;
         let manifest = transaction.manifest();
         let is_hit =

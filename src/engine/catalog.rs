@@ -133,8 +133,17 @@ impl Engine {
         Ok(())
     }
 
-    pub(super) fn stored(&self, schema: SchemaRef, segments: &[Segment]) -> Arc<dyn TableProvider> {
-        Arc::new(Segments { snapshot: self.snapshot.clone(), schema, segments: segments.into() })
+    pub(super) fn stored(&self, table: Table, segments: &[Segment]) -> Arc<dyn TableProvider> {
+        self.segments(Some(table), table.schema(), segments)
+    }
+
+    fn segments(
+        &self,
+        table: Option<Table>,
+        schema: SchemaRef,
+        segments: &[Segment],
+    ) -> Arc<dyn TableProvider> {
+        Arc::new(Segments { snapshot: self.snapshot.clone(), table, schema, segments: segments.into() })
     }
 
     fn is_complete(&self, computed: &Computed) -> bool {
@@ -152,7 +161,7 @@ impl Engine {
 
     fn table(&self, table: Table) -> Result<Arc<dyn TableProvider>> {
         let segments = self.snapshot.manifest.segments(table);
-        let stored = self.stored(table.schema(), segments);
+        let stored = self.stored(table, segments);
         let view = match table {
             Table::Edges => include_str!("views/edges.sql"),
             Table::Operators => include_str!("views/operators.sql"),
@@ -176,8 +185,7 @@ impl Engine {
     }
 
     fn features(&self) -> Result<Arc<dyn TableProvider>> {
-        let instances =
-            self.stored(Table::Instances.schema(), self.snapshot.manifest.segments(Table::Instances));
+        let instances = self.stored(Table::Instances, self.snapshot.manifest.segments(Table::Instances));
         let readable =
             self.context.read_table(instances)?.filter(ident("error").is_null().and(ident("has_content")))?;
         Ok(readable.select(Table::Features.columns().iter().map(|column| ident(&column.name)))?.into_view())
@@ -202,7 +210,7 @@ impl Engine {
             tables.push((
                 name,
                 computed.kind,
-                self.context.read_table(self.stored(schema.into(), &computed.segments))?,
+                self.context.read_table(self.segments(None, schema.into(), &computed.segments))?,
             ));
         }
         for (name, column) in &self.extensions.columns {

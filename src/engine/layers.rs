@@ -30,12 +30,12 @@ impl Engine {
         let (in_journals, [outcomes, of_queries]) = self.snapshot.judged_journals()?;
         let segments = self.snapshot.manifest.segments(table);
         if segments.len() <= 1 && in_journals.is_empty() {
-            return Ok(self.stored(table.schema(), segments));
+            return Ok(self.stored(table, segments));
         }
         let mut frames = Vec::new();
         for (segment, replaced) in self.snapshot.layers(table, segments, in_journals)? {
             let name = format!("counts_in_{}_{}", table.name(), frames.len());
-            let frame = self.context.read_table(self.stored(table.schema(), &[segment]))?;
+            let frame = self.context.read_table(self.stored(table, &[segment]))?;
             frames.push(if replaced.is_empty() {
                 frame
             } else {
@@ -47,7 +47,7 @@ impl Engine {
             frames.push(self.context.read_batches(newest)?);
         }
         let mut frames = frames.into_iter();
-        let Some(first) = frames.next() else { return Ok(self.stored(table.schema(), &[])) };
+        let Some(first) = frames.next() else { return Ok(self.stored(table, &[])) };
         Ok(frames.try_fold(first, DataFrame::union)?.into_view())
     }
 }

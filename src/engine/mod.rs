@@ -14,6 +14,7 @@ pub(crate) mod regex_functions;
 mod segments;
 mod tokens;
 
+use datafusion::execution::disk_manager::{DiskManagerBuilder, DiskManagerMode};
 use std::collections::{BTreeMap, BTreeSet};
 use std::num::NonZeroUsize;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -24,7 +25,7 @@ use datafusion::common::{ParamValues, TableReference};
 use datafusion::execution::SessionStateBuilder;
 use datafusion::execution::runtime_env::RuntimeEnvBuilder;
 use datafusion::logical_expr::{DdlStatement, LogicalPlan, ScalarUDF};
-use datafusion::prelude::{DataFrame, SessionConfig, SessionContext, ident};
+use datafusion::prelude::{DataFrame, SQLOptions, SessionConfig, SessionContext, ident};
 use datafusion::sql::parser::{DFParserBuilder, Statement};
 use datafusion::sql::sqlparser::ast;
 
@@ -56,6 +57,8 @@ pub(crate) struct Extensions {
     pub(crate) tables: BTreeMap<String, RecordBatch>,
     /// In MiB. Sorts, joins and aggregations spill to disk beyond it.
     pub(crate) memory_limit: Option<NonZeroUsize>,
+    /// Statements may only ask, and nothing spills to disk.
+    pub(crate) is_restricted: bool,
     pub(crate) progress: Progress,
 }
 
@@ -96,6 +99,11 @@ impl Engine {
             let pool = memory::Pool::new(limit);
             pool.configure(&mut config);
             runtime = runtime.with_memory_pool(Arc::new(pool));
+        }
+        if extensions.is_restricted {
+            runtime = runtime.with_disk_manager_builder(
+                DiskManagerBuilder::default().with_mode(DiskManagerMode::Disabled),
+            );
         }
         let state = SessionStateBuilder::new()
             .with_config(config)
@@ -216,6 +224,17 @@ impl Engine {
             plan = plan.replace_params_with_values(parameters)?;
         }
         if guarded {
+            if self.extensions.is_restricted {
+                let only_queries = SQLOptions::new()
+                    .with_allow_ddl(false)
+                    .with_allow_dml(false)
+                    .with_allow_statements(false);
+                only_queries.verify_plan(&plan).map_err(|_| {
+                    Error::Usage(
+                        "here SQL can only ask: it cannot create, copy, change or set anything".into(),
+                    )
+                })?;
+            }
             refuse_writes(&plan)?;
             self.make_way(&plan)?;
         }

@@ -19,11 +19,13 @@ use datafusion::physical_plan::ExecutionPlan;
 use datafusion::physical_plan::empty::EmptyExec;
 use datafusion::physical_plan::metrics::ExecutionPlanMetricsSet;
 
-use crate::store::{CheckedFile, Segment, Snapshot};
+use crate::store::{CheckedFile, Segment, Snapshot, Table};
 
 #[derive(Debug)]
 pub(super) struct Segments {
     pub(super) snapshot: Arc<Snapshot>,
+    /// `None` for the values of an analysis.
+    pub(super) table: Option<Table>,
     pub(super) schema: SchemaRef,
     pub(super) segments: Vec<Segment>,
 }
@@ -63,11 +65,15 @@ impl TableProvider for Segments {
         _: &[Expr],
         limit: Option<usize>,
     ) -> Result<Arc<dyn ExecutionPlan>> {
+        let scanned = datafusion::common::project_schema(&self.schema, projection)?;
+        if let Some(table) = self.table {
+            let columns = scanned.fields().iter().map(|field| field.name().as_str());
+            self.snapshot
+                .check_published(table, columns)
+                .map_err(|error| DataFusionError::External(error.into()))?;
+        }
         if self.segments.is_empty() {
-            return Ok(Arc::new(EmptyExec::new(datafusion::common::project_schema(
-                &self.schema,
-                projection,
-            )?)));
+            return Ok(Arc::new(EmptyExec::new(scanned)));
         }
         let files = self.segments.iter().map(|segment| {
             self.snapshot.file(segment).map_err(|error| DataFusionError::External(error.into()))

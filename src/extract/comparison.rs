@@ -1,8 +1,5 @@
 //! The outcomes of some solvers on a selection, in memory and under one time limit.
 
-use datafusion::functions_aggregate::expr_fn::{max, min};
-use datafusion::logical_expr::ExprFunctionExt;
-use datafusion::prelude::lit;
 use indexmap::IndexMap;
 use plot::Mark;
 use progress::{DiagnosticKind, Progress, counted};
@@ -10,9 +7,10 @@ use results::{Answer, Mode, VIRTUAL_BEST};
 
 use super::Job;
 use super::groups::{Grouping, Key};
+use super::members::{CommonLimit, Limits, Members};
 use crate::engine::Engine;
 use crate::error::Result;
-use crate::qlang::{NamedSolver, Selection, instance, is_answer};
+use crate::qlang::{NamedSolver, Selection, capped_outcomes};
 use crate::store::Columns;
 
 #[derive(Debug, Clone)]
@@ -41,7 +39,7 @@ impl Outcome {
     }
 }
 
-/// One instance, with an `O` for each solver.
+/// One instance, with an `O` for each solver. One without any result has none at all.
 pub(super) struct Row<O = Outcome> {
     pub(super) name: String,
     pub(super) set: String,
@@ -61,24 +59,60 @@ pub(super) struct Comparison<O = Outcome> {
     pub(super) without_limit: Vec<String>,
 }
 
-/// The limit under which all of a solver's outcomes on `selection` stand: the lowest at which it timed out, or
-/// else the highest that it had. The outer `None` means that it has no outcome,
-/// or that its queries each had a limit of their own.
-fn own_limit(engine: &Engine, selection: &Selection, solver: &NamedSolver) -> Result<Option<Option<f64>>> {
-    if solver.mode == Mode::Separate {
-        return Ok(None);
+/// The outcomes of each member.
+struct Gathered {
+    outcomes: Vec<Vec<Option<Outcome>>>,
+    to_refresh: usize,
+    starved: usize,
+}
+
+fn gather(
+    engine: &Engine,
+    members: &Members,
+    solvers: &[NamedSolver],
+    time_limit: Option<f64>,
+) -> Result<(Gathered, Vec<Limits>)> {
+    let mut all = Gathered { outcomes: vec![Vec::new(); members.groups.len()], to_refresh: 0, starved: 0 };
+    let mut limits = vec![Limits::default(); solvers.len()];
+    let mode = solvers.first().map_or(Mode::Plain, |solver| solver.mode);
+    members.each_outcome(
+        engine,
+        solvers,
+        |own| capped_outcomes(own, mode, time_limit),
+        |batch, rows| {
+            let [seconds, limit, least, most] =
+                ["seconds", "time_limit", "least_seconds", "most_seconds"].map(|name| batch.floats(name));
+            let [wrong, needs_refresh, starved] =
+                ["wrong", "needs_refresh", "starved"].map(|name| batch.bools(name));
+            let [formula, correct_queries, wrong_queries] =
+                ["formula", "correct_queries", "wrong_queries"].map(|name| batch.ints(name));
+            let result = batch.texts("result");
+            for &(row, solver) in rows {
+                let outcome = Outcome {
+                    result: result(row).and_then(Answer::named).unwrap_or_default(),
+                    seconds: seconds(row),
+                    time_limit: limit(row),
+                    wrong: wrong(row) == Some(true),
+                    queries: correct_queries(row).zip(wrong_queries(row)).map(Into::into),
+                    spread: [least(row), most(row)],
+                };
+                limits[solver].note(outcome.time_limit, outcome.result == Answer::Timeout);
+                for member in members.of(formula(row)) {
+                    all.outcomes[member].resize(solvers.len(), None);
+                    all.outcomes[member][solver] = Some(outcome.clone());
+                    all.to_refresh += usize::from(needs_refresh(row) == Some(true));
+                    all.starved += usize::from(starved(row) == Some(true));
+                }
+            }
+        },
+    )?;
+    Ok((all, limits))
+}
+
+impl Row<Option<Outcome>> {
+    pub(super) fn outcome(&self, solver: usize) -> Option<&Outcome> {
+        self.outcomes.get(solver)?.as_ref()
     }
-    if solver.time_limit.is_some() {
-        return Ok(Some(solver.time_limit));
-    }
-    let mut selection = selection.readable();
-    let own = solver.join(&mut selection)?;
-    let reached =
-        min(own.column("time_limit")).filter(is_answer(own.column("result"), &[Answer::Timeout])).build()?;
-    let limits = [reached.alias("reached"), max(own.column("time_limit")).alias("highest")];
-    let batch =
-        engine.collect(selection.and(own.has_row()).rows()?.aggregate([lit(true).alias("any")], limits)?)?;
-    Ok((batch.num_rows() > 0).then(|| batch.floats("reached")(0).or(batch.floats("highest")(0))))
 }
 
 impl Comparison<Option<Outcome>> {
@@ -89,74 +123,29 @@ impl Comparison<Option<Outcome>> {
         grouping: &Grouping,
         progress: &Progress,
     ) -> Result<Self> {
-        const FIELDS: [&str; 10] = [
-            "result",
-            "seconds",
-            "time_limit",
-            "wrong",
-            "needs_refresh",
-            "starved",
-            "correct_queries",
-            "wrong_queries",
-            "least_seconds",
-            "most_seconds",
-        ];
-        let limits =
-            solvers.iter().map(|solver| own_limit(engine, selection, solver)).collect::<Result<Vec<_>>>()?;
-        let time_limit = limits.iter().flatten().flatten().copied().min_by(f64::total_cmp);
-        let without_limit = solvers.iter().zip(&limits).filter(|(_, limit)| **limit == Some(None));
-        let without_limit = without_limit.map(|(solver, _)| solver.name.clone()).collect();
-
-        let mut selection = selection.readable();
-        let mut columns = Vec::from(["name", "benchmark", "queries"].map(instance));
-        columns.extend(grouping.columns());
-        for (index, solver) in solvers.iter().enumerate() {
-            let own = NamedSolver { time_limit, ..solver.clone() }.join(&mut selection)?;
-            columns.extend(FIELDS.map(|field| own.column(field).alias(format!("{field}_{index}"))));
-        }
-        let batch = engine.collect(selection.in_order(columns)?)?;
-        let (name, set, queries) = (batch.texts("name"), batch.texts("benchmark"), batch.ints("queries"));
-        let row = |at| Row {
+        let members = Members::read(engine, selection, grouping, &["name", "benchmark", "queries"])?;
+        let (gathered, limit) =
+            CommonLimit::read(solvers, |time_limit| gather(engine, &members, solvers, time_limit))?;
+        let (name, set, queries) =
+            (members.batch.texts("name"), members.batch.texts("benchmark"), members.batch.ints("queries"));
+        let row = |(at, outcomes)| Row {
             name: name(at).unwrap_or_default().into(),
             set: set(at).unwrap_or_default().into(),
-            key: grouping.key(&batch, at),
+            key: members.keys[members.groups[at]].clone(),
             queries: queries(at).unwrap_or_default().max(1),
-            outcomes: Vec::new(),
+            outcomes,
         };
-        let mut rows: Vec<_> = (0..batch.num_rows()).map(row).collect();
-        let (mut to_refresh, mut starved) = (0, 0);
-        for index in 0..solvers.len() {
-            let names = FIELDS.map(|field| format!("{field}_{index}"));
-            let (result, seconds, limit) =
-                (batch.texts(&names[0]), batch.floats(&names[1]), batch.floats(&names[2]));
-            let [wrong, needs_refresh, is_starved] = [3, 4, 5].map(|field| batch.bools(&names[field]));
-            let [correct_queries, wrong_queries] = [6, 7].map(|field| batch.ints(&names[field]));
-            let spread = [8, 9].map(|field| batch.floats(&names[field]));
-            for (at, row) in rows.iter_mut().enumerate() {
-                let outcome = |result| Outcome {
-                    result,
-                    seconds: seconds(at),
-                    time_limit: limit(at),
-                    wrong: wrong(at) == Some(true),
-                    queries: correct_queries(at).zip(wrong_queries(at)).map(Into::into),
-                    spread: spread.each_ref().map(|time| time(at)),
-                };
-                row.outcomes.push(result(at).and_then(Answer::named).map(outcome));
-                to_refresh += usize::from(needs_refresh(at) == Some(true));
-                starved += usize::from(is_starved(at) == Some(true));
-            }
-        }
+        let mut rows: Vec<Row<Option<Outcome>>> =
+            gathered.outcomes.into_iter().enumerate().map(row).collect();
+        rows.sort_by(|a, b| a.name.cmp(&b.name));
+        let has_only_first = |outcome: &Outcome| outcome.queries.is_none();
+        let with_further_queries =
+            rows.iter().filter(|row| row.queries > 1 && row.outcomes.iter().flatten().any(has_only_first));
+        limit.tell(progress);
+        tell_doubts(progress, gathered.to_refresh, gathered.starved, with_further_queries.count());
         let solvers =
             solvers.iter().enumerate().map(|(index, own)| (own.name.clone(), Mark::nth(index))).collect();
-        let comparison = Comparison { rows, solvers, time_limit, without_limit };
-        let has_only_first = |outcome: &Outcome| outcome.queries.is_none();
-        let has_further_queries = |row: &&Row<Option<Outcome>>| {
-            row.queries > 1 && row.outcomes.iter().flatten().any(has_only_first)
-        };
-        let with_further_queries = comparison.rows.iter().filter(has_further_queries).count();
-        tell_limit(progress, time_limit, &comparison.without_limit);
-        tell_doubts(progress, to_refresh, starved, with_further_queries);
-        Ok(comparison)
+        Ok(Comparison { rows, solvers, time_limit: limit.seconds, without_limit: limit.unknown_for })
     }
 
     /// The instances on which every solver has a result: only there can they be compared.
@@ -172,7 +161,7 @@ impl Comparison<Option<Outcome>> {
     pub(super) fn common_by_group(self, progress: &Progress) -> Vec<(Key, Comparison)> {
         let (mut lacking, mut groups) = (Lacking::default(), Vec::new());
         for (key, rows) in by_key(self.rows) {
-            let has_results = |&index: &usize| rows.iter().any(|row| row.outcomes[index].is_some());
+            let has_results = |&index: &usize| rows.iter().any(|row| row.outcome(index).is_some());
             let mut present: Vec<usize> = (0..self.solvers.len()).filter(has_results).collect();
             if key.0.is_empty() || present.is_empty() {
                 present = (0..self.solvers.len()).collect();
@@ -192,6 +181,9 @@ impl Comparison<Option<Outcome>> {
 /// `rows` in groups, which are in the order of their keys.
 pub(super) fn by_key<O>(rows: Vec<Row<O>>) -> IndexMap<Key, Vec<Row<O>>> {
     let mut groups: IndexMap<Key, Vec<_>> = IndexMap::new();
+    if rows.first().is_some_and(|row| row.key.0.is_empty()) {
+        return [(Key::default(), rows)].into();
+    }
     rows.into_iter().for_each(|row| groups.entry(row.key.clone()).or_default().push(row));
     groups.sort_by(|a, _, b, _| a.compare(b));
     groups
@@ -208,8 +200,10 @@ impl Lacking {
     /// The rows that have an outcome of each of `solvers`, with only those.
     fn complete_rows(&mut self, rows: Vec<Row<Option<Outcome>>>, solvers: &[usize]) -> Vec<Row> {
         let complete = |Row { name, set, key, queries, mut outcomes }: Row<Option<Outcome>>| {
-            self.solvers.extend(solvers.iter().filter(|&&index| outcomes[index].is_none()));
-            let outcomes: Option<Vec<_>> = solvers.iter().map(|&index| outcomes[index].take()).collect();
+            let lacks = |&&index: &&usize| outcomes.get(index).is_none_or(Option::is_none);
+            self.solvers.extend(solvers.iter().filter(lacks));
+            let outcomes: Option<Vec<_>> =
+                solvers.iter().map(|&index| outcomes.get_mut(index)?.take()).collect();
             self.instances += usize::from(outcomes.is_none());
             Some(Row { name, set, key, queries, outcomes: outcomes.filter(|own| !own.is_empty())? })
         };
@@ -226,16 +220,6 @@ impl Lacking {
             );
             progress.report(DiagnosticKind::MissingResults, &message);
         }
-    }
-}
-
-pub(super) fn tell_limit(progress: &Progress, time_limit: Option<f64>, without_limit: &[String]) {
-    if let Some(limit) = time_limit {
-        progress.note(&format!("All results stand under a time limit of {limit} s."));
-    }
-    if !without_limit.is_empty() {
-        let solvers = without_limit.join(" and ");
-        progress.warn(&format!("the time limit of {solvers} is unknown; import with --timeout to state it"));
     }
 }
 

@@ -1,5 +1,6 @@
 //! A table or the rows of a query as one file, in the format that its extension names.
 
+use std::io::Write;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -58,6 +59,20 @@ pub(crate) fn export(
             path.display()
         )));
     }
+    let mut rows = 0;
+    output
+        .replace(path, |file| write_rows(batches, tables, &extension, csv, file).map(|count| rows = count))?;
+    Ok(rows)
+}
+
+/// The same to any writer, in the format of `extension`.
+pub(crate) fn write_rows(
+    batches: Batches,
+    tables: &[Table],
+    extension: &str,
+    csv: Format,
+    file: &mut (dyn Write + Send),
+) -> Result<usize> {
     let (schema, mut rows) = (described(&batches.schema(), tables), 0);
     let mut batches = batches.map(|batch| -> Result<RecordBatch> {
         let batch = batch?;
@@ -70,7 +85,7 @@ pub(crate) fn export(
         let options = RecordBatchOptions::new().with_row_count(Some(batch.num_rows()));
         Ok(RecordBatch::try_new_with_options(schema.clone(), columns.collect::<Result<_, _>>()?, &options)?)
     });
-    output.replace(path, |file| match extension.as_str() {
+    match extension {
         "csv" => csv.write(&schema, batches, file),
         "json" => Format::Json.write(&schema, batches, file),
         "jsonl" | "ndjson" => format::json::<LineDelimited>(batches, file),
@@ -93,8 +108,8 @@ pub(crate) fn export(
         _ => {
             let mut writer = FileWriter::try_new(file, &schema)?;
             batches.try_for_each(|batch| Ok::<_, Error>(writer.write(&batch?)?))?;
-            Ok(writer.finish()?)
+            Ok::<_, Error>(writer.finish()?)
         }
-    })?;
+    }?;
     Ok(rows)
 }

@@ -18,6 +18,7 @@ mod histogram;
 mod incremental_gain;
 mod instance_table;
 mod matching_pie;
+mod members;
 mod models;
 mod output;
 mod picture;
@@ -33,7 +34,7 @@ mod smt_plot;
 mod var_dep_plot;
 
 pub(crate) use count::SetCounts;
-pub(crate) use export::export;
+pub(crate) use export::{export, write_rows};
 pub use formulas::Formulas;
 pub(crate) use formulas::SelectedFormulas;
 pub(crate) use groups::Grouping;

@@ -1,6 +1,7 @@
 //! Writes files under one folder: nowhere else, never half, and never over what somebody else wrote.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::hash::Hasher;
 use std::io::{self, BufWriter, ErrorKind, Read, Write};
@@ -12,6 +13,7 @@ use foldhash::HashSet;
 use twox_hash::XxHash3_64;
 
 use crate::error::{AtPath, Error, Result};
+use crate::response::Response;
 
 pub(crate) struct Output {
     folder: PathBuf,
@@ -23,6 +25,8 @@ pub(crate) struct Output {
     appender: Mutex<Option<File>>,
     /// The folders that have been made, or seen to be no links.
     folders: Mutex<HashSet<PathBuf>>,
+    /// If there is this, files stay here and none is written.
+    contents: Option<Mutex<BTreeMap<PathBuf, Vec<u8>>>>,
 }
 
 /// `name` as one component of a path. Different names stay different.
@@ -58,6 +62,21 @@ impl Output {
             marks: OnceLock::new(),
             appender: Mutex::default(),
             folders: Mutex::default(),
+            contents: None,
+        }
+    }
+
+    pub(crate) fn in_memory() -> Output {
+        Output { contents: Some(Mutex::default()), ..Output::new("".as_ref(), false) }
+    }
+
+    /// `response` with the files that stayed in memory.
+    pub(crate) fn with_contents(self, response: Response) -> Response {
+        let Some(contents) = self.contents else { return response };
+        Response {
+            contents: contents.into_inner().unwrap_or_else(PoisonError::into_inner),
+            files: Vec::new(),
+            ..response
         }
     }
 
@@ -104,6 +123,11 @@ impl Output {
     }
 
     pub(crate) fn write(&self, parts: &[&str], content: &[u8]) -> Result<PathBuf> {
+        if let Some(contents) = &self.contents {
+            let path: PathBuf = parts.iter().map(|part| component(part).into_owned()).collect();
+            contents.lock().unwrap_or_else(PoisonError::into_inner).insert(path.clone(), content.into());
+            return Ok(path);
+        }
         let path = self.place(parts)?;
         // Most files are new, and so many that a rename for each would show.
         match File::create_new(&path) {

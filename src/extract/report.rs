@@ -1,22 +1,23 @@
-use super::groups::Key;
-use super::picture::Panel;
-use crate::response::Response;
+use askama::Template;
 use datafusion::arrow::array::RecordBatch;
-use html_escape::encode_text;
+use datafusion::functions_aggregate::expr_fn::count;
+use datafusion::logical_expr::ExprFunctionExt;
+use datafusion::prelude::{ident, lit};
+use progress::counted;
+use serde_json::Value;
 
+use super::comparison::Comparison;
+use super::groups::{Grouping, Key};
+use super::picture::Panel;
 use super::{
     Extractor, Job, Shows, cactus_plot, cdf_plot, histogram, matching_pie, results_table, scatter_plot,
 };
 use crate::engine::Predicate;
 use crate::error::Result;
 use crate::qlang::instance;
-use crate::response::format::each_row;
+use crate::response::Response;
+use crate::response::html::{Block, STYLE, Section, Table};
 use crate::store::{Columns, Kind, table_of};
-use datafusion::functions_aggregate::expr_fn::count;
-use datafusion::logical_expr::ExprFunctionExt;
-use datafusion::prelude::lit;
-use plot::printable;
-use progress::counted;
 
 pub(super) const EXTRACTOR: Extractor = Extractor {
     shows: Shows::Stored,
@@ -28,100 +29,132 @@ pub(super) const EXTRACTOR: Extractor = Extractor {
 /// These predicates hold for a formula that has no strings at all.
 const VACUOUS_WITHOUT_STRINGS: [&str; 3] = ["is_quadratic", "is_upper_bounded", "is_positive"];
 
+/// With more groups than this, the page has their tables but no panel for each.
+const MOST_PANELS: usize = 12;
+
+#[derive(Template)]
+#[template(path = "report.html")]
+struct Report {
+    sections: Vec<Section>,
+}
+
+fn table(batch: &RecordBatch) -> Result<Block> {
+    Table::of(batch).map(Block::Table)
+}
+
+fn figure(job: &Job, panels: Vec<(Key, Panel)>) -> Result<Option<Block>> {
+    (1..=MOST_PANELS)
+        .contains(&panels.len())
+        .then(|| Ok(Block::Figure(job.picture(panels)?.svg())))
+        .transpose()
+}
+
 fn run(job: &Job) -> Result<Response> {
     let sets = job.set_counts()?;
-    if sets.total().matching == 0 {
+    let total = sets.total();
+    if total.matching == 0 {
         return job.nothing();
     }
-    let mut page =
-        format!("<p><code>{}</code></p>\n<h2>Counts</h2>\n<p>{}</p>\n", escaped(job.query), sets.headline());
-    page += &table(&sets.table(&job.grouping)?)?;
-    if sets.total().matching < sets.total().instances {
-        page += &figure(job, vec![(Key::default(), matching_pie::panel(sets.total()))])?;
+    let mut counts = vec![Block::words(sets.headline()), table(&sets.table(&job.grouping)?)?];
+    if total.matching < total.instances {
+        counts.extend(figure(job, vec![(Key::default(), matching_pie::panel(total))])?);
     }
-    page += "<h2>Fragments</h2>\n<p>How many of the matching instances have each property. The fragments of string logic count only instances with strings.</p>\n";
-    page += &table(&fragments(job)?)?;
-    page += "<h2>Sizes</h2>\n";
-    for column in ["string_vars", "tree_nodes"] {
-        page += &figure(job, histogram::panels(job, column)?)?;
+    let (fragments, has_strings) = fragments(job)?;
+    let mut sizes = Vec::new();
+    for column in ["string_vars", "tree_nodes"].into_iter().skip(usize::from(!has_strings)) {
+        // One bar says no more than a number would.
+        let panels = histogram::panels(job, column)?.into_iter().filter(|(_, panel)| panel.records.len() > 1);
+        sizes.extend(figure(job, panels.collect())?);
     }
-    page += "<h2>Solvers</h2>\n";
-    page += &solvers(job)?;
-    job.save("report.html", include_str!("report.html").replacen("<!-- body -->", &page, 1).as_bytes())
+    let sections = vec![
+        Section::new("", [Block::Code(job.query.into())]),
+        Section::new("Counts", counts),
+        Section::new("Fragments", fragments),
+        Section::new("Sizes", sizes),
+        Section::new("Solvers", solvers(job)?),
+    ];
+    job.save("report.html", Report { sections }.render()?.as_bytes())
 }
 
-fn solvers(job: &Job) -> Result<String> {
+fn solvers(job: &Job) -> Result<Vec<Block>> {
     let groups = job.comparison_by_group()?;
     let Some((_, first)) = groups.first() else {
-        return Ok("<p>No matching instance has results of all solvers. Run <code>smtquery solve</code>, or choose some with <code>--solvers</code>.</p>\n".into());
+        let advice = "No matching instance has results of all solvers. Run `smtquery solve`, or choose some with --solvers.";
+        return Ok(Vec::from_iter((!job.solvers.is_empty()).then(|| Block::words(advice))));
     };
     let limit = first.time_limit.map(|limit| format!(", under a limit of {limit}")).unwrap_or_default();
-    let mut part = format!(
-        "<p>On the {} where all of them have a result. Times are in seconds{limit}; <i>alone</i> counts the instances that no other solves.</p>\n",
-        counted(groups.iter().map(|(_, group)| group.rows.len()).sum::<usize>(), "matching instance")
+    let instances =
+        counted(groups.iter().map(|(_, group)| group.rows.len()).sum::<usize>(), "matching instance");
+    let about = format!(
+        "On the {instances} where all of them have a result. Times are in seconds{limit}; “alone” counts the instances that no other solves."
     );
-    part += &table(&results_table::table(job, &groups)?)?;
+    let mut blocks = vec![Block::words(about), table(&results_table::table(job, &job.grouping, &groups)?)?];
     for panel in [cactus_plot::panel, cdf_plot::panel] {
-        part += &figure(job, groups.iter().map(|(key, group)| (key.clone(), panel(group))).collect())?;
+        blocks.extend(figure(job, groups.iter().map(|(key, group)| (key.clone(), panel(group))).collect())?);
     }
-    let mut ranking: Vec<usize> = (0..first.solvers.len()).collect();
-    ranking.sort_by_key(|&solver| first.rows.iter().filter(|row| !row.outcomes[solver].is_solved()).count());
-    if let ([best, second, ..], 1) = (&ranking[..], groups.len()) {
-        part += &format!("<figure>{}</figure>\n", scatter_plot::picture(job, first, [*best, *second])?.svg());
+    if job.grouping.is_empty() {
+        blocks.extend(best_two(job, first)?);
+        let by_set = Comparison::read(
+            job.engine,
+            job.selection,
+            job.solvers,
+            &Grouping::by_set(),
+            &job.progress.muted(),
+        )?;
+        let by_set = by_set.common_by_group(&job.progress.muted());
+        blocks.extend(
+            (by_set.len() > 1)
+                .then(|| table(&results_table::table(job, &Grouping::by_set(), &by_set)?))
+                .transpose()?,
+        );
     }
-    Ok(part)
+    Ok(blocks)
 }
 
-/// A row for each built-in predicate, a column for each set.
-fn fragments(job: &Job) -> Result<RecordBatch> {
-    let predicates: Vec<Predicate> = Predicate::embedded().collect();
+/// The scatter plot of the two solvers that solve most.
+fn best_two(job: &Job, comparison: &Comparison) -> Result<Option<Block>> {
+    let mut ranking: Vec<usize> = (0..comparison.solvers.len()).collect();
+    ranking.sort_by_key(|&solver| {
+        comparison.rows.iter().filter(|row| !row.outcomes[solver].is_solved()).count()
+    });
+    ranking
+        .first_chunk()
+        .map(|&pair| Ok(Block::Figure(scatter_plot::picture(job, comparison, pair)?.svg())))
+        .transpose()
+}
+
+/// A row for each built-in predicate that some instance has, and a column for each group. Also says whether any
+/// instance has strings.
+fn fragments(job: &Job) -> Result<(Vec<Block>, bool)> {
+    let (predicates, grouping) = (Vec::from_iter(Predicate::embedded()), job.grouping.or_sets());
     let fact = |name: &str| instance(&job.engine.built_in_column(name));
     let mut counts = Vec::new();
     for Predicate { name, .. } in &predicates {
-        let holds = if VACUOUS_WITHOUT_STRINGS.contains(&name.as_str()) {
-            fact(name).and(fact("has_strings"))
-        } else {
-            fact(name)
-        };
+        let is_vacuous = VACUOUS_WITHOUT_STRINGS.contains(&name.as_str());
+        let holds = if is_vacuous { fact(name).and(fact("has_strings")) } else { fact(name) };
         counts.push(count(lit(1)).filter(holds).build()?.alias(name));
     }
-    let sets = job.selection.readable().rows()?.aggregate([instance("benchmark")], counts)?;
-    let sets = job.engine.collect(sets.sort_by([instance("benchmark")])?)?;
-    let names = (0..sets.num_rows()).filter_map(sets.texts("benchmark")).map(|set| (set, Kind::Int));
-    let columns: Vec<(&str, Kind)> =
-        [("predicate", Kind::Text), ("all sets", Kind::Int)].into_iter().chain(names).collect();
+    let keys: Vec<_> = grouping.columns().map(|key| ident(key.schema_name().to_string())).collect();
+    let groups = job.selection.with_content().rows()?.aggregate(grouping.columns(), counts)?.sort_by(keys)?;
+    let groups = job.engine.collect(groups)?;
+    let counts_of = |name: &str| Vec::from_iter((0..groups.num_rows()).filter_map(groups.ints(name)));
+    let labels = (0..groups.num_rows())
+        .filter(|_| groups.num_rows() > 1)
+        .map(|row| (grouping.key(&groups, row).label(), Kind::Int));
+    let columns = Vec::from_iter(
+        [("predicate".into(), Kind::Text), ("all".into(), Kind::Int)].into_iter().chain(labels),
+    );
     let record = |predicate: &Predicate| {
-        let counts: Vec<i64> = (0..sets.num_rows()).filter_map(sets.ints(&predicate.name)).collect();
-        let cells = [counts.iter().sum::<i64>()].into_iter().chain(counts).map(serde_json::Value::from);
-        [predicate.spellings()[0].into()].into_iter().chain(cells).collect::<serde_json::Value>()
+        let counts = counts_of(&predicate.name);
+        let all @ 1.. = counts.iter().sum::<i64>() else { return None };
+        Some(Value::from_iter(
+            [predicate.spellings()[0].into()]
+                .into_iter()
+                .chain([all].into_iter().chain(counts).map(Value::from)),
+        ))
     };
-    table_of(&columns, predicates.iter().map(record))
-}
-
-fn escaped(text: &str) -> String {
-    encode_text(&printable(&text.replace('\n', " "))).into()
-}
-
-fn figure(job: &Job, panels: Vec<(Key, Panel)>) -> Result<String> {
-    Ok(if panels.is_empty() {
-        String::new()
-    } else {
-        format!("<figure>{}</figure>\n", job.picture(panels)?.svg())
-    })
-}
-
-fn table(batch: &RecordBatch) -> Result<String> {
-    let row = |tag: &str, cells: &[String]| {
-        format!(
-            "<tr>{}</tr>\n",
-            cells.iter().map(|cell| format!("<{tag}>{}</{tag}>", escaped(cell))).collect::<String>()
-        )
-    };
-    let mut rows =
-        row("th", &batch.schema().fields().iter().map(|field| field.name().clone()).collect::<Vec<_>>());
-    each_row(batch, |cells| {
-        rows += &row("td", cells);
-        Ok(())
-    })?;
-    Ok(format!("<div class=\"table\"><table>\n{rows}</table></div>\n"))
+    let rows = table_of(&columns, predicates.iter().filter_map(record))?;
+    let about = "How many of the matching instances have each property, if any has it. The fragments of string logic count only instances with strings.";
+    let blocks = if rows.num_rows() == 0 { Vec::new() } else { vec![Block::words(about), table(&rows)?] };
+    Ok((blocks, counts_of("has_strings").iter().any(|&count| count > 0)))
 }

@@ -4,7 +4,7 @@ use results::{Answer, Mode, VIRTUAL_BEST};
 use serde_json::{Value, json};
 
 use super::comparison::{Comparison, Outcome, Row, rounded};
-use super::groups::Key;
+use super::groups::{Grouping, Key};
 use super::{Extractor, Job};
 use crate::error::Result;
 use crate::store::Kind;
@@ -23,7 +23,7 @@ fn run(job: &Job) -> Result<Response> {
     if groups.is_empty() {
         return job.nothing();
     }
-    Ok(Response::of_batch(table(job, &groups)?))
+    Ok(Response::of_batch(table(job, &job.grouping, &groups)?))
 }
 
 /// The fastest solution, or else the most harmless way of failing.
@@ -89,14 +89,14 @@ fn lines(Comparison { rows, solvers, .. }: &Comparison) -> Vec<Value> {
     solvers.iter().enumerate().map(own).chain([virtual_best]).collect()
 }
 
-pub(super) fn table(job: &Job, groups: &[(Key, Comparison)]) -> Result<RecordBatch> {
+pub(super) fn table(job: &Job, grouping: &Grouping, groups: &[(Key, Comparison)]) -> Result<RecordBatch> {
     let counts = COUNTS.map(|name| (name, Kind::Int));
     let mut columns =
         [&[("solver", Kind::Text)][..], &counts, &[("seconds", Kind::Float), ("par2", Kind::Float)]].concat();
     if job.solvers.iter().any(|solver| solver.mode != Mode::Plain) {
         columns.extend(["queries", "correct_queries", "wrong_queries"].map(|name| (name, Kind::Int)));
     }
-    job.grouping.table(
+    grouping.table(
         &columns,
         groups.iter().flat_map(|(key, group)| lines(group).into_iter().map(|line| key.before(line))),
     )

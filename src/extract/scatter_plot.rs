@@ -1,6 +1,6 @@
 use crate::response::Response;
 use indexmap::IndexMap;
-use plot::{Axis, Mark, Picture, Series, scatter};
+use plot::{Axis, Links, Mark, Picture, Series, scatter};
 
 use serde_json::json;
 
@@ -48,29 +48,37 @@ pub(super) fn picture(job: &Job, comparison: &Comparison, pair: [usize; 2]) -> R
     let times = || outcomes().flat_map(|outcome| [outcome.solved_in(), outcome.time_limit]).flatten();
     let axis = |index: usize| Axis::seconds(&format!("{} (s)", comparison.solvers[index].0), times(), 3.0);
     let [x, y] = pair.map(|index| axis(index).with_border("unsolved"));
-    let mut groups: IndexMap<String, Vec<(f64, f64)>> = IndexMap::new();
+    let mut groups: IndexMap<String, Vec<&Row>> = IndexMap::new();
     for row in &comparison.rows {
-        let times = pair.map(|index| row.outcomes[index].solved_in().unwrap_or(x.range.end));
-        let label = if job.grouping.is_empty() { row.set.clone() } else { row.key.label() };
-        groups.entry(label).or_default().push(times.into());
+        groups
+            .entry(if job.grouping.is_empty() { row.set.clone() } else { row.key.label() })
+            .or_default()
+            .push(row);
     }
-    let mut others = None;
+    let mut others = IndexMap::new();
     if groups.len() > MOST_COLOURS {
-        groups.sort_by_cached_key(|_, points| std::cmp::Reverse(points.len()));
-        let rest = groups.split_off(MOST_COLOURS - 1);
-        let name = format!("{} other groups", rest.len());
-        others = Some(Series {
-            name,
-            mark: Mark::swatch(plot::GREY),
-            points: rest.into_values().flatten().collect(),
-        });
+        groups.sort_by_cached_key(|_, rows| std::cmp::Reverse(rows.len()));
+        others = groups.split_off(MOST_COLOURS - 1);
     }
     groups.sort_keys();
-    let named = groups.into_iter().enumerate().map(|(index, (name, points))| Series {
-        name,
-        mark: Mark::nth(index),
-        points,
+    let mut marks: Vec<Mark> = (0..groups.len()).map(Mark::nth).collect();
+    if !others.is_empty() {
+        marks.push(Mark::swatch(plot::GREY));
+        groups.insert(format!("{} other groups", others.len()), others.into_values().flatten().collect());
+    }
+    let point = |row: &&Row| pair.map(|index| row.outcomes[index].solved_in().unwrap_or(x.range.end)).into();
+    let series = groups.iter().zip(marks).map(|((name, rows), mark)| Series {
+        name: name.clone(),
+        mark,
+        points: rows.iter().map(point).collect(),
+    });
+    let link = job.style.link.map(|address| {
+        let groups = &groups;
+        move |group: usize, position: usize| {
+            let name = &groups[group][position].name;
+            (name.clone(), address(name))
+        }
     });
     let look = job.style.look(&format!("Solving times on {}", comparison.subject()), job.query);
-    Ok(scatter(&look, &x, &y, &Vec::from_iter(named.chain(others)))?)
+    Ok(scatter(&look, &x, &y, &Vec::from_iter(series), link.as_ref().map(|link| link as &Links))?)
 }

@@ -1,19 +1,17 @@
 //! Scores as SMT-COMP counts them. Millions of outcomes may go into them, so they are summed as they are read.
 
 use datafusion::arrow::array::RecordBatch;
-use datafusion::logical_expr::{Expr, Operator};
 use datafusion::prelude::ident;
-use indexmap::IndexSet;
 use progress::{DiagnosticKind, counted};
 use results::{Answer, Basis, Mode, Score, Scoring};
 use serde_json::json;
 
-use super::comparison::{rounded, tell_doubts, tell_limit};
+use super::comparison::{rounded, tell_doubts};
 use super::groups::Key;
+use super::members::{CommonLimit, Limits, Members};
 use super::{Extractor, Job, Parameter};
 use crate::engine::scan;
 use crate::error::{Error, Result};
-use crate::qlang::{NamedSolver, instance, junction};
 use crate::response::Response;
 use crate::store::{Columns, Kind, Table};
 
@@ -29,75 +27,12 @@ pub(super) const EXTRACTOR: Extractor = Extractor {
     .with_groups()
 };
 
-/// A selected instance.
-struct Member {
-    formula: i64,
-    /// A position among the keys.
-    group: usize,
-    has_status: bool,
-    has_further_queries: bool,
-}
-
-/// The selected instances, sorted by formula.
-struct Members {
-    keys: IndexSet<Key>,
-    all: Vec<Member>,
-    /// For each formula id where its instances start in `all`.
-    starts: Vec<usize>,
-}
-
-impl Members {
-    fn read(job: &Job) -> Result<Members> {
-        let columns =
-            ["formula", "status", "queries"].map(instance).into_iter().chain(job.grouping.columns());
-        let (mut keys, mut all) = (IndexSet::new(), Vec::new());
-        for batch in job.engine.run(job.selection.readable().rows()?.project(columns)?)? {
-            let batch = batch?;
-            let (formula, status, queries) =
-                (batch.ints("formula"), batch.texts("status"), batch.ints("queries"));
-            for rows in job.grouping.stretches(&batch)? {
-                let group = keys.insert_full(job.grouping.key(&batch, rows.start)).0;
-                all.extend(rows.filter_map(|row| {
-                    let has_status = status(row).and_then(Answer::named).is_some_and(Answer::is_decided);
-                    Some(Member {
-                        formula: formula(row)?,
-                        group,
-                        has_status,
-                        has_further_queries: queries(row) > Some(1),
-                    })
-                }));
-            }
-        }
-        all.sort_by_key(|member| member.formula);
-        let mut starts = Vec::new();
-        for (position, member) in all.iter().enumerate() {
-            starts.resize(member.formula as usize + 1, position);
-        }
-        starts.push(all.len());
-        Ok(Members { keys, all, starts })
-    }
-
-    /// The positions in `all` of the instances of `formula`.
-    fn of(&self, formula: i64) -> std::ops::Range<usize> {
-        self.starts.get(formula as usize..formula as usize + 2).map_or(0..0, |ends| ends[0]..ends[1])
-    }
-}
-
 /// What one solver did in one group.
 #[derive(Clone, Default)]
 struct Tally {
     score: Score,
     /// The instances on which it has a result.
     results: usize,
-}
-
-/// What the time limit of one solver follows from.
-#[derive(Clone, Default)]
-struct Limits {
-    lowest_timeout: Option<f64>,
-    lowest: Option<f64>,
-    highest: Option<f64>,
-    has_results: bool,
 }
 
 struct Sums<'a> {
@@ -147,45 +82,28 @@ impl<'a> Sums<'a> {
                 members.keys.len()
             ],
             limits: vec![Limits::default(); solvers],
-            is_unsettled: vec![false; members.all.len()],
+            is_unsettled: vec![false; members.groups.len()],
             to_refresh: 0,
             starved: 0,
         };
-        // Two versions of one solver differ in more than the column `solver`, so each needs a scan of its own.
-        let mut rest: Vec<(usize, &NamedSolver)> = job.solvers.iter().enumerate().collect();
-        while !rest.is_empty() {
-            let mut positions = foldhash::HashMap::default();
-            rest.retain(|&(index, own)| *positions.entry(own.solver.as_str()).or_insert(index) != index);
-            let owners: Vec<Expr> = positions.values().map(|&index| job.solvers[index].owns_row()).collect();
-            let outcomes =
-                scan(Table::Outcomes)?.filter(junction(owners, Operator::Or))?.project(COLUMNS.map(ident))?;
-            for batch in job.engine.run(outcomes)? {
-                sums.add(&batch?, |solver| positions[solver]);
-            }
-        }
+        let outcomes = |own| Ok(scan(Table::Outcomes)?.filter(own)?.project(COLUMNS.map(ident))?);
+        members.each_outcome(job.engine, job.solvers, outcomes, |batch, rows| sums.add(batch, rows))?;
         Ok(sums)
     }
 
-    fn add(&mut self, batch: &RecordBatch, position_of: impl Fn(&str) -> usize) {
-        let [solver, result, verdict, basis] =
-            ["solver", "result", "verdict", "basis"].map(|name| batch.texts(name));
+    fn add(&mut self, batch: &RecordBatch, rows: &[(usize, usize)]) {
+        let [result, verdict, basis] = ["result", "verdict", "basis"].map(|name| batch.texts(name));
         let [seconds, cpu_seconds, own_limit] =
             ["seconds", "cpu_seconds", "time_limit"].map(|name| batch.floats(name));
         let [formula, correct_queries, wrong_queries] =
             ["formula", "correct_queries", "wrong_queries"].map(|name| batch.ints(name));
         let [correct, wrong, disputed, needs_refresh, starved] =
             ["correct", "wrong", "disputed", "needs_refresh", "starved"].map(|name| batch.bools(name));
-        let (scoring, mut latest) = (self.job.scoring, (None, 0));
-        for row in 0..batch.num_rows() {
-            let members = formula(row).map_or(0..0, |formula| self.members.of(formula));
-            if members.is_empty() {
-                continue;
-            }
-            if latest.0 != solver(row) {
-                latest = (solver(row), solver(row).map_or(0, &position_of));
-            }
+        let (scoring, members) = (self.job.scoring, self.members);
+        let status = members.batch.texts("status");
+        for &(row, solver) in rows {
             let is_timeout = result(row) == Some(Answer::Timeout.name());
-            self.limits[latest.1].note(own_limit(row), is_timeout);
+            self.limits[solver].note(own_limit(row), is_timeout);
             // A timeout under a lower limit says nothing about this one.
             if is_timeout && own_limit(row).is_some_and(|own| Some(own) < self.time_limit) {
                 continue;
@@ -203,13 +121,12 @@ impl<'a> Sums<'a> {
             let is_open = disputed(row) == Some(true)
                 && correct_queries(row).is_none()
                 && !matches!(basis(row).and_then(Basis::named), Some(Basis::Model | Basis::Reference));
-            self.to_refresh += members.len() * usize::from(needs_refresh(row) == Some(true));
-            self.starved += members.len() * usize::from(starved(row) == Some(true));
-            for position in members {
-                let Member { group, has_status, .. } = self.members.all[position];
-                let Tally { score, results } = &mut self.tallies[group][latest.1];
+            for position in members.of(formula(row)) {
+                self.to_refresh += usize::from(needs_refresh(row) == Some(true));
+                self.starved += usize::from(starved(row) == Some(true));
+                let Tally { score, results } = &mut self.tallies[members.groups[position]][solver];
                 *results += 1;
-                if is_open && !has_status {
+                if is_open && status(position).and_then(Answer::named).and_then(Answer::decided).is_none() {
                     self.is_unsettled[position] = true;
                     continue;
                 }
@@ -243,22 +160,9 @@ impl<'a> Sums<'a> {
             );
             progress.report(DiagnosticKind::MissingResults, &message);
         }
-        let with_further_queries =
-            self.members.all.iter().filter(|own| own.has_further_queries && mode == Mode::Plain);
+        let queries = (0..self.members.groups.len()).map(self.members.batch.ints("queries"));
+        let with_further_queries = queries.filter(|&queries| queries > Some(1) && mode == Mode::Plain);
         tell_doubts(progress, self.to_refresh, self.starved, with_further_queries.count());
-    }
-}
-
-impl Limits {
-    fn note(&mut self, limit: Option<f64>, is_timeout: bool) {
-        self.has_results = true;
-        let Some(limit) = limit else { return };
-        let lower = |known: Option<f64>| Some(known.map_or(limit, |known| known.min(limit)));
-        (self.lowest, self.highest) =
-            (lower(self.lowest), Some(self.highest.map_or(limit, |known| known.max(limit))));
-        if is_timeout {
-            self.lowest_timeout = lower(self.lowest_timeout);
-        }
     }
 }
 
@@ -269,23 +173,15 @@ fn run(job: &Job) -> Result<Response> {
             "runs of all queries have only the parallel score, not `{scoring}`"
         )));
     }
-    let members = Members::read(job)?;
-    let asked = job.solvers.iter().filter_map(|solver| solver.time_limit).reduce(f64::min);
-    let mut sums = Sums::of(job, &members, asked)?;
-    let own_limits = sums.limits.iter().filter_map(|limits| limits.lowest_timeout.or(limits.highest));
-    let time_limit = asked.or(own_limits.reduce(f64::min)).filter(|_| mode != Mode::Separate);
-    let has_other_limit =
-        |own: &Limits| own.has_results && (own.lowest, own.highest) != (time_limit, time_limit);
-    if asked.is_none() && time_limit.is_some() && sums.limits.iter().any(has_other_limit) {
-        sums = Sums::of(job, &members, time_limit)?;
-    }
-    let solvers = job.solvers.iter().zip(&sums.limits);
-    let without_limit = solvers.filter(|(_, own)| own.has_results && own.highest.or(asked).is_none());
-    tell_limit(
-        job.progress,
-        time_limit,
-        &Vec::from_iter(without_limit.map(|(solver, _)| solver.name.clone())),
-    );
+    let members = Members::read(job.engine, job.selection, &job.grouping, &["status", "queries"])?;
+    let read = |time_limit| {
+        Sums::of(job, &members, time_limit).map(|mut sums| {
+            let limits = std::mem::take(&mut sums.limits);
+            (sums, limits)
+        })
+    };
+    let (sums, limit) = CommonLimit::read(job.solvers, read)?;
+    limit.tell(job.progress);
     sums.tell();
 
     let mut lines = Vec::new();

@@ -27,7 +27,7 @@ pub(crate) use computed::compute;
 pub(crate) use discover::is_instance;
 pub(crate) use formula_writer::{FormulaWriter, take_over};
 pub(crate) use instances::stand_in;
-pub(crate) use rebuild::{drop_unused, rebuild, recover_files};
+pub(crate) use rebuild::{drop_unused, forget_paths, rebuild, recover_files};
 pub(crate) use result_files::{origin_of, read_results};
 pub use summary::IngestSummary;
 pub(crate) use tables::Content;

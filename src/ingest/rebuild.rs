@@ -72,6 +72,13 @@ pub(crate) fn recover_files(transaction: &mut Transaction) -> Result<()> {
     file_table::write(transaction, &Sorted::of(&rows))
 }
 
+/// Drops where each file came from. The next ingest learns the paths again.
+pub(crate) fn forget_paths(transaction: &mut Transaction) -> Result<()> {
+    let mut rows = file_table::read(&transaction.snapshot)?;
+    rows.values_mut().for_each(|row| (row.path, row.stamp) = (String::new(), None));
+    file_table::write(transaction, &Sorted::of(&rows))
+}
+
 /// Leaves each table with one segment, and without the formulas that no instance, run or answer needs.
 /// Returns how many those were.
 pub(crate) fn drop_unused(transaction: &mut Transaction, progress: &Progress) -> Result<usize> {

@@ -222,7 +222,7 @@ impl<'a> Translation<'a> {
         let (chosen, mode) = ((self.planner.chosen)()?, self.planner.mode);
         let are_rivals = match chosen.is_empty() {
             true => ident("is_current").and(ident("mode").eq(lit(mode.name()))),
-            false => junction(chosen.iter().map(NamedSolver::owns_row).collect(), Operator::Or),
+            false => NamedSolver::own_rows(&Vec::from_iter(&chosen)),
         };
         let is_other = except.map(|own| own.owns_row().is_not_true());
         self.solvers.extend(chosen);

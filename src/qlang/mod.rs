@@ -12,12 +12,12 @@ mod syntax;
 mod terms;
 
 pub(crate) use condition::predicate_holds;
-pub(crate) use named_solver::{NamedSolver, Setting, is_answer};
+pub(crate) use named_solver::{NamedSolver, Setting, capped_outcomes, is_answer};
 pub(crate) use parser::{KEYWORDS, LATER_KEYWORDS, parse, quoted};
 pub(crate) use plan::{NeededRuns, Plan, Planner};
-pub(crate) use selection::{Selection, instance, junction};
+pub(crate) use selection::{Selection, instance};
 pub(crate) use solver_predicates::SOLVER_PREDICATES;
-pub(crate) use syntax::{Action, Call, Query};
+pub(crate) use syntax::{Action, Call, Query, pointing};
 pub(crate) use terms::SOLVER_VALUES;
 
 use progress::folded;

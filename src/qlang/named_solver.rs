@@ -1,11 +1,12 @@
 //! A solver as a query names it, and its outcomes under a time limit. Capping at a limit is defined here alone.
 
 use datafusion::common::ScalarValue;
-use datafusion::logical_expr::{Expr, LogicalPlanBuilder};
+use datafusion::logical_expr::{Expr, LogicalPlanBuilder, Operator};
 use datafusion::prelude::{ident, lit, when};
+use indexmap::IndexMap;
 use results::{Answer, Input, Mode};
 
-use super::selection::{Joined, Selection, all};
+use super::selection::{Joined, Selection, all, junction};
 use crate::engine::scan;
 use crate::error::Result;
 use crate::store::Table;
@@ -49,6 +50,22 @@ fn has_value(column: &str, value: Option<Expr>) -> Expr {
 impl NamedSolver {
     /// Whether a row of `outcomes` or `query_outcomes` is its own.
     pub(crate) fn owns_row(&self) -> Expr {
+        NamedSolver::own_rows(&[self])
+    }
+
+    /// Whether it is of any of `solvers`. Those with one setting share its test.
+    pub(crate) fn own_rows(solvers: &[&NamedSolver]) -> Expr {
+        let mut by_setting: IndexMap<Expr, Vec<Expr>> = IndexMap::new();
+        solvers
+            .iter()
+            .for_each(|own| by_setting.entry(own.has_setting()).or_default().push(lit(&own.solver)));
+        let tests = by_setting
+            .into_iter()
+            .map(|(has_setting, names)| ident("solver").in_list(names, false).and(has_setting));
+        junction(tests.collect(), Operator::Or)
+    }
+
+    fn has_setting(&self) -> Expr {
         let has_input = self.input.map(|input| ident("input").eq(lit(input.name())));
         let has_setting = match &self.setting {
             None => all([ident("is_current")]
@@ -63,7 +80,7 @@ impl NamedSolver {
                 has_input.unwrap_or(ident("is_auto")),
             ]),
         };
-        all([ident("solver").eq(lit(&self.solver)), ident("mode").eq(lit(self.mode.name())), has_setting])
+        all([ident("mode").eq(lit(self.mode.name())), has_setting])
     }
 
     /// Its rows of `query_outcomes`.
@@ -88,9 +105,10 @@ fn stopped_early(limit: f64) -> Expr {
 }
 
 /// The rows of `outcomes` for which `own` holds, as they would be under `time_limit`.
-pub(super) fn capped_outcomes(own: Expr, mode: Mode, time_limit: Option<f64>) -> Result<LogicalPlanBuilder> {
+pub(crate) fn capped_outcomes(own: Expr, mode: Mode, time_limit: Option<f64>) -> Result<LogicalPlanBuilder> {
     let kept = [
         "formula",
+        "solver",
         "version",
         "verdict",
         "needs_refresh",

@@ -10,7 +10,7 @@ use super::condition::{Reading, Translation};
 use super::syntax::{Condition, Query, Stage, Term, Word};
 use super::{NamedSolver, Selection, instance, places};
 use crate::engine::{Engine, scan};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::store::{Kind, Table};
 
 /// What one step needs from solvers and from plugins.
@@ -123,10 +123,12 @@ impl Planner<'_> {
     }
 
     /// The plan of `Select`, the solvers whose results it shows, and the columns of the caller's own in it.
+    /// `first_key` is a column to sort by before the name, and whether its greatest value comes first.
     pub(crate) fn select(
         &self,
         terms: &[(Word, Term)],
         selection: &Selection,
+        first_key: Option<(&str, bool)>,
     ) -> Result<(LogicalPlanBuilder, Vec<NamedSolver>, Vec<String>)> {
         let (mut translation, mut columns) = (Translation::new(self, selection.clone()), IndexSet::new());
         for (written, term) in terms {
@@ -142,6 +144,18 @@ impl Planner<'_> {
                 _ => translation.term(written, term)?.0.alias(&written.text),
             });
         }
-        Ok((translation.selection.in_order(columns)?, translation.solvers, translation.own_columns))
+        let mut rows = translation.selection.rows()?.project(columns)?;
+        let first_key = first_key.map(|(name, descending)| {
+            match self.engine.instance_columns().any(|(own, _)| own == name) {
+                true => Ok(instance(name).sort(!descending, false)),
+                false => Err(Error::Usage(unknown(
+                    "column",
+                    name,
+                    self.engine.instance_columns().map(|(own, _)| own),
+                ))),
+            }
+        });
+        rows = rows.sort(first_key.transpose()?.into_iter().chain([instance("name").sort(true, false)]))?;
+        Ok((rows, translation.solvers, translation.own_columns))
     }
 }

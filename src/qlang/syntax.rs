@@ -102,7 +102,7 @@ pub(crate) struct Query {
 }
 
 /// `message`, then the line of `text` that holds `span`, with carets below.
-pub(super) fn pointing(text: &str, span: Range<usize>, message: &str) -> Error {
+pub(crate) fn pointing(text: &str, span: Range<usize>, message: &str) -> Error {
     const CONTEXT: usize = 60;
     let line = |part: &str| {
         part.chars()
@@ -123,6 +123,11 @@ pub(super) fn pointing(text: &str, span: Range<usize>, message: &str) -> Error {
 impl Query {
     pub(crate) fn fault(&self, word: &Word, message: impl AsRef<str>) -> Error {
         pointing(&self.text, word.span.clone(), message.as_ref())
+    }
+
+    /// The first `@FILE` after `From`.
+    pub(crate) fn file_of_names(&self) -> Option<&Word> {
+        self.from.iter().find_map(|place| if let Place::List(path) = place { Some(path) } else { None })
     }
 
     /// Makes a complaint about a wrong word point at it.

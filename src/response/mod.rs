@@ -1,6 +1,7 @@
 //! What a call gives back, and the text that the command line makes of it.
 
 pub(crate) mod format;
+pub(crate) mod html;
 mod latex;
 mod markdown;
 mod typeset;
@@ -24,6 +25,8 @@ pub struct Response {
     pub rows: Option<Batches>,
     /// The files that it wrote.
     pub files: Vec<PathBuf>,
+    /// The files that a [restricted](crate::Database::restrict) database gives in place of writing them.
+    pub contents: std::collections::BTreeMap<PathBuf, Vec<u8>>,
     /// The result in words, for calls whose rows are a few counts. For `explain` it is the SQL.
     pub summary: Option<String>,
     /// What the rows amount to, in a sentence or two.

@@ -17,6 +17,7 @@ use futures::future::{BoxFuture, ready};
 use twox_hash::XxHash3_64;
 
 use super::Segment;
+use super::remote::{self, RemoteFile};
 use crate::error::{Error, Result};
 
 const BLOCK: usize = 64 << 10;
@@ -37,7 +38,16 @@ pub(super) fn checksums(path: &Path) -> io::Result<String> {
 }
 
 #[derive(Debug, Clone)]
+enum Source {
+    /// It stays readable even if a writer deletes it.
+    Local(Arc<File>),
+    Remote(Arc<RemoteFile>),
+}
+
+#[derive(Debug, Clone)]
 pub(crate) struct CheckedFile {
+    source: Source,
+    /// Or the URL.
     path: PathBuf,
     bytes: u64,
     checksums: Arc<str>,
@@ -46,47 +56,91 @@ pub(crate) struct CheckedFile {
 }
 
 impl CheckedFile {
-    /// Makes sure that the segment is there and has its size.
-    pub(super) fn open(store: &Path, segment: &Segment) -> Result<CheckedFile> {
+    /// Makes sure that a local segment is there and has its size. `held` is its file, if that is open already.
+    pub(super) fn open(store: &Path, segment: &Segment, held: Option<&Arc<File>>) -> Result<CheckedFile> {
         let path = store.join(&segment.file);
-        match path.metadata().map_err(|cause| Error::damaged(&path, cause))?.len() {
-            bytes if bytes != segment.bytes => {
-                Err(Error::damaged(&path, format!("it has {bytes} bytes, not {}", segment.bytes)))
+        let source = match remote::url_of(store) {
+            Some(url) => Source::Remote(RemoteFile::new(url, segment).into()),
+            None => {
+                let damaged = |cause| Error::damaged(&path, cause);
+                let file =
+                    held.cloned().map_or_else(|| File::open(&path).map(Arc::new), Ok).map_err(damaged)?;
+                let bytes = file.metadata().map_err(damaged)?.len();
+                if bytes != segment.bytes {
+                    return Err(Error::damaged(
+                        &path,
+                        format!("it has {bytes} bytes, not {}", segment.bytes),
+                    ));
+                }
+                Source::Local(file)
             }
-            bytes => Ok(CheckedFile {
-                path,
-                bytes,
-                checksums: segment.checksums.as_str().into(),
-                latest: (0, Bytes::new()),
-            }),
+        };
+        Ok(CheckedFile {
+            source,
+            path,
+            bytes: segment.bytes,
+            checksums: segment.checksums.as_str().into(),
+            latest: (0, Bytes::new()),
+        })
+    }
+
+    /// Calls `each` on all of it, a piece at a time.
+    pub(super) fn read_all(&mut self, mut each: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
+        const PIECE: usize = 64 * BLOCK;
+        (0..self.bytes)
+            .step_by(PIECE)
+            .try_for_each(|start| each(&self.read(start..self.bytes.min(start + PIECE as u64))?))
+    }
+
+    /// The positions of those of `blocks` that do not have their checksums. The first is block number `first`.
+    fn faulty(&self, blocks: &[u8], first: usize) -> Vec<usize> {
+        let stated = |position: usize| {
+            self.checksums.get((first + position) * DIGITS..(first + position + 1) * DIGITS)
+        };
+        let blocks = blocks.chunks(BLOCK).enumerate();
+        blocks
+            .filter(|&(position, block)| stated(position) != Some(&checksum(block)))
+            .map(|(position, _)| position)
+            .collect()
+    }
+
+    fn load(&self, blocks: &mut [u8], first: usize) -> Result<()> {
+        let start = |position: usize| ((first + position) * BLOCK) as u64;
+        match &self.source {
+            Source::Local(file) => {
+                file.read_exact_at(blocks, start(0)).map_err(|cause| Error::damaged(&self.path, cause))?
+            }
+            Source::Remote(file) => {
+                blocks
+                    .chunks_mut(BLOCK)
+                    .enumerate()
+                    .for_each(|(position, block)| file.read_cached(block, start(position)));
+                let missing = self.faulty(blocks, first);
+                let Some((&from, &to)) = missing.first().zip(missing.last()) else { return Ok(()) };
+                let end = blocks.len().min((to + 1) * BLOCK);
+                file.fetch(&mut blocks[from * BLOCK..end], start(from), self.bytes)?;
+            }
+        }
+        match (&self.source, self.faulty(blocks, first).is_empty()) {
+            (_, true) => Ok(()),
+            (Source::Local(_), _) => Err(Error::damaged(&self.path, "its checksum has changed")),
+            (Source::Remote(_), _) => Err(Error::input(
+                &self.path,
+                "what the server sent does not have the checksum in its manifest",
+            )),
         }
     }
 
-    pub(super) fn verify(&mut self) -> Result<()> {
-        (0..self.bytes)
-            .step_by(16 * BLOCK)
-            .try_for_each(|start| self.read(start..self.bytes.min(start + 16 * BLOCK as u64)).map(drop))
-    }
-
     fn read(&mut self, range: Range<u64>) -> Result<Bytes> {
-        let damaged = |cause: &str| Error::damaged(&self.path, cause);
         if range.start < self.latest.0 || range.end > self.latest.0 + self.latest.1.len() as u64 {
             if range.end > self.bytes {
-                return Err(damaged("it ends too early"));
+                return Err(Error::damaged(&self.path, "it ends too early"));
             }
             let first = range.start as usize / BLOCK;
             let start = (first * BLOCK) as u64;
             let mut blocks =
                 vec![0; (range.end.next_multiple_of(BLOCK as u64).min(self.bytes) - start) as usize];
-            File::open(&self.path)
-                .and_then(|file| file.read_exact_at(&mut blocks, start))
-                .map_err(|cause| damaged(&cause.to_string()))?;
-            let intact = |(block, index): (&[u8], usize)| {
-                self.checksums.get(index * DIGITS..(index + 1) * DIGITS) == Some(&checksum(block))
-            };
-            if !blocks.chunks(BLOCK).zip(first..).all(intact) {
-                return Err(damaged("its checksum has changed"));
-            }
+            self.load(&mut blocks, first)?;
             self.latest = (start, blocks.into());
         }
         let (start, blocks) = &self.latest;

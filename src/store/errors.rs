@@ -6,11 +6,12 @@ use datafusion::parquet::errors::ParquetError;
 
 use crate::error::Error;
 
-/// The damage to the store, or the interruption, that `error` or one of its causes reports.
-fn damage_behind(error: &(dyn std::error::Error + 'static)) -> Option<Error> {
+/// The error of ours that `error` or one of its causes reports.
+fn own_behind(error: &(dyn std::error::Error + 'static)) -> Option<Error> {
     std::iter::successors(Some(error), |error| error.source()).find_map(|error| match error.downcast_ref() {
         Some(Error::Damaged { path, cause }) => Some(Error::damaged(path, cause)),
         Some(Error::Input { path, cause }) => Some(Error::input(path, cause)),
+        Some(Error::Usage(message)) => Some(Error::Usage(message.clone())),
         Some(Error::Interrupted) => Some(Error::Interrupted),
         _ => None,
     })
@@ -18,8 +19,8 @@ fn damage_behind(error: &(dyn std::error::Error + 'static)) -> Option<Error> {
 
 impl From<DataFusionError> for Error {
     fn from(error: DataFusionError) -> Error {
-        if let Some(damage) = damage_behind(error.find_root()) {
-            return damage;
+        if let Some(own) = own_behind(error.find_root()) {
+            return own;
         }
         let message = error.strip_backtrace();
         match error.find_root() {
@@ -43,6 +44,6 @@ impl From<ArrowError> for Error {
 
 impl From<ParquetError> for Error {
     fn from(error: ParquetError) -> Error {
-        damage_behind(&error).unwrap_or_else(|| Error::failed(error))
+        own_behind(&error).unwrap_or_else(|| Error::failed(error))
     }
 }

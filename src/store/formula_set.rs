@@ -5,6 +5,8 @@ use std::ops::RangeInclusive;
 use datafusion::arrow::array::{AsArray, BooleanArray, RecordBatch};
 use datafusion::arrow::datatypes::Int64Type;
 
+use datafusion::prelude::{Expr, ident, lit};
+
 use super::{Columns, FormulaId};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
@@ -31,6 +33,12 @@ impl FormulaSet {
     pub(super) fn count_in(&self, ids: &RangeInclusive<i64>) -> usize {
         let end = self.0.len().min(ids.end().saturating_add(1) as usize);
         self.0[end.min(*ids.start() as usize)..end].iter().filter(|&&is_in| is_in).count()
+    }
+
+    /// Whether the column `formula` lies between the least and the greatest of these. It lets a scan skip row groups.
+    pub(crate) fn within_range(&self) -> Expr {
+        let least = self.iter().next().unwrap_or_default().0;
+        ident("formula").gt_eq(lit(least)).and(ident("formula").lt(lit(self.0.len() as i64)))
     }
 
     /// For each row of `batch`, whether it has one of these in the column `formula`.

@@ -69,6 +69,9 @@ pub(crate) struct Manifest {
     pub(crate) analyses: BTreeMap<String, Computed>,
     #[serde(default)]
     pub(crate) kept: BTreeMap<String, Kept>,
+    /// Only a published snapshot has this: the columns of each table that it has. Later releases read it as it is.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) published: Option<BTreeMap<Table, Vec<String>>>,
     /// Files that a slow reader may still need, with the second at which each was replaced.
     pub(super) retired: BTreeMap<String, u64>,
 }
@@ -84,10 +87,6 @@ impl Manifest {
     }
 
     pub(super) fn read(store: &Path) -> Result<Manifest> {
-        #[derive(Deserialize)]
-        struct Header {
-            format: u32,
-        }
         let path = store.join(FILE);
         let text = match std::fs::read(&path) {
             Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
@@ -95,22 +94,42 @@ impl Manifest {
             }
             other => other.at(&path)?,
         };
+        Manifest::parse(&text, store)
+    }
+
+    pub(super) fn parse(text: &[u8], store: &Path) -> Result<Manifest> {
+        #[derive(Deserialize)]
+        struct Header {
+            format: u32,
+        }
+        let path = store.join(FILE);
         let unreadable =
             |cause| Error::input(&path, format!("the manifest of the store is damaged: {cause}"));
-        if serde_json::from_slice::<Header>(&text).map_err(unreadable)?.format > FORMAT {
+        if serde_json::from_slice::<Header>(text).map_err(unreadable)?.format > FORMAT {
             return Err(Error::NewerStore(store.into()));
         }
-        let manifest: Manifest = serde_json::from_slice(&text).map_err(unreadable)?;
+        let manifest: Manifest = serde_json::from_slice(text).map_err(unreadable)?;
         let ours = current_versions();
         if manifest.versions.iter().any(|(name, version)| ours.get(name).is_none_or(|ours| version > ours)) {
             return Err(Error::NewerStore(store.into()));
+        }
+        let is_plain = |name: &str| {
+            name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c)) && name.ends_with(".parquet")
+        };
+        if let Some(stray) =
+            manifest.all_segments().find(|own| !own.file.strip_prefix("segments/").is_some_and(is_plain))
+        {
+            return Err(Error::input(
+                &path,
+                format!("the manifest names a file outside the store: {}", stray.file),
+            ));
         }
         Ok(manifest)
     }
 
     /// Whether an older reader or analysis made the facts.
     pub(crate) fn is_stale(&self) -> bool {
-        self.format < FORMAT || self.versions != current_versions()
+        self.published.is_none() && (self.format < FORMAT || self.versions != current_versions())
     }
 
     /// Whether this release has another version of `part`, such as the reader, than the one that made the store.

@@ -59,21 +59,37 @@ impl Snapshot {
 
     /// The journals whose runs are in no segment, relative to the store.
     pub(crate) fn journals(&self) -> Result<Vec<String>> {
+        if self.is_published() {
+            return Ok(Vec::new());
+        }
         let paths = entries(&self.folder.join(Journal::FOLDER))?;
         let files = paths
             .iter()
             .filter_map(|path| Some(format!("{}/{}", Journal::FOLDER, path.file_name()?.display())));
-        Ok(files
-            .filter(|file| file.ends_with(".jsonl") && !self.manifest.retired.contains_key(file))
-            .collect())
+        let all: BTreeSet<String> =
+            files.chain(self.held.keys().cloned()).filter(|file| file.ends_with(".jsonl")).collect();
+        Ok(all.into_iter().filter(|file| !self.manifest.retired.contains_key(file)).collect())
     }
 
     pub(crate) fn journal_runs(&self) -> Result<Vec<Run>> {
         let mut runs = Vec::new();
         for file in self.journals()? {
-            runs.extend(runner::read_journal(&self.folder.join(file))?);
+            let path = self.folder.join(&file);
+            runs.extend(match self.held.get(&file) {
+                Some(held) => runner::read_open_journal(held, &path)?,
+                None => runner::read_journal(&path)?,
+            });
         }
         Ok(runs)
+    }
+
+    /// Changes whenever a query could have another answer.
+    pub(crate) fn revision(&self) -> Result<String> {
+        let sizes = self
+            .journals()?
+            .into_iter()
+            .filter_map(|file| Some(self.folder.join(file).metadata().ok()?.len()));
+        Ok(format!("{}.{}", self.manifest.generation, sizes.sum::<u64>()))
     }
 
     /// The runs in segments on the `wanted` formulas, by the solvers that `are_wanted`.

@@ -1,9 +1,11 @@
 //! The store as one commit left it. Reading takes no lock.
 
 use rayon::prelude::*;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::File;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use datafusion::arrow::array::{Array, AsArray, BooleanArray, RecordBatch};
 use datafusion::arrow::compute::concat_batches;
@@ -15,16 +17,19 @@ use datafusion::parquet::file::statistics::Statistics;
 use futures::{FutureExt, TryStreamExt};
 
 use super::manifest::{Manifest, Segment};
-use super::{CheckedFile, Columns, FormulaId, FormulaSet, Table};
+use super::{CheckedFile, Columns, FormulaId, FormulaSet, Table, remote};
 use crate::error::{AtPath, Result};
 use runner::Source;
 use smtlib::Dialect;
 
 #[derive(Debug, Clone)]
 pub(crate) struct Snapshot {
-    /// Absolute.
+    /// Absolute, or else a URL.
     pub(crate) folder: PathBuf,
     pub(crate) manifest: Manifest,
+    /// The segments and journals that it had when it was opened, by their paths in the store. Holding them keeps
+    /// them readable, whatever writers do meanwhile.
+    pub(super) held: Arc<BTreeMap<String, Arc<File>>>,
 }
 
 /// A row group that has not been read yet.
@@ -32,6 +37,8 @@ pub(crate) struct Part {
     file: CheckedFile,
     metadata: ArrowReaderMetadata,
     index: usize,
+    /// It is of a published snapshot, so no upgrade will add the columns that it lacks.
+    is_final: bool,
 }
 
 /// The value of a future that only reads a [`CheckedFile`].
@@ -41,21 +48,34 @@ fn ready<T>(future: impl Future<Output = T>) -> T {
 
 impl Snapshot {
     pub(crate) fn open(folder: &Path) -> Result<Snapshot> {
-        Ok(Snapshot { manifest: Manifest::read(folder)?, folder: folder.canonicalize().at(folder)? })
+        if let Some(url) = remote::url_of(folder) {
+            return Ok(Snapshot { manifest: remote::manifest(url)?, ..Snapshot::empty(url.as_ref()) });
+        }
+        let mut snapshot = Snapshot {
+            manifest: Manifest::read(folder)?,
+            ..Snapshot::empty(&folder.canonicalize().at(folder)?)
+        };
+        let files =
+            snapshot.manifest.all_segments().map(|segment| segment.file.clone()).chain(snapshot.journals()?);
+        // A file that is missing is reported when it is read.
+        let held = files
+            .filter_map(|file| File::open(snapshot.folder.join(&file)).ok().map(|open| (file, open.into())));
+        snapshot.held = Arc::new(held.collect());
+        Ok(snapshot)
     }
 
     /// Of a store that has nothing and is never written. Its journals go to `folder`.
     pub(crate) fn empty(folder: &Path) -> Snapshot {
-        Snapshot { folder: folder.into(), manifest: Manifest::empty() }
+        Snapshot { folder: folder.into(), manifest: Manifest::empty(), held: Arc::default() }
     }
 
     pub(crate) fn file(&self, segment: &Segment) -> Result<CheckedFile> {
-        CheckedFile::open(&self.folder, segment)
+        CheckedFile::open(&self.folder, segment, self.held.get(&segment.file))
     }
 
     /// Reads all of `segment`, to see that it is intact.
     pub(crate) fn verify(&self, segment: &Segment) -> Result<()> {
-        self.file(segment)?.verify()
+        self.file(segment)?.read_all(|_| Ok(()))
     }
 
     pub(super) fn parts_of(&self, segments: &[Segment], schema: &SchemaRef) -> Result<Vec<Part>> {
@@ -63,18 +83,29 @@ impl Snapshot {
         for segment in segments {
             let mut file = self.file(segment)?;
             let footer = ready(file.get_metadata(None))?;
-            // A segment of `runs` that an earlier release wrote lacks the columns that came later.
-            let columns = footer.file_metadata().schema().get_fields().len().min(schema.fields().len());
-            let options =
-                ArrowReaderOptions::new().with_schema(schema.project(&Vec::from_iter(0..columns))?.into());
+            // A segment that an earlier release wrote lacks the columns that came later.
+            let stored = footer
+                .file_metadata()
+                .schema()
+                .get_fields()
+                .iter()
+                .map(|field| schema.index_of(field.name()));
+            let options = ArrowReaderOptions::new()
+                .with_schema(schema.project(&stored.collect::<Result<Vec<_>, _>>()?)?.into());
             let metadata = ArrowReaderMetadata::try_new(footer, options)?;
-            let part = |index| Part { file: file.clone(), metadata: metadata.clone(), index };
+            let part = |index| Part {
+                file: file.clone(),
+                metadata: metadata.clone(),
+                index,
+                is_final: self.is_published(),
+            };
             parts.extend((0..metadata.metadata().num_row_groups()).map(part));
         }
         Ok(parts)
     }
 
     pub(crate) fn parts(&self, table: Table) -> Result<Vec<Part>> {
+        self.check_published(table, [])?;
         self.parts_of(self.manifest.segments(table), &table.schema())
     }
 
@@ -197,6 +228,11 @@ impl Part {
     }
 
     fn read_selection(&self, columns: &[&str], selection: Option<RowSelection>) -> Result<RecordBatch> {
+        if let Some(lacking) =
+            columns.iter().find(|name| self.is_final && self.metadata.schema().index_of(name).is_err())
+        {
+            return Err(super::publishing::lacks(&format!("the column `{lacking}`")));
+        }
         let mut builder =
             ParquetRecordBatchStreamBuilder::new_with_metadata(self.file.clone(), self.metadata.clone());
         if !columns.is_empty() {

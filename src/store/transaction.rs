@@ -12,7 +12,7 @@ use files::{replace_file, sync};
 use tempfile::TempDir;
 
 use super::manifest::{self, Manifest, Segment};
-use super::{FormulaSet, SegmentWriter, Snapshot, Table};
+use super::{FormulaSet, SegmentWriter, Snapshot, Table, remote};
 use crate::error::{AtPath, Error, Result};
 use progress::Progress;
 
@@ -46,6 +46,7 @@ pub(crate) struct Transaction {
 impl Transaction {
     /// Makes an empty store in `folder` unless there is one.
     pub(crate) fn create_store(folder: &Path, progress: &Progress) -> Result<()> {
+        check_local(folder)?;
         let missing = || matches!(Manifest::read(folder), Err(Error::NoStore(_)));
         if missing() {
             fs::create_dir_all(folder).at(folder)?;
@@ -65,7 +66,14 @@ impl Transaction {
     }
 
     pub(crate) fn begin(folder: &Path, progress: &Progress) -> Result<Transaction> {
-        Manifest::read(folder)?;
+        check_local(folder)?;
+        if Manifest::read(folder)?.published.is_some() {
+            return Err(only_for_reading(folder));
+        }
+        Transaction::begin_even_if_published(folder, progress)
+    }
+
+    pub(crate) fn begin_even_if_published(folder: &Path, progress: &Progress) -> Result<Transaction> {
         let guard = Guard::Lock(lock(folder, progress)?);
         let snapshot = Snapshot::open(folder)?;
         fs::create_dir_all(folder.join(SEGMENTS)).at(folder)?;
@@ -115,6 +123,12 @@ impl Transaction {
     /// Drops the rows of `table`, and returns the segments that held them.
     pub(crate) fn clear(&mut self, table: Table) -> Vec<Segment> {
         self.manifest().tables.remove(&table).unwrap_or_default()
+    }
+
+    /// The commit deletes replaced segments at once.
+    pub(super) fn keep_no_replaced_files(&mut self) {
+        self.before.clear();
+        self.manifest().retired.clear();
     }
 
     /// Marks a file outside the manifest's tables as replaced by this commit.
@@ -176,7 +190,7 @@ impl Transaction {
         self.absorb_journals()?;
         self.judge()?;
         self.merge_piles()?;
-        let Snapshot { folder, manifest } = &mut self.snapshot;
+        let Snapshot { folder, manifest, .. } = &mut self.snapshot;
         let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
         let live: BTreeSet<String> = manifest.all_segments().map(|segment| segment.file.clone()).collect();
         manifest.retired.extend(self.before.difference(&live).map(|file| (file.clone(), now)));
@@ -201,6 +215,17 @@ impl Transaction {
         }
         Ok(self.snapshot)
     }
+}
+
+pub(crate) fn only_for_reading(store: &Path) -> Error {
+    Error::Usage(format!(
+        "{} is a published snapshot, which can only be read; `smtquery clone` makes a store of it",
+        store.display()
+    ))
+}
+
+fn check_local(store: &Path) -> Result<()> {
+    remote::url_of(store).map_or(Ok(()), |_| Err(only_for_reading(store)))
 }
 
 fn write_manifest(folder: &Path, manifest: &Manifest) -> Result<()> {

@@ -113,6 +113,18 @@ impl Ranged for Axis {
     }
 }
 
+/// `label`, without its middle if it is too long for an axis in an area of so many `pixels`. Its end has the unit.
+fn fitted(label: &str, pixels: u32) -> String {
+    let (characters, most): (Vec<char>, _) =
+        (printable(label).chars().collect(), (pixels as usize).saturating_sub(40).max(180) / 9);
+    match characters.len().checked_sub(most) {
+        Some(1..) => {
+            characters[..most - 6].iter().chain(&['…']).chain(&characters[characters.len() - 5..]).collect()
+        }
+        _ => characters.into_iter().collect(),
+    }
+}
+
 /// Draws the axes, then lets `draw` add to them. It gets the pixel of any pair of values.
 pub(crate) fn chart(
     frame: &Frame,
@@ -122,14 +134,15 @@ pub(crate) fn chart(
 ) -> Result<Picture> {
     frame.around(|area| {
         let x = &x.thinned(area.dim_in_pixel().0 as i32 - y.label_width() - 84);
+        let room = area.dim_in_pixel();
         let mut builder = ChartBuilder::on(area);
         builder.margin(12).margin_right(32).x_label_area_size(50).y_label_area_size(y.label_width() + 40);
         let mut chart = builder.build_cartesian_2d(x.clone(), y.clone())?;
         (chart.configure_mesh().light_line_style(TRANSPARENT).bold_line_style(GREY.mix(0.4)).axis_style(INK))
             .x_label_formatter(&|&value| x.tick(value))
             .y_label_formatter(&|&value| y.tick(value))
-            .x_desc(printable(&x.label))
-            .y_desc(printable(&y.label))
+            .x_desc(fitted(&x.label, room.0))
+            .y_desc(fitted(&y.label, room.1))
             .label_style(font(13))
             .axis_desc_style(font(15))
             .draw()?;

@@ -1,16 +1,17 @@
 //! What stands around a drawing: its title and its legend. Several drawings can stand side by side as panels.
 
+use html_escape::{encode_double_quoted_attribute, encode_text};
 use plotters::prelude::*;
 use plotters::style::text_anchor::HPos;
 
 use crate::picture::{Area, Drawn, Mark, Point, shortened, text, width};
-use crate::{DrawingFailed, Result};
+use crate::{DrawingFailed, Result, printable};
 
 /// The height of a line of the legend.
 const LINE: i32 = 24;
 
 /// A chart that is asked to be smaller than this is drawn at this size and scaled down, text and all.
-const SMALLEST_CHART: Point = (340, 260);
+const SMALLEST_CHART: Point = (400, 220);
 
 /// What the user may choose of any picture. An empty title or subtitle takes no room.
 #[derive(Debug, Clone, Default)]
@@ -49,6 +50,16 @@ impl Picture {
         )
     }
 
+    /// Makes the pixels around `at` a link to `address`, with `name` as its tooltip.
+    pub(crate) fn link(&mut self, (x, y): Point, address: &str, name: &str) {
+        let (address, name) = (encode_double_quoted_attribute(address), printable(name));
+        let area = format!("<circle cx=\"{x}\" cy=\"{y}\" r=\"4\" fill=\"transparent\"/>");
+        self.body += &format!(
+            "<a href=\"{address}\" tabindex=\"-1\"><title>{}</title>{area}</a>\n",
+            encode_text(&name)
+        );
+    }
+
     pub fn svg(&self) -> String {
         self.element("xmlns=\"http://www.w3.org/2000/svg\"")
     }
@@ -82,7 +93,7 @@ impl Look {
     /// The look of one of so many `panels`.
     pub fn of_panel(&self, title: String, panels: usize) -> Look {
         let (columns, rows) = (Look::columns(panels), panels.div_ceil(Look::columns(panels)));
-        let (width, height) = self.size.unwrap_or((640.0 * columns as f64, 400.0 * rows as f64));
+        let (width, height) = self.size.unwrap_or((520.0 * columns as f64, 460.0 * rows as f64));
         Look { title, subtitle: String::new(), size: Some((width / columns as f64, height / rows as f64)) }
     }
 
@@ -130,27 +141,37 @@ pub(crate) fn marks(legend: impl IntoIterator<Item = (String, Mark)>) -> Vec<(St
 }
 
 impl Frame<'_> {
-    /// The picture, with what `draw` puts below the title and left of the legend.
+    /// The picture, with what `draw` puts between the title and the legend.
     pub fn around(&self, draw: impl FnOnce(&Area) -> Drawn) -> Result<Picture> {
         let labels: Vec<String> = self.legend.iter().map(|(label, _)| shortened(label, 44)).collect();
         let key_width = if matches!(self.legend.first(), Some((_, Key::Line(_)))) { 48 } else { 28 };
-        let legend_width = labels.iter().map(|label| key_width + width(label, 14) + 16).max().unwrap_or(0);
-        let (legend_height, (heading_width, top)) =
-            (LINE * (labels.len() as i32 + 1), self.look.heading_size());
-        let needed = |size: Point| (size.0 + legend_width, top + size.1.max(legend_height));
-        let (whole, size) = match self.look.size.filter(|_| self.stretches) {
+        let entry_width = labels.iter().map(|label| key_width + width(label, 14) + 16).max().unwrap_or(0);
+        let (entries, (heading_width, top)) = (labels.len() as i32, self.look.heading_size());
+        // `corner` is where the first entry of the legend stands, and `columns` how many stand beside each other.
+        let (whole, size, corner, columns) = match self.look.size.filter(|_| self.stretches) {
+            // With a given size the chart gets the whole width, and the legend stands below it.
             Some((width, height)) => {
-                let least = needed(SMALLEST_CHART);
-                let scale = (f64::from(least.0) / width).max(f64::from(least.1) / height).max(1.0);
+                let scale = (f64::from(SMALLEST_CHART.0.max(entry_width + 16)) / width).max(1.0);
+                let columns = (((width * scale) as i32 - 16) / entry_width.max(1)).max(1);
+                let around = top + LINE * ((entries + columns - 1) / columns) + 6;
+                let scale = scale.max(f64::from(around + SMALLEST_CHART.1) / height);
                 let whole = ((width * scale).round() as i32, (height * scale).round() as i32);
-                (whole, (whole.0 - legend_width, whole.1 - top))
+                (whole, (whole.0, whole.1 - around), (16, top + whole.1 - around + LINE / 2), columns)
             }
-            None => ((needed(self.size).0.max(heading_width), needed(self.size).1), self.size),
+            None => {
+                let whole = (
+                    (self.size.0 + entry_width).max(heading_width),
+                    top + self.size.1.max(LINE * (entries + 1)),
+                );
+                (whole, self.size, (self.size.0, top + LINE), 1)
+            }
         };
         Picture::draw(whole, self.look.size, |area| {
             self.look.draw_heading(area)?;
-            for ((label, (_, key)), line) in labels.iter().zip(&self.legend).zip(1..) {
-                let (middle, y) = (size.0 + key_width / 2, top + LINE * line);
+            for ((label, (_, key)), entry) in labels.iter().zip(&self.legend).zip(0..) {
+                let (left, y) =
+                    (corner.0 + entry_width * (entry % columns), corner.1 + LINE * (entry / columns));
+                let middle = left + key_width / 2;
                 match *key {
                     Key::Mark(mark, opacity) => mark.draw(area, (middle, y), 5, opacity)?,
                     Key::Line(mark) => {
@@ -158,7 +179,7 @@ impl Frame<'_> {
                         mark.draw(area, (middle, y), 4, 1.0)?;
                     }
                 }
-                text(area, label, (size.0 + key_width, y), 14, HPos::Left)?;
+                text(area, label, (left + key_width, y), 14, HPos::Left)?;
             }
             draw(&area.clone().shrink((0, top), size))
         })

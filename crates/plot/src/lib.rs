@@ -22,7 +22,7 @@ pub use frame::{Look, Picture};
 pub use graph::{Graph, Vertex};
 pub use picture::{GREY, Mark, shortened};
 pub use pie::pie;
-pub use scatter::scatter;
+pub use scatter::{Links, scatter};
 
 #[derive(Debug, thiserror::Error)]
 #[error("cannot draw the plot: {0}")]

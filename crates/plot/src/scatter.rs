@@ -20,8 +20,11 @@ fn opacity(points: usize) -> f64 {
     (0.2 + 0.8 * (points as f64).log10() / 3.0).min(1.0)
 }
 
+/// Gives the name and the address of a point, by the position of its series and its own.
+pub type Links<'a> = dyn Fn(usize, usize) -> (String, String) + 'a;
+
 /// Both axes must have the same range.
-pub fn scatter(look: &Look, x: &Axis, y: &Axis, series: &[Series]) -> Result<Picture> {
+pub fn scatter(look: &Look, x: &Axis, y: &Axis, series: &[Series], links: Option<&Links>) -> Result<Picture> {
     let is_dense = series.iter().map(|own| own.points.len()).sum::<usize>() > MOST_SINGLE_POINTS;
     let mut legend = marks(series.iter().map(|own| (own.name.clone(), own.mark)));
     if is_dense {
@@ -30,19 +33,30 @@ pub fn scatter(look: &Look, x: &Axis, y: &Axis, series: &[Series]) -> Result<Pic
             shades.map(|(points, label)| (label.into(), Key::Mark(Mark::swatch(INK), opacity(points)))),
         );
     }
-    chart(&Frame { look, legend, size: (640, 570), stretches: true }, x, y, |area, pixel| {
-        let cell = if is_dense { CELL } else { 1 };
-        // Marks are drawn in the order of their places, so that no series hides all of another.
-        let mut places: BTreeMap<_, usize> = BTreeMap::new();
-        for (index, own) in series.iter().enumerate() {
-            for (x, y) in own.points.iter().map(|&(x, y)| pixel(x, y)) {
-                *places.entry(([x, y].map(|at| at / cell * cell + cell / 2), index)).or_default() += 1;
+    let mut drawn = Vec::new();
+    let mut picture =
+        chart(&Frame { look, legend, size: (640, 570), stretches: true }, x, y, |area, pixel| {
+            let cell = if is_dense { CELL } else { 1 };
+            // Marks are drawn in the order of their places, so that no series hides all of another.
+            let mut places: BTreeMap<_, (usize, usize)> = BTreeMap::new();
+            for (index, own) in series.iter().enumerate() {
+                for (position, (x, y)) in own.points.iter().map(|&(x, y)| pixel(x, y)).enumerate() {
+                    places
+                        .entry(([x, y].map(|at| at / cell * cell + cell / 2), index))
+                        .or_insert((position, 0))
+                        .1 += 1;
+                }
             }
-        }
-        for (([x, y], index), points) in places {
-            series[index].mark.draw(area, (x, y), 3, if is_dense { opacity(points) } else { 0.6 })?;
-        }
-        let (least, most) = (x.range.start, x.range.end);
-        area.draw(&PathElement::new([pixel(least, least), pixel(most, most)], INK.mix(0.6)))
-    })
+            let (left, top) = area.get_base_pixel();
+            for (([x, y], index), (first, points)) in places {
+                series[index].mark.draw(area, (x, y), 3, if is_dense { opacity(points) } else { 0.6 })?;
+                drawn.extend(links.map(|link| ((left + x, top + y), link(index, first), points - 1)));
+            }
+            let (least, most) = (x.range.start, x.range.end);
+            area.draw(&PathElement::new([pixel(least, least), pixel(most, most)], INK.mix(0.6)))
+        })?;
+    for (at, (name, address), others) in drawn {
+        picture.link(at, &address, &if others == 0 { name } else { format!("{name} and {others} more") });
+    }
+    Ok(picture)
 }

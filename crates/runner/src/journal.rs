@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::Write;
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -62,7 +63,13 @@ impl Drop for Journal {
 
 /// The runs of a journal. A last line without its end was torn by a crash, or is being written, and is left out.
 pub fn read_journal(path: &Path) -> Result<Vec<Run>> {
-    let text = fs::read(path).at(path)?;
+    read_open_journal(&File::open(path).at(path)?, path)
+}
+
+/// The same from its open `file`, which other threads may be reading too.
+pub fn read_open_journal(file: &File, path: &Path) -> Result<Vec<Run>> {
+    let mut text = vec![0; file.metadata().at(path)?.len() as usize];
+    file.read_exact_at(&mut text, 0).at(path)?;
     let lines = text.split_inclusive(|&byte| byte == b'\n').filter(|line| line.ends_with(b"\n"));
     let run = |(line, number)| {
         let damaged = |cause| {

@@ -28,13 +28,15 @@ mod usage;
 mod version;
 
 use std::collections::BTreeSet;
+use std::ffi::OsString;
 use std::path::Path;
+use std::sync::OnceLock;
 
 pub use campaign::{Campaign, Unprintable};
 pub use config::{Config, mebibytes, seconds};
 pub use definitions::Definitions;
 pub use external::{External, Printout};
-pub use journal::{Journal, read_journal};
+pub use journal::{Journal, read_journal, read_open_journal};
 pub use problem::{Problem, Script, Source};
 pub use record::record;
 use results::FormulaId;
@@ -78,4 +80,19 @@ pub trait Store {
 
     /// The ids of all runs that the store has by now.
     fn run_ids(&self) -> Result<foldhash::HashSet<String>>;
+}
+
+static OWN_COMMAND: OnceLock<Vec<OsString>> = OnceLock::new();
+
+/// Says how to start `smtquery` again, where the running program is another, such as Python.
+pub fn set_own_command(command: Vec<OsString>) {
+    OWN_COMMAND.get_or_init(|| command);
+}
+
+/// The program and the first arguments that start `smtquery`, as on a node of a cluster.
+pub fn own_command() -> Result<Vec<OsString>> {
+    OWN_COMMAND
+        .get()
+        .cloned()
+        .map_or_else(|| Ok(vec![std::env::current_exe().map_err(Error::other)?.into()]), Ok)
 }

@@ -7,7 +7,6 @@ mod submit;
 
 use std::num::NonZeroUsize;
 use std::path::Path;
-pub use submit::set_worker;
 
 use foldhash::HashSet;
 use progress::Progress;

@@ -1,17 +1,16 @@
 //! Packs runs into tasks, and submits those as job arrays.
 
 use results::Mode;
-use std::ffi::OsString;
+
 use std::process::Command;
-use std::sync::OnceLock;
 
 use files::replace_file;
 use progress::{Progress, counted};
 
 use super::folder::{CampaignFolder, Submission};
 use super::scheduler;
+use crate::Result;
 use crate::campaign::MissingRun;
-use crate::{Error, Result};
 
 /// In seconds: how long a task takes if all its runs reach their limit. Short tasks cost the scheduler more
 /// than they save, and long ones wait longer in the queue.
@@ -23,17 +22,6 @@ const TASKS: usize = 100;
 
 /// In MiB: what the worker needs beside its solver.
 const WORKER_MEMORY: u64 = 512;
-
-static WORKER: OnceLock<Vec<OsString>> = OnceLock::new();
-
-/// Says how to start `smtquery` on a node, where the running program is another, such as Python.
-pub fn set_worker(command: Vec<OsString>) {
-    WORKER.get_or_init(|| command);
-}
-
-fn worker() -> Result<Vec<OsString>> {
-    WORKER.get().cloned().map_or_else(|| Ok(vec![std::env::current_exe().map_err(Error::other)?.into()]), Ok)
-}
 
 fn runs_per_task(runs: usize, limit: f64) -> usize {
     let fitting = |seconds: f64| ((seconds / limit) as usize).max(1);
@@ -73,7 +61,7 @@ pub(super) fn submit(
         .pack
         .map_or_else(|| runs_per_task(runs.len(), submission.settings.limits().seconds), usize::from);
     let (tasks, size): (Vec<_>, _) = (runs.chunks(pack).collect(), scheduler::array_size()?);
-    let (path, worker) = (folder.path.join("task.sh"), worker()?);
+    let (path, worker) = (folder.path.join("task.sh"), crate::own_command()?);
     replace_file(&path, script(submission, pack.min(runs.len()))?.as_bytes())?;
     let logs = folder.path.to_string_lossy().replace('%', "%%") + "/logs/%A_%a.log";
     let at_once = submission.cluster.at_once.map(|tasks| format!("%{tasks}")).unwrap_or_default();

@@ -1,0 +1,43 @@
+//! The addresses of pages. All are relative, so the server also works below a path of a proxy.
+
+use super::message::Request;
+use crate::qlang::quoted;
+use crate::response::html::{Item, Table};
+
+pub(super) fn address<'a>(page: &str, parameters: impl IntoIterator<Item = (&'a str, &'a str)>) -> String {
+    let parameters: Vec<_> = parameters.into_iter().filter(|(_, value)| !value.is_empty()).collect();
+    let query = serde_urlencoded::to_string(parameters).unwrap_or_default();
+    if query.is_empty() { page.into() } else { format!("{page}?{query}") }
+}
+
+pub(super) fn instance(name: &str) -> String {
+    address("instance", [("name", name)])
+}
+
+/// The address of `page` with the parameters of `request`, but with `changes` in place of those of their names.
+pub(super) fn changed(page: &str, request: &Request, changes: &[(&str, &str)]) -> String {
+    let kept = request.parameters.iter().filter(|(name, _)| !changes.iter().any(|(own, _)| own == name));
+    address(page, kept.map(|(name, value)| (name.as_str(), value.as_str())).chain(changes.iter().copied()))
+}
+
+/// `text` as a word of QLANG, in quotes only if it needs them.
+pub(super) fn word(text: &str) -> String {
+    let is_plain = !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || "_@".contains(c));
+    let is_keyword = crate::qlang::KEYWORDS.iter().any(|keyword| keyword.eq_ignore_ascii_case(text));
+    if is_plain && !is_keyword && !text.starts_with('@') { text.into() } else { quoted(text) }
+}
+
+/// Makes each cell of the columns `name` and `instance` a link to its instance.
+pub(super) fn with_instances(mut table: Table) -> Table {
+    let columns = table
+        .header
+        .iter()
+        .enumerate()
+        .filter(|(_, title)| ["name", "instance"].contains(&title.text.as_str()));
+    for (column, _) in columns {
+        for Item { text, address, .. } in table.rows.iter_mut().map(|row| &mut row[column]) {
+            *address = (text.matches(':').count() >= 2).then(|| instance(text));
+        }
+    }
+    table
+}

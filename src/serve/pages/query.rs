@@ -1,0 +1,197 @@
+//! The console for QLANG and SQL.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use askama::Template;
+use regex::Regex;
+
+use super::{Page, figures, remarks};
+use crate::response::html::{Block, Item, Section, Table};
+use crate::serve::api::{ask, first_rows};
+use crate::serve::links::{self, address};
+use crate::serve::message::{Refusal, Reply, Request};
+use crate::store::Columns;
+use crate::{Database, QueryOptions, Result, Topic};
+
+const LANGUAGES: [(&str, &str); 2] = [("qlang", "QLANG"), ("sql", "SQL")];
+const SHOWN_ROWS: usize = 200;
+const SHOWN_FILES: usize = 20;
+
+const EXAMPLES: [(&str, &str, &str); 7] = [
+    ("Count a fragment", "qlang", "Extract Count From * Where isQuadratic And hasWEQ"),
+    (
+        "The deepest formulas",
+        "sql",
+        "SELECT name, depth, bytes FROM instances\nORDER BY depth DESC NULLS LAST LIMIT 20",
+    ),
+    ("Sizes as a histogram", "qlang", "Extract Histogram(dag_nodes) From *"),
+    ("Scores by logic", "qlang", "Extract Scores From * By logic"),
+    ("What no solver solves", "qlang", "Select Name, logic, bytes From * Where isUnsolved Limit 100"),
+    ("A sample of each family", "qlang", "Select Name, family From * Sample 2 Per family"),
+    (
+        "The most common operators",
+        "sql",
+        "SELECT op, sum(occurrences) AS occurrences FROM nodes\nGROUP BY op ORDER BY 2 DESC LIMIT 20",
+    ),
+];
+
+/// Names in groups, each group with its title.
+type Names = Vec<(String, Vec<Item>)>;
+
+#[derive(Template)]
+#[template(path = "query.html")]
+struct Console<'a> {
+    query: &'a str,
+    language: &'a str,
+    error: Option<String>,
+    /// Where the error is in the query, as a browser counts characters.
+    place: Option<Range<usize>>,
+    result: Section,
+    examples: Vec<Item>,
+    /// For each language.
+    names: Vec<(&'static str, Names)>,
+}
+
+/// What the side of the page lists, and what the script completes.
+fn names(database: &Database) -> Result<Vec<(&'static str, Names)>> {
+    let items = |topic: Topic| -> Result<Vec<(String, Item)>> {
+        let batch = database.list(topic)?;
+        let text = |column: &str, row| {
+            batch.column_by_name(column).and_then(|_| batch.texts(column)(row)).map(String::from)
+        };
+        let item = |row| Item {
+            about: text("about", row),
+            ..Item::text(text("name", row).unwrap_or_default()).of_class("chip")
+        };
+        Ok((0..batch.num_rows()).map(|row| (text("table", row).unwrap_or_default(), item(row))).collect())
+    };
+    let columns = items(Topic::Columns)?;
+    let tables = columns
+        .chunk_by(|a, b| a.0 == b.0)
+        .map(|own| (own[0].0.clone(), own.iter().map(|(_, item)| item.clone()).collect()));
+    let (mut sql, mut qlang): (Names, Names) = (tables.collect(), Vec::new());
+    let topics = [
+        ("keywords", Topic::Keywords),
+        ("predicates", Topic::Predicates),
+        ("extractors", Topic::Extractors),
+        ("sets", Topic::Sets),
+        ("solvers", Topic::Solvers),
+    ];
+    for (title, topic) in topics {
+        qlang.push((title.into(), items(topic)?.into_iter().map(|(_, item)| item).collect()));
+    }
+    qlang.extend(sql.first().map(|(_, columns)| ("columns".into(), columns.clone())));
+    sql.push(("functions".into(), items(Topic::SqlFunctions)?.into_iter().map(|(_, item)| item).collect()));
+    Ok(vec![("QLANG", qlang), ("SQL", sql)])
+}
+
+/// The bytes of `query` that an error is about. One of QLANG has carets, and one of SQL a position or a name.
+fn place_of(error: &str, query: &str) -> Option<Range<usize>> {
+    static SQL: LazyLock<Regex> = LazyLock::new(|| {
+        let pattern = r#"Line: (\d+), Column: (\d+)|No field named "?(?:\w+\.)?(\w+)|(?:table|function) '(?:\w+\.)*(\w+)'"#;
+        Regex::new(pattern).expect("a valid pattern")
+    });
+    if let [.., shown, carets] = Vec::from_iter(error.lines())[..]
+        && carets.trim_start().starts_with('^')
+    {
+        let (shown, carets) = (shown.get(2..)?, carets.get(2..)?);
+        let offset =
+            |characters: usize| shown.char_indices().nth(characters).map_or(shown.len(), |(at, _)| at);
+        let start = query.find(shown)?;
+        return Some(start + offset(carets.find('^')?)..start + offset(carets.len()));
+    }
+    let found = SQL.captures(error)?;
+    if let Some(name) = found.get(3).or(found.get(4)) {
+        return Regex::new(&format!(r"(?i)\b{}\b", name.as_str())).ok()?.find(query).map(|own| own.range());
+    }
+    let [line, column] = [1, 2].map(|group| found[group].parse::<usize>().ok()?.checked_sub(1));
+    let line_start: usize = query.split_inclusive('\n').take(line?).map(str::len).sum();
+    let start = line_start + query[line_start..].char_indices().nth(column?)?.0;
+    Some(start..query[start..].find(char::is_whitespace).map_or(query.len(), |length| start + length))
+}
+
+fn result(database: &Database, request: &Request, language: &str, query: &str) -> Result<Section> {
+    let mut response = ask(
+        database,
+        language == "sql",
+        query,
+        &QueryOptions { link: Some(links::instance), ..QueryOptions::default() },
+    )?;
+    let api = |more: (&str, &str)| address(&format!("api/{language}"), [("q", query), more]);
+    let headline = response.summary.iter().flat_map(|summary| summary.lines().take(1));
+    let mut blocks: Vec<Block> = headline
+        .chain(response.caption.iter().flat_map(|caption| caption.lines()))
+        .map(Block::words)
+        .collect();
+    blocks.extend(remarks(&response).into_iter().chain(figures(&response)));
+    if let Some(rows) = response.rows.take() {
+        let (rows, has_more) = first_rows(rows, SHOWN_ROWS.min(request.most_rows))?;
+        let count = format!(
+            "{}{}.",
+            if has_more { "The first " } else { "" },
+            progress::counted(rows.num_rows(), "row")
+        );
+        let formats = [("JSON", "json"), ("CSV", "csv"), ("Arrow", "arrow")]
+            .map(|(shown, format)| Item::text(shown).to(api(("format", format))).of_class("chip"));
+        blocks.push(Block::Paragraph([Item::text(count)].into_iter().chain(formats).collect()));
+        blocks.push(Block::Table(links::with_instances(Table::of(&rows)?)));
+    }
+    if let Some(details) = &response.details {
+        blocks.push(Block::Table(links::with_instances(Table::of(
+            &details.slice(0, details.num_rows().min(SHOWN_ROWS)),
+        )?)));
+    }
+    let files = response.contents.keys().take(SHOWN_FILES).map(|path| path.to_string_lossy());
+    blocks.push(Block::Paragraph(
+        files.map(|path| Item::text(&path).to(api(("file", &path))).of_class("chip")).collect(),
+    ));
+    Ok(Section::new("", blocks))
+}
+
+fn page(
+    request: &Request,
+    names: Vec<(&'static str, Names)>,
+    answer: impl FnOnce(&str, &str) -> Result<Section, Refusal>,
+) -> Result<Reply, Refusal> {
+    // A browser sends line ends as CR LF, and counts them as one character.
+    let query = &request.get("q").unwrap_or_default().replace("\r\n", "\n");
+    let language = if request.get("language") == Some("sql") { "sql" } else { "qlang" };
+    let example = |(title, language, query): (&str, &str, &str)| {
+        Item::text(title).to(address("query", [("language", language), ("q", query)]))
+    };
+    let mut console = Console {
+        query,
+        language,
+        error: None,
+        place: None,
+        result: Section::new("", []),
+        examples: EXAMPLES.map(example).into(),
+        names,
+    };
+    let mut status = 200;
+    match (!query.is_empty()).then(|| answer(language, query)) {
+        Some(Ok(result)) => console.result = result,
+        Some(Err(Refusal(code, why))) => {
+            let (place, units) = (place_of(&why, query), |end: usize| query[..end].encode_utf16().count());
+            console.place = place.clone().map(|place| units(place.start)..units(place.end));
+            let pointed = place
+                .filter(|_| language == "sql")
+                .map(|place| crate::qlang::pointing(query, place, &why).to_string());
+            (console.error, status) = (pointed.or(Some(why)), code.as_u16());
+        }
+        None => {}
+    }
+    Ok(Reply {
+        status,
+        ..Page { tab: "Query", title: "Query", rest: console.render()?, ..Page::default() }.reply()?
+    })
+}
+
+pub(crate) fn query(database: &Database, request: &Request) -> Result<Reply, Refusal> {
+    page(request, names(database)?, |language, query| Ok(result(database, request, language, query)?))
+}
+
+pub(super) fn refusal(request: &Request, why: &str) -> Result<Reply, Refusal> {
+    page(request, Vec::new(), |_, _| Err(crate::Error::failed(why).into()))
+}

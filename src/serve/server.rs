@@ -1,0 +1,197 @@
+//! HTTP: who may ask, how many at once, and the headers of each reply.
+
+use std::net::{IpAddr, SocketAddr, TcpListener};
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::extract::connect_info::Connected;
+use axum::extract::{ConnectInfo, State};
+use axum::http::uri::Authority;
+use axum::http::{HeaderMap, HeaderName, HeaderValue, StatusCode, Uri, header};
+use axum::response::{IntoResponse, Response};
+use axum::serve::IncomingStream;
+use bytes::Bytes;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, oneshot};
+
+use super::message::{Refusal, Reply, Request, TEXT};
+use super::workers::Workers;
+use super::{Limits, Options};
+use crate::error::{Error, Result};
+use crate::response::html::STYLE;
+
+/// So many requests may wait for a worker, or for their visitor to fetch their reply.
+const MOST_WAITING: usize = 64;
+
+/// Nothing but our own style, script and pictures, so a text that escaped its quoting could still do nothing.
+const POLICY: &str = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self' data:; connect-src 'self'; \
+    form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
+
+struct Shared {
+    hosts: Vec<String>,
+    limits: Limits,
+    workers: Workers,
+    places: Arc<Semaphore>,
+    turns: Arc<Semaphore>,
+}
+
+/// The address of ours that a connection came to.
+#[derive(Clone)]
+struct OwnAddress(Option<IpAddr>);
+
+impl Connected<IncomingStream<'_, tokio::net::TcpListener>> for OwnAddress {
+    fn connect_info(stream: IncomingStream<'_, tokio::net::TcpListener>) -> Self {
+        _ = stream.io().set_nodelay(true);
+        OwnAddress(stream.io().local_addr().ok().map(|address| address.ip().to_canonical()))
+    }
+}
+
+/// A body that keeps its place until it has been sent.
+struct Placed(
+    Vec<u8>,
+    #[expect(dead_code, reason = "dropping it frees the place")] Option<OwnedSemaphorePermit>,
+);
+
+impl AsRef<[u8]> for Placed {
+    fn as_ref(&self) -> &[u8] {
+        &self.0
+    }
+}
+
+pub(crate) struct Server {
+    listener: TcpListener,
+    shared: Arc<Shared>,
+}
+
+impl Server {
+    pub(crate) fn bind(Options { address, hosts, limits, worker }: Options) -> Result<Server> {
+        let refused = |cause| {
+            Error::Failed(format!("cannot listen on {address}: {cause}; --port chooses another port"))
+        };
+        let listener = TcpListener::bind(address)
+            .and_then(|own| own.set_nonblocking(true).map(|()| own))
+            .map_err(refused)?;
+        let workers = Workers::start(worker, limits)
+            .map_err(|cause| Error::Failed(format!("cannot start a worker: {cause}")))?;
+        let [places, turns] =
+            [limits.jobs + MOST_WAITING, limits.jobs].map(|count| Arc::new(Semaphore::new(count)));
+        Ok(Server { listener, shared: Shared { hosts, limits, workers, places, turns }.into() })
+    }
+
+    pub(crate) fn address(&self) -> Result<SocketAddr> {
+        self.listener.local_addr().map_err(Error::failed)
+    }
+
+    /// Serves until it `should_stop`.
+    pub(crate) fn run(self, should_stop: impl Fn() -> bool) -> Result<()> {
+        let runtime =
+            tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(Error::failed)?;
+        let router = axum::Router::new().fallback(axum::routing::get(respond)).with_state(self.shared);
+        let served = runtime.block_on(async {
+            let listener = tokio::net::TcpListener::from_std(self.listener)?;
+            tokio::spawn(
+                axum::serve(listener, router.into_make_service_with_connect_info::<OwnAddress>())
+                    .into_future(),
+            );
+            while !should_stop() {
+                tokio::time::sleep(Duration::from_millis(100)).await;
+            }
+            Ok::<_, std::io::Error>(())
+        });
+        served.map_err(Error::failed)
+    }
+}
+
+impl Shared {
+    /// Another site could give its own name our address, and its scripts could then read the store.
+    fn is_own_host(&self, host: &str, own: Option<IpAddr>) -> bool {
+        let name = |text: &str| Some(text.parse::<Authority>().ok()?.host().to_lowercase());
+        let Some(host) = name(host).filter(|_| !host.contains('@')) else { return false };
+        let address = host.trim_matches(['[', ']']).parse::<IpAddr>().ok();
+        host == "localhost"
+            || address.is_some_and(|address| address.is_loopback() || Some(address) == own)
+            || self.hosts.iter().any(|allowed| name(allowed).as_ref() == Some(&host))
+    }
+
+    async fn answer(self: Arc<Self>, request: Request) -> Result<Reply, Refusal> {
+        let turn = tokio::time::timeout(self.limits.time, self.turns.clone().acquire_owned()).await;
+        let turn = turn.map_err(|_| self.busy())?;
+        // A closed connection drops this future, and the receiver with it.
+        let (sender, receiver) = oneshot::channel();
+        tokio::task::spawn_blocking(move || {
+            let reply = self.workers.answer(&request, || !sender.is_closed());
+            drop(turn);
+            _ = sender.send(reply);
+        });
+        receiver.await.map_err(Error::failed)?
+    }
+
+    fn busy(&self) -> Refusal {
+        Refusal(
+            StatusCode::SERVICE_UNAVAILABLE,
+            format!(
+                "the server is busy, as it answers {} at once; try again soon",
+                progress::counted(self.limits.jobs, "request")
+            ),
+        )
+    }
+}
+
+async fn respond(
+    State(shared): State<Arc<Shared>>,
+    ConnectInfo(own): ConnectInfo<OwnAddress>,
+    uri: Uri,
+    headers: HeaderMap,
+) -> Response {
+    let text =
+        |name| headers.get(name).and_then(|value: &HeaderValue| value.to_str().ok()).unwrap_or_default();
+    if !shared.is_own_host(text(header::HOST), own.0) {
+        let why =
+            "This server does not answer to that host name. `smtquery serve --allow-host NAME` lets it.\n";
+        return with_headers(Reply { status: StatusCode::FORBIDDEN.as_u16(), ..Reply::new(TEXT, why) }, None);
+    }
+    let request = Request {
+        path: uri.path().trim_start_matches('/').into(),
+        parameters: serde_urlencoded::from_str(uri.query().unwrap_or_default()).unwrap_or_default(),
+        accept: text(header::ACCEPT).into(),
+        most_rows: shared.limits.rows,
+    };
+    let place = shared.places.clone().try_acquire_owned().ok();
+    let reply = match request.path.as_str() {
+        "style.css" => Ok(Reply::new("text/css; charset=utf-8", STYLE)),
+        "script.js" => {
+            Ok(Reply::new("text/javascript; charset=utf-8", include_str!("../../templates/script.js")))
+        }
+        _ if place.is_none() => Err(shared.busy()),
+        _ => shared.answer(request.clone()).await,
+    };
+    with_headers(reply.unwrap_or_else(|refusal| Reply::refusing(&request, refusal)), place)
+}
+
+fn with_headers(
+    Reply { status, content_type, file, warnings, body }: Reply,
+    place: Option<OwnedSemaphorePermit>,
+) -> Response {
+    let plain = |c: char| if c.is_ascii_alphanumeric() || "-_.".contains(c) { c } else { '_' };
+    let saved =
+        file.map(|file| format!("attachment; filename=\"{}\"", file.chars().map(plain).collect::<String>()));
+    let printable = |warning: &String| {
+        warning.chars().take(500).map(|c| if c.is_ascii_graphic() { c } else { ' ' }).collect()
+    };
+    let fixed = [
+        (header::CONTENT_TYPE, content_type),
+        (header::CONTENT_SECURITY_POLICY, POLICY.into()),
+        (header::X_CONTENT_TYPE_OPTIONS, "nosniff".into()),
+        (header::REFERRER_POLICY, "no-referrer".into()),
+        (header::CACHE_CONTROL, "no-cache".into()),
+    ];
+    let warnings = warnings
+        .iter()
+        .take(10)
+        .map(|warning| (HeaderName::from_static("smtquery-warning"), printable(warning)));
+    let all =
+        fixed.into_iter().chain(saved.map(|value| (header::CONTENT_DISPOSITION, value))).chain(warnings);
+    let headers: HeaderMap =
+        all.filter_map(|(name, value): (_, String)| Some((name, value.try_into().ok()?))).collect();
+    let status = StatusCode::from_u16(status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
+    (status, headers, Bytes::from_owner(Placed(body, place))).into_response()
+}
