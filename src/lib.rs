@@ -46,8 +46,8 @@ pub mod cli;
 pub use analysis::{Analysis, Node, Value};
 pub use database::{
     Callback, CallbackError, CheckOptions, Confirm, Database, ExportOptions, ImportOptions, InputChoice,
-    Instances, Keep, Page, Plugin, PredictOptions, Prediction, PublishOptions, Queries, QueryOptions,
-    Recording, ShrinkOptions, SolverOptions, SqlSession, Topic, TrainOptions,
+    Instances, Keep, Page, Plugin, PredictOptions, Prediction, ProveOptions, PublishOptions, Queries,
+    QueryOptions, Recording, ShrinkOptions, SolverOptions, SqlSession, Topic, TrainOptions,
 };
 /// The DataFusion, and through it the Arrow, whose types this library takes and gives.
 pub use datafusion;

@@ -40,7 +40,7 @@ def model_text(formula: Formula, model: str | Mapping[str, Value]) -> str:
     sorts = {variable.value: variable.sort for variable in formula.variables}
     if unknown := [name for name in model if name not in sorts]:
         raise UsageError(f"the formula has no variable `{unknown[0]}`")
-        if unfit := [name for name, value in model.items() if not fits(value, sorts[name])]:
+    if unfit := [name for name, value in model.items() if not fits(value, sorts[name])]:
         raise UsageError(f"the model gives `{unfit[0]}` a value of another sort than {sorts[unfit[0]]}")
     lines = (
         f"(define-fun |{name}| () {sorts[name]} {value_text(value, sorts[name])})" for name, value in model.items()

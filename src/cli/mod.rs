@@ -10,6 +10,7 @@ mod ingest;
 mod list;
 mod options;
 mod prompt;
+mod prove;
 mod qlang;
 mod selector;
 mod serve;
@@ -109,6 +110,8 @@ enum Command {
     Check(check::Arguments),
     /// Make a file small while a condition holds, or a command behaves the same
     Shrink(shrink::Arguments),
+    /// Prove that a string program never returns false, and make benchmarks of it
+    Prove(prove::Arguments),
     /// Stand in for a solver under any tool, and save each conversation as a benchmark
     Record {
         /// The folder of the benchmarks
@@ -234,6 +237,7 @@ fn run(cli: Cli, typed: &[OsString], load_plugins: &LoadPlugins, out: &mut dyn W
         Command::Forget(arguments) => arguments.run(&database, out),
         Command::Export(arguments) => arguments.run(&database, out),
         Command::Shrink(arguments) => arguments.run(&database, out),
+        Command::Prove(arguments) => arguments.run(&database, out),
         Command::Ingest(arguments) => arguments.run(&database, out),
         Command::Qlang(arguments) => arguments.run(&database, &cli.db, out),
         Command::Sql(arguments) => arguments.run(&database, &cli.db, out),

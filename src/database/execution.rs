@@ -167,6 +167,11 @@ impl<'a> Execution<'a> {
         if let Some(cluster) = &self.solvers.options.cluster {
             runner::slurm::run(cluster, &campaign, snapshot, &database.config, progress)?;
         } else {
+            if Journal::is_any_open(&snapshot.folder)? {
+                progress.warn(
+                    "another campaign is running on this store; both do the runs that both still lack, and they share the cores",
+                );
+            }
             let verifiers = self.solvers.verifiers()?;
             let unprintable =
                 campaign.run(snapshot, Journal::create(&snapshot.folder)?, verifiers, progress)?;

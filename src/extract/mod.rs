@@ -5,6 +5,7 @@ mod bug_report;
 mod cactus_plot;
 mod cdf_plot;
 mod comparison;
+mod configuration_graph;
 mod contrast;
 mod count;
 mod decision_tree;
@@ -33,6 +34,7 @@ mod scores;
 mod smt_plot;
 mod var_dep_plot;
 
+pub(crate) use configuration_graph::draw_configurations;
 pub(crate) use count::SetCounts;
 pub(crate) use export::{export, write_rows};
 pub use formulas::Formulas;

@@ -46,7 +46,7 @@ impl Style {
         Look { title: title.into(), subtitle: subtitle.into(), size: self.size }
     }
 
-    fn encode(&self, picture: &Picture) -> Result<File> {
+    pub(super) fn encode(&self, picture: &Picture) -> Result<File> {
         Ok(match self.image {
             Image::Svg => (".svg", picture.svg().into_bytes()),
             Image::Png => (".png", plot::png(&picture.svg())?),

@@ -252,7 +252,7 @@ impl Transaction {
     pub(crate) fn absorb_journals(&mut self) -> Result<()> {
         for file in self.snapshot.journals()? {
             let path = self.snapshot.folder.join(&file);
-            if File::open(&path).at(&path)?.try_lock_shared().is_ok() {
+            if !File::open(&path).and_then(|journal| files::is_locked(&journal)).at(&path)? {
                 let mut runs = runner::read_journal(&path)?;
                 runs.sort_by_cached_key(|run| run.formula);
                 self.append_runs(&runs, Run::clone)?;

@@ -1,8 +1,8 @@
 //! Changes to a store. They take the lock, write new files only, and appear at once when the manifest is renamed.
 
 use std::collections::BTreeSet;
-use std::fs::{self, File, TryLockError};
-use std::path::Path;
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use datafusion::arrow::array::RecordBatch;
@@ -28,8 +28,29 @@ const PILE: usize = 8;
 /// Merging joins row groups until they take this much memory.
 const GROUP_BYTES: usize = 8 << 20;
 
+/// The right to write to a store.
+struct Lock {
+    store: PathBuf,
+    _file: File,
+}
+
+impl Drop for Lock {
+    /// Deletes the segments that are neither live nor retired. They were left by a writer that failed, as on a full
+    /// disk, or merged before any reader saw them.
+    fn drop(&mut self) {
+        let Ok(manifest) = Manifest::read(&self.store) else { return };
+        let live: BTreeSet<&String> = manifest.all_segments().map(|segment| &segment.file).collect();
+        for entry in fs::read_dir(self.store.join(SEGMENTS)).into_iter().flatten().flatten() {
+            let file = format!("{SEGMENTS}/{}", entry.file_name().to_string_lossy());
+            if file.ends_with(".parquet") && !live.contains(&file) && !manifest.retired.contains_key(&file) {
+                _ = fs::remove_file(entry.path());
+            }
+        }
+    }
+}
+
 enum Guard {
-    Lock(#[expect(dead_code, reason = "closing the file releases the lock")] File),
+    Lock(#[expect(dead_code, reason = "it acts when it is dropped")] Lock),
     Scratch(TempDir),
 }
 
@@ -74,7 +95,7 @@ impl Transaction {
     }
 
     pub(crate) fn begin_even_if_published(folder: &Path, progress: &Progress) -> Result<Transaction> {
-        let guard = Guard::Lock(lock(folder, progress)?);
+        let guard = Guard::Lock(Lock { store: folder.into(), _file: lock(folder, progress)? });
         let snapshot = Snapshot::open(folder)?;
         fs::create_dir_all(folder.join(SEGMENTS)).at(folder)?;
         let before = snapshot.manifest.all_segments().map(|segment| segment.file.clone()).collect();
@@ -201,18 +222,17 @@ impl Transaction {
             });
             ours && (now < *since + GRACE.as_secs() || (fs::remove_file(&path).is_err() && path.exists()))
         });
+        if Manifest::read(folder)?.generation != manifest.generation {
+            return Err(Error::input(
+                folder,
+                "another writer has changed the store meanwhile, so its file system does not share locks between machines; nothing was written",
+            ));
+        }
         manifest.generation += 1;
         live.difference(&self.before).try_for_each(|file| sync(&folder.join(file)))?;
         sync(&folder.join(SEGMENTS))?;
         write_manifest(folder, manifest)?;
 
-        // What is neither live nor retired was left by a writer that failed, or merged before any reader saw it.
-        for entry in fs::read_dir(folder.join(SEGMENTS)).at(folder)?.flatten() {
-            let file = format!("{SEGMENTS}/{}", entry.file_name().to_string_lossy());
-            if file.ends_with(".parquet") && !live.contains(&file) && !manifest.retired.contains_key(&file) {
-                _ = fs::remove_file(entry.path());
-            }
-        }
         Ok(self.snapshot)
     }
 }
@@ -239,14 +259,12 @@ fn lock(folder: &Path, progress: &Progress) -> Result<File> {
     let path = folder.join(LOCK);
     let file = File::options().create(true).append(true).open(&path).at(&path)?;
     for attempt in 0_u64.. {
-        match file.try_lock() {
-            Ok(()) => break,
-            Err(TryLockError::Error(error)) => return Err(error).at(&path),
-            Err(TryLockError::WouldBlock) if attempt == 20 => {
-                progress.note("Waiting for another writer of the store.")
-            }
-            Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(25)),
+        if files::try_lock(&file).at(&path)? {
+            break;
+        } else if attempt == 20 {
+            progress.note("Waiting for another writer of the store.");
         }
+        std::thread::sleep(Duration::from_millis(25));
         progress.go_on()?;
     }
     Ok(file)

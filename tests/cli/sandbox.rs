@@ -135,6 +135,7 @@ impl Sandbox {
         let path = format!("{}:{own}:{}", self.path("bin").display(), std::env::var("PATH").unwrap());
         let mut command = Command::new(program.as_ref());
         command.current_dir(self.0.path()).env_remove("SMTQUERY_DB").env("PATH", path).stdin(Stdio::null());
+        command.env("XDG_CACHE_HOME", self.path("cache"));
         command
     }
 

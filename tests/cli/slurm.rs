@@ -85,3 +85,29 @@ fn tasks_run_all_queries_of_their_files() {
     let answers = "SELECT mode, count(*) FROM query_results WHERE correct GROUP BY 1 ORDER BY 1";
     assert_eq!(sandbox.sql(answers), "incremental,7\nseparate,7");
 }
+
+#[test]
+fn a_limit_on_submitted_jobs_only_delays_the_rest() {
+    let sandbox = cluster();
+    let refusal = "{ echo 'sbatch: error: QOSMaxSubmitJobPerUserLimit' >&2; exit 1; }";
+    sandbox.program(
+        "sbatch",
+        &format!("case \"$*\" in *--array=0-0*) [ ! -e queue ];; *) false;; esac || {refusal}\n{SBATCH}"),
+    );
+    assert_has(&sandbox.shell(&format!("{SOLVE} --detach 2>&1")).ok(), "The other 5 runs will follow");
+    sandbox.shell("for round in 1 2 3 4; do drain; smtquery solve --collect --detach; done").ok();
+    assert_eq!(sandbox.sql(SOLVED), "7,7");
+}
+
+#[test]
+fn the_cluster_that_sbatch_gets_is_also_asked_for_its_queue_and_to_cancel() {
+    let sandbox = cluster();
+    sandbox
+        .program("squeue", "echo 'CLUSTER: far'; [ \"$1\" = --clusters=far ] && cat queue 2>/dev/null; true");
+    let mut child =
+        sandbox.spawn(&["solve", "--slurm", "--solvers", "Bounded", "--pack", "2", "--", "-M", "far"]);
+    wait_until("all tasks are queued", || sandbox.shell("wc -l < queue").out == "4\n");
+    signal(&child, libc::SIGINT);
+    assert_eq!(child.wait().unwrap().code(), Some(130));
+    assert_has(&sandbox.read("cancelled"), "--clusters=far --name smtquery-");
+}

@@ -2,9 +2,13 @@
 //!
 //! This crate must never know what a file means.
 
+mod locks;
+
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
+
+pub use locks::{is_locked, try_lock, unlock};
 
 #[derive(Debug, thiserror::Error)]
 pub enum FileError {

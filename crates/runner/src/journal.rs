@@ -33,8 +33,15 @@ impl Journal {
         let draft = folder.join(format!("{:016x}.draft", rand::random::<u64>()));
         let file = File::create_new(&draft).at(&draft)?;
         let path = draft.with_extension("jsonl");
-        file.lock().and_then(|()| fs::rename(&draft, &path)).at(&path)?;
+        files::try_lock(&file).and_then(|_| fs::rename(&draft, &path)).at(&path)?;
         Ok(Journal { path, file, synced: Instant::now() })
+    }
+
+    /// Whether a campaign is running on the store in `store`.
+    pub fn is_any_open(store: &Path) -> Result<bool> {
+        let is_open =
+            |path: &PathBuf| File::open(path).and_then(|file| files::is_locked(&file)).unwrap_or(false);
+        Ok(files::entries(&store.join(Journal::FOLDER))?.iter().any(is_open))
     }
 
     /// One outside the store's own journals. No other writer takes it over, so it needs no lock.
@@ -57,7 +64,7 @@ impl Journal {
 impl Drop for Journal {
     fn drop(&mut self) {
         // A child that was forked meanwhile shares the lock until it starts its program.
-        _ = self.file.unlock();
+        _ = files::unlock(&self.file);
     }
 }
 

@@ -38,7 +38,7 @@ const MOST_ROWS: usize = 200;
 const LONGEST_TEXT: usize = 20_000;
 
 const RUNS: &str = "SELECT r.*, o.wrong FROM runs r LEFT JOIN (SELECT solver, version, mode, bool_or(wrong) AS wrong FROM outcomes \
-    WHERE formula = $1 GROUP BY 1, 2, 3) o USING (solver, version, mode) WHERE formula = $1 AND mode <> 'checkpoint' ORDER BY solver, started DESC";
+    WHERE formula = $1 GROUP BY 1, 2, 3) o USING (solver, version, mode) WHERE r.formula = $1 AND r.mode <> 'checkpoint' ORDER BY r.solver, started DESC";
 
 /// The cells of one row that are not empty, by their column.
 type Record = IndexMap<String, String>;

@@ -4,13 +4,13 @@ use askama::Template;
 use results::Scoring;
 
 use super::instances::place_fields;
-use super::{Page, figures, filter, remarks, solver_names, texts};
+use super::{Page, figures, filter, remarks, solver_names};
 use crate::qlang::quoted;
 use crate::response::html::{Block, Item, Section, Table};
 use crate::serve::form::{Field, Form};
 use crate::serve::links::{self, address, changed, word};
 use crate::serve::message::{Refusal, Reply, Request};
-use crate::store::Columns;
+
 use crate::{Database, Instances, Queries, QueryOptions, Response, Result};
 
 const VIEWS: [(&str, &str); 3] =
@@ -64,30 +64,30 @@ impl View<'_> {
         for family in families.rows.iter_mut().map(|row| &mut row[0]) {
             family.address = Some(changed("compare", self.request, &[("family", &family.text)]));
         }
-        blocks.push(Block::Table(families));
+
         let changes = changes.map(|changes| first_rows(&changes, None)).transpose()?.unwrap_or_default();
         Ok(vec![
             Section::new("", blocks),
             Section::new("Times", figures(&scatter?)),
+            Section::new("By family", [Block::Table(families)]),
             Section::new("Changes", changes),
         ])
     }
 
     fn disputes(&self) -> Result<Vec<Section>> {
-        let scores = self.ask("Extract Scores", "")?.into_batch()?;
-        let mut conditions =
-            vec![("Disputes", "isDisputed".to_owned(), "No two solvers disagree on these instances.")];
-        let solvers = if scores.num_columns() == 0 { Vec::new() } else { texts(&scores, "solver") };
-        let faulty = solvers.iter().zip(0..).filter(|&(_, row)| scores.ints("errors")(row) > Some(0));
-        let is_wrong =
-            Vec::from_iter(faulty.map(|(solver, _)| format!("isWrong({})", word(solver)))).join(" Or ");
-        conditions.push(("Wrong answers", is_wrong, "No answer that counts for a score is wrong."));
+        let solvers = &self.options.solving.solvers;
+        let about_each = |function: &str| {
+            Vec::from_iter(solvers.iter().map(|solver| format!("{function}({})", word(solver))))
+        };
+        let conditions = [
+            ("Disputes", "isDisputed".to_owned(), "No two solvers disagree on these instances."),
+            ("Wrong answers", about_each("isWrong").join(" Or "), "No answer contradicts its verdict."),
+        ];
+        let columns = format!("Select Name, {}", about_each("result").join(", "));
         let section = |(title, condition, nothing): (&str, String, &str)| {
-            let ask = || {
-                self.ask("Extract InstanceTable", &format!("Where {condition} Limit {}", MOST_ROWS + 1))?
-                    .into_batch()
-            };
-            let rows = (!condition.is_empty()).then(ask).transpose()?.filter(|rows| rows.num_rows() > 0);
+            let rows =
+                self.ask(&columns, &format!("Where {condition} Limit {}", MOST_ROWS + 1))?.into_batch()?;
+            let rows = Some(rows).filter(|rows| rows.num_rows() > 0);
             let all = changed("instances", self.request, &[("solver", "")]);
             let all = format!(
                 "{all}{}{}",
@@ -115,7 +115,12 @@ fn plot_blocks(plot: Response) -> Vec<Block> {
 
 /// `all` is the address of the whole list.
 fn first_rows(rows: &datafusion::arrow::array::RecordBatch, all: Option<String>) -> Result<Vec<Block>> {
-    let table = links::with_instances(Table::of(&rows.slice(0, rows.num_rows().min(MOST_ROWS)))?);
+    let mut table = links::with_instances(Table::of(&rows.slice(0, rows.num_rows().min(MOST_ROWS)))?);
+    for title in &mut table.header {
+        if let Some(solver) = title.text.strip_prefix("result(").and_then(|rest| rest.strip_suffix(')')) {
+            title.text = solver.into();
+        }
+    }
     let remark =
         (rows.num_rows() > MOST_ROWS).then(|| Item::text(format!("These are the first {MOST_ROWS}.")));
     let link = all.map(|all| Item::text("Show them in the list of instances").to(all));

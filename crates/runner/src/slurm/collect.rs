@@ -43,7 +43,7 @@ impl<'a> Collector<'a> {
         progress: &'a Progress,
     ) -> Result<Option<Self>> {
         let lock = File::create(folder.path.join("lock")).at(&folder.path)?;
-        if lock.try_lock().is_err() {
+        if !files::try_lock(&lock).at(&folder.path)? {
             return Ok(None);
         }
 
@@ -95,7 +95,7 @@ impl<'a> Collector<'a> {
             }
             Ok(()) => {}
             Err(Error::Interrupted(_) | Error::Usage(_)) => {
-                scheduler::cancel(&self.folder.name())?;
+                scheduler::cancel(&self.submission.cluster, &self.folder.name())?;
                 self.merge()?;
             }
             Err(other) => return Err(other),
@@ -109,15 +109,14 @@ impl<'a> Collector<'a> {
         let (mut fruitless, mut pause) = (0, Duration::from_millis(500));
         loop {
             // Asked first: whatever a job that has left the queue wrote is then merged below.
-            let queued = scheduler::is_queued(&self.folder.name())?;
+            let queued = scheduler::is_queued(&self.submission.cluster, &self.folder.name())?;
             let merged = self.merge()?;
             task.advance(merged)?;
             fruitless = if merged > 0 { 0 } else { fruitless };
             if self.left.is_empty() {
                 return Ok(());
             }
-            if !queued {
-                self.submit_rest(fruitless)?;
+            if !queued && self.submit_rest(fruitless)? {
                 fruitless += 1;
             }
             if !wait {
@@ -132,7 +131,8 @@ impl<'a> Collector<'a> {
         }
     }
 
-    fn submit_rest(&mut self, fruitless: usize) -> Result<()> {
+    /// Gives whether the cluster took any task.
+    fn submit_rest(&mut self, fruitless: usize) -> Result<bool> {
         if fruitless >= FRUITLESS {
             let complaint = self.folder.last_complaint().unwrap_or_else(|| "they wrote no log".into());
             return Err(Error::Usage(format!("the Slurm tasks keep ending without a result: {complaint}")));

@@ -58,7 +58,7 @@ pub fn run(
     progress: &Progress,
 ) -> Result<()> {
     // Without Slurm this fails before anything is written.
-    scheduler::array_size()?;
+    scheduler::array_size(cluster)?;
     let mut submitted = HashSet::default();
     for folder in CampaignFolder::all(store.folder())? {
         if folder.submission()?.settings.mode == campaign.settings.mode {

@@ -37,7 +37,7 @@ fn script(submission: &Submission, pack: usize) -> Result<String> {
     let time = if is_open_ended { String::new() } else { format!("#SBATCH --time={minutes}\n") };
     let memory = u64::from(limits.memory_mib) + WORKER_MEMORY;
     let is_stated = submission.cluster.options.iter().any(|option| option.starts_with("--mem"));
-    let memory = if is_stated || scheduler::node_memory()? < memory {
+    let memory = if is_stated || scheduler::node_memory(&submission.cluster)? < memory {
         String::new()
     } else {
         format!("#SBATCH --mem={memory}M\n")
@@ -50,22 +50,26 @@ fn script(submission: &Submission, pack: usize) -> Result<String> {
     Ok(format!("#!/bin/sh\n#SBATCH --ntasks=1\n{time}{memory}{cores}exec \"$@\"\n"))
 }
 
+/// Submits as many of `runs` as the cluster takes, and gives whether it took any.
 pub(super) fn submit(
     folder: &CampaignFolder,
     submission: &Submission,
     runs: &[MissingRun],
     progress: &Progress,
-) -> Result<()> {
+) -> Result<bool> {
     let pack = submission
         .cluster
         .pack
         .map_or_else(|| runs_per_task(runs.len(), submission.settings.limits().seconds), usize::from);
-    let (tasks, size): (Vec<_>, _) = (runs.chunks(pack).collect(), scheduler::array_size()?);
+    let (tasks, mut size): (Vec<_>, _) =
+        (runs.chunks(pack).collect(), scheduler::array_size(&submission.cluster)?);
     let (path, worker) = (folder.path.join("task.sh"), crate::own_command()?);
     replace_file(&path, script(submission, pack.min(runs.len()))?.as_bytes())?;
     let logs = folder.path.to_string_lossy().replace('%', "%%") + "/logs/%A_%a.log";
     let at_once = submission.cluster.at_once.map(|tasks| format!("%{tasks}")).unwrap_or_default();
-    for array in tasks.chunks(size) {
+    let (mut taken, mut arrays) = (0, 0);
+    while taken < tasks.len() && size > 0 {
+        let array = &tasks[taken..tasks.len().min(taken + size)];
         progress.go_on()?;
         let first = folder.add_tasks(array)?;
         let mut sbatch = Command::new("sbatch");
@@ -77,15 +81,26 @@ pub(super) fn submit(
             &logs,
             &format!("--array=0-{}{at_once}", array.len() - 1),
         ]);
-        scheduler::call(
+        match scheduler::call(
             sbatch.arg(&path).args(&worker).arg("slurm-task").arg(&folder.path).arg(first.to_string()),
-        )?;
+        ) {
+            Ok(_) => (taken, arrays) = (taken + array.len(), arrays + 1),
+            Err(refusal) if scheduler::is_submit_limit(&refusal) => size = array.len() / 2,
+            Err(other) => return Err(other),
+        }
     }
-    let (runs, arrays) = (counted(runs.len(), "run"), counted(tasks.len().div_ceil(size), "job array"));
-    progress.note(&format!(
-        "Submitted {runs} as {} in {arrays}, named {}.",
-        counted(tasks.len(), "task"),
-        folder.name()
-    ));
-    Ok(())
+    let submitted = runs.len().min(taken * pack);
+    if submitted > 0 {
+        let (runs, arrays) = (counted(submitted, "run"), counted(arrays, "job array"));
+        progress.note(&format!(
+            "Submitted {runs} as {} in {arrays}, named {}.",
+            counted(taken, "task"),
+            folder.name()
+        ));
+    }
+    if submitted < runs.len() {
+        let left = counted(runs.len() - submitted, "run");
+        progress.note(&format!("The cluster's limit on submitted jobs is reached. The other {left} will follow when there is room."));
+    }
+    Ok(submitted > 0)
 }

@@ -1,0 +1,183 @@
+//! `serve`, on loopback: its pages in a browser, its API, and what it refuses.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::TcpStream;
+use std::process::{Child, Stdio};
+
+use crate::comparing::with_two_builds;
+use crate::sandbox::{BINARY, Sandbox, assert_has, script, wait_until};
+
+const ENDLESS: &str = "SELECT sum(value) FROM generate_series(1, 1000000000000)";
+
+pub struct Server {
+    process: Child,
+    url: String,
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        _ = self.process.kill();
+        _ = self.process.wait();
+    }
+}
+
+impl Server {
+    pub fn start(sandbox: &Sandbox, arguments: &[&str]) -> Server {
+        let mut command = sandbox.command(BINARY);
+        let mut process =
+            command.args(["serve", "--port", "0"]).args(arguments).stdout(Stdio::piped()).spawn().unwrap();
+        let url = BufReader::new(process.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+        Server { process, url }
+    }
+
+    fn send(&self, host: Option<&str>, page: &str, parameters: &[(&str, &str)]) -> TcpStream {
+        let address = self.url.trim_start_matches("http://").trim_end_matches('/');
+        let (mut stream, query) =
+            (TcpStream::connect(address).unwrap(), serde_urlencoded::to_string(parameters).unwrap());
+        write!(
+            stream,
+            "GET /{page}?{query} HTTP/1.1\r\nHost: {}\r\nConnection: close\r\n\r\n",
+            host.unwrap_or(address)
+        )
+        .unwrap();
+        stream
+    }
+
+    /// The status, and the headers with the body.
+    pub fn get(&self, page: &str, parameters: &[(&str, &str)]) -> (u16, String) {
+        reply(self.send(None, page, parameters))
+    }
+
+    fn sql(&self, sql: &str) -> (u16, String) {
+        self.get("api/sql", &[("q", sql), ("format", "csv")])
+    }
+
+    /// The processes that answer requests.
+    fn workers(&self) -> Vec<String> {
+        let threads = std::fs::read_dir(format!("/proc/{}/task", self.process.id())).unwrap().flatten();
+        let children =
+            threads.filter_map(|thread| std::fs::read_to_string(thread.path().join("children")).ok());
+        children.collect::<String>().split_whitespace().map(String::from).collect()
+    }
+}
+
+fn reply(mut stream: TcpStream) -> (u16, String) {
+    let mut bytes = Vec::new();
+    stream.read_to_end(&mut bytes).unwrap();
+    let text = String::from_utf8_lossy(&bytes).into_owned();
+    (text.split(' ').nth(1).unwrap().parse().unwrap(), text)
+}
+
+#[track_caller]
+fn assert_reply((status, text): (u16, String), expected: u16, part: &str) {
+    assert_eq!(status, expected, "{text}");
+    assert_has(&text, part);
+}
+
+#[test]
+fn each_page_works_in_a_browser() {
+    let (sandbox, markup) = (with_two_builds(), "<img src=x onerror=alert(1)>");
+    sandbox.write(&format!("in/odd/t/{markup}.smt2"), script(&format!("(= x \"{markup}\")")));
+    sandbox.fakes(&[("loud", &format!("echo 'said {markup}'; exit 1"))]);
+    sandbox.shell("smtquery ingest in; smtquery solve --from odd --solvers loud").ok();
+    sandbox.python("browse.py", &[&Server::start(&sandbox, &[]).url, BINARY]);
+}
+
+#[test]
+fn the_api_answers_in_each_format_and_an_empty_store_says_how_to_fill_it() {
+    let sandbox = Sandbox::new();
+    let server = Server::start(&sandbox, &[]);
+    assert_reply(server.get("", &[]), 200, "smtquery ingest FOLDER");
+    for page in ["instances", "solvers", "compare", "disputes", "query"] {
+        assert_reply(server.get(page, &[]), 200, "content-security-policy: default-src 'none'");
+    }
+    sandbox.write("in/s/t/a.smt2", script("(= x y)"));
+    sandbox.ok(&["ingest", "in"]);
+    assert_reply(server.get("api/qlang", &[("q", "Select Name From *")]), 200, r#"[{"name":"s:t:a.smt2"}]"#);
+    assert_reply(server.sql("SELECT file FROM instances"), 200, "\r\n\r\nfile\na.smt2\n");
+    assert_reply(server.get("api/sql", &[("q", "SELECT 1"), ("format", "arrow")]), 200, "vnd.apache.arrow");
+    assert_reply(server.get("download", &[("as", "parquet")]), 200, "PAR1");
+    assert_reply(server.get("download", &[("as", "files")]), 200, "instances.tar.gz");
+    assert_reply(server.sql("SELECT nmae FROM instances"), 400, "nmae");
+    assert_reply(server.get("instance", &[("name", "s:t:b.smt2")]), 404, "no instance");
+}
+
+#[test]
+fn no_request_runs_a_program_writes_a_file_or_reads_one_outside_the_store() {
+    let sandbox = Sandbox::with_terms(&["(= x y)"]);
+    sandbox.fakes(&[("mine", "touch ran; echo sat")]);
+    sandbox.write("private.csv", "s:t:0.smt2\n");
+    let files = || sandbox.shell("find . -type f -printf '%p %s %T@\\n' | sort").ok();
+    let (before, server) = (files(), Server::start(&sandbox, &[]));
+    for sql in [
+        "CREATE EXTERNAL TABLE t STORED AS CSV LOCATION 'private.csv'",
+        "SELECT * FROM 'private.csv'",
+        "COPY instances TO 'out.csv'",
+        "EXPLAIN ANALYZE COPY instances TO 'out.csv'",
+        "SET datafusion.execution.batch_size = 1",
+        "CREATE TABLE t AS SELECT 1",
+        "SELECT 1; COPY instances TO 'out.csv'",
+    ] {
+        assert_eq!(server.sql(sql).0, 400, "{sql}");
+    }
+    for query in [
+        "Select Name From @private.csv",
+        "Select Name From * Apply External(mine)",
+        "Select Name From * Apply Shrink(isSAT(mine))",
+        "Extract Models From *",
+    ] {
+        assert_eq!(server.get("api/qlang", &[("q", query)]).0, 400, "{query}");
+    }
+    for query in [
+        "Select Name From * Where isSAT(mine)",
+        "Extract SMTLib From *",
+        "Extract Report From *",
+        "Extract MatchingPie From *",
+    ] {
+        assert_eq!(server.get("api/qlang", &[("q", query)]).0, 200, "{query}");
+    }
+    assert_eq!(server.get("../private.csv", &[]).0, 404);
+    assert_eq!(files(), before);
+}
+
+#[test]
+fn only_its_own_host_names_are_answered() {
+    let sandbox = Sandbox::new();
+    let server = Server::start(&sandbox, &["--allow-host", "Bench.example"]);
+    for (host, status) in
+        [("localhost:1", 200), ("bench.example:443", 200), ("other.example", 403), ("localhost.example", 403)]
+    {
+        assert_eq!(reply(server.send(Some(host), "", &[])).0, status, "{host}");
+    }
+}
+
+#[test]
+fn a_request_past_a_limit_is_refused_and_the_next_is_answered() {
+    let sandbox = Sandbox::new();
+    let server = Server::start(&sandbox, &["--max-rows", "5", "--memory-limit", "200", "--timeout", "100"]);
+    assert_has(&server.sql("SELECT * FROM generate_series(1, 6)").1, "limit of 5 rows");
+    assert_has(
+        &server
+            .sql("SELECT length(array_agg(repeat('x', 1000) || value)[1]) FROM generate_series(1, 2000000)")
+            .1,
+        "limit of 200 MiB",
+    );
+    assert_reply(server.sql("SELECT * FROM generate_series(1, 5)"), 200, "\n5\n");
+    assert_has(&Server::start(&sandbox, &["--timeout", "0.5"]).sql(ENDLESS).1, "limit of 0.5 s");
+}
+
+#[test]
+fn a_closed_connection_ends_its_query() {
+    let sandbox = Sandbox::new();
+    let server = Server::start(&sandbox, &["--jobs", "1", "--timeout", "1000"]);
+    assert_eq!(server.sql("SELECT 1").0, 200);
+    let worker = server.workers().pop().unwrap();
+    let ticks = || -> u64 {
+        sandbox.read(&format!("/proc/{worker}/stat")).split(' ').nth(13).unwrap().parse().unwrap()
+    };
+    let (before, connection) = (ticks(), server.send(None, "api/sql", &[("q", ENDLESS)]));
+    wait_until("the query runs", || ticks() > before + 20);
+    drop(connection);
+    wait_until("its worker is gone", || !server.workers().contains(&worker));
+    assert_eq!(server.sql("SELECT 1").0, 200);
+}
