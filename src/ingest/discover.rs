@@ -11,9 +11,9 @@ use rayon::prelude::*;
 use walkdir::WalkDir;
 
 use super::archive::{Archive, Member};
+use super::batches::Batch;
 use super::compression::{Compression, too_large};
-use super::file_table::FileRow;
-use super::formula_writer::{GROUP_BYTES, groups_per_batch};
+use super::file_table::{FileRow, Name};
 use crate::error::{AtPath, Error, Result};
 use smtlib::MAX_BYTES;
 
@@ -26,12 +26,12 @@ pub(super) enum Body {
     Path(PathBuf),
     Bytes(Vec<u8>),
     /// The name of another member of the archive.
-    Link(String),
+    Link(Name),
     Failed(String),
 }
 
 pub(super) struct Found {
-    pub(super) name: String,
+    pub(super) name: Name,
     pub(super) row: FileRow,
     /// The path for messages.
     pub(super) shown: String,
@@ -40,8 +40,8 @@ pub(super) struct Found {
 }
 
 impl Found {
-    fn new(row: FileRow, shown: PathBuf, body: Body, bytes: u64) -> Found {
-        Found { name: row.place.join(":"), row, shown: shown.to_string_lossy().into(), body, bytes }
+    fn new((name, row): (Name, FileRow), shown: PathBuf, body: Body, bytes: u64) -> Found {
+        Found { name, row, shown: shown.to_string_lossy().into(), body, bytes }
     }
 }
 
@@ -50,8 +50,7 @@ struct Finder<'a> {
     /// Its own, because the threads of the global pool may all be waiting for finders.
     pool: rayon::ThreadPool,
     sender: SyncSender<Vec<Found>>,
-    batch: Vec<Found>,
-    bytes: usize,
+    batch: Batch<Found>,
     ignored: usize,
 }
 
@@ -64,7 +63,7 @@ pub(super) fn walk(
     sender: SyncSender<Vec<Found>>,
 ) -> Result<usize> {
     let pool = rayon::ThreadPoolBuilder::new().build().map_err(Error::failed)?;
-    let mut finder = Finder { set, pool, sender, batch: Vec::new(), bytes: 0, ignored: 0 };
+    let mut finder = Finder { set, pool, sender, batch: Batch::new(), ignored: 0 };
     for (shown, root) in roots.iter().zip(absolute) {
         if root.is_dir() {
             finder.folder(shown, root, store)?;
@@ -77,7 +76,8 @@ pub(super) fn walk(
             finder.archive(shown, root)?;
         }
     }
-    finder.send()?;
+    let rest = finder.batch.take();
+    finder.send(rest)?;
     Ok(finder.ignored)
 }
 
@@ -110,8 +110,8 @@ fn stamp(metadata: &Metadata) -> Option<i64> {
 }
 
 impl Finder<'_> {
-    /// The set, track and file of a path below a root. A file directly in the root is in the set `root_name`.
-    fn place(&self, relative: &Path, root_name: &str) -> [String; 3] {
+    /// The name and an empty row for a path below a root. A file directly in the root is in the set `root_name`.
+    fn named(&self, relative: &Path, root_name: &str) -> (Name, FileRow) {
         let mut parts: Vec<String> = Vec::new();
         for component in Compression::of(relative).1.components() {
             match component {
@@ -121,35 +121,30 @@ impl Finder<'_> {
             }
         }
         let file = parts.pop().unwrap_or_default();
-        let set = match self.set {
+        let set: String = match self.set {
             Some(set) => set.into(),
             None if parts.is_empty() => root_name.into(),
             None => parts.remove(0),
         };
-        [set, parts.join("/"), file]
+        FileRow::named([&set, &parts.join("/"), &file])
     }
 
     fn add(&mut self, found: Found) -> Result<()> {
         // Each file also costs a row, so that a batch of tiny files stays bounded.
-        self.bytes += found.bytes.min(MAX_BYTES as u64) as usize + 256;
-        self.batch.push(found);
-        if self.bytes >= GROUP_BYTES * groups_per_batch() { self.send() } else { Ok(()) }
+        let bytes = found.bytes.min(MAX_BYTES as u64) as usize + 256;
+        self.batch.add(found, bytes).map_or(Ok(()), |full| self.send(full))
     }
 
-    fn send(&mut self) -> Result<()> {
-        self.bytes = 0;
+    fn send(&self, batch: Vec<Found>) -> Result<()> {
         // The receiver goes only when it has an error of its own to report.
-        self.sender.send(std::mem::take(&mut self.batch)).map_err(|_| Error::Interrupted)
+        self.sender.send(batch).map_err(|_| Error::Interrupted)
     }
 
     fn file(&self, shown: &Path, root: &Path, path: PathBuf) -> Found {
         let relative = path.strip_prefix(root).unwrap_or(&path);
         let shown = shown.join(relative);
-        let mut row = FileRow {
-            place: self.place(relative, &file_name(root)),
-            path: path.to_string_lossy().into(),
-            ..FileRow::default()
-        };
+        let (name, mut row) = self.named(relative, &file_name(root));
+        row.path = path.to_string_lossy().into();
         let (body, bytes) = match path.metadata() {
             Err(cause) => (Body::Failed(cause.to_string()), 0),
             Ok(metadata) if !metadata.is_file() => (Body::Failed("it is not a regular file".into()), 0),
@@ -160,7 +155,7 @@ impl Finder<'_> {
                 (Body::Path(path), metadata.len() * packing)
             }
         };
-        Found::new(row, shown, body, bytes)
+        Found::new((name, row), shown, body, bytes)
     }
 
     /// Looks at the files on all cores, which is most of the work where nothing has changed.
@@ -208,7 +203,7 @@ impl Finder<'_> {
                 return Ok(());
             }
             let body = match target {
-                Some(target) => Body::Link(self.place(&target, &archive.stem).join(":")),
+                Some(target) => Body::Link(self.named(&target, &archive.stem).0),
                 None if size > MAX_BYTES as u64 => Body::Failed(too_large()),
                 None => {
                     let mut bytes = Vec::with_capacity(size as usize);
@@ -228,9 +223,9 @@ impl Finder<'_> {
                 }
             };
             let size = if let Body::Bytes(bytes) = &body { bytes.len() as u64 } else { 0 };
-            let (place, archive_path) = (self.place(&path, &archive.stem), root.to_string_lossy().into());
-            let row = FileRow { place, path: archive_path, archived: true, ..FileRow::default() };
-            self.add(Found::new(row, shown.join(&path), body, size))
+            let (name, row) = self.named(&path, &archive.stem);
+            let row = FileRow { path: root.to_string_lossy().into(), archived: true, ..row };
+            self.add(Found::new((name, row), shown.join(&path), body, size))
         })
     }
 }

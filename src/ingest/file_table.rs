@@ -1,6 +1,7 @@
 //! The table `files`: where each instance came from, and which formula it has.
 
-use foldhash::HashMap;
+use foldhash::fast::RandomState;
+use indexmap::IndexMap;
 use rayon::prelude::*;
 
 use crate::error::Result;
@@ -10,25 +11,44 @@ use smtlib::Dialect;
 /// Small enough that looking up one name reads little, large enough that a scan pays little for each.
 pub(super) const GROUP_ROWS: usize = 32_768;
 
-/// `schemas/files.toml` describes the fields.
+/// `schemas/files.toml` describes the fields. An ingest holds one for each file of the store, so it is kept small.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub(super) struct FileRow {
-    /// The set, the track and the file.
-    pub(super) place: [String; 3],
+    /// Those of the set and the track, with which the name of the instance starts.
+    pub(super) lengths: [u32; 2],
     pub(super) formula: Option<FormulaId>,
-    pub(super) path: String,
+    pub(super) path: Box<str>,
     pub(super) archived: bool,
     pub(super) stamp: Option<i64>,
     pub(super) asked: Option<Dialect>,
-    pub(super) error: Option<String>,
-    /// The path as the user would write it, once the running ingest has recorded the file. It is not stored.
-    pub(super) shown: Option<String>,
+    pub(super) error: Option<Box<str>>,
+    /// The running ingest has recorded the file. It is not stored.
+    pub(super) is_found: bool,
 }
 
-/// By the name of the instance.
-pub(super) type Files = HashMap<String, FileRow>;
+impl FileRow {
+    /// The name of an instance, and an empty row for it.
+    pub(super) fn named(place @ [set, track, _]: [&str; 3]) -> (Name, FileRow) {
+        (
+            place.join(":").into(),
+            FileRow { lengths: [set.len() as u32, track.len() as u32], ..FileRow::default() },
+        )
+    }
 
-pub(super) type Named<'a> = (&'a String, &'a FileRow);
+    /// The set, the track and the file. Each may have a colon of its own, so `name` alone does not tell.
+    pub(super) fn place<'a>(&self, name: &'a str) -> [&'a str; 3] {
+        let (set, rest) = name.split_at(self.lengths[0] as usize);
+        let (track, rest) = rest[1..].split_at(self.lengths[1] as usize);
+        [set, track, &rest[1..]]
+    }
+}
+
+/// Of an instance.
+pub(super) type Name = Box<str>;
+
+pub(super) type Files = IndexMap<Name, FileRow, RandomState>;
+
+pub(super) type Named<'a> = (&'a Name, &'a FileRow);
 
 /// Files in the order of their names, which lets a query for one name skip row groups.
 pub(super) struct Sorted<'a>(Vec<Named<'a>>);
@@ -40,8 +60,8 @@ impl<'a> Sorted<'a> {
         Sorted(files)
     }
 
-    pub(super) fn rows(&self) -> impl Iterator<Item = &FileRow> {
-        self.0.iter().map(|&(_, row)| row)
+    pub(super) fn all(&self) -> &[Named<'a>] {
+        &self.0
     }
 }
 
@@ -50,23 +70,22 @@ pub(super) fn read(snapshot: &Snapshot) -> Result<Files> {
     rows.reserve(snapshot.manifest.sets.values().map(|&count| count as usize).sum());
     for part in snapshot.parts(Table::Files)? {
         let batch = part.read(&[])?;
-        let [name, set, track, file, path, asked, error] =
-            ["name", "benchmark", "track", "file", "path", "asked", "error"].map(|name| batch.texts(name));
+        let [set, track, file, path, asked, error] =
+            ["benchmark", "track", "file", "path", "asked", "error"].map(|name| batch.texts(name));
         let (formula, stamp, archived) =
             (batch.ints("formula"), batch.ints("stamp"), batch.bools("archived"));
-        let owned = |text: Option<&str>| text.unwrap_or_default().to_owned();
         rows.extend((0..batch.num_rows()).map(|i| {
+            let (name, row) = FileRow::named([set(i), track(i), file(i)].map(Option::unwrap_or_default));
             let row = FileRow {
-                place: [set(i), track(i), file(i)].map(owned),
                 formula: formula(i).map(FormulaId),
-                path: owned(path(i)),
+                path: path(i).unwrap_or_default().into(),
                 archived: archived(i) == Some(true),
                 stamp: stamp(i),
                 asked: asked(i).and_then(Dialect::named),
-                error: error(i).map(String::from),
-                shown: None,
+                error: error(i).map(Box::from),
+                ..row
             };
-            (owned(name(i)), row)
+            (name, row)
         }));
     }
     Ok(rows)
@@ -74,15 +93,11 @@ pub(super) fn read(snapshot: &Snapshot) -> Result<Files> {
 
 pub(super) fn batch(files: &[Named]) -> Result<datafusion::arrow::array::RecordBatch> {
     let mut rows = Rows::new(Table::Files);
-    for (name, FileRow { place: [set, track, file], formula, path, archived, stamp, asked, error, .. }) in
-        files
-    {
-        rows.text("name", name.as_str())
-            .text("benchmark", set.as_str())
-            .text("track", track.as_str())
-            .text("file", file.as_str());
+    for &(name, row @ FileRow { formula, path, archived, stamp, asked, error, .. }) in files {
+        let [set, track, file] = row.place(name);
+        rows.text("name", &**name).text("benchmark", set).text("track", track).text("file", file);
         rows.int("formula", formula.map(|id| id.0))
-            .text("path", path.as_str())
+            .text("path", &**path)
             .bool("archived", *archived)
             .int("stamp", *stamp);
         rows.text("asked", asked.map(Dialect::name)).text("error", error.as_deref());

@@ -7,18 +7,11 @@ use datafusion::arrow::compute::concat_batches;
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
+use super::batches::{self, GROUP_BYTES};
 use super::tables::{Content, FormulaRows, source_columns};
 use crate::error::Result;
 use crate::store::{Columns, FormulaId, SegmentWriter, Snapshot, Table, Transaction};
 use smtlib::Dialect;
-
-/// The formulas of about this much text make one row group in each table, on one thread.
-pub(super) const GROUP_BYTES: usize = 4 << 20;
-
-/// Enough groups that no thread idles for long at the end of a batch, while memory stays bounded.
-pub(super) fn groups_per_batch() -> usize {
-    (8 * rayon::current_num_threads()).min(128)
-}
 
 pub(crate) struct FormulaWriter {
     ids: HashMap<([u8; 32], Dialect), FormulaId>,
@@ -152,7 +145,7 @@ pub(crate) fn take_over(
     wanted: &BTreeSet<FormulaId>,
 ) -> Result<HashMap<FormulaId, FormulaId>> {
     let (mut writer, mut ids) = (FormulaWriter::open(transaction)?, HashMap::default());
-    for parts in from.source_parts(wanted)?.chunks(groups_per_batch()) {
+    for parts in batches::of_parts(&from.source_parts(wanted)?) {
         for part in parts {
             for source in part.sources(|id| wanted.contains(id))? {
                 ids.insert(source.formula, writer.add(Content::new(source.content, Some(source.dialect))));

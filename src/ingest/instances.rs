@@ -7,17 +7,17 @@ use datafusion::arrow::compute::kernels::zip::zip;
 use datafusion::arrow::compute::{interleave, is_null};
 use foldhash::{HashMap, HashSet};
 use progress::Progress;
-use rayon::prelude::*;
 
 use super::absent;
-use super::file_table::{self, FileRow, Sorted};
+use super::file_table::{self, FileRow, Named, Sorted};
 use crate::error::Result;
-use crate::store::{Columns, FormulaId, Table, Transaction};
+use crate::store::{Columns, FormulaId, FormulaSet, Part, Table, Transaction};
 
 /// Replaces the instances of a scratch transaction by these, each with its set, track and file.
 pub(crate) fn stand_in(scratch: &mut Transaction, instances: Vec<([String; 3], FormulaId)>) -> Result<()> {
     let row = |(place, formula): ([String; 3], _)| {
-        (place.join(":"), FileRow { place, formula: Some(formula), ..FileRow::default() })
+        let (name, row) = FileRow::named(place.each_ref().map(String::as_str));
+        (name, FileRow { formula: Some(formula), ..row })
     };
     write_files(scratch, &Sorted::of(&instances.into_iter().map(row).collect()))
 }
@@ -37,37 +37,56 @@ pub(super) fn write(transaction: &mut Transaction, files: &Sorted, progress: &Pr
     absent::append_instances(transaction, &rest)
 }
 
+/// Some columns of `formulas`, for some files.
+struct Facts {
+    batches: Vec<RecordBatch>,
+    /// For each file, its batch and its row.
+    positions: Vec<(usize, usize)>,
+}
+
+impl Facts {
+    fn read(parts: &[Part], columns: &[&str], files: &[Named]) -> Result<Facts> {
+        let wanted: FormulaSet = files.iter().filter_map(|(_, row)| row.formula).collect();
+        let read = parts.iter().filter_map(|part| part.read_of(columns, &wanted).transpose());
+        let mut batches = read.collect::<Result<Vec<_>>>()?;
+        let mut positions = HashMap::default();
+        for (index, batch) in batches.iter().enumerate() {
+            let ids = batch.ints("formula");
+            positions.extend((0..batch.num_rows()).filter_map(|row| Some((ids(row)?, (index, row)))));
+        }
+        // A file that could not be opened has no formula, and gets this row of NULLs.
+        let (schema, nowhere) = (Table::Formulas.schema(), (batches.len(), 0));
+        let nulls = schema.fields().iter().map(|field| new_null_array(field.data_type(), 1)).collect();
+        batches.push(RecordBatch::try_new(schema, nulls)?);
+        let position =
+            |(_, row): &Named| row.formula.and_then(|id| positions.get(&id.0).copied()).unwrap_or(nowhere);
+        Ok(Facts { batches, positions: files.iter().map(position).collect() })
+    }
+
+    fn column(&self, name: &str) -> Result<ArrayRef> {
+        let arrays: Vec<&dyn Array> = self.batches.iter().map(|batch| batch.array(name).as_ref()).collect();
+        Ok(interleave(&arrays, &self.positions)?)
+    }
+}
+
+/// For each of `files`, whether an earlier one has the same shape.
+fn duplicates(parts: &[Part], files: &Sorted) -> Result<BooleanArray> {
+    let facts = Facts::read(parts, &["formula", "shape_hash"], files.all())?;
+    let shapes: Vec<_> = facts.batches.iter().map(|batch| batch.texts("shape_hash")).collect();
+    let mut seen = HashSet::default();
+    Ok(facts
+        .positions
+        .iter()
+        .map(|&(batch, row)| shapes[batch](row).map(|shape| !seen.insert(shape)))
+        .collect())
+}
+
 fn write_files(transaction: &mut Transaction, files: &Sorted) -> Result<()> {
     let parts = transaction.snapshot.parts(Table::Formulas)?;
-    let mut formulas = parts.par_iter().map(|part| part.read(&[])).collect::<Result<Vec<_>>>()?;
-    let mut positions = HashMap::default();
-    for (part, batch) in formulas.iter().enumerate() {
-        let ids = batch.ints("formula");
-        positions.extend((0..batch.num_rows()).filter_map(|row| Some((ids(row)?, (part, row)))));
-    }
-    // A file that could not be opened has no formula, and gets this row of NULLs.
-    let schema = Table::Formulas.schema();
-    let nowhere = (formulas.len(), 0);
-    formulas.push(RecordBatch::try_new(
-        schema.clone(),
-        schema.fields().iter().map(|field| new_null_array(field.data_type(), 1)).collect(),
-    )?);
-    let positions: Vec<_> = files
-        .rows()
-        .map(|row| row.formula.and_then(|id| positions.get(&id.0).copied()).unwrap_or(nowhere))
-        .collect();
-
-    let shapes: Vec<_> = formulas.iter().map(|batch| batch.texts("shape_hash")).collect();
-    let mut seen = HashSet::default();
-    let duplicates: BooleanArray =
-        positions.iter().map(|&(part, row)| shapes[part](row).map(|shape| !seen.insert(shape))).collect();
-
+    let duplicates = duplicates(&parts, files)?;
     file_table::replace(transaction, Table::Instances, files, |writer, first, chunk| {
-        let own = file_table::batch(chunk)?;
-        let fact = |name: &str| {
-            let arrays: Vec<&dyn Array> = formulas.iter().map(|batch| batch.array(name).as_ref()).collect();
-            interleave(&arrays, &positions[first..][..chunk.len()])
-        };
+        let (own, facts) = (file_table::batch(chunk)?, Facts::read(&parts, &[], chunk)?);
+        let fact = |name: &str| facts.column(name);
         let column = |name: &str| -> Result<ArrayRef> {
             Ok(match name {
                 "name" | "benchmark" | "track" | "file" | "formula" => own.array(name).clone(),
@@ -90,7 +109,7 @@ fn write_files(transaction: &mut Transaction, files: &Sorted) -> Result<()> {
                     let logic = logics.texts("logic");
                     Arc::new(
                         (0..chunk.len())
-                            .map(|row| family(&chunk[row].1.place[1], logic(row)))
+                            .map(|row| family(chunk[row].1.place(chunk[row].0)[1], logic(row)))
                             .collect::<StringViewArray>(),
                     )
                 }
@@ -104,6 +123,6 @@ fn write_files(transaction: &mut Transaction, files: &Sorted) -> Result<()> {
 
     let sets = &mut transaction.manifest().sets;
     sets.clear();
-    files.rows().for_each(|row| *sets.entry(row.place[0].clone()).or_default() += 1);
+    files.all().iter().for_each(|(name, row)| *sets.entry(row.place(name)[0].into()).or_default() += 1);
     Ok(())
 }

@@ -2,6 +2,7 @@
 
 pub(crate) mod absent;
 mod archive;
+mod batches;
 mod compression;
 mod computed;
 mod discover;
@@ -35,7 +36,7 @@ pub(crate) use tables::Content;
 use crate::error::{AtPath, Error, Result};
 use crate::store::{FormulaId, Transaction};
 use discover::{Body, Found};
-use file_table::{FileRow, Files, Named, Sorted};
+use file_table::{FileRow, Files, Name, Named, Sorted};
 use progress::{Progress, counted};
 use smtlib::Dialect;
 
@@ -60,7 +61,7 @@ enum Loaded {
     Same(Option<FormulaId>),
     Content(Content),
     /// A link to another member of the archive.
-    Link(String),
+    Link(Name),
     Failed(String),
 }
 
@@ -70,7 +71,9 @@ struct Ingest<'a> {
     files: Files,
     /// Some row differs from what is stored.
     changed: bool,
-    links: Vec<(Found, String)>,
+    links: Vec<(Found, Name)>,
+    /// For each set, how many of its files may be of either dialect.
+    ambiguous: BTreeMap<String, usize>,
     /// Formulas that some instance has.
     used: HashSet<FormulaId>,
     summary: IngestSummary,
@@ -102,8 +105,8 @@ pub(crate) fn ingest(
         Ok::<_, Error>((ingest, formula_writer))
     })?;
     drop(task);
-    ingest.resolve_links()?;
-    ingest.report(&formula_writer, progress);
+    ingest.resolve_links(&formula_writer)?;
+    ingest.report(progress);
 
     ingest.note_vanished(&absolute);
     formula_writer.finish(&mut transaction)?;
@@ -125,6 +128,7 @@ impl<'a> Ingest<'a> {
             options,
             changed: false,
             links: Vec::new(),
+            ambiguous: BTreeMap::new(),
             used: files.values().filter_map(|row| row.formula).collect(),
             summary: IngestSummary::default(),
             files,
@@ -153,38 +157,42 @@ impl<'a> Ingest<'a> {
 
     fn add(&mut self, mut batch: Vec<Found>, formula_writer: &mut FormulaWriter) -> Result<()> {
         let loaded: Vec<Loaded> = batch.par_iter_mut().map(|found| self.load(found)).collect();
+        let mut files = Vec::with_capacity(batch.len());
         for (mut found, loaded) in batch.into_iter().zip(loaded) {
             match loaded {
                 Loaded::Same(formula) => found.row.formula = formula,
                 Loaded::Content(content) => found.row.formula = Some(formula_writer.add(content)),
-                Loaded::Failed(cause) => found.row.error = Some(cause),
+                Loaded::Failed(cause) => found.row.error = Some(cause.into()),
                 Loaded::Link(target) => {
                     self.links.push((found, target));
                     continue;
                 }
             }
-            self.record(found)?;
+            files.push(found);
         }
-        formula_writer.flush()
+        formula_writer.flush()?;
+        files.into_iter().try_for_each(|found| self.record(found, formula_writer))
     }
 
-    fn resolve_links(&mut self) -> Result<()> {
+    fn resolve_links(&mut self, formula_writer: &FormulaWriter) -> Result<()> {
         for (mut found, target) in std::mem::take(&mut self.links) {
             found.row.formula =
-                self.files.get(&target).filter(|row| row.shown.is_some()).and_then(|row| row.formula);
+                self.files.get(&target).filter(|row| row.is_found).and_then(|row| row.formula);
             if found.row.formula.is_none() {
                 found.row.error = Some("it links to something that is not an instance in the archive".into());
             }
-            self.record(found)?;
+            self.record(found, formula_writer)?;
         }
         Ok(())
     }
 
-    fn record(&mut self, Found { name, row, shown, .. }: Found) -> Result<()> {
+    fn record(&mut self, found: Found, formula_writer: &FormulaWriter) -> Result<()> {
+        let Found { name, row, shown, .. } = found;
         let (old, summary) = (self.files.get(&name), &mut self.summary);
         match old {
-            Some(FileRow { shown: Some(_), formula, .. }) if *formula == row.formula => return Ok(()),
-            Some(FileRow { shown: Some(other), .. }) => {
+            Some(FileRow { is_found: true, formula, .. }) if *formula == row.formula => return Ok(()),
+            Some(FileRow { is_found: true, path, archived, .. }) => {
+                let other = if *archived { format!("a member of {path}") } else { path.to_string() };
                 let advice = "nothing was stored; ingest them one at a time with different --set names";
                 return Err(Error::Usage(format!(
                     "{other} and {shown} differ, but both would be `{name}`; {advice}"
@@ -198,26 +206,23 @@ impl<'a> Ingest<'a> {
             }
         }
         self.changed |= old != Some(&row);
-        self.files.insert(name, FileRow { shown: Some(shown), ..row });
+        if let Some(cause) = &row.error {
+            summary.unreadable.push(format!("{shown}: {cause}"));
+        } else if let Some(error) = row.formula.and_then(|formula| formula_writer.errors.get(&formula)) {
+            summary.unreadable.push(format!("{shown}:{error}"));
+        } else if row.asked.is_none()
+            && row.formula.is_some_and(|formula| formula_writer.doubtful.contains(&formula))
+        {
+            *self.ambiguous.entry(row.place(&name)[0].into()).or_default() += 1;
+        }
+        self.files.insert(name, FileRow { is_found: true, ..row });
         Ok(())
     }
 
-    /// Collects the unreadable files, and warns once for each set with ambiguous ones.
-    fn report(&mut self, formula_writer: &FormulaWriter, progress: &Progress) {
-        let mut ambiguous: BTreeMap<&str, usize> = BTreeMap::new();
-        for (row, shown) in self.files.values().filter_map(|row| Some((row, row.shown.as_ref()?))) {
-            if let Some(cause) = &row.error {
-                self.summary.unreadable.push(format!("{shown}: {cause}"));
-            } else if let Some(error) = row.formula.and_then(|formula| formula_writer.errors.get(&formula)) {
-                self.summary.unreadable.push(format!("{shown}:{error}"));
-            } else if row.asked.is_none()
-                && row.formula.is_some_and(|formula| formula_writer.doubtful.contains(&formula))
-            {
-                *ambiguous.entry(&row.place[0]).or_default() += 1;
-            }
-        }
+    /// Sorts the unreadable files, and warns once for each set with ambiguous ones.
+    fn report(&mut self, progress: &Progress) {
         self.summary.unreadable.sort();
-        for (set, count) in ambiguous {
+        for (set, &count) in &self.ambiguous {
             progress.warn(&format!(
                 "{set}: read {} as SMT-LIB 2.6 although a literal looks like it has a 2.5 escape such as \\x41; \
                  say which is meant with --dialect legacy or --dialect standard",
@@ -229,12 +234,13 @@ impl<'a> Ingest<'a> {
     /// Lists the stored files that `roots` no longer hold, and drops them if that was asked for.
     fn note_vanished(&mut self, roots: &[PathBuf]) {
         let Ingest { options, files, changed, summary, .. } = self;
-        let found = files.values().filter(|row| row.shown.is_some());
-        let sets: LazyCell<HashSet<&String>, _> = LazyCell::new(|| found.map(|row| &row.place[0]).collect());
-        let vanished = |(_, row): &Named| {
-            let path = Path::new(&row.path);
-            let same_set = || options.set.is_none() || sets.contains(&row.place[0]);
-            row.shown.is_none()
+        let found = files.iter().filter(|(_, row)| row.is_found);
+        let sets: LazyCell<HashSet<&str>, _> =
+            LazyCell::new(|| found.map(|(name, row)| row.place(name)[0]).collect());
+        let vanished = |(name, row): &Named| {
+            let path = Path::new(&*row.path);
+            let same_set = || options.set.is_none() || sets.contains(row.place(name)[0]);
+            !row.is_found
                 && roots.iter().any(|root| path.starts_with(root))
                 && if row.archived {
                     roots.iter().any(|root| root == path) && same_set()
@@ -242,12 +248,12 @@ impl<'a> Ingest<'a> {
                     matches!(path.try_exists(), Ok(false))
                 }
         };
-        summary.vanished = files.iter().filter(vanished).map(|(name, _)| name.clone()).collect();
+        summary.vanished = files.iter().filter(vanished).map(|(name, _)| name.to_string()).collect();
         drop(sets);
         summary.vanished.sort();
         summary.pruned = options.prune;
         for name in summary.vanished.iter().filter(|_| options.prune) {
-            *changed |= files.remove(name).is_some();
+            *changed |= files.swap_remove(name.as_str()).is_some();
         }
     }
 }

@@ -8,8 +8,8 @@ use datafusion::arrow::compute::filter_record_batch;
 use rayon::prelude::*;
 
 use super::file_table::{self, Sorted};
-use super::formula_writer::{FormulaWriter, groups_per_batch};
-use super::instances;
+use super::formula_writer::FormulaWriter;
+use super::{batches, instances};
 use crate::error::Result;
 use crate::store::{Columns, FormulaId, Table, Transaction};
 use progress::Progress;
@@ -26,7 +26,7 @@ pub(crate) fn rebuild(transaction: &mut Transaction, progress: &Progress) -> Res
         .sum();
     let task = progress.start("formulas", Some(total));
     let mut formula_writer = FormulaWriter::for_stored_sources(transaction)?;
-    for parts in transaction.snapshot.parts(Table::Sources)?.chunks(groups_per_batch()) {
+    for parts in batches::of_parts(&transaction.snapshot.parts(Table::Sources)?) {
         let sources = parts.par_iter().map(|part| part.sources(|_| true)).collect::<Result<Vec<_>>>()?;
         let contents: Vec<_> = sources
             .into_par_iter()
@@ -59,14 +59,15 @@ pub(crate) fn recover_files(transaction: &mut Transaction) -> Result<()> {
         let files =
             (0..batch.num_rows()).filter(|&at| has_content.as_ref().is_none_or(|has| has(at) == Some(true)));
         rows.extend(files.map(|at| {
+            let (name, row) =
+                file_table::FileRow::named([set(at), track(at), file(at)].map(Option::unwrap_or_default));
             let row = file_table::FileRow {
-                place: [set(at), track(at), file(at)].map(|part| part.unwrap_or_default().to_owned()),
                 formula: formula(at).map(FormulaId),
                 asked: dialect(at).and_then(Dialect::named).filter(|_| ambiguous(at) != Some(true)),
-                error: error(at).filter(|_| formula(at).is_none()).map(String::from),
-                ..Default::default()
+                error: error(at).filter(|_| formula(at).is_none()).map(Box::from),
+                ..row
             };
-            (row.place.join(":"), row)
+            (name, row)
         }));
     }
     file_table::write(transaction, &Sorted::of(&rows))
@@ -75,7 +76,7 @@ pub(crate) fn recover_files(transaction: &mut Transaction) -> Result<()> {
 /// Drops where each file came from. The next ingest learns the paths again.
 pub(crate) fn forget_paths(transaction: &mut Transaction) -> Result<()> {
     let mut rows = file_table::read(&transaction.snapshot)?;
-    rows.values_mut().for_each(|row| (row.path, row.stamp) = (String::new(), None));
+    rows.values_mut().for_each(|row| (row.path, row.stamp) = (Box::default(), None));
     file_table::write(transaction, &Sorted::of(&rows))
 }
 

@@ -1,4 +1,4 @@
-//! Parquet pages for a column whose values are already positions in a dictionary.
+//! Parquet pages for a column whose values are small numbers, or already positions in a dictionary.
 //!
 //! The Arrow writer takes no such column: it hashes every value to find its position again, which for
 //! `nodes` is a sixth of an ingest. The layout is that of "Data Pages" and "Encodings" in the Parquet format.
@@ -13,6 +13,9 @@ use datafusion::parquet::file::statistics::Statistics;
 use datafusion::parquet::file::writer::{SerializedPageWriter, TrackedWrite};
 use datafusion::parquet::schema::types::ColumnDescPtr;
 
+/// Without a dictionary a number takes eight bytes, and a page must stay under 2 GiB.
+const MOST_PLAIN_NUMBERS: usize = 1 << 27;
+
 /// Which rows the codes of a column belong to.
 enum Layout {
     OneEach,
@@ -22,32 +25,54 @@ enum Layout {
     Lists(Vec<u32>),
 }
 
-pub(crate) struct Coded {
-    /// Its entries, in the plain encoding.
-    dictionary: Vec<u8>,
+struct Dictionary {
+    /// In the plain encoding.
+    bytes: Vec<u8>,
     entries: u32,
+}
+
+pub(crate) struct Coded {
+    /// Without one, each code is the value itself.
+    dictionary: Option<Dictionary>,
     codes: Vec<u32>,
     layout: Layout,
     statistics: Option<Statistics>,
 }
 
+/// The content of a page, as zstd frames one after the other.
+struct Frames {
+    level: ZstdLevel,
+    compressed: Vec<u8>,
+    plain_length: usize,
+}
+
+impl Frames {
+    fn of(plain: &[u8], level: ZstdLevel) -> Result<Frames> {
+        let mut frames = Frames { level, compressed: Vec::new(), plain_length: 0 };
+        frames.add(plain, 1).map(|()| frames)
+    }
+
+    fn add(&mut self, plain: &[u8], times: usize) -> Result<()> {
+        self.compressed.extend(zstd::bulk::compress(plain, self.level.compression_level())?.repeat(times));
+        self.plain_length += times * plain.len();
+        Ok(())
+    }
+}
+
 impl Coded {
+    fn new(dictionary: Option<Dictionary>, codes: Vec<u32>) -> Coded {
+        Coded { dictionary, codes, layout: Layout::OneEach, statistics: None }
+    }
+
     pub(crate) fn texts(texts: &[impl AsRef<str>], positions: Vec<u32>) -> Coded {
-        let mut dictionary = Vec::with_capacity(texts.iter().map(|text| 4 + text.as_ref().len()).sum());
-        texts.iter().for_each(|text| with_length(text.as_ref().as_bytes(), &mut dictionary));
-        Coded {
-            dictionary,
-            entries: texts.len() as u32,
-            codes: positions,
-            layout: Layout::OneEach,
-            statistics: None,
-        }
+        let mut bytes = Vec::with_capacity(texts.iter().map(|text| 4 + text.as_ref().len()).sum());
+        texts.iter().for_each(|text| with_length(text.as_ref().as_bytes(), &mut bytes));
+        Coded::new(Some(Dictionary { bytes, entries: texts.len() as u32 }), positions)
     }
 
     pub(crate) fn integers(integers: impl IntoIterator<Item = i64>, positions: Vec<u32>) -> Coded {
-        let dictionary: Vec<u8> = integers.into_iter().flat_map(i64::to_le_bytes).collect();
-        let entries = (dictionary.len() / 8) as u32;
-        Coded { dictionary, entries, codes: positions, layout: Layout::OneEach, statistics: None }
+        let bytes: Vec<u8> = integers.into_iter().flat_map(i64::to_le_bytes).collect();
+        Coded::new(Some(Dictionary { entries: (bytes.len() / 8) as u32, bytes }), positions)
     }
 
     /// Integers that queries look rows up by. Each must be in some row.
@@ -57,9 +82,14 @@ impl Coded {
         Coded { statistics: Some(statistics), ..Coded::integers(keys, positions) }
     }
 
-    /// Each number is its own position, so the largest decides the size of the dictionary.
+    /// Numbers of one byte get a dictionary in which each is its own position, because that is quickest to read.
     pub(crate) fn numbers(numbers: Vec<u32>) -> Coded {
-        Coded::integers(0..i64::from(numbers.iter().copied().fold(0, u32::max)) + 1, numbers)
+        let largest = numbers.iter().copied().fold(0, u32::max);
+        if largest < 256 || numbers.len() > MOST_PLAIN_NUMBERS {
+            Coded::integers(0..=i64::from(largest), numbers)
+        } else {
+            Coded::new(None, numbers)
+        }
     }
 
     pub(crate) fn in_lists(self, lengths: Vec<u32>) -> Coded {
@@ -96,8 +126,8 @@ impl Coded {
     }
 
     /// One bit-packed run. Codes of whole bytes are quick to write, and zstd finds their repeats.
-    fn append_codes(&self, page: &mut Vec<u8>) {
-        let width = [1, 2].into_iter().find(|width| self.entries <= 1 << (8 * width)).unwrap_or(4);
+    fn append_codes(&self, entries: u32, page: &mut Vec<u8>) {
+        let width = [1, 2].into_iter().find(|width| entries <= 1 << (8 * width)).unwrap_or(4);
         let (groups, codes) = (self.codes.len().div_ceil(8), self.codes.iter());
         page.push(8 * width as u8);
         if groups > 0 {
@@ -113,43 +143,68 @@ impl Coded {
         page.resize(end, 0);
     }
 
-    /// A column chunk of one dictionary page and one data page.
+    /// The lowest byte of every number, then the second, and so on up to the eighth. The high bytes change seldom,
+    /// so a frame of its own for each, with its own entropy code, nearly halves the size.
+    fn append_byte_streams(&self, page: &mut Frames) -> Result<()> {
+        let width = 4 - self.codes.iter().fold(0, |bits, code| bits | code).leading_zeros() as usize / 8;
+        let mut stream = Vec::with_capacity(self.codes.len());
+        for byte in 0..width {
+            stream.clear();
+            stream.extend(self.codes.iter().map(|code| (code >> (8 * byte)) as u8));
+            page.add(&stream, 1)?;
+        }
+        stream.fill(0);
+        page.add(&stream, 8 - width)
+    }
+
+    /// A column chunk of one data page, after the page of the dictionary if there is one.
     pub(super) fn encode(
         self,
         column: ColumnDescPtr,
         level: ZstdLevel,
     ) -> Result<(Bytes, ColumnCloseResult)> {
         let rows_written = self.rows() as u64;
-        let (mut data, places) = self.levels();
-        self.append_codes(&mut data);
-        let compressed = |page: &[u8]| zstd::bulk::compress(page, level.compression_level()).map(Bytes::from);
-        let dictionary_page = Page::DictionaryPage {
-            buf: compressed(&self.dictionary)?,
-            num_values: self.entries,
-            encoding: Encoding::PLAIN,
-            is_sorted: false,
+        let (mut start, places) = self.levels();
+        let mut chunk = TrackedWrite::new(Vec::new());
+        let mut writer = SerializedPageWriter::new(&mut chunk);
+        let mut metadata = ColumnChunkMetaData::builder(column);
+        let mut plain_length = 0;
+        let (data, encoding) = match &self.dictionary {
+            Some(Dictionary { bytes, entries }) => {
+                let page = Page::DictionaryPage {
+                    buf: Frames::of(bytes, level)?.compressed.into(),
+                    num_values: *entries,
+                    encoding: Encoding::PLAIN,
+                    is_sorted: false,
+                };
+                plain_length += writer.write_page(CompressedPage::new(page, bytes.len()))?.uncompressed_size;
+                metadata = metadata.set_dictionary_page_offset(Some(0));
+                self.append_codes(*entries, &mut start);
+                (Frames::of(&start, level)?, Encoding::RLE_DICTIONARY)
+            }
+            None => {
+                let mut data = Frames::of(&start, level)?;
+                self.append_byte_streams(&mut data)?;
+                (data, Encoding::BYTE_STREAM_SPLIT)
+            }
         };
-        let data_page = Page::DataPage {
-            buf: compressed(&data)?,
+        let page = Page::DataPage {
+            buf: data.compressed.into(),
             num_values: places as u32,
-            encoding: Encoding::RLE_DICTIONARY,
+            encoding,
             def_level_encoding: Encoding::RLE,
             rep_level_encoding: Encoding::RLE,
             statistics: None,
         };
-        let mut chunk = TrackedWrite::new(Vec::new());
-        let mut writer = SerializedPageWriter::new(&mut chunk);
-        let first = writer.write_page(CompressedPage::new(dictionary_page, self.dictionary.len()))?;
-        let second = writer.write_page(CompressedPage::new(data_page, data.len()))?;
+        let written = writer.write_page(CompressedPage::new(page, data.plain_length))?;
         let chunk = Bytes::from(chunk.into_inner()?);
-        let mut metadata = ColumnChunkMetaData::builder(column)
+        metadata = metadata
             .set_compression(Compression::ZSTD(level))
-            .set_encodings(vec![Encoding::PLAIN, Encoding::RLE, Encoding::RLE_DICTIONARY])
+            .set_encodings(vec![Encoding::PLAIN, Encoding::RLE, encoding])
             .set_num_values(places as i64)
-            .set_dictionary_page_offset(Some(0))
-            .set_data_page_offset(second.offset as i64)
+            .set_data_page_offset(written.offset as i64)
             .set_total_compressed_size(chunk.len() as i64)
-            .set_total_uncompressed_size((first.uncompressed_size + second.uncompressed_size) as i64);
+            .set_total_uncompressed_size((plain_length + written.uncompressed_size) as i64);
         if let Some(statistics) = self.statistics {
             metadata = metadata.set_statistics(statistics);
         }
@@ -257,5 +312,34 @@ mod tests {
         for (part, columns) in parts.iter().zip(expected) {
             assert_eq!(part.read(&[]).unwrap().columns(), columns);
         }
+    }
+
+    #[test]
+    fn numbers_of_all_four_bytes_come_back_also_where_rows_are_skipped() {
+        let scratch = Transaction::scratch(Snapshot::empty(&std::env::temp_dir())).unwrap();
+        let schema = Arc::new(Schema::new(vec![Kind::Int.field("number")]));
+        let mut writer = scratch.writer("coded", schema.clone()).unwrap();
+        let numbers = Cells::Coded(Coded::numbers(vec![7, u32::MAX, 0, 1 << 24, 300]));
+        writer.append(writer.encode_columns([numbers]).unwrap()).unwrap();
+        let parts = scratch.snapshot.parts_of(&[writer.finish().unwrap().unwrap()], &schema).unwrap();
+        let read = parts[0].read_where(&[], &vec![false, true, false, true, true].into()).unwrap().unwrap();
+        assert_eq!(read.column(0).as_ref(), &Int64Array::from(vec![u32::MAX.into(), 1 << 24, 300]));
+    }
+
+    #[test]
+    fn lists_of_near_numbers_stay_small_when_the_arrow_writer_writes_them_again() {
+        let scratch = Transaction::scratch(Snapshot::empty(&std::env::temp_dir())).unwrap();
+        let schema = Arc::new(Schema::new(vec![Kind::Ints.field("children")]));
+        let mut random = ChaCha8Rng::seed_from_u64(2);
+        let children: Vec<u32> = (0..200_000).map(|at| at / 2 + random.random_range(0..16)).collect();
+        let mut writer = scratch.writer("coded", schema.clone()).unwrap();
+        let lists = Cells::Coded(Coded::numbers(children).in_lists(vec![2; 100_000]));
+        writer.append(writer.encode_columns([lists]).unwrap()).unwrap();
+        let first = [writer.finish().unwrap().unwrap()];
+        let mut writer = scratch.writer("again", schema.clone()).unwrap();
+        writer.write(&scratch.snapshot.parts_of(&first, &schema).unwrap()[0].read(&[]).unwrap()).unwrap();
+        let sizes = [first[0].bytes, writer.finish().unwrap().unwrap().bytes];
+        // Each of the 200,000 numbers needs three bytes as it is.
+        assert!(sizes.iter().all(|&bytes| bytes < 260_000), "{sizes:?}");
     }
 }

@@ -68,6 +68,15 @@ impl SegmentWriter {
             if KEYS.contains(&name) {
                 properties = properties.set_column_statistics_enabled(path.clone(), EnabledStatistics::Chunk);
             }
+            // As in `Coded::numbers`, so that a table keeps its size when it is rewritten.
+            if let DataType::List(item) = field.data_type()
+                && item.data_type() == &DataType::Int64
+            {
+                let items = ColumnPath::new([name, "list", item.name()].map(String::from).into());
+                properties = properties
+                    .set_column_dictionary_enabled(items.clone(), false)
+                    .set_column_encoding(items, Encoding::BYTE_STREAM_SPLIT);
+            }
             if UNIQUE.contains(&name) {
                 properties = properties.set_column_dictionary_enabled(path.clone(), false);
                 if field.data_type() == &DataType::Int64 {

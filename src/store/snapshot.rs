@@ -204,6 +204,11 @@ impl Part {
         self.metadata.metadata().row_group(self.index).num_rows() as usize
     }
 
+    /// Its size without compression.
+    pub(crate) fn bytes(&self) -> usize {
+        self.metadata.metadata().row_group(self.index).total_byte_size() as usize
+    }
+
     /// The rows of the `wanted` formulas, unless there are none.
     pub(crate) fn read_of(&self, columns: &[&str], wanted: &FormulaSet) -> Result<Option<RecordBatch>> {
         if wanted.count_in(&self.formulas()) == 0 {

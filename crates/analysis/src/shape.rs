@@ -1,40 +1,45 @@
 //! A hash that ignores the names of variables and the order of assertions.
 //!
 //! Variables get colours from where they stand, and the formula is hashed with the colours in place of
-//! names. Where two variables keep one colour, a walk through the DAG numbers them. The final hash
-//! always tells all variables apart, so formulas of different shapes never share it by symmetry.
+//! names. A variable that is alone in its colour is settled, so each round visits only the terms above the others.
+//! Where two variables keep one colour, a walk through the DAG numbers them. The final hash always tells all
+//! variables apart, so formulas of different shapes never share it by symmetry.
 
-use std::borrow::Cow;
 use std::hash::Hasher;
 use std::sync::LazyLock;
 
 use foldhash::HashMap;
 use smtlib::{Command, Formula, NodeId, Op, SymbolKind};
-use twox_hash::XxHash64;
+use twox_hash::{XxHash3_64, XxHash64};
 
 use crate::TermFacts;
 
 /// More rounds tell few more variables apart, and the walk deals with those that are left.
 const ROUNDS: usize = 4;
 
+/// The two halves of a product of 128 bits.
 fn mix(a: u64, b: u64) -> u64 {
-    let x = (a.rotate_left(23) ^ b).wrapping_add(0x9E37_79B9_7F4A_7C15).wrapping_mul(0xBF58_476D_1CE4_E5B9);
-    let x = (x ^ x >> 31).wrapping_mul(0x94D0_49BB_1331_11EB);
-    x ^ x >> 29
+    let product = u128::from(a ^ 0x9E37_79B9_7F4A_7C15) * u128::from(b ^ 0xBF58_476D_1CE4_E5B9);
+    product as u64 ^ (product >> 64) as u64
 }
 
 fn hash_text(seed: u64, text: &str) -> u64 {
-    XxHash64::oneshot(seed, text.as_bytes())
+    mix(seed, XxHash3_64::oneshot(text.as_bytes()))
 }
 
 struct Colouring<'a> {
     formula: &'a Formula,
-    /// The nodes that the roots reach, children first.
-    nodes: Cow<'a, [NodeId]>,
-    /// What each node is, apart from its children and any variable name.
+    /// What each node is, apart from its children. That of a variable is its colour.
     labels: Vec<u64>,
     /// The hash of each term under the current labels.
     hashes: Vec<u64>,
+    /// For each open term, a hash of the term and of all the places where it stands.
+    contexts: Vec<u64>,
+    /// The variables that are not settled.
+    alike: Vec<NodeId>,
+    /// Those variables and the terms above them, children first.
+    open: Vec<NodeId>,
+    is_open: Vec<bool>,
     /// The terms that the commands hold, each with a hash of its place in the script.
     roots: Vec<(NodeId, u64)>,
 }
@@ -95,115 +100,147 @@ impl<'a> Colouring<'a> {
         let formula = terms.formula;
         let roots = roots_with_places(formula);
         let nodes = if roots.iter().all(|&(id, _)| terms.occurrences(id) > 0) {
-            Cow::Borrowed(&terms.live[..])
+            terms.live.clone()
         } else {
-            Cow::Owned(formula.reachable(roots.iter().map(|&(id, _)| id)))
+            formula.reachable(roots.iter().map(|&(id, _)| id))
         };
         let sorts: Vec<u64> = formula.sorts.texts().map(|text| hash_text(0, text)).collect();
-        let (mut labels, mut buffer) = (vec![0; formula.node_count()], String::new());
-        for &id in nodes.iter() {
+        let count = formula.node_count();
+        let (mut labels, mut alike, mut buffer) = (vec![0; count], Vec::new(), String::new());
+        for &id in &nodes {
             let (operator, sort) = (OPERATORS[formula.op(id) as usize], formula.sort(id));
             labels[id.index()] = match formula.op(id) {
-                Op::Variable | Op::Bound => hash_text(operator, formula.sorts.text(sort)),
+                Op::Variable | Op::Bound => {
+                    alike.push(id);
+                    mix(operator, sorts[sort.index()])
+                }
                 Op::Apply => hash_text(sorts[sort.index()], formula.name(id)),
                 op if op.has_text() => hash_text(operator, formula.text(id)),
                 _ => formula.value(id, &mut buffer).map_or(operator, |value| hash_text(operator, value)),
             };
         }
-        Colouring { formula, nodes, labels, hashes: vec![0; formula.node_count()], roots }
+        let (hashes, contexts, is_open) = (vec![0; count], vec![0; count], vec![false; count]);
+        Colouring { formula, labels, hashes, contexts, alike, open: nodes, is_open, roots }
     }
 
     fn hash(mut self) -> u64 {
-        let is_variable = |id: &NodeId| matches!(self.formula.op(*id), Op::Variable | Op::Bound);
-        let variables: Vec<NodeId> = self.nodes.iter().copied().filter(is_variable).collect();
-        let mut colours = 0;
+        let mut shared_colours = 0;
         for round in 0.. {
-            self.hash_terms();
-            // How many variables have each colour.
-            let mut sizes: HashMap<u64, usize> = HashMap::default();
-            variables.iter().for_each(|id| *sizes.entry(self.labels[id.index()]).or_default() += 1);
-            if sizes.len() == variables.len() {
+            let sizes = self.settle_variables();
+            self.hash_open_terms();
+            if self.alike.is_empty() {
                 break;
             }
-            let contexts = self.contexts();
-            if sizes.len() == colours || round == ROUNDS {
-                return self.number(variables, &sizes, &contexts);
+            self.find_contexts();
+            if sizes.len() == shared_colours || round == ROUNDS {
+                return self.number(&sizes);
             }
-            colours = sizes.len();
-            variables.iter().for_each(|id| self.labels[id.index()] = contexts[id.index()]);
+            shared_colours = sizes.values().filter(|&&size| size > 1).count();
+            self.alike.iter().for_each(|id| self.labels[id.index()] = self.contexts[id.index()]);
         }
         self.roots.iter().fold(0, |sum, &(id, place)| sum.wrapping_add(mix(self.hashes[id.index()], place)))
     }
 
-    fn hash_terms(&mut self) {
-        for &id in self.nodes.iter() {
-            let children = self.formula.children(id).iter();
-            self.hashes[id.index()] =
-                children.fold(self.labels[id.index()], |hash, child| mix(hash, self.hashes[child.index()]));
-        }
+    /// Settles the variables that are alone in their colour. Returns how many variables each colour had.
+    fn settle_variables(&mut self) -> HashMap<u64, usize> {
+        let mut sizes: HashMap<u64, usize> = HashMap::default();
+        self.alike.iter().for_each(|id| *sizes.entry(self.labels[id.index()]).or_default() += 1);
+        self.alike.retain(|id| {
+            self.is_open[id.index()] = sizes[&self.labels[id.index()]] > 1;
+            self.is_open[id.index()]
+        });
+        sizes
     }
 
-    /// For each node a hash of its term and of all the places where it stands.
-    fn contexts(&self) -> Vec<u64> {
-        let mut contexts = vec![0_u64; self.labels.len()];
-        for &(id, place) in &self.roots {
+    /// Also drops the terms from `open` whose variables are all settled.
+    fn hash_open_terms(&mut self) {
+        let Colouring { formula, labels, hashes, contexts, open, is_open, .. } = self;
+        open.retain(|&id| {
+            let children = formula.children(id);
+            let (mut hash, mut stays) = (labels[id.index()], children.is_empty() && is_open[id.index()]);
+            for child in children {
+                hash = mix(hash, hashes[child.index()]);
+                stays |= is_open[child.index()];
+            }
+            (hashes[id.index()], contexts[id.index()], is_open[id.index()]) = (hash, 0, stays);
+            stays
+        });
+    }
+
+    fn find_contexts(&mut self) {
+        let Colouring { formula, hashes, contexts, open, roots, .. } = self;
+        for &(id, place) in roots.iter() {
             contexts[id.index()] = contexts[id.index()].wrapping_add(place);
         }
-        for &id in self.nodes.iter().rev() {
-            let own = mix(contexts[id.index()], self.hashes[id.index()]);
+        for &id in open.iter().rev() {
+            let own = mix(contexts[id.index()], hashes[id.index()]);
             contexts[id.index()] = own;
-            for (position, child) in self.formula.children(id).iter().enumerate() {
-                contexts[child.index()] = contexts[child.index()].wrapping_add(mix(own, position as u64));
+            for (child, position) in formula.children(id).iter().zip(0..) {
+                contexts[child.index()] = contexts[child.index()].wrapping_add(mix(own, position));
             }
         }
-        contexts
     }
 
-    /// Numbers the variables of each connected part in the order of a depth-first walk, which starts
-    /// at the rarest colour and takes children by position and parents by context.
-    fn number(mut self, mut variables: Vec<NodeId>, sizes: &HashMap<u64, usize>, contexts: &[u64]) -> u64 {
-        let (formula, is_ground) = (self.formula, self.formula.ground_nodes());
-        let open = |id: &&NodeId| !is_ground[id.index()];
-        // Each edge to a term that is not ground: the child, the context of the edge, and the parent.
-        let mut edges: Vec<(NodeId, u64, NodeId)> = Vec::new();
-        for &parent in self.nodes.iter() {
-            let children = formula.children(parent).iter().enumerate().filter(|(_, child)| open(child));
-            edges.extend(
-                children.map(|(position, &child)| {
-                    (child, mix(contexts[parent.index()], position as u64), parent)
-                }),
-            );
+    /// The edges from open terms to open terms, as the context of the edge and the parent. Those of the
+    /// child `n` stand between the positions `starts[n]` and `starts[n + 1]`.
+    fn edges_by_child(&self) -> (Vec<u32>, Vec<(u64, NodeId)>) {
+        let edges = || {
+            let all = self.open.iter().flat_map(|&parent| {
+                self.formula
+                    .children(parent)
+                    .iter()
+                    .zip(0..)
+                    .map(move |(child, at)| (parent, at, child.index()))
+            });
+            all.filter(|&(_, _, child)| self.is_open[child])
+        };
+        let (mut starts, mut total) = (vec![0_u32; self.labels.len() + 1], 0);
+        edges().for_each(|(_, _, child)| starts[child] += 1);
+        for start in &mut starts {
+            total += *start;
+            *start = total;
         }
-        edges.sort_unstable();
-        variables.sort_by_cached_key(|id| (sizes[&self.labels[id.index()]], self.labels[id.index()]));
+        let mut sorted = vec![(0, self.open[0]); total as usize];
+        edges().for_each(|(parent, position, child)| {
+            starts[child] -= 1;
+            sorted[starts[child] as usize] = (mix(self.contexts[parent.index()], position), parent);
+        });
+        (starts, sorted)
+    }
 
-        // Part 0 holds the ground assertions.
-        let (mut parts, mut sums) = (vec![0; formula.node_count()], vec![0_u64]);
-        for start in variables {
+    /// Numbers the alike variables of each connected part in the order of a depth-first walk, which starts
+    /// at the rarest colour and takes children by position and parents by context.
+    fn number(mut self, sizes: &HashMap<u64, usize>) -> u64 {
+        let (formula, (starts, mut edges)) = (self.formula, self.edges_by_child());
+        self.alike.sort_by_cached_key(|id| (sizes[&self.labels[id.index()]], self.labels[id.index()]));
+
+        // Part 0 holds the assertions whose variables are all settled.
+        let (mut parts, mut sums, mut pending) = (vec![0_u32; formula.node_count()], vec![0_u64], Vec::new());
+        for &start in &self.alike {
             if parts[start.index()] != 0 {
                 continue;
             }
-            let (mut pending, mut next) = (vec![start], 0);
+            pending.push(start);
+            let mut next = 0;
             while let Some(id) = pending.pop() {
-                if parts[id.index()] == 0 {
-                    parts[id.index()] = sums.len();
-                    if matches!(formula.op(id), Op::Variable | Op::Bound) {
-                        self.labels[id.index()] = mix(self.labels[id.index()], next);
-                        next += 1;
-                    }
-                    let above = edges[edges.partition_point(|edge| edge.0 < id)..]
-                        .iter()
-                        .take_while(|edge| edge.0 == id);
-                    pending.extend(
-                        above.map(|edge| edge.2).chain(formula.children(id).iter().filter(open).copied()),
-                    );
+                if parts[id.index()] != 0 {
+                    continue;
                 }
+                parts[id.index()] = sums.len() as u32;
+                if matches!(formula.op(id), Op::Variable | Op::Bound) {
+                    self.labels[id.index()] = mix(self.labels[id.index()], next);
+                    next += 1;
+                }
+                let above = &mut edges[starts[id.index()] as usize..starts[id.index() + 1] as usize];
+                above.sort_unstable();
+                pending.extend(above.iter().map(|&(_, parent)| parent));
+                pending.extend(formula.children(id).iter().filter(|child| self.is_open[child.index()]));
             }
             sums.push(0);
         }
-        self.hash_terms();
+        self.hash_open_terms();
         for &(id, place) in &self.roots {
-            let sum = &mut sums[parts[id.index()]];
+            let sum = &mut sums[parts[id.index()] as usize];
             *sum = sum.wrapping_add(mix(self.hashes[id.index()], place));
         }
         sums.into_iter().fold(0, |total, sum| total.wrapping_add(mix(sum, 0)))
