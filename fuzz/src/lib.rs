@@ -55,6 +55,10 @@ pub fn model(reply: &[u8]) {
 /// A result file is refused, or else each of its times is one.
 pub fn results(text: &str) {
     let mut results = import::Results::default();
-_ = (results.read(text), results.read_answers(text));
-results.rows.iter().filter_map(|row| row.measured.seconds).for_each(|time| assert!(time.is_finite() && time >= 0.0));
+    _ = (results.read(text), results.read_answers(text));
+    results
+        .rows
+        .iter()
+        .filter_map(|row| row.measured.seconds)
+        .for_each(|time| assert!(time.is_finite() && time >= 0.0));
 }

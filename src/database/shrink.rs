@@ -1,6 +1,5 @@
 //! Makes one file small while it keeps showing something. It needs no store.
 
-use std::num::NonZeroUsize;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -119,8 +118,7 @@ impl Database {
     ) -> Result<Response> {
         let seconds = options.budget.map(check_time_limit).transpose()?;
         let deadline = seconds.map(|seconds| Instant::now() + Duration::from_secs_f64(seconds));
-        let jobs =
-            options.solving.jobs.or(std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
+        let jobs = options.solving.settings()?.jobs_or_all_cores();
         let task = self.progress.start("tests", None);
         let smallest = std::sync::Mutex::new(script.to_vec());
         let counted_test = |candidate: &[u8]| {

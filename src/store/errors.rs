@@ -1,5 +1,7 @@
 //! The errors of DataFusion, Arrow and Parquet as ours. Damage to a segment stays named through them.
 
+use std::io;
+
 use datafusion::arrow::error::ArrowError;
 use datafusion::error::DataFusionError;
 use datafusion::parquet::errors::ParquetError;
@@ -42,8 +44,21 @@ impl From<ArrowError> for Error {
     }
 }
 
+/// What the system said to a writer of Parquet, without the words that the writer puts before it.
+pub(super) fn system_error(error: ParquetError) -> io::Error {
+    match error {
+        ParquetError::External(cause) => cause.downcast().map_or_else(io::Error::other, |system| *system),
+        other => other.into(),
+    }
+}
+
 impl From<ParquetError> for Error {
     fn from(error: ParquetError) -> Error {
-        own_behind(&error).unwrap_or_else(|| Error::failed(error))
+        match error {
+            ParquetError::External(ref cause) if cause.is::<io::Error>() => {
+                Error::Output(system_error(error))
+            }
+            other => own_behind(&other).unwrap_or_else(|| Error::failed(other)),
+        }
     }
 }

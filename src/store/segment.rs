@@ -17,6 +17,7 @@ use datafusion::parquet::file::writer::SerializedFileWriter;
 use datafusion::parquet::schema::types::ColumnPath;
 
 use super::Coded;
+use super::errors::system_error;
 use super::manifest::Segment;
 use crate::error::{AtPath, Result};
 
@@ -89,7 +90,8 @@ impl SegmentWriter {
         let path = store.join(&file);
         let writer =
             ArrowWriter::try_new_with_options(File::create_new(&path).at(&path)?, schema.clone(), options);
-        let (writer, encoders) = writer.and_then(ArrowWriter::into_serialized_writer).at(&path)?;
+        let (writer, encoders) =
+            writer.and_then(ArrowWriter::into_serialized_writer).map_err(system_error).at(&path)?;
         let segment = Segment { file, rows: 0, bytes: 0, checksums: String::new() };
         Ok(SegmentWriter { path, segment, schema, file: writer, encoders })
     }
@@ -125,13 +127,13 @@ impl SegmentWriter {
 
     pub(crate) fn append(&mut self, RowGroup(chunks, rows): RowGroup) -> Result<()> {
         if rows > 0 {
-            let mut group = self.file.next_row_group().at(&self.path)?;
+            let mut group = self.file.next_row_group().map_err(system_error).at(&self.path)?;
             let append = |chunk| match chunk {
                 Chunk::Arrow(chunk) => chunk.append_to_row_group(&mut group),
                 Chunk::Pages(pages, closed) => group.append_column(&pages, closed),
             };
-            chunks.into_iter().try_for_each(append).at(&self.path)?;
-            group.close().at(&self.path)?;
+            chunks.into_iter().try_for_each(append).map_err(system_error).at(&self.path)?;
+            group.close().map_err(system_error).at(&self.path)?;
             self.segment.rows += rows;
         }
         Ok(())
@@ -146,7 +148,7 @@ impl SegmentWriter {
         if self.segment.rows == 0 {
             return std::fs::remove_file(&self.path).at(&self.path).map(|()| None);
         }
-        let file = self.file.into_inner().at(&self.path)?;
+        let file = self.file.into_inner().map_err(system_error).at(&self.path)?;
         let bytes = file.metadata().at(&self.path)?.len();
         Ok(Some(Segment {
             bytes,

@@ -157,9 +157,7 @@ fn a_request_past_a_limit_is_refused_and_the_next_is_answered() {
     let server = Server::start(&sandbox, &["--max-rows", "5", "--memory-limit", "200", "--timeout", "100"]);
     assert_has(&server.sql("SELECT * FROM generate_series(1, 6)").1, "limit of 5 rows");
     assert_has(
-        &server
-            .sql("SELECT length(array_agg(repeat('x', 1000) || value)[1]) FROM generate_series(1, 2000000)")
-            .1,
+        &server.sql("SELECT count(DISTINCT repeat('x', 1000) || value) FROM generate_series(1, 2000000)").1,
         "limit of 200 MiB",
     );
     assert_reply(server.sql("SELECT * FROM generate_series(1, 5)"), 200, "\n5\n");

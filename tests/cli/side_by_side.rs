@@ -101,8 +101,7 @@ fn stress(duration: Duration) {
         let writer = format!("exec &>/dev/null; {}", writers[random.random_range(0..writers.len())]);
         running.push(sandbox.command("bash").args(["-c", &writer]).spawn().unwrap());
 
-        let halves =
-            "SELECT (SELECT count(*) FROM instances) % 2, count(*) % 2 FROM runs WHERE solver = 'a@r'";
+        let halves = "SELECT (SELECT count(*) FROM instances) % 2 AS files, count(*) % 2 FROM runs WHERE solver = 'a@r'";
         assert_eq!(sandbox.sql(halves), "0,0");
         let runs = sandbox.sql("SELECT run FROM runs WHERE solver <> 'a@r' ORDER BY run");
         let runs: Vec<String> = runs.lines().map(String::from).collect();

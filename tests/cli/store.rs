@@ -86,6 +86,28 @@ fn a_store_of_format_2_opens_whole_and_takes_more() {
 }
 
 #[test]
+fn a_store_of_format_3_opens_whole_and_takes_more() {
+    let sandbox = Sandbox::new();
+    sandbox.shell(&format!("tar -xf '{}'", project("tests/fixtures/store-format-3.tar.zst"))).ok();
+    let whole = || {
+        assert_has(&sandbox.qlang("Extract Count From equations, validators Where hasRegex"), "8 of 21");
+        let later = "SELECT name, result, wrong FROM results WHERE solver = 'new@later' ORDER BY name";
+        assert_eq!(
+            sandbox.sql(later),
+            "equations:quadratic:clash.smt2,sat,true\nfar:away:x.smt2,unsat,false"
+        );
+        assert_eq!(sandbox.sql("SELECT name FROM instances WHERE NOT has_content"), "far:away:x.smt2");
+        let children = "SELECT cardinality(children), array_max(children) FROM nodes JOIN instances USING (formula) WHERE benchmark = 'wide' AND op = 'and'";
+        assert_eq!(sandbox.sql(children), "200,400");
+        assert_has(&sandbox.read(".smtquery/manifest.json"), "variable_count");
+    };
+    whole();
+    sandbox.write("in/s/a.smt2", script("(= x y)"));
+    sandbox.shell("smtquery ingest in; smtquery compact; smtquery verify").ok();
+    whole();
+}
+
+#[test]
 fn an_older_store_gains_its_facts_from_its_sources_and_keeps_its_results() {
     let sandbox = Sandbox::with_samples();
     sandbox.ok(&["solve", "--from", "equations", "--solvers", "Nielsen"]);

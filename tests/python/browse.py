@@ -62,7 +62,9 @@ def solvers_are_scored_compared_and_disputed(page: Page) -> None:
 
 def a_query_is_completed_run_corrected_and_cancelled(page: Page) -> None:
     page.goto(f"{URL}query")
-    page.keyboard.type("Extract MatchingP\t From * Where hasLengh")
+    page.keyboard.type("Extract MatchingP")
+    page.keyboard.press("Tab")
+    page.keyboard.insert_text("\tFrom * Where hasLengh")
     page.keyboard.press("Control+Enter")
     expect(page.get_by_role("alert")).to_contain_text("the nearest is `hasLength`")
     page.wait_for_load_state()

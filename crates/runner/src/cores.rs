@@ -9,8 +9,7 @@ use crate::{Error, Result, Settings};
 /// For each job the cores to pin it to, which are none unless the settings ask for some.
 pub(crate) fn jobs(settings: &Settings) -> Result<Vec<Vec<usize>>> {
     let Some(each) = settings.cores.map(usize::from) else {
-        let jobs = settings.jobs.or(std::thread::available_parallelism().ok()).map_or(1, usize::from);
-        return Ok(vec![Vec::new(); jobs]);
+        return Ok(vec![Vec::new(); settings.jobs_or_all_cores()]);
     };
     let allowed = allowed().map_err(Error::other)?;
     let jobs = settings.jobs.map_or((allowed.len() / each).max(1), usize::from);

@@ -59,6 +59,10 @@ impl Settings {
         }
     }
 
+    pub fn jobs_or_all_cores(&self) -> usize {
+        self.jobs.or(std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get)
+    }
+
     /// The limit on one query, as `runs.query_limit` has it. A query that is solved alone always has one.
     pub fn query_limit(&self) -> Option<f64> {
         match self.mode {

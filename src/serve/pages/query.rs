@@ -98,7 +98,8 @@ fn place_of(error: &str, query: &str) -> Option<Range<usize>> {
         let (shown, carets) = (shown.get(2..)?, carets.get(2..)?);
         let offset =
             |characters: usize| shown.char_indices().nth(characters).map_or(shown.len(), |(at, _)| at);
-        let start = query.find(shown)?;
+        // The message shows a tab as a space.
+        let start = query.replace('\t', " ").find(shown)?;
         return Some(start + offset(carets.find('^')?)..start + offset(carets.len()));
     }
     let found = SQL.captures(error)?;
