@@ -80,7 +80,8 @@ def test_scikit_learn_takes_features_and_runtimes_as_they_are(db):
 
 def test_results_are_imported_compared_exported_and_learnt_from(db, checkout):
     names = [row["name"] for row in db.qlang("Select Name From *")]
-    rows = [f"{name},{solver},sat,{seconds}" for name in names for solver, seconds in [("old", 1), ("new", 5)]]
+    rows = [f"{name},old,sat,1" for name in names]
+    rows += [f"{name},new,sat,{0.5 if name.startswith('validators') else 5}" for name in names]
     Path("r.csv").write_text("\n".join(["instance,solver,result,seconds", *rows]))
     assert "66 runs added" in db.import_results("r.csv", timeout=10).summary
     diff = db.diff("old@r", "new@r", from_="equations", where="True", by="family")
