@@ -85,7 +85,6 @@ fn pairs(title: &str, header: [&str; 2], rows: Vec<Vec<Item>>) -> Section {
 fn facts(own: &Record) -> Vec<Section> {
     let row = |column: &str| Some(vec![explained(column), Item::text(own.get(column)?).of_class("long")]);
     let features = store::Table::Features.columns()[1..].iter().map(|column| column.name.as_str());
-    let features = features.filter(|&column| own.get(column).is_some_and(|value| value.parse() != Ok(0.0)));
     let has_strings = own.get("has_strings").is_some_and(|value| value == "true");
     let fragment = |(column, value): (&String, &String)| {
         let name = column.strip_prefix("is_").or(column.strip_prefix("has_"))?;
@@ -109,11 +108,10 @@ fn facts(own: &Record) -> Vec<Section> {
     );
     header.blocks.extend(own.get("source").map(|source| Block::Code(plot::shortened(source.trim(), 1500))));
     let fragments = pairs("Fragments", ["property", "holds"], own.iter().filter_map(fragment).collect());
-    let counts = features.map(|column| {
-        vec![
-            explained(column),
-            Item::text(plot::shortened(&own[column], 13).replace('…', "")).of_class("number"),
-        ]
+    let counts = features.filter_map(|column| {
+        let hundredths = (own.get(column)?.parse::<f64>().ok()? * 100.0).round();
+        let shown = Item::text((hundredths / 100.0).to_string()).of_class("number");
+        (hundredths != 0.0).then(|| vec![explained(column), shown])
     });
     vec![header, fragments, pairs("Facts", ["feature", "value"], counts.collect())]
 }
