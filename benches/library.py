@@ -7,7 +7,7 @@ from measure import medians, output, row
 
 # Both engines get the same text.
 QUERIES = {
-    "count": "SELECT logic, count(*) FILTER (has_quantifiers) FROM instances GROUP BY 1",
+    "count": "SELECT logic, count(*) FILTER (WHERE has_quantifiers) FROM instances GROUP BY 1",
     "operators by logic": "SELECT logic, op, sum(occurrences) FROM instances JOIN nodes USING (formula) GROUP BY 1, 2",
     "`nodes` joined with itself": "SELECT count(*) FROM nodes parent JOIN nodes child "
     "ON child.formula = parent.formula AND child.node = parent.children[1] "
