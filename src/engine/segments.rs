@@ -5,7 +5,8 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use datafusion::arrow::datatypes::SchemaRef;
 use datafusion::catalog::{Session, TableProvider};
-use datafusion::common::internal_datafusion_err;
+use datafusion::common::stats::Precision;
+use datafusion::common::{Statistics, internal_datafusion_err};
 use datafusion::datasource::listing::PartitionedFile;
 use datafusion::datasource::physical_plan::{
     FileGroup, FileScanConfigBuilder, ParquetFileReaderFactory, ParquetSource,
@@ -13,7 +14,7 @@ use datafusion::datasource::physical_plan::{
 use datafusion::datasource::source::DataSourceExec;
 use datafusion::error::{DataFusionError, Result};
 use datafusion::execution::object_store::ObjectStoreUrl;
-use datafusion::logical_expr::{Expr, TableType};
+use datafusion::logical_expr::{BinaryExpr, Expr, Operator, TableProviderFilterPushDown, TableType};
 use datafusion::parquet::arrow::async_reader::AsyncFileReader;
 use datafusion::physical_plan::ExecutionPlan;
 use datafusion::physical_plan::empty::EmptyExec;
@@ -48,6 +49,24 @@ impl ParquetFileReaderFactory for Files {
     }
 }
 
+impl Segments {
+    /// Only the size of `instances` is told. A join then builds one hash table of it, on whichever side it stands,
+    /// and passes its ids on to the scan of the other table. Sizes of the others would reverse that.
+    fn statistics_for_joins(&self) -> Statistics {
+        let unknown = Statistics::new_unknown(&self.schema);
+        if self.table != Some(Table::Instances) {
+            return unknown;
+        }
+        unknown.with_num_rows(Precision::Inexact(self.segments.iter().map(|own| own.rows as usize).sum()))
+    }
+}
+
+/// Whether `filter` compares the column `op` with a value.
+fn names_one_operator(filter: &Expr) -> bool {
+    matches!(filter, Expr::BinaryExpr(BinaryExpr { left, op: Operator::Eq, right })
+        if left.try_as_col().is_some_and(|column| column.name == "op") && right.as_literal().is_some())
+}
+
 #[async_trait]
 impl TableProvider for Segments {
     fn schema(&self) -> SchemaRef {
@@ -58,11 +77,20 @@ impl TableProvider for Segments {
         TableType::Base
     }
 
+    /// The scan only looks at such a filter, and DataFusion still applies it.
+    fn supports_filters_pushdown(&self, filters: &[&Expr]) -> Result<Vec<TableProviderFilterPushDown>> {
+        let support = |filter: &&Expr| match self.table {
+            Some(Table::Nodes) if names_one_operator(filter) => TableProviderFilterPushDown::Inexact,
+            _ => TableProviderFilterPushDown::Unsupported,
+        };
+        Ok(filters.iter().map(support).collect())
+    }
+
     async fn scan(
         &self,
         _: &dyn Session,
         projection: Option<&Vec<usize>>,
-        _: &[Expr],
+        operator_filters: &[Expr],
         limit: Option<usize>,
     ) -> Result<Arc<dyn ExecutionPlan>> {
         let scanned = datafusion::common::project_schema(&self.schema, projection)?;
@@ -78,7 +106,10 @@ impl TableProvider for Segments {
         let files = self.segments.iter().map(|segment| {
             self.snapshot.file(segment).map_err(|error| DataFusionError::External(error.into()))
         });
+        // `children` is slow to decode, so it pays to pick the rows first. For the other columns that costs more.
+        let picks_rows_first = !operator_filters.is_empty() && scanned.column_with_name("children").is_some();
         let source = ParquetSource::new(self.schema.clone())
+            .with_pushdown_filters(picks_rows_first)
             .with_parquet_file_reader_factory(Arc::new(Files(files.collect::<Result<_>>()?)));
         let positions = self
             .segments
@@ -90,6 +121,7 @@ impl TableProvider for Segments {
             Arc::new(source.with_enable_page_index(false)),
         )
         .with_file_group(FileGroup::new(positions.collect()))
+        .with_statistics(self.statistics_for_joins())
         .with_projection_indices(projection.cloned())?
         .with_limit(limit);
         Ok(DataSourceExec::from_data_source(scan.build()))

@@ -205,8 +205,9 @@ impl<'a> Translation<'a> {
         let has_rows = all(rows.iter().map(Joined::has_row));
         if predicate.needs_rivals {
             let rivals = self.rivals(solvers.first())?;
-            let is_solved = bool_or(is_solved(ident)).alias("is_solved");
-            rows.push(self.selection.join(rivals.aggregate([ident("formula")], [is_solved])?, "formula")?);
+            let holds_for_any =
+                [bool_or(is_solved(ident)).alias("is_solved"), bool_or(ident("wrong")).alias("wrong")];
+            rows.push(self.selection.join(rivals.aggregate([ident("formula")], holds_for_any)?, "formula")?);
         } else if rows.is_empty() {
             let of_mode = scan(Table::Outcomes)?.filter(ident("mode").eq(lit(self.planner.mode.name())))?;
             let holds_for_any =

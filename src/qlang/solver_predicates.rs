@@ -16,7 +16,7 @@ pub(crate) struct SolverPredicate {
     pub(super) holds: fn(&[Joined]) -> Expr,
     /// It depends on the verdict, and so on other solvers too.
     pub(super) judged: bool,
-    /// After the outcomes of its arguments it gets whether some other solver `is_solved`.
+    /// After the outcomes of its arguments it gets whether some other solver `is_solved`, and whether one is `wrong`.
     pub(super) needs_rivals: bool,
     /// It came after the first release, so a user's own definition may take its name.
     pub(crate) is_later: bool,
@@ -116,6 +116,15 @@ pub(crate) const SOLVER_PREDICATES: &[SolverPredicate] = &[
             "isUnsolved",
             "Solvers have results, and each is undecided or wrong. `--solvers` narrows them",
             |rivals| !rivals[0].column("is_solved"),
+        )
+    },
+    SolverPredicate {
+        needs_rivals: true,
+        is_later: true,
+        ..of_verdict(
+            "hasWrongAnswer",
+            "`isWrong` holds for some solver. `--solvers` narrows them",
+            |rivals| rivals[0].column("wrong"),
         )
     },
 ];

@@ -38,6 +38,8 @@ fn conditions_compare_and_calculate_with_results() {
         ("result(old) != result(new) And Not result(new) = TIMEOUT", "026"),
         ("onlySolvedBy(old)", "01"),
         ("isUnsolved", "6"),
+        ("hasWrongAnswer", "0"),
+        ("Not hasWrongAnswer", "123456"),
         ("isError(old) Or isUnstable(new)", "6"),
         ("name Like '%:g:_.smt2' And Not file Like 3%", "456"),
         ("depth*2 > depth+1 And file = 5.smt2", "5"),

@@ -53,6 +53,21 @@ fn a_formula_without_values_or_children_and_one_without_nodes_are_stored() {
 }
 
 #[test]
+fn a_scan_that_skips_the_other_operators_gives_the_right_children() {
+    let sandbox = Sandbox::new();
+    let term = |number: usize| match number % 997 {
+        0 => format!("(< (* x {number}) 0)"),
+        rest => format!("(< (+ {}{number}) 0)", "x ".repeat(1 + rest % 5)),
+    };
+    let terms: String = (1..60_000).map(term).collect();
+    sandbox.write("in/s/wide.smt2", format!("(declare-const x Int)(assert (or {terms}))"));
+    sandbox.ok(&["ingest", "in"]);
+    let factors = "SELECT count(*), sum(child.value::INT) FROM nodes parent JOIN nodes child \
+        ON child.node = parent.children[2] WHERE parent.op = '*'";
+    assert_eq!(sandbox.sql(factors), format!("60,{}", (1..=60).sum::<i32>() * 997));
+}
+
+#[test]
 fn archives_give_what_their_folder_gives() {
     let (folder, all) =
         (Sandbox::with_samples(), "SELECT name, sha256, shape_hash FROM instances ORDER BY name");

@@ -79,27 +79,32 @@ impl View<'_> {
         let about_each = |function: &str| {
             Vec::from_iter(solvers.iter().map(|solver| format!("{function}({})", word(solver))))
         };
-        let conditions = [
-            ("Disputes", "isDisputed".to_owned(), "No two solvers disagree on these instances."),
-            ("Wrong answers", about_each("isWrong").join(" Or "), "No answer contradicts its verdict."),
-        ];
         let columns = format!("Select Name, {}", about_each("result").join(", "));
-        let section = |(title, condition, nothing): (&str, String, &str)| {
-            let rows =
-                self.ask(&columns, &format!("Where {condition} Limit {}", MOST_ROWS + 1))?.into_batch()?;
-            let rows = Some(rows).filter(|rows| rows.num_rows() > 0);
-            let all = changed("instances", self.request, &[("solver", "")]);
-            let all = format!(
-                "{all}{}{}",
-                if all.contains('?') { "&" } else { "?" },
-                &address("", [("where", condition.as_str())]).trim_start_matches('?')
-            );
-            Ok(Section::new(
-                title,
-                rows.map_or_else(|| Ok(vec![Block::words(nothing)]), |rows| first_rows(&rows, Some(all)))?,
-            ))
+        // The list of instances has no choice of solvers, so the condition of a link must name them.
+        let section = |title, condition: &str, linked: &str, nothing| -> Result<Section> {
+            let rows = self.ask(&columns, &format!("Where {condition}"))?.into_batch()?;
+            if rows.num_rows() == 0 {
+                return Ok(Section::new(title, [Block::words(nothing)]));
+            }
+            let list = changed("instances", self.request, &[("solver", "")]);
+            let separator = if list.contains('?') { '&' } else { '?' };
+            let filter = address("", [("where", linked)]);
+            let link = format!("{list}{separator}{}", filter.trim_start_matches('?'));
+            Ok(Section::new(title, first_rows(&rows, Some(link))?))
         };
-        conditions.into_iter().map(section).collect()
+        let any_is_wrong = about_each("isWrong").join(" Or ");
+        let (disputes, wrong) = rayon::join(
+            || section("Disputes", "isDisputed", "isDisputed", "No two solvers disagree on these instances."),
+            || {
+                section(
+                    "Wrong answers",
+                    "hasWrongAnswer",
+                    &any_is_wrong,
+                    "No answer contradicts its verdict.",
+                )
+            },
+        );
+        Ok(vec![disputes?, wrong?])
     }
 }
 
