@@ -22,6 +22,10 @@ use datafusion::physical_plan::metrics::ExecutionPlanMetricsSet;
 
 use crate::store::{CheckedFile, Segment, Snapshot, Table};
 
+/// A scan cuts a segment into pieces of this size, and each thread takes the next piece when it is free.
+/// One share for each thread would leave some idle, because equal numbers of bytes hold very unequal numbers of rows.
+const PIECE_BYTES: u64 = 16 << 20;
+
 #[derive(Debug)]
 pub(super) struct Segments {
     pub(super) snapshot: Arc<Snapshot>,
@@ -59,6 +63,14 @@ impl Segments {
         }
         unknown.with_num_rows(Precision::Inexact(self.segments.iter().map(|own| own.rows as usize).sum()))
     }
+}
+
+/// A row group belongs to the piece in which it starts.
+fn pieces_of(position: usize, segment: &Segment) -> impl Iterator<Item = PartitionedFile> {
+    (0..segment.bytes).step_by(PIECE_BYTES as usize).map(move |start| {
+        let end = segment.bytes.min(start + PIECE_BYTES);
+        PartitionedFile::new(position.to_string(), segment.bytes).with_range(start as i64, end as i64)
+    })
 }
 
 /// Whether `filter` compares the column `op` with a value.
@@ -111,16 +123,12 @@ impl TableProvider for Segments {
         let source = ParquetSource::new(self.schema.clone())
             .with_pushdown_filters(picks_rows_first)
             .with_parquet_file_reader_factory(Arc::new(Files(files.collect::<Result<_>>()?)));
-        let positions = self
-            .segments
-            .iter()
-            .enumerate()
-            .map(|(position, segment)| PartitionedFile::new(position.to_string(), segment.bytes));
+        let pieces = self.segments.iter().enumerate().flat_map(|(position, own)| pieces_of(position, own));
         let scan = FileScanConfigBuilder::new(
             ObjectStoreUrl::local_filesystem(),
             Arc::new(source.with_enable_page_index(false)),
         )
-        .with_file_group(FileGroup::new(positions.collect()))
+        .with_file_group(FileGroup::new(pieces.collect()))
         .with_statistics(self.statistics_for_joins())
         .with_projection_indices(projection.cloned())?
         .with_limit(limit);

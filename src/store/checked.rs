@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::ops::Range;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
 use datafusion::parquet::arrow::arrow_reader::ArrowReaderOptions;
@@ -53,6 +53,8 @@ pub(crate) struct CheckedFile {
     checksums: Arc<str>,
     /// The blocks of the latest read and where they start. Neighbouring columns share them.
     latest: (u64, Bytes),
+    /// Clones share it, so the pieces of one scan do not each parse it.
+    footer: Arc<OnceLock<Arc<ParquetMetaData>>>,
 }
 
 impl CheckedFile {
@@ -81,6 +83,7 @@ impl CheckedFile {
             bytes: segment.bytes,
             checksums: segment.checksums.as_str().into(),
             latest: (0, Bytes::new()),
+            footer: Arc::default(),
         })
     }
 
@@ -158,7 +161,14 @@ impl AsyncFileReader for CheckedFile {
         &'a mut self,
         options: Option<&'a ArrowReaderOptions>,
     ) -> BoxFuture<'a, ParquetResult<Arc<ParquetMetaData>>> {
+        if let Some(footer) = self.footer.get() {
+            return ready(Ok(footer.clone())).boxed();
+        }
         let (reader, bytes) = (ParquetMetaDataReader::new().with_arrow_reader_options(options), self.bytes);
-        async move { reader.load_and_finish(self, bytes).await.map(Arc::new) }.boxed()
+        async move {
+            let footer = reader.load_and_finish(&mut *self, bytes).await?;
+            Ok(self.footer.get_or_init(|| footer.into()).clone())
+        }
+        .boxed()
     }
 }
