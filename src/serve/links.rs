@@ -14,10 +14,16 @@ pub(super) fn instance(name: &str) -> String {
     address("instance", [("name", name)])
 }
 
+/// The parameters of `request`, without those of the names in `dropped`.
+pub(super) fn kept<'a>(request: &'a Request, dropped: &[&str]) -> impl Iterator<Item = (&'a str, &'a str)> {
+    let parameters = request.parameters.iter().map(|(name, value)| (name.as_str(), value.as_str()));
+    parameters.filter(|(name, _)| !dropped.contains(name))
+}
+
 /// The address of `page` with the parameters of `request`, but with `changes` in place of those of their names.
 pub(super) fn changed(page: &str, request: &Request, changes: &[(&str, &str)]) -> String {
-    let kept = request.parameters.iter().filter(|(name, _)| !changes.iter().any(|(own, _)| own == name));
-    address(page, kept.map(|(name, value)| (name.as_str(), value.as_str())).chain(changes.iter().copied()))
+    let names = Vec::from_iter(changes.iter().map(|(name, _)| *name));
+    address(page, kept(request, &names).chain(changes.iter().copied()))
 }
 
 /// `text` as a word of QLANG, in quotes only if it needs them.

@@ -8,7 +8,7 @@ use super::{Page, figures, filter, remarks, solver_names};
 use crate::qlang::quoted;
 use crate::response::html::{Block, Item, Section, Table};
 use crate::serve::form::{Field, Form};
-use crate::serve::links::{self, address, changed, word};
+use crate::serve::links::{self, address, changed, kept, word};
 use crate::serve::message::{Refusal, Reply, Request};
 
 use crate::{Database, Instances, Queries, QueryOptions, Response, Result};
@@ -86,10 +86,7 @@ impl View<'_> {
             if rows.num_rows() == 0 {
                 return Ok(Section::new(title, [Block::words(nothing)]));
             }
-            let list = changed("instances", self.request, &[("solver", "")]);
-            let separator = if list.contains('?') { '&' } else { '?' };
-            let filter = address("", [("where", linked)]);
-            let link = format!("{list}{separator}{}", filter.trim_start_matches('?'));
+            let link = address("instances", kept(self.request, &["solver"]).chain([("where", linked)]));
             Ok(Section::new(title, first_rows(&rows, Some(link))?))
         };
         let any_is_wrong = about_each("isWrong").join(" Or ");
