@@ -81,13 +81,13 @@ impl NodeRows {
 
     /// In the order of `schemas/nodes.toml`.
     pub(super) fn finish(self) -> Vec<Cells> {
-        let names = self.names.into_texts();
+        let names = self.names.texts();
         let columns = [
             Coded::keys(&self.ids, self.formulas),
             Coded::numbers(self.nodes),
             Coded::texts(&names, self.ops),
             Coded::texts(&names, self.sorts),
-            Coded::texts(&self.texts.into_texts(), self.values).with_nulls(self.has_value),
+            Coded::texts(&self.texts.texts(), self.values).with_nulls(self.has_value),
             Coded::numbers(self.children).in_lists(self.arities),
             Coded::integers(self.counts, self.occurrences),
             Coded::numbers(self.heights),

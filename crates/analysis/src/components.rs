@@ -1,6 +1,5 @@
 //! The conjuncts of a formula, and which of them depend on each other.
 
-use foldhash::HashMap;
 use petgraph::unionfind::UnionFind;
 
 use crate::TermFacts;
@@ -46,10 +45,11 @@ pub fn components(
         }
         elements[id.index()] = own;
     }
-    let mut numbers = HashMap::default();
+    let (mut numbers, mut fresh) = (vec![None; formula.symbols.len() + 1], 0_u32..);
     let mut number = |element| {
-        let next = numbers.len();
-        *numbers.entry(sets.find_mut(element)).or_insert(next)
+        let known = &mut numbers[sets.find_mut(element) as usize];
+        *known = known.or_else(|| fresh.next());
+        known.map(|number| number as usize)
     };
-    conjuncts.iter().map(|id| elements[id.index()].map(&mut number)).collect()
+    conjuncts.iter().map(|id| elements[id.index()].and_then(&mut number)).collect()
 }

@@ -84,7 +84,7 @@ pub(crate) fn add(terms: &TermFacts, conjuncts: &[NodeId], facts: &mut Facts) {
 
 fn sizes(terms: &TermFacts, facts: &mut Facts) {
     let (mut sizes, mut depth) = (Tally::default(), 0);
-    for id in terms.formula.assertions() {
+    for &id in &terms.assertions {
         sizes.add(1, terms.subtree(id).size);
         depth = depth.max(terms.subtree(id).height);
     }
@@ -96,26 +96,18 @@ fn sizes(terms: &TermFacts, facts: &mut Facts) {
 }
 
 fn operators(terms: &TermFacts, facts: &mut Facts) {
-    let formula = terms.formula;
-    let (mut by_op, mut nonlinear) = ([0; Op::ALL.len()], 0);
-    for &id in &terms.live {
-        let (op, occurrences) = (formula.op(id), terms.occurrences(id));
-        by_op[op as usize] = add_counts(by_op[op as usize], occurrences);
-        if formula.is_nonlinear(id, |term| terms.is_ground(term)) {
-            nonlinear = add_counts(nonlinear, occurrences);
-        }
-    }
+    let products = terms.with_operators(&[Op::Mul, Op::Div, Op::Mod, Op::RealDiv, Op::Power]);
+    let nonlinear = products
+        .filter(|&id| terms.formula.is_nonlinear(id, |term| terms.is_ground(term)))
+        .map(|id| terms.occurrences(id))
+        .fold(0, add_counts);
     for (column, ops) in OPERATOR_COUNTS {
-        facts.set(column, ops.iter().map(|&op| by_op[op as usize]).fold(0, add_counts));
+        facts.set(column, terms.count_of(ops));
     }
-    let used: Vec<Op> = Op::ALL.iter().copied().filter(|&op| by_op[op as usize] > 0).collect();
-    let total = |is_counted: &dyn Fn(Family) -> bool| {
-        used.iter().filter(|op| is_counted(op.family())).map(|&op| by_op[op as usize]).fold(0, add_counts)
-    };
     for &(column, family) in FAMILY_COUNTS {
-        facts.set(column, total(&|own| own == family));
+        facts.set(column, terms.count_of_families(|own| own == family));
     }
-    facts.set("generic_ops", total(&|family| !family.is_of_string_logic()));
+    facts.set("generic_ops", terms.count_of_families(|family| !family.is_of_string_logic()));
     facts.set("nonlinear_ops", nonlinear);
     facts.set("is_nonlinear", nonlinear > 0);
 }
@@ -207,8 +199,7 @@ fn atoms(terms: &TermFacts, facts: &mut Facts) {
 }
 
 fn boolean_structure(terms: &TermFacts, conjuncts: &[NodeId], facts: &mut Facts) {
-    let depth = terms.live.iter().map(|&id| terms.subtree(id).connectives).max();
-    facts.set("boolean_depth", i64::from(depth.unwrap_or(0)));
+    facts.set("boolean_depth", i64::from(terms.boolean_depth));
 
     let mut sizes = Vec::new();
     for component in components(terms, conjuncts, |_| false).into_iter().flatten() {

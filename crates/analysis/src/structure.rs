@@ -6,12 +6,11 @@ use smtlib::{Family, NodeId, Op, add_counts};
 pub(crate) fn add(terms: &TermFacts, conjuncts: &[NodeId], facts: &mut Facts) {
     let formula = terms.formula;
     let (mut string_vars, mut max_occurrences, mut memberships, mut equations) = (0_i64, 0, 0, 0);
-    let (mut linears, mut length, mut extended) = (false, false, false);
-    let mut ite = false;
     // Whether all atoms so far are simple memberships, and whether a subject of one is a concatenation.
     let (mut simple, mut concatenation) = (true, false);
     let mut positive = Ok(());
-    for &id in &terms.live {
+    let is_about_strings = terms.has_strings || terms.count_of(&[Op::InRe]) > 0;
+    for &id in terms.live.iter().take_while(|_| is_about_strings) {
         let ((op, children), occurrences) = (formula.term(id), terms.occurrences(id));
         if terms.role(id) == Role::WordEquation {
             equations = add_counts(equations, occurrences);
@@ -21,10 +20,6 @@ pub(crate) fn add(terms: &TermFacts, conjuncts: &[NodeId], facts: &mut Facts) {
                 positive = Err("an equation under negative or mixed polarity");
             }
         }
-        linears |= terms.role(id) == Role::IntegerComparison;
-        length |= op == Op::Len;
-        extended |= op.family() == Family::ExtendedStrings;
-        ite |= op == Op::Ite;
         if terms.is_string_variable(id) {
             string_vars += 1;
             max_occurrences = occurrences.max(max_occurrences);
@@ -50,16 +45,16 @@ pub(crate) fn add(terms: &TermFacts, conjuncts: &[NodeId], facts: &mut Facts) {
     facts.set("memberships", memberships);
     facts.set("word_equations", equations);
     facts.set("has_weq", equations > 0);
-    facts.set("has_linears", linears);
-    facts.set("has_length", length);
+    facts.set("has_linears", terms.live.iter().any(|&id| terms.role(id) == Role::IntegerComparison));
+    facts.set("has_length", terms.count_of(&[Op::Len]) > 0);
     facts.set("has_regex", memberships > 0);
-    facts.set("has_hol", extended);
+    facts.set("has_hol", terms.count_of_families(|family| family == Family::ExtendedStrings) > 0);
     facts.set("is_quadratic", max_occurrences <= 2);
     facts.set("has_at_least_5_variables", string_vars >= 5);
     facts.set("is_simple_regex", simple && !concatenation);
     facts.set("is_simple_regex_concatenation", simple && concatenation);
     facts.set("is_pattern_matching", equations > 0 && is_pattern_matching(terms, conjuncts));
-    facts.set("has_ite", ite);
+    facts.set("has_ite", terms.count_of(&[Op::Ite]) > 0);
     facts.set("is_incremental", formula.is_incremental());
     facts.fragment(["is_positive", "why_not_positive"], positive);
     facts.set("queries", formula.query_count() as i64);

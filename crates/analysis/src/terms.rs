@@ -1,6 +1,6 @@
 //! What every analysis needs to know about each node: one pass down the DAG and one pass up.
 
-use smtlib::{Formula, NodeId, Op, Sort, add_counts};
+use smtlib::{Family, Formula, NodeId, Op, Sort, add_counts};
 
 use crate::Role;
 
@@ -61,6 +61,8 @@ pub struct Subtree {
 /// The occurrences, signs, role and subtree of each term of the assertions.
 pub struct TermFacts<'a> {
     pub formula: &'a Formula,
+    /// The term of each `assert`.
+    pub assertions: Vec<NodeId>,
     /// The nodes that the assertions reach, children first.
     pub live: Vec<NodeId>,
     /// Those of them that are word equations.
@@ -69,6 +71,10 @@ pub struct TermFacts<'a> {
     pub has_strings: bool,
     /// How many arguments they have together.
     pub edges: usize,
+    /// The longest chain of connectives.
+    pub(crate) boolean_depth: u32,
+    /// For each operator, how often it occurs.
+    operators: [i64; Op::ALL.len()],
     roles: Vec<Role>,
     occurrences: Vec<i64>,
     subtrees: Vec<Subtree>,
@@ -80,10 +86,13 @@ impl<'a> TermFacts<'a> {
         let size = formula.node_count();
         let mut terms = TermFacts {
             formula,
+            assertions: formula.assertions().collect(),
             live: Vec::with_capacity(size),
             equations: Vec::new(),
             has_strings: false,
             edges: 0,
+            boolean_depth: 0,
+            operators: [0; Op::ALL.len()],
             roles: vec![Role::Other; size],
             occurrences: vec![0; size],
             subtrees: vec![Subtree::default(); size],
@@ -98,7 +107,7 @@ impl<'a> TermFacts<'a> {
     fn count_from_roots(&mut self) {
         let (formula, occurrences, polarity) =
             (self.formula, &mut self.occurrences[..], &mut self.polarity[..]);
-        for id in formula.assertions() {
+        for id in &self.assertions {
             occurrences[id.index()] += 1;
             polarity[id.index()] = Polarity::POSITIVE;
         }
@@ -109,6 +118,7 @@ impl<'a> TermFacts<'a> {
             }
             let (op, children) = formula.term(id);
             self.live.push(id);
+            self.operators[op as usize] = add_counts(self.operators[op as usize], count);
             self.edges += children.len();
             self.has_strings |= matches!(formula.sort(id), Sort::STRING | Sort::REGEX);
             for (position, child) in children.iter().enumerate() {
@@ -144,11 +154,31 @@ impl<'a> TermFacts<'a> {
                 own.is_uninterpreted |= child.is_uninterpreted;
             }
             own.connectives = if role == Role::Connective { own.connectives + 1 } else { 0 };
+            self.boolean_depth = self.boolean_depth.max(own.connectives);
             (subtrees[id.index()], self.roles[id.index()]) = (own, role);
             if role == Role::WordEquation {
                 self.equations.push(id);
             }
         }
+    }
+
+    /// How often the operators `ops` occur together.
+    pub(crate) fn count_of(&self, ops: &[Op]) -> i64 {
+        ops.iter().map(|&op| self.operators[op as usize]).fold(0, add_counts)
+    }
+
+    /// How often the operators of the families that are `wanted` occur together.
+    pub(crate) fn count_of_families(&self, wanted: impl Fn(Family) -> bool) -> i64 {
+        let used = Op::ALL.iter().zip(&self.operators).filter(|&(_, &count)| count > 0);
+        used.filter(|(op, _)| wanted(op.family())).fold(0, |total, (_, &count)| add_counts(total, count))
+    }
+
+    /// The live nodes with one of the operators `ops`. Where none occurs, that costs no pass over the nodes.
+    pub(crate) fn with_operators(&self, ops: &'static [Op]) -> impl Iterator<Item = NodeId> {
+        let mut is_wanted = [false; Op::ALL.len()];
+        ops.iter().for_each(|&op| is_wanted[op as usize] = true);
+        let nodes = if self.count_of(ops) > 0 { &self.live[..] } else { &[] };
+        nodes.iter().copied().filter(move |&id| is_wanted[self.formula.op(id) as usize])
     }
 
     #[inline]

@@ -1,6 +1,6 @@
 //! Which theories a formula uses, and how much.
 
-use smtlib::{NodeId, Op, Sort, SymbolKind, add_counts};
+use smtlib::{Op, Sort, SymbolKind, add_counts};
 
 use crate::{Facts, TermFacts};
 
@@ -41,15 +41,21 @@ fn sorts(terms: &TermFacts, facts: &mut Facts) {
 
 fn symbols(terms: &TermFacts, facts: &mut Facts) {
     let formula = terms.formula;
-    let declared = |is_kind: fn(SymbolKind) -> bool| {
-        formula.symbols.iter().filter(|symbol| is_kind(symbol.kind)).count() as i64
-    };
-    facts.set("functions", declared(|kind| kind == SymbolKind::Function));
-    facts.set("declared_sorts", declared(|kind| matches!(kind, SymbolKind::Sort { .. })));
-    facts.set("datatypes", declared(|kind| matches!(kind, SymbolKind::Datatype { .. })));
+    let [mut declared_functions, mut declared_sorts, mut datatypes] = [0_i64; 3];
+    for symbol in &formula.symbols {
+        match symbol.kind {
+            SymbolKind::Function => declared_functions += 1,
+            SymbolKind::Sort { .. } => declared_sorts += 1,
+            SymbolKind::Datatype { .. } => datatypes += 1,
+            _ => {}
+        }
+    }
+    facts.set("functions", declared_functions);
+    facts.set("declared_sorts", declared_sorts);
+    facts.set("datatypes", datatypes);
 
     let (mut functions, mut recursive, mut constructors, mut selectors) = (0, 0, 0, 0);
-    for &id in terms.live.iter().filter(|&&id| formula.op(id) == Op::Apply) {
+    for id in terms.with_operators(&[Op::Apply]) {
         let count = match formula.symbol(formula.symbol_id(id)).kind {
             SymbolKind::Constructor => &mut constructors,
             SymbolKind::Selector { .. } => &mut selectors,
@@ -77,9 +83,8 @@ struct Nesting {
 
 fn quantifiers(terms: &TermFacts, facts: &mut Facts) {
     let formula = terms.formula;
-    let is_quantifier = |id: &NodeId| matches!(formula.op(*id), Op::Forall | Op::Exists);
     let (mut patterns, mut bound_variables) = (0, 0);
-    for id in terms.live.iter().copied().filter(is_quantifier) {
+    for id in terms.with_operators(&[Op::Forall, Op::Exists]) {
         let times = |count: usize| terms.occurrences(id).saturating_mul(count as i64).min(smtlib::COUNT_CAP);
         patterns = add_counts(patterns, times(formula.pattern_count(id)));
         bound_variables = add_counts(bound_variables, times(formula.children(id).len() - 1));

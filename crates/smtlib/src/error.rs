@@ -89,12 +89,12 @@ impl LineCounter {
     /// The line of `offset`, counted from 1. A line ends with LF, CR LF or CR.
     pub(crate) fn line(&mut self, text: &[u8], offset: usize) -> usize {
         let offset = offset.clamp(self.offset, text.len());
-        for found in memchr::memchr2_iter(b'\n', b'\r', &text[self.offset..offset]) {
-            let at = self.offset + found;
-            if !text[at..].starts_with(b"\r\n") {
-                self.ended += 1;
-                self.line_start = at + 1;
-            }
+        let passed = &text[self.offset..offset];
+        let is_lone_return = |at: &usize| text.get(self.offset + at + 1) != Some(&b'\n');
+        let lone_returns = || memchr::memchr_iter(b'\r', passed).filter(is_lone_return);
+        if let Some(last_end) = memchr::memrchr(b'\n', passed).max(lone_returns().next_back()) {
+            self.ended += memchr::memchr_iter(b'\n', passed).count() + lone_returns().count();
+            self.line_start = self.offset + last_end + 1;
         }
         self.offset = offset;
         self.ended + 1

@@ -58,18 +58,21 @@ struct Node {
     sort: Sort,
     /// The position of a symbol, a word, a text or the attributes of a quantifier, depending on `op`.
     payload: u32,
-    first_child: u32,
-    arity: u32,
-    /// The first node that has this one as its youngest child. That parent is found here and not in `unique`,
-    /// which spares most nodes of a large file the hashing. No parent is node 0.
-    first_parent: Option<NonZeroU32>,
 }
 
 #[derive(Debug, Clone, Default)]
 pub struct Formula {
     nodes: Vec<Node>,
+    /// The arguments of all nodes, one node after the other.
     children: Vec<NodeId>,
+    /// For each node, where its arguments start in `children` and where they end.
+    spans: Vec<(u32, u32)>,
+    /// For each node, the first that has it as its youngest child. That parent is found here and not in `unique`,
+    /// which spares most nodes of a large file the hashing. No parent is node 0.
+    first_parents: Vec<Option<NonZeroU32>>,
     unique: HashTable<(NodeId, u32)>,
+    /// For each symbol, the first node that applies it to no arguments. That node is not in `unique`.
+    first_leaves: Vec<Option<NodeId>>,
     hasher: RandomState,
     words: IndexSet<Vec<u32>, RandomState>,
     texts: Dictionary,
@@ -126,8 +129,8 @@ impl Formula {
     /// The arguments. Those of a binder are its variables and then its body.
     #[inline]
     pub fn children(&self, id: NodeId) -> &[NodeId] {
-        let node = &self.nodes[id.index()];
-        &self.children[node.first_child as usize..][..node.arity as usize]
+        let (start, end) = self.spans[id.index()];
+        &self.children[start as usize..end as usize]
     }
 
     /// Operator and arguments together, for `match`.

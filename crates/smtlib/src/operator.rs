@@ -66,6 +66,7 @@ pub enum Family {
 }
 
 impl Family {
+    #[inline]
     pub fn theory(self) -> Theory {
         use Family::*;
         match self {
@@ -120,13 +121,15 @@ macro_rules! operators {
 
             #[inline]
             pub fn family(self) -> Family {
-                match self { $(Op::$op => Family::$family),* }
+                const FAMILIES: &[Family] = &[$(Family::$family),*];
+                FAMILIES[self as usize]
             }
 
             /// How many numerals follow its name in `(_ name ...)`.
             #[inline]
             pub fn index_count(self) -> usize {
-                match self { $(Op::$op => $indices),* }
+                const COUNTS: &[u8] = &[$($indices),*];
+                COUNTS[self as usize].into()
             }
 
             #[inline]

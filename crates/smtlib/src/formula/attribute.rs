@@ -1,6 +1,8 @@
 //! The attributes of `(! term ...)`. They steer solvers but mean nothing, so they stand beside the terms and
 //! no analysis sees them.
 
+use smallvec::SmallVec;
+
 use super::{Formula, NodeId, SymbolId};
 
 /// An attribute of a quantifier.
@@ -78,7 +80,7 @@ impl Formula {
 
     /// The node `id` with each of its [`parts`](Self::parts) replaced by a term of the same sort.
     pub(crate) fn with_parts(&mut self, id: NodeId, replace: impl Fn(NodeId) -> NodeId) -> NodeId {
-        let children: Vec<NodeId> = self.children(id).iter().map(|&child| replace(child)).collect();
+        let children: SmallVec<[NodeId; 8]> = self.children(id).iter().map(|&child| replace(child)).collect();
         if self.attributes(id).is_empty() {
             return self.with_children(id, &children);
         }

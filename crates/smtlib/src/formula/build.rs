@@ -52,7 +52,7 @@ impl Formula {
 
     /// The node `id` with other arguments of the same sorts.
     pub fn with_children(&mut self, id: NodeId, arguments: &[NodeId]) -> NodeId {
-        let Node { op, sort, payload, .. } = self.nodes[id.index()];
+        let Node { op, sort, payload } = self.nodes[id.index()];
         self.intern(op, sort, payload, arguments)
     }
 

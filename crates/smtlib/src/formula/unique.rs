@@ -5,12 +5,13 @@ use std::num::NonZeroU32;
 
 use hashbrown::HashTable;
 
-use super::{Formula, Node, NodeId, Op, Sort};
+use super::{Formula, Node, NodeId, Op, Sort, SymbolId};
 
 /// Where a new node will be found.
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum Slot {
     FirstParentOf(NodeId),
+    FirstLeafOf(SymbolId),
     Hashed(u32),
 }
 
@@ -37,9 +38,16 @@ impl Formula {
                 && self.children(id).iter().eq(arguments)
         };
         if let Some(&youngest) = arguments.iter().max() {
-            let parent = self.nodes[youngest.index()].first_parent.ok_or(Slot::FirstParentOf(youngest))?;
+            let parent = self.first_parents[youngest.index()].ok_or(Slot::FirstParentOf(youngest))?;
             if same(NodeId(parent.get())) {
                 return Ok(NodeId(parent.get()));
+            }
+        } else if op.has_symbol() {
+            let symbol = SymbolId(payload);
+            let leaf = self.first_leaves.get(symbol.index()).copied().flatten();
+            let leaf = leaf.ok_or(Slot::FirstLeafOf(symbol))?;
+            if same(leaf) {
+                return Ok(leaf);
             }
         }
         let mut hasher = self.hasher.build_hasher();
@@ -54,7 +62,10 @@ impl Formula {
         Formula {
             nodes: Vec::with_capacity(nodes),
             children: Vec::with_capacity(2 * nodes),
-            unique: HashTable::with_capacity(nodes / 4),
+            spans: Vec::with_capacity(nodes),
+            first_parents: Vec::with_capacity(nodes),
+            commands: Vec::with_capacity(nodes / 2),
+            unique: HashTable::with_capacity(nodes.min(1 << 16) / 4),
             ..Formula::default()
         }
     }
@@ -69,12 +80,18 @@ impl Formula {
         arguments: &[NodeId],
     ) -> NodeId {
         let id = NodeId(self.nodes.len() as u32);
-        let (first_child, arity) = (self.children.len() as u32, arguments.len() as u32);
-        self.nodes.push(Node { op, sort, payload, first_child, arity, first_parent: None });
+        let start = self.children.len() as u32;
+        self.nodes.push(Node { op, sort, payload });
+        self.spans.push((start, start + arguments.len() as u32));
+        self.first_parents.push(None);
         // Most nodes have one or two, for which a call to `memcpy` costs more than the copy.
         arguments.iter().for_each(|&argument| self.children.push(argument));
         match slot {
-            Slot::FirstParentOf(child) => self.nodes[child.index()].first_parent = NonZeroU32::new(id.0),
+            Slot::FirstParentOf(child) => self.first_parents[child.index()] = NonZeroU32::new(id.0),
+            Slot::FirstLeafOf(symbol) => {
+                self.first_leaves.resize(self.symbols.len(), None);
+                self.first_leaves[symbol.index()] = Some(id);
+            }
             Slot::Hashed(hash) => {
                 _ = self.unique.insert_unique(widened(hash), (id, hash), |&(_, hash)| widened(hash))
             }

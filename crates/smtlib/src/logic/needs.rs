@@ -173,7 +173,7 @@ pub(crate) fn symbol_features(symbol: &Symbol, of_sorts: &[Features]) -> Feature
 }
 
 /// What the node needs, apart from its symbol, its children and whether it is linear.
-#[inline]
+#[inline(always)]
 pub(crate) fn node_features(formula: &Formula, id: NodeId, of_sorts: &[Features]) -> Features {
     use Feature::*;
     let (op, children) = formula.term(id);

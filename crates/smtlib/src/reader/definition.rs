@@ -18,9 +18,8 @@ const MAX_EXPANSION: usize = 20_000_000;
 
 /// A `define-fun` with parameters.
 struct Macro {
-    parameters: Vec<NodeId>,
     body: NodeId,
-    /// The nodes of the body that may hold a parameter, children first.
+    /// The parameters, and then the nodes of the body that may hold one, in ascending order.
     template: Vec<NodeId>,
 }
 
@@ -39,9 +38,8 @@ pub(super) struct Macros {
 struct Expansion {
     call: NodeId,
     definition: usize,
-    /// How many nodes of the template are done.
-    done: usize,
-    replaced: HashMap<NodeId, NodeId>,
+    /// What the first nodes of the template have become.
+    done: Vec<NodeId>,
 }
 
 impl<'a> Reader<'a> {
@@ -88,11 +86,11 @@ impl<'a> Reader<'a> {
                 pending.extend(self.formula.parts(id));
             }
         }
-        let mut template = Vec::from_iter(seen);
+        let mut template = Vec::from_iter(parameters.iter().copied().chain(seen));
         template.sort_unstable();
         let kind = SymbolKind::Macro(self.macros.defined.len() as u32);
         let sorts = parameters.iter().map(|&parameter| self.formula.sort(parameter)).collect();
-        self.macros.defined.push(Macro { parameters, body, template });
+        self.macros.defined.push(Macro { body, template });
         self.formula.add_symbol(name, kind, sorts, self.formula.sort(body))
     }
 
@@ -114,9 +112,9 @@ impl<'a> Reader<'a> {
     fn start_expansion(&self, call: NodeId) -> Option<Expansion> {
         let symbol = (self.formula.op(call) == Op::Apply).then(|| self.formula.symbol_id(call))?;
         let SymbolKind::Macro(definition) = self.formula.symbol(symbol).kind else { return None };
-        let parameters = self.macros.defined[definition as usize].parameters.iter().copied();
-        let replaced = parameters.zip(self.formula.children(call).iter().copied()).collect();
-        Some(Expansion { call, definition: definition as usize, done: 0, replaced })
+        let mut done = Vec::with_capacity(self.macros.defined[definition as usize].template.len());
+        done.extend(self.formula.children(call));
+        Some(Expansion { call, definition: definition as usize, done })
     }
 
     fn expand(&mut self, call: NodeId) -> Result<NodeId, Cause> {
@@ -126,8 +124,8 @@ impl<'a> Reader<'a> {
         let mut open = Vec::from_iter(self.start_expansion(call));
         while let Some(expansion) = open.last_mut() {
             let definition = &self.macros.defined[expansion.definition];
-            let replacement = |id| expansion.replaced.get(&id).copied().unwrap_or(id);
-            let Some(&id) = definition.template.get(expansion.done) else {
+            let replacement = |id| definition.template.binary_search(&id).map_or(id, |at| expansion.done[at]);
+            let Some(&id) = definition.template.get(expansion.done.len()) else {
                 self.macros.expansions.insert(expansion.call, replacement(definition.body));
                 open.pop();
                 continue;
@@ -145,10 +143,7 @@ impl<'a> Reader<'a> {
             match known.is_none().then(|| self.start_expansion(new)).flatten() {
                 // This node is visited again once the inner call is known.
                 Some(inner) => open.push(inner),
-                None => {
-                    expansion.replaced.insert(id, known.copied().unwrap_or(new));
-                    expansion.done += 1;
-                }
+                None => expansion.done.push(known.copied().unwrap_or(new)),
             }
         }
         Ok(self.macros.expansions.get(&call).copied().unwrap_or(call))

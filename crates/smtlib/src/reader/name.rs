@@ -46,7 +46,10 @@ impl<'a> Name<'a> {
 }
 
 pub(super) struct ByName<'a, T> {
-    entries: HashTable<(Name<'a>, T)>,
+    /// In the order in which they came. Scripts use neighbouring names together, so this suits the cache.
+    entries: Vec<(Name<'a>, T)>,
+    /// Positions in `entries`.
+    table: HashTable<u32>,
     state: RandomState,
 }
 
@@ -58,29 +61,27 @@ impl<T: Copy> Default for ByName<'_, T> {
 
 impl<'a, T: Copy> ByName<'a, T> {
     pub(super) fn with_capacity(names: usize) -> Self {
-        ByName { entries: HashTable::with_capacity(names), state: RandomState::default() }
+        let (entries, table) = (Vec::with_capacity(names), HashTable::with_capacity(names));
+        ByName { entries, table, state: RandomState::default() }
     }
 
     #[inline(always)]
     pub(super) fn get(&self, text: &[u8]) -> Option<T> {
         let name = Name::new(text);
-        self.entries
-            .iter_hash(name.hash(&self.state))
-            .find(|(known, _)| known.is(&name))
-            .map(|&(_, value)| value)
+        let is_it = |&position: &u32| self.entries[position as usize].0.is(&name);
+        let position = *self.table.find(name.hash(&self.state), is_it)?;
+        Some(self.entries[position as usize].1)
     }
 
     /// Returns the value that it replaces.
     pub(super) fn insert(&mut self, text: &'a [u8], value: T) -> Option<T> {
-        let (name, state) = (Name::new(text), &self.state);
-        match self.entries.entry(
-            name.hash(state),
-            |(known, _)| known.is(&name),
-            |(known, _)| known.hash(state),
-        ) {
-            Entry::Occupied(mut entry) => Some(std::mem::replace(&mut entry.get_mut().1, value)),
-            Entry::Vacant(entry) => {
-                entry.insert((name, value));
+        let (name, ByName { entries, table, state }) = (Name::new(text), self);
+        let name_at = |&position: &u32| entries[position as usize].0;
+        match table.entry(name.hash(state), |at| name_at(at).is(&name), |at| name_at(at).hash(state)) {
+            Entry::Occupied(found) => Some(std::mem::replace(&mut entries[*found.get() as usize].1, value)),
+            Entry::Vacant(free) => {
+                free.insert(entries.len() as u32);
+                entries.push((name, value));
                 None
             }
         }

@@ -46,6 +46,8 @@ enum Undo<'a> {
 pub(super) struct Scopes<'a> {
     names: ByName<'a, Meaning>,
     sorts: HashMap<&'a str, SortMeaning>,
+    /// The sorts that have been read since a name of a sort last changed its meaning.
+    pub(super) sorts_by_text: ByName<'a, Sort>,
     /// For each overloading declaration, its own meaning and what the name meant before.
     overloads: Vec<(Meaning, Meaning)>,
     /// What local binders hide.
@@ -134,6 +136,7 @@ impl<'a> Scopes<'a> {
 
     pub(super) fn declare_sort(&mut self, name: &'a str, meaning: SortMeaning) {
         self.is_unchanged = false;
+        self.sorts_by_text = ByName::default();
         self.sorts.insert(name, meaning);
         self.declared.push((self.level, Undo::Sort(name)));
     }
@@ -149,9 +152,14 @@ impl<'a> Scopes<'a> {
         while let Some((_, undo)) = self.declared.pop_if(|(own, _)| !global && *own > level) {
             match undo {
                 Undo::Name(name, old) => _ = self.names.insert(name, old),
-                Undo::Sort(name) => _ = self.sorts.remove(name),
+                Undo::Sort(name) => _ = self.remove_sort(name),
             }
         }
+    }
+
+    fn remove_sort(&mut self, name: &str) -> Option<(&'a str, SortMeaning)> {
+        self.sorts_by_text = ByName::default();
+        self.sorts.remove_entry(name)
     }
 
     /// Carries out `reset-assertions`.
@@ -161,7 +169,10 @@ impl<'a> Scopes<'a> {
         while let Some((_, undo)) = self.declared.pop_if(|_| !global) {
             match undo {
                 Undo::Name(name, old) => removed.extend(self.names.insert(name, old).map(|own| (name, own))),
-                Undo::Sort(name) => self.removed_sorts.extend(self.sorts.remove_entry(name)),
+                Undo::Sort(name) => {
+                    let sort = self.remove_sort(name);
+                    self.removed_sorts.extend(sort);
+                }
             }
         }
         // In the order of their declarations, so that an overloaded name ends up with all its ranks.

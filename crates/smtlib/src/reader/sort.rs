@@ -5,6 +5,7 @@ use super::scope::SortMeaning;
 use crate::error::{Cause, Fault};
 use crate::extension;
 use crate::formula::{Command, SymbolKind};
+use crate::lexer::Token;
 use crate::sexpr::Sexpr;
 use crate::sort::{FloatFormat, Sort, SortConstructor};
 
@@ -16,8 +17,21 @@ pub(super) type Parameters<'a> = [(&'a str, Sort)];
 
 impl<'a> Reader<'a> {
     pub(super) fn sort(&mut self) -> Result<Sort, Fault> {
+        let mut ahead = self.lexer.clone();
+        let is_list = ahead.next()? == Token::Open;
+        let first_token = &self.text[ahead.start..ahead.position];
+        let text = if is_list { self.flat_list(ahead.start).unwrap_or_default() } else { first_token };
+        let end = ahead.start + text.len();
+        if let Some(known) = self.scopes.sorts_by_text.get(text) {
+            (self.lexer.start, self.lexer.position) = (if is_list { end - 1 } else { ahead.start }, end);
+            return Ok(known);
+        }
         let tree = Sexpr::read(&mut self.lexer)?;
-        self.sort_of(&tree, &[])
+        let sort = self.sort_of(&tree, &[])?;
+        if self.lexer.position == end {
+            self.scopes.sorts_by_text.insert(text, sort);
+        }
+        Ok(sort)
     }
 
     pub(super) fn sort_of(&mut self, tree: &Sexpr<'a>, parameters: &Parameters) -> Result<Sort, Fault> {

@@ -258,3 +258,14 @@ fn what_explodes_is_refused_at_a_stated_limit() {
         assert!(refusal(&text).contains("past the limit of"), "{}", refusal(&text));
     }
 }
+
+#[test]
+fn the_same_text_names_another_sort_once_its_definition_is_gone() {
+    let scope = |sort| {
+        format!("(push 1)(define-sort S () {sort})(declare-const x (Array S S))(declare-const y S)(pop 1)")
+    };
+    let read = formula(&(scope("Int") + &scope("Bool")));
+    let sorts: Vec<&str> = read.symbols.iter().map(|symbol| read.sorts.text(symbol.sort)).collect();
+    assert_eq!(sorts, ["(Array Int Int)", "Int", "(Array Bool Bool)", "Bool"]);
+    assert!(refusal(&(scope("Int") + "(declare-const z S)")).contains("`S`"));
+}
