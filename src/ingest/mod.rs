@@ -2,6 +2,7 @@
 
 pub(crate) mod absent;
 mod archive;
+mod assertions;
 mod batches;
 mod compression;
 mod computed;

@@ -6,12 +6,13 @@ use std::sync::Arc;
 use datafusion::arrow::array::{BinaryArray, Int64Array, RecordBatch, StringViewArray};
 use foldhash::HashMap;
 
+use super::assertions::AssertionRows;
 use super::nodes::NodeRows;
 use crate::error::Result;
 use crate::store::{Cells, Coded, FormulaId, Rows, Table};
 use analysis::{Facts, TermFacts, Value};
 use files::sha256;
-use smtlib::{Dialect, Formula, NodeId, Op, Printer};
+use smtlib::{Dialect, NodeId, Op, Printer, Timeline};
 
 /// Many memberships can share one huge regex, and each row would repeat its text.
 const MAX_REGEX_TEXT: usize = 64 << 20;
@@ -33,8 +34,9 @@ impl Content {
 pub(super) struct FormulaRows {
     formulas: Rows,
     nodes: NodeRows,
+    assertions: AssertionRows,
     /// The rest of [`Table::ANALYSED`].
-    others: [Rows; 5],
+    others: [Rows; 4],
 }
 
 fn number(id: NodeId) -> i64 {
@@ -44,10 +46,11 @@ fn number(id: NodeId) -> i64 {
 impl FormulaRows {
     /// For formulas of about this much text.
     pub(super) fn new(bytes: usize) -> Self {
-        let [formulas, _, others @ ..] = Table::ANALYSED;
+        let [formulas, _, _, others @ ..] = Table::ANALYSED;
         FormulaRows {
             formulas: Rows::new(formulas),
-            nodes: NodeRows::with_capacity(bytes / 32),
+            nodes: NodeRows::with_capacity(bytes / 20),
+            assertions: AssertionRows::default(),
             others: others.map(Rows::new),
         }
     }
@@ -55,12 +58,12 @@ impl FormulaRows {
     /// The rows of `formulas`, and those of the rest of [`Table::ANALYSED`] in its order.
     pub(super) fn finish(self) -> Result<(RecordBatch, Vec<Vec<Cells>>)> {
         let others = self.others.map(|rows| Ok(Cells::of(&rows.finish()?)));
-        let rest = [Ok(self.nodes.finish())].into_iter().chain(others);
+        let rest = [Ok(self.nodes.finish()), Ok(self.assertions.finish())].into_iter().chain(others);
         Ok((self.formulas.finish()?, rest.collect::<Result<_>>()?))
     }
 
     pub(super) fn add(&mut self, FormulaId(id): FormulaId, content: &Content) {
-        let FormulaRows { formulas, nodes, others: [assertions, variables, equations, memberships, queries] } =
+        let FormulaRows { formulas, nodes, assertions, others: [variables, equations, memberships, queries] } =
             self;
         let read = smtlib::read(&content.bytes, content.dialect);
         let identity: [(_, Value); 5] = [
@@ -75,7 +78,9 @@ impl FormulaRows {
         let mut facts = Facts::of(&terms, &content.bytes, content.dialect);
         facts.columns.extend(identity);
         formulas.named(&facts.columns, true);
-        add_timeline(assertions, queries, id, &formula);
+        let timeline = formula.timeline();
+        assertions.add(id, &timeline.assertions);
+        add_queries(queries, id, &timeline);
         nodes.add(id, &terms);
         add_variables(variables, id, &terms, &facts);
         add_equations(equations, id, &terms);
@@ -83,17 +88,7 @@ impl FormulaRows {
     }
 }
 
-fn add_timeline(assertions: &mut Rows, queries: &mut Rows, id: i64, formula: &Formula) {
-    let timeline = formula.timeline();
-    for (position, assertion) in (1..).zip(&timeline.assertions) {
-        let seen_by = Some(&assertion.queries).filter(|range| !range.is_empty());
-        assertions
-            .int("formula", id)
-            .int("position", position)
-            .int("node", number(assertion.node))
-            .int("first_query", seen_by.map(|range| i64::from(*range.start())))
-            .int("last_query", seen_by.map(|range| i64::from(*range.end())));
-    }
+fn add_queries(queries: &mut Rows, id: i64, timeline: &Timeline) {
     for (position, query) in (1..).zip(&timeline.queries) {
         queries
             .int("formula", id)

@@ -16,6 +16,9 @@ use datafusion::parquet::schema::types::ColumnDescPtr;
 /// Without a dictionary a number takes eight bytes, and a page must stay under 2 GiB.
 const MOST_PLAIN_NUMBERS: usize = 1 << 27;
 
+/// A run of equal codes takes a few bytes, so it pays from about this length.
+const LONG_RUN: usize = 64;
+
 /// Which rows the codes of a column belong to.
 enum Layout {
     OneEach,
@@ -125,11 +128,19 @@ impl Coded {
         (page, places)
     }
 
-    /// One bit-packed run. Codes of whole bytes are quick to write, and zstd finds their repeats.
+    /// Runs of equal codes if those are long, or else one bit-packed run. Codes of whole bytes are quick to write, and zstd finds their repeats.
     fn append_codes(&self, entries: u32, page: &mut Vec<u8>) {
         let width = [1, 2].into_iter().find(|width| entries <= 1 << (8 * width)).unwrap_or(4);
         let (groups, codes) = (self.codes.len().div_ceil(8), self.codes.iter());
         page.push(8 * width as u8);
+        let runs = || self.codes.chunk_by(|one, next| one == next);
+        if runs().nth(self.codes.len() / LONG_RUN).is_none() {
+            for run in runs() {
+                page.extend(run_header(run.len() << 1));
+                page.extend(&run[0].to_le_bytes()[..width]);
+            }
+            return;
+        }
         if groups > 0 {
             page.extend(run_header(groups << 1 | 1));
         }
@@ -278,9 +289,15 @@ mod tests {
         let schema = Arc::new(Schema::new(fields.to_vec()));
         let (mut random, mut expected) = (ChaCha8Rng::seed_from_u64(1), Vec::new());
         let mut writer = scratch.writer("coded", schema.clone()).unwrap();
-        for (rows, largest, longest) in
-            [(1, 0, 0), (7, 1, 1), (8, 255, 3), (9, 256, 20), (64, 65_535, 2), (20_000, 65_536, 4)]
-        {
+        for (rows, largest, longest) in [
+            (1, 0, 0),
+            (500, 0, 2),
+            (7, 1, 1),
+            (8, 255, 3),
+            (9, 256, 20),
+            (64, 65_535, 2),
+            (20_000, 65_536, 4),
+        ] {
             let mut draw = |count: usize, most: u32| -> Vec<u32> {
                 (0..count).map(|at| if at == 0 { most } else { random.random_range(0..=most) }).collect()
             };
@@ -324,6 +341,21 @@ mod tests {
         let parts = scratch.snapshot.parts_of(&[writer.finish().unwrap().unwrap()], &schema).unwrap();
         let read = parts[0].read_where(&[], &vec![false, true, false, true, true].into()).unwrap().unwrap();
         assert_eq!(read.column(0).as_ref(), &Int64Array::from(vec![u32::MAX.into(), 1 << 24, 300]));
+    }
+
+    #[test]
+    fn long_runs_of_codes_come_back() {
+        let scratch = Transaction::scratch(Snapshot::empty(&std::env::temp_dir())).unwrap();
+        let schema = Arc::new(Schema::new(vec![Kind::Int.field("formula")]));
+        let codes: Vec<u32> = (0..300).flat_map(|code| vec![code; 1 + code as usize]).collect();
+        let keys = Vec::from_iter(1000..1300);
+        let mut writer = scratch.writer("coded", schema.clone()).unwrap();
+        writer
+            .append(writer.encode_columns([Cells::Coded(Coded::keys(&keys, codes.clone()))]).unwrap())
+            .unwrap();
+        let parts = scratch.snapshot.parts_of(&[writer.finish().unwrap().unwrap()], &schema).unwrap();
+        let expected = Int64Array::from_iter_values(codes.iter().map(|&code| keys[code as usize]));
+        assert_eq!(parts[0].read(&[]).unwrap().column(0).as_ref(), &expected);
     }
 
     #[test]

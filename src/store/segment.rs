@@ -25,7 +25,8 @@ use crate::error::{AtPath, Result};
 const KEYS: [&str; 4] = ["formula", "name", "benchmark", "solver"];
 
 /// A dictionary does not pay for these: their values are distinct, or they count upwards.
-const UNIQUE: [&str; 9] = ["formula", "name", "sha256", "content", "raw", "path", "run", "node", "stamp"];
+const UNIQUE: &[&str] =
+    &["formula", "name", "sha256", "content", "raw", "path", "run", "node", "stamp", "position", "variable"];
 
 /// One column of a row group.
 pub(crate) enum Cells {
