@@ -6,6 +6,7 @@
 mod binders;
 mod command;
 mod names;
+mod reached;
 mod refused;
 mod scopes;
 mod sharing;

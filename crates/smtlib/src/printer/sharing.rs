@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 
+use super::reached::Reached;
 use super::scopes::{Place, ScopeId, Scopes};
 use crate::formula::{Command, Formula, NodeId, add_counts};
 use crate::operator::Op;
@@ -108,9 +109,8 @@ impl Sharing {
     }
 
     fn of(formula: &Formula, mut scopes: Scopes, roots: &[(NodeId, ScopeId)], numbered: usize) -> Sharing {
-        let mut nodes = formula.in_reading_order(roots.iter().map(|&(root, _)| root));
-        nodes.sort_unstable();
-        let position = |id: &NodeId| nodes.get_index_of(id).unwrap_or_default();
+        let reached = Reached::by(formula, roots.iter().map(|&(root, _)| root));
+        let (nodes, position) = (&reached.nodes, |id: &NodeId| reached.position(id));
 
         let mut uses: Vec<Option<Uses>> = vec![None; nodes.len()];
         for (root, scope) in roots {
