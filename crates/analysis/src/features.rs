@@ -96,7 +96,7 @@ fn sizes(terms: &TermFacts, facts: &mut Facts) {
 }
 
 fn operators(terms: &TermFacts, facts: &mut Facts) {
-    let products = terms.with_operators(&[Op::Mul, Op::Div, Op::Mod, Op::RealDiv, Op::Power]);
+    let products = terms.with_operators(&Op::PRODUCTS);
     let nonlinear = products
         .filter(|&id| terms.formula.is_nonlinear(id, |term| terms.is_ground(term)))
         .map(|id| terms.occurrences(id))

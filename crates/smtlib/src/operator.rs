@@ -353,6 +353,9 @@ impl Op {
         self.index_count() > 0
     }
 
+    /// The operators that can make arithmetic non-linear.
+    pub const PRODUCTS: [Op; 5] = [Op::Mul, Op::Div, Op::Mod, Op::RealDiv, Op::Power];
+
     /// Whether its nodes name a symbol.
     #[inline]
     pub fn has_symbol(self) -> bool {

@@ -216,8 +216,12 @@ pub(crate) fn node_features(formula: &Formula, id: NodeId, of_sorts: &[Features]
 impl Formula {
     /// Whether the node multiplies two terms that are not ground, divides by such a term or by zero, or raises
     /// to a power with one.
-    #[inline]
+    #[inline(always)]
     pub fn is_nonlinear(&self, id: NodeId, is_ground: impl Fn(NodeId) -> bool) -> bool {
+        Op::PRODUCTS.contains(&self.op(id)) && self.is_nonlinear_product(id, is_ground)
+    }
+
+    fn is_nonlinear_product(&self, id: NodeId, is_ground: impl Fn(NodeId) -> bool) -> bool {
         match self.term(id) {
             (Op::Mul, factors) => factors.iter().filter(|&&factor| !is_ground(factor)).count() > 1,
             (Op::Div | Op::Mod | Op::RealDiv, [_, divisors @ ..]) => {
