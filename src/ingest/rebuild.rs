@@ -11,7 +11,7 @@ use super::file_table::{self, Sorted};
 use super::formula_writer::FormulaWriter;
 use super::{batches, instances};
 use crate::error::Result;
-use crate::store::{Columns, FormulaId, Table, Transaction};
+use crate::store::{Columns, FormulaId, FormulaSet, Table, Transaction};
 use progress::Progress;
 use smtlib::Dialect;
 
@@ -102,12 +102,13 @@ pub(crate) fn drop_unused(transaction: &mut Transaction, progress: &Progress) ->
             .map(|id| Some(id.is_none_or(|id| !unused.contains(&id))));
         Ok(filter_record_batch(&batch, &used.collect::<BooleanArray>())?)
     };
+    let dropped: FormulaSet = unused.iter().copied().map(FormulaId).collect();
     let task = progress.start("tables", Some(Table::ALL.len()));
     for &table in Table::ALL {
         let shrinks = !unused.is_empty()
             && (matches!(table, Table::Sources | Table::Derivations) || Table::ANALYSED.contains(&table));
         if shrinks || transaction.snapshot.manifest.segments(table).len() > 1 {
-            transaction.rewrite(table, 0, keep_used)?;
+            transaction.merge(table, 0, &dropped, keep_used)?;
         }
         task.advance(1)?;
     }

@@ -16,9 +16,9 @@ use datafusion::parquet::file::properties::{EnabledStatistics, WriterProperties}
 use datafusion::parquet::file::writer::SerializedFileWriter;
 use datafusion::parquet::schema::types::ColumnPath;
 
-use super::Coded;
 use super::errors::system_error;
 use super::manifest::Segment;
+use super::{Coded, Part};
 use crate::error::{AtPath, Result};
 
 /// Queries look rows up by these, so they alone carry statistics.
@@ -138,6 +138,35 @@ impl SegmentWriter {
             self.segment.rows += rows;
         }
         Ok(())
+    }
+
+    /// False for a part that an earlier release wrote with other columns.
+    pub(super) fn can_copy(&self, part: &Part) -> bool {
+        let own = self.file.schema_descr().columns().iter().map(AsRef::as_ref);
+        part.columns().iter().map(|column| column.column_descr()).eq(own)
+    }
+
+    /// Appends a row group without decoding it.
+    pub(super) fn copy(&mut self, part: &Part) -> Result<()> {
+        let mut chunks = Vec::new();
+        for column in part.columns() {
+            let (start, bytes_written) = column.byte_range();
+            let from_start = column
+                .clone()
+                .into_builder()
+                .set_dictionary_page_offset(column.dictionary_page_offset().map(|_| 0))
+                .set_data_page_offset(column.data_page_offset() - start as i64);
+            let closed = ColumnCloseResult {
+                bytes_written,
+                rows_written: part.rows() as u64,
+                metadata: from_start.build()?,
+                bloom_filter: None,
+                column_index: None,
+                offset_index: None,
+            };
+            chunks.push(Chunk::Pages(part.pages(column)?, closed));
+        }
+        self.append(RowGroup(chunks, part.rows() as u64))
     }
 
     pub(crate) fn write(&mut self, batch: &RecordBatch) -> Result<()> {

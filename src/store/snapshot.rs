@@ -7,12 +7,14 @@ use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use bytes::Bytes;
 use datafusion::arrow::array::{Array, AsArray, BooleanArray, RecordBatch};
 use datafusion::arrow::compute::concat_batches;
 use datafusion::arrow::datatypes::SchemaRef;
 use datafusion::parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions, RowSelection};
 use datafusion::parquet::arrow::async_reader::AsyncFileReader;
 use datafusion::parquet::arrow::{ParquetRecordBatchStreamBuilder, ProjectionMask};
+use datafusion::parquet::file::metadata::ColumnChunkMetaData;
 use datafusion::parquet::file::statistics::Statistics;
 use futures::{FutureExt, TryStreamExt};
 
@@ -185,9 +187,18 @@ impl Snapshot {
 }
 
 impl Part {
+    pub(super) fn columns(&self) -> &[ColumnChunkMetaData] {
+        self.metadata.metadata().row_group(self.index).columns()
+    }
+
+    /// The pages of one of its columns, as they are stored.
+    pub(super) fn pages(&self, column: &ColumnChunkMetaData) -> Result<Bytes> {
+        let (start, length) = column.byte_range();
+        Ok(ready(self.file.clone().get_bytes(start..start + length))?)
+    }
+
     fn statistics(&self, column: &str) -> Option<&Statistics> {
-        let columns = self.metadata.metadata().row_group(self.index).columns();
-        columns.iter().find(|chunk| chunk.column_descr().name() == column)?.statistics()
+        self.columns().iter().find(|chunk| chunk.column_descr().name() == column)?.statistics()
     }
 
     /// The least and the greatest formula that it may have.

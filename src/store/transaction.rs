@@ -12,7 +12,7 @@ use files::{replace_file, sync};
 use tempfile::TempDir;
 
 use super::manifest::{self, Manifest, Segment};
-use super::{FormulaSet, SegmentWriter, Snapshot, Table, remote};
+use super::{FormulaSet, Part, SegmentWriter, Snapshot, Table, remote};
 use crate::error::{AtPath, Error, Result};
 use progress::Progress;
 
@@ -27,6 +27,9 @@ const PILE: usize = 8;
 
 /// Merging joins row groups until they take this much memory.
 const GROUP_BYTES: usize = 8 << 20;
+
+/// A row group of this size without compression gains nothing from being joined with others.
+const COPIED_BYTES: usize = 1 << 20;
 
 /// The right to write to a store.
 struct Lock {
@@ -164,6 +167,29 @@ impl Transaction {
         first: usize,
         change: impl Fn(RecordBatch) -> Result<RecordBatch>,
     ) -> Result<()> {
+        self.rewrite_unless(table, first, |_| false, change)
+    }
+
+    /// The same for a `change` that touches only rows of the formulas `changed`. Large row groups without those
+    /// are copied as they are, which is quick and keeps the small pages that an ingest wrote.
+    pub(crate) fn merge(
+        &mut self,
+        table: Table,
+        first: usize,
+        changed: &FormulaSet,
+        change: impl Fn(RecordBatch) -> Result<RecordBatch>,
+    ) -> Result<()> {
+        let stays = |part: &Part| part.bytes() >= COPIED_BYTES && changed.count_in(&part.formulas()) == 0;
+        self.rewrite_unless(table, first, stays, change)
+    }
+
+    fn rewrite_unless(
+        &mut self,
+        table: Table,
+        first: usize,
+        stays: impl Fn(&Part) -> bool,
+        change: impl Fn(RecordBatch) -> Result<RecordBatch>,
+    ) -> Result<()> {
         let (schema, mut writer) = (table.schema(), self.table_writer(table)?);
         let old = self.manifest().tables.entry(table).or_default().split_off(first);
 
@@ -174,6 +200,12 @@ impl Transaction {
         };
         for (segment, replaced) in layers {
             for part in self.snapshot.parts_of(&[segment], &schema)? {
+                if replaced.is_empty() && stays(&part) && writer.can_copy(&part) {
+                    writer.write(&concat_batches(&schema, &std::mem::take(&mut pending))?)?;
+                    writer.copy(&part)?;
+                    bytes = 0;
+                    continue;
+                }
                 let mut batch = part.read(&[])?;
                 if !replaced.is_empty() {
                     batch = filter_record_batch(&batch, &not(&replaced.mask(&batch))?)?;
@@ -199,7 +231,7 @@ impl Transaction {
             let later = |index: usize| segments[index + 1..].iter().map(|segment| segment.bytes).sum::<u64>();
             let first = (0..segments.len()).find(|&index| 2 * segments[index].bytes <= later(index));
             if let Some(first) = first.filter(|first| segments.len() - first >= PILE) {
-                self.rewrite(table, first, Ok)?;
+                self.merge(table, first, &FormulaSet::default(), Ok)?;
             }
         }
         Ok(())

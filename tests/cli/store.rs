@@ -189,3 +189,38 @@ fn writers_take_turns_readers_go_on_and_segments_do_not_pile_up() {
     let manifest: serde_json::Value = serde_json::from_str(&sandbox.read(".smtquery/manifest.json")).unwrap();
     assert!(manifest["tables"]["nodes"].as_array().unwrap().len() < 16);
 }
+
+#[test]
+fn compacting_keeps_every_row_of_large_files_and_does_not_grow_the_store() {
+    let sandbox = Sandbox::new();
+    let add = |name: &str, step: usize| {
+        let declarations: String =
+            (0..40_000).map(|at| format!("(declare-const {name}{at} Int)\n")).collect();
+        let bounds: String =
+            (0..40_000).map(|at| format!("(assert (< {name}{at} {name}{}))\n", at * step % 40_000)).collect();
+        sandbox.write(&format!("in/s/t/{name}.smt2"), declarations + &bounds + "(check-sat)");
+        sandbox.ok(&["ingest", "in"]);
+    };
+    [("a", 7), ("b", 11), ("c", 13)].into_iter().for_each(|(name, step)| add(name, step));
+    let sums =
+        "SELECT formula, count(*), sum(node * children[2]), max(value) FROM nodes GROUP BY 1 ORDER BY 1";
+    let stored_bytes = || {
+        let manifest: serde_json::Value =
+            serde_json::from_str(&sandbox.read(".smtquery/manifest.json")).unwrap();
+        manifest["tables"]["nodes"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|own| own["bytes"].as_u64().unwrap())
+            .sum::<u64>()
+    };
+    let (rows, bytes) = (sandbox.sql(sums), stored_bytes());
+    sandbox.shell("smtquery compact; smtquery verify").ok();
+    assert_eq!(sandbox.sql(sums), rows);
+    assert!(stored_bytes() <= bytes, "{} > {bytes}", stored_bytes());
+
+    sandbox.shell("rm in/s/t/b.smt2; smtquery ingest in --prune; smtquery compact").ok();
+    let rows: Vec<&str> = rows.lines().collect();
+    assert_eq!(sandbox.sql(sums), [rows[0], rows[2]].join("\n"));
+    assert_has(&sandbox.qlang("Select Content From s:t:c.smt2"), "(assert (< c39999 c39987))");
+}
