@@ -8,6 +8,7 @@ mod catalog;
 mod inlined;
 mod layers;
 mod memory;
+mod merged_nodes;
 mod plans;
 mod predicates;
 pub(crate) mod regex_functions;
@@ -108,7 +109,8 @@ impl Engine {
         let state = SessionStateBuilder::new()
             .with_config(config)
             .with_runtime_env(runtime.build_arc()?)
-            .with_default_features();
+            .with_default_features()
+            .with_physical_optimizer_rule(Arc::new(merged_nodes::MergeNodes));
         let context = SessionContext::new_with_state(
             state.with_function_factory(Some(Arc::new(inlined::Factory))).build(),
         );

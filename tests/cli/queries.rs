@@ -184,3 +184,33 @@ fn large_sorts_joins_and_aggregations_spill_within_the_memory_limit() {
     let query = "Select Name From * Where uses(str.len) And isSAT(Nielsen) Sample 3";
     assert_eq!(sandbox.ok(&["--memory-limit", "16M", "qlang", query]), sandbox.qlang(query));
 }
+
+/// Each query is asked twice. `abs` changes no count, but keeps the rows of `nodes` from being merged.
+#[test]
+fn merging_the_rows_of_nodes_changes_no_sum() {
+    let sandbox = Sandbox::with_samples();
+    let joined = "instances JOIN nodes n USING (formula)";
+    for (is_merged, query) in [
+        (true, "SELECT op, sum(@) FROM nodes n GROUP BY 1".to_owned()),
+        (true, format!("SELECT logic, op, sum(@) FROM {joined} GROUP BY 1, 2")),
+        (true, format!("SELECT name, sort, sum(@) FROM {joined} WHERE has_regex GROUP BY 1, 2")),
+        (false, format!("SELECT op, sum(@), count(*) FROM {joined} GROUP BY 1")),
+        (false, format!("SELECT op, sum(DISTINCT @) FROM {joined} GROUP BY 1")),
+        (false, format!("SELECT op, max(@) FROM {joined} GROUP BY 1")),
+        (false, format!("SELECT op, n.occurrences, sum(@) FROM {joined} GROUP BY 1, 2")),
+        (false, format!("SELECT op, sum(@) FILTER (WHERE n.occurrences > 1) FROM {joined} GROUP BY 1")),
+        (false, format!("SELECT op, sum(@) FROM {joined} WHERE n.occurrences > assertions GROUP BY 1")),
+        (false, format!("SELECT op, sum(@) FROM {joined} WHERE n.occurrences = assertions GROUP BY 1")),
+        (false, format!("SELECT op, sum(@) FROM {joined} WHERE n.occurrences > 1 GROUP BY 1")),
+        (false, format!("SELECT op, sum(@) FROM (SELECT * FROM {joined} LIMIT 40) n GROUP BY 1")),
+    ] {
+        let asked = |sum: &str| format!("{} ORDER BY 1, 2", query.replace('@', sum));
+        let plan = sandbox.sql(&format!("EXPLAIN {}", asked("n.occurrences")));
+        assert_eq!(plan.contains("MergedNodes"), is_merged, "{query}: {plan}");
+        assert_eq!(
+            sandbox.sql(&asked("n.occurrences")),
+            sandbox.sql(&asked("abs(n.occurrences)")),
+            "{query}"
+        );
+    }
+}
