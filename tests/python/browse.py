@@ -62,17 +62,21 @@ def solvers_are_scored_compared_and_disputed(page: Page) -> None:
 
 def a_query_is_completed_run_corrected_and_cancelled(page: Page) -> None:
     page.goto(f"{URL}query")
+    editor = page.get_by_label("Query", exact=True)
+    # The browser moves the focus only when it next draws the page, which may be after the page has loaded.
+    expect(editor).to_be_focused()
     page.keyboard.type("Extract MatchingP")
     page.keyboard.press("Tab")
     page.keyboard.insert_text("\tFrom * Where hasLengh")
     page.keyboard.press("Control+Enter")
     expect(page.get_by_role("alert")).to_contain_text("the nearest is `hasLength`")
     page.wait_for_load_state()
+    expect(editor).to_be_focused()
     page.keyboard.type("hasLength")
     page.keyboard.press("Control+Enter")
     expect(page.locator("svg")).to_be_visible()
     page.get_by_label("Language").select_option("sql")
-    page.get_by_label("Query", exact=True).fill("SELECT sum(value) FROM generate_series(1, 1000000000000)")
+    editor.fill("SELECT sum(value) FROM generate_series(1, 1000000000000)")
     # Playwright waits for a navigation before it does anything else, so the page has to press the buttons itself.
     page.evaluate("setTimeout(() => document.getElementById('cancel').click(), 500); document.forms[0].requestSubmit()")
     expect(page.get_by_role("status")).to_have_text("Cancelled.")
