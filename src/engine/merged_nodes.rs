@@ -75,7 +75,7 @@ fn only_summed_column(aggregate: &AggregateExec) -> Option<usize> {
 
 /// `plan` with a merging scan, if its column `summed` comes from a scan through inner joins that do not look at it.
 fn with_merged_scan(plan: &Plan, summed: usize) -> Result<Option<Plan>> {
-    if plan.downcast_ref::<DataSourceExec>().is_some() {
+    if plan.is::<DataSourceExec>() {
         let columns = Columns::of(&plan.schema()).filter(|columns| columns.occurrences == summed);
         return Ok(columns.map(|columns| MergedNodes::over(plan.clone(), columns)));
     }

@@ -6,6 +6,7 @@
 mod batches;
 mod catalog;
 mod inlined;
+mod instance_joins;
 mod layers;
 mod memory;
 mod merged_nodes;
@@ -26,6 +27,7 @@ use datafusion::common::{ParamValues, TableReference};
 use datafusion::execution::SessionStateBuilder;
 use datafusion::execution::runtime_env::RuntimeEnvBuilder;
 use datafusion::logical_expr::{DdlStatement, LogicalPlan, ScalarUDF};
+use datafusion::physical_optimizer::optimizer::PhysicalOptimizer;
 use datafusion::prelude::{DataFrame, SQLOptions, SessionConfig, SessionContext, ident};
 use datafusion::sql::parser::{DFParserBuilder, Statement};
 use datafusion::sql::sqlparser::ast;
@@ -106,11 +108,14 @@ impl Engine {
                 DiskManagerBuilder::default().with_mode(DiskManagerMode::Disabled),
             );
         }
+        let mut rules = PhysicalOptimizer::new().rules;
+        rules.insert(0, Arc::new(instance_joins::CollectInstances));
+        rules.push(Arc::new(merged_nodes::MergeNodes));
         let state = SessionStateBuilder::new()
             .with_config(config)
             .with_runtime_env(runtime.build_arc()?)
             .with_default_features()
-            .with_physical_optimizer_rule(Arc::new(merged_nodes::MergeNodes));
+            .with_physical_optimizer_rules(rules);
         let context = SessionContext::new_with_state(
             state.with_function_factory(Some(Arc::new(inlined::Factory))).build(),
         );

@@ -214,3 +214,16 @@ fn merging_the_rows_of_nodes_changes_no_sum() {
         );
     }
 }
+
+#[test]
+fn each_scan_of_results_learns_which_formulas_the_chosen_set_has() {
+    let sandbox = Sandbox::with_terms(&["(= x y)", "(= y x)"]);
+    let runs =
+        ["a", "b", "c"].map(|solver| format!("s/t/0.smt2,{solver},sat,1\ns/t/1.smt2,{solver},sat,1\n"));
+    sandbox.write("r.csv", format!("instance,solver,result,seconds\n{}", runs.concat()));
+    sandbox.shell("smtquery import r.csv --timeout 10").ok();
+    let query = "Extract Count From s:t:1.smt2 Where isFaster(a, b) Or isSAT(c)";
+    let sql = sandbox.ok(&["qlang", "--no-solve", "--explain", query]);
+    let plan = sandbox.sql(&format!("EXPLAIN ANALYZE {sql}"));
+    assert_eq!(plan.matches("DynamicFilter [ formula@0 >= 1 AND formula@0 <= 1").count(), 3, "{plan}");
+}
