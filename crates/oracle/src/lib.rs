@@ -6,6 +6,6 @@ mod solvers;
 mod strings;
 mod theories;
 
-pub use solvers::{answers_of_both, oracles, refusal};
+pub use solvers::{answers_of_both, ground_oracles, oracles, refusal};
 pub use strings::{Arbitrary, DECLARATIONS, script};
 pub use theories::ground_terms;

@@ -29,8 +29,19 @@ fn answers(output: &str) -> Vec<Option<bool>> {
 pub fn oracles(scripts: &[String]) -> Vec<[Option<bool>; 2]> {
     let input: String =
         scripts.iter().map(|script| format!("(set-logic ALL)\n{script}(check-sat)\n(reset)\n")).collect();
-    let [z3, cvc5] = answers_of_both(&input);
-    assert!(z3.len() == scripts.len() && cvc5.len() == scripts.len());
+    paired_answers(&input, scripts.len())
+}
+
+/// The same for scripts that declare nothing. They share one logic, which spares the solvers their slow `reset`.
+pub fn ground_oracles(scripts: &[String]) -> Vec<[Option<bool>; 2]> {
+    let scopes: String =
+        scripts.iter().map(|script| format!("(push 1)\n{script}(check-sat)\n(pop 1)\n")).collect();
+    paired_answers(&format!("(set-logic ALL)\n{scopes}"), scripts.len())
+}
+
+fn paired_answers(script: &str, queries: usize) -> Vec<[Option<bool>; 2]> {
+    let [z3, cvc5] = answers_of_both(script);
+    assert!(z3.len() == queries && cvc5.len() == queries);
     z3.into_iter().zip(cvc5).map(Into::into).collect()
 }
 

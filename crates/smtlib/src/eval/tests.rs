@@ -1,6 +1,6 @@
 use std::collections::BTreeSet;
 
-use oracle::{Arbitrary, ground_terms, oracles};
+use oracle::{Arbitrary, ground_oracles, ground_terms};
 
 use super::*;
 use crate::{Printer, read_term};
@@ -23,7 +23,7 @@ fn ground_terms_have_the_value_that_z3_or_cvc5_gives() {
         format!("(assert (distinct {term} {}))\n", value(&term).unwrap())
     };
     let claims: Vec<String> = (0..1200).map(claim).collect();
-    let answers = oracles(&claims);
+    let answers = ground_oracles(&claims);
     for (claim, answers) in claims.iter().zip(&answers) {
         assert!(answers.contains(&Some(false)) || !answers.contains(&Some(true)), "{claim}");
     }
@@ -50,7 +50,7 @@ fn each_operator_of_the_other_theories_has_the_value_that_z3_or_cvc5_gives() {
     };
     let (operators, claims): (Vec<_>, Vec<_>) = ground_terms(rounds).into_iter().filter_map(claim).unzip();
     let mut proven = BTreeSet::new();
-    for ((operator, claim), answers) in operators.iter().zip(&claims).zip(oracles(&claims)) {
+    for ((operator, claim), answers) in operators.iter().zip(&claims).zip(ground_oracles(&claims)) {
         assert!(answers.contains(&Some(false)) || !answers.contains(&Some(true)), "{claim}");
         proven.extend(answers.contains(&Some(false)).then_some(*operator));
     }
