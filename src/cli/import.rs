@@ -7,7 +7,8 @@ use crate::{Database, Format, ImportOptions, Result};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
-    /// CSV with instance,solver,result,seconds, or the files of SMT-COMP, StarExec, BenchExec or pycobench; compressed or in an archive too
+    /// CSV with instance,solver,result,seconds, or the files of SMT-COMP, StarExec, BenchExec or pycobench;
+    /// compressed or in an archive too
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
     /// The solvers become NAME@LABEL [default: the name of the file, without extensions]

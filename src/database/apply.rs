@@ -37,7 +37,8 @@ type Derived = Result<Vec<(String, Content)>, String>;
 /// What the threads that read the formulas hand on.
 enum Handed {
     Derived(Derived),
-    /// It waits for a plugin, or for a function that runs solvers, which must not compete for the cores with other solvers.
+    /// It waits for a plugin, or for a function that runs solvers, which must not compete for the cores with other
+    /// solvers.
     Waiting(Box<Formula>),
 }
 

@@ -24,8 +24,8 @@ pub struct ExportOptions {
 }
 
 impl Database {
-    /// Writes `source`, which is the name of a table or a query in SQL or QLANG, to `path`. The extension chooses the format:
-    /// `.parquet`, `.csv`, `.jsonl`, `.json` or `.arrow`.
+    /// Writes `source`, which is the name of a table or a query in SQL or QLANG, to `path`. The extension chooses
+    /// the format: `.parquet`, `.csv`, `.jsonl`, `.json` or `.arrow`.
     pub fn export(&self, source: &str, path: impl AsRef<Path>, options: &ExportOptions) -> Result<Response> {
         let (source, path) = (source.trim(), path.as_ref());
         self.respond(|database| {

@@ -83,7 +83,8 @@ pub struct Database {
 }
 
 impl Database {
-    /// Opens the store in `folder`, or the published snapshot at that URL. One that an older release made is brought up to date.
+    /// Opens the store in `folder`, or the published snapshot at that URL. One that an older release made is
+    /// brought up to date.
     pub fn open(folder: impl AsRef<Path>) -> Result<Database> {
         let database = Database::at(folder);
         database.snapshot().map(|_| database)

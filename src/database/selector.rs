@@ -45,7 +45,8 @@ pub struct PredictOptions {
     pub run: bool,
     /// The time in seconds for one file. By default it is the limit in training.
     pub timeout: Option<f64>,
-    /// Pairs of a solver of the model and the installed one to run for it. Without one, `cvc5@published` is run as `cvc5`.
+    /// Pairs of a solver of the model and the installed one to run for it. Without one, `cvc5@published` is run as
+    /// `cvc5`.
     pub uses: Vec<(String, String)>,
 }
 

@@ -128,7 +128,8 @@ impl Coded {
         (page, places)
     }
 
-    /// Runs of equal codes if those are long, or else one bit-packed run. Codes of whole bytes are quick to write, and zstd finds their repeats.
+    /// Runs of equal codes if those are long, or else one bit-packed run. Codes of whole bytes are quick to write,
+    /// and zstd finds their repeats.
     fn append_codes(&self, entries: u32, page: &mut Vec<u8>) {
         let width = [1, 2].into_iter().find(|width| entries <= 1 << (8 * width)).unwrap_or(4);
         let (groups, codes) = (self.codes.len().div_ceil(8), self.codes.iter());

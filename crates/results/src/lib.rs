@@ -1,6 +1,7 @@
 //! What a run of a solver is, how runs are judged and scored, and readers of other people's result files.
 //!
-//! Answers, verdicts, PAR-2 and the order of scores are each defined here and nowhere else. Tables, plots and the selector read them.
+//! Answers, verdicts, PAR-2 and the order of scores are each defined here and nowhere else. Tables, plots and the
+//! selector read them.
 //!
 //! This crate must never know of processes, stores or Arrow. It takes values and text, and gives values.
 
