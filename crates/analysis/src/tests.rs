@@ -191,9 +191,9 @@ fn no_model_exceeds_a_length_bound() {
     }
     assert!(claims.len() > 100, "{}", claims.len());
     let mut confirmed = 0;
-    for (claim, answers) in claims.iter().zip(oracles(&claims)) {
-        assert!(answers.contains(&Some(false)) || !answers.contains(&Some(true)), "{claim}");
-        confirmed += usize::from(answers.contains(&Some(false)));
+    for (claim, answer) in claims.iter().zip(oracles(&claims)) {
+        assert_ne!(answer, Some(true), "{claim}");
+        confirmed += usize::from(answer == Some(false));
     }
     assert!(confirmed * 10 >= claims.len() * 9, "the solvers confirmed {confirmed} of {}", claims.len());
 }

@@ -14,7 +14,11 @@ fn output_of((program, arguments): (&str, &[&str]), script: &str) -> String {
     String::from_utf8(output.stdout).unwrap()
 }
 
-fn answers(output: &str) -> Vec<Option<bool>> {
+/// The answers of one solver to the queries of a whole script, which it must take.
+fn answers(solver: (&str, &[&str]), script: &str) -> Vec<Option<bool>> {
+    let output = output_of(solver, script);
+    let complaint = output.find("(error").map(|start| &output[start..]);
+    assert!(complaint.is_none(), "{} said {}", solver.0, complaint.unwrap_or_default());
     let answer = |line| match line {
         "sat" => Some(Some(true)),
         "unsat" => Some(Some(false)),
@@ -24,37 +28,41 @@ fn answers(output: &str) -> Vec<Option<bool>> {
     output.lines().filter_map(answer).collect()
 }
 
-/// What z3 and cvc5 say of each script in half a second: `Some(true)` for sat. The scripts have no logic and
-/// no query.
-pub fn oracles(scripts: &[String]) -> Vec<[Option<bool>; 2]> {
-    let input: String =
-        scripts.iter().map(|script| format!("(set-logic ALL)\n{script}(check-sat)\n(reset)\n")).collect();
-    paired_answers(&input, scripts.len())
+/// What z3 and cvc5 say of each script in half a second. Each solver has faults of its own, so it is `Some(false)`
+/// if either says unsat, and else `Some(true)` if either says sat. The scripts have no logic and no query.
+pub fn oracles(scripts: &[String]) -> Vec<Option<bool>> {
+    joint_answers(scripts, "", |commands| format!("(set-logic ALL)\n{commands}(reset)\n"))
 }
 
 /// The same for scripts that declare nothing. They share one logic, which spares the solvers their slow `reset`.
-pub fn ground_oracles(scripts: &[String]) -> Vec<[Option<bool>; 2]> {
-    let scopes: String =
-        scripts.iter().map(|script| format!("(push 1)\n{script}(check-sat)\n(pop 1)\n")).collect();
-    paired_answers(&format!("(set-logic ALL)\n{scopes}"), scripts.len())
+pub fn ground_oracles(scripts: &[String]) -> Vec<Option<bool>> {
+    joint_answers(scripts, "(set-logic ALL)\n", |commands| format!("(push 1)\n{commands}(pop 1)\n"))
 }
 
-fn paired_answers(script: &str, queries: usize) -> Vec<[Option<bool>; 2]> {
-    let [z3, cvc5] = answers_of_both(script);
-    assert!(z3.len() == queries && cvc5.len() == queries);
-    z3.into_iter().zip(cvc5).map(Into::into).collect()
+/// Both solvers must take every script, but z3 only solves those that cvc5 has not refuted.
+fn joint_answers(scripts: &[String], start: &str, scoped: fn(&str) -> String) -> Vec<Option<bool>> {
+    let mut joint = vec![None; scripts.len()];
+    for solver in SOLVERS.into_iter().rev() {
+        let mut input = start.to_owned();
+        for (script, &so_far) in scripts.iter().zip(&joint) {
+            let query = if so_far == Some(false) { "" } else { "(check-sat)\n" };
+            input += &scoped(&format!("{script}{query}"));
+        }
+        let open: Vec<_> = joint.iter_mut().filter(|so_far| **so_far != Some(false)).collect();
+        let answers = answers(solver, &input);
+        assert_eq!(answers.len(), open.len());
+        for (so_far, answer) in open.into_iter().zip(answers) {
+            *so_far = answer.or(*so_far);
+        }
+    }
+    joint
 }
 
 /// The answers of z3 and of cvc5 to the queries of a whole script, which both must take.
 pub fn answers_of_both(script: &str) -> [Vec<Option<bool>>; 2] {
     std::thread::scope(|scope| {
-        let threads = SOLVERS.map(|solver| scope.spawn(move || (solver.0, output_of(solver, script))));
-        threads.map(|thread| {
-            let (name, output) = thread.join().unwrap();
-            let complaint = output.find("(error").map(|start| &output[start..]);
-            assert!(complaint.is_none(), "{name} said {}", complaint.unwrap_or_default());
-            answers(&output)
-        })
+        let threads = SOLVERS.map(|solver| scope.spawn(move || answers(solver, script)));
+        threads.map(|thread| thread.join().unwrap())
     })
 }
 

@@ -33,7 +33,7 @@ fn never_contradicts_both_oracles(name: &str, scripts: &[String]) -> [usize; 2] 
         .map(|(script, _)| script.clone())
         .collect();
     for (script, said) in refuted.iter().zip(oracles(&refuted)) {
-        assert!(said.contains(&Some(false)) || !said.contains(&Some(true)), "{name} says unsat of {script}");
+        assert_ne!(said, Some(true), "{name} says unsat of {script}");
     }
     [refuted.len(), answers.iter().filter(|&&answer| answer == Some(true)).count()]
 }

@@ -196,7 +196,7 @@ fn simplifying_keeps_the_meaning_in_every_theory() {
         let declarations = &declarations[declarations.find(')').unwrap() + 1..];
         let differs =
             format!("{declarations}(assert (distinct {} {expected}))", assertions(&formula(parent))[0]);
-        assert!(oracles(&[differs])[0].contains(&Some(false)), "{parent}");
+        assert_eq!(oracles(&[differs]), [Some(false)], "{parent}");
     }
 }
 

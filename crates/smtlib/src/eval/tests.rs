@@ -24,10 +24,10 @@ fn ground_terms_have_the_value_that_z3_or_cvc5_gives() {
     };
     let claims: Vec<String> = (0..1200).map(claim).collect();
     let answers = ground_oracles(&claims);
-    for (claim, answers) in claims.iter().zip(&answers) {
-        assert!(answers.contains(&Some(false)) || !answers.contains(&Some(true)), "{claim}");
+    for (claim, &answer) in claims.iter().zip(&answers) {
+        assert_ne!(answer, Some(true), "{claim}");
     }
-    assert!(answers.iter().filter(|answers| answers.contains(&Some(false))).count() > 1150);
+    assert!(answers.iter().filter(|&&answer| answer == Some(false)).count() > 1150);
 }
 
 /// The value of `term` as a term, if it has one.
@@ -41,7 +41,6 @@ fn evaluated(term: &str) -> Option<String> {
     Some(text)
 }
 
-/// Each solver has faults of its own, so one of them has to prove the value.
 #[test]
 fn each_operator_of_the_other_theories_has_the_value_that_z3_or_cvc5_gives() {
     let rounds = std::env::var("ROUNDS").map_or(12, |rounds| rounds.parse().unwrap());
@@ -50,9 +49,9 @@ fn each_operator_of_the_other_theories_has_the_value_that_z3_or_cvc5_gives() {
     };
     let (operators, claims): (Vec<_>, Vec<_>) = ground_terms(rounds).into_iter().filter_map(claim).unzip();
     let mut proven = BTreeSet::new();
-    for ((operator, claim), answers) in operators.iter().zip(&claims).zip(ground_oracles(&claims)) {
-        assert!(answers.contains(&Some(false)) || !answers.contains(&Some(true)), "{claim}");
-        proven.extend(answers.contains(&Some(false)).then_some(*operator));
+    for ((operator, claim), answer) in operators.iter().zip(&claims).zip(ground_oracles(&claims)) {
+        assert_ne!(answer, Some(true), "{claim}");
+        proven.extend((answer == Some(false)).then_some(*operator));
     }
     assert_eq!(proven, ground_terms(1).into_iter().map(|(operator, _)| operator).collect());
 }
