@@ -21,11 +21,14 @@ mod error {
 
 use analysis::{Facts, TermFacts};
 use results::import;
+use smtlib::adapt::Adaptable;
 use smtlib::{Dialect, Model, Printer, read};
 
 /// A script is refused, or else it can be analysed, and what is printed of it can be read again.
 pub fn script(text: &[u8]) {
     for dialect in [Dialect::detect(text), Dialect::Legacy] {
+        let adaptable = Adaptable::read(text, dialect);
+        adaptable.rewritten(&adaptable.forms, Some("ALL"));
         let Ok(formula) = read(text, dialect) else { continue };
         Facts::of(&TermFacts::of(&formula), text, dialect);
         let Ok(printed) = Printer::new(&formula).script() else { continue };
@@ -44,7 +47,7 @@ pub fn model(reply: &[u8]) {
     const SCRIPT: &[u8] = b"(declare-const x String) (declare-const n Int) (declare-const r RegLan)
         (declare-fun f (Int) Bool) (assert (or (f n) (str.in_re (str.at x n) r) (< (str.to_int x) n)))";
     let formula = read(SCRIPT, Dialect::Standard).unwrap();
-    if let Some((model, length)) = Model::read(reply, &formula, |symbol| formula.symbol(symbol).name.clone())
+    if let Some((model, length)) = Model::read(reply, &formula, |symbol| formula.symbol(symbol).name.clone(), Dialect::Standard)
     {
         assert!(length <= reply.len());
         model.check();

@@ -17,15 +17,16 @@ class Solving(TypedDict, total=False):
     """In MiB."""
     rlimit: int
     input: Literal["auto", "original", "printed"]
+    first_query: bool
     incremental: bool
     each_query: bool
     check_models: bool
+    no_models: bool
     jobs: int
     cores: int
     repeat: int
     reuse: bool
     rerun: bool
-    refresh: bool
     no_solve: bool
     slurm: Sequence[str]
     """Has the runs done on a Slurm cluster, with these options for sbatch."""

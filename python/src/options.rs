@@ -71,17 +71,23 @@ impl<'py> Keywords<'py> {
             (self.take("memory")?, self.take("rlimit")?, self.take("query_timeout")?);
         (own.jobs, own.cores, own.repeat) =
             (self.take::<NonZeroUsize>("jobs")?, self.take("cores")?, self.take("repeat")?);
-        (own.reuse, own.rerun, own.refresh) =
-            (self.flag("reuse")?, self.flag("rerun")?, self.flag("refresh")?);
-        (own.no_solve, own.check_models) = (self.flag("no_solve")?, self.flag("check_models")?);
+        own.reuse = self.flag("reuse")?;
+        own.rerun = self.flag("rerun")?;
+        own.no_solve = self.flag("no_solve")?;
+        own.check_models = self.flag("check_models")?;
+        own.no_models = self.flag("no_models")?;
         own.input = self.take::<String>("input")?.map_or(Ok(own.input), |word| choice("input", &word))?;
-        own.queries = match (self.flag("incremental")?, self.flag("each_query")?) {
-            (true, true) => {
-                return Err(Error::Usage("choose either `incremental` or `each_query`".into()).into());
+        own.queries = match (self.flag("first_query")?, self.flag("incremental")?, self.flag("each_query")?) {
+            (false, false, false) => Queries::All,
+            (true, false, false) => Queries::First,
+            (false, true, false) => Queries::Incremental,
+            (false, false, true) => Queries::Separate,
+            _ => {
+                return Err(Error::Usage(
+                    "choose only one of `first_query`, `incremental` and `each_query`".into(),
+                )
+                .into());
             }
-            (true, false) => Queries::Incremental,
-            (false, true) => Queries::Separate,
-            (false, false) => Queries::First,
         };
         if let Some(sbatch_options) = self.take("slurm")? {
             let mut cluster = Cluster::default();

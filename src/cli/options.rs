@@ -1,6 +1,8 @@
 //! Flags that several subcommands take.
 
+use std::io::{self, IsTerminal};
 use std::num::NonZeroUsize;
+use std::sync::Arc;
 
 use clap::{Args, ValueEnum};
 
@@ -44,7 +46,7 @@ pub(super) struct Slowness {
 #[derive(Args)]
 pub(super) struct Solving {
     /// Start no solver: use the stored results, and say how many instances lack them
-    #[arg(long, conflicts_with_all = ["rerun", "repeat", "refresh"])]
+    #[arg(long, conflicts_with_all = ["rerun", "repeat"])]
     no_solve: bool,
     #[command(flatten)]
     runs: Runs,
@@ -52,7 +54,12 @@ pub(super) struct Solving {
 
 impl Solving {
     pub(super) fn options(&self) -> SolverOptions {
-        SolverOptions { no_solve: self.no_solve, ..self.runs.options() }
+        let mut options = SolverOptions { no_solve: self.no_solve, ..self.runs.options() };
+        if io::stdin().is_terminal() && io::stderr().is_terminal() {
+            options.confirm = Some(Arc::new(super::terminal::confirm));
+            options.confirms_only_long_runs = true;
+        }
+        options
     }
 }
 
@@ -126,30 +133,34 @@ pub(super) struct Runs {
     /// Have N runs of each solver on each formula; the median gives the time
     #[arg(long, value_name = "N")]
     repeat: Option<NonZeroUsize>,
-    /// Measure again where an earlier release gave the solver another logic or no attributes
-    #[arg(long)]
-    refresh: bool,
+    /// Solve only the first query of each script
+    #[arg(long, group = "all_queries")]
+    first_query: bool,
     /// Feed each script to one process query by query; --timeout then covers the file
     #[arg(long, group = "all_queries")]
     incremental: bool,
     /// Solve each query of a script alone; equal queries are solved once
     #[arg(long, group = "all_queries")]
     each_query: bool,
-    /// The time limit of one query [default: none with --incremental, else --timeout]
+    /// The time limit of one query [default: --timeout with --each-query, else none]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     query_timeout: Option<f64>,
-    /// With --incremental, check the model of each sat answer, outside the measured time
+    /// Check the model of each sat answer with --incremental too
     #[arg(long)]
     check_models: bool,
+    /// Ask for no model, which spares the second run that some solvers need for it
+    #[arg(long, conflicts_with = "check_models")]
+    no_models: bool,
 }
 
 impl Runs {
     pub(super) fn options(&self) -> SolverOptions {
-        let &Runs { jobs, reuse, rerun, repeat, refresh, query_timeout, check_models, .. } = self;
-        let queries = match (self.incremental, self.each_query) {
-            (true, _) => Queries::Incremental,
-            (_, true) => Queries::Separate,
-            _ => Queries::First,
+        let &Runs { jobs, reuse, rerun, repeat, query_timeout, check_models, no_models, .. } = self;
+        let queries = match self {
+            Runs { first_query: true, .. } => Queries::First,
+            Runs { incremental: true, .. } => Queries::Incremental,
+            Runs { each_query: true, .. } => Queries::Separate,
+            _ => Queries::All,
         };
         SolverOptions {
             solvers: self.solvers.concat(),
@@ -157,10 +168,10 @@ impl Runs {
             reuse,
             rerun,
             repeat,
-            refresh,
             queries,
             query_timeout,
             check_models,
+            no_models,
             ..self.limits.options()
         }
     }

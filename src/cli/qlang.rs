@@ -64,6 +64,7 @@ impl Arguments {
             return Ok(print(database.query(&query, &options)?, self.format, out)?.max(ingested));
         }
         options.solving.confirm = Some(Arc::new(terminal::confirm));
+        options.solving.confirms_only_long_runs = false;
         prompt::converse(Language::Qlang, database, store, out, |query, out| {
             database.query(query, &options)?.write(self.format, out)
         })

@@ -30,9 +30,12 @@ impl Arguments {
         };
         let place = place
             .map_err(|_| Error::Usage("name the instance as SET:TRACK:FILE, or as SET TRACK FILE".into()))?;
-        let run = database.solve_one(&self.solver, place, &self.limits.options())?.into_batch()?;
+        let mut response = database.solve_one(&self.solver, place, &self.limits.options())?;
+        let queries = response.details.take();
+        let run = response.into_batch()?;
         let text = |column| run.texts(column)(0);
-        for part in [text("result"), text("model")].into_iter().flatten() {
+        let answers = queries.as_ref().unwrap_or(&run);
+        for part in (0..answers.num_rows()).filter_map(answers.texts("result")).chain(text("model")) {
             writeln!(out, "{part}")?;
         }
         let is_decided = text("result").and_then(Answer::named).is_some_and(Answer::is_decided);

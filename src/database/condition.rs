@@ -31,7 +31,7 @@ impl ConditionTest {
         let extensions = database.extensions()?;
         database.compute_lacking(&mut scratch, &query.text, &extensions.predicates)?;
         let execution = Execution::on(scratch.snapshot.clone(), extensions, &database, &query, &options)?;
-        let plan = execution.planning(|planner| planner.originals())?;
+        let plan = execution.planning(|planner| planner.originals(&execution.scope))?;
         let mut solvers = plan.needed_runs.iter().flat_map(|needed| &needed.solvers);
         if let Some(stored) = solvers.find(|solver| !solver.is_runnable) {
             let name = &stored.name;

@@ -1,23 +1,27 @@
 //! The store as one query sees it. That changes as solvers run, and when `Apply` replaces the instances.
 
 use foldhash::HashSet;
-use std::collections::BTreeMap;
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
 
 use datafusion::functions_aggregate::expr_fn::count;
 use datafusion::prelude::{Expr, ident, lit};
-use progress::{DiagnosticKind, counted};
-use results::{Input, Mode};
+use indexmap::IndexSet;
+use progress::{DiagnosticKind, counted, duration_in_words};
+use results::Mode;
 use runner::{Campaign, Journal, Unprintable};
 
-use super::solvers::QuerySolvers;
+use super::solvers::{QuerySolvers, distinct};
 use super::{Database, SolverOptions};
 use crate::engine::{Engine, Extensions, scan};
 use crate::error::{Error, Result};
-use crate::qlang::{NamedSolver, NeededRuns, Planner, Query, Selection, instance};
+use crate::extract::HeldLimits;
+use crate::qlang::{self, NamedSolver, NeededRuns, Plan, Planner, Query, Selection, instance, serves};
 use crate::store::{Columns, FormulaId, FormulaSet, RunFields, Snapshot, Table, Transaction};
 
-/// A caller that can ask its user is told to do so before more runs than this.
+/// A caller that can ask its user is told to do so before more runs than this, or runs that may take longer.
 const MOST_UNCONFIRMED_RUNS: usize = 100;
+const MOST_UNCONFIRMED_SECONDS: f64 = 600.0;
 
 pub(super) struct Execution<'a> {
     pub(super) database: &'a Database,
@@ -29,6 +33,14 @@ pub(super) struct Execution<'a> {
     pub(super) transformed: Option<Transaction>,
     /// Its snapshot is not the store's, so its runs stay in their journals.
     pub(super) is_scratch: bool,
+    /// What `From` names. It may come from a pipe, which can be read only once.
+    pub(super) scope: Selection,
+    /// The limits that plans have asked for since the store last changed.
+    limits: RefCell<Vec<(Vec<NamedSolver>, Selection, HeldLimits)>>,
+    /// Counts the times that the store has changed.
+    pub(super) moves: usize,
+    /// On how many instances a condition could not be decided for want of results.
+    pub(super) undecided: i64,
 }
 
 impl<'a> Execution<'a> {
@@ -49,7 +61,19 @@ impl<'a> Execution<'a> {
         extensions.columns = database.own_columns(&snapshot, &query.text, &extensions.predicates)?;
         let solvers = QuerySolvers::new(database, options, snapshot.clone())?;
         let engine = Engine::new(snapshot, extensions.clone())?;
-        Ok(Execution { database, query, engine, extensions, solvers, transformed: None, is_scratch: false })
+        Ok(Execution {
+            database,
+            query,
+            scope: qlang::scope(query, &engine)?,
+            engine,
+            extensions,
+            solvers,
+            transformed: None,
+            is_scratch: false,
+            limits: RefCell::default(),
+            moves: 0,
+            undecided: 0,
+        })
     }
 
     pub(super) fn planning<T>(&self, plan: impl FnOnce(&Planner) -> Result<T>) -> Result<T> {
@@ -67,13 +91,39 @@ impl<'a> Execution<'a> {
                 .map(|own| own.name.as_str())
                 .collect(),
             time_limit: self.solvers.options.timeout,
+            limit_of: &|solvers, selection| self.limit_of(solvers, selection),
+            is_repeated: self.moves > 0,
         })
+    }
+
+    fn limit_of(&self, solvers: &[NamedSolver], selection: &Selection) -> Result<Option<f64>> {
+        let solvers = distinct(solvers.iter().cloned());
+        let mut known = self.limits.borrow_mut();
+        if let Some((.., held)) = known.iter().find(|(others, on, _)| *others == solvers && on == selection) {
+            return Ok(held.seconds);
+        }
+        let held = HeldLimits::on_selection(&self.engine, selection, &solvers)?;
+        let seconds = held.seconds;
+        known.push((solvers, selection.clone(), held));
+        Ok(seconds)
+    }
+
+    /// Names the limits under which conditions and selected terms take the results of solvers.
+    pub(super) fn tell_limits(&self) {
+        let sentences =
+            self.limits.take().into_iter().filter_map(|(solvers, _, held)| held.sentence_on(&solvers));
+        IndexSet::<String>::from_iter(sentences)
+            .iter()
+            .for_each(|sentence| self.database.progress.note(sentence));
     }
 
     /// What the query selects before any `Apply`, once the runs are done that its conditions need.
     pub(super) fn selection(&mut self) -> Result<Selection> {
-        let plan = self.planning(|planner| planner.originals())?;
-        self.do_runs(&plan.needed_runs).map(|()| plan.selection)
+        let scope = self.scope.clone();
+        let plan = self.planning(|planner| planner.originals(&scope))?;
+        let selection = self.do_runs(plan, |planner| planner.originals(&scope))?;
+        self.tell_limits();
+        Ok(selection)
     }
 
     /// From now on plans run on `snapshot`.
@@ -82,6 +132,8 @@ impl<'a> Execution<'a> {
             let instances = scratch.snapshot.manifest.segments(Table::Instances);
             snapshot.manifest.tables.insert(Table::Instances, instances.into());
         }
+        self.moves += 1;
+        self.limits.take();
         self.solvers.move_to(snapshot.clone());
         self.engine = Engine::new(snapshot, self.extensions.clone())?;
         Ok(())
@@ -106,40 +158,40 @@ impl<'a> Execution<'a> {
         Ok([&needed.solvers[..], &voters].concat())
     }
 
-    /// Does the runs that conditions need, and says on how many instances stored results still fall short.
-    pub(super) fn do_runs(&mut self, needed_runs: &[NeededRuns]) -> Result<()> {
-        for needed in needed_runs {
+    /// Does the runs that the conditions of `plan` need, and says on how many instances stored results still fall
+    /// short. New runs may change a solver's limit, so `replan` then makes the plan again.
+    pub(super) fn do_runs(
+        &mut self,
+        mut plan: Plan,
+        replan: impl Fn(&Planner) -> Result<Plan>,
+    ) -> Result<Selection> {
+        for step in 0..plan.needed_runs.len() {
+            let needed = &plan.needed_runs[step];
             self.compute(&needed.open, &needed.own_columns)?;
             if needed.solvers.is_empty() && !needed.needs_verdict {
                 continue;
             }
-            let solvers = self.solvers_for(needed)?;
-            self.solve(&needed.open, &solvers)?;
-            if solvers.is_empty() || solvers.iter().any(|solver| !solver.is_runnable) {
-                let undecided =
-                    needed.undecided.rows()?.aggregate(Vec::<Expr>::new(), [count(lit(1)).alias("n")])?;
-                if let Some(count @ 1..) = self.engine.collect(undecided)?.ints("n")(0) {
-                    let message =
-                        format!("Left out {} without the results to decide.", counted(count, "instance"));
-                    self.database.progress.report(DiagnosticKind::MissingResults, &message);
-                }
+            let moves = self.moves;
+            self.solve(&needed.open, &self.solvers_for(needed)?)?;
+            if self.moves > moves {
+                plan = self.planning(&replan)?;
+            }
+            let undecided = plan.needed_runs[step].undecided.rows()?;
+            let undecided = undecided.aggregate(Vec::<Expr>::new(), [count(lit(1)).alias("n")])?;
+            if let Some(count @ 1..) = self.engine.collect(undecided)?.ints("n")(0) {
+                self.undecided += count;
+                let message =
+                    format!("Left out {} without the results to decide.", counted(count, "instance"));
+                self.database.progress.report(DiagnosticKind::MissingResults, &message);
             }
         }
-        Ok(())
+        Ok(plan.selection)
     }
 
-    /// The distinct formulas that a solver can get of `selection`, each with the text that `--input auto` chooses for it.
-    pub(super) fn formulas(&self, selection: &Selection) -> Result<BTreeMap<FormulaId, Input>> {
-        let is_printed =
-            instance(&self.engine.built_in_column("why_printed")).is_not_null().alias("is_printed");
-        let batch = self
-            .engine
-            .collect(selection.with_content().rows()?.project([instance("formula"), is_printed])?)?;
-        let (formula, is_printed) = (batch.ints("formula"), batch.bools("is_printed"));
-        let entry = |row| {
-            Some((FormulaId(formula(row)?), if is_printed(row)? { Input::Printed } else { Input::Original }))
-        };
-        Ok((0..batch.num_rows()).filter_map(entry).collect())
+    /// The distinct formulas that a solver can get of `selection`. We need not be able to read them.
+    pub(super) fn formulas(&self, selection: &Selection) -> Result<BTreeSet<FormulaId>> {
+        let batch = self.engine.collect(selection.with_text().rows()?.project([instance("formula")])?)?;
+        Ok((0..batch.num_rows()).filter_map(batch.ints("formula")).map(FormulaId).collect())
     }
 
     /// Runs those of `named` that may be started wherever `selection` lacks their results.
@@ -152,7 +204,7 @@ impl<'a> Execution<'a> {
             (self.formulas(selection)?, &*self.engine.snapshot, &database.progress);
         // A separate query may have been solved as part of any other file.
         let is_separate = self.solvers.settings.mode == Mode::Separate;
-        let wanted = if is_separate { snapshot.all_formulas() } else { formulas.keys().copied().collect() };
+        let wanted = if is_separate { snapshot.all_formulas() } else { formulas.iter().copied().collect() };
         let mut stored = snapshot
             .runs(RunFields::WithoutTexts, &wanted, |name| programs.iter().any(|own| own.name == name))?;
         if is_separate {
@@ -185,17 +237,19 @@ impl<'a> Execution<'a> {
     fn announce(&self, campaign: &Campaign, selection: &Selection) -> Result<()> {
         let (options, progress) = (self.solvers.options, &self.database.progress);
         let mut announcement = campaign.announcement();
+        let mut longest = 0.0;
         if options.cluster.is_none() {
             let queries = self.query_counts(selection)?;
-            let longest = campaign.longest_time(|id| queries.get(&id).copied().unwrap_or(1))?;
-            announcement += &format!(" That takes at most {longest}.");
+            longest = campaign.longest_time(|id| queries.get(&id).copied().unwrap_or(1))?;
+            announcement += &format!(" That takes at most {}.", duration_in_words(longest));
         }
         if !self.solvers.settings.full_limits {
             announcement += " With --no-solve the query uses only stored results.";
         }
         progress.note(&announcement);
+        let are_many = campaign.runs() > MOST_UNCONFIRMED_RUNS && !options.confirms_only_long_runs;
         match &options.confirm {
-            Some(confirm) if campaign.runs() > MOST_UNCONFIRMED_RUNS && !confirm("Start them?") => {
+            Some(confirm) if (are_many || longest > MOST_UNCONFIRMED_SECONDS) && !confirm("Start them?") => {
                 Err(Error::Interrupted)
             }
             _ => Ok(()),
@@ -239,7 +293,7 @@ impl<'a> Execution<'a> {
         }
         let (mut formulas, mut names) = (FormulaSet::default(), HashSet::default());
         formulas.add_column(&self.engine.collect(selection.rows()?.project([instance("formula")])?)?);
-        let is_of_mode = ident("mode").eq(lit(self.solvers.settings.mode.name()));
+        let is_of_mode = serves(self.solvers.settings.mode);
         let outcomes = scan(Table::Outcomes)?.filter(is_of_mode.and(formulas.within_range()))?;
         for batch in self.engine.run(outcomes.project(["formula", "solver"].map(ident))?)? {
             let batch = batch?;

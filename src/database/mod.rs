@@ -13,6 +13,7 @@ mod formulas;
 mod import;
 mod list;
 mod names;
+mod old_runs;
 mod options;
 mod own_columns;
 mod plugins;

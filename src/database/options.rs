@@ -18,7 +18,7 @@ pub type Confirm = dyn Fn(&str) -> bool + Send + Sync;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default, clap::ValueEnum)]
 #[non_exhaustive]
 pub enum InputChoice {
-    /// The file's own text, unless solvers would misread or refuse it
+    /// The file's own text, with the forms rewritten that this solver would misread or refuse
     #[default]
     Auto,
     /// The file's own text
@@ -31,10 +31,12 @@ pub enum InputChoice {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
 #[non_exhaustive]
 pub enum Queries {
-    /// The first.
+    /// All, as one script.
     #[default]
+    All,
+    /// The first.
     First,
-    /// All, one after the other in one process.
+    /// All in one process, each once the one before it is answered.
     Incremental,
     /// All, each alone.
     Separate,
@@ -59,10 +61,12 @@ pub struct SolverOptions {
     pub input: InputChoice,
     /// Which queries of a script a solver gets, and so which runs tables and predicates are about.
     pub queries: Queries,
-    /// The limit in seconds on one query, unless only the first is solved.
+    /// The limit in seconds on one query.
     pub query_timeout: Option<f64>,
-    /// Has an incremental run ask for the model of each sat answer, outside the measured time.
+    /// Has an incremental run get the model of each sat answer, as other runs do unasked.
     pub check_models: bool,
+    /// Asks for no model, which spares the second run that some solvers need for it.
+    pub no_models: bool,
     /// How many solvers run at once.
     pub jobs: Option<NonZeroUsize>,
     /// Pins each run to this many cores of its own.
@@ -71,8 +75,6 @@ pub struct SolverOptions {
     pub reuse: bool,
     /// Measures again, whatever is stored.
     pub rerun: bool,
-    /// Measures again where an earlier release gave the solver another logic or no attributes.
-    pub refresh: bool,
     /// How many runs each solver should have on each formula.
     pub repeat: Option<NonZeroUsize>,
     /// Starts no solver, and uses what is stored.
@@ -80,8 +82,10 @@ pub struct SolverOptions {
     /// Has the runs done on a Slurm cluster. The running program must be `smtquery`, or be started on the nodes in
     /// its place.
     pub cluster: Option<Cluster>,
-    /// Is asked before more than 100 runs start.
+    /// Is asked before more than 100 runs start, or runs that may take more than ten minutes.
     pub confirm: Option<Arc<Confirm>>,
+    /// It is asked only in the second case.
+    pub confirms_only_long_runs: bool,
 }
 
 impl std::fmt::Debug for SolverOptions {
@@ -103,12 +107,11 @@ impl SolverOptions {
             InputChoice::Original => Some(Input::Original),
             InputChoice::Printed => Some(Input::Printed),
         };
-        let &SolverOptions {
-            timeout, cpu_timeout, memory, rlimit, jobs, cores, reuse, refresh, repeat, ..
-        } = self;
-        let SolverOptions { query_timeout, check_models, .. } = *self;
+        let &SolverOptions { timeout, cpu_timeout, memory, rlimit, jobs, cores, reuse, repeat, .. } = self;
+        let SolverOptions { query_timeout, check_models, no_models, .. } = *self;
         let mode = match self.queries {
-            Queries::First => Mode::Plain,
+            Queries::All => Mode::Plain,
+            Queries::First => Mode::First,
             Queries::Incremental => Mode::Incremental,
             Queries::Separate => Mode::Separate,
         };
@@ -123,11 +126,11 @@ impl SolverOptions {
             cores,
             reuse,
             rerun_before,
-            refresh,
             repeat,
             mode,
             query_timeout,
             check_models,
+            no_models,
             full_limits: false,
         })
     }

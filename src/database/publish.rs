@@ -28,7 +28,8 @@ fn make_anonymous(run: &mut Run) {
     });
     let host = run.host.take().filter(|host| !host.is_empty());
     let is_part_of_name = |c: char| c.is_alphanumeric() || c == '-';
-    let texts = [run.output.as_mut(), run.why_unchecked.as_mut(), Some(&mut run.arguments)];
+    let texts =
+        [run.output.as_mut(), run.why_unchecked.as_mut(), run.refusals.as_mut(), Some(&mut run.arguments)];
     for text in texts.into_iter().flatten() {
         *text = FOLDERS.replace_all(text, "${1}.../").into();
         if let Some(host) = host.as_deref().filter(|&host| text.contains(host)) {

@@ -13,7 +13,7 @@ use crate::error::Result;
 use crate::extract::{
     EXTRACTORS, Extractor, Grouping, Job, Output, Parameter, SelectedFormulas, SetCounts, Shows,
 };
-use crate::qlang::{self, Action, Call, NamedSolver, Plan, Selection, instance};
+use crate::qlang::{self, Action, Call, NamedSolver, Plan, Selection, Term, Word, instance};
 use crate::response::{Format, Response};
 
 /// What a query does with the instances that it selects.
@@ -81,7 +81,9 @@ impl Execution<'_> {
     pub(super) fn answer(mut self, options: &QueryOptions) -> Result<Response> {
         let query = self.query;
 
-        let (before, after) = self.planning(|planner| Ok((planner.originals()?, planner.transformed()?)))?;
+        let scope = self.scope.clone();
+        let (before, after) =
+            self.planning(|planner| Ok((planner.originals(&scope)?, planner.transformed()?)))?;
         let functions =
             query.functions.iter().map(|call| self.function_call(call)).collect::<Result<Vec<_>>>()?;
         let last = if functions.is_empty() { &before.selection } else { &after.selection };
@@ -94,14 +96,7 @@ impl Execution<'_> {
                         "`By` groups what an extractor gives, and `Select` has a row for each instance",
                     ));
                 }
-                let first_key =
-                    options.page.as_ref().and_then(|page| Some((page.sort.as_deref()?, page.descending)));
-                let (mut plan, solvers, own_columns) =
-                    self.planning(|planner| planner.select(terms, last, first_key))?;
-                if let Some(page) = &options.page {
-                    plan = plan.limit(page.offset.min(i64::MAX as usize / 2), Some(page.rows))?;
-                }
-                Goal::Select(plan, solvers, own_columns)
+                self.select(terms, last, options)?
             }
             Action::Extract(call) if let Some(plugin) = self.own_extractor(call)? => Goal::Plugin(plugin),
             Action::Extract(call) => Goal::Extract(self.extraction(call, [&before, &after])?),
@@ -115,15 +110,22 @@ impl Execution<'_> {
         }
 
         let (style, threshold) = (options.style()?, options.threshold()?);
-        self.do_runs(&before.needed_runs)?;
+        let planned_at = self.moves;
+        let mut selection = self.do_runs(before, |planner| planner.originals(&scope))?;
         let mut passed_over = SetCounts::default();
         if !functions.is_empty() {
             if let Goal::Extract(extraction) = &goal {
-                passed_over = SetCounts::of(&self.engine, &before.selection, &extraction.grouping)?.rest();
+                passed_over = SetCounts::of(&self.engine, &selection, &extraction.grouping)?.rest();
             }
             let are_solved = self.solves_transformed(&after, &goal)?;
-            self.apply(&before.selection, &functions, are_solved)?;
-            self.do_runs(&after.needed_runs)?;
+            self.tell_limits();
+            self.apply(&selection, &functions, are_solved)?;
+            let after = self.planning(|planner| planner.transformed())?;
+            selection = self.do_runs(after, |planner| planner.transformed())?;
+        }
+        let last = &selection;
+        if !matches!(&goal, Goal::Select(_, solvers, _) if !solvers.is_empty()) {
+            self.tell_limits();
         }
         match goal {
             Goal::Plugin(plugin) => {
@@ -135,9 +137,16 @@ impl Execution<'_> {
                     .map(Response::of_batch)
                     .unwrap_or_default())
             }
-            Goal::Select(plan, solvers, own_columns) => {
+            Goal::Select(mut plan, solvers, own_columns) => {
                 self.compute(last, &own_columns)?;
                 self.solve(last, &solvers)?;
+                if let Action::Select(terms) = &query.action
+                    && self.moves > planned_at
+                    && let Goal::Select(again, ..) = self.select(terms, last, options)?
+                {
+                    plan = again;
+                }
+                self.tell_limits();
                 let is_list = plan.schema().fields().len() == 1;
                 let rows = self.engine.run(plan)?.keeping(self.transformed);
                 Ok(Response { rows: Some(rows), is_list, ..Response::default() })
@@ -168,6 +177,7 @@ impl Execution<'_> {
                     definitions: &self.solvers.definitions,
                     settings: &self.solvers.settings,
                     passed_over,
+                    undecided: self.undecided,
                     grouping,
                     scoring,
                     threshold,
@@ -178,6 +188,16 @@ impl Execution<'_> {
                 (extractor.run)(&job).map(|response| job.files.with_contents(response))
             }
         }
+    }
+
+    fn select(&self, terms: &[(Word, Term)], selection: &Selection, options: &QueryOptions) -> Result<Goal> {
+        let first_key = options.page.as_ref().and_then(|page| Some((page.sort.as_deref()?, page.descending)));
+        let (mut plan, solvers, own_columns) =
+            self.planning(|planner| planner.select(terms, selection, first_key))?;
+        if let Some(page) = &options.page {
+            plan = plan.limit(page.offset.min(i64::MAX as usize / 2), Some(page.rows))?;
+        }
+        Ok(Goal::Select(plan, solvers, own_columns))
     }
 
     /// Whether some solver may be started on the results of `Apply`.
@@ -273,7 +293,12 @@ impl Execution<'_> {
                 if solver.mode == mode { Ok(solver.clone()) } else { self.solvers.in_present_mode(solver) }
             };
             let in_mode = shown.iter().map(in_mode).collect::<Result<Vec<_>>>()?;
+            let moves = self.moves;
             self.solve(selection, &in_mode)?;
+            if extractor.repeats_starved_runs && self.moves > moves {
+                // Only the runs that have just starved are missing now.
+                self.solve(selection, &in_mode)?;
+            }
             solvers.extend(in_mode);
         }
         let is_detached = self.solvers.options.cluster.as_ref().is_some_and(|cluster| cluster.detach);

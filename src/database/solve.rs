@@ -32,7 +32,8 @@ impl Database {
         })
     }
 
-    /// Runs `solver` once more on the instance in `set`, `track` and `file`. The one row is the new one of `runs`.
+    /// Runs `solver` once more on the instance in `set`, `track` and `file`. The one row is the new one of `runs`,
+    /// and the details are its rows of `query_runs`.
     pub fn solve_one(
         &self,
         solver: &str,
@@ -56,14 +57,9 @@ impl Database {
             let mut execution = Execution::new(database, &query, &options)?;
             execution.solvers.settings.full_limits = true;
             let (selection, chosen) = (execution.selection()?, execution.solvers.chosen()?);
-            let found = selection
-                .rows()?
-                .filter(instance("name").eq(lit(&name)))?
-                .project(["formula", "error"].map(instance))?;
+            let found =
+                selection.rows()?.filter(instance("name").eq(lit(&name)))?.project([instance("formula")])?;
             let found = execution.engine.collect(found)?;
-            if let Some(error) = (0..found.num_rows()).find_map(found.texts("error")) {
-                return Err(Error::Failed(format!("{name}:{error}")));
-            }
             execution.solve(&selection, &chosen)?;
             let (formula, since) = (
                 (0..found.num_rows()).find_map(found.ints("formula")),
@@ -73,8 +69,11 @@ impl Database {
             let runs =
                 execution.engine.snapshot.runs(RunFields::All, &wanted, |own| own == chosen[0].solver)?;
             let new = runs.into_iter().rfind(|run| Some(run.started) >= since);
-            let new = new.ok_or_else(|| Error::Failed(format!("{name} could not be given to the solver")))?;
-            Ok(Response::of_batch(run_batch(Table::Runs, &[new])?))
+            let mut new =
+                [new.ok_or_else(|| Error::Failed(format!("{name} could not be given to the solver")))?];
+            execution.engine.snapshot.add_queries(&mut new)?;
+            let details = new[0].lists_queries().then(|| run_batch(Table::QueryRuns, &new)).transpose()?;
+            Ok(Response { details, ..Response::of_batch(run_batch(Table::Runs, &new)?) })
         })
     }
 

@@ -1,6 +1,5 @@
 //! The solvers of one query: what each name means, and which of them may be started.
 
-use results::Mode;
 use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeMap;
 
@@ -73,7 +72,8 @@ impl<'a> QuerySolvers<'a> {
 
     /// All solvers that have runs in the present mode.
     pub(super) fn all_stored(&self) -> Result<Vec<NamedSolver>> {
-        let of_mode = self.snapshot.solvers()?.into_iter().filter(|own| own.mode == self.settings.mode);
+        let of_mode =
+            self.snapshot.solvers()?.into_iter().filter(|stored| self.settings.mode.may_take(stored.mode));
         Ok(distinct(of_mode.map(|own| self.stored(&own.solver))))
     }
 
@@ -84,10 +84,11 @@ impl<'a> QuerySolvers<'a> {
             name: name.into(),
             solver: name.into(),
             setting: None,
-            input: self.settings.input.filter(|_| mode != Mode::Separate),
+            input: self.settings.wanted_input(),
             mode,
             is_runnable: false,
             time_limit,
+            least_limit: None,
         }
     }
 
@@ -104,6 +105,7 @@ impl<'a> QuerySolvers<'a> {
             setting: Some(setting),
             is_runnable: true,
             time_limit,
+            least_limit: self.settings.full_limits.then(|| self.settings.time_limit()),
             ..self.stored(&solver.name)
         };
         self.installed.borrow_mut().insert(solver.name.clone(), solver);
@@ -190,7 +192,7 @@ impl<'a> QuerySolvers<'a> {
             self.snapshot.runs(RunFields::Anonymous, &self.snapshot.all_formulas(), |own| own == solver)?;
         let latest = runs
             .into_iter()
-            .filter(|run| run.version == version && run.mode == self.settings.mode)
+            .filter(|run| run.version == version && run.serves(self.settings.mode))
             .max_by(|a, b| a.started.total_cmp(&b.started));
         let run = latest.unwrap_or_default();
         let setting = Setting {

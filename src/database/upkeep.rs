@@ -12,8 +12,15 @@ use crate::response::Response;
 use crate::store::{Kind, Snapshot, Table, Transaction, table_of};
 
 /// Nothing else in the store can bring these back.
-const MEASURED: [Table; 6] =
-    [Table::Absent, Table::Runs, Table::Stats, Table::QueryRuns, Table::Answers, Table::Derivations];
+const MEASURED: [Table; 7] = [
+    Table::Absent,
+    Table::Runs,
+    Table::Stats,
+    Table::QueryRuns,
+    Table::Answers,
+    Table::StatedCounts,
+    Table::Derivations,
+];
 
 impl Database {
     pub(super) fn begin(&self) -> Result<Transaction> {

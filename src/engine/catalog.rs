@@ -73,7 +73,7 @@ impl Engine {
             _ if let Some(rows) = self.extensions.tables.get(word) => {
                 Ok(self.context.register_batch(word, rows.clone()).map(drop)?)
             }
-            // Only the name of a later table is free for a predicate, which then hides the table.
+            // A user's predicate may have the name of a table that came after the first release. It then hides that table.
             (Some(table), None) => self
                 .table(table)
                 .and_then(|provider| Ok(self.context.register_table(word, provider).map(drop)?)),
@@ -169,8 +169,11 @@ impl Engine {
             Table::QueryResults => include_str!("views/query_results.sql"),
             Table::Results => include_str!("views/results.sql"),
             Table::Verdicts => include_str!("views/verdicts.sql"),
+            Table::Standings => return self.standings_table(),
             Table::Outcomes | Table::QueryOutcomes => return self.layered(table),
-            Table::Runs | Table::Stats | Table::QueryRuns => return self.with_journals(table, stored),
+            Table::Runs | Table::Stats | Table::QueryRuns => {
+                return self.with_journals(table, self.with_later_columns(table, stored)?);
+            }
             Table::Instances | Table::Formulas if self.added_columns().next().is_some() => {
                 return self.with_added_columns(stored);
             }

@@ -10,10 +10,12 @@ mod instance_joins;
 mod layers;
 mod memory;
 mod merged_nodes;
+mod old_snapshots;
 mod plans;
 mod predicates;
 pub(crate) mod regex_functions;
 mod segments;
+mod standings;
 mod tokens;
 
 use datafusion::execution::disk_manager::{DiskManagerBuilder, DiskManagerMode};
@@ -36,6 +38,7 @@ pub use batches::Batches;
 pub(crate) use batches::with_large_stack;
 pub(crate) use plans::{column, scan};
 pub(crate) use predicates::{Form, Predicate, Predicates};
+pub(crate) use standings::{Cutoff, has_standing, is_answer};
 
 use crate::error::{Error, Result};
 use crate::store::{Kind, Snapshot, Table, Values};

@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 
 use plot::printable;
 use progress::counted;
-use results::{Answer, Mode, ModelValidity, Run};
-use runner::{Problem, Script, SingleRuns, Solver, Source};
-use smtlib::{Dialect, Formula, Printer, script};
+use results::{Answer, Input, Mode, ModelValidity, Run};
+use runner::{Problem, SingleRuns, Solver, Source};
+use smtlib::script::{Outline, up_to_query};
+use smtlib::{Dialect, Formula, Printer};
 use transform::shrink::{Budget, Candidates, Shrinker};
 
 use super::Job;
@@ -16,7 +17,7 @@ use crate::store::FormulaId;
 /// How many findings of a kind are tried, the smallest first, until one shows again.
 const ATTEMPTS: usize = 3;
 
-/// With these words a solver declines a formula, which is no fault.
+/// With these words a solver declines a formula, which is no fault unless it then dies of a signal.
 const REFUSALS: [&str; 5] =
     ["unsupported", "not supported", "not implemented", "unimplemented", "past the limit"];
 
@@ -43,9 +44,8 @@ impl Fault {
         let output = run.output.as_deref()?;
         let lower = output.to_lowercase();
         let has_signal = run.signal.is_some() || lower.contains("signal:");
-        let declines =
-            REFUSALS.iter().any(|words| lower.contains(words)) || (lower.contains("(error") && !has_signal);
-        if declines || (run.result != Answer::Error && run.signal.is_none()) {
+        let declines = REFUSALS.iter().any(|words| lower.contains(words)) || lower.contains("(error");
+        if !has_signal && (declines || run.result != Answer::Error) {
             return None;
         }
         let mut lines = output.lines().filter(|line| !line.trim().is_empty());
@@ -94,38 +94,31 @@ fn block(text: &str) -> String {
     text.lines().map(|line| format!("    {}\n", printable(line))).collect()
 }
 
-/// `text` up to and with its query number `last`.
-fn up_to_query(text: &[u8], last: usize) -> Vec<u8> {
-    script::pieces(text, false).take(last).flat_map(|piece| piece.text).collect()
-}
-
 /// The query of `formula` at `index` as a script of its own.
 fn query_alone(formula: &Formula, index: usize) -> Formula {
-    formula.excerpt(&formula.timeline().terms_at(index))
+    formula.query_alone(&formula.timeline(), index)
+}
+
+fn has_several_queries(script: &[u8]) -> bool {
+    Outline::of(script).queries > 1
 }
 
 impl BugReporter<'_> {
-    fn is_incremental(&self) -> bool {
-        self.job.settings.mode == Mode::Incremental
+    /// Whether a solver that gets `script` keeps its state from one query or scope to the next.
+    fn is_incremental(&self, script: &[u8]) -> bool {
+        self.job.settings.mode == Mode::Incremental || has_several_queries(script)
     }
 
-    /// The run of `solver` on `script`, unless we cannot read that.
-    fn run(&self, solver: &Solver, script: &[u8]) -> Result<Option<Run>> {
-        let settings = self.job.settings;
-        let run = match self.is_incremental() {
-            true => Script::of(script, Dialect::Standard, None)
-                .map(|own| self.runs.run_incrementally(solver, &own, settings)),
-            false => {
-                Problem::of(script, Dialect::Standard, None).map(|own| self.runs.run(solver, &own, settings))
-            }
-        };
-        Ok(run.ok().transpose()?)
+    /// The run of `solver` on `script`.
+    fn run(&self, solver: &Solver, script: &[u8]) -> Result<Run> {
+        let problem = Problem::of(script, Dialect::Standard, None).map_err(Error::Failed)?;
+        Ok(self.runs.run(solver, &problem, self.job.settings)?)
     }
 
     /// A wrong unsat needs a valid model from elsewhere, and a wrong sat an unsat. In an incremental run the wrong
     /// answer must be the last, and the culprit itself may refute it when it gets that query alone.
     fn shows(&self, culprit: &Solver, fault: &Fault, script: &[u8]) -> Result<bool> {
-        let Some(run) = self.run(culprit, script)? else { return Ok(false) };
+        let run = self.run(culprit, script)?;
         let Fault::Wrong(answer) = *fault else {
             return Ok(Fault::shown_by(&run).any(|shown| shown == *fault));
         };
@@ -135,14 +128,14 @@ impl BugReporter<'_> {
             return Ok(false);
         }
         let problem = match smtlib::read(script, Dialect::Standard) {
-            Ok(formula) if self.is_incremental() => {
-                Problem::printed(query_alone(&formula, run.queries.len() - 1))
+            Ok(formula) if run.lists_queries() => {
+                Problem::of_formula(&query_alone(&formula, run.queries.len() - 1))
             }
             _ => Problem::of(script, Dialect::Standard, None),
         };
         let Ok(problem) = problem else { return Ok(false) };
         for other in
-            self.job.runnable.iter().filter(|other| self.is_incremental() || other.name != culprit.name)
+            self.job.runnable.iter().filter(|other| run.lists_queries() || other.name != culprit.name)
         {
             let run = self.runs.run(other, &problem, self.job.settings)?;
             let refutes =
@@ -158,8 +151,9 @@ impl BugReporter<'_> {
     fn shrunk(&self, culprit: &Solver, fault: &Fault, whole: &[u8]) -> Result<Option<Vec<u8>>> {
         let test = |script: &[u8]| self.shows(culprit, fault, script);
         let mut shrinker = Shrinker::new(&test, Budget::of_apply());
-        if !self.is_incremental()
+        if !self.is_incremental(whole)
             && let Ok(formula) = smtlib::read(whole, Dialect::Standard)
+            && formula.opaque.is_none()
             && let Some(small) = shrinker.formula(formula)?
         {
             return Ok(Some(Printer::new(&small).problem().map_err(Error::failed)?.into()));
@@ -174,22 +168,26 @@ impl BugReporter<'_> {
     fn source(&self, finding: &Finding) -> Result<(Source, Vec<u8>)> {
         let source = self.job.engine.snapshot.sources(&[finding.formula].into())?.pop();
         let source = source.ok_or_else(|| Error::failed("a formula with results has no source"))?;
-        let whole =
-            Script::of(&source.content, source.dialect, self.job.settings.input).map_err(Error::Failed)?;
-        let given = match (self.job.settings.mode, finding.query) {
-            (Mode::Incremental, query) => up_to_query(&whole.text, query.unwrap_or(usize::MAX)),
-            (_, Some(query)) => {
-                Printer::new(&query_alone(&whole.formula, query - 1)).problem().map_err(Error::failed)?.into()
+        let mode = self.job.settings.mode;
+        let last = if mode == Mode::First { 1 } else { finding.query.unwrap_or(usize::MAX) };
+        let text = up_to_query(&source.content, last);
+        // New runs take the text for 2.6, so that of an older file must be printed.
+        let is_printed = source.dialect == Dialect::Legacy || self.job.settings.input == Some(Input::Printed);
+        let printing = smtlib::read(text, source.dialect).ok().and_then(|formula| match finding.query {
+            Some(query) if mode == Mode::Separate => {
+                Printer::new(&query_alone(&formula, query - 1)).problem().ok()
             }
-            (_, None) => up_to_query(&whole.text, 1),
-        };
+            _ => is_printed.then(|| Printer::new(&formula).problem().ok())?,
+        });
+        let given = printing.map_or_else(|| text.to_vec(), String::into_bytes);
         Ok((source, given))
     }
 
     pub(super) fn report(&self, solver: &str, fault: &Fault, found: &BTreeSet<Finding>) -> Result<BugReport> {
         let mut example = found.first().ok_or_else(|| Error::failed("a kind of fault has no finding"))?;
         let mut small = None;
-        if let Some(culprit) = self.job.runnable.iter().find(|own| own.name == solver) {
+        let culprit = self.job.runnable.iter().find(|runnable| runnable.name == solver);
+        if let Some(culprit) = culprit {
             for finding in found.iter().take(ATTEMPTS) {
                 small = self.shrunk(culprit, fault, &self.source(finding)?.1)?;
                 if small.is_some() {
@@ -212,16 +210,11 @@ impl BugReporter<'_> {
             "Found on {}. `formula.smt2` {origin} `original.smt2`:\n\n",
             counted(found.len(), "instance")
         );
-        // As a file of its own, it asks for a model where a run does.
-        let file = match self.is_incremental() {
-            true => script.clone(),
-            false => [
-                script::pieces(&script, true).take(1).flat_map(|piece| piece.text).collect(),
-                b"(get-model)\n".to_vec(),
-            ]
-            .concat(),
-        };
-        let file = script::with_tokens_on_one_line(file);
+        // As a file of its own, it has the culprit's edits and asks for a model.
+        let problem = Problem::of(&script, Dialect::Standard, None).map_err(Error::Failed)?;
+        let adapted =
+            culprit.map(|culprit| self.runs.text_for(culprit, &problem, self.job.settings)).transpose()?;
+        let file = runner::asking_for_last_model(adapted.as_ref().unwrap_or(&script));
         report += &format!(
             "{}\n## formula.smt2\n\n{}",
             block(&(example.name.clone() + &query)),
@@ -236,18 +229,11 @@ impl BugReporter<'_> {
 
     /// A section with the command line of `solver` and what it prints.
     fn transcript(&self, solver: &Solver, script: &[u8]) -> Result<String> {
-        let Some(Run { result, model, model_check, output, queries, .. }) = self.run(solver, script)? else {
-            return Ok(String::new());
-        };
+        let Run { result, model, model_check, output, .. } = self.run(solver, script)?;
         let check = model_check.map(|check| format!(", model {check}")).unwrap_or_default();
-        // The output of an incremental run is that of its last query.
-        let earlier: String =
-            queries.iter().rev().skip(1).rev().map(|query| format!("{}\n", query.result)).collect();
-        let said = earlier
-            + &model.map(|model| format!("{result}\n{model}\n")).unwrap_or_default()
+        let said = model.map(|model| format!("{result}\n{model}\n")).unwrap_or_default()
             + &output.unwrap_or_default();
-        let has_scopes =
-            self.is_incremental() || script::pieces(script, false).any(|piece| piece.changes_scope);
+        let has_scopes = self.is_incremental(script) || Outline::of(script).needs_incremental_mode;
         let command = solver.command_line("formula.smt2", self.job.settings, has_scopes);
         Ok(format!(
             "\n## {} {}: {result}{check}\n\n{}",

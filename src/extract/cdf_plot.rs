@@ -27,7 +27,7 @@ pub(super) fn panel(comparison: &Comparison) -> Panel {
     let percent = |solved: usize| 100.0 * solved as f64 / rows.len() as f64;
     let solvers = comparison.solved_times();
     let times = solvers.iter().flat_map(|solver| &solver.times).copied();
-    let x = Axis::seconds("Time for each instance (s)", times.chain(comparison.time_limit), 1.0);
+    let x = Axis::seconds("Time for each instance (s)", times.chain(comparison.limits.seconds), 1.0);
     let (mut series, mut records) = (Vec::new(), Vec::new());
     for SolvedTimes { name, mark, times } in solvers {
         let (mut points, mut solved) = (Vec::new(), 0);

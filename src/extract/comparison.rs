@@ -1,41 +1,49 @@
-//! The outcomes of some solvers on a selection, in memory and under one time limit.
+//! The standings of some solvers on a selection, in memory and under one time limit.
 
 use indexmap::IndexMap;
 use plot::Mark;
 use progress::{DiagnosticKind, Progress, counted};
-use results::{Answer, Mode, VIRTUAL_BEST};
+use results::{Answer, FormulaId, Mode, Standing, VIRTUAL_BEST};
 
 use super::Job;
+use super::doubts::Doubts;
 use super::groups::{Grouping, Key};
-use super::members::{CommonLimit, Limits, Members};
-use crate::engine::Engine;
+use super::limits::HeldLimits;
+use super::members::Members;
+use crate::engine::{Cutoff, Engine};
 use crate::error::Result;
-use crate::qlang::{NamedSolver, Selection, capped_outcomes};
+use crate::qlang::{NamedSolver, Selection};
 use crate::store::Columns;
 
+/// A row of the standings.
 #[derive(Debug, Clone)]
 pub(super) struct Outcome {
     pub(super) result: Answer,
+    pub(super) standing: Standing,
     pub(super) seconds: Option<f64>,
     pub(super) time_limit: Option<f64>,
-    pub(super) wrong: bool,
-    /// How many queries are correct and wrong, unless only the first was run.
+    pub(super) par2: Option<f64>,
+    /// How many queries are correct and wrong, if it covers a script query by query.
     pub(super) queries: Option<[i64; 2]>,
     /// The times of the quickest and of the slowest repetition.
     pub(super) spread: [Option<f64>; 2],
+    pub(super) is_starved: bool,
 }
 
 impl Outcome {
     pub(super) fn is_solved(&self) -> bool {
-        self.result.is_decided() && !self.wrong
+        self.standing == Standing::Correct
     }
 
     pub(super) fn solved_in(&self) -> Option<f64> {
         self.seconds.filter(|_| self.is_solved())
     }
 
-    pub(super) fn par2(&self) -> Option<f64> {
-        results::par2_under(self.solved_in(), self.time_limit)
+    /// How many queries are correct and wrong. A plain file is a script of one query.
+    pub(super) fn query_counts(&self) -> [i64; 2] {
+        self.queries.unwrap_or(
+            [Standing::Correct, Standing::Wrong].map(|standing| (self.standing == standing).into()),
+        )
     }
 }
 
@@ -44,69 +52,18 @@ pub(super) struct Row<O = Outcome> {
     pub(super) name: String,
     pub(super) set: String,
     pub(super) key: Key,
-    pub(super) queries: i64,
+    pub(super) formula: FormulaId,
+    /// `None` for a script that we know only from imported results.
+    pub(super) queries: Option<i64>,
     pub(super) outcomes: Vec<O>,
 }
 
-/// The readable instances of a selection, in the order of their names.
+/// The instances of a selection, in the order of their names.
 pub(super) struct Comparison<O = Outcome> {
     pub(super) rows: Vec<Row<O>>,
     /// The name and the mark of the solver of each outcome of a row.
     pub(super) solvers: Vec<(String, Mark)>,
-    /// The one that was asked for, or else the smallest of the solvers'.
-    pub(super) time_limit: Option<f64>,
-    /// The solvers that were imported without a time limit.
-    pub(super) without_limit: Vec<String>,
-}
-
-/// The outcomes of each member.
-struct Gathered {
-    outcomes: Vec<Vec<Option<Outcome>>>,
-    to_refresh: usize,
-    starved: usize,
-}
-
-fn gather(
-    engine: &Engine,
-    members: &Members,
-    solvers: &[NamedSolver],
-    time_limit: Option<f64>,
-) -> Result<(Gathered, Vec<Limits>)> {
-    let mut all = Gathered { outcomes: vec![Vec::new(); members.groups.len()], to_refresh: 0, starved: 0 };
-    let mut limits = vec![Limits::default(); solvers.len()];
-    let mode = solvers.first().map_or(Mode::Plain, |solver| solver.mode);
-    members.each_outcome(
-        engine,
-        solvers,
-        |own| capped_outcomes(own, mode, time_limit),
-        |batch, rows| {
-            let [seconds, limit, least, most] =
-                ["seconds", "time_limit", "least_seconds", "most_seconds"].map(|name| batch.floats(name));
-            let [wrong, needs_refresh, starved] =
-                ["wrong", "needs_refresh", "starved"].map(|name| batch.bools(name));
-            let [formula, correct_queries, wrong_queries] =
-                ["formula", "correct_queries", "wrong_queries"].map(|name| batch.ints(name));
-            let result = batch.texts("result");
-            for &(row, solver) in rows {
-                let outcome = Outcome {
-                    result: result(row).and_then(Answer::named).unwrap_or_default(),
-                    seconds: seconds(row),
-                    time_limit: limit(row),
-                    wrong: wrong(row) == Some(true),
-                    queries: correct_queries(row).zip(wrong_queries(row)).map(Into::into),
-                    spread: [least(row), most(row)],
-                };
-                limits[solver].note(outcome.time_limit, outcome.result == Answer::Timeout);
-                for member in members.of(formula(row)) {
-                    all.outcomes[member].resize(solvers.len(), None);
-                    all.outcomes[member][solver] = Some(outcome.clone());
-                    all.to_refresh += usize::from(needs_refresh(row) == Some(true));
-                    all.starved += usize::from(starved(row) == Some(true));
-                }
-            }
-        },
-    )?;
-    Ok((all, limits))
+    pub(super) limits: HeldLimits,
 }
 
 impl Row<Option<Outcome>> {
@@ -124,37 +81,69 @@ impl Comparison<Option<Outcome>> {
         progress: &Progress,
     ) -> Result<Self> {
         let members = Members::read(engine, selection, grouping, &["name", "benchmark", "queries"])?;
-        let (gathered, limit) =
-            CommonLimit::read(solvers, |time_limit| gather(engine, &members, solvers, time_limit))?;
-        let (name, set, queries) =
-            (members.batch.texts("name"), members.batch.texts("benchmark"), members.batch.ints("queries"));
-        let row = |(at, outcomes)| Row {
+        let limits = HeldLimits::on_members(engine, &members, solvers)?;
+        let [name, set] = ["name", "benchmark"].map(|name| members.batch.texts(name));
+        let [formula, queries] = ["formula", "queries"].map(|name| members.batch.ints(name));
+        let mode = solvers.first().map_or(Mode::Plain, |solver| solver.mode);
+        let row = |at| Row {
             name: name(at).unwrap_or_default().into(),
             set: set(at).unwrap_or_default().into(),
             key: members.keys[members.groups[at]].clone(),
-            queries: queries(at).unwrap_or_default().max(1),
-            outcomes,
+            formula: FormulaId(formula(at).unwrap_or_default()),
+            queries: Some(queries(at).filter(|_| mode != Mode::First).unwrap_or(1).max(1)),
+            outcomes: Vec::new(),
         };
-        let mut rows: Vec<Row<Option<Outcome>>> =
-            gathered.outcomes.into_iter().enumerate().map(row).collect();
+        let mut rows: Vec<Row<Option<Outcome>>> = (0..members.groups.len()).map(row).collect();
+        let mut doubts = Doubts::default();
+        let standings = |filter| engine.standings(filter, mode, Cutoff::at(limits.seconds));
+        members.each_outcome(engine, solvers, standings, |batch, found| {
+            doubts.note(&members, batch, found);
+            let [seconds, time_limit, par2, least, most] =
+                ["seconds", "time_limit", "par2", "least_seconds", "most_seconds"]
+                    .map(|name| batch.floats(name));
+            let [formula, correct_queries, wrong_queries, judged_queries] =
+                ["formula", "correct_queries", "wrong_queries", "queries"].map(|name| batch.ints(name));
+            let [result, standing] = ["result", "standing"].map(|name| batch.texts(name));
+            let starved = batch.bools("starved");
+            for &(at, solver) in found {
+                let outcome = Outcome {
+                    result: result(at).and_then(Answer::named).unwrap_or_default(),
+                    standing: standing(at).and_then(Standing::named).unwrap_or_default(),
+                    seconds: seconds(at),
+                    time_limit: time_limit(at),
+                    par2: par2(at),
+                    queries: correct_queries(at).zip(wrong_queries(at)).map(Into::into),
+                    spread: [least(at), most(at)],
+                    is_starved: starved(at) == Some(true),
+                };
+                for member in members.of(formula(at)) {
+                    let row = &mut rows[member];
+                    if outcome.queries.is_some() && queries(member).is_none() {
+                        row.queries = judged_queries(at);
+                    }
+                    row.outcomes.resize(solvers.len(), None);
+                    row.outcomes[solver] = Some(outcome.clone());
+                }
+            }
+        })?;
         rows.sort_by(|a, b| a.name.cmp(&b.name));
-        let has_only_first = |outcome: &Outcome| outcome.queries.is_none();
-        let with_further_queries =
-            rows.iter().filter(|row| row.queries > 1 && row.outcomes.iter().flatten().any(has_only_first));
-        limit.tell(progress);
-        tell_doubts(progress, gathered.to_refresh, gathered.starved, with_further_queries.count());
-        let solvers =
-            solvers.iter().enumerate().map(|(index, own)| (own.name.clone(), Mark::nth(index))).collect();
-        Ok(Comparison { rows, solvers, time_limit: limit.seconds, without_limit: limit.unknown_for })
+        limits.tell(progress);
+        doubts.tell(engine, solvers, progress)?;
+        let solvers = solvers
+            .iter()
+            .enumerate()
+            .map(|(index, solver)| (solver.name.clone(), Mark::nth(index)))
+            .collect();
+        Ok(Comparison { rows, solvers, limits })
     }
 
     /// The instances on which every solver has a result: only there can they be compared.
     pub(super) fn common(self, progress: &Progress) -> Comparison {
         let (mut lacking, all) = (Lacking::default(), Vec::from_iter(0..self.solvers.len()));
-        let Comparison { rows, solvers, time_limit, without_limit } = self;
+        let Comparison { rows, solvers, limits } = self;
         let rows = lacking.complete_rows(rows, &all);
         lacking.tell(&solvers, progress);
-        Comparison { rows, solvers, time_limit, without_limit }
+        Comparison { rows, solvers, limits }
     }
 
     /// The same for each group, in the order of their keys. A solver without any result in a group is no part of it.
@@ -169,8 +158,8 @@ impl Comparison<Option<Outcome>> {
             let solvers = present.iter().map(|&index| self.solvers[index].clone()).collect();
             let rows = lacking.complete_rows(rows, &present);
             if !rows.is_empty() {
-                let (time_limit, without_limit) = (self.time_limit, self.without_limit.clone());
-                groups.push((key, Comparison { rows, solvers, time_limit, without_limit }));
+                let limits = self.limits.clone();
+                groups.push((key, Comparison { rows, solvers, limits }));
             }
         }
         lacking.tell(&self.solvers, progress);
@@ -179,7 +168,7 @@ impl Comparison<Option<Outcome>> {
 }
 
 /// `rows` in groups, which are in the order of their keys.
-pub(super) fn by_key<O>(rows: Vec<Row<O>>) -> IndexMap<Key, Vec<Row<O>>> {
+fn by_key<O>(rows: Vec<Row<O>>) -> IndexMap<Key, Vec<Row<O>>> {
     let mut groups: IndexMap<Key, Vec<_>> = IndexMap::new();
     if rows.first().is_some_and(|row| row.key.0.is_empty()) {
         return [(Key::default(), rows)].into();
@@ -199,13 +188,13 @@ struct Lacking {
 impl Lacking {
     /// The rows that have an outcome of each of `solvers`, with only those.
     fn complete_rows(&mut self, rows: Vec<Row<Option<Outcome>>>, solvers: &[usize]) -> Vec<Row> {
-        let complete = |Row { name, set, key, queries, mut outcomes }: Row<Option<Outcome>>| {
+        let complete = |Row { name, set, key, formula, queries, mut outcomes }: Row<Option<Outcome>>| {
             let lacks = |&&index: &&usize| outcomes.get(index).is_none_or(Option::is_none);
             self.solvers.extend(solvers.iter().filter(lacks));
             let outcomes: Option<Vec<_>> =
                 solvers.iter().map(|&index| outcomes.get_mut(index)?.take()).collect();
             self.instances += usize::from(outcomes.is_none());
-            Some(Row { name, set, key, queries, outcomes: outcomes.filter(|own| !own.is_empty())? })
+            Some(Row { name, set, key, formula, queries, outcomes: outcomes.filter(|own| !own.is_empty())? })
         };
         rows.into_iter().filter_map(complete).collect()
     }
@@ -220,34 +209,6 @@ impl Lacking {
             );
             progress.report(DiagnosticKind::MissingResults, &message);
         }
-    }
-}
-
-/// Says what a reader should know before the numbers go into a paper.
-pub(super) fn tell_doubts(
-    progress: &Progress,
-    to_refresh: usize,
-    starved: usize,
-    with_further_queries: usize,
-) {
-    if to_refresh > 0 {
-        progress.warn(&format!(
-            "{} came from an earlier release that gave the solver another logic or no attributes; \
-             `smtquery solve --refresh` measures those again",
-            counted(to_refresh, "result")
-        ));
-    }
-    if starved > 0 {
-        progress.warn(&format!(
-            "{} got little CPU time; `smtquery solve` measures those again",
-            counted(starved, "timeout")
-        ));
-    }
-    if with_further_queries > 0 {
-        progress.warn(&format!(
-            "only the first query was run of {} with further ones; --incremental or --each-query runs all",
-            counted(with_further_queries, "instance")
-        ));
     }
 }
 
@@ -271,8 +232,9 @@ pub(super) struct SolvedTimes {
 impl Comparison {
     /// What is compared, for the title of a plot.
     pub(super) fn subject(&self) -> String {
-        let limit = self.time_limit.map(|limit| format!(", limit {limit} s")).unwrap_or_default();
-        counted(self.rows.len(), "instance") + &limit
+        let wall = self.limits.seconds.map(|limit| format!(", limit {limit} s")).unwrap_or_default();
+        let cpu = self.limits.cpu_seconds.map(|limit| format!(", CPU limit {limit} s")).unwrap_or_default();
+        counted(self.rows.len(), "instance") + &wall + &cpu
     }
 
     /// For each solver, and for the virtual best if there are several.

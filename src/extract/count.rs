@@ -91,6 +91,13 @@ impl SetCounts {
 }
 
 impl Job<'_> {
+    /// A line for a printed count, if that may be too low.
+    pub(super) fn lacking_results(&self) -> Option<String> {
+        let instances = counted(self.undecided, "instance");
+        (self.undecided > 0)
+            .then(|| format!("{instances} without the results to decide, counted as not matching"))
+    }
+
     pub(super) fn set_counts(&self) -> Result<SetCounts> {
         let mut sets = SetCounts::of(self.engine, self.selection, &self.grouping)?;
         self.passed_over
@@ -108,6 +115,7 @@ fn run(job: &Job) -> Result<Response> {
     for (set, counts @ Counts { matching, instances, .. }) in &sets.0 {
         lines.push(format!("{}: {matching} of {instances} ({})", printable(&set.label()), counts.percent()));
     }
+    lines.extend(job.lacking_results());
     if let unreadable @ 1.. = sets.total().unreadable {
         lines.push(format!("{} left out", counted(unreadable, "unreadable file")));
     }

@@ -1,25 +1,28 @@
 //! What changed between an old solver and a new one, on the instances that both ran.
 
 use datafusion::arrow::array::RecordBatch;
+use indexmap::IndexMap;
 use progress::counted;
 use rand::rngs::SmallRng;
 use rand::{RngExt, SeedableRng};
 use rayon::prelude::*;
-use results::{Change, Showing};
+use results::{Answer, Change};
 use serde_json::{Value, json};
 
-use super::comparison::{Outcome, Row, by_key, rounded};
+use super::changes::{Changed, Changes};
+use super::comparison::{Row, rounded};
 use super::groups::Key;
 use super::{Extractor, Job, Parameter};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::response::Response;
 use crate::store::Kind;
 
 pub(super) const COUNTS: Extractor = Extractor {
     parameters: &[Parameter::Solver; 2],
+    repeats_starved_runs: true,
     ..Extractor::new(
         "Diff",
-        "How many instances are newly wrong, lost, gained, slower and faster with the second solver, and which, with the change in PAR-2",
+        "How many instances or queries are newly wrong, flipped, lost, gained, slower and faster with the second solver, and which, with the change in PAR-2",
         counts,
     )
     .with_groups()
@@ -27,9 +30,10 @@ pub(super) const COUNTS: Extractor = Extractor {
 
 pub(super) const CHANGES: Extractor = Extractor {
     parameters: &[Parameter::Solver; 2],
+    repeats_starved_runs: true,
     ..Extractor::new(
         "Changes",
-        "Only the list of `Diff`: each instance that has changed, with both answers and times",
+        "Only the list of `Diff`: each instance or query that has changed, with both answers and times",
         changes,
     )
     .with_groups()
@@ -38,20 +42,9 @@ pub(super) const CHANGES: Extractor = Extractor {
 /// How often the instances are drawn again for the interval.
 const RESAMPLES: u64 = 1000;
 
-fn showing(outcome: &Outcome) -> Showing {
-    match outcome.solved_in() {
-        Some(median) => {
-            let [least, most] = outcome.spread.map(|time| time.unwrap_or(median));
-            Showing::Solved { least, median, most }
-        }
-        None if outcome.wrong => Showing::Wrong,
-        None => Showing::Unsolved,
-    }
-}
-
-fn change(job: &Job, row: &Row) -> Option<Change> {
-    job.threshold.change(showing(&row.outcomes[0]), showing(&row.outcomes[1]))
-}
+/// The kinds of change that have their columns before those of PAR-2. `flipped` comes last.
+const FIRST_KINDS: [Change; 5] =
+    [Change::Wrong, Change::Lost, Change::Gained, Change::Slower, Change::Faster];
 
 /// The range that holds the sum of `differences` in 95% of the samples that are drawn from them with replacement.
 fn interval(differences: &[f64]) -> [f64; 2] {
@@ -67,41 +60,27 @@ fn interval(differences: &[f64]) -> [f64; 2] {
 
 /// The PAR-2 of the old solver and of the new one, their difference, and its interval. It needs a time limit.
 fn par2(rows: &[&Row]) -> Option<[f64; 5]> {
-    let pairs = rows.iter().map(|row| row.outcomes[0].par2().zip(row.outcomes[1].par2()));
+    let pairs = rows.iter().map(|row| row.outcomes[0].par2.zip(row.outcomes[1].par2));
     let (old, new): (Vec<f64>, Vec<f64>) = pairs.collect::<Option<_>>()?;
     let [low, high] = interval(&Vec::from_iter(old.iter().zip(&new).map(|(old, new)| new - old)));
     let [old, new] = [old, new].map(|scores| scores.iter().sum::<f64>());
     Some([old, new, new - old, low, high].map(rounded))
 }
 
-fn count_each_kind(job: &Job, rows: &[&Row]) -> Vec<usize> {
-    Change::ALL.iter().map(|&kind| rows.iter().filter(|row| change(job, row) == Some(kind)).count()).collect()
-}
-
-/// The rows on which both solvers have a result.
-fn common_rows(job: &Job) -> Result<Vec<Row>> {
-    let rows = job.comparison()?.common(job.progress).rows;
-    if rows.is_empty() {
-        let (old, new) = (&job.solvers[0].name, &job.solvers[1].name);
-        return Err(Error::Failed(format!("no selected instance has results of both {old} and {new}")));
-    }
-    Ok(rows)
-}
-
-/// The worst kind of change comes first.
-fn list(job: &Job, rows: &[&Row]) -> Result<RecordBatch> {
-    let mut changed: Vec<(Change, &Row)> =
-        rows.iter().filter_map(|&row| Some((change(job, row)?, row))).collect();
-    changed.sort_by(|a, b| a.0.cmp(&b.0).then_with(|| a.1.key.compare(&b.1.key)));
-    let record = |(kind, row): (Change, &Row)| {
-        let (old, new) = (&row.outcomes[0], &row.outcomes[1]);
-        row.key.before(json!([
-            kind,
-            row.name,
-            old.result,
-            old.seconds.map(rounded),
-            new.result,
-            new.seconds.map(rounded)
+fn list(job: &Job, changes: &Changes) -> Result<RecordBatch> {
+    let record = |Changed { change, row, query, line, showings: [old, new] }: &Changed| {
+        let Row { key, name, .. } = &changes.rows[*row];
+        let [old_seconds, new_seconds] = [old, new].map(|showing| showing.seconds.map(rounded));
+        key.before(json!([
+            change,
+            name,
+            old.answer,
+            old_seconds,
+            new.answer,
+            new_seconds,
+            new.standing,
+            query,
+            line
         ]))
     };
     let text = |name| (name, Kind::Text);
@@ -112,49 +91,80 @@ fn list(job: &Job, rows: &[&Row]) -> Result<RecordBatch> {
         ("old_seconds", Kind::Float),
         text("new_result"),
         ("new_seconds", Kind::Float),
+        text("new_standing"),
+        ("query", Kind::Int),
+        ("line", Kind::Int),
     ];
-    job.grouping.table(&columns, changed.into_iter().map(record))
+    job.grouping.table(&columns, changes.changed.iter().map(record))
 }
 
 fn changes(job: &Job) -> Result<Response> {
-    Ok(Response::of_batch(list(job, &Vec::from_iter(&common_rows(job)?))?))
+    Ok(Response::of_batch(list(job, &Changes::of(job)?)?))
 }
 
-fn caption(job: &Job, rows: &[&Row], par2: Option<[f64; 5]>) -> String {
-    let kinds = count_each_kind(job, rows)
-        .into_iter()
-        .zip(Change::ALL)
-        .map(|(count, kind)| format!("{count} {kind}"));
-    let (old, new, instances) = (&job.solvers[0].name, &job.solvers[1].name, counted(rows.len(), "instance"));
-    let mut caption = format!("From {old} to {new} on {instances}: {}.", Vec::from_iter(kinds).join(", "));
+/// Some instances, and what has changed on them.
+#[derive(Default)]
+struct Group<'a> {
+    rows: Vec<&'a Row>,
+    changes: Vec<Change>,
+}
+
+impl Group<'_> {
+    fn count(&self, kind: Change) -> usize {
+        self.changes.iter().filter(|&&change| change == kind).count()
+    }
+}
+
+fn caption(job: &Job, all: &Group, par2: Option<[f64; 5]>) -> String {
+    let shown = Change::ALL.iter().filter(|&&kind| kind != Change::Flipped || all.count(kind) > 0);
+    let kinds: Vec<String> = shown.map(|&kind| format!("{} {kind}", all.count(kind))).collect();
+    let mut subject = counted(all.rows.len(), "instance");
+    let has_scripts = all.rows.iter().any(|row| row.outcomes.iter().all(|outcome| outcome.queries.is_some()));
+    if let Some(queries) = all.rows.iter().map(|row| row.queries).sum::<Option<i64>>().filter(|_| has_scripts)
+    {
+        subject += &format!(" with {}", counted(queries, "query"));
+    }
+    let [old, new] = [0, 1].map(|side| &job.solvers[side].name);
+    let mut caption = format!("From {old} to {new} on {subject}: {}.", kinds.join(", "));
     if let Some([old, new, change, low, high]) = par2 {
         caption += &format!(
             "\nPAR-2 goes from {old:.1} s to {new:.1} s: {change:+.1} s, with a 95% interval of {low:+.1} to {high:+.1} s."
         );
     }
+    let have_failed = |row: &&&Row| row.outcomes.iter().all(|outcome| outcome.result == Answer::Error);
+    if let failed @ 1.. = all.rows.iter().filter(have_failed).count() {
+        caption += &format!("\nOn {} both ended in an error.", counted(failed, "instance"));
+    }
     caption
 }
 
 fn counts(job: &Job) -> Result<Response> {
-    let groups = by_key(common_rows(job)?);
-    let all: Vec<&Row> = groups.values().flatten().collect();
-    let overall = par2(&all);
-    let line = |(key, rows): (&Key, &Vec<Row>)| {
-        let rows = Vec::from_iter(rows);
-        let scores = if groups.len() == 1 { overall } else { par2(&rows) };
-        let counts = [rows.len()].into_iter().chain(count_each_kind(job, &rows)).map(Value::from);
-        key.before(counts.chain(scores.into_iter().flatten().map(Value::from)).collect())
+    let changes = Changes::of(job)?;
+    let mut groups: IndexMap<&Key, Group> = IndexMap::new();
+    changes.rows.iter().for_each(|row| groups.entry(&row.key).or_default().rows.push(row));
+    for changed in &changes.changed {
+        groups[&changes.rows[changed.row].key].changes.push(changed.change);
+    }
+    groups.sort_by(|a, _, b, _| a.compare(b));
+    let all = Group {
+        rows: changes.rows.iter().collect(),
+        changes: changes.changed.iter().map(|changed| changed.change).collect(),
     };
-    let counts = ["instances"]
-        .into_iter()
-        .chain(Change::ALL.iter().map(|kind| kind.name()))
-        .map(|name| (name, Kind::Int));
+    let overall = par2(&all.rows).filter(|_| !all.rows.is_empty());
+    let line = |(key, group): (&&Key, &Group)| {
+        let scores = if groups.len() == 1 { overall } else { par2(&group.rows) };
+        let scores = scores.map_or([None; 5], |scores| scores.map(Some)).map(Value::from);
+        let counts =
+            [group.rows.len()].into_iter().chain(FIRST_KINDS.map(|kind| group.count(kind))).map(Value::from);
+        key.before(counts.chain(scores).chain([group.count(Change::Flipped).into()]).collect())
+    };
+    let counts = ["instances"].into_iter().chain(FIRST_KINDS.map(Change::name)).map(|name| (name, Kind::Int));
     let scores =
         ["par2_old", "par2_new", "par2_change", "par2_low", "par2_high"].map(|name| (name, Kind::Float));
-    let table = job.grouping.table(&Vec::from_iter(counts.chain(scores)), groups.iter().map(line))?;
+    let columns: Vec<_> = counts.chain(scores).chain([(Change::Flipped.name(), Kind::Int)]).collect();
     Ok(Response {
         caption: Some(caption(job, &all, overall)),
-        details: Some(list(job, &all)?),
-        ..Response::of_batch(table)
+        details: Some(list(job, &changes)?),
+        ..Response::of_batch(job.grouping.table(&columns, groups.iter().map(line))?)
     })
 }

@@ -1,7 +1,7 @@
 use datafusion::prelude::ident;
 use std::collections::{BTreeMap, BTreeSet};
 
-use results::{Answer, Mode, ModelValidity, Run};
+use results::{Answer, ModelValidity, Standing};
 use runner::SingleRuns;
 use serde_json::json;
 
@@ -22,33 +22,29 @@ pub(super) const EXTRACTOR: Extractor = Extractor::new(
 /// The instances with a fault, by solver and fault.
 type Findings = BTreeMap<(String, Fault), BTreeSet<Finding>>;
 
-/// Whether `run` is one of those that `solver` stands for.
-fn is_of(run: &Run, solver: &NamedSolver, version: &str) -> bool {
-    run.solver == solver.solver && run.version == version && run.mode == solver.mode && !run.outdated
-}
-
 fn add_findings(job: &Job, solver: &NamedSolver, findings: &mut Findings) -> Result<()> {
-    let mut selection = job.selection.with_content();
-    let own = solver.join(&mut selection)?;
+    let mut selection = job.selection.with_text();
+    let own = solver.join(job.engine, &mut selection, solver.time_limit)?;
     let columns = ["name", "formula", "bytes"].map(instance).into_iter();
-    let columns = columns.chain(["version", "wrong", "verdict"].map(|name| own.column(name)));
+    let columns = columns.chain(["version", "standing", "verdict"].map(|name| own.column(name)));
     let batch = job.engine.collect(selection.and(own.has_row()).rows()?.project(columns)?)?;
-    let [name, version, verdict] = ["name", "version", "verdict"].map(|name| batch.texts(name));
-    let (formula, bytes, wrong) = (batch.ints("formula"), batch.ints("bytes"), batch.bools("wrong"));
+    let [name, version, standing, verdict] =
+        ["name", "version", "standing", "verdict"].map(|name| batch.texts(name));
+    let [formula, bytes] = ["formula", "bytes"].map(|name| batch.ints(name));
     let formulas = (0..batch.num_rows()).filter_map(&formula).map(FormulaId).collect();
     let runs = job.engine.snapshot.runs(RunFields::All, &formulas, |name| name == solver.solver)?;
     for row in 0..batch.num_rows() {
         let (Some(name), Some(formula)) = (name(row), formula(row).map(FormulaId)) else { continue };
         let of_formula = results::runs_on(&runs, formula).iter();
-        for run in of_formula.filter(|run| is_of(run, solver, version(row).unwrap_or_default())) {
-            let is_wrong = solver.mode == Mode::Plain
-                && wrong(row) == Some(true)
+        for run in of_formula.filter(|run| solver.may_have(run) && Some(&*run.version) == version(row)) {
+            let is_wrong = !run.lists_queries()
+                && standing(row) == Some(Standing::Wrong.name())
                 && run.result.is_decided()
                 && verdict(row).and_then(Answer::named) != Some(run.result);
             let wrong_answer = (is_wrong && !run.has_invalid_model()).then_some(Fault::Wrong(run.result));
-            // A crash ends an incremental run, and the other faults of a query are found below.
-            let faults = Fault::shown_by(run)
-                .filter(|fault| solver.mode == Mode::Plain || *fault != Fault::InvalidModel);
+            // A crash ends the run of a script, and the other faults of a query are found below.
+            let faults =
+                Fault::shown_by(run).filter(|fault| !run.lists_queries() || *fault != Fault::InvalidModel);
             for fault in faults.chain(wrong_answer) {
                 let finding =
                     Finding { bytes: bytes(row).unwrap_or(0), name: name.into(), formula, query: None };
@@ -61,8 +57,9 @@ fn add_findings(job: &Job, solver: &NamedSolver, findings: &mut Findings) -> Res
 
 /// The first query of each instance that has each fault.
 fn add_wrong_queries(job: &Job, solver: &NamedSolver, findings: &mut Findings) -> Result<()> {
-    let mut selection = job.selection.with_content();
-    let own = selection.join(solver.query_outcomes()?.filter(ident("wrong"))?, "formula")?;
+    let mut selection = job.selection.with_text();
+    let own = selection
+        .join(solver.query_standings(job.engine, solver.time_limit)?.filter(ident("wrong"))?, "formula")?;
     let columns = ["name", "formula", "bytes"]
         .map(instance)
         .into_iter()
@@ -98,9 +95,7 @@ fn run(job: &Job) -> Result<Response> {
     let mut findings = Findings::new();
     for solver in job.solvers {
         add_findings(job, solver, &mut findings)?;
-        if solver.mode != Mode::Plain {
-            add_wrong_queries(job, solver, &mut findings)?;
-        }
+        add_wrong_queries(job, solver, &mut findings)?;
     }
     let task = job.progress.start("kinds of fault", Some(findings.len()));
     let reporter =

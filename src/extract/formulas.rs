@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::Job;
 use crate::engine::Engine;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::formula::Formula as NamedFormula;
 use crate::qlang::{Selection, instance};
 use crate::store::{Columns, FormulaId, Part};
@@ -72,9 +72,9 @@ impl SelectedFormulas {
                 .map(|part| part.sources(|id| wanted.contains(id)))
                 .collect::<Result<Vec<_>>>()?;
             let sources: Vec<_> = sources.into_iter().flatten().collect();
-            let results = sources.into_par_iter().filter_map(|source| {
-                let formula = source.read()?;
-                Some(task.advance(1).map_err(Into::into).and_then(|()| work(source.formula, formula)))
+            let results = sources.into_par_iter().map(|source| {
+                task.advance(1)?;
+                work(source.formula, read(&source)?)
             });
             then(results.collect::<Result<_>>()?)?;
         }
@@ -113,7 +113,14 @@ impl SelectedFormulas {
 /// The selected formulas of one part of `sources`, read on all cores.
 fn read_all(part: &Part, selected: &SelectedFormulas) -> Result<Vec<(FormulaId, Formula)>> {
     let sources = part.sources(|id| selected.0.contains_key(id))?;
-    Ok(sources.into_par_iter().filter_map(|source| Some((source.formula, source.read()?))).collect())
+    sources.into_par_iter().map(|source| Ok((source.formula, read(&source)?))).collect()
+}
+
+/// A formula that could be read when it was ingested. Leaving it out now would falsify counts.
+fn read(source: &runner::Source) -> Result<Formula> {
+    smtlib::read(&source.content, source.dialect).map_err(|cause| {
+        Error::Failed(format!("the stored formula {} cannot be read: {cause}", source.formula.0))
+    })
 }
 
 /// The formula of each selected instance, in the order in which they were ingested. They are read a few at a time.

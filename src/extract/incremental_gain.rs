@@ -1,13 +1,13 @@
 use datafusion::prelude::{JoinType, ident};
 use plot::{Axis, Mark, Series, lines};
-use results::Answer;
+use results::Standing;
 use serde_json::json;
 
 use super::comparison::rounded;
 use super::{Extractor, Job, Shows};
-use crate::engine::column;
+use crate::engine::{column, has_standing};
 use crate::error::Result;
-use crate::qlang::{NamedSolver, instance, is_answer};
+use crate::qlang::{NamedSolver, instance};
 use crate::response::Response;
 use crate::store::{Columns, Kind, table_of};
 
@@ -32,8 +32,8 @@ struct Timed {
 fn decided_both_ways(job: &Job, modes: [&NamedSolver; 2]) -> Result<Vec<Timed>> {
     let decided = |solver: &NamedSolver| -> Result<_> {
         let rows = solver
-            .query_outcomes()?
-            .filter(is_answer(ident("result"), &Answer::DECIDED).and(!ident("wrong")))?;
+            .query_standings(job.engine, None)?
+            .filter(has_standing(ident("standing"), Standing::Correct))?;
         Ok(rows.project(["formula", "query", "seconds", "is_repeated"].map(ident))?)
     };
     let mut selection = job.selection.readable();

@@ -4,6 +4,7 @@
 mod bug_report;
 mod cactus_plot;
 mod cdf_plot;
+mod changes;
 mod comparison;
 mod configuration_graph;
 mod contrast;
@@ -11,6 +12,7 @@ mod count;
 mod decision_tree;
 mod diff;
 mod discrepancies;
+mod doubts;
 mod export;
 mod features;
 mod formulas;
@@ -18,6 +20,7 @@ mod groups;
 mod histogram;
 mod incremental_gain;
 mod instance_table;
+mod limits;
 mod matching_pie;
 mod members;
 mod models;
@@ -32,6 +35,7 @@ mod scatter_plot;
 mod scenario;
 mod scores;
 mod smt_plot;
+mod stored_files;
 mod var_dep_plot;
 
 pub(crate) use configuration_graph::draw_configurations;
@@ -40,6 +44,7 @@ pub(crate) use export::{export, write_rows};
 pub use formulas::Formulas;
 pub(crate) use formulas::SelectedFormulas;
 pub(crate) use groups::Grouping;
+pub(crate) use limits::HeldLimits;
 pub(crate) use output::Output;
 pub use picture::Image;
 pub(crate) use picture::Style;
@@ -81,12 +86,22 @@ pub(crate) struct Extractor {
     pub(crate) shows: Shows,
     /// It takes `By`.
     pub(crate) has_groups: bool,
+    /// A run that starves is measured once more before the extractor starts.
+    pub(crate) repeats_starved_runs: bool,
     pub(crate) run: fn(&Job) -> Result<Response>,
 }
 
 impl Extractor {
     const fn new(name: &'static str, about: &'static str, run: fn(&Job) -> Result<Response>) -> Extractor {
-        Extractor { name, about, parameters: &[], shows: Shows::Nobody, has_groups: false, run }
+        Extractor {
+            name,
+            about,
+            parameters: &[],
+            shows: Shows::Nobody,
+            has_groups: false,
+            repeats_starved_runs: false,
+            run,
+        }
     }
 
     const fn of_solvers(self) -> Extractor {
@@ -117,6 +132,7 @@ pub(crate) const EXTRACTORS: &[Extractor] = &[
     diff::COUNTS,
     diff::CHANGES,
     printed_files::EXTRACTOR,
+    stored_files::EXTRACTOR,
     features::EXTRACTOR,
     matching_pie::EXTRACTOR,
     cactus_plot::EXTRACTOR,
@@ -150,6 +166,8 @@ pub(crate) struct Job<'a> {
     pub(crate) settings: &'a Settings,
     /// The instances that the query passed over before its `Apply`.
     pub(crate) passed_over: SetCounts,
+    /// How many instances lack the results that decide the condition.
+    pub(crate) undecided: i64,
 
     pub(crate) grouping: Grouping,
     pub(crate) scoring: results::Scoring,

@@ -6,7 +6,7 @@ use smtlib::{Formula, Printer};
 
 pub(super) const EXTRACTOR: Extractor = Extractor::new(
     "SMTLib",
-    "Each instance as strict SMT-LIB with its logic and attributes, in `smtfiles/SET/TRACK/FILE`",
+    "Each instance as strict SMT-LIB with its header, options, logic and attributes, in `smtfiles/SET/TRACK/FILE`",
     run,
 );
 

@@ -56,6 +56,7 @@ fn run(job: &Job) -> Result<Response> {
         return job.nothing();
     }
     let mut counts = vec![Block::words(sets.headline()), table(&sets.table(&job.grouping)?)?];
+    counts.extend(job.lacking_results().map(Block::Warning));
     if total.matching < total.instances {
         counts.extend(figure(job, vec![(Key::default(), matching_pie::panel(total))])?);
     }
@@ -82,11 +83,12 @@ fn solvers(job: &Job) -> Result<Vec<Block>> {
         let advice = "No matching instance has results of all solvers. Run `smtquery solve`, or choose some with --solvers.";
         return Ok(Vec::from_iter((!job.solvers.is_empty()).then(|| Block::words(advice))));
     };
-    let limit = first.time_limit.map(|limit| format!(", under a limit of {limit}")).unwrap_or_default();
+    let limit = first.limits.seconds.map(|limit| format!(", under a limit of {limit}")).unwrap_or_default();
     let instances =
         counted(groups.iter().map(|(_, group)| group.rows.len()).sum::<usize>(), "matching instance");
     let about = format!(
-        "On the {instances} where all of them have a result. Times are in seconds{limit}; “alone” counts the instances that no other solves."
+        "On the {instances} where all of them have a result. Times are in seconds{limit}; “alone” counts the instances that no other solves.{}",
+        first.limits.others_in_words()
     );
     let mut blocks = vec![Block::words(about), table(&results_table::table(job, &job.grouping, &groups)?)?];
     for panel in [cactus_plot::panel, cdf_plot::panel] {

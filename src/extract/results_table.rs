@@ -1,22 +1,26 @@
-use crate::response::Response;
+use std::cmp::Reverse;
+
 use datafusion::arrow::array::RecordBatch;
-use results::{Answer, Mode, VIRTUAL_BEST};
+use results::{Answer, Mode, Standing, VIRTUAL_BEST};
 use serde_json::{Value, json};
 
 use super::comparison::{Comparison, Outcome, Row, rounded};
 use super::groups::{Grouping, Key};
 use super::{Extractor, Job};
 use crate::error::Result;
+use crate::response::Response;
 use crate::store::Kind;
 
 pub(super) const EXTRACTOR: Extractor = Extractor::new(
     "ResultsTable",
-    "For each solver and the virtual best: its answers, how many are wrong, how many it alone solves, its time and its PAR-2",
+    "For each solver and the virtual best: its answers, how many are wrong, how many it alone solves, its time and its \
+     PAR-2, the queries if there are scripts, and how many instances are disputed and solved",
     run,
 )
 .of_solvers().with_groups();
 
 const COUNTS: [&str; 7] = ["sat", "unsat", "unknown", "timeouts", "errors", "wrong", "alone"];
+const OF_SCRIPTS: [&str; 3] = ["queries", "correct_queries", "wrong_queries"];
 
 fn run(job: &Job) -> Result<Response> {
     let groups = job.comparison_by_group()?;
@@ -26,78 +30,73 @@ fn run(job: &Job) -> Result<Response> {
     Ok(Response::of_batch(table(job, &job.grouping, &groups)?))
 }
 
-/// The fastest solution, or else the most harmless way of failing.
+/// The one with the most correct queries. Among those the fastest solution, or else the most harmless way of failing.
 fn best(row: &Row) -> Option<&Outcome> {
-    let harm = |outcome: &Outcome| {
-        (
-            !outcome.is_solved(),
-            outcome.wrong,
-            [Answer::Timeout, Answer::Unknown].iter().position(|&mild| mild == outcome.result).unwrap_or(2),
-        )
+    let rank = |outcome: &Outcome| {
+        let mildness = [Answer::Timeout, Answer::Unknown].iter().position(|&mild| mild == outcome.result);
+        let harm = (
+            outcome.standing == Standing::Wrong,
+            outcome.standing != Standing::Disputed,
+            mildness.unwrap_or(2),
+        );
+        (Reverse(outcome.query_counts()[0]), !outcome.is_solved(), harm)
     };
-    let cost = |outcome: &Outcome| outcome.par2().unwrap_or(f64::INFINITY);
-    row.outcomes.iter().min_by(|a, b| {
-        harm(a).cmp(&harm(b)).then(cost(a).total_cmp(&cost(b))).then(b.queries.cmp(&a.queries))
-    })
+    let cost = |outcome: &Outcome| outcome.par2.unwrap_or(f64::INFINITY);
+    row.outcomes.iter().min_by(|a, b| rank(a).cmp(&rank(b)).then(cost(a).total_cmp(&cost(b))))
 }
 
-fn line(name: &str, outcomes: &[&Outcome], alone: Option<usize>, par2: Option<f64>, queries: i64) -> Value {
-    let count_queries =
-        |kind: usize| outcomes.iter().filter_map(|outcome| Some(outcome.queries?[kind])).sum::<i64>();
-    let said =
-        |answers: &[Answer]| outcomes.iter().filter(|outcome| answers.contains(&outcome.result)).count();
-    let wrong = outcomes.iter().filter(|outcome| outcome.wrong).count();
-    let seconds = rounded(outcomes.iter().filter_map(|outcome| outcome.seconds).sum());
-    json!([
-        name,
+/// `queries` is their number on all rows, if the table has columns for them.
+fn line(name: &str, outcomes: &[&Outcome], alone: Option<usize>, queries: Option<Option<i64>>) -> Value {
+    let said = |answers: &[Answer]| {
+        json!(outcomes.iter().filter(|outcome| answers.contains(&outcome.result)).count())
+    };
+    let standing = |wanted| json!(outcomes.iter().filter(|outcome| outcome.standing == wanted).count());
+    let mut cells = vec![
+        json!(name),
         said(&[Answer::Sat]),
         said(&[Answer::Unsat]),
         said(&[Answer::Unknown]),
         said(&[Answer::Timeout]),
         said(&[Answer::Error, Answer::Memout]),
-        wrong,
-        alone,
-        seconds,
-        par2.map(rounded),
-        queries,
-        count_queries(0),
-        count_queries(1)
-    ])
+        standing(Standing::Wrong),
+        json!(alone),
+        json!(rounded(outcomes.iter().filter_map(|outcome| outcome.seconds).sum())),
+        json!(outcomes.iter().map(|outcome| outcome.par2).sum::<Option<f64>>().map(rounded)),
+    ];
+    if let Some(queries) = queries {
+        let count =
+            |kind: usize| json!(outcomes.iter().map(|outcome| outcome.query_counts()[kind]).sum::<i64>());
+        cells.extend([json!(queries), count(0), count(1)]);
+    }
+    cells.extend([standing(Standing::Disputed), standing(Standing::Correct)]);
+    cells.into()
 }
 
-fn lines(Comparison { rows, solvers, .. }: &Comparison) -> Vec<Value> {
-    let queries = rows.iter().map(|row| row.queries).sum();
-    let own = |(index, (name, _)): (usize, &(String, _))| {
+fn lines(Comparison { rows, solvers, .. }: &Comparison, shows_queries: bool) -> Vec<Value> {
+    let queries = shows_queries.then(|| rows.iter().map(|row| row.queries).sum());
+    let of_solver = |(index, (name, _)): (usize, &(String, _))| {
         let outcomes: Vec<&Outcome> = rows.iter().map(|row| &row.outcomes[index]).collect();
-        let alone = |row: &&Row| {
+        let is_alone = |row: &&Row| {
             row.outcomes.iter().enumerate().all(|(other, outcome)| outcome.is_solved() == (other == index))
         };
-        line(
-            name,
-            &outcomes,
-            Some(rows.iter().filter(alone).count()),
-            outcomes.iter().map(|outcome| outcome.par2()).sum(),
-            queries,
-        )
+        line(name, &outcomes, Some(rows.iter().filter(is_alone).count()), queries)
     };
-    let least = rows
-        .iter()
-        .map(|row| row.outcomes.iter().filter_map(|outcome| outcome.par2()).min_by(f64::total_cmp))
-        .sum();
-    let virtual_best =
-        line(VIRTUAL_BEST, &rows.iter().filter_map(best).collect::<Vec<_>>(), None, least, queries);
-    solvers.iter().enumerate().map(own).chain([virtual_best]).collect()
+    let virtual_best = line(VIRTUAL_BEST, &rows.iter().filter_map(best).collect::<Vec<_>>(), None, queries);
+    solvers.iter().enumerate().map(of_solver).chain([virtual_best]).collect()
 }
 
 pub(super) fn table(job: &Job, grouping: &Grouping, groups: &[(Key, Comparison)]) -> Result<RecordBatch> {
-    let counts = COUNTS.map(|name| (name, Kind::Int));
-    let mut columns =
-        [&[("solver", Kind::Text)][..], &counts, &[("seconds", Kind::Float), ("par2", Kind::Float)]].concat();
-    if job.solvers.iter().any(|solver| solver.mode != Mode::Plain) {
-        columns.extend(["queries", "correct_queries", "wrong_queries"].map(|name| (name, Kind::Int)));
-    }
-    grouping.table(
-        &columns,
-        groups.iter().flat_map(|(key, group)| lines(group).into_iter().map(|line| key.before(line))),
-    )
+    let mut outcomes = groups.iter().flat_map(|(_, group)| &group.rows).flat_map(|row| &row.outcomes);
+    let shows_queries = outcomes.any(|outcome| outcome.queries.is_some())
+        || job.solvers.iter().any(|solver| matches!(solver.mode, Mode::Incremental | Mode::Separate));
+    let count = |name| (name, Kind::Int);
+    let mut columns = vec![("solver", Kind::Text)];
+    columns.extend(COUNTS.map(count));
+    columns.extend([("seconds", Kind::Float), ("par2", Kind::Float)]);
+    columns.extend(OF_SCRIPTS.map(count).into_iter().filter(|_| shows_queries));
+    columns.extend(["disputed", "solved"].map(count));
+    let of_group = |(key, group): &(Key, Comparison)| {
+        lines(group, shows_queries).into_iter().map(|line| key.before(line)).collect::<Vec<_>>()
+    };
+    grouping.table(&columns, groups.iter().flat_map(of_group))
 }

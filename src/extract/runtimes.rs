@@ -17,7 +17,7 @@ fn run(job: &Job) -> Result<Response> {
     let rows = job.comparison()?.rows;
     let times: Vec<Vec<Option<f64>>> = rows
         .iter()
-        .map(|row| (0..job.solvers.len()).map(|solver| row.outcome(solver)?.par2()).collect())
+        .map(|row| (0..job.solvers.len()).map(|solver| row.outcome(solver)?.par2).collect())
         .collect();
     if let lacking @ 1.. = times.iter().filter(|times| times.contains(&None)).count() {
         let cure = "a condition such as `seconds(SOLVER) >= 0` leaves them out";

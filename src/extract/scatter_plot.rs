@@ -1,7 +1,7 @@
 use crate::response::Response;
 use indexmap::IndexMap;
 use plot::{Axis, Links, Mark, Picture, Series, scatter};
-
+use results::Standing;
 use serde_json::json;
 
 use super::comparison::{Comparison, Outcome, Row};
@@ -33,7 +33,10 @@ fn run(job: &Job) -> Result<Response> {
         text("y_result"),
         ("y_seconds", Kind::Float),
     ];
-    let result = |outcome: &Outcome| if outcome.wrong { "wrong" } else { outcome.result.name() };
+    let result = |outcome: &Outcome| match outcome.standing {
+        Standing::Wrong | Standing::Disputed => outcome.standing.name(),
+        Standing::Correct | Standing::Unsolved => outcome.result.name(),
+    };
     let record = |row: &Row| {
         let (x, y) = (&row.outcomes[0], &row.outcomes[1]);
         row.key.before(json!([row.name, row.set, result(x), x.seconds, result(y), y.seconds]))

@@ -4,7 +4,7 @@ use datafusion::arrow::array::RecordBatch;
 use datafusion::arrow::datatypes::DataType;
 use datafusion::prelude::{Expr, cast};
 use foldhash::HashMap;
-use results::Answer;
+use results::{Answer, Standing};
 
 use super::comparison::{Comparison, Outcome};
 use crate::engine::Engine;
@@ -35,7 +35,7 @@ pub(super) fn feature_rows(batch: &RecordBatch) -> Vec<Vec<f64>> {
 
 fn attempt(outcome: &Outcome, limit: f64) -> Attempt {
     let end = match outcome.result {
-        _ if outcome.wrong => End::Wrong,
+        _ if outcome.standing == Standing::Wrong => End::Wrong,
         _ if outcome.solved_in().is_some() => End::Solved,
         Answer::Timeout => End::TimedOut,
         Answer::Memout => End::OutOfMemory,
@@ -57,15 +57,15 @@ pub(crate) fn scenario(
             "choosing a solver needs at least two: name them with --solvers A,B".into(),
         ));
     }
-    let Comparison { rows, time_limit, without_limit, .. } =
+    let Comparison { rows, limits, .. } =
         Comparison::read(engine, &selection.with_content(), solvers, &Default::default(), progress)?
             .common(progress);
-    if let Some(name) = without_limit.first() {
+    if let Some(name) = limits.unknown_for.first() {
         return Err(Error::Usage(format!(
             "the results of {name} have no time limit; import them with --timeout"
         )));
     }
-    let Some(limit) = time_limit.filter(|_| !rows.is_empty()) else {
+    let Some(limit) = limits.seconds.filter(|_| !rows.is_empty()) else {
         let names: Vec<&str> = solvers.iter().map(|solver| solver.name.as_str()).collect();
         return Err(Error::Usage(format!(
             "no selected instance has results of all of {}; `smtquery solve` or `smtquery import` adds them",
@@ -73,7 +73,7 @@ pub(crate) fn scenario(
         )));
     };
     let mut measured = selection.with_content();
-    let has_result = solvers[0].join(&mut measured)?.has_row();
+    let has_result = solvers[0].join(engine, &mut measured, None)?.has_row();
     let places = ["name", "benchmark", "track", "shape_hash"];
     let batch = engine.collect(
         measured.and(has_result).in_order(places.map(instance).into_iter().chain(feature_columns(engine)))?,

@@ -1,19 +1,20 @@
 //! Scores as SMT-COMP counts them. Millions of outcomes may go into them, so they are summed as they are read.
 
 use datafusion::arrow::array::RecordBatch;
-use datafusion::prelude::ident;
 use progress::{DiagnosticKind, counted};
-use results::{Answer, Basis, Mode, Score, Scoring};
+use results::{Mode, Score, Scoring, Standing, Track};
 use serde_json::json;
 
-use super::comparison::{rounded, tell_doubts};
+use super::comparison::rounded;
+use super::doubts::Doubts;
 use super::groups::Key;
-use super::members::{CommonLimit, Limits, Members};
+use super::limits::HeldLimits;
+use super::members::Members;
 use super::{Extractor, Job, Parameter};
-use crate::engine::scan;
+use crate::engine::Cutoff;
 use crate::error::{Error, Result};
 use crate::response::Response;
-use crate::store::{Columns, Kind, Table};
+use crate::store::{Columns, Kind};
 
 pub(super) const EXTRACTOR: Extractor = Extractor {
     parameters: &[Parameter::Scoring],
@@ -33,118 +34,110 @@ struct Tally {
     score: Score,
     /// The instances on which it has a result.
     results: usize,
+    /// The member and the size of each correct core whose file has an unknown number of assertions.
+    unscored_cores: Vec<(usize, Option<i64>)>,
 }
 
 struct Sums<'a> {
     job: &'a Job<'a>,
     members: &'a Members,
-    /// Without one, each outcome stands under its own.
-    time_limit: Option<f64>,
     /// By the group and then the solver.
     tallies: Vec<Vec<Tally>>,
-    limits: Vec<Limits>,
-    /// For each member, whether it is left out because nothing settles a dispute on it.
+    /// For each member, whether nothing settles a dispute on it.
     is_unsettled: Vec<bool>,
-    to_refresh: usize,
-    starved: usize,
+    doubts: Doubts,
 }
-
-const COLUMNS: [&str; 15] = [
-    "formula",
-    "solver",
-    "result",
-    "seconds",
-    "cpu_seconds",
-    "time_limit",
-    "correct",
-    "wrong",
-    "verdict",
-    "basis",
-    "disputed",
-    "correct_queries",
-    "wrong_queries",
-    "needs_refresh",
-    "starved",
-];
 
 impl<'a> Sums<'a> {
     fn of(job: &'a Job, members: &'a Members, time_limit: Option<f64>) -> Result<Self> {
-        let solvers = job.solvers.len();
+        let nothing = Tally { score: Score { cpu: Some(0.0), ..Score::default() }, ..Tally::default() };
         let mut sums = Sums {
             job,
             members,
-            time_limit,
-            tallies: vec![
-                vec![
-                    Tally { score: Score { cpu: Some(0.0), ..Score::default() }, results: 0 };
-                    solvers
-                ];
-                members.keys.len()
-            ],
-            limits: vec![Limits::default(); solvers],
+            tallies: vec![vec![nothing; job.solvers.len()]; members.keys.len()],
             is_unsettled: vec![false; members.groups.len()],
-            to_refresh: 0,
-            starved: 0,
+            doubts: Doubts::default(),
         };
-        let outcomes = |own| Ok(scan(Table::Outcomes)?.filter(own)?.project(COLUMNS.map(ident))?);
-        members.each_outcome(job.engine, job.solvers, outcomes, |batch, rows| sums.add(batch, rows))?;
+        let cutoff = Cutoff {
+            seconds: [time_limit, job.scoring.deadline()].into_iter().flatten().reduce(f64::min),
+            is_of_cpu_time: job.scoring == Scoring::Sequential,
+        };
+        let standings = |filter| job.engine.standings(filter, job.settings.mode, cutoff);
+        members.each_outcome(job.engine, job.solvers, standings, |batch, rows| sums.add(batch, rows))?;
+        sums.estimate_unscored_cores();
         Ok(sums)
     }
 
     fn add(&mut self, batch: &RecordBatch, rows: &[(usize, usize)]) {
-        let [result, verdict, basis] = ["result", "verdict", "basis"].map(|name| batch.texts(name));
-        let [seconds, cpu_seconds, own_limit] =
-            ["seconds", "cpu_seconds", "time_limit"].map(|name| batch.floats(name));
-        let [formula, correct_queries, wrong_queries] =
-            ["formula", "correct_queries", "wrong_queries"].map(|name| batch.ints(name));
-        let [correct, wrong, disputed, needs_refresh, starved] =
-            ["correct", "wrong", "disputed", "needs_refresh", "starved"].map(|name| batch.bools(name));
-        let (scoring, members) = (self.job.scoring, self.members);
-        let status = members.batch.texts("status");
+        self.doubts.note(self.members, batch, rows);
+        let [standing, verdict, track] =
+            ["standing", "verdict", "competition_track"].map(|name| batch.texts(name));
+        let [seconds, cpu_seconds] = ["seconds", "cpu_seconds"].map(|name| batch.floats(name));
+        let [formula, correct_queries, core_size, reduction] =
+            ["formula", "correct_queries", "core_size", "reduction"].map(|name| batch.ints(name));
         for &(row, solver) in rows {
-            let is_timeout = result(row) == Some(Answer::Timeout.name());
-            self.limits[solver].note(own_limit(row), is_timeout);
-            // A timeout under a lower limit says nothing about this one.
-            if is_timeout && own_limit(row).is_some_and(|own| Some(own) < self.time_limit) {
-                continue;
-            }
-            let time =
-                if scoring == Scoring::Sequential { cpu_seconds(row).or(seconds(row)) } else { seconds(row) };
-            let deadlines = [self.time_limit.or(own_limit(row)), scoring.deadline()];
-            let is_in_time = deadlines.iter().flatten().all(|&deadline| time <= Some(deadline));
-            let counts =
-                is_in_time && scoring.verdict().is_none_or(|wanted| verdict(row) == Some(wanted.name()));
-            let [right, errors] = match correct_queries(row).zip(wrong_queries(row)) {
-                Some(queries) => queries.into(),
-                None => [correct(row), wrong(row)].map(|holds| i64::from(counts && holds == Some(true))),
+            let standing = standing(row).and_then(Standing::named).unwrap_or_default();
+            let counts = self.job.scoring.verdict().is_none_or(|wanted| verdict(row) == Some(wanted.name()));
+            let is_core = standing == Standing::Correct && track(row) == Some(Track::UnsatCore.name());
+            let correct = match correct_queries(row) {
+                Some(queries) => queries,
+                None if is_core => reduction(row).unwrap_or(0),
+                None => (standing == Standing::Correct).into(),
             };
-            let is_open = disputed(row) == Some(true)
-                && correct_queries(row).is_none()
-                && !matches!(basis(row).and_then(Basis::named), Some(Basis::Model | Basis::Reference));
-            for position in members.of(formula(row)) {
-                self.to_refresh += usize::from(needs_refresh(row) == Some(true));
-                self.starved += usize::from(starved(row) == Some(true));
-                let Tally { score, results } = &mut self.tallies[members.groups[position]][solver];
+            let is_timed =
+                correct_queries(row).is_some() || matches!(standing, Standing::Correct | Standing::Wrong);
+            for member in self.members.of(formula(row)) {
+                let Tally { score, results, unscored_cores } =
+                    &mut self.tallies[self.members.groups[member]][solver];
                 *results += 1;
-                if is_open && status(position).and_then(Answer::named).and_then(Answer::decided).is_none() {
-                    self.is_unsettled[position] = true;
+                self.is_unsettled[member] |= standing == Standing::Disputed && correct_queries(row).is_none();
+                if !counts {
                     continue;
                 }
-                (score.correct, score.errors) = (score.correct + right, score.errors + errors);
-                if right > 0 {
+                score.correct += correct;
+                score.errors += i64::from(standing == Standing::Wrong);
+                if is_core && reduction(row).is_none() {
+                    unscored_cores.push((member, core_size(row)));
+                }
+                if is_timed {
                     score.wall += seconds(row).unwrap_or(0.0);
-                    score.cpu = score.cpu.zip(cpu_seconds(row)).map(|(sum, own)| sum + own);
+                    score.cpu = score.cpu.zip(cpu_seconds(row)).map(|(sum, more)| sum + more);
                 }
             }
         }
     }
 
+    /// For the order of the solvers alone, a file of unknown size counts as one assertion more than its largest core.
+    fn estimate_unscored_cores(&mut self) {
+        let mut largest = foldhash::HashMap::<usize, i64>::default();
+        for &(member, size) in self.tallies.iter().flatten().flat_map(|tally| &tally.unscored_cores) {
+            let known = largest.entry(member).or_default();
+            *known = size.unwrap_or(0).max(*known);
+        }
+        for Tally { score, unscored_cores, .. } in self.tallies.iter_mut().flatten() {
+            let reduction = |&(member, size): &(usize, Option<i64>)| {
+                largest[&member] + 1 - size.unwrap_or(largest[&member])
+            };
+            score.correct += unscored_cores.iter().map(reduction).sum::<i64>();
+        }
+    }
+
     /// Says how many instances are left out, and where the solvers of one group have different numbers of results.
-    fn tell(&self) {
-        let (progress, mode) = (self.job.progress, self.job.settings.mode);
+    fn tell(&self) -> Result<()> {
+        let progress = self.job.progress;
         if let unsettled @ 1.. = self.is_unsettled.iter().filter(|&&is_unsettled| is_unsettled).count() {
             let instances = counted(unsettled, "instance");
-            progress.warn(&format!("Left out {instances} on which solvers disagree, and which no model, known answer or status settles."));
+            progress
+                .warn(&format!("Left out {instances} on which solvers disagree, and which nothing settles."));
+        }
+        if let cores @ 1.. =
+            self.tallies.iter().flatten().map(|tally| tally.unscored_cores.len()).sum::<usize>()
+        {
+            progress.warn(&format!(
+                "{} cannot be scored without its size and its file's number of assertions, so `correct` is unknown and \
+                 the order is an estimate; import the results again with the competition's list of benchmarks, or ingest the files",
+                counted(cores, "core")
+            ));
         }
         let mut lacking = vec![0; self.job.solvers.len()];
         for tallies in &self.tallies {
@@ -160,40 +153,35 @@ impl<'a> Sums<'a> {
             );
             progress.report(DiagnosticKind::MissingResults, &message);
         }
-        let queries = (0..self.members.groups.len()).map(self.members.batch.ints("queries"));
-        let with_further_queries = queries.filter(|&queries| queries > Some(1) && mode == Mode::Plain);
-        tell_doubts(progress, self.to_refresh, self.starved, with_further_queries.count());
+        self.doubts.tell(self.job.engine, self.job.solvers, progress)
     }
 }
 
 fn run(job: &Job) -> Result<Response> {
-    let (scoring, mode) = (job.scoring, job.settings.mode);
-    if mode != Mode::Plain && scoring != Scoring::Parallel {
+    let scoring = job.scoring;
+    if matches!(job.settings.mode, Mode::Incremental | Mode::Separate) && scoring != Scoring::Parallel {
         return Err(Error::Usage(format!(
             "runs of all queries have only the parallel score, not `{scoring}`"
         )));
     }
-    let members = Members::read(job.engine, job.selection, &job.grouping, &["status", "queries"])?;
-    let read = |time_limit| {
-        Sums::of(job, &members, time_limit).map(|mut sums| {
-            let limits = std::mem::take(&mut sums.limits);
-            (sums, limits)
-        })
-    };
-    let (sums, limit) = CommonLimit::read(job.solvers, read)?;
-    limit.tell(job.progress);
-    sums.tell();
+    let members = Members::read(job.engine, job.selection, &job.grouping, &["queries"])?;
+    let limits = HeldLimits::on_members(job.engine, &members, job.solvers)?;
+    let sums = Sums::of(job, &members, limits.seconds)?;
+    limits.tell(job.progress);
+    sums.tell()?;
 
     let mut lines = Vec::new();
     for (key, tallies) in members.keys.iter().zip(&sums.tallies) {
         let present = job.solvers.iter().zip(tallies).filter(|(_, tally)| tally.results > 0);
-        lines.extend(present.map(|(solver, tally)| (key, tally.score, &solver.name)));
+        lines.extend(present.map(|(solver, tally)| (key, tally, &solver.name)));
     }
     if lines.is_empty() {
         return job.nothing();
     }
-    lines.sort_by(|a, b| a.0.compare(b.0).then(scoring.compare(&a.1, &b.1)).then(a.2.cmp(b.2)));
-    let row = |(key, Score { errors, correct, wall, cpu }, solver): (&Key, Score, _)| {
+    lines.sort_by(|a, b| a.0.compare(b.0).then(scoring.compare(&a.1.score, &b.1.score)).then(a.2.cmp(b.2)));
+    let row = |(key, tally, solver): (&Key, &Tally, _)| {
+        let Score { errors, correct, wall, cpu } = tally.score;
+        let correct = tally.unscored_cores.is_empty().then_some(correct);
         key.before(json!([solver, errors, correct, rounded(wall), cpu.map(rounded)]))
     };
     let columns = [

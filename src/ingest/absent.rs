@@ -91,12 +91,11 @@ pub(crate) fn add(
             let (first, formula) = (same_name[0], FormulaId(transaction.manifest().next_formula));
             transaction.manifest().next_formula += 1;
             let [set, track, file] = places[first].each_ref().map(String::as_str);
-            let in_path = track.rsplit('/').chain([set]).find(|folder| is_logic(folder));
             rows.text("name", names[first].as_str())
                 .text("benchmark", set)
                 .text("track", track)
                 .text("file", file);
-            rows.int("formula", formula.0).text("logic", files[first].logic.as_deref().or(in_path));
+            rows.int("formula", formula.0).text("logic", files[first].logic.as_deref());
             same_name
                 .iter()
                 .for_each(|&index| named[index] = Some(Named { name: names[first].clone(), formula }));
@@ -124,12 +123,15 @@ pub(super) fn append_instances(transaction: &mut Transaction, batches: &[RecordB
 
 fn as_instances(absent: &RecordBatch) -> Result<RecordBatch> {
     let (rows, schema) = (absent.num_rows(), Table::Instances.schema());
-    let (track, logic) = (absent.texts("track"), absent.texts("logic"));
+    let [set, track, stated] = ["benchmark", "track", "logic"].map(|name| absent.texts(name));
+    let in_path = |row| track(row)?.rsplit('/').chain(set(row)).find(|folder| is_logic(folder));
+    let logic = |row| stated(row).or_else(|| in_path(row));
     let columns = schema.fields().iter().map(|field| -> ArrayRef {
         match field.name().as_str() {
             "family" => {
                 Arc::new(StringViewArray::from_iter((0..rows).map(|row| family(track(row)?, logic(row)))))
             }
+            "logic" => Arc::new(StringViewArray::from_iter((0..rows).map(logic))),
             "division" => {
                 Arc::new(StringViewArray::from_iter((0..rows).map(|row| analysis::division(logic(row)?))))
             }
@@ -176,15 +178,17 @@ pub(super) fn adopt(transaction: &mut Transaction, progress: &Progress) -> Resul
     let adopted: FormulaSet = heirs.keys().copied().collect();
     transaction
         .rewrite(Table::Absent, 0, |batch| Ok(filter_record_batch(&batch, &not(&adopted.mask(&batch))?)?))?;
-    transaction.rewrite(Table::Answers, 0, |batch| {
-        let moved = |id: i64| heirs.get(&FormulaId(id)).map_or(id, |heir| heir.formula.0);
-        let ids: Int64Array =
-            (0..batch.num_rows()).map(batch.ints("formula")).map(|id| id.map(moved)).collect();
-        Ok(RecordBatch::try_new(
-            batch.schema(),
-            [&[Arc::new(ids) as ArrayRef], &batch.columns()[1..]].concat(),
-        )?)
-    })?;
+    for table in [Table::Answers, Table::StatedCounts] {
+        transaction.rewrite(table, 0, |batch| {
+            let moved = |id: i64| heirs.get(&FormulaId(id)).map_or(id, |heir| heir.formula.0);
+            let ids: Int64Array =
+                (0..batch.num_rows()).map(batch.ints("formula")).map(|id| id.map(moved)).collect();
+            Ok(RecordBatch::try_new(
+                batch.schema(),
+                [&[Arc::new(ids) as ArrayRef], &batch.columns()[1..]].concat(),
+            )?)
+        })?;
+    }
     transaction.change_runs(|runs| {
         for run in runs {
             let Some(heir) = heirs.get(&run.formula) else { continue };

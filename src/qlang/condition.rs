@@ -4,14 +4,15 @@ use datafusion::functions_aggregate::expr_fn::bool_or;
 use datafusion::logical_expr::{Expr, LogicalPlanBuilder, Operator};
 use datafusion::prelude::{ident, lit, when};
 use progress::{folded, unknown};
+use results::Standing;
 use smtlib::{operator_names, standard_name};
 
-use super::named_solver::{capped_outcomes, is_solved};
+use super::named_solver::serves;
 use super::selection::{Joined, all, junction};
 use super::solver_predicates::SolverPredicate;
 use super::syntax::{Call, Condition, Word};
 use super::{NamedSolver, Planner, SOLVER_PREDICATES, Selection, USES, instance};
-use crate::engine::{Engine, Form, Predicate, scan};
+use crate::engine::{Cutoff, Engine, Form, Predicate, has_standing, scan};
 use crate::error::{Error, Result};
 use crate::store::{Kind, Table};
 
@@ -25,6 +26,8 @@ pub(super) enum Reading {
 
 pub(super) struct Translation<'a> {
     pub(super) planner: &'a Planner<'a>,
+    /// The instances that the condition is to narrow.
+    before: Selection,
     /// With the joins that the expression needs.
     pub(super) selection: Selection,
     pub(super) solvers: Vec<NamedSolver>,
@@ -53,12 +56,17 @@ pub(crate) fn predicate_holds(
 
 impl<'a> Translation<'a> {
     pub(super) fn new(planner: &'a Planner<'a>, selection: Selection) -> Self {
-        Translation { planner, selection, solvers: Vec::new(), needs_verdict: false, own_columns: Vec::new() }
+        Translation {
+            planner,
+            before: selection.clone(),
+            selection,
+            solvers: Vec::new(),
+            needs_verdict: false,
+            own_columns: Vec::new(),
+        }
     }
 
     pub(super) fn expression(&mut self, condition: &Condition, reading: Reading) -> Result<Expr> {
-        self.selection.needs_facts |=
-            matches!(condition, Condition::Call(_) | Condition::Compare { .. } | Condition::Like { .. });
         let mut joined = |operands: &[Condition], operator| {
             let operands = operands.iter().map(|operand| self.expression(operand, reading));
             Ok(junction(operands.collect::<Result<_>>()?, operator))
@@ -112,14 +120,15 @@ impl<'a> Translation<'a> {
 
     /// The column `name` of the selected instances.
     pub(super) fn column(&mut self, name: &str) -> Expr {
+        self.selection.needs_facts = true;
         self.own_columns.extend(self.planner.engine.is_own_column(name).then(|| name.to_owned()));
         instance(name)
     }
 
     fn assumed(&mut self, value: bool, solvers: &[NamedSolver]) -> Result<Expr> {
-        // No run makes up for a missing imported result.
+        // We cannot start an imported solver, so where it has no result the condition cannot become true.
         match solvers.iter().find(|solver| value && !solver.is_runnable) {
-            Some(imported) => Ok(imported.join(&mut self.selection)?.has_row()),
+            Some(imported) => Ok(self.standings(std::slice::from_ref(imported))?[0].has_row()),
             None => Ok(lit(value)),
         }
     }
@@ -129,6 +138,17 @@ impl<'a> Translation<'a> {
         let solver = self.planner.query.at(word, (self.planner.solver)(&word.text))?;
         self.solvers.push(solver.clone());
         Ok(solver)
+    }
+
+    /// The one time limit for `solvers` and the chosen ones.
+    fn limit(&self, solvers: &[NamedSolver]) -> Result<Option<f64>> {
+        (self.planner.limit_of)(&[solvers, &(self.planner.chosen)()?].concat(), &self.before)
+    }
+
+    /// Joins the standings of each of `solvers`.
+    pub(super) fn standings(&mut self, solvers: &[NamedSolver]) -> Result<Vec<Joined>> {
+        let limit = self.limit(solvers)?;
+        solvers.iter().map(|solver| solver.join(self.planner.engine, &mut self.selection, limit)).collect()
     }
 
     fn call(&mut self, call: &Call, reading: Reading) -> Result<Expr> {
@@ -142,6 +162,7 @@ impl<'a> Translation<'a> {
             query.check_arguments(call, predicate.parameters)?;
             return self.solver_predicate(predicate, &call.arguments, reading);
         }
+        self.selection.needs_facts = true;
         if is_called(USES.0) {
             query.check_arguments(call, &["operator"])?;
             return self.uses(&call.arguments[0]);
@@ -200,16 +221,15 @@ impl<'a> Translation<'a> {
         if may_run && let Reading::Assume(value) = reading {
             return self.assumed(value, &solvers);
         }
-        let mut rows =
-            solvers.iter().map(|solver| solver.join(&mut self.selection)).collect::<Result<Vec<_>>>()?;
+        let mut rows = if solvers.is_empty() { Vec::new() } else { self.standings(&solvers)? };
         let has_rows = all(rows.iter().map(Joined::has_row));
         if predicate.needs_rivals {
             let rivals = self.rivals(solvers.first())?;
-            let holds_for_any =
-                [bool_or(is_solved(ident)).alias("is_solved"), bool_or(ident("wrong")).alias("wrong")];
+            let holds_for_any = [(Standing::Correct, "is_solved"), (Standing::Wrong, "wrong")]
+                .map(|(standing, name)| bool_or(has_standing(ident("standing"), standing)).alias(name));
             rows.push(self.selection.join(rivals.aggregate([ident("formula")], holds_for_any)?, "formula")?);
         } else if rows.is_empty() {
-            let of_mode = scan(Table::Outcomes)?.filter(ident("mode").eq(lit(self.planner.mode.name())))?;
+            let of_mode = scan(Table::Outcomes)?.filter(serves(self.planner.mode))?;
             let holds_for_any =
                 ["disputed", "contradicts_status"].map(|name| bool_or(ident(name)).alias(name));
             rows.push(self.selection.join(of_mode.aggregate([ident("formula")], holds_for_any)?, "formula")?);
@@ -218,15 +238,20 @@ impl<'a> Translation<'a> {
         Ok(when(is_known, (predicate.holds)(&rows).is_true()).end()?)
     }
 
-    /// The outcomes of the chosen solvers, or else of all, without those of `except`.
+    /// The standings of the chosen solvers, or else of all, without those of `except`. All solvers of a store have
+    /// no limit in common, so unless one is asked for, each outcome then stands under its own.
     fn rivals(&mut self, except: Option<&NamedSolver>) -> Result<LogicalPlanBuilder> {
         let (chosen, mode) = ((self.planner.chosen)()?, self.planner.mode);
         let are_rivals = match chosen.is_empty() {
-            true => ident("is_current").and(ident("mode").eq(lit(mode.name()))),
+            true => ident("is_current").and(serves(mode)),
             false => NamedSolver::own_rows(&Vec::from_iter(&chosen)),
         };
         let is_other = except.map(|own| own.owns_row().is_not_true());
+        let limit = match chosen.is_empty() {
+            true => self.planner.time_limit,
+            false => self.limit(except.map(std::slice::from_ref).unwrap_or_default())?,
+        };
         self.solvers.extend(chosen);
-        capped_outcomes(all([are_rivals].into_iter().chain(is_other)), mode, self.planner.time_limit)
+        self.planner.engine.standings(all([are_rivals].into_iter().chain(is_other)), mode, Cutoff::at(limit))
     }
 }

@@ -2,6 +2,7 @@
 //! evaluates nothing itself. It builds on `store` and `engine`.
 
 mod condition;
+mod name_list;
 mod named_solver;
 mod parser;
 mod places;
@@ -12,12 +13,13 @@ mod syntax;
 mod terms;
 
 pub(crate) use condition::predicate_holds;
-pub(crate) use named_solver::{NamedSolver, Setting, capped_outcomes, is_answer};
+pub(crate) use named_solver::{NamedSolver, Setting, serves};
 pub(crate) use parser::{KEYWORDS, LATER_KEYWORDS, parse, quoted};
+pub(crate) use places::scope;
 pub(crate) use plan::{NeededRuns, Plan, Planner};
 pub(crate) use selection::{Selection, instance};
 pub(crate) use solver_predicates::SOLVER_PREDICATES;
-pub(crate) use syntax::{Action, Call, Query, pointing};
+pub(crate) use syntax::{Action, Call, Query, Term, Word, pointing};
 pub(crate) use terms::SOLVER_VALUES;
 
 use progress::folded;

@@ -1,15 +1,14 @@
-//! A solver as a query names it, and its outcomes under a time limit. Capping at a limit is defined here alone.
+//! A solver as a query names it, and which rows of `outcomes` are its own.
 
-use datafusion::common::ScalarValue;
 use datafusion::logical_expr::{Expr, LogicalPlanBuilder, Operator};
-use datafusion::prelude::{ident, lit, when};
+use datafusion::prelude::{ident, lit};
 use indexmap::IndexMap;
-use results::{Answer, Input, Mode};
+use results::{Input, Mode, Run};
 
 use super::selection::{Joined, Selection, all, junction};
-use crate::engine::scan;
+use crate::engine::{Cutoff, Engine};
 use crate::error::Result;
-use crate::store::Table;
+use crate::store::StoredSolver;
 
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct NamedSolver {
@@ -24,8 +23,10 @@ pub(crate) struct NamedSolver {
     pub(crate) mode: Mode,
     /// The query may start it.
     pub(crate) is_runnable: bool,
-    /// A stored run that took longer counts as a timeout, and a timeout under a lower limit as no result.
+    /// The one that was asked for.
     pub(crate) time_limit: Option<f64>,
+    /// All its timeouts have just been measured under at least this limit.
+    pub(crate) least_limit: Option<f64>,
 }
 
 /// What makes runs of one solver comparable.
@@ -38,9 +39,13 @@ pub(crate) struct Setting {
     pub(crate) query_limit: Option<f64>,
 }
 
-/// Whether the column `result` holds one of `answers`.
-pub(crate) fn is_answer(result: Expr, answers: &[Answer]) -> Expr {
-    result.in_list(answers.iter().map(|answer| lit(answer.name())).collect(), false)
+/// Whether a row of `outcomes` is of runs that [serve](results::Run::serves) `mode`.
+pub(crate) fn serves(mode: Mode) -> Expr {
+    let has_mode = |mode: Mode| ident("mode").eq(lit(mode.name()));
+    match mode {
+        Mode::First => has_mode(mode).or(has_mode(Mode::Plain).and(ident("correct_queries").is_null())),
+        _ => has_mode(mode),
+    }
 }
 
 fn has_value(column: &str, value: Option<Expr>) -> Expr {
@@ -68,9 +73,9 @@ impl NamedSolver {
     fn has_setting(&self) -> Expr {
         let has_input = self.input.map(|input| ident("input").eq(lit(input.name())));
         let has_setting = match &self.setting {
-            None => all([ident("is_current")]
-                .into_iter()
-                .chain(has_input.map(|own| own.or(ident("input").is_null())))),
+            None => has_input.map_or(ident("is_current"), |has_input| {
+                ident("is_latest_of_input").and(has_input.or(ident("input").is_null()))
+            }),
             Some(Setting { version, arguments, rlimit, cpu_limit, query_limit }) => all([
                 ident("version").eq(lit(version)),
                 ident("arguments").eq(lit(arguments)),
@@ -80,69 +85,44 @@ impl NamedSolver {
                 has_input.unwrap_or(ident("is_auto")),
             ]),
         };
-        all([ident("mode").eq(lit(self.mode.name())), has_setting])
+        all([serves(self.mode), has_setting])
     }
 
-    /// Its rows of `query_outcomes`.
-    pub(crate) fn query_outcomes(&self) -> Result<LogicalPlanBuilder> {
-        Ok(scan(Table::QueryOutcomes)?.filter(self.owns_row())?)
+    /// Whether its rows may be of `stored`.
+    pub(crate) fn may_be(&self, stored: &StoredSolver) -> bool {
+        let has_setting =
+            |setting: &Setting| setting.version == stored.version && setting.arguments == stored.arguments;
+        self.solver == stored.solver
+            && self.mode.may_take(stored.mode)
+            && self.setting.as_ref().is_none_or(has_setting)
     }
 
-    /// Joins its rows of `outcomes`, of which a formula has at most one.
-    pub(crate) fn join(&self, selection: &mut Selection) -> Result<Joined> {
-        selection.join(capped_outcomes(self.owns_row(), self.mode, self.time_limit)?, "formula")
+    /// Whether `run` may be one of those that it stands for.
+    pub(crate) fn may_have(&self, run: &Run) -> bool {
+        let has_setting =
+            |setting: &Setting| setting.version == run.version && setting.arguments == run.arguments;
+        let has_input =
+            run.is_imported() || self.input.map_or(!run.needs_refresh, |input| run.input == Some(input));
+        self.solver == run.solver
+            && run.serves(self.mode)
+            && !run.outdated
+            && has_input
+            && self.setting.as_ref().is_none_or(has_setting)
     }
-}
 
-/// Whether an outcome is decided and not wrong. `column` gives its columns.
-pub(super) fn is_solved(column: impl Fn(&'static str) -> Expr) -> Expr {
-    is_answer(column("result"), &Answer::DECIDED).and(!column("wrong"))
-}
+    /// The standings of its answers to the queries of scripts.
+    pub(crate) fn query_standings(&self, engine: &Engine, limit: Option<f64>) -> Result<LogicalPlanBuilder> {
+        let is_own = if self.mode == Mode::First { lit(false) } else { self.owns_row() };
+        engine.query_standings(is_own, self.mode, limit)
+    }
 
-/// Whether an outcome is a timeout under a lower limit than `limit`, which says nothing about that one.
-fn stopped_early(limit: f64) -> Expr {
-    is_answer(ident("result"), &[Answer::Timeout]).and(ident("time_limit").lt(lit(limit)))
-}
-
-/// The rows of `outcomes` for which `own` holds, as they would be under `time_limit`.
-pub(crate) fn capped_outcomes(own: Expr, mode: Mode, time_limit: Option<f64>) -> Result<LogicalPlanBuilder> {
-    let kept = [
-        "formula",
-        "solver",
-        "version",
-        "verdict",
-        "needs_refresh",
-        "starved",
-        "correct_queries",
-        "wrong_queries",
-        "unstable",
-        "least_seconds",
-        "most_seconds",
-    ]
-    .map(ident);
-    // Separate queries each have their own limit, and their sum has none.
-    let Some(limit) = time_limit.filter(|_| mode != Mode::Separate) else {
-        let uncapped = ["result", "seconds", "time_limit", "model_check", "correct", "wrong"].map(ident);
-        return Ok(scan(Table::Outcomes)?.filter(own)?.project(kept.into_iter().chain(uncapped))?);
-    };
-    let is_timeout = || is_answer(ident("result"), &[Answer::Timeout]);
-    // An imported answer may have taken longer than its own limit, and under that limit it stands.
-    let had_other_limit = ident("time_limit").is_null().or(ident("time_limit").not_eq(lit(limit)));
-    let is_late = ident("seconds").gt(lit(limit)).and(had_other_limit);
-    let if_late = |value: Expr, column| {
-        when(is_late.clone(), value).otherwise(ident(column)).map(|own| own.alias(column))
-    };
-    let is_limit_unknown =
-        all([is_timeout(), ident("time_limit").is_null(), ident("seconds").gt_eq(lit(limit)).is_not_true()]);
-    let capped = [
-        if_late(lit(Answer::Timeout.name()), "result")?,
-        if_late(lit(limit), "seconds")?,
-        when(is_limit_unknown, lit(ScalarValue::Float64(None))).otherwise(lit(limit))?.alias("time_limit"),
-        if_late(lit(ScalarValue::Utf8(None)), "model_check")?,
-        if_late(lit(false), "correct")?,
-        if_late(lit(false), "wrong")?,
-    ];
-    Ok(scan(Table::Outcomes)?
-        .filter(own.and(stopped_early(limit).is_not_true()))?
-        .project(kept.into_iter().chain(capped))?)
+    /// Joins its standings under `limit`, of which a formula has at most one.
+    pub(crate) fn join(
+        &self,
+        engine: &Engine,
+        selection: &mut Selection,
+        limit: Option<f64>,
+    ) -> Result<Joined> {
+        selection.join(engine.standings(self.owns_row(), self.mode, Cutoff::at(limit))?, "formula")
+    }
 }

@@ -6,6 +6,7 @@ use std::path::Path;
 use datafusion::arrow::array::RecordBatch;
 use foldhash::HashSet;
 
+use super::name_list::names_in;
 use super::selection::junction;
 use super::syntax::{Place, Query, Word};
 use super::{Selection, instance};
@@ -37,7 +38,7 @@ struct Scope {
     names: BTreeSet<String>,
 }
 
-pub(super) fn scope(query: &Query, engine: &Engine) -> Result<Selection> {
+pub(crate) fn scope(query: &Query, engine: &Engine) -> Result<Selection> {
     let snapshot = &engine.snapshot;
     let mut typed: BTreeSet<String> = query.from.iter().filter_map(spelling).collect();
     typed.retain(|name| name.matches(':').count() >= 2);
@@ -159,19 +160,14 @@ impl Directory<'_> {
             .collect()
     }
 
-    /// One name a line. A column saved from a spreadsheet or by `--format csv` has quotes and a header.
+    /// A table may be empty, as when nothing has changed. A plain list must name something.
     fn add_list(&self, text: &str, scope: &mut Scope) -> Result<(), String> {
-        let mut found = false;
-        for (number, line) in (1..).zip(text.lines()) {
-            let cell = line.trim().trim_end_matches([',', ';']);
-            let unquoted = cell
-                .strip_prefix('"')
-                .and_then(|cell| cell.strip_suffix('"'))
-                .map(|cell| cell.replace("\"\"", "\""));
-            let name = if self.names.contains(line) { line } else { unquoted.as_deref().unwrap_or(cell) };
+        let names = names_in(text, |name| self.names.contains(name));
+        let mut found = names.is_empty() && !text.trim().is_empty();
+        for (number, name) in names {
             let is_header =
-                !found && ["name", "instance"].iter().any(|header| header.eq_ignore_ascii_case(name));
-            match self.add(&[name], scope) {
+                !found && ["name", "instance"].iter().any(|header| header.eq_ignore_ascii_case(&name));
+            match self.add(&[&name], scope) {
                 Ok(()) => found = true,
                 Err(_) if name.is_empty() || name.starts_with('#') || is_header => {}
                 Err((_, message)) => return Err(format!("{number}: {message}")),

@@ -8,7 +8,7 @@ use results::Mode;
 
 use super::condition::{Reading, Translation};
 use super::syntax::{Condition, Query, Stage, Term, Word};
-use super::{NamedSolver, Selection, instance, places};
+use super::{NamedSolver, Selection, instance};
 use crate::engine::{Engine, scan};
 use crate::error::{Error, Result};
 use crate::store::{Kind, Table};
@@ -45,12 +45,18 @@ pub(crate) struct Planner<'a> {
     pub(crate) own_names: Vec<&'a str>,
     /// The one that was asked for.
     pub(crate) time_limit: Option<f64>,
+    pub(crate) limit_of: &'a LimitOf<'a>,
+    /// The query has been planned before, and has had its warnings.
+    pub(crate) is_repeated: bool,
 }
 
+/// Gives the one time limit under which some solvers stand on a selection.
+type LimitOf<'a> = dyn Fn(&[NamedSolver], &Selection) -> Result<Option<f64>> + 'a;
+
 impl Planner<'_> {
-    /// The plan for what comes before any `Apply`.
-    pub(crate) fn originals(&self) -> Result<Plan> {
-        self.plan(places::scope(self.query, self.engine)?, &self.query.before)
+    /// The plan for what comes before any `Apply`. `scope` is what `From` names.
+    pub(crate) fn originals(&self, scope: &Selection) -> Result<Plan> {
+        self.plan(scope.clone(), &self.query.before)
     }
 
     /// The plan for what comes after `Apply`, for an engine whose instances are the transformed ones.
@@ -144,6 +150,8 @@ impl Planner<'_> {
                 _ => translation.term(written, term)?.0.alias(&written.text),
             });
         }
+        // The facts of an unreadable file are shown as NULL.
+        translation.selection.needs_facts = selection.needs_facts;
         let mut rows = translation.selection.rows()?.project(columns)?;
         let first_key = first_key.map(|(name, descending)| {
             match self.engine.instance_columns().any(|(own, _)| own == name) {

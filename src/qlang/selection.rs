@@ -22,7 +22,7 @@ pub(crate) fn instance(name: &str) -> Expr {
 }
 
 /// The instances for which both the scope and the condition hold.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Selection {
     instances: LogicalPlan,
     /// Those of conditions have at most one row for each value of the column that they are joined on.
@@ -120,7 +120,12 @@ impl Selection {
 
     /// The same without the unreadable files and the instances without content.
     pub(crate) fn with_content(&self) -> Selection {
-        self.has_content.clone().map_or_else(|| self.readable(), |has_content| self.and(has_content))
+        self.readable().with_text()
+    }
+
+    /// The same without the instances without content.
+    pub(crate) fn with_text(&self) -> Selection {
+        self.has_content.clone().map_or_else(|| self.clone(), |has_content| self.and(has_content))
     }
 
     /// The same without the unreadable files.
@@ -133,9 +138,9 @@ impl Selection {
         Selection { condition: Vec::new(), ..self.clone() }
     }
 
-    /// The readable ones for which `condition` holds too.
+    /// Those for which `condition` holds too.
     pub(crate) fn and(&self, condition: Expr) -> Selection {
-        let mut narrower = self.readable();
+        let mut narrower = self.clone();
         narrower.condition.push(condition);
         narrower
     }

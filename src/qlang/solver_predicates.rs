@@ -1,11 +1,10 @@
-//! The predicates about what solvers said, as expressions on rows of `outcomes`.
+//! The predicates about what solvers said, as expressions on their standings.
 
 use datafusion::prelude::{Expr, lit};
-use results::{Answer, ModelValidity};
+use results::{Answer, ModelValidity, Standing};
 
-use super::is_answer;
-use super::named_solver::is_solved;
 use super::selection::Joined;
+use crate::engine::{has_standing, is_answer};
 
 pub(crate) struct SolverPredicate {
     pub(crate) name: &'static str,
@@ -46,6 +45,10 @@ fn said(solver: &Joined, answers: &[Answer]) -> Expr {
     is_answer(solver.column("result"), answers)
 }
 
+fn stands(solver: &Joined, standing: Standing) -> Expr {
+    has_standing(solver.column("standing"), standing)
+}
+
 pub(crate) const SOLVER_PREDICATES: &[SolverPredicate] = &[
     of_solver("isSAT", "The solver said sat", |solvers| said(&solvers[0], &[Answer::Sat])),
     of_solver("isUNSAT", "The solver said unsat", |solvers| said(&solvers[0], &[Answer::Unsat])),
@@ -58,7 +61,7 @@ pub(crate) const SOLVER_PREDICATES: &[SolverPredicate] = &[
     SolverPredicate {
         judged: true,
         ..of_solver("isCorrect", "The solver gave the verdict and no invalid model", |solvers| {
-            solvers[0].column("correct")
+            stands(&solvers[0], Standing::Correct)
         })
     },
     SolverPredicate {
@@ -66,7 +69,7 @@ pub(crate) const SOLVER_PREDICATES: &[SolverPredicate] = &[
         ..of_solver(
             "isWrong",
             "The solver gave the opposite of the verdict, or an invalid model",
-            |solvers| solvers[0].column("wrong"),
+            |solvers| stands(&solvers[0], Standing::Wrong),
         )
     },
     SolverPredicate {
@@ -105,8 +108,8 @@ pub(crate) const SOLVER_PREDICATES: &[SolverPredicate] = &[
         is_later: true,
         ..of_solver(
             "onlySolvedBy",
-            "The solver decided and is not wrong, and that holds for no other with a result. `--solvers` narrows the others",
-            |rows| is_solved(|name| rows[0].column(name)).and(rows[1].column("is_solved").is_not_true()),
+            "`isCorrect` holds for the solver, and for no other with a result. `--solvers` narrows the others",
+            |rows| stands(&rows[0], Standing::Correct).and(rows[1].column("is_solved").is_not_true()),
         )
     },
     SolverPredicate {
@@ -114,7 +117,7 @@ pub(crate) const SOLVER_PREDICATES: &[SolverPredicate] = &[
         is_later: true,
         ..of_verdict(
             "isUnsolved",
-            "Solvers have results, and each is undecided or wrong. `--solvers` narrows them",
+            "Solvers have results, and `isCorrect` holds for none. `--solvers` narrows them",
             |rivals| !rivals[0].column("is_solved"),
         )
     },

@@ -6,7 +6,7 @@ use datafusion::logical_expr::{Expr, Operator, binary_expr};
 use datafusion::prelude::{cast, lit};
 use foldhash::HashSet;
 use progress::{folded, nearest, unknown};
-use results::Answer;
+use results::{Answer, Standing};
 
 use super::condition::Translation;
 
@@ -21,13 +21,18 @@ pub(crate) struct SolverValue {
     kind: Kind,
 }
 
-pub(crate) const SOLVER_VALUES: [SolverValue; 2] = [
+pub(crate) const SOLVER_VALUES: [SolverValue; 3] = [
     SolverValue {
         name: "seconds",
         about: "The solver's wall time, to compare, to calculate with or to select",
         kind: Kind::Float,
     },
     SolverValue { name: "result", about: "The solver's answer, to compare or to select", kind: Kind::Text },
+    SolverValue {
+        name: "standing",
+        about: "`correct`, `wrong`, `disputed` or `unsolved`, to compare or to select",
+        kind: Kind::Text,
+    },
 ];
 
 /// These have few values, so a value that no instance has is most likely mistyped.
@@ -87,7 +92,7 @@ impl Translation<'_> {
         let value = query.find("function", &call.name, &SOLVER_VALUES, |value| value.name)?;
         query.check_arguments(call, &["solver"])?;
         let solver = self.solver(&call.arguments[0])?;
-        Ok((solver.join(&mut self.selection)?.column(value.name), value.kind))
+        Ok((self.standings(&[solver])?[0].column(value.name), value.kind))
     }
 
     pub(super) fn comparison(
@@ -106,7 +111,7 @@ impl Translation<'_> {
         };
         let (value, value_kind) = match (kind, &right.term) {
             (_, Some(term)) if is_solver_value(term) => self.term(&right.word, term)?,
-            (Kind::Text, _) if is_solver_value(term) => (lit(self.answer(&right.word)?.name()), kind),
+            (Kind::Text, _) if is_solver_value(term) => (lit(self.value_for(term, &right.word)?), kind),
             (Kind::Text, _) => self.check_value(name, text).map(|()| (lit(text), kind))?,
             (Kind::Bool, _) => {
                 (lit(text.to_lowercase().parse::<bool>().map_err(|_| wrong("True or False"))?), kind)
@@ -150,16 +155,25 @@ impl Translation<'_> {
         }
     }
 
-    fn answer(&self, word: &Word) -> Result<Answer> {
-        let known = Answer::ALL.iter().map(|answer| answer.name());
-        Answer::named(&word.text.to_lowercase())
-            .ok_or_else(|| self.planner.query.fault(word, unknown("result", &word.text, known)))
+    /// The answer or the standing that `word` names, whichever `term` gives.
+    fn value_for(&self, term: &Term, word: &Word) -> Result<&'static str> {
+        let (what, known): (_, Vec<&str>) = match term {
+            Term::Call(call) if folded(&call.name.text) == "standing" => {
+                ("standing", Standing::ALL.iter().map(|standing| standing.name()).collect())
+            }
+            _ => ("result", Answer::ALL.iter().map(|answer| answer.name()).collect()),
+        };
+        let found = known.iter().copied().find(|name| name.eq_ignore_ascii_case(&word.text));
+        found.ok_or_else(|| self.planner.query.fault(word, unknown(what, &word.text, known)))
     }
 
     /// Warns if no instance has `value` in `column`.
     fn check_value(&self, column: &str, value: &str) -> Result<()> {
         let engine = self.planner.engine;
-        if !CHECKED_COLUMNS.contains(&column) || engine.built_in_column(column) != column {
+        if self.planner.is_repeated
+            || !CHECKED_COLUMNS.contains(&column)
+            || engine.built_in_column(column) != column
+        {
             return Ok(());
         }
         let mut known: HashSet<String> = HashSet::default();

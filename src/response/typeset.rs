@@ -8,8 +8,15 @@ use crate::error::Result;
 
 /// In a table with the column `solver`, the best solver has the most of these.
 const MORE_IS_BETTER: [&str; 6] = ["correct", "sat", "unsat", "solved", "alone", "correct_queries"];
-const LESS_IS_BETTER: [&str; 9] =
-    ["errors", "wrong", "unknown", "timeouts", "wall", "cpu", "seconds", "par2", "wrong_queries"];
+const LESS_IS_BETTER: [&str; 10] =
+    ["errors", "wrong", "disputed", "unknown", "timeouts", "wall", "cpu", "seconds", "par2", "wrong_queries"];
+
+/// Each time, with the columns that rank before it. A solver that solves less has it easy to take less time.
+const TIMES: [(&str, &[&str]); 3] = [
+    ("wall", &["errors", "correct"]),
+    ("cpu", &["errors", "correct", "wall"]),
+    ("seconds", &["wrong", "correct", "solved", "correct_queries"]),
+];
 
 /// Floats get as many decimals as the others of their column, unless one has more than this.
 const MOST_ALIGNED_DECIMALS: usize = 3;
@@ -58,22 +65,33 @@ fn align_decimals(rows: &mut [Vec<Cell>], column: usize) {
     }
 }
 
+/// The value of `row` in the column `name`, with the sign that makes more better.
+fn merit(schema: &Schema, row: &[Cell], name: &str) -> Option<f64> {
+    let value = row[schema.index_of(name).ok()?].text.parse::<f64>().ok()?;
+    MORE_IS_BETTER.contains(&name).then_some(value).or(LESS_IS_BETTER.contains(&name).then_some(-value))
+}
+
+/// Those of `among` that have the best value in the column `name`. All of them if none has a value.
+fn best_of(schema: &Schema, rows: &[Vec<Cell>], among: &[usize], name: &str) -> Vec<usize> {
+    let best = among.iter().filter_map(|&row| merit(schema, &rows[row], name)).reduce(f64::max);
+    among.iter().copied().filter(|&row| merit(schema, &rows[row], name) == best).collect()
+}
+
 /// The virtual best takes no part. A column in which all solvers are equal has no best.
 fn mark_best(schema: &Schema, solver: usize, rows: &mut [Vec<Cell>]) {
+    let all: Vec<usize> =
+        (0..rows.len()).filter(|&row| rows[row][solver].text != results::VIRTUAL_BEST).collect();
     for (column, field) in schema.fields().iter().enumerate().skip(solver) {
-        let sign = match field.name().as_str() {
-            name if MORE_IS_BETTER.contains(&name) => 1.0,
-            name if LESS_IS_BETTER.contains(&name) => -1.0,
-            _ => continue,
-        };
-        let merit = |row: &[Cell]| {
-            let value = row[column].text.parse::<f64>().ok();
-            value.filter(|_| row[solver].text != results::VIRTUAL_BEST).map(|value| sign * value)
-        };
-        let merits = || rows.iter().filter_map(|row| merit(row));
-        let (best, worst) = (merits().reduce(f64::max), merits().reduce(f64::min));
-        for row in rows.iter_mut().filter(|_| best != worst) {
-            row[column].is_best = merit(row) == best;
+        let name = field.name().as_str();
+        let before = TIMES.iter().find(|(time, _)| *time == name).map_or(&[][..], |(_, before)| before);
+        let tied = before.iter().fold(all.clone(), |tied, earlier| best_of(schema, rows, &tied, earlier));
+        let mut best = best_of(schema, rows, &tied, name);
+        // A solver that ties with no other has the best time only if no other has a better one.
+        let rivals = if tied.len() > 1 { &tied } else { &all };
+        let leaders = best_of(schema, rows, rivals, name);
+        best.retain(|row| leaders.contains(row));
+        if leaders.len() < rivals.iter().filter(|&&row| merit(schema, &rows[row], name).is_some()).count() {
+            best.into_iter().for_each(|row| rows[row][column].is_best = true);
         }
     }
 }

@@ -12,7 +12,7 @@ use crate::error::{AtPath, Error, Result};
 pub(super) const FILE: &str = "manifest.json";
 
 /// Raise this, with a migration, when an older release could no longer read or safely write the store.
-const FORMAT: u32 = 3;
+const FORMAT: u32 = 4;
 
 /// One Parquet file.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -43,13 +43,20 @@ pub(crate) struct Kept {
 }
 
 /// A setting of a solver that has runs. The version of an imported solver is empty.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub(crate) struct StoredSolver {
     pub(crate) solver: String,
     pub(crate) version: String,
     pub(crate) arguments: String,
     pub(crate) mode: results::Mode,
     pub(crate) runs: usize,
+    /// What its binary calls itself.
+    pub(crate) program: Option<String>,
+    /// `None` unless all its runs had the same.
+    pub(crate) limits: Option<results::RunLimits>,
+    /// Some of its runs have rows in `query_runs`.
+    pub(crate) lists_queries: bool,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -65,6 +72,9 @@ pub(crate) struct Manifest {
     /// Those of the segments of `runs`, sorted, so that naming a solver reads no run.
     #[serde(default)]
     pub(super) solvers: Vec<StoredSolver>,
+    /// The `family` that `conf.yml` has stated for a solver, by its name in lower case.
+    #[serde(default)]
+    pub(crate) families: BTreeMap<String, String>,
     pub(crate) tables: BTreeMap<Table, Vec<Segment>>,
     pub(crate) analyses: BTreeMap<String, Computed>,
     #[serde(default)]
@@ -77,7 +87,7 @@ pub(crate) struct Manifest {
 }
 
 fn current_versions() -> BTreeMap<String, u32> {
-    let others = [("reader", smtlib::VERSION), ("evaluator", smtlib::eval::VERSION), ("verdicts", 3)];
+    let others = [("reader", smtlib::VERSION), ("evaluator", smtlib::eval::VERSION), ("verdicts", 4)];
     analysis::VERSIONS.into_iter().chain(others).map(|(name, version)| (name.into(), version)).collect()
 }
 
@@ -135,6 +145,15 @@ impl Manifest {
     /// Whether this release has another version of `part`, such as the reader, than the one that made the store.
     pub(crate) fn has_changed(&self, part: &str) -> bool {
         self.versions.get(part) != current_versions().get(part)
+    }
+
+    pub(super) fn families_of(&self, solvers: &[StoredSolver]) -> results::Families {
+        let members = solvers.iter().map(|StoredSolver { solver, version, program, .. }| results::Member {
+            solver,
+            version,
+            program: program.as_deref(),
+        });
+        results::Families::of(members, &self.families)
     }
 
     pub(crate) fn mark_current(&mut self) {

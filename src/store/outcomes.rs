@@ -5,7 +5,8 @@ use datafusion::arrow::array::RecordBatch;
 use foldhash::HashMap;
 use rayon::prelude::*;
 use results::{
-    Answer, Basis, Input, Judged, Known, Mode, ModelValidity, Outcome, QueryOutcome, Run, judge_formula,
+    Answer, Basis, Families, Input, Judged, Known, ModelValidity, Outcome, QueryOutcome, Run, Standing,
+    Track, judge_formula,
 };
 
 use super::runs::runs_in;
@@ -25,24 +26,26 @@ fn query_batches(judged: &[Judged]) -> Result<Vec<RecordBatch>> {
         .flat_map(|judged| judged.queries.iter().map(|query| (query, &judged.outcomes[query.outcome])));
     let batch = |chunk: &[(&QueryOutcome, &Outcome)]| {
         let mut rows = Rows::new(Table::QueryOutcomes);
-        for (query, whole) in chunk {
-            rows.int("formula", whole.formula.0)
-                .int("query", query.query)
-                .text("solver", whole.solver)
-                .text("mode", whole.mode.name());
-            rows.text("result", query.result.name()).float("seconds", query.seconds);
-            rows.bool("correct", query.correct).bool("wrong", query.wrong);
-            rows.text("model_check", query.model_check.map(ModelValidity::name));
-            rows.text("verdict", query.verdict.map(Answer::name)).text("basis", query.basis.map(Basis::name));
+        for &(query, whole) in chunk {
+            let QueryOutcome { testimony, verdict, standing, .. } = query;
+            let run = whole.median;
+            rows.int("formula", run.formula.0).int("query", query.query).text("solver", &*run.solver);
+            rows.text("mode", run.mode.name())
+                .text("result", testimony.answer.name())
+                .float("seconds", query.seconds);
+            rows.bool("correct", *standing == Standing::Correct).bool("wrong", *standing == Standing::Wrong);
+            rows.text("model_check", testimony.model_check.map(ModelValidity::name));
+            rows.text("verdict", verdict.answer.map(Answer::name))
+                .text("basis", verdict.basis.map(Basis::name));
             rows.bool("is_repeated", query.is_repeated)
-                .text("version", whole.version)
-                .text("arguments", whole.arguments);
-            rows.int("rlimit", whole.rlimit)
-                .float("cpu_limit", whole.cpu_limit)
-                .float("query_limit", whole.query_limit);
-            rows.text("input", whole.input.map(Input::name))
-                .bool("is_auto", whole.is_auto)
-                .bool("is_current", whole.is_current);
+                .text("version", &*run.version)
+                .text("arguments", &*run.arguments);
+            rows.int("rlimit", run.rlimit)
+                .float("cpu_limit", run.cpu_limit)
+                .float("query_limit", run.query_limit);
+            rows.text("input", run.input.map(Input::name)).bool("is_auto", whole.is_auto);
+            rows.bool("is_current", whole.is_current).bool("is_latest_of_input", whole.is_latest_of_input);
+            rows.text("standing", standing.name()).float("elapsed", query.elapsed);
         }
         rows.finish()
     };
@@ -52,27 +55,32 @@ fn query_batches(judged: &[Judged]) -> Result<Vec<RecordBatch>> {
 fn outcome_batch(judged: &[Judged]) -> Result<RecordBatch> {
     // Equal values then follow each other, which packs well.
     let mut outcomes: Vec<&Outcome> = judged.iter().flat_map(|judged| &judged.outcomes).collect();
-    outcomes.sort_by_cached_key(|outcome| outcome.solver);
+    outcomes.sort_by_cached_key(|outcome| &outcome.median.solver);
     let mut rows = Rows::new(Table::Outcomes);
-    for own in outcomes {
-        rows.int("formula", own.formula.0).text("solver", own.solver).text("version", own.version);
-        rows.text("arguments", own.arguments).int("rlimit", own.rlimit).bool("is_current", own.is_current);
-        rows.text("result", own.result.name())
-            .float("seconds", own.seconds)
-            .float("time_limit", own.time_limit);
-        rows.int("memory_limit", own.memory_limit)
-            .text("model_check", own.model_check.map(ModelValidity::name));
-        rows.int("repetitions", own.repetitions).bool("correct", own.correct).bool("wrong", own.wrong);
-        rows.float("par2", own.par2).text("verdict", own.verdict.map(Answer::name));
-        rows.text("basis", own.basis.map(Basis::name)).bool("disputed", own.disputed);
-        rows.text("input", own.input.map(Input::name)).float("cpu_limit", own.cpu_limit);
-        rows.bool("unstable", own.unstable).bool("starved", own.starved);
-        rows.bool("needs_refresh", own.needs_refresh).bool("is_auto", own.is_auto);
-        rows.text("verdict_without_status", own.verdict_without_status.map(Answer::name));
-        rows.bool("contradicts_status", own.contradicts_status).text("mode", own.mode.name());
-        rows.float("query_limit", own.query_limit).int("correct_queries", own.correct_queries);
-        rows.int("wrong_queries", own.wrong_queries).float("cpu_seconds", own.cpu_seconds);
-        rows.float("least_seconds", own.least_seconds).float("most_seconds", own.most_seconds);
+    for outcome @ Outcome { median: run, testimony, verdict, standing, .. } in outcomes {
+        rows.int("formula", run.formula.0).text("solver", &*run.solver).text("version", &*run.version);
+        rows.text("arguments", &*run.arguments)
+            .int("rlimit", run.rlimit)
+            .bool("is_current", outcome.is_current);
+        rows.text("result", testimony.answer.name()).float("seconds", outcome.seconds);
+        rows.float("time_limit", run.time_limit).int("memory_limit", run.memory_limit);
+        rows.text("model_check", testimony.model_check.map(ModelValidity::name));
+        rows.int("repetitions", outcome.runs.len() as i64);
+        rows.bool("correct", *standing == Standing::Correct).bool("wrong", *standing == Standing::Wrong);
+        rows.float("par2", outcome.par2()).text("verdict", verdict.answer.map(Answer::name));
+        rows.text("basis", verdict.basis.map(Basis::name)).bool("disputed", verdict.is_disputed);
+        rows.text("input", run.input.map(Input::name)).float("cpu_limit", run.cpu_limit);
+        rows.bool("unstable", testimony.is_unstable).bool("starved", run.starved);
+        rows.bool("needs_refresh", run.needs_refresh).bool("is_auto", outcome.is_auto);
+        rows.text("verdict_without_status", verdict.without_status.map(Answer::name));
+        rows.bool("contradicts_status", verdict.contradicts_status).text("mode", run.mode.name());
+        rows.float("query_limit", run.query_limit).int("correct_queries", outcome.correct_queries);
+        rows.int("wrong_queries", outcome.wrong_queries).float("cpu_seconds", outcome.cpu_seconds);
+        rows.float("least_seconds", outcome.least_seconds).float("most_seconds", outcome.most_seconds);
+        rows.bool("is_latest_of_input", outcome.is_latest_of_input);
+        rows.text("standing", outcome.standing_in_time().name()).int("queries", outcome.queries);
+        rows.text("competition_track", run.competition_track.map(Track::name));
+        rows.int("core_size", run.core_size).int("reduction", outcome.reduction);
     }
     rows.finish()
 }
@@ -83,7 +91,8 @@ type JudgedRows = [Vec<RecordBatch>; 2];
 /// Cuts `formulas` into sets that each have about `GROUP_ROWS` runs in `parts`.
 fn portions(formulas: &FormulaSet, parts: &[Part]) -> Vec<FormulaSet> {
     let ids: Vec<FormulaId> = formulas.iter().collect();
-    // Each part adds its runs for one formula to all ids in its range, and `steps` has where that starts and ends.
+    // We take the runs of a part to be spread evenly over its range of formulas. `steps` says by how much the
+    // number of runs for one formula rises or falls at each id.
     let mut steps = vec![0.0; ids.len() + 1];
     for part in parts {
         let (first, last) = part.formulas().into_inner();
@@ -112,7 +121,8 @@ impl Snapshot {
             return Ok(Default::default());
         }
         runs.extend(self.segment_runs(self.fields_to_judge(), &formulas, |_| true)?);
-        let rows = self.judged(runs, &self.known(&formulas)?)?;
+        let families = self.manifest.families_of(&self.solvers()?);
+        let rows = self.judged(runs, &self.known(&formulas)?, &families)?;
         Ok((formulas, rows))
     }
 
@@ -126,7 +136,12 @@ impl Snapshot {
     }
 
     /// `runs` are all the runs of their formulas.
-    fn judged(&self, mut runs: Vec<Run>, known: &HashMap<FormulaId, Known>) -> Result<JudgedRows> {
+    fn judged(
+        &self,
+        mut runs: Vec<Run>,
+        known: &HashMap<FormulaId, Known>,
+        families: &Families,
+    ) -> Result<JudgedRows> {
         if !runs.is_sorted_by_key(|run| run.formula) {
             runs.sort_by_cached_key(|run| run.formula);
         }
@@ -134,20 +149,30 @@ impl Snapshot {
         let nothing = Known::default();
         let of_formulas = runs.par_chunk_by(|a, b| a.formula == b.formula);
         let judged: Vec<Judged> = of_formulas
-            .map(|runs| judge_formula(runs, known.get(&runs[0].formula).unwrap_or(&nothing)))
+            .map(|runs| judge_formula(runs, known.get(&runs[0].formula).unwrap_or(&nothing), families))
             .collect();
         Ok([vec![outcome_batch(&judged)?], query_batches(&judged)?])
     }
 
     fn known(&self, formulas: &FormulaSet) -> Result<HashMap<FormulaId, Known>> {
         let mut known: HashMap<FormulaId, Known> = HashMap::default();
-        for batch in self.read_of(Table::Formulas, &["formula", "status", "why_printed"], formulas)? {
-            let (formula, status, why_printed) =
-                (batch.ints("formula"), batch.texts("status"), batch.texts("why_printed"));
+        for batch in self.read_of(Table::Formulas, &["formula", "status", "assertions"], formulas)? {
+            let [formula, assertions] = ["formula", "assertions"].map(|name| batch.ints(name));
+            let status = batch.texts("status");
             known.extend((0..batch.num_rows()).filter_map(|row| {
-                let (status, is_printed) = (decided(status(row)), why_printed(row).is_some());
-                Some((FormulaId(formula(row)?), Known { status, is_printed, ..Known::default() }))
+                let of_file =
+                    Known { status: decided(status(row)), assertions: assertions(row), ..Known::default() };
+                Some((FormulaId(formula(row)?), of_file))
             }));
+        }
+        for batch in self.read_of(Table::StatedCounts, &[], formulas)? {
+            let [formula, assertions, queries] =
+                ["formula", "assertions", "queries"].map(|name| batch.ints(name));
+            for (row, id) in (0..batch.num_rows()).filter_map(|row| Some((row, FormulaId(formula(row)?)))) {
+                let of_file = known.entry(id).or_default();
+                of_file.assertions = assertions(row).or(of_file.assertions);
+                of_file.queries = queries(row);
+            }
         }
         for batch in self.read_of(Table::Answers, &["formula", "answer"], formulas)? {
             let (formula, answer) = (batch.ints("formula"), batch.texts("answer"));
@@ -155,7 +180,11 @@ impl Snapshot {
                 known.entry(FormulaId(formula)).or_default().references.extend(Answer::named(answer));
             }
         }
-        if self.solvers()?.iter().any(|own| own.mode != Mode::Plain) {
+        if self
+            .solvers()?
+            .iter()
+            .any(|solver| solver.lists_queries || solver.mode == results::Mode::Incremental)
+        {
             for batch in self.read_of(Table::Queries, &["formula", "status"], formulas)? {
                 let (formula, status) = (batch.ints("formula"), batch.texts("status"));
                 for (row, id) in (0..batch.num_rows()).filter_map(|row| Some((row, FormulaId(formula(row)?))))
@@ -171,6 +200,11 @@ impl Snapshot {
 impl Transaction {
     /// Stores the outcomes of the formulas whose runs or answers have changed, so that no query has to judge them.
     pub(super) fn judge(&mut self) -> Result<()> {
+        let families = self.snapshot.manifest.families_of(&self.snapshot.manifest.solvers);
+        // A new solver may show that two others are one program, and that changes their votes everywhere.
+        if !families.agree_with(&std::mem::replace(&mut self.judged_families, families.clone())) {
+            self.unjudged = self.snapshot.all_formulas();
+        }
         let formulas = std::mem::take(&mut self.unjudged);
         if formulas.is_empty() {
             return Ok(());
@@ -181,7 +215,7 @@ impl Transaction {
         for portions in portions(&formulas, &parts).chunks(rayon::current_num_threads()) {
             let encode = |portion: &FormulaSet| {
                 let runs = runs_in(&parts, snapshot.fields_to_judge(), portion, |_| true)?;
-                let tables = snapshot.judged(runs, &known)?.into_iter().enumerate();
+                let tables = snapshot.judged(runs, &known, &families)?.into_iter().enumerate();
                 let batches =
                     tables.flat_map(|(table, batches)| batches.into_iter().map(move |batch| (table, batch)));
                 batches.map(|(table, batch)| Ok((table, writers[table].encode(&batch)?))).collect()

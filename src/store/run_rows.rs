@@ -1,13 +1,14 @@
 //! Runs as rows of their tables, and back.
 
 use datafusion::arrow::array::{RecordBatch, new_null_array};
-use results::{Answer, Input, Mode, ModelValidity, Run};
+use results::{Answer, Input, Mode, ModelValidity, Run, Track};
 
 use super::{Columns, FormulaId, Rows, Table};
-use crate::error::Result;
+use crate::error::{Error, Result};
 
 /// The columns of `runs` that hold long texts. Judging and planning do without them.
-const TEXTS: [&str; 6] = ["model", "model_checker", "output", "input_sha256", "host", "why_unchecked"];
+const TEXTS: [&str; 8] =
+    ["model", "model_checker", "output", "input_sha256", "host", "why_unchecked", "edits", "refusals"];
 
 /// Which fields of a run are read.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -58,6 +59,12 @@ fn add_run(rows: &mut Rows, run: &Run) {
     rows.text("mode", run.mode.name()).float("query_limit", run.query_limit);
     rows.bool("checks_models", run.checks_models);
     rows.int("correct_answers", run.correct_answers).int("wrong_answers", run.wrong_answers);
+    rows.bool("is_auto", run.is_auto)
+        .text("edits", run.edits.as_deref())
+        .text("refusals", run.refusals.as_deref());
+    rows.int("query_count", run.query_count).text("program", run.program.as_deref());
+    rows.text("competition_track", run.competition_track.map(Track::name)).int("core_size", run.core_size);
+    rows.bool("has_refuted_core", run.has_refuted_core);
 }
 
 fn add_stats(rows: &mut Rows, Run { run, formula, solver, stats, .. }: &Run) {
@@ -79,6 +86,14 @@ fn add_queries(rows: &mut Rows, Run { run, formula, solver, queries, .. }: &Run)
     }
 }
 
+/// The answer in a cell of the column `result`. Taking a word that we do not know for an error would falsify counts.
+pub(crate) fn known_answer(cell: Option<&str>) -> Result<Answer> {
+    let word = cell.unwrap_or_default();
+    Answer::named(word).ok_or_else(|| {
+        Error::Failed(format!("the store has the result `{word}`, which this release does not know"))
+    })
+}
+
 /// The runs of `batch` whose solver is `wanted`. A column that the batch lacks reads as NULL.
 pub(super) fn runs_of(batch: &RecordBatch, wanted: impl Fn(&str) -> bool) -> Result<Vec<Run>> {
     let schema = Table::Runs.schema();
@@ -87,10 +102,11 @@ pub(super) fn runs_of(batch: &RecordBatch, wanted: impl Fn(&str) -> bool) -> Res
         None => new_null_array(field.data_type(), batch.num_rows()),
     });
     let batch = RecordBatch::try_new(schema.clone(), columns.collect())?;
-    let [id, solver, version, arguments, result, model_check, input, mode] =
-        ["run", "solver", "version", "arguments", "result", "model_check", "input", "mode"]
+    let [id, solver, version, arguments, result, model_check, input, mode, program] =
+        ["run", "solver", "version", "arguments", "result", "model_check", "input", "mode", "program"]
             .map(|name| batch.texts(name));
-    let [model, model_checker, output, input_sha256, host, why_unchecked] =
+    (0..batch.num_rows()).try_for_each(|row| known_answer(result(row)).map(drop))?;
+    let [model, model_checker, output, input_sha256, host, why_unchecked, edits, refusals] =
         TEXTS.map(|name| batch.texts(name));
     let [formula, rlimit, memory_limit, peak_memory, repetition, signal] =
         ["formula", "rlimit", "memory_limit", "peak_memory", "repetition", "signal"]
@@ -98,12 +114,16 @@ pub(super) fn runs_of(batch: &RecordBatch, wanted: impl Fn(&str) -> bool) -> Res
     let [seconds, time_limit, cpu_seconds, cpu_limit, query_limit, started] =
         ["seconds", "time_limit", "cpu_seconds", "cpu_limit", "query_limit", "started"]
             .map(|name| batch.floats(name));
-    let [outdated, needs_refresh, starved, checks_models] =
-        ["outdated", "needs_refresh", "starved", "checks_models"].map(|name| batch.bools(name));
-    let (correct_answers, wrong_answers) = (batch.ints("correct_answers"), batch.ints("wrong_answers"));
+    let [outdated, needs_refresh, starved, checks_models, is_auto] =
+        ["outdated", "needs_refresh", "starved", "checks_models", "is_auto"].map(|name| batch.bools(name));
+    let [correct_answers, wrong_answers, query_count] =
+        ["correct_answers", "wrong_answers", "query_count"].map(|name| batch.ints(name));
+    let track = batch.texts("competition_track");
+    let core_size = batch.ints("core_size");
+    let has_refuted_core = batch.bools("has_refuted_core");
     let run = |row| {
         let (formula, solver) = (FormulaId(formula(row)?), solver(row)?);
-        let run = wanted(solver).then(|| Run {
+        wanted(solver).then(|| Run {
             run: id(row).unwrap_or_default().into(),
             formula,
             solver: solver.into(),
@@ -136,9 +156,16 @@ pub(super) fn runs_of(batch: &RecordBatch, wanted: impl Fn(&str) -> bool) -> Res
             why_unchecked: why_unchecked(row).map(String::from),
             correct_answers: correct_answers(row),
             wrong_answers: wrong_answers(row),
+            is_auto: is_auto(row) == Some(true),
+            edits: edits(row).map(String::from),
+            refusals: refusals(row).map(String::from),
+            query_count: query_count(row),
+            program: program(row).map(String::from),
+            competition_track: track(row).and_then(Track::named),
+            core_size: core_size(row),
+            has_refuted_core: has_refuted_core(row) == Some(true),
             ..Run::default()
-        });
-        run.map(Run::migrated)
+        })
     };
     let mut runs = Vec::with_capacity(batch.num_rows());
     runs.extend((0..batch.num_rows()).filter_map(run));

@@ -9,10 +9,10 @@ use datafusion::arrow::compute::filter_record_batch;
 use files::entries;
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
-use results::{Answer, Mode, ModelValidity, QueryRun, Run};
+use results::{ModelValidity, QueryRun, Run, RunLimits};
 use runner::{Journal, SourceBatches};
 
-use super::run_rows::runs_of;
+use super::run_rows::{known_answer, runs_of};
 use super::{
     Columns, FormulaId, FormulaSet, Part, RunFields, Snapshot, StoredSolver, Table, Transaction, run_batch,
 };
@@ -39,15 +39,24 @@ pub(super) fn runs_in(
 
 /// Counts `runs` into the sorted list `solvers`.
 fn count_runs(solvers: &mut Vec<StoredSolver>, runs: &[Run]) {
-    for Run { solver, version, arguments, mode, .. } in runs {
+    for run @ Run { solver, version, arguments, mode, .. } in runs {
         let key = (solver, version, arguments, mode);
-        match solvers.binary_search_by(|own| (&own.solver, &own.version, &own.arguments, &own.mode).cmp(&key))
-        {
-            Ok(position) => solvers[position].runs += 1,
-            Err(position) => {
-                let [solver, version, arguments] = [solver, version, arguments].map(String::clone);
-                solvers.insert(position, StoredSolver { solver, version, arguments, mode: *mode, runs: 1 });
-            }
+        let found = solvers.binary_search_by(|known| {
+            (&known.solver, &known.version, &known.arguments, &known.mode).cmp(&key)
+        });
+        let position = found.unwrap_or_else(|position| {
+            let [solver, version, arguments] = [solver, version, arguments].map(String::clone);
+            let new = StoredSolver { solver, version, arguments, mode: *mode, ..StoredSolver::default() };
+            solvers.insert(position, new);
+            position
+        });
+        let stored = &mut solvers[position];
+        stored.limits =
+            Some(RunLimits::of(run)).filter(|limits| stored.runs == 0 || stored.limits == Some(*limits));
+        stored.runs += 1;
+        stored.lists_queries |= run.lists_queries();
+        if stored.program.is_none() {
+            stored.program.clone_from(&run.program);
         }
     }
 }
@@ -124,7 +133,7 @@ impl Snapshot {
 
     /// Gives those of `runs` that come from segments their queries.
     pub(crate) fn add_queries(&self, runs: &mut [Run]) -> Result<()> {
-        let lacks = |run: &Run| run.mode != Mode::Plain && run.queries.is_empty() && !run.is_imported();
+        let lacks = |run: &Run| run.lists_queries() && run.queries.is_empty();
         let formulas: FormulaSet = runs.iter().filter(|run| lacks(run)).map(|run| run.formula).collect();
         let lacking = runs.iter_mut().filter(|run| lacks(run));
         let mut queries: HashMap<&str, &mut Vec<QueryRun>> =
@@ -142,7 +151,7 @@ impl Snapshot {
                 let Some(of_run) = run(row).and_then(|id| queries.get_mut(id)) else { continue };
                 of_run.push(QueryRun {
                     query: query(row).unwrap_or_default(),
-                    result: result(row).and_then(Answer::named).unwrap_or_default(),
+                    result: known_answer(result(row))?,
                     seconds: seconds(row).unwrap_or_default(),
                     model_check: model_check(row).and_then(ModelValidity::named),
                     problem: problem(row).map(String::from),
@@ -217,8 +226,7 @@ impl Transaction {
     pub(crate) fn recount_runs(&mut self) -> Result<()> {
         self.manifest().solvers.clear();
         for part in self.snapshot.parts(Table::Runs)? {
-            let runs =
-                runs_of(&part.read(&["formula", "solver", "version", "arguments", "mode"])?, |_| true)?;
+            let runs = runs_of(&part.read(&RunFields::Anonymous.columns())?, |_| true)?;
             count_runs(&mut self.manifest().solvers, &runs);
         }
         self.unjudged = self.snapshot.all_formulas();

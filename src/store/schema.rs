@@ -94,7 +94,7 @@ tables!(
     Sources "sources", Derivations "derivations", Runs "runs", Stats "stats", Answers "answers",
     Outcomes "outcomes", Results "results", Verdicts "verdicts", Files "files", Queries "queries",
     Operators "operators", QueryRuns "query_runs", QueryOutcomes "query_outcomes", QueryResults "query_results",
-    Absent "absent"
+    Absent "absent", StatedCounts "stated_counts", Standings "standings"
 );
 
 impl Table {

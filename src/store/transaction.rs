@@ -64,6 +64,8 @@ pub(crate) struct Transaction {
     before: BTreeSet<String>,
     /// The formulas whose runs or answers have changed. The commit judges them.
     pub(crate) unjudged: FormulaSet,
+    /// Those with which the stored outcomes were judged.
+    pub(super) judged_families: results::Families,
     guard: Guard,
 }
 
@@ -102,14 +104,22 @@ impl Transaction {
         let snapshot = Snapshot::open(folder)?;
         fs::create_dir_all(folder.join(SEGMENTS)).at(folder)?;
         let before = snapshot.manifest.all_segments().map(|segment| segment.file.clone()).collect();
-        Ok(Transaction { snapshot, before, unjudged: FormulaSet::default(), guard })
+        let judged_families = snapshot.manifest.families_of(&snapshot.manifest.solvers);
+        Ok(Transaction { snapshot, before, unjudged: FormulaSet::default(), judged_families, guard })
     }
 
     /// A transaction that writes to a temporary folder and is never committed. Its snapshot can be
     /// queried while it lives.
     pub(crate) fn scratch(snapshot: Snapshot) -> Result<Transaction> {
         let guard = Guard::Scratch(TempDir::new().at(&std::env::temp_dir())?);
-        Ok(Transaction { snapshot, before: BTreeSet::new(), unjudged: FormulaSet::default(), guard })
+        let judged_families = results::Families::default();
+        Ok(Transaction {
+            snapshot,
+            before: BTreeSet::new(),
+            unjudged: FormulaSet::default(),
+            judged_families,
+            guard,
+        })
     }
 
     pub(crate) fn manifest(&mut self) -> &mut Manifest {

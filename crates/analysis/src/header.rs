@@ -35,11 +35,9 @@ pub(crate) fn add(formula: &Formula, dialect: Dialect, facts: &mut Facts) {
     facts.set("why_printed", why_printed(formula, dialect, logic_fits));
 }
 
-/// Why solvers would misread or refuse the file as it is, so that they get our printing of it.
+/// The first reason for which some solver would misread or refuse the file as it is.
 pub fn why_printed(formula: &Formula, dialect: Dialect, logic_fits: bool) -> Option<&str> {
     match dialect {
-        // A printing would leave out part of the problem.
-        _ if formula.has_unknown_constraints => None,
         Dialect::Legacy => Some("the 2.5 dialect"),
         _ if !logic_fits => Some("a logic that is too narrow"),
         _ => formula.lenient_form.as_deref(),

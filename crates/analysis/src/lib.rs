@@ -39,7 +39,7 @@ pub use terms::{Polarity, TermFacts};
 
 /// Raise a number when that family gives other values or columns. Stores then recompute their facts.
 pub const VERSIONS: [(&str, u32); 5] =
-    [("structure", 2), ("features", 2), ("fragments", 2), ("shape", 3), ("theories", 1)];
+    [("structure", 2), ("features", 2), ("fragments", 2), ("shape", 3), ("theories", 2)];
 
 /// Whether a formula is in a fragment, or else the reason why it is not.
 type InFragment = Result<(), &'static str>;

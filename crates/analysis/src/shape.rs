@@ -47,7 +47,7 @@ struct Colouring<'a> {
 /// The hash of the formula that was read from `text`.
 pub(crate) fn hash(terms: &TermFacts, text: &[u8]) -> u64 {
     // Part of such a problem is in no term, so only the text tells it from another.
-    if terms.formula.has_unknown_constraints {
+    if terms.formula.opaque.is_some() {
         return XxHash64::oneshot(0, text);
     }
     Colouring::new(terms).hash().wrapping_add(hash_datatypes(terms.formula))

@@ -8,7 +8,7 @@ use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
-pub use wording::{counted, folded, nearest, unknown};
+pub use wording::{counted, duration_in_words, folded, nearest, unknown};
 
 /// What a call tells while it runs.
 #[derive(Debug, Clone, Copy)]
@@ -53,6 +53,8 @@ pub enum DiagnosticKind {
     MissingResults,
     /// An instance could not be transformed or printed, so the result leaves it out.
     LeftOut,
+    /// A diff may hide a change for the worse, since results are missing or starved.
+    Inconclusive,
 }
 
 impl fmt::Display for Diagnostic {

@@ -60,3 +60,11 @@ mod tests {
         }
     }
 }
+
+/// `seconds`, rounded up in the largest unit of which they are at least two.
+pub fn duration_in_words(seconds: f64) -> String {
+    let units = [(86_400.0, "day"), (3600.0, "hour"), (60.0, "minute")];
+    let (length, unit) =
+        units.into_iter().find(|(length, _)| seconds >= 2.0 * length).unwrap_or((1.0, "second"));
+    counted((seconds / length).ceil() as u64, unit)
+}

@@ -1,10 +1,14 @@
-//! What became of an instance between an old solver and a new one.
+//! What became of an instance or a query between an old solver and a new one.
+
+use crate::{Answer, Standing};
 
 crate::words! {
     /// The worst comes first. An instance has at most one.
     Change {
         /// The new solver is wrong, and the old one was not.
         Wrong = "wrong",
+        /// One says sat and the other unsat, and the new one is not known to be newly wrong.
+        Flipped = "flipped",
         /// The old one solved it, and the new one does not.
         Lost = "lost",
         /// The new one solves it, and the old one did not.
@@ -29,37 +33,38 @@ impl Default for Threshold {
     }
 }
 
-/// How one solver did on one instance.
+/// How one solver did on one instance or query.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Showing {
-    /// With the least, the median and the greatest time of its repeated runs.
-    Solved {
-        least: f64,
-        median: f64,
-        most: f64,
-    },
-    Unsolved,
-    Wrong,
+pub struct Showing {
+    pub answer: Answer,
+    pub standing: Standing,
+    pub seconds: Option<f64>,
+    /// The times of the quickest and of the slowest repetition, where those are known.
+    pub spread: [Option<f64>; 2],
 }
 
 impl Threshold {
     /// Repeated runs must not overlap: the quickest of the slower solver took longer than the slowest of the other.
     fn is_slower(self, slow: Showing, quick: Showing) -> bool {
-        let (Showing::Solved { least, median, .. }, Showing::Solved { median: other, most, .. }) =
-            (slow, quick)
-        else {
-            return false;
-        };
-        median > self.factor * other && median - other > self.margin && least > most
+        let Some((median, other)) = slow.seconds.zip(quick.seconds) else { return false };
+        let are_apart = slow.spread[0].unwrap_or(median) > quick.spread[1].unwrap_or(other);
+        median > self.factor * other && median - other > self.margin && are_apart
+    }
+
+    /// The change in time alone.
+    pub fn change_in_time(self, old: Showing, new: Showing) -> Option<Change> {
+        let slower = self.is_slower(new, old).then_some(Change::Slower);
+        slower.or(self.is_slower(old, new).then_some(Change::Faster))
     }
 
     pub fn change(self, old: Showing, new: Showing) -> Option<Change> {
-        match (old, new) {
-            (Showing::Solved { .. } | Showing::Unsolved, Showing::Wrong) => Some(Change::Wrong),
-            (Showing::Solved { .. }, Showing::Unsolved) => Some(Change::Lost),
-            (Showing::Unsolved | Showing::Wrong, Showing::Solved { .. }) => Some(Change::Gained),
-            _ if self.is_slower(new, old) => Some(Change::Slower),
-            _ if self.is_slower(old, new) => Some(Change::Faster),
+        let flips = old.answer.is_decided() && new.answer.is_decided() && old.answer != new.answer;
+        match (old.standing, new.standing) {
+            (before, Standing::Wrong) if before != Standing::Wrong => Some(Change::Wrong),
+            _ if flips => Some(Change::Flipped),
+            (Standing::Correct, Standing::Correct) => self.change_in_time(old, new),
+            (Standing::Correct, _) => Some(Change::Lost),
+            (_, Standing::Correct) => Some(Change::Gained),
             _ => None,
         }
     }
@@ -69,15 +74,31 @@ impl Threshold {
 mod tests {
     use super::*;
 
+    fn said(answer: Answer, standing: Standing) -> Showing {
+        Showing { answer, standing, seconds: Some(1.0), spread: [None; 2] }
+    }
+
+    fn change(old: Showing, new: Showing) -> Option<Change> {
+        Threshold::default().change(old, new)
+    }
+
     #[test]
     fn slower_needs_the_factor_the_margin_and_repetitions_that_do_not_overlap() {
-        let once = |seconds| Showing::Solved { least: seconds, median: seconds, most: seconds };
-        let change = |old, new| Threshold::default().change(old, new);
+        let once = |seconds| Showing { seconds: Some(seconds), ..said(Answer::Sat, Standing::Correct) };
         assert_eq!(change(once(1.0), once(2.5)), Some(Change::Slower));
         assert_eq!(change(once(2.5), once(1.0)), Some(Change::Faster));
         assert_eq!(change(once(0.01), once(0.4)), None);
         assert_eq!(change(once(10.0), once(19.0)), None);
-        assert_eq!(change(Showing::Solved { least: 0.9, median: 1.0, most: 3.0 }, once(2.5)), None);
-        assert_eq!(change(Showing::Wrong, Showing::Wrong), None);
+        assert_eq!(change(Showing { spread: [Some(0.9), Some(3.0)], ..once(1.0) }, once(2.5)), None);
+    }
+
+    #[test]
+    fn an_answer_that_turns_is_a_change_whatever_the_verdict() {
+        use Standing::{Correct, Disputed, Wrong};
+        let turn = |old, new| change(said(Answer::Sat, old), said(Answer::Unsat, new));
+        assert_eq!(turn(Disputed, Disputed), Some(Change::Flipped));
+        assert_eq!(turn(Wrong, Correct), Some(Change::Flipped));
+        assert_eq!(turn(Correct, Wrong), Some(Change::Wrong));
+        assert_eq!(change(said(Answer::Sat, Wrong), said(Answer::Sat, Wrong)), None);
     }
 }

@@ -7,17 +7,21 @@
 
 mod answer;
 mod change;
+mod family;
 pub mod import;
 mod judge;
+mod outcome;
 mod queries;
 mod run;
 mod score;
 
 pub use answer::Answer;
 pub use change::{Change, Showing, Threshold};
-pub use judge::{Basis, Known, Outcome, par2, par2_under};
-pub use queries::{Judged, QueryOutcome, judge_formula};
-pub use run::{FormulaId, Input, Mode, ModelValidity, QueryRun, Run, runs_on};
+pub use family::{Families, Member, binary_digest};
+pub use judge::{Basis, Standing, Testimony, Verdict};
+pub use outcome::{Outcome, par2};
+pub use queries::{Judged, Known, QueryOutcome, judge_formula};
+pub use run::{FormulaId, Input, Mode, ModelValidity, QueryRun, Run, RunLimits, Track, runs_on, usual_limit};
 pub use score::{Score, Scoring};
 
 /// What tables and plots call the solver that does on each instance as well as the best of the others.

@@ -1,9 +1,24 @@
-//! Judges the runs that cover all queries of a script. Each query is judged as an instance is, with its own status.
+//! Judges all runs of one formula, query by query. A run with one answer has answered the first query.
 
 use foldhash::HashMap;
 
-use crate::judge::{by_setting, give_verdict, judge};
-use crate::{Answer, Basis, Known, Mode, ModelValidity, Outcome, QueryRun, Run};
+use crate::judge::Testimony;
+use crate::{Answer, Families, Mode, Outcome, QueryRun, Run, Standing, Verdict};
+
+/// What is known of a formula apart from its runs.
+#[derive(Debug, Clone, Default)]
+pub struct Known {
+    /// The `:status` of its first query, if that is sat or unsat.
+    pub status: Option<Answer>,
+    /// The answers that were imported for it, one for each origin. They are to its first query.
+    pub references: Vec<Answer>,
+    /// The `:status` of each query. It is needed only if some run covers several.
+    pub query_statuses: Vec<Option<Answer>>,
+    /// How many `assert` commands it has. That is needed only if some run has a core.
+    pub assertions: Option<i64>,
+    /// How many queries it has, as an imported list of benchmarks says.
+    pub queries: Option<i64>,
+}
 
 /// A row of `query_outcomes`.
 #[derive(Debug, Clone)]
@@ -11,13 +26,12 @@ pub struct QueryOutcome {
     /// The position of the outcome of the whole script.
     pub outcome: usize,
     pub query: i64,
-    pub result: Answer,
-    pub seconds: Option<f64>,
-    pub model_check: Option<ModelValidity>,
-    pub correct: bool,
-    pub wrong: bool,
-    pub verdict: Option<Answer>,
-    pub basis: Option<Basis>,
+    pub testimony: Testimony,
+    pub seconds: f64,
+    /// The seconds of this query and of all before it.
+    pub elapsed: f64,
+    pub verdict: Verdict,
+    pub standing: Standing,
     pub is_repeated: bool,
 }
 
@@ -28,112 +42,138 @@ pub struct Judged<'a> {
     pub queries: Vec<QueryOutcome>,
 }
 
-/// Judges `runs`, which are all the runs of one formula. Plain runs and the others never vote on each other.
-pub fn judge_formula<'a>(runs: &'a [Run], known: &Known) -> Judged<'a> {
-    let of_scripts = runs.iter().filter(|run| matches!(run.mode, Mode::Incremental | Mode::Separate));
-    let mut judged = Judged { outcomes: by_setting(of_scripts, known), queries: Vec::new() };
-    judge_queries(&mut judged, known);
-    judged.outcomes.extend(judge(runs.iter().filter(|run| run.mode == Mode::Plain), known));
-    judged
+/// Judges `runs`, which are all the runs of one formula.
+pub fn judge_formula<'a>(runs: &'a [Run], known: &Known, families: &Families) -> Judged<'a> {
+    let mut outcomes = Outcome::of_all(runs.iter().filter(|run| run.mode != Mode::Checkpoint), families);
+    let mut queries = answers_by_query(&outcomes);
+    let later = queries.partition_point(|answer| answer.query == 1);
+
+    let has_one_answer = |outcome: &Outcome| outcome.correct_queries.is_none();
+    let to_first = outcomes.iter().filter(|outcome| has_one_answer(outcome)).map(|outcome| outcome.testimony);
+    let to_first: Vec<Testimony> =
+        to_first.chain(queries[..later].iter().map(|answer| answer.testimony)).collect();
+    let mut verdicts = vec![Verdict::of(&to_first, &known.references, known.status)];
+    for answers in queries[later..].chunk_by(|a, b| a.query == b.query) {
+        let testimonies: Vec<Testimony> = answers.iter().map(|answer| answer.testimony).collect();
+        let status = known.query_statuses.get(verdicts.len()).copied().flatten();
+        verdicts.push(Verdict::of(&testimonies, &[], status));
+    }
+
+    for outcome in outcomes.iter_mut().filter(|outcome| has_one_answer(outcome)) {
+        outcome.verdict = verdicts[0];
+        outcome.standing = outcome.testimony.standing(&verdicts[0]);
+        outcome.reduction = known.assertions.zip(outcome.median.core_size).map(|(all, core)| all - core);
+    }
+    for answer in &mut queries {
+        answer.verdict = verdicts[answer.query as usize - 1];
+        answer.standing = answer.testimony.standing(&answer.verdict);
+    }
+    if !outcomes.iter().all(has_one_answer) {
+        judge_scripts(&mut outcomes, &queries, &verdicts, known);
+    }
+    Judged { outcomes, queries }
 }
 
-/// What the runs of `outcome` said on the query at `index`. A run has its queries in order, from the first.
-fn answers_to<'a>(outcome: &Outcome<'a>, index: usize) -> Vec<&'a QueryRun> {
-    outcome.runs.iter().filter_map(|run| run.queries.get(index)).collect()
-}
-
-fn judge_queries(Judged { outcomes, queries }: &mut Judged, known: &Known) {
-    let runs = outcomes.iter().flat_map(|outcome| &outcome.runs);
-    let count = runs.map(|run| run.queries.len()).max().unwrap_or(0);
+/// What each outcome that lists its queries says to each of them, sorted by the query and not yet judged.
+fn answers_by_query(outcomes: &[Outcome]) -> Vec<QueryOutcome> {
+    let count =
+        outcomes.iter().flat_map(|outcome| &outcome.runs).map(|run| run.queries.len()).max().unwrap_or(0);
+    let mut all: Vec<QueryOutcome> = Vec::new();
+    let mut elapsed = vec![0.0; if count > 0 { outcomes.len() } else { 0 }];
     let mut first_with_problem: HashMap<&str, usize> = HashMap::default();
-    for outcome in outcomes.iter_mut() {
-        // An imported run has no answers to judge, and comes with its counts.
-        outcome.correct_queries.get_or_insert(0);
-        outcome.wrong_queries.get_or_insert(0);
-        outcome.unstable = false;
-    }
     for index in 0..count {
-        let (mut positions, mut on_query, mut is_repeated) = (Vec::new(), Vec::new(), false);
+        let start = all.len();
+        let mut is_repeated = false;
         for (position, outcome) in outcomes.iter().enumerate() {
-            let mut answers = answers_to(outcome, index);
-            if let Some(first) = answers.first() {
-                is_repeated |= first
-                    .problem
-                    .as_deref()
-                    .is_some_and(|own| *first_with_problem.entry(own).or_insert(index) < index);
-                positions.push(position);
-                on_query.push(outcome.on_query(&mut answers));
+            let mut answers: Vec<&QueryRun> =
+                outcome.runs.iter().filter_map(|run| run.queries.get(index)).collect();
+            let Some(first) = answers.first() else { continue };
+            if let Some(problem) = &first.problem {
+                is_repeated |= *first_with_problem.entry(problem).or_insert(index) < index;
             }
-        }
-        let references = if index == 0 { known.references.clone() } else { Vec::new() };
-        let status = known.query_statuses.get(index).copied().flatten();
-        give_verdict(&mut on_query, &Known { status, references, ..Known::default() });
-        for (position, own) in positions.into_iter().zip(on_query) {
-            let Outcome { result, seconds, model_check, correct, wrong, verdict, basis, .. } = own;
-            let (outcome, query) = (position, index as i64 + 1);
-            queries.push(QueryOutcome {
-                outcome,
-                query,
-                result,
-                seconds,
-                model_check,
-                correct,
-                wrong,
-                verdict,
-                basis,
-                is_repeated,
+            answers.sort_by(|a, b| {
+                b.result.is_decided().cmp(&a.result.is_decided()).then(a.seconds.total_cmp(&b.seconds))
             });
-            let whole = &mut outcomes[position];
-            whole.correct_queries = whole.correct_queries.map(|count| count + i64::from(correct));
-            whole.wrong_queries = whole.wrong_queries.map(|count| count + i64::from(wrong));
-            whole.unstable |= own.unstable;
-            whole.disputed |= own.disputed;
-            whole.contradicts_status |= own.contradicts_status;
+            let median = answers[(answers.len() - 1) / 2];
+            let seconds = median.seconds.midpoint(answers[answers.len() / 2].seconds);
+            elapsed[position] += seconds;
+            let Testimony { family, is_of_doubtful_text, is_current, .. } = outcome.testimony;
+            let said = Testimony::of_runs(
+                answers.iter().map(|answer| (answer.result, answer.model_check)),
+                median.result,
+            );
+            all.push(QueryOutcome {
+                outcome: position,
+                query: index as i64 + 1,
+                testimony: Testimony { family, is_of_doubtful_text, is_current, ..said },
+                seconds,
+                elapsed: elapsed[position],
+                verdict: Verdict::default(),
+                standing: Standing::Unsolved,
+                is_repeated: false,
+            });
         }
+        all[start..].iter_mut().for_each(|answer| answer.is_repeated = is_repeated);
     }
-    for whole in outcomes {
-        whole.wrong = whole.wrong_queries > Some(0);
-        let has_all = whole.correct_queries >= Some(known.query_statuses.len().max(1) as i64);
-        if let Some(&Some(last)) =
-            known.query_statuses.last().filter(|_| has_all && whole.result == Answer::Unknown)
-        {
-            whole.result = last;
-        }
-        whole.correct = whole.result.is_decided() && has_all;
-        whole.set_par2();
+    all
+}
+
+/// A script of `count` queries has the verdict of its last query once all have one, on the weakest of their bases.
+fn verdict_of_script(verdicts: &[Verdict], count: usize) -> Verdict {
+    let of_last = |part: fn(&Verdict) -> Option<Answer>| {
+        let is_whole = verdicts.len() >= count && verdicts.iter().all(|verdict| part(verdict).is_some());
+        verdicts.last().and_then(part).filter(|_| is_whole)
+    };
+    let answer = of_last(|verdict| verdict.answer);
+    Verdict {
+        answer,
+        basis: answer.and(verdicts.iter().filter_map(|verdict| verdict.basis).max()),
+        without_status: of_last(|verdict| verdict.without_status),
+        contradicts_status: verdicts.iter().any(|verdict| verdict.contradicts_status),
+        is_disputed: verdicts.iter().any(|verdict| verdict.is_disputed),
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::Answer::{Sat, Timeout, Unsat};
-
-    fn run(solver: &str, mode: Mode, answers: &[Answer]) -> Run {
-        let query = |(&result, query)| QueryRun { query, result, seconds: 1.0, ..QueryRun::default() };
-        let queries = answers.iter().zip(1..).map(query).collect();
-        let (run, result) = (format!("{solver} {mode}"), answers[answers.len() - 1]);
-        Run { run, solver: solver.into(), version: "1".into(), mode, result, queries, ..Run::default() }
+/// A script is wrong if any of its queries is, and correct if all are.
+fn judge_scripts(outcomes: &mut [Outcome], queries: &[QueryOutcome], verdicts: &[Verdict], known: &Known) {
+    let given = outcomes.iter().filter_map(|outcome| outcome.median.query_count).max();
+    let read = Some(known.query_statuses.len() as i64).filter(|&count| count > 0);
+    let known_count = read.max(given).or(known.queries);
+    let count = known_count.unwrap_or(1) as usize;
+    let verdict = verdict_of_script(verdicts, count);
+    let has_plain_script =
+        outcomes.iter().any(|one| one.median.mode == Mode::Plain && one.correct_queries.is_some());
+    for outcome in outcomes.iter_mut() {
+        if outcome.correct_queries.is_some() {
+            outcome.testimony.is_unstable = false;
+            outcome.queries = known_count;
+            outcome.verdict = verdict;
+        } else if has_plain_script && outcome.median.mode == Mode::Plain {
+            // An instance has one verdict, though an imported run has given a single answer to several queries.
+            outcome.verdict = verdict;
+        }
     }
-
-    #[test]
-    fn each_query_has_its_own_verdict_and_one_wrong_query_makes_the_script_wrong() {
-        let runs = [
-            run("a", Mode::Incremental, &[Sat, Sat, Unsat]),
-            run("a", Mode::Separate, &[Sat, Unsat, Unsat]),
-            run("b", Mode::Incremental, &[Sat, Timeout]),
-            run("b", Mode::Plain, &[Unsat]),
-        ];
-        let judged = judge_formula(
-            &runs,
-            &Known { query_statuses: vec![None, Some(Unsat), None], ..Known::default() },
-        );
-        let summary = |own: &Outcome| (own.correct, own.wrong, own.correct_queries);
-        let expected =
-            [(false, true, Some(2)), (true, false, Some(3)), (false, false, Some(1)), (true, false, None)];
-        assert_eq!(judged.outcomes.iter().map(summary).collect::<Vec<_>>(), expected);
-        let of_first = judged.queries.iter().filter(|query| query.outcome == 0);
-        let bases: Vec<_> = of_first.map(|query| query.basis.map(Basis::name)).collect();
-        assert_eq!(bases, [Some("majority"), Some("status"), Some("single")]);
+    for answer in queries {
+        let whole = &mut outcomes[answer.outcome];
+        let add =
+            |count: Option<i64>, standing| count.map(|count| count + i64::from(answer.standing == standing));
+        whole.correct_queries = add(whole.correct_queries, Standing::Correct);
+        whole.wrong_queries = add(whole.wrong_queries, Standing::Wrong);
+        whole.testimony.is_unstable |= answer.testimony.is_unstable;
+    }
+    for whole in outcomes.iter_mut().filter(|outcome| outcome.correct_queries.is_some()) {
+        let has_all = whole.correct_queries >= Some(count as i64);
+        // An imported run says how many queries it answered rightly, and not what it said.
+        if let Some(&Some(last)) =
+            known.query_statuses.last().filter(|_| has_all && whole.median.is_imported())
+        {
+            whole.testimony.answer = last;
+        }
+        whole.standing = match whole.testimony.answer.is_decided() {
+            _ if whole.wrong_queries > Some(0) => Standing::Wrong,
+            true if has_all => Standing::Correct,
+            true if verdict.is_disputed => Standing::Disputed,
+            _ => Standing::Unsolved,
+        };
     }
 }

@@ -15,10 +15,10 @@ crate::words! {
     Input {
         /// The file as its author wrote it.
         Original = "original",
+        /// The same with the forms rewritten that this solver would refuse or misread.
+        Adapted = "adapted",
         /// Our strict printing of it.
         Printed = "printed",
-        /// The printing of a release that had no choice of input.
-        Earlier = "earlier",
     }
 }
 
@@ -35,10 +35,12 @@ crate::words! {
     /// Which queries of a script a run covers, and how.
     #[derive(Default)]
     Mode {
-        /// The first query.
+        /// The whole script at once, as a solver gets it by hand.
         #[default]
         Plain = "plain",
-        /// All queries, in one process.
+        /// Only the first of several queries.
+        First = "first",
+        /// All queries in one process, each once the one before it is answered.
         Incremental = "incremental",
         /// All queries, each alone.
         Separate = "separate",
@@ -47,7 +49,38 @@ crate::words! {
     }
 }
 
-/// One query of a run that is not plain. `schemas/query_runs.toml` describes the fields.
+crate::words! {
+    /// A track of SMT-COMP in which an answer needs evidence.
+    Track {
+        /// All its files are unsat, and a smaller core scores more.
+        UnsatCore = "unsat core",
+        /// All its files are sat, and only a valid model scores.
+        ModelValidation = "model validation",
+    }
+}
+
+impl Track {
+    /// The one that a result file calls `name`, such as `UnsatCore` or `Competition - Model Validation Track`.
+    pub fn called(name: &str) -> Option<Track> {
+        let spellings = [
+            (["UnsatCore", "Unsat Core"], Track::UnsatCore),
+            (["ModelValidation", "Model Validation"], Track::ModelValidation),
+        ];
+        spellings
+            .into_iter()
+            .find(|(words, _)| words.iter().any(|word| name.contains(word)))
+            .map(|(_, track)| track)
+    }
+}
+
+impl Mode {
+    /// Whether runs of the mode `stored` can [serve](Run::serves) this one.
+    pub fn may_take(self, stored: Mode) -> bool {
+        self == stored || (self == Mode::First && stored == Mode::Plain)
+    }
+}
+
+/// One query of a run that [lists its queries](Run::lists_queries). `schemas/query_runs.toml` describes the fields.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct QueryRun {
@@ -95,6 +128,14 @@ pub struct Run {
     pub checks_models: bool,
     pub correct_answers: Option<i64>,
     pub wrong_answers: Option<i64>,
+    pub is_auto: bool,
+    pub edits: Option<String>,
+    pub refusals: Option<String>,
+    pub query_count: Option<i64>,
+    pub program: Option<String>,
+    pub competition_track: Option<Track>,
+    pub core_size: Option<i64>,
+    pub has_refuted_core: bool,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub queries: Vec<QueryRun>,
     pub stats: BTreeMap<String, f64>,
@@ -116,13 +157,53 @@ impl Run {
         self.model_check == Some(ModelValidity::Invalid)
     }
 
-    /// Fills in what the first release did not record.
-    pub fn migrated(mut self) -> Run {
-        if self.input.is_none() && !self.is_imported() {
-            self.input = Some(Input::Earlier);
-        }
-        self
+    /// Whether its answers stand in `queries`. A plain run of one query has only its `result`.
+    pub fn lists_queries(&self) -> bool {
+        let is_of_all = matches!(self.mode, Mode::Incremental | Mode::Separate | Mode::Checkpoint);
+        !self.is_imported() && (is_of_all || self.query_count > Some(1))
     }
+
+    /// Whether it is a run that `mode` asks for. The first query of a script without another is the whole script.
+    pub fn serves(&self, mode: Mode) -> bool {
+        self.mode == mode || (mode.may_take(self.mode) && !self.lists_queries())
+    }
+
+    /// The id of the checkpoint of the separate run `run`.
+    pub fn checkpoint_id(run: &str) -> String {
+        format!("{run}-checkpoint")
+    }
+}
+
+/// The limits under which a run was done.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct RunLimits {
+    pub seconds: Option<f64>,
+    pub cpu_seconds: Option<f64>,
+    pub query_seconds: Option<f64>,
+    pub rlimit: Option<i64>,
+    pub mebibytes: Option<i64>,
+}
+
+impl RunLimits {
+    pub fn of(run: &Run) -> RunLimits {
+        RunLimits {
+            seconds: run.time_limit,
+            cpu_seconds: run.cpu_limit,
+            query_seconds: run.query_limit,
+            rlimit: run.rlimit,
+            mebibytes: run.memory_limit,
+        }
+    }
+}
+
+/// The time limit of a solver: the one that most of its runs had, and the higher on a tie.
+pub fn usual_limit(limits: impl IntoIterator<Item = (f64, usize)>) -> Option<f64> {
+    let mut runs_by_limit: BTreeMap<u64, usize> = BTreeMap::new();
+    for (limit, runs) in limits {
+        // The bits of positive floats sort as the floats do.
+        *runs_by_limit.entry(limit.to_bits()).or_default() += runs;
+    }
+    runs_by_limit.into_iter().max_by_key(|&(_, runs)| runs).map(|(bits, _)| f64::from_bits(bits))
 }
 
 /// The runs of `formula` among `runs`, which are sorted by formula.

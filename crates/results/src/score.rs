@@ -22,13 +22,13 @@ crate::words! {
     }
 }
 
-/// The times are sums over the correct answers.
+/// The times are sums over the runs that answered, or over all runs of scripts.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Score {
     pub errors: i64,
     pub correct: i64,
     pub wall: f64,
-    /// `None` if the CPU time of some correct answer is not known.
+    /// `None` if the CPU time of some such run is not known.
     pub cpu: Option<f64>,
 }
 

@@ -5,12 +5,14 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use progress::{Progress, counted};
-use results::{FormulaId, Input, Mode, ModelValidity, Run};
+use results::{FormulaId, Mode, Run};
+use smtlib::script::Outline;
 
-use crate::history::Past;
+use crate::history::{Past, least_limit};
 use crate::run::Runner;
 use crate::separate::{SeparateRun, SolvedProblems};
-use crate::{Error, Journal, Problem, Result, Script, Settings, SingleRuns, Solver, Source, Store, cores};
+use crate::summary::Summary;
+use crate::{Error, Journal, Problem, Result, Settings, SingleRuns, Solver, Source, Store, cores};
 
 /// A run that is still to be done: its formula, the name of its solver, and which repetition it is.
 pub(crate) type MissingRun = (FormulaId, String, usize);
@@ -31,24 +33,13 @@ pub struct Campaign<'a> {
 struct Record {
     journal: Journal,
     unprintable: Unprintable,
-    starved: usize,
-    /// How many models went unchecked, by the reason.
-    unchecked: BTreeMap<String, usize>,
-    sharing: Sharing,
-}
-
-/// What it saved to solve equal queries once.
-#[derive(Default)]
-struct Sharing {
-    queries: usize,
-    shared: usize,
-    saved_seconds: f64,
+    summary: Summary,
 }
 
 impl<'a> Campaign<'a> {
-    /// `formulas` has the text that `--input auto` chooses for each. `stored` is sorted by formula.
+    /// `stored` is sorted by formula.
     pub fn plan(
-        formulas: &BTreeMap<FormulaId, Input>,
+        formulas: &BTreeSet<FormulaId>,
         solvers: &'a [Solver],
         settings: &'a Settings,
         stored: &[Run],
@@ -69,10 +60,10 @@ impl<'a> Campaign<'a> {
             )));
         }
         let mut missing: BTreeMap<FormulaId, Vec<_>> = BTreeMap::new();
-        for (&formula, &auto) in formulas {
-            let runs = results::runs_on(stored, formula);
-            for solver in solvers {
-                let past = Past::of(runs, solver, settings, auto);
+        for solver in solvers {
+            let least_limit = least_limit(formulas, stored, solver, settings);
+            for &formula in formulas {
+                let past = Past::of(results::runs_on(stored, formula), solver, settings, least_limit);
                 for more in 1..=settings.repeat.map_or(1, usize::from).saturating_sub(past.reusable) {
                     missing.entry(formula).or_default().push((solver, past.runs + more));
                 }
@@ -120,19 +111,15 @@ impl<'a> Campaign<'a> {
         }
     }
 
-    /// How long the runs take on this machine if each reaches its time limit, in words. `queries` says how
+    /// How long the runs take on this machine if each reaches its time limit, in seconds. `queries` says how
     /// many a formula has.
-    pub fn longest_time(&self, queries: impl Fn(FormulaId) -> usize) -> Result<String> {
+    pub fn longest_time(&self, queries: impl Fn(FormulaId) -> usize) -> Result<f64> {
         let is_separate = self.settings.mode == Mode::Separate;
         let steps = |formula| if is_separate { queries(formula).max(1) } else { 1 };
         let all: usize = self.missing.iter().map(|(&formula, runs)| runs.len() * steps(formula)).sum();
         let longest = self.missing.keys().map(|&formula| steps(formula)).max().unwrap_or(0);
         let rounds = all.div_ceil(cores::jobs(self.settings)?.len()).max(longest);
-        let seconds = rounds as f64 * self.settings_of_one_process().limits().seconds;
-        let units = [(86_400.0, "day"), (3600.0, "hour"), (60.0, "minute")];
-        let (length, unit) =
-            units.into_iter().find(|(length, _)| seconds >= 2.0 * length).unwrap_or((1.0, "second"));
-        Ok(counted((seconds / length).ceil() as u64, unit))
+        Ok(rounds as f64 * self.settings_of_one_process().limits().seconds)
     }
 
     fn settings_of_one_process(&self) -> Settings {
@@ -149,12 +136,11 @@ impl<'a> Campaign<'a> {
         repetition: usize,
         checkpoint: &dyn Fn(Run) -> Result<()>,
     ) -> Result<Result<Run, String>> {
-        let (content, dialect, input) = (&source.content, source.dialect, self.settings.input);
-        let run = match self.settings.mode {
-            Mode::Plain => Problem::of(content, dialect, input).map(|problem| runner.run(solver, &problem)),
-            Mode::Incremental => {
-                Script::of(content, dialect, input).map(|script| runner.run_incrementally(solver, &script))
-            }
+        let Source { content, dialect, .. } = source;
+        let mode = self.settings.mode;
+        let problem = match mode {
+            Mode::Plain | Mode::Incremental => Problem::of(content, *dialect, self.settings.input),
+            Mode::First => Problem::of_first_query(content, *dialect, self.settings.input),
             Mode::Separate | Mode::Checkpoint => {
                 let Some(formula) = source.read() else { return Ok(Err("it cannot be read".into())) };
                 // Runs that are done again share their answers with each other, whichever repetition they are.
@@ -163,7 +149,15 @@ impl<'a> Campaign<'a> {
                     .on(&formula, runner);
             }
         };
-        run.map_or_else(|why| Ok(Err(why)), |run| run.map(Ok))
+        let mut run = match problem {
+            Ok(problem) => runner.run(solver, &problem)?,
+            Err(why) => return Ok(Err(why)),
+        };
+        // The first query of a script that has no other is the whole script.
+        if mode == Mode::First && Outline::of(content).queries > 1 {
+            run.mode = Mode::First;
+        }
+        Ok(Ok(run))
     }
 
     /// Does the runs, appending each to `journal`.
@@ -181,13 +175,8 @@ impl<'a> Campaign<'a> {
         });
         let (work, has_failed) = (Mutex::new(work), AtomicBool::new(false));
         let next = || work.lock().ok()?.next().filter(|_| !has_failed.load(Ordering::Relaxed));
-        let record = Mutex::new(Record {
-            journal,
-            unprintable: BTreeMap::new(),
-            starved: 0,
-            unchecked: BTreeMap::new(),
-            sharing: Sharing::default(),
-        });
+        let record =
+            Mutex::new(Record { journal, unprintable: BTreeMap::new(), summary: Summary::default() });
         let (jobs, shared) = (cores::jobs(self.settings)?, SingleRuns::new(verifiers, progress)?);
         let task = progress.start("runs", Some(self.runs()));
         let job = |cores: &[usize]| -> Result<()> {
@@ -217,7 +206,7 @@ impl<'a> Campaign<'a> {
         })?;
         drop(task);
         let record = record.into_inner().unwrap_or_else(PoisonError::into_inner);
-        record.tell(progress);
+        record.summary.tell(progress);
         Ok(record.unprintable)
     }
 
@@ -231,34 +220,7 @@ impl<'a> Campaign<'a> {
 
 impl Record {
     fn add(&mut self, run: Run) -> Result<()> {
-        self.starved += usize::from(run.starved);
-        if let Some(why) = &run.why_unchecked {
-            let undecided =
-                run.queries.iter().filter(|query| query.model_check == Some(ModelValidity::Undecided));
-            *self.unchecked.entry(why.clone()).or_default() += undecided.count().max(1);
-        }
-        for query in run.queries.iter().filter(|_| run.mode == Mode::Separate) {
-            self.sharing.queries += 1;
-            self.sharing.shared += usize::from(query.is_shared);
-            self.sharing.saved_seconds += if query.is_shared { query.seconds } else { 0.0 };
-        }
+        self.summary.add(&run);
         self.journal.append(&run)
-    }
-
-    fn tell(&self, progress: &Progress) {
-        if let Sharing { queries: queries @ 1.., shared, saved_seconds } = self.sharing {
-            let queries = counted(queries, "query");
-            progress.note(&format!("{shared} of {queries} had been solved as the same problem before, which saved {saved_seconds:.1} s."));
-        }
-        for (why, &count) in &self.unchecked {
-            progress.warn(&format!("{} went unchecked: {why}", counted(count, "model")));
-        }
-        if self.starved > 0 {
-            progress.warn(&format!(
-                "{} reached the wall limit with little CPU time. Such a run is marked `starved` and is done again \
-                 next time; use fewer --jobs or a quieter machine",
-                counted(self.starved, "run")
-            ));
-        }
     }
 }

@@ -44,6 +44,8 @@ pub struct Program {
     pub reuse: Option<bool>,
     /// Patterns whose first group captures a number in the output.
     pub stats: BTreeMap<String, String>,
+    /// The solvers of one family have one vote between them.
+    pub family: Option<String>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

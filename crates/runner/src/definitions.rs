@@ -8,6 +8,7 @@ use regex::Regex;
 
 use crate::built_in::BUILT_IN;
 use crate::config::Program;
+use crate::probes::Probes;
 use crate::version::{Make, Version};
 use crate::{Config, Error, Result, Solver};
 
@@ -62,7 +63,14 @@ impl Definitions<'_> {
     fn default_names(&self) -> Vec<&str> {
         let presets = DEFAULT_PRESETS.map(|preset| preset.name);
         let is_own = |name: &&str| !presets.iter().any(|preset| preset.eq_ignore_ascii_case(name));
-        presets.into_iter().chain(self.config.solvers.keys().map(String::as_str).filter(is_own)).collect()
+        // An entry may only state the family of an imported solver.
+        let programs = self.config.solvers.iter().filter(|(name, entry)| {
+            let has_only_family =
+                entry.family.is_some() && entry.binary.is_none() && entry.arguments.is_none();
+            let is_preset = FURTHER_PRESETS.iter().any(|preset| preset.name.eq_ignore_ascii_case(name));
+            !has_only_family || is_preset || locate(name.as_ref()).is_some()
+        });
+        presets.into_iter().chain(programs.map(|(name, _)| name.as_str()).filter(is_own)).collect()
     }
 
     fn configured(&self, name: &str) -> Option<&Program> {
@@ -163,6 +171,7 @@ impl Definitions<'_> {
             built_in: None,
             name: name.into(),
             version: reported.text.clone(),
+            probes: Probes::of(self.store, &reported.text, &arguments).into(),
             binary,
             reported,
             arguments,

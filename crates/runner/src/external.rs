@@ -7,7 +7,7 @@ use std::process::ExitStatus;
 use progress::{Progress, unknown};
 
 use crate::definitions::locate;
-use crate::process::{End, Launcher, Limits};
+use crate::process::{End, Launcher, Limits, UntilExit};
 use crate::{Config, Error, Result, Settings};
 
 pub struct External {
@@ -52,7 +52,14 @@ impl External {
     }
 
     pub fn run(&self, script: &[u8], progress: &Progress) -> Result<Printout> {
-        let reply = self.launcher.run(&self.binary, &self.arguments, script, self.limits, progress)?;
+        let mut reply = self.launcher.run(
+            &self.binary,
+            &self.arguments,
+            script,
+            &mut UntilExit,
+            self.limits,
+            progress,
+        )?;
         let ending = match reply.end {
             End::Exited(status) => Ok(status),
             End::Replied => Ok(ExitStatus::default()),
@@ -62,7 +69,9 @@ impl External {
             End::Memout => Err(format!("it passed the memory limit of {} MiB", self.limits.memory_mib)),
             End::Flood => Err("it printed more than 64 MiB".into()),
         };
-        Ok(Printout { ending, stdout: reply.stdout, stderr: reply.stderr, seconds: reply.seconds })
+        let outputs = [&mut reply.stdout, &mut reply.stderr].map(std::mem::take);
+        let [stdout, stderr] = outputs.map(|output| reply.without_file_name(output));
+        Ok(Printout { ending, stdout, stderr, seconds: reply.seconds })
     }
 
     /// What the program prints for `script`, or why it failed.

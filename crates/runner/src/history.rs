@@ -1,6 +1,8 @@
 //! Which stored runs make another run needless.
 
-use results::{Answer, Input, Mode, Run};
+use std::collections::BTreeSet;
+
+use results::{Answer, FormulaId, Input, Mode, Run};
 
 use crate::{Settings, Solver};
 
@@ -13,23 +15,54 @@ pub(crate) struct Past {
 }
 
 impl Past {
-    /// Of `runs`, which are those of one formula. `auto` is the text that `--input auto` chooses for it.
-    pub(crate) fn of(runs: &[Run], solver: &Solver, settings: &Settings, auto: Input) -> Past {
-        let input =
-            if settings.mode == Mode::Separate { Input::Printed } else { settings.input.unwrap_or(auto) };
-        let has_input = |run: &Run| {
-            run.input == Some(input) || (run.input == Some(Input::Earlier) && settings.input.is_none())
+    /// Of `runs`, which are those of one formula. A timeout under less than `least_limit` is done again.
+    pub(crate) fn of(runs: &[Run], solver: &Solver, settings: &Settings, least_limit: f64) -> Past {
+        let is_alike =
+            |run: &&Run| run.serves(settings.mode) && has_setting(run, solver, settings) && !run.outdated;
+        let runs: Vec<&Run> = runs.iter().filter(is_alike).collect();
+        let latest_auto =
+            runs.iter().filter(|run| run.is_auto).max_by(|a, b| a.started.total_cmp(&b.started));
+        let Some(input) = settings.wanted_input().or(latest_auto.and_then(|run| run.input)) else {
+            return Past::default();
         };
-        let has_setting = |run: &&Run| {
-            run.mode == settings.mode && has_setting(run, solver, settings) && has_input(run) && !run.outdated
-        };
-        let runs: Vec<&Run> = runs.iter().filter(has_setting).collect();
-        // A run on the text of today replaces the runs that need a refresh, so these cannot count beside it.
-        let takes_old_text = !settings.refresh && settings.repeat.map_or(1, usize::from) <= runs.len();
-        let takes_old_text = takes_old_text && runs.iter().all(|run| run.needs_refresh);
-        let is_reusable = |run: &Run| (takes_old_text || !run.needs_refresh) && fits_limits(run, settings);
-        Past { runs: runs.len(), reusable: runs.iter().filter(|run| is_reusable(run)).count() }
+        let has_input = |run: &&Run| run.input == Some(input) && has_input(run, settings);
+        let runs: Vec<&Run> = runs.into_iter().filter(has_input).collect();
+        let reusable: Vec<&Run> =
+            runs.iter().copied().filter(|run| fits_limits(run, settings, least_limit)).collect();
+        // A new run gets the text of today, and only runs on one text are repetitions of each other.
+        let prints_today = settings.mode == Mode::Separate || settings.input == Some(Input::Printed);
+        let has_old_text = |run: &&Run| run.needs_refresh || (input == Input::Printed && !prints_today);
+        let old = reusable.iter().copied().filter(has_old_text).count();
+        let takes_old = runs.iter().all(has_old_text) && old >= settings.repeat.map_or(1, usize::from);
+        Past { runs: runs.len(), reusable: if takes_old { old } else { reusable.len() - old } }
     }
+}
+
+/// The lowest limit under which a stored timeout of `solver` will serve. Where none is asked for, results stand under
+/// the limit that most runs on `formulas` had, the missing ones among them.
+pub(crate) fn least_limit(
+    formulas: &BTreeSet<FormulaId>,
+    stored: &[Run],
+    solver: &Solver,
+    settings: &Settings,
+) -> f64 {
+    let of_new_runs = settings.limits().seconds;
+    if settings.timeout.is_some() || settings.full_limits {
+        return of_new_runs;
+    }
+    let counts = |run: &&Run| {
+        run.serves(settings.mode) && has_setting(run, solver, settings) && has_input(run, settings)
+    };
+    let limit_on = |&formula: &FormulaId| {
+        let limits = results::runs_on(stored, formula).iter().filter(counts).filter_map(|run| run.time_limit);
+        (limits.reduce(f64::max).unwrap_or(of_new_runs), 1)
+    };
+    results::usual_limit(formulas.iter().map(limit_on)).map_or(of_new_runs, |usual| usual.min(of_new_runs))
+}
+
+/// Whether `run` got the text that `settings` ask for.
+fn has_input(run: &Run, settings: &Settings) -> bool {
+    settings.wanted_input().map_or(run.is_auto, |input| run.input == Some(input))
 }
 
 /// Whether `run` is of this version of `solver`, under the limits that are part of a run's identity.
@@ -41,13 +74,13 @@ pub(crate) fn has_setting(run: &Run, solver: &Solver, settings: &Settings) -> bo
 }
 
 /// Whether `run` would have ended the same under the limits of `settings`.
-fn fits_limits(run: &Run, settings: &Settings) -> bool {
+fn fits_limits(run: &Run, settings: &Settings, least_limit: f64) -> bool {
     let defaults = settings.full_limits.then(|| settings.limits());
     match run.result {
         _ if run.starved || Some(run.started) < settings.rerun_before => false,
+        _ if settings.wants_models() && !run.checks_models => false,
         _ if run.mode == Mode::Separate => true,
-        _ if run.mode == Mode::Incremental && settings.check_models && !run.checks_models => false,
-        Answer::Timeout => run.time_limit >= settings.timeout.or(defaults.map(|limits| limits.seconds)),
+        Answer::Timeout => run.time_limit >= Some(least_limit),
         Answer::Memout => {
             run.memory_limit >= settings.memory.or(defaults.map(|own| own.memory_mib)).map(i64::from)
         }

@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use files::{AtPath, FileError};
-use results::Run;
+use indexmap::IndexMap;
+use results::{Mode, Run};
 
 use crate::{Error, Result};
 
@@ -82,7 +83,27 @@ pub fn read_open_journal(file: &File, path: &Path) -> Result<Vec<Run>> {
         let damaged = |cause| {
             FileError::content(path, format!("line {number} is damaged ({cause}); delete it to go on"))
         };
-        Ok(serde_json::from_slice::<Run>(line).map_err(damaged)?.migrated())
+        Ok(serde_json::from_slice::<Run>(line).map_err(damaged)?)
     };
-    lines.zip(1..).map(run).collect()
+    Ok(with_checkpoints_merged(lines.zip(1..).map(run).collect::<Result<_>>()?))
+}
+
+/// A separate run leaves a checkpoint for each answer. They become one, or none once the run itself is there.
+fn with_checkpoints_merged(lines: Vec<Run>) -> Vec<Run> {
+    let mut runs = Vec::with_capacity(lines.len());
+    let mut checkpoints: IndexMap<String, Run> = IndexMap::new();
+    for mut run in lines {
+        if run.mode != Mode::Checkpoint {
+            if run.mode == Mode::Separate {
+                checkpoints.swap_remove(&Run::checkpoint_id(&run.run));
+            }
+            runs.push(run);
+        } else if let Some(earlier) = checkpoints.get_mut(&run.run) {
+            earlier.queries.append(&mut run.queries);
+        } else {
+            checkpoints.insert(run.run.clone(), run);
+        }
+    }
+    runs.extend(checkpoints.into_values());
+    runs
 }

@@ -5,17 +5,20 @@
 //!
 //! This crate must never know of Arrow, SQL or verdicts. It reaches stored formulas through [`Store`].
 
-mod answer;
 mod built_in;
 mod campaign;
 mod config;
+mod conversation;
 mod cores;
 mod definitions;
 mod external;
+mod feed;
 mod history;
-mod incremental;
 mod journal;
+mod models;
+mod output;
 mod pauses;
+mod probes;
 mod problem;
 mod process;
 mod record;
@@ -24,6 +27,8 @@ mod separate;
 mod settings;
 pub mod slurm;
 mod solver;
+mod summary;
+mod transcript;
 mod usage;
 mod version;
 
@@ -37,12 +42,14 @@ pub use config::{Config, mebibytes, seconds};
 pub use definitions::Definitions;
 pub use external::{External, Printout};
 pub use journal::{Journal, read_journal, read_open_journal};
-pub use problem::{Problem, Script, Source};
+pub use models::asking_for_last_model;
+pub use problem::{Problem, Source};
 pub use record::record;
 use results::FormulaId;
 pub use run::{SingleRuns, now};
 pub use settings::Settings;
 pub use solver::Solver;
+pub use version::programs_by_digest;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::fd::{AsRawFd, OwnedFd};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
@@ -37,7 +37,7 @@ pub(crate) struct Limits {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum End {
     Exited(ExitStatus),
-    /// It has printed what was waited for, and waits for more.
+    /// It has printed what was waited for, and waits for more input.
     Replied,
     Timeout,
     CpuTimeout,
@@ -46,6 +46,43 @@ pub(crate) enum End {
     Flood,
 }
 
+/// Follows the output of a process, and says what it may get next. The defaults send all, and wait until it exits.
+pub(crate) trait Listener {
+    /// Takes all that the process has printed `seconds` after its start. It `is_all` if no more will come.
+    fn hear(&mut self, _output: &[u8], _is_all: bool, _seconds: f64) {}
+
+    /// How many bytes of the input may have been sent by now. `None` closes the input at once.
+    fn sendable(&self) -> Option<usize> {
+        Some(usize::MAX)
+    }
+
+    /// The input stays open when those bytes are sent.
+    fn has_more_to_send(&self) -> bool {
+        false
+    }
+
+    /// The seconds after the start at which the process is stopped, even before its time limit.
+    fn deadline(&self) -> Option<f64> {
+        None
+    }
+
+    /// What the process does from now on is not measured.
+    fn has_all_answers(&self) -> bool {
+        false
+    }
+
+    /// The exchange ends, and the process lives on.
+    fn has_heard_enough(&self) -> bool {
+        false
+    }
+}
+
+/// Waits until the process exits.
+pub(crate) struct UntilExit;
+
+impl Listener for UntilExit {}
+
+/// How an exchange went. It is measured up to the last answer, if that came.
 pub(crate) struct Reply {
     pub(crate) end: End,
     pub(crate) stdout: Vec<u8>,
@@ -53,9 +90,20 @@ pub(crate) struct Reply {
     pub(crate) seconds: f64,
     pub(crate) cpu_seconds: Option<f64>,
     pub(crate) peak_memory: Option<u64>,
+    /// The temporary file that held the input.
+    pub(crate) input_file: Option<PathBuf>,
 }
 
 impl Reply {
+    /// `output` with `{file}` for the name of the input file. That name is random, and would make equal messages differ.
+    pub(crate) fn without_file_name(&self, output: Vec<u8>) -> Vec<u8> {
+        let pattern = self.input_file.as_ref().map(|file| regex::escape(&file.to_string_lossy()));
+        match pattern.and_then(|pattern| regex::bytes::Regex::new(&pattern).ok()) {
+            Some(name) => name.replace_all(&output, b"{file}").into(),
+            None => output,
+        }
+    }
+
     /// The signal that ended the process, unless we sent it.
     pub(crate) fn signal(&self) -> Option<i32> {
         if let End::Exited(status) = self.end { status.signal() } else { None }
@@ -101,7 +149,6 @@ impl Launcher {
             pipes: pipes.map(|pipe| pipe.map(File::from)),
             started: Some(started),
             sampled: started,
-            measures_each: true,
             cpu_before: 0.0,
             alive: true,
         })
@@ -113,11 +160,12 @@ impl Launcher {
         binary: &Path,
         arguments: &[String],
         input: &[u8],
+        listener: &mut dyn Listener,
         limits: Limits,
         progress: &Progress,
     ) -> Result<Reply> {
         if !arguments.iter().any(|argument| argument.contains("{file}")) {
-            return self.start(binary, arguments)?.exchange(input, None, limits, progress);
+            return self.start(binary, arguments)?.exchange(input, listener, limits, progress);
         }
         let file = tempfile::Builder::new().suffix(".smt2").tempfile().at(&std::env::temp_dir())?;
         std::fs::write(&file, input).at(file.path())?;
@@ -125,14 +173,8 @@ impl Launcher {
             .iter()
             .map(|argument| argument.replace("{file}", &file.path().to_string_lossy()))
             .collect();
-        let mut reply = self.start(binary, &arguments)?.exchange(b"", None, limits, progress)?;
-        // The name is random, and would make equal messages differ.
-        let name = regex::bytes::Regex::new(&regex::escape(&file.path().to_string_lossy()))
-            .map_err(crate::Error::other)?;
-        for output in [&mut reply.stdout, &mut reply.stderr] {
-            *output = name.replace_all(output, b"{file}").into();
-        }
-        Ok(reply)
+        let reply = self.start(binary, &arguments)?.exchange(b"", listener, limits, progress)?;
+        Ok(Reply { input_file: Some(file.path().into()), ..reply })
     }
 }
 
@@ -151,39 +193,33 @@ pub(crate) struct Process {
     started: Option<Instant>,
     /// When its memory was last measured.
     sampled: Instant,
-    /// Its memory is measured in each exchange, however short. That takes longer than a quick query.
-    pub(crate) measures_each: bool,
     cpu_before: f64,
     alive: bool,
 }
 
 impl Process {
-    /// Sends `input` and reads until the output `is_complete`. Without that test, closes the input and reads until
-    /// the process exits.
+    /// Sends `input` as `listener` allows, and reads until the process exits, reaches a limit or has said enough.
     pub(crate) fn exchange(
         &mut self,
-        mut input: &[u8],
-        is_complete: Option<fn(&[u8]) -> bool>,
+        input: &[u8],
+        listener: &mut dyn Listener,
         limits: Limits,
         progress: &Progress,
     ) -> Result<Reply> {
-        let is_first = self.started.is_some();
         let started = self.started.take().unwrap_or_else(Instant::now);
-        let (limit, max_memory) =
-            (Duration::from_secs_f64(limits.seconds), u64::from(limits.memory_mib) << 20);
+        let max_memory = u64::from(limits.memory_mib) << 20;
         let max_cpu = limits.cpu_seconds.map_or(f64::INFINITY, |seconds| self.cpu_before + seconds);
         let mut outputs = [Vec::new(), Vec::new()];
-        let (mut used, mut has_spoken) =
-            (Usage { memory: 0, cpu_seconds: self.cpu_before }, !is_first && !self.measures_each);
+        let mut sent = 0;
+        let mut used = Usage { memory: 0, cpu_seconds: self.cpu_before };
+        // When the last answer came, and what the process had used by then.
+        let mut answered: Option<(f64, Usage)> = None;
         let stopped = loop {
-            self.send(&mut input, is_complete.is_none());
             let exited = self.has_exited();
-            self.receive(&mut outputs);
-            // The first output is the last good moment to measure a short run.
-            if !exited && (self.sampled.elapsed() >= TICK || (!has_spoken && !outputs[0].is_empty())) {
-                used = used.max(Usage::of_tree(self.pid));
-                self.sampled = Instant::now();
-                has_spoken |= !outputs[0].is_empty();
+            let has_read_all = self.receive(&mut outputs);
+            let seconds = started.elapsed().as_secs_f64();
+            if !exited && self.sampled.elapsed() >= TICK {
+                used = used.max(self.usage());
             }
             if outputs[0].len() + outputs[1].len() > MAX_OUTPUT {
                 break Some(End::Flood);
@@ -191,15 +227,22 @@ impl Process {
                 break Some(End::Memout);
             } else if used.cpu_seconds > max_cpu {
                 break Some(End::CpuTimeout);
-            } else if started.elapsed() > limit {
+            } else if seconds > listener.deadline().map_or(limits.seconds, |own| own.min(limits.seconds)) {
                 break Some(End::Timeout);
-            } else if exited {
+            }
+            listener.hear(&outputs[0], exited && has_read_all, seconds);
+            if answered.is_none() && listener.has_all_answers() {
+                used = used.max(self.usage());
+                answered = Some((seconds, used));
+            }
+            if exited && has_read_all {
                 break None;
-            } else if is_complete.is_some_and(|is_complete| is_complete(&outputs[0])) {
+            } else if listener.has_heard_enough() {
                 break Some(End::Replied);
             }
             progress.go_on()?;
-            self.wait(!input.is_empty(), TICK.min(limit.saturating_sub(started.elapsed())));
+            let has_unsent = self.send(input, &mut sent, listener);
+            self.wait(has_unsent, TICK.min(Duration::from_secs_f64(limits.seconds - seconds)));
         };
         let seconds = started.elapsed().as_secs_f64();
         let end = if stopped == Some(End::Replied) {
@@ -215,39 +258,63 @@ impl Process {
                 None => End::Exited(status),
             }
         };
-        let cpu_seconds = Some(used.cpu_seconds - std::mem::replace(&mut self.cpu_before, used.cpu_seconds));
+        let cpu_before = std::mem::replace(&mut self.cpu_before, used.cpu_seconds);
+        let (seconds, used) = match answered {
+            // What Linux says of a process that has ended is more exact, above all for a wrapper script.
+            Some((at, _)) if seconds - at < TICK.as_secs_f64() => (at, used),
+            Some(at_answer) => at_answer,
+            None => (seconds, used),
+        };
         let [stdout, stderr] = outputs;
         Ok(Reply {
             end,
             stdout,
             stderr,
             seconds,
-            cpu_seconds,
+            cpu_seconds: Some(used.cpu_seconds - cpu_before),
             peak_memory: (used.memory > 0).then_some(used.memory),
+            input_file: None,
         })
     }
 
-    fn send(&mut self, input: &mut &[u8], then_close: bool) {
-        match self.pipes[0].as_mut().map(|pipe| pipe.write(input)) {
-            Some(Ok(written)) => *input = &input[written..],
-            Some(Err(error)) if is_transient(&error) => {}
-            // It does not read its input. What it prints still decides the run.
-            _ => *input = &[],
-        }
-        if input.is_empty() && then_close {
-            self.pipes[0] = None;
-        }
+    fn usage(&mut self) -> Usage {
+        self.sampled = Instant::now();
+        let exact = Usage { memory: 0, cpu_seconds: usage::cpu_seconds(self.pid).unwrap_or_default() };
+        Usage::of_tree(self.pid).max(exact)
     }
 
-    fn receive(&mut self, outputs: &mut [Vec<u8>; 2]) {
+    /// Sends what `listener` allows of `input` after the bytes that are `sent`. Says whether some of that is left.
+    fn send(&mut self, input: &[u8], sent: &mut usize, listener: &dyn Listener) -> bool {
+        let Some(allowed) = listener.sendable().map(|allowed| allowed.min(input.len())) else {
+            self.pipes[0] = None;
+            return false;
+        };
+        if *sent < allowed {
+            match self.pipes[0].as_mut().map(|pipe| pipe.write(&input[*sent..allowed])) {
+                Some(Ok(written)) => *sent += written,
+                Some(Err(error)) if is_transient(&error) => {}
+                // It does not read its input. What it prints still decides the run.
+                _ => *sent = input.len(),
+            }
+        }
+        if *sent >= allowed && !listener.has_more_to_send() {
+            self.pipes[0] = None;
+        }
+        *sent < allowed
+    }
+
+    /// Says whether the pipes are empty now.
+    fn receive(&mut self, outputs: &mut [Vec<u8>; 2]) -> bool {
         const AT_ONCE: usize = 4 << 20;
+        let mut has_read_all = true;
         for (pipe, output) in self.pipes[1..].iter_mut().zip(outputs) {
             match pipe.as_mut().map(|pipe| pipe.take(AT_ONCE as u64).read_to_end(output)) {
-                Some(Ok(AT_ONCE)) => {}
+                Some(Ok(AT_ONCE)) => has_read_all = false,
                 Some(Err(error)) if is_transient(&error) => {}
                 _ => *pipe = None,
             }
         }
+        has_read_all
     }
 
     fn wait(&self, to_write: bool, at_most: Duration) {

@@ -47,7 +47,7 @@ impl Conversation {
             match commands.next() {
                 None => return false,
                 Some((CommandKind::Query, bytes)) => break bytes,
-                Some((CommandKind::Output, _)) => requests += 1,
+                Some((CommandKind::Request | CommandKind::OutputOption, _)) => requests += 1,
                 Some((CommandKind::Status, _)) => {}
                 Some((_, bytes)) => text.extend([&self.unwritten[bytes], b"\n"].concat()),
             }

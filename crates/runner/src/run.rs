@@ -1,26 +1,21 @@
-//! One run of one solver on one problem, from its start to the checked model.
+//! One run of one solver on one problem, from its start to the checked models.
 
 use std::collections::BTreeMap;
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
 use foldhash::HashMap;
 use progress::Progress;
-use results::{Answer, ModelValidity, Run};
-use smtlib::{Model, ModelCheck};
+use results::{Answer, Input, Mode, QueryRun, Run};
 
-use crate::answer::answer_of;
+use crate::conversation::{Conversation, Idle, Script, Terms};
+use crate::feed::Models;
+use crate::models::Evidence;
+use crate::output::{kept_output, statistics};
 use crate::pauses::Pauses;
-use crate::process::{End, Launcher, Process, Reply};
-use crate::{Problem, Result, Script, Settings, Solver};
-
-/// So many bytes are kept of the end of each output.
-const TAIL: usize = 4096;
-
-/// A reused process is replaced after this many formulas, and is given none with more text than this.
-const MOST_REUSES: usize = 200;
-const MOST_REUSED_BYTES: usize = 256 << 10;
-
-const MARKER: &str = "smtquery-end-of-reply";
+use crate::probes::{Doubt, Edits};
+use crate::process::{End, Launcher};
+use crate::transcript::Pace;
+use crate::{Problem, Result, Settings, Solver};
 
 /// A run that reaches its wall limit with less than this share of it in CPU time is starved.
 const FAIR_CPU_SHARE: f64 = 0.5;
@@ -38,7 +33,7 @@ pub fn now() -> f64 {
 pub struct SingleRuns<'a> {
     pub(crate) launcher: Launcher,
     pauses: Pauses,
-    verifiers: Vec<Solver>,
+    pub(crate) verifiers: Vec<Solver>,
     pub(crate) progress: &'a Progress,
 }
 
@@ -52,9 +47,14 @@ impl<'a> SingleRuns<'a> {
         Runner::new(self, &Settings { reuse: false, ..settings.clone() }).run(solver, problem)
     }
 
-    /// Feeds `script` to a new process of `solver`, query by query. The run is not stored.
-    pub fn run_incrementally(&self, solver: &Solver, script: &Script, settings: &Settings) -> Result<Run> {
-        Runner::new(self, settings).run_incrementally(solver, script)
+    /// The text that `solver` gets of `problem`, unless it then refuses a name or the logic.
+    pub fn text_for(&self, solver: &Solver, problem: &Problem, settings: &Settings) -> Result<Vec<u8>> {
+        let is_adapted = solver.built_in.is_none() && problem.input != Some(Input::Original);
+        let edits = match is_adapted {
+            true => Runner::new(self, settings).edits(solver, problem, Doubt::Usual)?,
+            false => Edits::default(),
+        };
+        Ok(problem.script.rewritten(&edits.forms, edits.logic.as_deref()).into())
     }
 
     /// Does `work` until no pause has spoilt its times.
@@ -74,16 +74,14 @@ impl<'a> SingleRuns<'a> {
 pub(crate) struct Runner<'a> {
     pub(crate) shared: &'a SingleRuns<'a>,
     pub(crate) settings: &'a Settings,
-    /// The processes that wait for another formula, each with how many it has had.
-    idle: HashMap<String, (Process, usize)>,
+    /// By the solver, and whether the process has `:produce-models` set.
+    pub(crate) idle: HashMap<(String, bool), Idle>,
 }
 
-/// What the check of a model found.
-pub(crate) enum Checked {
-    /// With the name of the checker.
-    Decided(ModelValidity, String),
-    /// With the reason.
-    Undecided(String),
+/// The result of a run of several queries: the first answer that decides nothing, or else the last answer.
+pub(crate) fn result_of(queries: &[QueryRun]) -> Answer {
+    let undecided = queries.iter().find(|query| !query.result.is_decided());
+    undecided.or(queries.last()).map_or(Answer::Unknown, |query| query.result)
 }
 
 impl<'a> Runner<'a> {
@@ -91,30 +89,90 @@ impl<'a> Runner<'a> {
         Runner { shared, settings, idle: HashMap::default() }
     }
 
-    /// All fields of the run but `formula` and `repetition`.
+    pub(crate) fn pace(&self) -> Pace {
+        if self.settings.mode == Mode::Incremental { Pace::QueryByQuery } else { Pace::AtOnce }
+    }
+
+    /// All fields of the run but `formula` and `repetition`. Its mode is incremental or plain.
     pub(crate) fn run(&mut self, solver: &Solver, problem: &Problem) -> Result<Run> {
         let started = now();
-        let reply = self.shared.without_pause(|| self.reply(solver, problem))?;
-        let (answer, rest) = answer_of(&reply);
-        let model = (answer == Answer::Sat).then(|| problem.read_model(rest, problem.input));
-        let shown = match &model {
-            Some(Some((_, length))) => &rest[*length..],
-            _ => &reply.stdout,
+        let settings = self.settings;
+        let (edits, conversation) = match solver.built_in {
+            Some(built_in) => {
+                let converse = || built_in.converse(problem, settings, self.shared.progress);
+                (Edits::default(), self.shared.without_pause(converse)?)
+            }
+            None => self.adapt_and_converse(solver, problem, self.terms(problem))?,
         };
-        let mut run = self.record(solver, &reply, answer, shown);
-        (run.started, run.input, run.input_sha256) = (started, Some(problem.input), Some(problem.digest()));
-        match model {
-            None => {}
-            Some(None) => run.why_unchecked = Some(format!("{} gave no model that we can read", solver.name)),
-            Some(Some((model, length))) => {
-                run.model = Some(String::from_utf8_lossy(rest[..length].trim_ascii()).into());
-                (run.model_check, run.model_checker, run.why_unchecked) = match self.check(solver, &model)? {
-                    Checked::Decided(validity, checker) => (Some(validity), Some(checker), None),
-                    Checked::Undecided(why) => (Some(ModelValidity::Undecided), None, Some(why)),
-                };
+        let mut models = BTreeMap::new();
+        if settings.wants_models() {
+            let text = problem.script.rewritten(&edits.forms, edits.logic.as_deref());
+            let script = Script { solver, text: &text, outline: problem.outline };
+            models = self.models(problem, script, &edits, &conversation)?;
+        }
+        let mut run = self.measured(solver, &conversation, models);
+        run.started = started;
+        run.edits = edits.text();
+        run.input = Some(match problem.input {
+            None if run.edits.is_some() => Input::Adapted,
+            asked => asked.unwrap_or(Input::Original),
+        });
+        run.is_auto = match problem.input {
+            None => true,
+            Some(Input::Original) if solver.built_in.is_some() => true,
+            Some(Input::Original) => {
+                run.result != Answer::Error && self.edits(solver, problem, Doubt::Usual)? == Edits::default()
+            }
+            Some(_) => false,
+        };
+        Ok(run)
+    }
+
+    /// The terms of a run that is timed.
+    fn terms(&self, problem: &Problem) -> Terms<'static> {
+        let settings = self.settings;
+        let asks_for_model =
+            settings.wants_models() && problem.outline.queries < 2 && problem.formula().is_some();
+        Terms {
+            models: if asks_for_model { Models::IfAtHand } else { Models::None },
+            pace: self.pace(),
+            limits: settings.limits(),
+            query_limit: settings.query_timeout.filter(|_| settings.mode != Mode::Separate),
+            rlimit: settings.rlimit,
+        }
+    }
+
+    /// Gives `solver` the problem with the edits that it needs, and returns those too.
+    pub(crate) fn adapt_and_converse(
+        &mut self,
+        solver: &Solver,
+        problem: &Problem,
+        terms: Terms,
+    ) -> Result<(Edits, Conversation)> {
+        let converse = |runner: &mut Runner, edits: &Edits| {
+            let text = problem.script.rewritten(&edits.forms, edits.logic.as_deref());
+            runner.converse(Script { solver, text: &text, outline: problem.outline }, terms)
+        };
+        if problem.input == Some(Input::Original) {
+            // The probes come first, so that the last process to start is the one of the run.
+            self.edits(solver, problem, Doubt::Usual)?;
+            return Ok((Edits::default(), converse(self, &Edits::default())?));
+        }
+        let edits = self.edits(solver, problem, Doubt::Usual)?;
+        let conversation = converse(self, &edits)?;
+        if conversation.ending() == Some(Answer::Error) && conversation.findings.fault.is_some() {
+            let further = self.edits(solver, problem, Doubt::AfterRefusal)?;
+            if further != edits {
+                let again = converse(self, &further)?;
+                // Edits that do not help would only hide what the solver says of the author's text.
+                if again.ending() != Some(Answer::Error)
+                    || again.findings.said.len() > conversation.findings.said.len()
+                {
+                    return Ok((further, again));
+                }
             }
         }
-        Ok(run)
+        Ok((edits, conversation))
     }
 
     /// A run with only its settings.
@@ -124,167 +182,79 @@ impl<'a> Runner<'a> {
             run: format!("{:016x}", rand::random::<u64>()),
             solver: solver.name.clone(),
             version: solver.version.clone(),
+            program: solver.reported.program.clone(),
             arguments: solver.arguments_text(),
             rlimit: self.settings.rlimit,
             time_limit: Some(limits.seconds),
             cpu_limit: limits.cpu_seconds,
+            query_limit: self.settings.query_limit(),
             memory_limit: Some(limits.memory_mib.into()),
             host: Some(gethostname::gethostname().to_string_lossy().into()),
             ..Run::default()
         }
     }
 
-    /// A run with the settings, the measurements and the output. `stdout` is the part of it that is worth keeping.
-    pub(crate) fn record(&self, solver: &Solver, reply: &Reply, result: Answer, stdout: &[u8]) -> Run {
-        let limits = self.settings.limits();
-        let ending = match reply.end {
-            End::Flood => "stopped: more than 64 MiB of output".into(),
-            End::CpuTimeout => "stopped at the limit on CPU time".into(),
-            End::Exited(status) if result == Answer::Error || reply.signal().is_some() => status.to_string(),
-            _ => String::new(),
-        };
-        let mut output = vec![tail(stdout), tail(&reply.stderr), ending];
-        output.retain(|part| !part.is_empty());
-        let seconds = reply.seconds.min(limits.seconds);
-        Run {
+    /// A run with the settings, the answers, the measurements and the output.
+    fn measured(
+        &self,
+        solver: &Solver,
+        conversation: &Conversation,
+        mut models: BTreeMap<usize, Evidence>,
+    ) -> Run {
+        let Conversation { reply, findings, .. } = conversation;
+        let seconds = reply.seconds.min(self.settings.limits().seconds);
+        let ending = conversation.ending();
+        let answers =
+            findings.said.iter().map(|said| (said.answer, said.at)).chain(ending.map(|end| (end, seconds)));
+        let mut queries: Vec<QueryRun> = Vec::new();
+        let mut asked_at = 0.0;
+        for (position, (result, at)) in answers.enumerate() {
+            let model_check = models.get(&position).and_then(|evidence| evidence.validity);
+            let seconds = (at - asked_at).clamp(0.0, self.settings.query_limit().unwrap_or(f64::INFINITY));
+            queries.push(QueryRun {
+                query: position as i64 + 1,
+                result,
+                seconds,
+                model_check,
+                ..QueryRun::default()
+            });
+            asked_at = at;
+        }
+        let last = queries.last().map(|last| last.result);
+        let result =
+            last.filter(|last| !last.is_decided() && *last != Answer::Unknown).unwrap_or(result_of(&queries));
+        let is_starved = ending == Some(Answer::Timeout)
+            && reply.end == End::Timeout
+            && reply.cpu_seconds.is_some_and(|cpu| cpu < FAIR_CPU_SHARE * seconds);
+        let mode = if self.pace() == Pace::QueryByQuery { Mode::Incremental } else { Mode::Plain };
+        let has_sat = queries.iter().any(|query| query.result == Answer::Sat);
+        let why_unchecked = models.values().find_map(|evidence| evidence.why_unchecked.clone());
+        let model_check = models.values().filter_map(|evidence| evidence.validity).max();
+        let only_model = models.remove(&0).filter(|_| conversation.queries == 1).unwrap_or_default();
+        let mut run = Run {
+            mode,
             result,
+            query_count: Some(conversation.queries as i64),
             seconds: Some(seconds),
             cpu_seconds: reply.cpu_seconds,
             peak_memory: reply.peak_memory.map(|bytes| bytes as i64),
-            starved: reply.end == End::Timeout
-                && reply.cpu_seconds.is_some_and(|cpu| cpu < FAIR_CPU_SHARE * seconds),
+            starved: is_starved,
             signal: reply.signal().map(i64::from),
-            output: Some(output.join("\n")),
+            output: Some(kept_output(conversation, result, only_model.text.as_deref())),
+            refusals: (!findings.refusals.is_empty())
+                .then(|| Vec::from_iter(findings.refusals.clone()).join("\n")),
             stats: statistics(solver, reply),
+            input_sha256: conversation.digest.clone(),
+            checks_models: self.settings.wants_models() || !has_sat,
+            model: only_model.text,
+            model_checker: only_model.checker,
+            model_check,
+            why_unchecked,
             ..self.blank(solver)
-        }
-    }
-
-    fn reply(&mut self, solver: &Solver, problem: &Problem) -> Result<Reply> {
-        let (SingleRuns { launcher, progress, .. }, settings) = (self.shared, self.settings);
-        if let Some(built_in) = solver.built_in {
-            return built_in.reply(problem, settings, progress);
-        }
-        if let Some(reply) = self.reply_of_reused(solver, problem)? {
-            return Ok(reply);
-        }
-        let arguments = solver.all_arguments(settings.rlimit, problem.changes_scope);
-        let reply = launcher.run(
-            &solver.binary,
-            &arguments,
-            &solver.readable(problem.script()),
-            settings.limits(),
-            progress,
-        )?;
-        self.wait_if_terminated(&reply).map(|()| reply)
-    }
-
-    /// A scheduler that ends a job may signal the solver just before us, and that is no crash.
-    pub(crate) fn wait_if_terminated(&self, reply: &Reply) -> Result<()> {
-        if reply.signal() == Some(libc::SIGTERM) {
-            std::thread::sleep(Duration::from_millis(500));
-        }
-        Ok(self.shared.progress.go_on()?)
-    }
-
-    /// `None` if a fresh process must run: a fault in a reused one may stem from an earlier formula.
-    fn reply_of_reused(&mut self, solver: &Solver, problem: &Problem) -> Result<Option<Reply>> {
-        // A deterministic limit counts over the life of a process.
-        let may_reuse = self.settings.reuse && solver.reusable && self.settings.rlimit.is_none();
-        if !may_reuse
-            || problem.text.len() > MOST_REUSED_BYTES
-            || problem.changes_scope
-            || problem.sets_options()
-        {
-            return Ok(None);
-        }
-        let (mut process, uses) = match self.idle.remove(&solver.name) {
-            Some(idle) => idle,
-            None => (self.shared.launcher.start(&solver.binary, &solver.all_arguments(None, false))?, 0),
         };
-        let reset = if uses > 0 { "(reset)\n" } else { "" };
-        let script = [
-            reset.as_bytes(),
-            &solver.readable(problem.script()),
-            format!("(echo \"{MARKER}\")\n").as_bytes(),
-        ]
-        .concat();
-        let mut reply = process.exchange(
-            &script,
-            Some(ends_with_marker),
-            self.settings.limits(),
-            self.shared.progress,
-        )?;
-        match (answer_of(&reply).0, reply.end) {
-            (Answer::Sat | Answer::Unsat | Answer::Unknown, End::Replied) => {
-                reply.stdout.truncate(memchr::memrchr(b'\n', reply.stdout.trim_ascii_end()).unwrap_or(0));
-                self.idle
-                    .extend((uses + 1 < MOST_REUSES).then(|| (solver.name.clone(), (process, uses + 1))));
-            }
-            (Answer::Timeout, _) => {}
-            _ => return Ok(None),
+        if run.lists_queries() {
+            run.queries = queries;
         }
-        Ok(Some(reply))
+        run
     }
-
-    /// Asks the evaluator, and where that cannot tell, a second solver.
-    pub(crate) fn check(&self, solver: &Solver, model: &Model) -> Result<Checked> {
-        let why = match model.check() {
-            ModelCheck::Valid => return Ok(Checked::Decided(ModelValidity::Valid, Run::EVALUATOR.into())),
-            ModelCheck::Invalid => {
-                return Ok(Checked::Decided(ModelValidity::Invalid, Run::EVALUATOR.into()));
-            }
-            ModelCheck::Uncheckable(why) => return Ok(Checked::Undecided(why.into())),
-            ModelCheck::Open(why) => why,
-        };
-        let SingleRuns { launcher, verifiers, progress, .. } = self.shared;
-        let others: Vec<&Solver> =
-            verifiers.iter().filter(|verifier| verifier.version != solver.version).collect();
-        if others.is_empty() {
-            return Ok(Checked::Undecided(format!(
-                "{why}, and no second solver is chosen or among `verifiers`"
-            )));
-        }
-        let script = model.script();
-        for (verifier, script) in others.into_iter().zip(script.iter().cycle()) {
-            let arguments = verifier.all_arguments(None, false);
-            let reply = launcher.run(
-                &verifier.binary,
-                &arguments,
-                &verifier.readable(script.clone().into()),
-                self.settings.limits(),
-                progress,
-            )?;
-            let validity = match answer_of(&reply).0 {
-                Answer::Sat if model.is_whole() => ModelValidity::Valid,
-                Answer::Unsat => ModelValidity::Invalid,
-                _ => continue,
-            };
-            return Ok(Checked::Decided(validity, verifier.name.clone()));
-        }
-        Ok(Checked::Undecided(format!("{why}, and no second solver could tell")))
-    }
-}
-
-/// Some solvers echo a string with its quotes.
-fn ends_with_marker(output: &[u8]) -> bool {
-    let line = output.strip_suffix(b"\n").unwrap_or_default();
-    line.strip_suffix(b"\"").unwrap_or(line).ends_with(MARKER.as_bytes())
-}
-
-fn tail(output: &[u8]) -> String {
-    String::from_utf8_lossy(output[output.len().saturating_sub(TAIL)..].trim_ascii()).into_owned()
-}
-
-/// What the solver's patterns capture, each at its last match.
-fn statistics(solver: &Solver, reply: &Reply) -> BTreeMap<String, f64> {
-    let captured = |pattern: &regex::Regex, output: &[u8]| {
-        let text = String::from_utf8_lossy(output);
-        let number = pattern.captures_iter(&text).last()?.get(1)?.as_str().trim().parse::<f64>().ok();
-        number.filter(|number| number.is_finite())
-    };
-    let statistic = |(name, pattern): &(String, _)| {
-        Some((name.clone(), captured(pattern, &reply.stdout).or_else(|| captured(pattern, &reply.stderr))?))
-    };
-    solver.stats.iter().filter_map(statistic).collect()
 }

@@ -1,19 +1,15 @@
 //! Each query of a script alone. Queries that print as the same text are solved once, in whichever file they stand.
 
 use std::sync::{Arc, Mutex, PoisonError};
-use std::time::{Duration, Instant};
 
 use foldhash::HashMap;
 use results::{Answer, Input, Mode, QueryRun, Run};
 use smtlib::Formula;
 
 use crate::history::has_setting;
-use crate::incremental::result_of;
-use crate::run::Runner;
+use crate::problem::printing;
+use crate::run::{Runner, result_of};
 use crate::{Problem, Result, Settings, Solver, now};
-
-/// An interrupted campaign loses the answers of at most this span, and of the queries that were under way.
-const CHECKPOINT_EVERY: Duration = Duration::from_secs(10);
 
 /// The solver, the repetition and the digest of the problem.
 type Key = (String, usize, String);
@@ -28,12 +24,16 @@ impl SolvedProblems {
         let solved = SolvedProblems::default();
         let is_usable = |run: &&Run| {
             let is_recent = Some(run.started) >= settings.rerun_before;
-            is_recent && !run.starved && solvers.iter().any(|solver| has_setting(run, solver, settings))
+            let has_models = run.checks_models || !settings.wants_models();
+            is_recent
+                && has_models
+                && run.is_auto
+                && solvers.iter().any(|solver| has_setting(run, solver, settings))
         };
         for run in stored.iter().filter(is_usable) {
-            for (query, problem) in
-                run.queries.iter().filter_map(|query| Some((query, query.problem.clone()?)))
-            {
+            // Any timeout of a starved run may be the one that got little CPU time.
+            let fair = run.queries.iter().filter(|query| !(run.starved && query.result == Answer::Timeout));
+            for (query, problem) in fair.filter_map(|query| Some((query, query.problem.clone()?))) {
                 let slot = solved.slot((run.solver.clone(), 1, problem));
                 *slot.lock().unwrap_or_else(PoisonError::into_inner) = Some(query.clone());
             }
@@ -51,29 +51,45 @@ pub(crate) struct SeparateRun<'a> {
     pub(crate) solver: &'a Solver,
     pub(crate) repetition: usize,
     pub(crate) solved: &'a SolvedProblems,
-    /// Stores answers before the run has ended.
+    /// Stores an answer before the run has ended.
     pub(crate) checkpoint: &'a dyn Fn(Run) -> Result<()>,
 }
 
 impl SeparateRun<'_> {
     /// The inner error says why we cannot print some query. `runner` has the limit of one query.
     pub(crate) fn on(&self, formula: &Formula, runner: &mut Runner) -> Result<Result<Run, String>> {
+        if let Some(opaque) = &formula.opaque {
+            return Ok(Err(format!("its queries cannot be printed: {opaque}")));
+        }
         let timeline = formula.timeline();
-        let mut run =
-            Run { mode: Mode::Separate, checks_models: true, started: now(), ..runner.blank(self.solver) };
-        (run.input, run.query_limit) = (Some(Input::Printed), run.time_limit.take());
-        let (mut saved, mut saved_at) = (0, Instant::now());
-        for index in 0..timeline.queries.len().max(1) {
-            let problem = match Problem::printed(formula.excerpt(&timeline.terms_at(index))) {
-                Ok(problem) => problem,
+        let count = timeline.queries.len().max(1);
+        let mut run = Run {
+            mode: Mode::Separate,
+            input: Some(Input::Printed),
+            is_auto: true,
+            query_count: Some(count as i64),
+            time_limit: None,
+            checks_models: runner.settings.wants_models(),
+            started: now(),
+            ..runner.blank(self.solver)
+        };
+        let checkpoint = Run {
+            run: Run::checkpoint_id(&run.run),
+            mode: Mode::Checkpoint,
+            result: Answer::Unknown,
+            ..run.clone()
+        };
+        for index in 0..count {
+            let text = match printing(&formula.query_alone(&timeline, index)) {
+                Ok(text) => text,
                 Err(why) => return Ok(Err(why)),
             };
-            let answer = self.answer(&problem, runner, &mut run);
-            if (answer.is_err() || saved_at.elapsed() > CHECKPOINT_EVERY) && saved < run.queries.len() {
-                (self.checkpoint)(checkpoint_of(&mut run, saved))?;
-                (saved, saved_at) = (run.queries.len(), Instant::now());
+            let (answer, is_new) = self.answer(&text, runner, &mut run)?;
+            let answer = QueryRun { query: index as i64 + 1, ..answer };
+            if is_new && index + 1 < count {
+                (self.checkpoint)(Run { queries: vec![answer.clone()], ..checkpoint.clone() })?;
             }
-            run.queries.push(QueryRun { query: index as i64 + 1, ..answer? });
+            run.queries.push(answer);
         }
         run.result = result_of(&run.queries);
         run.seconds = Some(run.queries.iter().map(|query| query.seconds).sum());
@@ -81,36 +97,35 @@ impl SeparateRun<'_> {
         Ok(Ok(run))
     }
 
-    /// Solves `problem` unless that has been done, and adds what a new run measures to `whole`.
-    fn answer(&self, problem: &Problem, runner: &mut Runner, whole: &mut Run) -> Result<QueryRun> {
+    /// Solves the query `text` unless that has been done, and adds what a new run measures to `whole`. Also says
+    /// whether the answer is new and may serve again.
+    fn answer(&self, text: &str, runner: &mut Runner, whole: &mut Run) -> Result<(QueryRun, bool)> {
         runner.shared.progress.go_on()?;
-        let digest = problem.digest();
+        let digest = hex::encode(files::sha256(text.as_bytes()));
         let slot = self.solved.slot((self.solver.name.clone(), self.repetition, digest.clone()));
         let mut slot = slot.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(known) = &*slot {
-            return Ok(QueryRun { is_shared: true, ..known.clone() });
+            return Ok((QueryRun { is_shared: true, ..known.clone() }, false));
         }
-        let run = runner.run(self.solver, problem)?;
+        let run = runner.run(self.solver, &Problem::of_printing(text))?;
         whole.cpu_seconds = Some(whole.cpu_seconds.unwrap_or_default() + run.cpu_seconds.unwrap_or_default());
         whole.peak_memory = whole.peak_memory.max(run.peak_memory);
         whole.starved |= run.starved;
         whole.why_unchecked = whole.why_unchecked.take().or(run.why_unchecked);
+        whole.refusals = whole.refusals.take().or(run.refusals);
+        whole.edits = whole.edits.take().or(run.edits);
         if whole.output.is_none() && (run.result == Answer::Error || run.signal.is_some()) {
-            (whole.output, whole.signal) = (run.output, run.signal);
+            whole.output = run.output;
+            whole.signal = run.signal;
         }
-        let (result, seconds, model_check) = (run.result, run.seconds.unwrap_or_default(), run.model_check);
-        let answer = QueryRun { result, seconds, model_check, problem: Some(digest), ..QueryRun::default() };
+        let answer = QueryRun {
+            result: run.result,
+            seconds: run.seconds.unwrap_or_default(),
+            model_check: run.model_check,
+            problem: Some(digest),
+            ..QueryRun::default()
+        };
         *slot = (!run.starved).then(|| answer.clone());
-        Ok(answer)
+        Ok((answer, !run.starved))
     }
-}
-
-/// The answers of `run` from the one at `first` on, as a run of their own.
-fn checkpoint_of(run: &mut Run, first: usize) -> Run {
-    let all = std::mem::take(&mut run.queries);
-    let queries = all[first..].iter().filter(|query| !query.is_shared).cloned().collect();
-    let id = format!("{}-{first}", run.run);
-    let checkpoint = Run { run: id, mode: Mode::Checkpoint, result: Answer::Unknown, queries, ..run.clone() };
-    run.queries = all;
-    checkpoint
 }

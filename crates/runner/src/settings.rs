@@ -31,14 +31,14 @@ pub struct Settings {
     pub cores: Option<NonZeroUsize>,
     pub reuse: bool,
     pub mode: Mode,
-    /// In seconds of wall time, for one query of a run that is not plain.
+    /// In seconds of wall time, for one query.
     pub query_timeout: Option<f64>,
-    /// An incremental run asks for the model of each sat answer. Other runs always do.
+    /// An incremental run gets the model of each sat answer, as other runs do unasked.
     pub check_models: bool,
+    /// No run gets a model.
+    pub no_models: bool,
     /// Runs that started before this time, in seconds since 1970, are done again.
     pub rerun_before: Option<f64>,
-    /// Runs of an earlier release are done again if their text would now differ in logic or attributes.
-    pub refresh: bool,
     /// How many runs each solver should have on each formula; one if `None`.
     pub repeat: Option<NonZeroUsize>,
     /// Where no limit is stated, a stored run that hit a lower one than the default is done again.
@@ -66,10 +66,18 @@ impl Settings {
     /// The limit on one query, as `runs.query_limit` has it. A query that is solved alone always has one.
     pub fn query_limit(&self) -> Option<f64> {
         match self.mode {
-            Mode::Plain => None,
-            Mode::Incremental => self.query_timeout,
+            Mode::Plain | Mode::First | Mode::Incremental => self.query_timeout,
             Mode::Separate | Mode::Checkpoint => self.query_timeout.or(Some(self.limits().seconds)),
         }
+    }
+
+    /// The input that stored runs must have, or `None` for the runs that `auto` takes. A query alone is always printed.
+    pub fn wanted_input(&self) -> Option<Input> {
+        self.input.filter(|&input| self.mode != Mode::Separate || input == Input::Printed)
+    }
+
+    pub(crate) fn wants_models(&self) -> bool {
+        !self.no_models && (self.check_models || self.mode != Mode::Incremental)
     }
 
     /// The limits for a built-in search that starts now.
@@ -77,6 +85,11 @@ impl Settings {
         let limits = self.limits();
         let seconds = limits.seconds.min(limits.cpu_seconds.unwrap_or(f64::INFINITY));
         Allowance::new(seconds, limits.memory_mib.into(), self.rlimit, progress)
+    }
+
+    /// The limit on the wall time of a new run.
+    pub fn time_limit(&self) -> f64 {
+        self.limits().seconds
     }
 
     pub(crate) fn limits(&self) -> Limits {

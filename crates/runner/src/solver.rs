@@ -1,11 +1,13 @@
 //! An installed solver, and the command line that starts it.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use regex::Regex;
 
 use crate::Settings;
 use crate::built_in::BuiltIn;
+use crate::probes::Probes;
 use crate::version::{Make, Version};
 
 #[derive(Debug, Clone, Default)]
@@ -20,6 +22,7 @@ pub struct Solver {
     /// The argument that sets a deterministic limit, with `{}` for the number.
     pub(crate) rlimit: Option<String>,
     pub(crate) reusable: bool,
+    pub(crate) probes: Arc<Probes>,
     pub(crate) stats: Vec<(String, Regex)>,
 }
 
@@ -61,12 +64,9 @@ impl Solver {
             .collect()
     }
 
-    /// `script` as this solver can read it from a pipe. cvc5 1.0.3 and CVC4 fail there on a token that spans lines.
-    pub(crate) fn readable(&self, script: Vec<u8>) -> Vec<u8> {
-        match self.reported.make {
-            Make::Cvc4 | Make::Cvc5 => smtlib::script::with_tokens_on_one_line(script),
-            _ => script,
-        }
+    /// cvc5 1.0.3 and CVC4 fail on a token that spans lines when they read from a pipe, and take it in a file.
+    pub(crate) fn needs_tokens_on_one_line(&self) -> bool {
+        matches!(self.reported.make, Make::Cvc4 | Make::Cvc5)
     }
 
     /// Whether it can be fed a script query by query.

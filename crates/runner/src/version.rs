@@ -9,8 +9,10 @@ use std::path::Path;
 use files::{AtPath, replace_file, sha256};
 use progress::Progress;
 
-use crate::process::{End, Launcher, Limits};
+use crate::process::{End, Launcher, Limits, UntilExit};
 use crate::{Error, Result};
+
+const FILE: &str = "solvers.json";
 
 const LIMITS: Limits = Limits { seconds: 10.0, cpu_seconds: None, memory_mib: 4096 };
 
@@ -28,6 +30,8 @@ pub(crate) enum Make {
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Version {
     pub(crate) make: Make,
+    /// What it calls itself, such as `z3`.
+    pub(crate) program: Option<String>,
     /// The parts of the number that it reports, such as 4, 8 and 12.
     pub(crate) release: Vec<u32>,
     /// As the column `runs.version` has it.
@@ -44,10 +48,31 @@ fn number_in(banner: &str) -> Option<&str> {
     words.find(|word| word.starts_with(|c: char| c.is_ascii_digit()) && word.contains('.'))
 }
 
+/// The name before the number, as in "Z3 version 4.8.12" or "This is cvc5 version 1.0.3".
+fn program_in(banner: &str) -> Option<String> {
+    let before_number = banner[..banner.find(number_in(banner)?)?].to_lowercase();
+    let words = before_number.split_whitespace().map(|word| word.trim_matches([',', ':', '(']));
+    let name: Vec<&str> = words.filter(|word| !["this", "is", "version", "v", ""].contains(word)).collect();
+    (!name.is_empty()).then(|| name.join(" "))
+}
+
+fn remembered(store: &Path) -> Remembered {
+    let stored = std::fs::read(store.join(FILE)).ok().and_then(|text| serde_json::from_slice(&text).ok());
+    stored.unwrap_or_default()
+}
+
+/// What the binaries that ran on `store` have called themselves, by the digest in their version.
+pub fn programs_by_digest(store: &Path) -> BTreeMap<String, String> {
+    remembered(store)
+        .into_values()
+        .filter_map(|(banner, digest)| Some((digest, program_in(&banner)?)))
+        .collect()
+}
+
 impl Version {
     /// A compiled program is asked once. A script is asked each time, since the solver behind it may have changed.
     pub(crate) fn of(binary: &Path, store: &Path, progress: &Progress) -> Result<Version> {
-        let (file, path) = (binary.metadata().at(binary)?, store.join("solvers.json"));
+        let file = binary.metadata().at(binary)?;
         let stamp = format!(
             "{} {} {} {}.{}",
             binary.display(),
@@ -56,8 +81,7 @@ impl Version {
             file.ctime(),
             file.ctime_nsec()
         );
-        let stored = std::fs::read(&path).ok().and_then(|text| serde_json::from_slice(&text).ok());
-        let before: Remembered = stored.unwrap_or_default();
+        let before = remembered(store);
         let mut start = [0; 2];
         let is_script =
             File::open(binary).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == *b"#!";
@@ -86,7 +110,7 @@ impl Version {
         }
         if after != before {
             // A store that is read-only just asks again next time.
-            _ = replace_file(&path, &serde_json::to_vec_pretty(&after).map_err(Error::other)?);
+            _ = replace_file(&store.join(FILE), &serde_json::to_vec_pretty(&after).map_err(Error::other)?);
         }
         let make = match banner.to_lowercase() {
             name if name.starts_with("z3") => Make::Z3,
@@ -96,13 +120,13 @@ impl Version {
             _ => Make::Other,
         };
         let release = number.unwrap_or_default().split('.').map_while(|part| part.parse().ok()).collect();
-        Ok(Version { make, release, text })
+        Ok(Version { make, program: program_in(&banner), release, text })
     }
 }
 
 /// The first line of `binary --version`, unless that fails or is no version.
 fn ask(binary: &Path, progress: &Progress) -> Result<Option<String>> {
-    let reply = Launcher::new()?.run(binary, &["--version".into()], b"", LIMITS, progress)?;
+    let reply = Launcher::new()?.run(binary, &["--version".into()], b"", &mut UntilExit, LIMITS, progress)?;
     let start = String::from_utf8_lossy(&reply.stdout[..reply.stdout.len().min(200)]);
     let line = start.lines().next().unwrap_or_default();
     // Some solvers report their version and then fail for want of a file.

@@ -37,10 +37,12 @@ pub enum Cause {
     BeyondAlphabet(u32),
     #[error("past the limit of {limit} {what}")]
     Limit { limit: usize, what: &'static str },
-    /// Some solver misreads or refuses this, and our printing mends it.
+    #[error(transparent)]
+    Opaque(crate::formula::Opaque),
+    /// Some solver misreads or refuses this.
     #[error("not strict SMT-LIB: {0}")]
     Lenient(String),
-    /// The standard forbids this, but solvers take it or no printing would help.
+    /// The standard forbids this, but the solvers that know it take it.
     #[error("not strict SMT-LIB: {0}")]
     Nonstandard(String),
     #[error("outside the logic {logic}: {what}")]

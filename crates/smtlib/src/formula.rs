@@ -22,7 +22,7 @@ use hashbrown::HashTable;
 use indexmap::IndexSet;
 
 pub(crate) use attribute::{Attribute, Label};
-pub use command::{Command, Definition, Status};
+pub use command::{Command, Definition, Opaque, Status};
 pub use rewrite::Replacements;
 pub use symbol::{Symbol, SymbolId, SymbolKind};
 pub use timeline::{Assertion, Query, Timeline};
@@ -60,6 +60,14 @@ struct Node {
     payload: u32,
 }
 
+/// A `define-sort`.
+#[derive(Debug, Clone)]
+pub(crate) struct SortAlias {
+    pub(crate) name: String,
+    pub(crate) parameters: Vec<Sort>,
+    pub(crate) body: Sort,
+}
+
 #[derive(Debug, Clone, Default)]
 pub struct Formula {
     nodes: Vec<Node>,
@@ -85,8 +93,9 @@ pub struct Formula {
     /// The definitions of each `define-funs-rec`.
     pub recursive_groups: Vec<Vec<Definition>>,
     pub sorts: Sorts,
-    /// What each `define-sort` stands for.
-    pub(crate) aliased_sorts: Vec<Sort>,
+    pub(crate) sort_aliases: Vec<SortAlias>,
+    /// The declared symbol that stands as an index in the text of an extension, as in `(_ update head)`.
+    pub(crate) index_symbols: HashMap<String, SymbolId>,
     pub symbols: Vec<Symbol>,
     pub commands: Vec<Command>,
     pub header: Header,
@@ -96,10 +105,10 @@ pub struct Formula {
     pub(crate) global_declarations: bool,
     /// Some literal holds what only 2.5 would read as an escape.
     pub legacy_escapes: bool,
-    /// The first form in the file that some solver would misread or refuse, and that our printing mends.
+    /// The first form in the file that some solver would misread or refuse.
     pub lenient_form: Option<String>,
-    /// The file constrains its problem by a command that only some solver knows, which a printing would lose.
-    pub has_unknown_constraints: bool,
+    /// The first command that we do not understand.
+    pub opaque: Option<Opaque>,
     /// How much text the file spends on each node. A printing need not be much shorter than that.
     pub(crate) source_bytes_per_node: usize,
 }
@@ -160,6 +169,11 @@ impl Formula {
     #[inline]
     pub fn text(&self, id: NodeId) -> &str {
         self.texts.text(self.nodes[id.index()].payload)
+    }
+
+    /// The declared symbol among the indices of an extension.
+    pub(crate) fn index_symbol(&self, id: NodeId) -> Option<SymbolId> {
+        (self.op(id) == Op::Extension).then(|| self.index_symbols.get(self.text(id)).copied())?
     }
 
     /// The indices of an operator. One that does not fit becomes `u32::MAX`.

@@ -1,19 +1,98 @@
-//! What a script says about itself.
+//! What a script says about itself, and how it sets up the solver.
 
-#[derive(Debug, Clone, Default)]
+use indexmap::IndexMap;
+
+#[derive(Debug, Clone)]
 pub struct Header {
-    /// The argument of each `set-logic`. A script may state another after a `reset`.
-    pub logics: Vec<String>,
+    /// Each `reset` starts a new part. There is always one.
+    pub(crate) parts: Vec<Part>,
     /// The `set-info` of `:smt-lib-version`, without quotes or bars.
     pub version: Option<String>,
     /// Each `:source`, `:license` and `:category` with its value, without quotes or bars.
     pub credits: Vec<(String, String)>,
+    /// Each other `set-info` before the first query, as it is written. `:status` is not among them.
+    pub notes: Vec<String>,
+    pub has_exit: bool,
+}
+
+/// The logic and the options of a script between two `reset`s.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Part {
+    pub(crate) logic: Option<String>,
+    /// How many queries the earlier parts have.
+    pub(crate) queries_before: usize,
+    /// Nothing is declared, asserted or asked in it, so its logic has no effect.
+    pub(crate) is_empty: bool,
+    /// For the name of each option, the commands that set it.
+    pub(crate) options: IndexMap<String, Vec<SetOption>>,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct SetOption {
+    /// The whole command, as it is written.
+    pub(crate) text: String,
+    /// Where it stands in the file.
+    pub(crate) offset: usize,
+    /// How many queries stand before it.
+    pub(crate) queries_before: usize,
+}
+
+impl Default for Header {
+    fn default() -> Self {
+        Header {
+            parts: vec![Part::default()],
+            version: None,
+            credits: Vec::new(),
+            notes: Vec::new(),
+            has_exit: false,
+        }
+    }
+}
+
+impl Part {
+    /// All commands that set an option, in the order of the file.
+    pub(crate) fn options_in_order(&self) -> Vec<&SetOption> {
+        let mut options: Vec<&SetOption> = self.options.values().flatten().collect();
+        options.sort_by_key(|option| option.offset);
+        options
+    }
 }
 
 impl Header {
-    /// The logic that the script states first.
+    /// The logic that is in force at the first query.
     pub fn logic(&self) -> Option<&str> {
-        self.logics.first().map(String::as_str)
+        self.part_of(0).logic.as_deref()
+    }
+
+    pub fn sets_options(&self) -> bool {
+        self.parts.iter().any(|part| !part.options.is_empty())
+    }
+
+    /// The part that holds the query at `index`.
+    fn part_of(&self, index: usize) -> &Part {
+        &self.parts[self.parts.partition_point(|part| part.queries_before <= index) - 1]
+    }
+
+    pub(crate) fn last_part(&mut self) -> &mut Part {
+        let last = self.parts.len() - 1;
+        &mut self.parts[last]
+    }
+
+    /// The header of a script that asks only the query at `index`: with the logic and the options in force there.
+    pub(crate) fn of_query(&self, index: usize) -> Header {
+        let part = self.part_of(index);
+        let in_force = |(name, commands): (&String, &Vec<SetOption>)| {
+            let earlier = &commands[..commands.partition_point(|option| option.queries_before <= index)];
+            Some((name.clone(), vec![SetOption { queries_before: 0, ..earlier.last()?.clone() }]))
+        };
+        let options = part.options.iter().filter_map(in_force).collect();
+        Header {
+            parts: vec![Part { logic: part.logic.clone(), options, ..Part::default() }],
+            version: self.version.clone(),
+            credits: self.credits.clone(),
+            notes: self.notes.clone(),
+            has_exit: self.has_exit,
+        }
     }
 
     /// The first value of `key`, which is `:source`, `:license` or `:category`.

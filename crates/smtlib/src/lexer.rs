@@ -35,7 +35,7 @@ pub(crate) fn excerpt(text: &[u8]) -> String {
 }
 
 /// `text` without the byte order mark that some editors put first.
-pub(crate) fn without_bom(text: &[u8]) -> &[u8] {
+pub fn without_bom(text: &[u8]) -> &[u8] {
     text.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(text)
 }
 

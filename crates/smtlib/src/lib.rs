@@ -6,6 +6,7 @@
 //!
 //! This crate must never know of files, stores, solver processes or Arrow. It takes bytes and gives values.
 
+pub mod adapt;
 mod check;
 mod dialect;
 mod dictionary;
@@ -34,10 +35,11 @@ pub use dialect::{Dialect, MAX_CHAR, Word, escape};
 pub use dictionary::Dictionary;
 pub use error::{Cause, ReadError};
 pub use formula::{
-    Assertion, COUNT_CAP, Command, Definition, Formula, NodeId, Query, Replacements, Status, Symbol,
+    Assertion, COUNT_CAP, Command, Definition, Formula, NodeId, Opaque, Query, Replacements, Status, Symbol,
     SymbolId, SymbolKind, Timeline, add_counts,
 };
 pub use header::Header;
+pub use lexer::without_bom;
 pub use logic::{Feature, Logic, Needs};
 pub use model::{Model, ModelCheck};
 pub use operator::{Family, Op, Theory};
@@ -46,7 +48,7 @@ pub use reader::{Declarations, MAX_BYTES, read, read_term};
 pub use sort::{FloatFormat, Shape, Sort, SortConstructor, Sorts};
 
 /// Raise this when a change to the reader or the printer alters a formula or its printed text.
-pub const VERSION: u32 = 2;
+pub const VERSION: u32 = 3;
 
 /// The standard name of the operator that is or was called `name`.
 pub fn standard_name(name: &str) -> Option<&str> {

@@ -4,8 +4,10 @@ use std::rc::Rc;
 
 use foldhash::HashSet;
 
+use crate::dialect::Dialect;
 use crate::eval::{Evaluator, Interpretation};
 use crate::formula::{Command, Definition, Formula, NodeId, SymbolId, SymbolKind};
+use crate::header::Header;
 use crate::logic::{Feature, Needs};
 use crate::operator::Op;
 use crate::printer::Printer;
@@ -31,11 +33,17 @@ pub enum ModelCheck {
 
 impl Model {
     /// Reads the model at the start of `reply`, and returns it with the length of its text. `query` has no scopes,
-    /// and `name` says what the solver calls its symbols. `None` if there is no whole list of definitions.
-    pub fn read(reply: &[u8], query: &Formula, name: impl Fn(SymbolId) -> String) -> Option<(Model, usize)> {
+    /// `name` says what the solver calls its symbols, and `dialect` how the solver writes literals. `None` if there is
+    /// no whole list of definitions.
+    pub fn read(
+        reply: &[u8],
+        query: &Formula,
+        name: impl Fn(SymbolId) -> String,
+        dialect: Dialect,
+    ) -> Option<(Model, usize)> {
         let names: Vec<_> =
             symbols_in_force(query).into_iter().map(|symbol| (symbol, name(symbol))).collect();
-        let (formula, mut interpretation, length) = read_model(reply, query.clone(), &names)?;
+        let (formula, mut interpretation, length) = read_model(reply, query.clone(), &names, dialect)?;
         for definition in formula.recursive_groups.iter().flatten() {
             interpretation.unreadable.remove(&definition.function);
             interpretation.definitions.insert(definition.function, definition.clone());
@@ -55,9 +63,13 @@ impl Model {
         self.interpretation.ill_sorted.iter().min().map(|&symbol| self.formula.symbol(symbol).name.as_str())
     }
 
+    /// A model is invalid only if all of it is understood and an assertion is false under it.
     pub fn check(&self) -> ModelCheck {
+        if self.formula.opaque.is_some() {
+            return ModelCheck::Uncheckable("the script has a command that we do not understand");
+        }
         if !self.interpretation.ill_sorted.is_empty() {
-            return ModelCheck::Invalid;
+            return ModelCheck::Uncheckable("the model gives a symbol another sort than the script does");
         }
         let mut evaluator = Evaluator::under(self.interpretation.clone());
         let holds = evaluator.holds(&self.formula, |_| None);
@@ -67,11 +79,11 @@ impl Model {
             _ if self.has_rounded_numbers() && needs().has(Feature::Nonlinear) => {
                 ModelCheck::Uncheckable("the solver rounds the algebraic numbers in its models")
             }
+            _ if !self.is_whole() => ModelCheck::Uncheckable(
+                "the model has a value that cannot be read, such as an algebraic number",
+            ),
             Some(false) if !evaluator.has_chosen_values() => ModelCheck::Invalid,
             Some(false) => ModelCheck::Open("the model leaves out a value that matters"),
-            None if !self.is_whole() => {
-                ModelCheck::Open("the model has a value that cannot be read, such as an algebraic number")
-            }
             None if needs().has(Feature::Quantifiers) => ModelCheck::Open("the formula has quantifiers"),
             None if needs().has(Feature::Extensions) => {
                 ModelCheck::Open("the formula has an operator outside the standard")
@@ -93,7 +105,7 @@ impl Model {
     }
 
     /// Whether every definition that the formula needs could be read.
-    pub fn is_whole(&self) -> bool {
+    fn is_whole(&self) -> bool {
         !self.definition_order().iter().any(|symbol| self.interpretation.unreadable.contains(symbol))
     }
 
@@ -124,8 +136,8 @@ impl Model {
         order
     }
 
-    /// The query with the model in place of its declarations. It is unsat only if the model is invalid. If the
-    /// model [is whole](Self::is_whole), it is sat only if the model is valid.
+    /// The query with the model in place of its declarations. Where the check is [open](ModelCheck::Open), it is
+    /// sat only if the model is valid.
     pub fn script(&self) -> Option<String> {
         let mut formula = self.formula.clone();
         let is_sort = |command: &Command| match command {
@@ -159,7 +171,11 @@ impl Model {
         }
         commands.extend(rest);
         formula.commands = commands;
-        Printer::new(&formula).problem_under("ALL").ok()
+        // The options are meant for the first solver.
+        formula.header = Header::default();
+        formula.header.last_part().logic =
+            Some(if Needs::of_commands(&formula).has(Feature::Maps) { "HO_ALL" } else { "ALL" }.into());
+        Printer::new(&formula).problem().ok()
     }
 }
 

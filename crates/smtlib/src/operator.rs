@@ -338,6 +338,16 @@ impl Op {
         BY_NAME.get(name).copied()
     }
 
+    /// The name under which solvers from before 2.6 know it, if that is another.
+    pub(crate) fn name_in_2_5(self) -> Option<&'static str> {
+        self.old_names().first().copied().filter(|_| self.theory() == Theory::Strings)
+    }
+
+    /// `name`, if that is one of its old names.
+    pub(crate) fn old_name(self, name: &str) -> Option<&'static str> {
+        self.old_names().iter().copied().find(|&old| old == name)
+    }
+
     /// The operators that a script applies by their name, as against variables, binders and the like.
     pub fn callable() -> impl Iterator<Item = Op> {
         Op::ALL.iter().copied().filter(|op| !matches!(op.signature(), Signature::FromReader))

@@ -1,52 +1,117 @@
-//! A script as text: its commands, and what a solver gets of them.
+//! A script as text: its commands, and what each is to a solver.
 
 use std::ops::Range;
 
 use crate::lexer::{Lexer, Token, without_bom};
 
-const REQUEST_FOR_MODELS: &[u8] = b"(set-option :produce-models true)\n";
-
 const STANDARD_REQUESTS: &str = "echo get-assertions get-assignment get-info get-model get-option get-proof \
     get-unsat-assumptions get-unsat-core get-value";
 
-/// How the options start that change or redirect the output.
+/// The commands of z3, cvc5 and Yices that are known to do nothing but print.
+const OTHER_REQUESTS: &str = "apply display eval help help-tactic labels simplify find-synth find-synth-next \
+    get-abduct get-abduct-next get-consequences get-difficulty get-interpolant get-interpolant-next \
+    get-learned-literals get-model-domain-elements get-objectives get-proof-graph get-qe get-qe-disjunct \
+    get-timeout-core get-timeout-core-assuming get-unsat-core-lemmas get-unsat-model-interpolant";
+
+const DECLARATIONS: &str = "declare-const declare-datatype declare-datatypes declare-fun declare-sort \
+    declare-sort-parameter define-const define-fun define-fun-rec define-funs-rec define-sort";
+
+/// How the options start that change or redirect the output, spelt as by [`option_name`].
 const OUTPUT_OPTIONS: [&str; 12] = [
-    ":print-",
-    ":regular-output-channel",
-    ":diagnostic-output-channel",
+    ":print_",
+    ":regular_output_channel",
+    ":diagnostic_output_channel",
     ":verbos",
-    ":produce-models",
-    ":dump-",
-    ":output-lang",
+    ":dump_",
+    ":output_lang",
     ":stats",
     ":statistics",
     ":pp.",
-    ":model.",
-    ":smtlib2_compliant",
+    ":model.v1",
+    ":model.v2",
+    ":model_u_print",
 ];
+
+fn is_among(names: &str, name: &[u8]) -> bool {
+    names.split(' ').any(|own| own.as_bytes() == name)
+}
 
 /// Whether the standard has this command, and it only prints something.
 pub(crate) fn is_standard_request(name: &[u8]) -> bool {
-    STANDARD_REQUESTS.split_whitespace().any(|request| request.as_bytes() == name)
+    is_among(STANDARD_REQUESTS, name)
 }
 
-/// Whether the command only prints something, in the standard or in z3 or cvc5.
+/// Whether the command only prints something, in the standard or in a solver.
 pub(crate) fn only_prints(name: &[u8]) -> bool {
-    name.starts_with(b"get-")
-        || matches!(name, b"echo" | b"eval" | b"simplify" | b"display" | b"help" | b"labels")
+    is_standard_request(name) || is_among(OTHER_REQUESTS, name)
+}
+
+/// One spelling for the keyword of an option. z3 ignores case, and takes `-` for `_`.
+pub(crate) fn option_name(keyword: &[u8]) -> String {
+    String::from_utf8_lossy(keyword).to_lowercase().replace('-', "_")
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum CommandKind {
+    Assert,
+    /// A declaration or a definition.
+    Declare,
     Query,
     /// `push`, `pop` or `reset-assertions`.
     ChangesScope,
     Reset,
     Exit,
+    Logic,
     Status,
-    /// It only prints, or changes how a solver prints.
-    Output,
-    Other,
+    /// Any other `set-info`.
+    Info,
+    /// `:produce-models`.
+    ModelOption,
+    /// An option that changes how or where a solver prints.
+    OutputOption,
+    /// Any other `set-option`.
+    Option,
+    /// It only prints something.
+    Request,
+    /// We do not understand it.
+    Unknown,
+}
+
+impl CommandKind {
+    /// Whether it only sets up the solver, so that the problem stays the same if the solver refuses it.
+    pub fn is_setting(self) -> bool {
+        use CommandKind::*;
+        matches!(self, Logic | Status | Info | ModelOption | OutputOption | Option)
+    }
+
+    /// Of the command whose name `lexer` stands before.
+    fn of(mut lexer: Lexer) -> CommandKind {
+        let name = lexer.symbol().unwrap_or_default();
+        let mut word = || if let Ok(Token::Atom(word)) = lexer.next() { word } else { b"" };
+        match name {
+            b"assert" => CommandKind::Assert,
+            // `query` asks z3's engine for Horn clauses.
+            b"check-sat" | b"check-sat-assuming" | b"check-sat-using" | b"query" => CommandKind::Query,
+            b"push" | b"pop" | b"reset-assertions" => CommandKind::ChangesScope,
+            b"reset" => CommandKind::Reset,
+            b"exit" => CommandKind::Exit,
+            b"set-logic" => CommandKind::Logic,
+            b"set-info" if word() == b":status" => CommandKind::Status,
+            b"set-info" => CommandKind::Info,
+            b"set-option" => match option_name(word()).as_str() {
+                ":produce_models" => CommandKind::ModelOption,
+                option
+                    if OUTPUT_OPTIONS.iter().any(|start| option.starts_with(start)) && word() != b"false" =>
+                {
+                    CommandKind::OutputOption
+                }
+                _ => CommandKind::Option,
+            },
+            _ if is_among(DECLARATIONS, name) => CommandKind::Declare,
+            _ if only_prints(name) => CommandKind::Request,
+            _ => CommandKind::Unknown,
+        }
+    }
 }
 
 /// The kind and the bytes of each command of `text`, up to the end or to what is no whole command.
@@ -54,24 +119,59 @@ pub fn commands(text: &[u8]) -> impl Iterator<Item = (CommandKind, Range<usize>)
     let mut lexer = Lexer::new(text);
     std::iter::from_fn(move || {
         lexer.open().ok()?;
-        let (opened, mut ahead) = (lexer.start, lexer.clone());
+        let opened = lexer.start;
+        let kind = CommandKind::of(lexer.clone());
         lexer.skip_list(opened).ok()?;
-        let name = ahead.symbol().unwrap_or_default();
-        let key = if let Ok(Token::Atom(key)) = ahead.next() { key } else { b"" };
-        let kind = match name {
-            b"check-sat" | b"check-sat-assuming" | b"check-sat-using" => CommandKind::Query,
-            b"push" | b"pop" | b"reset-assertions" => CommandKind::ChangesScope,
-            b"reset" => CommandKind::Reset,
-            b"exit" => CommandKind::Exit,
-            b"set-info" if key == b":status" => CommandKind::Status,
-            b"set-option" if OUTPUT_OPTIONS.iter().any(|start| key.starts_with(start.as_bytes())) => {
-                CommandKind::Output
-            }
-            _ if only_prints(name) => CommandKind::Output,
-            _ => CommandKind::Other,
-        };
         Some((kind, opened..lexer.position))
     })
+    .fuse()
+}
+
+/// What kinds of commands a script has before its `exit`. It need not be readable.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Outline {
+    pub queries: usize,
+    /// It has scopes, or asks twice without a `reset`. Some solvers take that only in a mode of its own.
+    pub needs_incremental_mode: bool,
+    /// It sets an option that is about more than output and models.
+    pub sets_options: bool,
+    pub has_unknown_commands: bool,
+}
+
+impl Outline {
+    pub fn of(text: &[u8]) -> Outline {
+        let mut outline = Outline::default();
+        let mut has_asked = false;
+        for (kind, _) in commands(without_bom(text)) {
+            match kind {
+                CommandKind::Exit => break,
+                CommandKind::Query => {
+                    outline.queries += 1;
+                    outline.needs_incremental_mode |= std::mem::replace(&mut has_asked, true);
+                }
+                CommandKind::Reset => has_asked = false,
+                CommandKind::ChangesScope => outline.needs_incremental_mode = true,
+                CommandKind::Option => outline.sets_options = true,
+                CommandKind::Unknown => outline.has_unknown_commands = true,
+                _ => {}
+            }
+        }
+        outline
+    }
+}
+
+/// `text` up to and with its query number `last`, counted from 1. It is all of `text` if no query follows that one.
+pub fn up_to_query(text: &[u8], last: usize) -> &[u8] {
+    let text = without_bom(text);
+    let before_exit = commands(text).take_while(|(kind, _)| *kind != CommandKind::Exit);
+    let mut ends = before_exit.filter(|(kind, _)| *kind == CommandKind::Query).map(|(_, bytes)| bytes.end);
+    let end = ends.nth(last.saturating_sub(1)).filter(|_| ends.next().is_some());
+    end.map_or(text, |end| &text[..end])
+}
+
+/// Whether `text` has nothing but white space and comments.
+pub fn is_blank(text: &[u8]) -> bool {
+    matches!(Lexer::new(text).next(), Ok(Token::End))
 }
 
 /// The tokens of `text` as they are written, without comments. `None` if a literal or a symbol never ends.
@@ -82,59 +182,4 @@ pub fn tokens(text: &[u8]) -> Option<Vec<&[u8]>> {
         tokens.push(&text[lexer.start..lexer.position]);
     }
     Some(tokens)
-}
-
-/// `text` with spaces for the line ends in quoted symbols and in the values of `set-info`. The problem stays the same.
-pub fn with_tokens_on_one_line(mut text: Vec<u8>) -> Vec<u8> {
-    let (mut lexer, mut is_info, mut spans) = (Lexer::new(&text), false, Vec::new());
-    while let Ok(token) = lexer.next()
-        && token != Token::End
-    {
-        let written = &text[lexer.start..lexer.position];
-        is_info = written == b"set-info" || (is_info && written != b")");
-        if is_info || written.starts_with(b"|") {
-            spans.push(lexer.start..lexer.position);
-        }
-    }
-    for span in spans {
-        text[span].iter_mut().filter(|byte| matches!(byte, b'\n' | b'\r')).for_each(|byte| *byte = b' ');
-    }
-    text
-}
-
-/// The text that leads a solver from one query to the next, that query included.
-pub struct Piece {
-    pub text: Vec<u8>,
-    /// It holds a command that some solvers take only in their incremental mode.
-    pub changes_scope: bool,
-}
-
-/// What a solver gets of a script: its own text, without `:status` and without what prints or changes the
-/// output. A script without a query gets one at its end.
-pub fn pieces(script: &[u8], asks_for_models: bool) -> impl Iterator<Item = Piece> {
-    let script = without_bom(script);
-    let start = if asks_for_models { REQUEST_FOR_MODELS } else { b"" };
-    let mut commands = commands(script).take_while(|(kind, _)| *kind != CommandKind::Exit).fuse();
-    let (mut copied, mut is_first) = (0, true);
-    std::iter::from_fn(move || {
-        let was_first = std::mem::take(&mut is_first);
-        let mut piece =
-            Piece { text: if was_first { start.into() } else { Vec::new() }, changes_scope: false };
-        for (kind, bytes) in commands.by_ref() {
-            let is_dropped = matches!(kind, CommandKind::Status | CommandKind::Output);
-            piece.text.extend(&script[copied..if is_dropped { bytes.start } else { bytes.end }]);
-            copied = bytes.end;
-            match kind {
-                CommandKind::Query => {
-                    piece.text.push(b'\n');
-                    return Some(piece);
-                }
-                CommandKind::ChangesScope => piece.changes_scope = true,
-                CommandKind::Reset => piece.text.extend(start),
-                _ => {}
-            }
-        }
-        piece.text.extend(b"\n(check-sat)\n");
-        was_first.then_some(piece)
-    })
 }

@@ -8,6 +8,7 @@ const MAX_DEPTH: usize = 200;
 
 pub(crate) struct Sexpr<'a> {
     pub(crate) at: usize,
+    pub(crate) end: usize,
     token: Token<'a>,
     items: Vec<Sexpr<'a>>,
 }
@@ -19,7 +20,7 @@ impl<'a> Sexpr<'a> {
 
     /// A name that stands nowhere in the text.
     pub(crate) fn bare(name: &'a str) -> Self {
-        Sexpr { at: 0, token: Token::Quoted(name.as_bytes()), items: Vec::new() }
+        Sexpr { at: 0, end: 0, token: Token::Quoted(name.as_bytes()), items: Vec::new() }
     }
 
     /// Reads what is left of a list that is already open.
@@ -38,7 +39,7 @@ impl<'a> Sexpr<'a> {
             Token::Close | Token::End => return Err(lexer.unexpected("a name or a list", token)),
             _ => Vec::new(),
         };
-        Ok(Sexpr { at, token, items })
+        Ok(Sexpr { at, end: lexer.position, token, items })
     }
 
     fn read_items(lexer: &mut Lexer<'a>, depth: usize) -> Result<Vec<Self>, Fault> {
@@ -52,6 +53,11 @@ impl<'a> Sexpr<'a> {
 
     pub(crate) fn unexpected(&self, expected: &'static str) -> Fault {
         Cause::Expected { expected, found: self.token.describe() }.at(self.at)
+    }
+
+    /// Where it stands in the text.
+    pub(crate) fn span(&self) -> std::ops::Range<usize> {
+        self.at..self.end
     }
 
     pub(crate) fn is(&self, word: &str) -> bool {

@@ -184,6 +184,18 @@ impl Sorts {
         Sort((index + Sort::NAMES.len()) as u32)
     }
 
+    /// Whether it is or holds a sort that only some solver knows.
+    pub(crate) fn has_extension(&self, sort: Sort) -> bool {
+        matches!(self.shape(sort), Shape::Applied(SortConstructor::Extension(_), _))
+            || self.arguments(sort).iter().any(|&argument| self.has_extension(argument))
+    }
+
+    /// Whether some solver may take two sorts for the same. For z3 a set is an array, and for cvc5 a relation is a set.
+    pub(crate) fn may_be_alike(&self, one: Sort, other: Sort) -> bool {
+        let is_compound = |sort| sort == Sort::STRING || matches!(self.shape(sort), Shape::Applied(..));
+        (self.has_extension(one) || self.has_extension(other)) && is_compound(one) && is_compound(other)
+    }
+
     fn is_parameter(&self, sort: Sort) -> bool {
         use SortConstructor::{GlobalParameter, Parameter};
         matches!(self.shape(sort), Shape::Applied(Parameter(_) | GlobalParameter(..), _))

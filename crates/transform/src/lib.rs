@@ -112,6 +112,9 @@ impl Function {
         arguments: &Arguments,
         receive: &mut Receiver,
     ) -> Result<(), String> {
+        if let Some(opaque) = &formula.opaque {
+            return Err(opaque.to_string());
+        }
         let several = match self.action {
             Action::Rewrite(rewrite) => return receive(None, rewrite(formula)),
             Action::Pipe(through) => {

@@ -24,10 +24,7 @@ pub(crate) fn split(formula: &Formula, sample: Option<Sample>, receive: &mut Rec
     };
     positions.sort_unstable();
     for position in positions {
-        let query = &timeline.queries[position];
-        let mut alone = formula.excerpt(&timeline.terms(query));
-        alone.status = query.status;
-        receive(Some(position + 1), alone)?;
+        receive(Some(position + 1), formula.query_alone(&timeline, position))?;
     }
     Ok(())
 }

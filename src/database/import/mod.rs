@@ -2,6 +2,7 @@
 
 mod answers;
 mod runs;
+mod stated_counts;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -71,11 +72,14 @@ impl Database {
             let files = read
                 .into_iter()
                 .map(|(path, results)| Matched::of(path, results, &mut transaction, options, progress));
-            let files = files.collect::<Result<Vec<_>>>()?;
+            let mut files = files.collect::<Result<Vec<_>>>()?;
+            files.sort_by_key(|file| file.results.is_list_of_benchmarks);
+            let with_runs = &files[..files.partition_point(|file| !file.results.is_list_of_benchmarks)];
+            stated_counts::add(&mut transaction, &files[with_runs.len()..])?;
             let new_answers = answers::add(&mut transaction, &files, options.answers, progress)?;
             let mut added = counted(new_answers, "new answer");
-            if !options.answers {
-                let runs = runs::add(&mut transaction, &files, options.timeout, progress)?;
+            if !options.answers && !with_runs.is_empty() {
+                let runs = runs::add(&mut transaction, with_runs, options.timeout, progress)?;
                 added = if new_answers == 0 { runs } else { format!("{runs}, {added}") };
             }
             if !transaction.unjudged.is_empty() {

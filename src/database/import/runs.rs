@@ -56,6 +56,10 @@ impl NewRun<'_> {
             memory_limit: limits.mebibytes,
             repetition: self.repetition,
             started,
+            is_auto: true,
+            competition_track: measured.track,
+            core_size: measured.core_size.map(i64::from),
+            has_refuted_core: measured.has_refuted_core,
             ..Run::default()
         }
     }
@@ -152,7 +156,10 @@ fn warn_of_oddities(runs: &[NewRun], progress: &Progress) {
             && solver.limits.seconds.is_some_and(|limit| measured.seconds > Some(limit))
     };
     if let late @ 1.. = runs.iter().filter(is_late).count() {
-        progress.warn(&format!("{} took longer than the time limit; they stand", counted(late, "answer")));
+        let answers = counted(late, "answer");
+        progress.warn(&format!(
+            "{answers} took longer than the time limit; under that limit each counts as a timeout"
+        ));
     }
     let of_solvers =
         runs.chunk_by(|a, b| a.instance.formula == b.instance.formula && a.solver.key == b.solver.key);
@@ -180,7 +187,8 @@ fn warn_of_oddities(runs: &[NewRun], progress: &Progress) {
 fn measurements(run: &Run) -> impl PartialEq + use<> {
     let limits = (run.time_limit, run.cpu_limit, run.memory_limit);
     let queries = (run.correct_answers, run.wrong_answers);
-    (run.result, run.seconds, run.cpu_seconds, run.peak_memory, run.model_check, limits, queries)
+    let evidence = (run.competition_track, run.model_check, run.core_size, run.has_refuted_core);
+    (run.result, run.seconds, run.cpu_seconds, run.peak_memory, evidence, limits, queries)
 }
 
 /// Returns a line that says what was added.

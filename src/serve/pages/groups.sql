@@ -14,7 +14,7 @@ SELECT benchmark, logic, family, count(*) AS instances, sum(bytes) AS bytes, cou
        count(*) FILTER (WHERE has_quantifiers) AS quantifiers
 FROM instances
 LEFT JOIN (
-    SELECT formula, bool_or(result IN ('sat', 'unsat') AND NOT wrong) AS is_solved, bool_or(disputed) AS is_disputed
+    SELECT formula, bool_or(standing = 'correct') AS is_solved, bool_or(disputed) AS is_disputed
     FROM outcomes WHERE is_current AND mode = 'plain' GROUP BY formula
 ) USING (formula)
 GROUP BY benchmark, logic, family

@@ -122,7 +122,11 @@ fn command_line(name: &str, run: &Record) -> Option<String> {
     let mut words = match (run.get("version").and(run.get("solver"))?.as_str(), run.get("mode")?.as_str()) {
         (solver, "plain") => vec!["smtquery", "smtsolver", solver, name],
         (solver, mode) => {
-            let all = if mode == "incremental" { "--incremental" } else { "--each-query" };
+            let all = match mode {
+                "first" => "--first-query",
+                "incremental" => "--incremental",
+                _ => "--each-query",
+            };
             vec!["smtquery", "solve", "--rerun", all, "--solvers", solver, "--from", &place]
         }
     };
@@ -136,7 +140,7 @@ fn command_line(name: &str, run: &Record) -> Option<String> {
     ];
     let stated = flags
         .into_iter()
-        .filter_map(|(column, flag)| Some([flag, run.get(column).filter(|&value| value != "earlier")?]));
+        .filter_map(|(column, flag)| Some([flag, run.get(column).filter(|&value| value != "adapted")?]));
     words.extend(stated.flatten());
     shlex::try_join(words).ok()
 }
@@ -174,6 +178,7 @@ fn run(name: &str, run: &Record) -> (Vec<Item>, Section) {
         "cpu_seconds",
         "peak_memory",
         "input",
+        "edits",
         "signal",
         "model_checker",
         "why_unchecked",
@@ -183,6 +188,7 @@ fn run(name: &str, run: &Record) -> (Vec<Item>, Section) {
         .filter_map(|column| Some(Item::text(format!("{column} {}", run.get(column)?)).of_class("chip")));
     let texts = [
         ("To repeat it:", command_line(name, run)),
+        ("Refused settings:", run.get("refusals").cloned()),
         ("Model:", run.get("model").cloned()),
         ("Output:", run.get("output").cloned()),
     ];

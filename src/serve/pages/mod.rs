@@ -103,7 +103,7 @@ fn remarks(response: &Response) -> Vec<Block> {
 fn figures(response: &Response) -> impl Iterator<Item = Block> {
     let pictures = response.contents.iter().filter(|(path, _)| super::api::has_extension(path, "svg"));
     // Only `plot` writes these, but an instance whose own name ends so must not pass for one.
-    let drawn = pictures.filter(|(path, _)| !path.starts_with("smtfiles"));
+    let drawn = pictures.filter(|(path, _)| !path.starts_with("smtfiles") && !path.starts_with("files"));
     drawn.take(12).map(|(_, svg)| Block::Figure(String::from_utf8_lossy(svg).into()))
 }
 

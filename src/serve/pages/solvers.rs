@@ -16,8 +16,12 @@ use crate::{Database, Instances, Queries, QueryOptions, Response, Result};
 const VIEWS: [(&str, &str); 3] =
     [("Scores", "solvers"), ("Side by side", "compare"), ("Disputes and wrong answers", "disputes")];
 const GROUPS: [&str; 4] = ["benchmark", "logic", "division", "family"];
-const MODES: [(&str, Queries); 3] =
-    [("plain", Queries::First), ("incremental", Queries::Incremental), ("separate", Queries::Separate)];
+const MODES: [(&str, Queries); 4] = [
+    ("plain", Queries::All),
+    ("first", Queries::First),
+    ("incremental", Queries::Incremental),
+    ("separate", Queries::Separate),
+];
 
 /// A list of instances has at most this many rows.
 const MOST_ROWS: usize = 100;

@@ -45,7 +45,7 @@ impl Results {
                 |sheet: &Sheet| long_csv::fits(sheet) || starexec::fits(sheet) || wide_csv::fits(sheet);
             match Sheet::find(text, fits)? {
                 Some(sheet) if long_csv::fits(&sheet) => long_csv::read(&sheet, self)?,
-                Some(sheet) if starexec::fits(&sheet) => starexec::read(&sheet, self)?,
+                Some(sheet) if starexec::fits(&sheet) => starexec::read(sheet, self)?,
                 Some(sheet) => wide_csv::read(&sheet, self)?,
                 None => return Ok(false),
             }
@@ -55,6 +55,9 @@ impl Results {
 
     /// Adds a row with an expected answer for each line of a table of known answers, and says whether `text` is one.
     pub fn read_answers(&mut self, text: &str) -> Parsed<bool> {
+        if smt_comp::is_list_of_benchmarks(text) {
+            return smt_comp::read(text, self).map(|()| true);
+        }
         let sheet = Sheet::find(text, known_answers::fits)?;
         sheet.map_or(Ok(false), |sheet| known_answers::read(&sheet, self).map(|()| true))
     }

@@ -4,7 +4,7 @@ use foldhash::fast::RandomState;
 use indexmap::{Equivalent, IndexMap, IndexSet};
 
 use super::Parsed;
-use crate::{Answer, Mode, ModelValidity};
+use crate::{Answer, Mode, ModelValidity, Track};
 
 /// A benchmark as a result file names it.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -45,6 +45,12 @@ pub struct Measured {
     pub queries: Option<[u32; 2]>,
     /// Sat or unsat, if the file knows the right answer.
     pub expected: Option<Answer>,
+    pub track: Option<Track>,
+    pub core_size: Option<u32>,
+    pub has_refuted_core: bool,
+    /// How many assertions and queries a list of benchmarks gives for the file.
+    pub stated_assertions: Option<u32>,
+    pub stated_queries: Option<u32>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -63,6 +69,8 @@ pub struct Results {
     pub rows: Vec<Row>,
     /// The lines that tell of a run but hold no answer that we can find.
     pub lines_without_answer: Vec<u64>,
+    /// The rows are no runs: they say what is known of each benchmark.
+    pub is_list_of_benchmarks: bool,
 }
 
 /// Whose run a row is, and on what. It borrows its texts, since most rows repeat those of another.

@@ -15,6 +15,8 @@ pub(super) struct Sheet<'a> {
     separator: u8,
     /// How many records stand above the first row.
     above: usize,
+    /// Its last column may hold the separator without quotes.
+    pub(super) ends_with_free_text: bool,
 }
 
 /// One row of a sheet.
@@ -50,7 +52,7 @@ impl<'a> Sheet<'a> {
             let records = reader(text, separator).into_records().take(HEADER_WITHIN).flatten();
             let sheet = |(mut header, above): (StringRecord, usize)| {
                 header.trim();
-                Sheet { header, text, separator, above }
+                Sheet { header, text, separator, above, ends_with_free_text: false }
             };
             if let Some(sheet) = records.zip(1..).map(sheet).find(&is_header) {
                 return sheet.check_header().map(|()| Some(sheet));
@@ -84,7 +86,7 @@ impl<'a> Sheet<'a> {
         while reader.read_record(&mut record).map_err(|cause| cause.to_string())? {
             let line = record.position().map_or(0, csv::Position::line);
             let cells = || record.iter().map(str::trim);
-            if record.len() > self.header.len() && !cells().skip(self.header.len()).all(str::is_empty) {
+            if !self.ends_with_free_text && !cells().skip(self.header.len()).all(str::is_empty) {
                 return Err(format!(
                     "line {line} has more cells than the header; is a decimal comma unquoted?"
                 ));

@@ -2,7 +2,7 @@
 
 use super::rows::Subject;
 use super::{Measured, Parsed, Results, Sheet, library_folder};
-use crate::{Answer, ModelValidity};
+use crate::{Answer, ModelValidity, Track};
 
 const COLUMNS: [&str; 5] = ["benchmark", "solver", "status", "cpu time", "wallclock time"];
 
@@ -28,6 +28,24 @@ fn ending(status: &str, result: &str, is_incremental: bool) -> Option<(Answer, O
     Some((answer, None))
 }
 
+/// The same where a validator has judged the output with `verdict` and `error`. It calls any output invalid that it
+/// cannot parse, such as none at all, and the competition counts that as no answer.
+fn validated_ending(
+    status: &str,
+    result: &str,
+    verdict: &str,
+    error: &str,
+) -> Option<(Answer, Option<ModelValidity>)> {
+    match (verdict, Answer::spelt(result)) {
+        (_, Some(Answer::Unsat)) => Some((Answer::Unsat, None)),
+        ("INVALID", Some(Answer::Sat)) if error == "unhandled_exception" => {
+            Some((Answer::Sat, Some(ModelValidity::Undecided)))
+        }
+        ("VALID" | "INVALID", _) if error != "unhandled_exception" => ending(status, verdict, false),
+        _ => ending(status, result, false).or(ending(status, "starexec-unknown", false)),
+    }
+}
+
 /// SMT-COMP keeps each track in a space of its own, such as `Competition - Single Query Track`. Gives that space
 /// and the path below it.
 fn below_track(path: &str) -> Option<(&str, &str)> {
@@ -36,20 +54,34 @@ fn below_track(path: &str) -> Option<(&str, &str)> {
     Some((&path[..end], &path[end + 1..]))
 }
 
-pub(super) fn read(sheet: &Sheet, results: &mut Results) -> Parsed<()> {
+pub(super) fn read(mut sheet: Sheet, results: &mut Results) -> Parsed<()> {
     let [benchmark, solver, status, cpu_seconds, seconds] = sheet.columns(COLUMNS).unwrap_or_default();
     let [configuration, kibibytes, result, expected, correct, wrong] =
         ["configuration", "memory usage", "result", "expected", "correct-answers", "wrong-answers"]
             .map(|name| sheet.column(name));
-    let (is_incremental, mut path) = (correct.is_some(), String::new());
+    let [verdict, error, exception] =
+        ["model_validator_status", "model_validator_error", "model_validator_exception"]
+            .map(|name| sheet.column(name));
+    sheet.ends_with_free_text = [error, exception].contains(&Some(sheet.header.len() - 1));
+    let is_incremental = correct.is_some();
+    let mut path = String::new();
     sheet.each(|mut cells| {
-        let Some((answer, model_check)) = ending(cells.text(status), cells.text(result), is_incremental)
-        else {
+        let ending = match verdict {
+            Some(verdict) => validated_ending(
+                cells.text(status),
+                cells.text(result),
+                cells.text(verdict),
+                cells.text(error),
+            ),
+            None => ending(cells.text(status), cells.text(result), is_incremental),
+        };
+        let Some((answer, model_check)) = ending else {
             results.lines_without_answer.push(cells.line);
             return Ok(());
         };
         let mut count = |column| cells.number(column).map(|count| count.unwrap_or(0.0) as u32);
         let queries = if is_incremental { Some([count(correct)?, count(wrong)?]) } else { None };
+        let (track, rest) = below_track(cells.text(benchmark)).unwrap_or(("", cells.text(benchmark)));
         let measured = Measured {
             answer,
             seconds: cells.time_of_run(seconds, answer)?,
@@ -64,8 +96,9 @@ pub(super) fn read(sheet: &Sheet, results: &mut Results) -> Parsed<()> {
             expected: Answer::spelt(cells.text(expected))
                 .and_then(Answer::decided)
                 .filter(|_| !is_incremental),
+            track: verdict.map(|_| Track::ModelValidation).or(Track::called(track)),
+            ..Measured::default()
         };
-        let (track, rest) = below_track(cells.text(benchmark)).unwrap_or(("", cells.text(benchmark)));
         path.clear();
         if !track.is_empty() {
             path.extend([library_folder(is_incremental), "/"]);

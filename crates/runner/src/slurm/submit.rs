@@ -31,9 +31,11 @@ fn runs_per_task(runs: usize, limit: f64) -> usize {
 /// Our own wishes stand in the script, where the user's options on the command line override them.
 fn script(submission: &Submission, pack: usize) -> Result<String> {
     let limits = submission.settings.limits();
-    // The time for separate queries and for checks has no bound here, so the partition's own limit holds.
-    let minutes = (pack as f64 * (limits.seconds + 1.0) / 60.0).ceil() + 2.0;
-    let is_open_ended = submission.settings.mode == Mode::Separate || submission.settings.check_models;
+    // The second run for models and the checks of those may each take as long as the run itself.
+    let rounds = if submission.settings.wants_models() { 3.0 } else { 1.0 };
+    let minutes = (pack as f64 * (rounds * limits.seconds + 1.0) / 60.0).ceil() + 2.0;
+    // The time for separate queries has no bound here, so the partition's own limit holds.
+    let is_open_ended = submission.settings.mode == Mode::Separate;
     let time = if is_open_ended { String::new() } else { format!("#SBATCH --time={minutes}\n") };
     let memory = u64::from(limits.memory_mib) + WORKER_MEMORY;
     let is_stated = submission.cluster.options.iter().any(|option| option.starts_with("--mem"));

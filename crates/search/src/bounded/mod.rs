@@ -62,6 +62,9 @@ pub fn models(
     wanted: usize,
     allowance: &mut Allowance,
 ) -> (Vec<Assignment>, Result<(), GaveUp>) {
+    if let Some(opaque) = &formula.opaque {
+        return (Vec::new(), Err(GaveUp::Because(opaque.to_string())));
+    }
     let facts = TermFacts::of(formula);
     let implied = Implied::of(&facts);
     let definitions = Definitions::among(formula, &implied.truths, |_| true);

@@ -80,6 +80,9 @@ pub fn explore(
     most_shown: usize,
     allowance: &mut Allowance,
 ) -> (Result<Option<Assignment>, GaveUp>, Vec<ShownState>, usize) {
+    if let Some(opaque) = &formula.opaque {
+        return (Err(GaveUp::Because(opaque.to_string())), Vec::new(), 0);
+    }
     let (system, variables) = match translate(formula) {
         Ok(translation) => translation,
         Err(reason) => return (Err(GaveUp::Because(reason)), Vec::new(), 0),

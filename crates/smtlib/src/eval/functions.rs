@@ -51,6 +51,8 @@ impl Evaluator {
     pub(super) fn symbol(&mut self, formula: &Formula, id: NodeId, arguments: &[&Value]) -> Option<Value> {
         let (symbol, sort) = (formula.symbol_id(id), formula.sort(id));
         match formula.symbol(symbol).kind {
+            // The function stands as a value, or has only some of its arguments.
+            _ if arguments.len() < formula.symbol(symbol).parameters.len() => None,
             SymbolKind::Element => Some(Value::Element(symbol)),
             SymbolKind::Constructor => self.construct(symbol, arguments.iter().copied().cloned().collect()),
             // On a value of another constructor, the standard leaves a selector to the model.

@@ -31,7 +31,7 @@ pub use value::Value;
 use crate::{Family, Formula, NodeId, Op, Sort, Theory};
 
 /// Raise this when the evaluator may judge a model otherwise. Stores then check their models again.
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 
 /// The steps that one model check may take: characters built, regex terms made, and the like.
 const BUDGET: u64 = 100_000_000;

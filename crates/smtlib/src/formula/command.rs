@@ -26,6 +26,16 @@ impl Status {
     }
 }
 
+/// A command that we do not understand. It may add constraints, so from there on the terms are not the whole problem.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("we do not understand `{command}` on line {line}, which may add constraints")]
+pub struct Opaque {
+    pub command: String,
+    pub line: usize,
+    /// How many queries stand before it.
+    pub queries_before: usize,
+}
+
 #[derive(Debug, Clone)]
 pub struct Definition {
     pub function: SymbolId,
@@ -132,6 +142,13 @@ impl Formula {
             }
         }
         global.extend(scoped.into_iter().map(|(_, command)| command));
-        Formula { commands: global, global_declarations: false, ..self }
+        let header = self.header.of_query(0);
+        Formula { commands: global, global_declarations: false, header, opaque: self.opaque_at(0), ..self }
+    }
+
+    /// What we do not understand before the query at `index`, as it stands in a script of that query alone.
+    pub(super) fn opaque_at(&self, index: usize) -> Option<Opaque> {
+        let opaque = self.opaque.as_ref().filter(|opaque| opaque.queries_before <= index)?;
+        Some(Opaque { queries_before: 0, ..opaque.clone() })
     }
 }

@@ -2,7 +2,9 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::{Command, Definition, Formula, Label, NodeId, Op, Symbol, SymbolId, SymbolKind};
+use super::{
+    Command, Definition, Formula, Label, NodeId, Op, SortAlias, Symbol, SymbolId, SymbolKind, Timeline,
+};
 use crate::sort::{Shape, Sort, SortConstructor};
 
 /// All that some terms depend on.
@@ -29,14 +31,26 @@ struct Copier<'a> {
 }
 
 impl Formula {
-    /// A formula that asserts `assertions` and declares only what they need. It has no status.
+    /// A formula that asserts `assertions` and declares only what they need. It has the logic and the options of the
+    /// first query, and no status.
     pub fn excerpt(&self, assertions: &[NodeId]) -> Formula {
+        self.excerpt_at(0, assertions)
+    }
+
+    /// The query at `index` of its `timeline`, as a formula of its own.
+    pub fn query_alone(&self, timeline: &Timeline, index: usize) -> Formula {
+        let status = timeline.queries.get(index).map_or(self.status, |query| query.status);
+        Formula { status, ..self.excerpt_at(index, &timeline.terms_at(index)) }
+    }
+
+    fn excerpt_at(&self, query: usize, assertions: &[NodeId]) -> Formula {
         let needed = Dependencies::of(self, assertions);
         let (nodes, symbols) = (sorted(needed.nodes), sorted(needed.symbols));
         let mut copier = Copier {
             original: self,
             copy: Formula {
-                header: self.header.clone(),
+                header: self.header.of_query(query),
+                opaque: self.opaque_at(query),
                 source_bytes_per_node: self.source_bytes_per_node,
                 ..Formula::default()
             },
@@ -48,7 +62,10 @@ impl Formula {
         symbols.iter().for_each(|&symbol| copier.copy_symbol(symbol));
         nodes.into_iter().for_each(|id| copier.copy_node(id));
         symbols.iter().for_each(|&symbol| copier.declare(symbol));
-        let Copier { mut copy, nodes, .. } = copier;
+        let Copier { mut copy, nodes, sorts, .. } = copier;
+        for alias in self.sort_aliases.iter().filter(|alias| alias.parameters.is_empty()) {
+            copy.sort_aliases.extend(sorts.get(&alias.body).map(|&body| SortAlias { body, ..alias.clone() }));
+        }
         copy.commands.extend(assertions.iter().map(|id| Command::Assert(nodes[id])));
         copy
     }
@@ -74,7 +91,11 @@ impl Dependencies {
                 Dependency::Node(id) if found.nodes.insert(id) => {
                     pending.extend(formula.parts(id).map(Dependency::Node));
                     pending.push(Dependency::Sort(formula.sort(id)));
-                    let own = formula.op(id).has_symbol().then(|| formula.symbol_id(id));
+                    let own = formula
+                        .op(id)
+                        .has_symbol()
+                        .then(|| formula.symbol_id(id))
+                        .or(formula.index_symbol(id));
                     let names = formula.labels_of(id).iter().filter_map(|label| label.name);
                     pending.extend(own.into_iter().chain(names).map(Dependency::Symbol));
                 }
@@ -158,6 +179,9 @@ impl Copier<'_> {
                 copy.intern_attributes(attributes.map(|own| own.mapped(|term| self.nodes[&term])).collect())
             }
         };
+        if let Some(symbol) = original.index_symbol(id) {
+            copy.index_symbols.insert(original.text(id).into(), self.symbols[&symbol]);
+        }
         let children: Vec<NodeId> = children.iter().map(|child| self.nodes[child]).collect();
         let new = copy.intern(op, self.sorts[&original.sort(id)], payload, &children);
         for Label { name, others } in original.labels_of(id) {

@@ -2,6 +2,7 @@
 
 mod feature;
 mod needs;
+mod sample;
 
 pub use feature::Feature;
 pub(crate) use feature::Features;
@@ -75,12 +76,18 @@ impl Logic {
     /// All that the logics of a script allow. Without any that is everything.
     pub fn stated_in(header: &Header) -> Logic {
         let mut logic = Logic::named(header.logic().unwrap_or("ALL"));
-        header.logics.iter().for_each(|name| logic.allowed.add(Logic::named(name).allowed));
+        for part in header.parts.iter().filter(|part| !part.is_empty) {
+            logic.allowed.add(Logic::named(part.logic.as_deref().unwrap_or("ALL")).allowed);
+        }
         logic
     }
 
     pub fn allows(self, feature: Feature) -> bool {
         self.allowed.has(feature)
+    }
+
+    fn allows_everything(self) -> bool {
+        self.allowed == Features::EVERY
     }
 
     /// Whether it is not too narrow for `needs`.

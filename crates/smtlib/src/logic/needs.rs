@@ -15,7 +15,7 @@ impl Needs {
     pub fn of_file(formula: &Formula) -> Needs {
         let of_sorts = sort_features(formula);
         let mut features = Features::default();
-        formula.aliased_sorts.iter().for_each(|sort| features.add(of_sorts[sort.index()]));
+        formula.sort_aliases.iter().for_each(|alias| features.add(of_sorts[alias.body.index()]));
         formula.symbols.iter().for_each(|symbol| features.add(symbol_features(symbol, &of_sorts)));
         Needs::with_terms(formula, features, formula.ids())
     }
@@ -130,7 +130,11 @@ impl Needs {
         if self.has(Feature::ComputedCoefficients) {
             self.features.add(Features::of(&[Feature::Nonlinear]));
         }
-        self.logic_name()
+        let name = self.logic_name();
+        // z3 5 refuses strings under any other logic.
+        let is_refused =
+            self.has(Feature::Strings) && !matches!(name.as_str(), "QF_S" | "QF_SLIA" | "QF_SNIA" | "HO_ALL");
+        if is_refused { "ALL".into() } else { name }
     }
 }
 

@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use super::is_reset;
 use super::scopes::Place;
+use super::setup::Setup;
 use super::sharing::Sharing;
 use super::term::Writer;
 use crate::error::Cause;
@@ -12,8 +13,13 @@ use crate::operator::Op;
 use crate::sort::Sort;
 
 impl Writer<'_> {
-    /// Writes all commands, and `start` again after each `reset`. Terms get names only if the script `shares`.
-    pub(super) fn commands(&mut self, start: &str, shares: bool, with_status: bool) -> Result<(), Cause> {
+    /// Writes all commands. Terms get names only if the script `shares`.
+    pub(super) fn commands(
+        &mut self,
+        setup: &mut Setup,
+        shares: bool,
+        with_status: bool,
+    ) -> Result<(), Cause> {
         let formula = self.formula;
         if !formula.labels.is_empty() {
             self.asserted = formula.assertions().collect();
@@ -35,6 +41,7 @@ impl Writer<'_> {
                         self.out.push_str(")\n");
                     }
                     Command::Check { assumptions, status, .. } => {
+                        setup.before_query(self.out);
                         let assumptions: Vec<_> = assumptions.iter().copied().zip(&mut places).collect();
                         self.query(&assumptions, status.filter(|_| with_status))?;
                     }
@@ -48,7 +55,11 @@ impl Writer<'_> {
                     }
                     Command::Push(count) => _ = writeln!(self.out, "(push {count})"),
                     Command::Pop(count) => _ = writeln!(self.out, "(pop {count})"),
-                    Command::Reset { everything: true } => self.out.extend(["(reset)\n", start]),
+                    Command::Reset { everything: true } => {
+                        setup.finish_part(self.out);
+                        self.out.push_str("(reset)\n");
+                        setup.start_part(self.out);
+                    }
                     Command::Reset { everything: false } => self.out.push_str("(reset-assertions)\n"),
                 }
             }

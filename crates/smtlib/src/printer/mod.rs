@@ -1,4 +1,4 @@
-//! Writes formulas as strict SMT-LIB, with the logic and the attributes that their author gave them.
+//! Writes formulas as strict SMT-LIB, with the options, the logic and the attributes that their author gave them.
 //!
 //! The text is linear in the DAG of the whole script. Where the expanded trees would be much longer than the
 //! source, a term that is shared within one command gets a `let`, and one that commands share a `define-fun`.
@@ -9,19 +9,21 @@ mod names;
 mod reached;
 mod refused;
 mod scopes;
+mod setup;
 mod sharing;
 mod term;
 
 use std::borrow::Cow;
 use std::fmt::Write;
 
-pub(crate) use names::is_simple_symbol;
 pub use names::quoted;
+pub(crate) use names::{is_built_in_function, is_built_in_sort, is_simple_symbol, legal};
 
 use crate::error::Cause;
 use crate::formula::{Command, Formula, NodeId, SymbolId};
 use crate::logic::{Feature, Logic, Needs};
 use names::Names;
+use setup::Setup;
 use term::Writer;
 
 /// A script is written as trees while that takes no more bytes for each node than this, or than twice what
@@ -45,20 +47,12 @@ impl<'a> Printer<'a> {
         self.names.symbol(symbol)
     }
 
-    /// The logic that a printing states: the formula's own unless that is too narrow.
-    pub fn logic(&self) -> String {
-        let needs = Needs::of_commands(self.formula);
-        match self.formula.header.logic() {
-            Some(stated) if Logic::named(stated).covers(needs) => stated.into(),
-            _ => needs.logic_for_solvers(),
-        }
-    }
-
-    /// The whole script, with its credits, scopes, queries and their statuses.
+    /// The whole script, with its header, options, scopes, queries and their statuses.
     pub fn script(&self) -> Result<String, Cause> {
-        let (header, logic) = (&self.formula.header, self.logic());
-        let is_new = header.declares_at_least(7) || logic.starts_with("HO_");
-        let mut out = format!("(set-info :smt-lib-version {})\n", if is_new { "2.7" } else { "2.6" });
+        let header = &self.formula.header;
+        let needs = Needs::of_commands(self.formula);
+        let version = if self.needs_version_2_7(needs) { "2.7" } else { "2.6" };
+        let mut out = format!("(set-info :smt-lib-version {version})\n");
         let mut credits = String::new();
         for (key, text) in &header.credits {
             _ = match key.as_str() {
@@ -66,19 +60,43 @@ impl<'a> Printer<'a> {
                 _ => writeln!(credits, "(set-info {key} \"{}\")", text.replace('"', "\"\"")),
             };
         }
-        self.write_commands(&logic, &credits, true, &mut out)?;
+        header.notes.iter().for_each(|note| credits.extend([note, "\n"]));
+        // The standard demands a logic. Options are tuned to what a solver does without one, and `ALL` keeps that.
+        let for_unstated = if header.sets_options() { "ALL".into() } else { needs.logic_for_solvers() };
+        let logics = self.logics(needs).into_iter().map(|logic| logic.or_else(|| Some(for_unstated.clone())));
+        self.write_commands(&Vec::from_iter(logics), &credits, true, &mut out)?;
+        if header.has_exit {
+            out.push_str("(exit)\n");
+        }
         Ok(out)
     }
 
-    /// The script as a solver gets it: without credits, and without a `:status` that could sway it.
+    /// The script as a solver gets it: without credits, without a `:status` that could sway it, and with a logic only
+    /// if its author stated one.
     pub fn problem(&self) -> Result<String, Cause> {
-        self.problem_under(&self.logic())
+        let mut out = String::new();
+        self.write_commands(&self.logics(Needs::of_commands(self.formula)), "", false, &mut out)?;
+        Ok(out)
     }
 
-    pub(crate) fn problem_under(&self, logic: &str) -> Result<String, Cause> {
-        let mut out = String::new();
-        self.write_commands(logic, "", false, &mut out)?;
-        Ok(out)
+    /// For each part of the script the logic that it states, or a wider one if that is too narrow.
+    fn logics(&self, needs: Needs) -> Vec<Option<String>> {
+        let header = &self.formula.header;
+        let wider = (!Logic::stated_in(header).covers(needs)).then(|| needs.logic_for_solvers());
+        header
+            .parts
+            .iter()
+            .map(|part| part.logic.as_ref().map(|stated| wider.as_ref().unwrap_or(stated).clone()))
+            .collect()
+    }
+
+    fn needs_version_2_7(&self, needs: Needs) -> bool {
+        let formula = self.formula;
+        let is_new = |id: NodeId| formula.op(id).is_new_in_2_7();
+        needs.has(Feature::Maps)
+            || needs.has(Feature::SortParameters)
+            || (formula.ids().any(is_new)
+                && formula.reachable_with_patterns(formula.roots()).into_iter().any(is_new))
     }
 
     /// Appends one term, with a `let` for what it shares if its tree would be very large.
@@ -90,11 +108,14 @@ impl<'a> Printer<'a> {
 
     fn write_commands(
         &self,
-        logic: &str,
+        logics: &[Option<String>],
         credits: &str,
         with_status: bool,
         out: &mut String,
     ) -> Result<(), Cause> {
+        if let Some(opaque) = &self.formula.opaque {
+            return Err(Cause::Opaque(opaque.clone()));
+        }
         let mut formula = refused::spelt_out(self.formula);
         let tree_size = self
             .formula
@@ -106,15 +127,18 @@ impl<'a> Printer<'a> {
         if shares && binders::share_variables(&formula, &formula.roots()) {
             formula = Cow::Owned(binders::separated(formula.into_owned())?);
         }
-        let global =
-            if formula.global_declarations { "(set-option :global-declarations true)\n" } else { "" };
-        let start = format!("{global}(set-logic {})\n", quoted(logic));
-        out.extend([&start, credits]);
-        let mut writer = Writer::new(&formula, &self.names, Logic::named(logic).has_real_numerals(), out);
-        writer.commands(&start, shares, with_status)?;
+        let mut setup = Setup::of(&self.formula.header, logics, formula.global_declarations);
+        setup.start_part(out);
+        out.push_str(credits);
+        let has_real_numerals = |logic: &Option<String>| {
+            logic.as_deref().is_some_and(|name| Logic::named(name).has_real_numerals())
+        };
+        let mut writer = Writer::new(&formula, &self.names, logics.iter().all(has_real_numerals), out);
+        writer.commands(&mut setup, shares, with_status)?;
         if formula.query_count() == 0 {
             writer.query(&[], formula.status.filter(|_| with_status))?;
         }
+        setup.finish_part(out);
         Ok(())
     }
 }

@@ -30,12 +30,12 @@ fn is_reserved_word(name: &str) -> bool {
     WORDS.contains(name)
 }
 
-fn is_built_in_function(name: &str) -> bool {
+pub(crate) fn is_built_in_function(name: &str) -> bool {
     static NAMES: LazyLock<HashSet<&str>> = LazyLock::new(|| SOLVERS_FUNCTIONS.split_whitespace().collect());
     Op::named(name).is_some() || extension::lookup(name).is_some() || NAMES.contains(name)
 }
 
-fn is_built_in_sort(name: &str) -> bool {
+pub(crate) fn is_built_in_sort(name: &str) -> bool {
     static NAMES: LazyLock<HashSet<&str>> =
         LazyLock::new(|| SOLVERS_SORTS.split_whitespace().chain(extension::SORTS).collect());
     // The parameters of datatypes are printed as `T0!`, `T1!` and so on.
@@ -67,7 +67,7 @@ pub fn quoted(name: &str) -> Cow<'_, str> {
 }
 
 /// `name` without what no symbol of a script may hold or start with.
-fn legal(name: &str) -> String {
+pub(crate) fn legal(name: &str) -> String {
     let mut name = name.replace(|character: char| character == '\\' || character.is_control(), "_");
     if name.is_empty() || name.starts_with(['@', '.']) {
         name.insert(0, '_');

@@ -320,6 +320,15 @@ impl<'a> Writer<'a> {
             Op::Numeral if formula.sort(id) == Sort::REAL && !self.has_real_numerals => {
                 self.out.extend([formula.text(id), ".0"])
             }
+            Op::Extension if let Some(symbol) = formula.index_symbol(id) => {
+                // The symbol is the first index, and may have got another name.
+                let start = format!("(_ {} ", formula.op_name(id));
+                let index = &formula.text(id)[start.len()..];
+                self.out.extend([
+                    start,
+                    index.replacen(&*quoted(&formula.symbol(symbol).name), names.printed(symbol), 1),
+                ]);
+            }
             Op::Numeral | Op::Constant | Op::Extension => self.out.push_str(formula.text(id)),
             Op::Bound => match self.bound.get(&symbol).and_then(|names| names.last()) {
                 Some(name) => self.out.push_str(name),

@@ -2,11 +2,10 @@
 
 use super::Reader;
 use super::head::Head;
-use super::scope::Meaning;
 use crate::error::{Cause, Fault};
 use crate::extension::ResultRule;
-use crate::formula::{NodeId, SymbolId, SymbolKind, parse_indices};
-use crate::operator::Op;
+use crate::formula::{NodeId, parse_indices};
+use crate::operator::{Op, Theory};
 use crate::printer::quoted;
 use crate::signature::Misfit;
 use crate::sort::Sort;
@@ -39,7 +38,13 @@ impl<'a> Reader<'a> {
     }
 
     #[inline]
-    fn operator(&mut self, op: Op, payload: u32, arguments: &[NodeId], at: usize) -> Result<NodeId, Fault> {
+    pub(super) fn operator(
+        &mut self,
+        op: Op,
+        payload: u32,
+        arguments: &[NodeId],
+        at: usize,
+    ) -> Result<NodeId, Fault> {
         // Most terms of a large file are repeats, and those were checked when they were new.
         let slot = match self.formula.find(op, None, payload, arguments) {
             Ok(known) => return Ok(known),
@@ -80,8 +85,8 @@ impl<'a> Reader<'a> {
         self.lenient(at, || "an integer stands where a real is needed".into());
     }
 
-    /// In Core, Ints and Strings a misfit makes the file unreadable. In other theories solvers take forms of
-    /// their own, so the term stays as an extension.
+    /// In Core, Ints and Strings a misfit makes the file unreadable. In other theories, and on sorts outside the
+    /// standard, solvers take forms of their own, so the term stays as an extension.
     #[cold]
     fn misfit(
         &mut self,
@@ -111,7 +116,14 @@ impl<'a> Reader<'a> {
         arguments: &[NodeId],
         at: usize,
     ) -> Result<NodeId, Fault> {
-        if op.family().is_of_string_logic() || (arguments.is_empty() && indices.is_none()) {
+        let sorts = || arguments.iter().map(|&argument| self.formula.sort(argument));
+        let is_on_extensions = match op.theory() {
+            Theory::Strings => sorts().any(|sort| self.formula.sorts.has_extension(sort)),
+            _ => sorts().zip(sorts().skip(1)).any(|(one, next)| self.formula.sorts.may_be_alike(one, next)),
+        };
+        if (op.family().is_of_string_logic() && !is_on_extensions)
+            || (arguments.is_empty() && indices.is_none())
+        {
             return Err(cause.at(at));
         }
         if arguments.iter().all(|&argument| self.formula.sort(argument) != Sort::UNKNOWN) {
@@ -219,117 +231,13 @@ impl<'a> Reader<'a> {
         ))
     }
 
-    fn ill_sorted_argument(&self, name: &str, position: usize, arguments: &[NodeId], wanted: &str) -> Cause {
-        self.ill_sorted(&format!("argument {} of `{name}`", position + 1), arguments[position], wanted)
-    }
-
-    /// The values of the sort parameters with which the function takes `arguments` and gives `result`.
-    fn instantiate(
+    pub(super) fn ill_sorted_argument(
         &self,
-        id: SymbolId,
-        result: Option<Sort>,
+        name: &str,
+        position: usize,
         arguments: &[NodeId],
-    ) -> Result<Vec<(Sort, Sort)>, Cause> {
-        let (symbol, sorts) = (self.formula.symbol(id), &self.formula.sorts);
-        if symbol.parameters.len() != arguments.len() {
-            return Err(Cause::Arity { name: symbol.name.clone(), found: arguments.len() });
-        }
-        let mut values = Vec::new();
-        if let Some(result) = result.filter(|&result| !sorts.unify(symbol.sort, result, &mut values)) {
-            return Err(Cause::IllSorted(format!("`{}` gives no {}", symbol.name, sorts.text(result))));
-        }
-        for (position, (&wanted, &argument)) in symbol.parameters.iter().zip(arguments).enumerate() {
-            if !sorts.unify(wanted, self.formula.sort(argument), &mut values) {
-                return Err(self.ill_sorted_argument(&symbol.name, position, arguments, sorts.text(wanted)));
-            }
-        }
-        Ok(values)
-    }
-
-    fn function(
-        &mut self,
-        id: SymbolId,
-        result: Option<Sort>,
-        arguments: &[NodeId],
-        at: usize,
-    ) -> Result<NodeId, Fault> {
-        let values = match self.instantiate(id, result, arguments) {
-            Ok(values) => values,
-            Err(cause) => return self.function_misfit(id, cause, arguments, at),
-        };
-        let (kind, mut sort) = (self.formula.symbol(id).kind, self.formula.symbol(id).sort);
-        if self.formula.sorts.is_parametric(sort) {
-            sort = self.formula.sorts.substitute(sort, &values).unwrap_or(Sort::UNKNOWN);
-        }
-        let term = self.formula.apply_symbol(id, sort, arguments);
-        if self.formula.has_integer_for_real(term) {
-            self.integer_for_real(at);
-        }
-        match kind {
-            SymbolKind::Macro(_) => self.call_macro(term).map_err(|cause| cause.at(at)),
-            _ => Ok(term),
-        }
-    }
-
-    #[cold]
-    fn function_misfit(
-        &mut self,
-        id: SymbolId,
-        cause: Cause,
-        arguments: &[NodeId],
-        at: usize,
-    ) -> Result<NodeId, Fault> {
-        let symbol = self.formula.symbol(id);
-        let is_datatype = matches!(symbol.kind, SymbolKind::Constructor | SymbolKind::Selector { .. });
-        if is_datatype && symbol.parameters.len() == arguments.len() {
-            let sort =
-                if self.formula.sorts.is_parametric(symbol.sort) { Sort::UNKNOWN } else { symbol.sort };
-            self.find(at, || cause);
-            return Ok(self.formula.apply_symbol(id, sort, arguments));
-        }
-        // A script may give the name of an operator a rank of its own, and use both.
-        let operator = Op::named(&symbol.name).filter(|op| !op.is_indexed());
-        match operator.filter(|&op| self.formula.result_sort(op, 0, arguments).is_ok()) {
-            Some(op) => self.operator(op, 0, arguments, at),
-            None => Err(cause.at(at)),
-        }
-    }
-
-    /// Applies the one rank of `meaning` that fits. One that needs no integer to stand for a real comes first.
-    fn overloaded(
-        &mut self,
-        meaning: Meaning,
-        result: Option<Sort>,
-        arguments: &[NodeId],
-        at: usize,
-    ) -> Result<NodeId, Fault> {
-        let ranks: Vec<Meaning> = self.scopes.ranks(meaning).collect();
-        let fits = |rank: &Meaning| match *rank {
-            Meaning::Function(id) => self.instantiate(id, result, arguments).is_ok(),
-            _ => arguments.is_empty() && result.is_none_or(|result| self.rank(*rank).1 == result),
-        };
-        let is_exact = |rank: &Meaning| {
-            self.rank(*rank)
-                .0
-                .iter()
-                .copied()
-                .eq(arguments.iter().map(|&argument| self.formula.sort(argument)))
-        };
-        let mut fitting: Vec<Meaning> = ranks.iter().copied().filter(fits).collect();
-        if fitting.iter().any(is_exact) {
-            fitting.retain(is_exact);
-        }
-        match (&fitting[..], &ranks[..]) {
-            (&[Meaning::Function(id)], _) | ([], &[Meaning::Function(id)]) => {
-                self.function(id, result, arguments, at)
-            }
-            (&[Meaning::Term(term)], _) => Ok(term),
-            ([], &[Meaning::Term(term)]) if arguments.is_empty() => {
-                self.find(at, || Cause::IllSorted("`as` gives a constant another sort than its own".into()));
-                Ok(term)
-            }
-            ([], _) => Err(Cause::IllSorted("no rank of this name takes these arguments".into()).at(at)),
-            _ => Err(Cause::IllSorted("several ranks of this name fit; say which with `as`".into()).at(at)),
-        }
+        wanted: &str,
+    ) -> Cause {
+        self.ill_sorted(&format!("argument {} of `{name}`", position + 1), arguments[position], wanted)
     }
 }

@@ -3,6 +3,7 @@
 use super::Reader;
 use super::head::Head;
 use super::scope::Meaning;
+use crate::adapt::Form;
 use crate::dialect::{Dialect, MAX_CHAR, decode_with, looks_legacy};
 use crate::error::{Cause, Fault};
 use crate::extension;
@@ -49,10 +50,12 @@ impl<'a> Reader<'a> {
 
     /// A number, or a name that is no plain constant.
     pub(super) fn atom(&mut self, atom: &'a [u8]) -> Result<NodeId, Fault> {
+        let edits = self.edits.len();
         let Some(number) = self.number(std::str::from_utf8(atom).unwrap_or_default())? else {
             return self.name_alone(atom);
         };
-        if self.scopes.meaning(atom) == Meaning::Free {
+        // Each place of an odd number needs its own edit.
+        if self.scopes.meaning(atom) == Meaning::Free && self.edits.len() == edits {
             self.scopes.remember(atom, Meaning::Number(number));
         }
         Ok(number)
@@ -77,6 +80,8 @@ impl<'a> Reader<'a> {
         let digits = &unsigned[whole.len() - without_leading_zeros(whole).len()..];
         if digits != unsigned {
             self.lenient(at, || "a number has leading zeros".into());
+            let start = at + text.len() - unsigned.len();
+            self.edit(Form::LeadingZeros, start..start + unsigned.len() - digits.len(), "");
         }
         let number = match fraction {
             None => self.formula.numeral(digits, self.numeral_sort),
@@ -86,6 +91,8 @@ impl<'a> Reader<'a> {
             return Ok(Some(number));
         }
         self.lenient(at, || "a negative number is written as in `-1`, not `(- 1)`".into());
+        self.edit(Form::NegativeNumber, at..at + 1, "(- ");
+        self.append(Form::NegativeNumber, at + text.len(), ")");
         Ok(Some(self.formula.apply(Op::Sub, &[number])))
     }
 

@@ -2,6 +2,7 @@
 
 use super::Reader;
 use super::scope::Meaning;
+use crate::adapt::Form;
 use crate::error::Fault;
 use crate::formula::{Attribute, Label, NodeId, SymbolKind};
 use crate::lexer::Token;
@@ -30,6 +31,7 @@ impl<'a> Reader<'a> {
                         self.lenient(at, || {
                             "a pattern stands elsewhere than on the body of a quantifier".into()
                         });
+                        self.disable_attribute(Form::MisplacedPattern, at);
                     }
                     attributes.extend(self.pattern_attribute(keyword == b":pattern")?);
                 }
@@ -60,8 +62,10 @@ impl<'a> Reader<'a> {
     }
 
     fn name_term(&mut self, term: NodeId) -> Result<crate::SymbolId, Fault> {
+        let keyword = self.lexer.start;
         let (name, at) = self.new_name()?;
         if self.scopes.mark() > 0 {
+            self.disable_attribute(Form::NameInBinder, keyword);
             self.formula.lenient_form.get_or_insert_with(|| "cvc5 refuses `:named` within a binder".into());
         }
         let term = self.without_calls(term).map_err(|cause| cause.at(at))?;
@@ -90,7 +94,10 @@ impl<'a> Reader<'a> {
             self.quantifier_attributes = Pending::default();
             match attribute {
                 Ok(attribute) => return Ok(Some(attribute)),
-                Err(fault) => self.lenient(fault.0.0, || format!("a pattern cannot be read: {}", fault.0.1)),
+                Err(fault) => {
+                    self.lenient(fault.0.0, || format!("a pattern cannot be read: {}", fault.0.1));
+                    self.disable_attribute(Form::UnreadablePattern, start.start);
+                }
             }
         }
         self.scopes.unbind(mark);

@@ -2,16 +2,15 @@
 
 use super::Reader;
 use super::scope::Scopes;
+use crate::adapt::Form;
 use crate::error::{Cause, Fault};
-use crate::formula::{Command, NodeId, Status};
+use crate::formula::{Command, NodeId, Opaque, Status};
+use crate::header::{Part, SetOption};
 use crate::lexer::{Token, excerpt};
 use crate::logic::{Feature, Logic};
 use crate::script;
 use crate::sexpr::{Sexpr, utf8_name};
 use crate::sort::Sort;
-
-/// Commands of single solvers that constrain the problem.
-const CONSTRAINING: [&str; 6] = ["rule", "query", "assert-not", "assume", "include", "declare-heap"];
 
 impl<'a> Reader<'a> {
     /// Reads a command whose `(` was the latest token.
@@ -24,8 +23,8 @@ impl<'a> Reader<'a> {
                 self.formula.commands.push(Command::Assert(term));
                 self.lexer.close()
             }
-            b"declare-fun" => self.declare_function(true),
-            b"declare-const" => self.declare_function(false),
+            b"declare-fun" => self.declare_function(true, opened),
+            b"declare-const" => self.declare_function(false, opened),
             b"define-fun" => self.define_function(true),
             b"define-const" => self.define_function(false),
             b"define-fun-rec" => self.define_recursive(false),
@@ -33,14 +32,20 @@ impl<'a> Reader<'a> {
             b"declare-sort" => self.declare_sort(),
             b"declare-sort-parameter" => self.declare_sort_parameter(),
             b"define-sort" => self.define_sort(),
-            b"declare-datatype" => self.declare_datatypes(false),
-            b"declare-datatypes" => self.declare_datatypes(true),
+            b"declare-datatype" | b"declare-datatypes" => self.declare_datatypes(name.ends_with(b"s")),
+            b"declare-codatatype" | b"declare-codatatypes" => {
+                // The names are those of a datatype, but the values may be infinite.
+                self.not_understood(name, opened);
+                self.declare_datatypes(name.ends_with(b"s"))
+            }
             b"push" | b"pop" => self.push_or_pop(name == b"push", opened),
             b"reset" | b"reset-assertions" => self.reset(name == b"reset"),
             b"check-sat" | b"check-sat-assuming" => self.query(name != b"check-sat", opened),
             b"set-logic" => self.set_logic(opened),
-            b"set-info" | b"set-option" => self.set_attribute(opened),
+            b"set-info" => self.set_info(opened),
+            b"set-option" => self.set_option(opened),
             b"exit" => {
+                self.formula.header.has_exit = true;
                 self.has_exited = self.options.stops_at_exit;
                 self.lexer.skip_list(opened)
             }
@@ -49,35 +54,61 @@ impl<'a> Reader<'a> {
                 self.nonstandard(opened, || format!("unknown command `{}`", excerpt(name)));
                 self.lexer.skip_list(opened)
             }
-            _ => self.unknown_command(excerpt(name), opened),
+            _ => self.unknown_command(name, opened),
         }?;
         self.keep_position(opened);
         Ok(())
     }
 
-    fn unknown_command(&mut self, name: String, opened: usize) -> Result<(), Fault> {
-        // Skipping this would silently drop a constraint.
-        if strsim::damerau_levenshtein(&name.to_lowercase(), "assert") <= 2 {
-            return Err(Cause::MistypedAssert(name).at(opened));
+    fn unknown_command(&mut self, name: &[u8], opened: usize) -> Result<(), Fault> {
+        // No solver knows such a command, so the file is not what its author meant.
+        if strsim::damerau_levenshtein(&excerpt(name).to_lowercase(), "assert") <= 2 {
+            return Err(Cause::MistypedAssert(excerpt(name)).at(opened));
         }
-        self.lenient(opened, || format!("unknown command `{name}`"));
-        self.formula.has_unknown_constraints |= CONSTRAINING.contains(&name.as_str());
-        if name == "check-sat-using" {
+        self.lexer.skip_list(opened)?;
+        if name == b"check-sat-using" {
+            self.lenient(opened, || "unknown command `check-sat-using`".into());
+            self.edit(Form::Tactic, opened..self.lexer.position, "(check-sat)");
+        } else {
+            self.not_understood(name, opened);
+        }
+        if matches!(name, b"check-sat-using" | b"query") {
             self.add_query(Vec::new(), opened);
         }
-        self.lexer.skip_list(opened)
+        Ok(())
+    }
+
+    /// Makes the script opaque from `at` on.
+    pub(super) fn not_understood(&mut self, name: &[u8], at: usize) {
+        self.nonstandard(at, || format!("unknown command `{}`", excerpt(name)));
+        if self.formula.opaque.is_none() {
+            let line = self.lines.line(self.text, at);
+            self.formula.opaque = Some(Opaque { command: excerpt(name), line, queries_before: self.queries });
+        }
+    }
+
+    /// Whether nothing has been declared, asserted or asked since the start or the last `reset`.
+    fn is_fresh(&self) -> bool {
+        matches!(self.formula.commands.last(), None | Some(Command::Reset { everything: true }))
+    }
+
+    pub(super) fn end_part(&mut self) {
+        self.formula.header.last_part().is_empty = self.is_fresh();
     }
 
     fn set_logic(&mut self, opened: usize) -> Result<(), Fault> {
         let name = utf8_name(self.lexer.symbol()?, self.lexer.start)?;
-        let starts_afresh =
-            matches!(self.formula.commands.last(), None | Some(Command::Reset { everything: true }));
+        self.lexer.close()?;
+        let command = opened..self.lexer.position;
         if self.logic.is_some() {
             self.lenient(opened, || "the logic is set twice".into());
-            return self.lexer.close();
+            self.edit(Form::SecondLogic, command, "");
+            return Ok(());
         }
+        let starts_afresh = self.is_fresh();
         if !starts_afresh {
             self.lenient(opened, || "`set-logic` comes after a declaration or an assertion".into());
+            self.edit(Form::LateLogic, command, "");
         }
         let logic = *self.logic.insert(Logic::named(name));
         self.has_maps |= name.starts_with("HO_");
@@ -85,8 +116,8 @@ impl<'a> Reader<'a> {
             self.numeral_sort = Sort::REAL;
             self.has_read_real_numerals = true;
         }
-        self.formula.header.logics.push(name.into());
-        self.lexer.close()
+        self.formula.header.last_part().logic = Some(name.into());
+        Ok(())
     }
 
     /// Whether the logic in force has `feature`. Without a logic, solvers have every theory.
@@ -94,36 +125,54 @@ impl<'a> Reader<'a> {
         self.logic.is_none_or(|logic| logic.allows(feature))
     }
 
-    fn set_attribute(&mut self, opened: usize) -> Result<(), Fault> {
+    /// Moves past the command at `opened`, and gives its keyword, the first token of its value, and its text.
+    fn attribute_command(&mut self, opened: usize) -> Result<(&'a [u8], Token<'a>, String), Fault> {
         let mut ahead = self.lexer.clone();
-        let (key, token) = (ahead.next()?, ahead.next()?);
-        let value = match token {
-            Token::Atom(value) | Token::Quoted(value) | Token::Literal(value) => value,
-            _ => return self.lexer.skip_list(opened),
+        self.lexer.skip_list(opened)?;
+        let (keyword, value) = match ahead.next()? {
+            Token::Atom(keyword) => (keyword, ahead.next()?),
+            other => (&b""[..], other),
         };
-        let text = || match token {
-            Token::Literal(_) => String::from_utf8_lossy(value).replace("\"\"", "\""),
-            _ => String::from_utf8_lossy(value).into_owned(),
+        Ok((keyword, value, String::from_utf8_lossy(&self.text[opened..self.lexer.position]).into()))
+    }
+
+    fn set_option(&mut self, opened: usize) -> Result<(), Fault> {
+        let (keyword, value, text) = self.attribute_command(opened)?;
+        let name = script::option_name(keyword);
+        if matches!(name.as_str(), ":global_declarations" | ":global_decls") {
+            self.declarations_are_global = value == Token::Atom(b"true");
+            self.formula.global_declarations |= self.declarations_are_global;
+        }
+        let option = SetOption { text, offset: opened, queries_before: self.queries };
+        self.formula.header.last_part().options.entry(name).or_default().push(option);
+        Ok(())
+    }
+
+    fn set_info(&mut self, opened: usize) -> Result<(), Fault> {
+        let (keyword, value, command) = self.attribute_command(opened)?;
+        let value = match value {
+            Token::Literal(text) => Some(String::from_utf8_lossy(text).replace("\"\"", "\"")),
+            Token::Atom(text) | Token::Quoted(text) => Some(String::from_utf8_lossy(text).into_owned()),
+            _ => None,
         };
-        match key {
-            Token::Atom(b":status") => self.next_status = Status::named(value),
-            Token::Atom(b":global-declarations" | b":global-decls") => {
-                self.declarations_are_global = value == b"true";
-                self.formula.global_declarations |= self.declarations_are_global;
+        let header = &mut self.formula.header;
+        match (keyword, value) {
+            (b":status", value) => self.next_status = value.and_then(|word| Status::named(word.as_bytes())),
+            (b":smt-lib-version", value) => {
+                header.version = header.version.take().or(value);
+                self.has_maps |= header.declares_at_least(7);
             }
-            Token::Atom(b":smt-lib-version") => {
-                self.formula.header.version.get_or_insert_with(text);
-                self.has_maps |= self.formula.header.declares_at_least(7);
+            (b":source" | b":license" | b":category", Some(value)) => {
+                header.credits.push((excerpt(keyword), value))
             }
-            Token::Atom(key @ (b":source" | b":license" | b":category")) => {
-                self.formula.header.credits.push((excerpt(key), text()));
-            }
+            _ if self.queries == 0 => header.notes.push(command),
             _ => {}
         }
-        self.lexer.skip_list(opened)
+        Ok(())
     }
 
     fn query(&mut self, is_assuming: bool, opened: usize) -> Result<(), Fault> {
+        let after_name = self.lexer.position;
         if is_assuming {
             self.lexer.open()?;
         }
@@ -135,6 +184,8 @@ impl<'a> Reader<'a> {
             self.lexer.close()?;
         } else if !assumptions.is_empty() {
             self.lenient(opened, || "`check-sat` has arguments, as only z3 takes them".into());
+            self.edit(Form::QueryWithArguments, opened..after_name, "(check-sat-assuming (");
+            self.append(Form::QueryWithArguments, self.lexer.position, ")");
         }
         self.add_query(assumptions, opened);
         self.lexer.close()
@@ -142,9 +193,10 @@ impl<'a> Reader<'a> {
 
     fn add_query(&mut self, assumptions: Vec<NodeId>, opened: usize) {
         let status = self.next_status.take();
-        if !std::mem::replace(&mut self.has_query, true) {
+        if self.queries == 0 {
             self.formula.status = status;
         }
+        self.queries += 1;
         let line = self.lines.line(self.text, opened) as u32;
         self.formula.commands.push(Command::Check { assumptions, status, line });
     }
@@ -153,6 +205,7 @@ impl<'a> Reader<'a> {
         let count = match Sexpr::read_rest(&mut self.lexer)?.as_slice() {
             [] => {
                 self.lenient(opened, || "`push` or `pop` without a number".into());
+                self.append(Form::BareScope, self.lexer.start, " 1");
                 1
             }
             [count] => count.number()?,
@@ -168,6 +221,8 @@ impl<'a> Reader<'a> {
 
     fn reset(&mut self, everything: bool) -> Result<(), Fault> {
         if everything {
+            self.end_part();
+            self.formula.header.parts.push(Part { queries_before: self.queries, ..Part::default() });
             self.scopes = Scopes::default();
             self.logic = None;
             self.numeral_sort = Sort::INT;

@@ -4,6 +4,7 @@ use super::Reader;
 use super::head::Head;
 use super::scope::{Meaning, SortMeaning};
 use super::sort::Parameters;
+use crate::adapt::Form;
 use crate::error::Fault;
 use crate::formula::{Command, NodeId, SymbolId, SymbolKind};
 use crate::sexpr::Sexpr;
@@ -80,6 +81,7 @@ impl<'a> Reader<'a> {
         }
         self.lenient(heads.at, || "`declare-datatypes` in its form from before 2.6".into());
         let parameters = self.sort_parameters(heads)?;
+        self.note_old_datatypes(heads, bodies)?;
         let declaration = |body: &'t Sexpr<'a>| {
             let (name, constructors) = body.named()?;
             Ok(Declaration { name, at: body.at, parameters: parameters.clone(), constructors })
@@ -94,8 +96,9 @@ impl<'a> Reader<'a> {
             }
             constructors => (Vec::new(), constructors),
         };
-        if let Some(bare) = constructors.iter().find(|constructor| !constructor.is_list()) {
+        for bare in constructors.iter().filter(|constructor| !constructor.is_list()) {
             self.lenient(bare.at, || "a constructor is declared without parentheses".into());
+            self.wrap(Form::BareConstructor, bare.span(), "(", ")");
         }
         Ok(Declaration { name: head.named()?.0, at: head.at, parameters, constructors })
     }

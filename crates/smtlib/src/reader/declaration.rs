@@ -2,6 +2,7 @@
 
 use super::Reader;
 use super::scope::Meaning;
+use crate::adapt::Form;
 use crate::error::{Cause, Fault};
 use crate::formula::{Command, NodeId, SymbolKind};
 use crate::lexer::{Token, excerpt};
@@ -60,6 +61,7 @@ impl<'a> Reader<'a> {
         } else if Op::named(name).is_some_and(|op| self.logic_has(op, name)) {
             self.lenient(at, || format!("`{name}` is declared, but the logic has a function of that name"));
         }
+        self.note_declared_name(name, false);
         self.scopes.declare(name.as_bytes(), meaning);
         Ok(())
     }
@@ -99,7 +101,7 @@ impl<'a> Reader<'a> {
     }
 
     /// `declare-fun`, or `declare-const` if it is not `with_parameters`.
-    pub(super) fn declare_function(&mut self, with_parameters: bool) -> Result<(), Fault> {
+    pub(super) fn declare_function(&mut self, with_parameters: bool, opened: usize) -> Result<(), Fault> {
         let (name, at) = self.new_name()?;
         let mut parameters = Vec::new();
         if with_parameters {
@@ -112,7 +114,9 @@ impl<'a> Reader<'a> {
         let sort = self.sort()?;
         if parameters.is_empty() && self.is_declared_variable(name, sort) {
             self.lenient(at, || "a variable is declared twice".into());
-            return self.lexer.close();
+            self.lexer.close()?;
+            self.edit(Form::SecondDeclaration, opened..self.lexer.position, "");
+            return Ok(());
         }
         // A constant of a parametric sort has one value for each instance of the sort.
         let (symbol, meaning) = if parameters.is_empty() && !self.formula.sorts.is_parametric(sort) {

@@ -45,7 +45,15 @@ struct Expansion {
 impl<'a> Reader<'a> {
     /// Reads the parameters and the result sort of a definition.
     pub(super) fn signature(&mut self) -> Result<(SortedNames<'a>, Sort), Fault> {
-        Ok((self.sorted_names()?, self.sort()?))
+        let at = self.lexer.start;
+        let names = self.sorted_names()?;
+        if self.options.keeps_positions {
+            let mut seen = HashSet::default();
+            if let Some((name, _)) = names.iter().find(|(name, _)| !seen.insert(name)) {
+                self.nonstandard(at, || format!("a definition has two parameters named `{name}`"));
+            }
+        }
+        Ok((names, self.sort()?))
     }
 
     /// Reads the body of a definition, and returns its parameters with it.

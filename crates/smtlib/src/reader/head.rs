@@ -1,10 +1,11 @@
 //! Resolves what stands at the head of a term: a name, `(_ name index ...)` or `(as name sort)`.
 
 use super::Reader;
-use super::scope::Meaning;
+use super::scope::{Meaning, SortMeaning};
+use crate::adapt::Form;
 use crate::error::{Cause, Fault};
 use crate::extension::{self, ResultRule};
-use crate::formula::{NodeId, SymbolId};
+use crate::formula::{NodeId, SymbolId, SymbolKind};
 use crate::lexer::excerpt;
 use crate::operator::Op;
 use crate::printer::quoted;
@@ -14,6 +15,7 @@ use crate::sort::{Shape, Sort, SortConstructor};
 /// How far the `)` of an indexed name is looked for, to recognise one that was read before.
 const LONGEST_REMEMBERED: usize = 128;
 
+#[derive(Clone)]
 pub(super) enum Head<'a> {
     Operator(Op),
     /// An operator with its indices as an interned text.
@@ -51,6 +53,7 @@ impl<'a> Reader<'a> {
     pub(super) fn use_removed(&mut self, at: usize) {
         self.formula.global_declarations = true;
         self.lenient(at, || "a name is used after `reset-assertions` has removed it".into());
+        self.prepend(Form::RemovedName, 0, "(set-option :global-declarations true)");
     }
 
     pub(super) fn head(&mut self, name: &'a [u8]) -> Result<Head<'a>, Fault> {
@@ -68,7 +71,8 @@ impl<'a> Reader<'a> {
             if op.name() != text {
                 self.lenient(at, || format!("`{text}` is now `{}`", op.name()));
             }
-            if meaning == Meaning::Free {
+            let has_edit = self.note_spelling(op, text);
+            if meaning == Meaning::Free && !has_edit {
                 self.scopes.remember(name, Meaning::Operator(op));
             }
             return Ok(Head::Operator(op));
@@ -80,6 +84,8 @@ impl<'a> Reader<'a> {
             && self.constructor_named(constructor, Sort::UNKNOWN, at).is_some()
         {
             self.lenient(at, || "a tester is written as in `is-nil`, not `(_ is nil)`".into());
+            let tester = format!("(_ is {})", quoted(&String::from_utf8_lossy(constructor)));
+            self.edit_token(Form::OldTester, name, tester);
             return Ok(Head::Tester(constructor));
         }
         let cause = match meaning {
@@ -91,7 +97,7 @@ impl<'a> Reader<'a> {
         Err(cause.at(at))
     }
 
-    fn is_map(&self, term: NodeId) -> bool {
+    pub(super) fn is_map(&self, term: NodeId) -> bool {
         matches!(self.formula.sorts.shape(self.formula.sort(term)), Shape::Applied(SortConstructor::Map, _))
     }
 
@@ -159,10 +165,44 @@ impl<'a> Reader<'a> {
         })
     }
 
-    fn indexed_head(&mut self, name: &str, indices: &[Sexpr], at: usize) -> Result<Head<'a>, Fault> {
+    /// An extension whose first index is a symbol, as in `(_ update head)`, or a symbol with its rank.
+    fn symbol_indexed_head(
+        &mut self,
+        name: &str,
+        rule: ResultRule,
+        indices: &[Sexpr<'a>],
+    ) -> Result<Head<'a>, Fault> {
+        let (first, rank) = indices[0].named()?;
+        let after_name = rank.first().map_or(indices[0].end, |sorts| sorts.at - 1);
+        let rest = String::from_utf8_lossy(&self.text[after_name..indices[indices.len() - 1].end]);
+        let text = format!("(_ {name} {}{}{rest})", if rank.is_empty() { "" } else { "(" }, quoted(first));
+        let symbol = match (
+            self.scopes.ranks(self.scopes.meaning(first.as_bytes())).next(),
+            self.scopes.sort(first),
+        ) {
+            (_, Some(&SortMeaning::Declared { symbol, .. })) if name == "fmf.card" => Some(symbol),
+            (Some(Meaning::Function(symbol)), _) => Some(symbol),
+            _ if Op::named(first).is_some() => None,
+            _ => return Err(Cause::Undeclared { kind: "index", name: first.into() }.at(indices[0].at)),
+        };
+        match symbol {
+            // A printing expands definitions, so it would lose this one.
+            Some(symbol) if matches!(self.formula.symbol(symbol).kind, SymbolKind::Macro(_)) => {
+                self.not_understood(text.as_bytes(), indices[0].at)
+            }
+            Some(symbol) => _ = self.formula.index_symbols.insert(text.clone(), symbol),
+            None => {}
+        }
+        Ok(extension_head(text, rule))
+    }
+
+    fn indexed_head(&mut self, name: &str, indices: &[Sexpr<'a>], at: usize) -> Result<Head<'a>, Fault> {
+        if let Some(rule) = extension::lookup_indexed(name).filter(|_| indices[0].digits().is_err()) {
+            return self.symbol_indexed_head(name, rule, indices);
+        }
         let digits = indices.iter().map(Sexpr::digits).collect::<Result<Vec<_>, _>>()?.join(" ");
         let text = || format!("(_ {name} {digits})");
-        match (Op::named(name), extension::lookup(name)) {
+        match (Op::named(name), extension::lookup_indexed(name)) {
             (Some(op), _) if op.index_count() == indices.len() => {
                 // Only counts of repetitions and divisors may be of any size.
                 if !op.family().is_of_string_logic() {

@@ -7,6 +7,8 @@ mod command;
 mod datatype;
 mod declaration;
 mod definition;
+mod edits;
+mod function;
 mod head;
 mod in_scope;
 mod model;
@@ -16,6 +18,7 @@ mod scope;
 mod sort;
 mod term;
 
+use crate::adapt::Edit;
 use crate::dialect::{Dialect, Escapes};
 use crate::error::{Cause, Fault, LineCounter, ReadError};
 use crate::formula::{Formula, NodeId, Status};
@@ -42,6 +45,8 @@ pub(crate) struct Options {
     pub(crate) stops_at_exit: bool,
     /// Keeps where each node and symbol stands, for `check`.
     pub(crate) keeps_positions: bool,
+    /// Keeps an edit for each place where a form stands that some solver may refuse.
+    pub(crate) keeps_edits: bool,
     /// In a logic of reals alone, numerals are reals.
     pub(crate) trusts_logic: bool,
 }
@@ -49,7 +54,14 @@ pub(crate) struct Options {
 impl Options {
     pub(crate) fn of(dialect: Dialect) -> Options {
         let escapes = dialect.escapes();
-        Options { dialect, escapes, stops_at_exit: true, keeps_positions: false, trusts_logic: true }
+        Options {
+            dialect,
+            escapes,
+            stops_at_exit: true,
+            keeps_positions: false,
+            keeps_edits: false,
+            trusts_logic: true,
+        }
     }
 }
 
@@ -68,6 +80,7 @@ pub(crate) struct Reader<'a> {
     /// What a strict reader would refuse, the first of each kind, with its offset.
     pub(crate) findings: Vec<(usize, Cause)>,
     pub(crate) positions: Positions,
+    pub(crate) edits: Vec<Edit>,
     scopes: Scopes<'a>,
     repeats: Repeats<'a>,
     /// Literals and indexed constants by their text, as files repeat the same few.
@@ -90,7 +103,8 @@ pub(crate) struct Reader<'a> {
     declarations_are_global: bool,
     /// The `:status` that the next query will carry.
     next_status: Option<Status>,
-    has_query: bool,
+    /// How many queries have been read.
+    queries: usize,
     has_exited: bool,
     /// The values of declared sorts so far, if the text is a model.
     elements: Option<model::Elements>,
@@ -128,6 +142,7 @@ impl<'a> Reader<'a> {
             formula: Formula::with_capacity((text.len() / 20).min(1 << 20)),
             findings: Vec::new(),
             positions: Positions::default(),
+            edits: Vec::new(),
             scopes: Scopes::with_capacity((text.len() / 128).min(3500)),
             repeats: Repeats::new(text),
             literals: ByName::with_capacity(14),
@@ -144,7 +159,7 @@ impl<'a> Reader<'a> {
             has_maps: false,
             declarations_are_global: false,
             next_status: None,
-            has_query: false,
+            queries: 0,
             has_exited: false,
             elements: None,
         }
@@ -163,7 +178,8 @@ impl<'a> Reader<'a> {
             return Reader::script(text, Options { trusts_logic: false, ..options });
         }
         outcome?;
-        if !reader.has_query {
+        reader.end_part();
+        if reader.queries == 0 {
             reader.formula.status = reader.next_status;
         }
         reader.formula.source_bytes_per_node = text.len() / reader.formula.node_count().max(1);
@@ -201,7 +217,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// Notes a form that some solver misreads or refuses, and that our printing mends.
+    /// Notes a form that some solver misreads or refuses.
     #[cold]
     fn lenient(&mut self, at: usize, what: impl FnOnce() -> String) {
         if self.formula.lenient_form.is_none() || self.options.keeps_positions {
@@ -211,7 +227,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// Notes a form that the standard forbids, but that is no reason to give solvers other text.
+    /// Notes a form that the standard forbids, but that the solvers take that know it.
     #[cold]
     fn nonstandard(&mut self, at: usize, what: impl FnOnce() -> String) {
         self.find(at, || Cause::Nonstandard(what()));

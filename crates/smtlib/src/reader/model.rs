@@ -8,7 +8,7 @@ use super::{Options, Reader};
 use crate::dialect::Dialect;
 use crate::error::Fault;
 use crate::eval::Interpretation;
-use crate::formula::{Definition, Formula, NodeId, SymbolId, SymbolKind};
+use crate::formula::{Definition, Formula, NodeId, SortAlias, SymbolId, SymbolKind};
 use crate::lexer::{Lexer, Token};
 use crate::operator::Op;
 use crate::sexpr::Sexpr;
@@ -34,10 +34,16 @@ pub(crate) fn read_model(
     reply: &[u8],
     formula: Formula,
     names: &[(SymbolId, String)],
+    dialect: Dialect,
 ) -> Option<(Formula, Interpretation, usize)> {
-    let mut reader = Reader::new(reply, Options::of(Dialect::Standard));
+    let aliases = formula.sort_aliases.clone();
+    let mut reader = Reader::new(reply, Options::of(dialect));
     reader.formula = formula;
     reader.elements = Some(Elements::default());
+    // Yices writes a sort by the name that `define-sort` gave it.
+    for SortAlias { name, parameters, body } in &aliases {
+        reader.scopes.declare_sort(name, SortMeaning::Alias { parameters: parameters.clone(), body: *body });
+    }
     reader.put_in_scope(names);
     let mut interpretation = Interpretation::default();
     let heads = reader.model_heads(&mut interpretation).ok()?;
@@ -138,7 +144,7 @@ impl<'a> Reader<'a> {
         Ok(Some(Head { symbol, parameters, sort, body: self.lexer.clone() }))
     }
 
-    /// Yices defines an array as a function of its index.
+    /// Yices defines an array as a function of its index. A sort outside the standard may have several spellings.
     fn has_rank(&self, symbol: SymbolId, parameters: &[Sort], result: Sort) -> bool {
         let (symbol, sorts) = (self.formula.symbol(symbol), &self.formula.sorts);
         let (mut wanted, mut wanted_result) = (symbol.parameters.clone(), symbol.sort);
@@ -151,7 +157,9 @@ impl<'a> Reader<'a> {
         let mut values = Vec::new();
         let mut pairs = wanted.iter().zip(parameters).chain([(&wanted_result, &result)]);
         wanted.len() == parameters.len()
-            && pairs.all(|(&wanted, &found)| sorts.unify(wanted, found, &mut values))
+            && pairs.all(|(&wanted, &found)| {
+                sorts.unify(wanted, found, &mut values) || sorts.may_be_alike(wanted, found)
+            })
     }
 
     fn model_definition(&mut self, head: Head<'a>) -> Result<Definition, Fault> {

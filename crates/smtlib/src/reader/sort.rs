@@ -1,10 +1,13 @@
 //! Reads sorts and their declarations.
 
+use std::ops::Range;
+
 use super::Reader;
 use super::scope::SortMeaning;
+use crate::adapt::Form;
 use crate::error::{Cause, Fault};
 use crate::extension;
-use crate::formula::{Command, SymbolKind};
+use crate::formula::{Command, SortAlias, SymbolKind};
 use crate::lexer::Token;
 use crate::sexpr::Sexpr;
 use crate::sort::{FloatFormat, Sort, SortConstructor};
@@ -26,9 +29,11 @@ impl<'a> Reader<'a> {
             (self.lexer.start, self.lexer.position) = (if is_list { end - 1 } else { ahead.start }, end);
             return Ok(known);
         }
+        let edits = self.edits.len();
         let tree = Sexpr::read(&mut self.lexer)?;
         let sort = self.sort_of(&tree, &[])?;
-        if self.lexer.position == end {
+        // Each place of an odd sort needs its own edit.
+        if self.lexer.position == end && self.edits.len() == edits {
             self.scopes.sorts_by_text.insert(text, sort);
         }
         Ok(sort)
@@ -46,7 +51,7 @@ impl<'a> Reader<'a> {
             rest.iter().map(|item| self.sort_of(item, parameters)).collect::<Result<Vec<_>, _>>()?;
         let sort = match self.declared_sort(name, tree.at) {
             Some(meaning) => self.apply_sort(name, meaning, arguments),
-            None => self.theory_sort(name, arguments, tree.at),
+            None => self.theory_sort(name, arguments, tree.span()),
         };
         sort.map_err(|cause| cause.at(tree.at))
     }
@@ -98,8 +103,12 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn theory_sort(&mut self, name: &str, arguments: Vec<Sort>, at: usize) -> Result<Sort, Cause> {
+    fn theory_sort(&mut self, name: &str, arguments: Vec<Sort>, span: Range<usize>) -> Result<Sort, Cause> {
+        let at = span.start;
         if let Some(sort) = Sort::basic(name).filter(|_| arguments.is_empty()) {
+            if sort == Sort::REGEX {
+                self.edit(Form::NewRegexSort, span, "(RegEx String)");
+            }
             return Ok(sort);
         }
         let float = FLOAT_NAMES.iter().find(|(float, ..)| *float == name);
@@ -109,7 +118,13 @@ impl<'a> Reader<'a> {
             }
             ("RegEx", [Sort::STRING], _) => {
                 self.lenient(at, || "`(RegEx String)` is now `RegLan`".into());
+                self.edit(Form::OldRegexSort, span, "RegLan");
                 Ok(Sort::REGEX)
+            }
+            ("bool", [], _) => {
+                self.lenient(at, || "the sort `bool` is `Bool`".into());
+                self.edit(Form::LowerCaseBool, span, "Bool");
+                Ok(Sort::BOOL)
             }
             ("Array", [_, _, more @ ..], _) => {
                 if !more.is_empty() {
@@ -155,6 +170,7 @@ impl<'a> Reader<'a> {
         if self.scopes.sort(name).is_some() {
             return Err(Cause::Redeclared(name.into()).at(at));
         }
+        self.note_declared_name(name, true);
         self.scopes.declare_sort(name, meaning);
         Ok(())
     }
@@ -165,6 +181,7 @@ impl<'a> Reader<'a> {
             Some(arity) => arity.number()?,
             None => {
                 self.lenient(at, || "`declare-sort` without an arity".into());
+                self.append(Form::SortWithoutArity, self.lexer.start, " 0");
                 0
             }
         };
@@ -189,8 +206,8 @@ impl<'a> Reader<'a> {
         let parameters = self.sort_parameters(&list)?;
         let body = Sexpr::read(&mut self.lexer)?;
         let body = self.sort_of(&body, &parameters)?;
-        self.formula.aliased_sorts.push(body);
-        let parameters = parameters.into_iter().map(|(_, sort)| sort).collect();
+        let parameters: Vec<Sort> = parameters.into_iter().map(|(_, sort)| sort).collect();
+        self.formula.sort_aliases.push(SortAlias { name: name.into(), parameters: parameters.clone(), body });
         self.introduce_sort(name, at, SortMeaning::Alias { parameters, body })?;
         self.lexer.close()
     }

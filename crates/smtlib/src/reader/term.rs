@@ -1,8 +1,11 @@
 //! Reads terms with a stack of its own, so that nesting costs heap and never the call stack.
 
+use std::ops::Range;
+
 use super::Reader;
 use super::head::Head;
 use super::scope::Meaning;
+use crate::adapt::Form;
 use crate::error::{Cause, Fault};
 use crate::formula::NodeId;
 use crate::lexer::{Token, excerpt};
@@ -36,6 +39,10 @@ enum Waiting<'a> {
     Annotated {
         is_body: bool,
     },
+    /// The values are the variables, the condition and the member of cvc5's `set.comprehension`.
+    Comprehension {
+        mark: usize,
+    },
     MatchSubject,
     /// The values are the subject, then a test and a result for each case.
     MatchCase {
@@ -54,13 +61,15 @@ enum Opened<'a> {
 pub(super) struct Stacks<'a> {
     frames: Vec<Frame<'a>>,
     values: Vec<NodeId>,
+    /// Where each of the values stands, if edits are kept.
+    spans: Vec<Range<usize>>,
     /// The names of the `let` bindings whose values are being read.
     names: Vec<&'a [u8]>,
 }
 
 impl Stacks<'_> {
     pub(super) fn with_capacity(depth: usize) -> Self {
-        Stacks { frames: Vec::with_capacity(depth), values: Vec::with_capacity(depth), names: Vec::new() }
+        Stacks { frames: Vec::with_capacity(depth), values: Vec::with_capacity(depth), ..Stacks::default() }
     }
 
     /// Whether the term that starts now is the body of a quantifier, perhaps within `let` and `!`.
@@ -83,10 +92,15 @@ impl<'a> Reader<'a> {
         }
         before.next()?;
         if !sort.fits(wanted) {
-            return Err(self.ill_sorted(role, term, self.formula.sorts.text(wanted)).at(before.start));
+            let cause = self.ill_sorted(role, term, self.formula.sorts.text(wanted));
+            if !self.formula.sorts.may_be_alike(sort, wanted) {
+                return Err(cause.at(before.start));
+            }
+            self.find(before.start, || cause);
         }
         if (sort, wanted) == (Sort::INT, Sort::REAL) {
             self.integer_for_real(before.start);
+            self.make_real(Form::IntegerForReal, before.start..self.lexer.position);
         }
         Ok(term)
     }
@@ -121,8 +135,19 @@ impl<'a> Reader<'a> {
                         return Err(self.lexer.unexpected("a term", token));
                     };
                     at = opened;
-                    let term = self.apply(head, &stacks.values[base..], at)?;
-                    self.repeats.remember(at, self.lexer.position, term);
+                    let arguments = &stacks.values[base..];
+                    let term = if self.options.keeps_edits {
+                        self.apply_with_edits(
+                            head,
+                            arguments,
+                            stacks.spans.get(base..).unwrap_or_default(),
+                            at,
+                        )?
+                    } else {
+                        let term = self.apply(head, arguments, at)?;
+                        self.repeats.remember(at, self.lexer.position, term);
+                        term
+                    };
                     stacks.values.truncate(base);
                     term
                 }
@@ -130,6 +155,10 @@ impl<'a> Reader<'a> {
             };
             self.keep_position(at);
             while let Some(frame) = stacks.frames.last_mut() {
+                if self.options.keeps_edits {
+                    stacks.spans.resize(stacks.values.len(), 0..0);
+                    stacks.spans.push(at..self.lexer.position);
+                }
                 stacks.values.push(value);
                 if matches!(frame.waiting, Waiting::Argument(_)) {
                     continue 'token;
@@ -138,7 +167,7 @@ impl<'a> Reader<'a> {
                     continue 'token;
                 };
                 self.keep_position(frame.at);
-                value = finished;
+                (value, at) = (finished, frame.at);
                 stacks.values.truncate(frame.base);
                 stacks.frames.pop();
             }
@@ -183,6 +212,13 @@ impl<'a> Reader<'a> {
             (_, b"forall") => self.binder(Op::Forall, &mut stacks.values, at)?,
             (_, b"exists") => self.binder(Op::Exists, &mut stacks.values, at)?,
             (Meaning::Free, b"lambda") => self.binder(Op::Lambda, &mut stacks.values, at)?,
+            (Meaning::Free, b"set.comprehension") => {
+                // The arena has no binder for it, so a printing would lose the variables.
+                self.not_understood(name, at);
+                let mark = self.scopes.mark();
+                self.binder(Op::Lambda, &mut stacks.values, at)?;
+                Waiting::Comprehension { mark }
+            }
             (_, b"!") => Waiting::Annotated { is_body: stacks.awaits_body() },
             (_, b"match") => Waiting::MatchSubject,
             (_, b"_") => return self.compound_constant("_", at).map(Opened::Term),
@@ -217,7 +253,9 @@ impl<'a> Reader<'a> {
         }
         if values.is_empty() {
             self.lenient(at, || "a `let` binds nothing".into());
+            self.append(Form::EmptyLet, self.lexer.start, "(?unused true)");
         }
+        self.note_repeated_bindings(&names[names.len() - values.len()..]);
         let mark = self.scopes.mark();
         for (name, &value) in names.drain(names.len() - values.len()..).zip(values) {
             self.check_local_name(name, at);
@@ -251,6 +289,12 @@ impl<'a> Reader<'a> {
             Waiting::BinderBody { op, mark } => {
                 self.scopes.unbind(mark);
                 self.close_binder(op, &values[frame.base..]).map_err(|cause| cause.at(frame.at))?
+            }
+            Waiting::Comprehension { .. } if self.lexer.peek()? != Token::Close => return Ok(None),
+            Waiting::Comprehension { mark } => {
+                self.scopes.unbind(mark);
+                let head = self.head(b"set.comprehension")?;
+                self.apply(head, &values[frame.base..], frame.at)?
             }
             Waiting::MatchSubject | Waiting::MatchCase { .. } => {
                 if let Waiting::MatchCase { mark } = frame.waiting {

@@ -1,12 +1,13 @@
 use oracle::answers_of_both;
 
 use super::formula;
-use crate::{Model, ModelCheck};
+use crate::{Dialect, Model, ModelCheck};
 
 fn model(script: &str, reply: &str) -> Model {
     let query = formula(script).into_first_query();
     let (model, length) =
-        Model::read(reply.as_bytes(), &query, |symbol| query.symbol(symbol).name.clone()).unwrap();
+        Model::read(reply.as_bytes(), &query, |symbol| query.symbol(symbol).name.clone(), Dialect::Standard)
+            .unwrap();
     assert_eq!(length, reply.len());
     model
 }
@@ -79,7 +80,6 @@ fn the_evaluator_and_a_second_solver_tell_true_models_from_false_ones() {
                 "{reply}"
             );
             assert_eq!(answers_of_both(&model.script().unwrap()), [[Some(is_valid)]; 2], "{reply}");
-            assert!(model.is_whole());
         }
     }
 }
@@ -99,7 +99,7 @@ fn a_value_that_the_standard_leaves_open_follows_the_model() {
 fn an_algebraic_number_never_makes_a_model_invalid() {
     let script = "(declare-const x Real)(assert (= (* x x) 2.0))";
     let exact = model(script, "((define-fun x () Real (root-obj (+ (^ x 2) (- 2)) 2)))");
-    assert!(matches!(exact.check(), ModelCheck::Open(_)) && !exact.is_whole());
+    assert!(matches!(exact.check(), ModelCheck::Uncheckable(_)));
     assert!(matches!(
         model(script, "(model (define-fun x () Real -1.414214))").check(),
         ModelCheck::Uncheckable(_)

@@ -1,23 +1,16 @@
 use super::formula;
-use crate::script::pieces;
+use crate::script::{Outline, up_to_query};
 use crate::{Dialect, Status, first_release, read};
 
-fn texts(script: &str) -> Vec<String> {
-    pieces(script.as_bytes(), true).map(|piece| String::from_utf8(piece.text).unwrap()).collect()
-}
-
 #[test]
-fn a_solver_gets_the_text_without_what_prints_or_gives_the_answer_away() {
-    let script = "\u{feff}; about\n(set-option :print-success true)(set-option :smt.mbqi false)(set-logic HORN)\n\
-                  (set-info :status sat)(echo \"(check-sat)\")(assert p) (check-sat)(get-model)(push 1)(check-sat)(exit)(check-sat)";
-    assert_eq!(
-        texts(script),
-        [
-            "(set-option :produce-models true)\n; about\n(set-option :smt.mbqi false)(set-logic HORN)\n(assert p) (check-sat)\n",
-            "(push 1)(check-sat)\n"
-        ]
-    );
-    assert_eq!(texts("(assert p) ; end"), ["(set-option :produce-models true)\n(assert p)\n(check-sat)\n"]);
+fn a_script_is_outlined_and_cut_without_being_read() {
+    let script = "\u{feff}(echo \"(check-sat)\")(assert nonsense) (check-sat)(reset)(rule)(check-sat)(exit)(check-sat)";
+    let Outline { queries, needs_incremental_mode, has_unknown_commands, .. } =
+        Outline::of(script.as_bytes());
+    assert_eq!((queries, needs_incremental_mode, has_unknown_commands), (2, false, true));
+    assert!(Outline::of(b"(check-sat)(check-sat)").needs_incremental_mode);
+    assert!(up_to_query(script.as_bytes(), 1).ends_with(b"nonsense) (check-sat)"));
+    assert_eq!(up_to_query(script.as_bytes(), 2), script[3..].as_bytes());
 }
 
 #[test]
@@ -54,11 +47,4 @@ fn the_first_release_read_some_files_as_other_problems() {
         let now = read(script.as_bytes(), dialect).unwrap().into_first_query();
         assert_eq!(first_release::read_the_same(script.as_bytes(), dialect, &now), is_same, "{script}");
     }
-}
-
-#[test]
-fn tokens_that_span_lines_are_put_on_one_unless_that_changes_a_value() {
-    let text = "(set-info :source |a\nb|)\n(set-info :note \"c\nd\") ; |e\n(assert (= |f\ng| \"h\ni\"))";
-    let expected = "(set-info :source |a b|)\n(set-info :note \"c d\") ; |e\n(assert (= |f g| \"h\ni\"))";
-    assert_eq!(crate::script::with_tokens_on_one_line(text.into()), expected.as_bytes());
 }

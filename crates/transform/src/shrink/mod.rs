@@ -84,6 +84,7 @@ impl<'a, E: Send> Shrinker<'a, E> {
             let before = best.len();
             if let Ok(mut formula) = smtlib::read(&best, dialect) {
                 formula.header.credits.clear();
+                formula.header.notes.clear();
                 if let Some((_, printed)) =
                     self.formula_and_text(formula)?.filter(|(_, text)| text.len() < before)
                 {

@@ -1,0 +1,111 @@
+//! Which solvers are one program, and so have one vote between them.
+
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
+
+/// One version of a solver that has runs.
+#[derive(Debug, Clone, Copy)]
+pub struct Member<'a> {
+    pub solver: &'a str,
+    /// Empty for an imported solver.
+    pub version: &'a str,
+    /// What its binary calls itself.
+    pub program: Option<&'a str>,
+}
+
+/// For the name of each solver, the number of its family.
+#[derive(Debug, Clone, Default)]
+pub struct Families(HashMap<String, usize>);
+
+impl Member<'_> {
+    /// Without the origin, the track and the configuration of an imported solver.
+    fn name(&self) -> String {
+        let name = self.solver.rsplit_once('@').map_or(self.solver, |(name, _)| name);
+        let variant = name.find('/').filter(|_| self.version.is_empty());
+        name[..variant.unwrap_or(name.len())].to_lowercase()
+    }
+
+    /// Two members that share one of these are of one family.
+    fn marks(&self, stated: &BTreeMap<String, String>) -> Vec<String> {
+        if let Some(family) = stated.get(&self.solver.to_lowercase()).or(stated.get(&self.name())) {
+            return vec![family.to_lowercase()];
+        }
+        let binary = binary_digest(self.version).map(|digest| format!("binary {digest}"));
+        [Some(self.name()), self.program.map(String::from), binary].into_iter().flatten().collect()
+    }
+}
+
+/// The start of the SHA-256 of the binary that has this version, which is `NUMBER+DIGEST` or `DIGEST`.
+pub fn binary_digest(version: &str) -> Option<&str> {
+    let digest = version.rsplit('+').next()?.get(..8)?;
+    digest.bytes().all(|byte| byte.is_ascii_hexdigit()).then_some(digest)
+}
+
+impl Families {
+    /// `stated` has the family that a user has given to a solver, by its name in lower case.
+    pub fn of<'a>(
+        members: impl IntoIterator<Item = Member<'a>>,
+        stated: &BTreeMap<String, String>,
+    ) -> Families {
+        let mut of_solver: HashMap<String, usize> = HashMap::default();
+        let mut of_mark: HashMap<String, usize> = HashMap::default();
+        for (number, member) in members.into_iter().enumerate() {
+            let family = *of_solver.entry(member.solver.into()).or_insert(number);
+            for mark in member.marks(stated) {
+                let other = *of_mark.entry(mark).or_insert(family);
+                if other != family {
+                    let all = of_solver.values_mut().chain(of_mark.values_mut());
+                    all.filter(|known| **known == other).for_each(|known| *known = family);
+                }
+            }
+        }
+        Families(of_solver)
+    }
+
+    pub(crate) fn number(&self, solver: &str) -> usize {
+        self.0.get(solver).copied().unwrap_or(usize::MAX)
+    }
+
+    /// Whether any two solvers that `earlier` knows are related here just if they are there.
+    pub fn agree_with(&self, earlier: &Families) -> bool {
+        let mut now_of = HashMap::default();
+        let mut earlier_of = HashMap::default();
+        earlier.0.iter().filter_map(|(solver, &then)| Some((then, *self.0.get(solver)?))).all(
+            |(then, now)| {
+                *now_of.entry(then).or_insert(now) == now && *earlier_of.entry(now).or_insert(then) == then
+            },
+        )
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_binary_a_name_or_what_it_calls_itself_makes_a_family_unless_one_is_stated() {
+        let members = [
+            ("Z3Seq", "4.8.12+0a1b2c3d", Some("z3")),
+            ("nightly", "5.0+99999999", Some("z3")),
+            ("Z3/Single Query@2024", "", None),
+            ("noodler", "4.13+77777777", Some("z3")),
+            ("noodler@paper", "", None),
+            ("seed1", "deadbeef", None),
+            ("seed2", "deadbeef", None),
+            ("Bounded", "0.1.0", None),
+            ("Nielsen", "0.1.0", None),
+        ]
+        .map(|(solver, version, program)| Member { solver, version, program });
+        let families = Families::of(members, &[("noodler".into(), "Noodler".into())].into());
+        let first_of_family = members.map(|member| {
+            members
+                .iter()
+                .position(|other| families.number(other.solver) == families.number(member.solver))
+                .unwrap()
+        });
+        assert_eq!(first_of_family, [0, 0, 0, 3, 3, 5, 5, 7, 8]);
+        assert!(families.agree_with(&Families::of(members[..3].to_vec(), &BTreeMap::new())));
+        assert!(!families.agree_with(&Families::of(members, &BTreeMap::new())));
+    }
+}
