@@ -121,7 +121,12 @@ impl Formula {
     pub fn evaluate(&self, model: &str) -> Result<Option<bool>> {
         let query = read(&self.arena).clone().into_first_query();
         let model = model.trim_start().strip_prefix("sat").unwrap_or(model);
-        let read = Model::read(model.as_bytes(), &query, |symbol| query.symbol(symbol).name.clone(), Dialect::Standard);
+        let read = Model::read(
+            model.as_bytes(),
+            &query,
+            |symbol| query.symbol(symbol).name.clone(),
+            Dialect::Standard,
+        );
         let (model, _) = read.ok_or_else(|| Error::Usage("the model is no list of `define-fun`".into()))?;
         if let Some(name) = model.ill_sorted() {
             return Err(Error::Usage(format!("the model gives `{name}` a value of another sort")));

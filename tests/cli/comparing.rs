@@ -119,7 +119,10 @@ fn by_groups_counts_and_tables_and_per_groups_a_sample() {
         "family,has_length,matching,instances,unreadable\nf,true,1,3,0\ng,true,3,4,0\n"
     );
     let table = csv(&sandbox, "Extract ResultsTable From * By family");
-    assert_has(&table, "\nf,new@r,1,1,0,1,0,1,1,14.0,43.0\nf,old@r,0,2,0,1,0,0,2,13.0,23.0\nf,virtual best,");
+    assert_has(
+        &table,
+        "\nf,new@r,1,1,0,1,0,1,1,14.0,43.0,0,1\nf,old@r,0,2,0,1,0,0,2,13.0,23.0,0,2\nf,virtual best,",
+    );
     let sample = "Select family From * Sample 2 Per family Seed 3";
     assert_eq!(sandbox.qlang(sample), "f\nf\ng\ng\n");
     assert_eq!(sandbox.sql(&sandbox.ok(&["qlang", "--explain", sample])), "f\nf\ng\ng");
@@ -183,7 +186,7 @@ fn a_solver_name_with_a_comma_is_quoted() {
 fn export_takes_qlang_and_smtsolver_a_whole_name() {
     let sandbox = with_two_builds();
     sandbox.ok(&["export", "Extract Scores From *", "--no-solve", "--out", "a.csv"]);
-    assert_eq!(sandbox.read("a.csv"), "solver,errors,correct,wall,cpu\nold@r,0,5,12.01,\nnew@r,1,4,8.7,\n");
+    assert_eq!(sandbox.read("a.csv"), "solver,errors,correct,wall,cpu\nold@r,0,5,12.01,\nnew@r,1,4,9.7,\n");
     for query in ["Select file From s Limit 1", "Select file From instances Order By name Limit 1"] {
         sandbox.ok(&["export", query, "--out", "b.csv"]);
         assert_eq!(sandbox.read("b.csv"), "file\n0.smt2\n");

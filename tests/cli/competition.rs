@@ -134,8 +134,46 @@ fn each_kind_of_score_counts_its_own_answers_and_a_dispute_counts_for_nobody() {
     sandbox.ok(&["import", "--answers", "known.csv"]);
     assert_has(
         &scores(&sandbox, "Extract Scores From *", &[]),
-        "\na+b@r,0,3,32.0,128.0\nc@r,1,2,22.0,88.0\n",
+        "\na+b@r,0,3,32.0,128.0\nc@r,1,2,23.0,92.0\n",
     );
+}
+
+#[test]
+fn a_core_scores_the_assertions_that_it_leaves_out_and_a_refuted_one_is_an_error() {
+    let sandbox = Sandbox::new();
+    let rows = [
+        ("UnsatCore", "refuted", "0.smt2", "UnsatCoreNotValidated", 0.5),
+        ("UnsatCore", "sat", "0.smt2", "sat", 1.0),
+        ("UnsatCore", "right", "0.smt2", "unsat", 2.0),
+    ];
+    sandbox.write("r.json", competition(&rows));
+    sandbox.shell(&format!("{IMPORT} r.json")).ok();
+    let others = "refuted@r,1,0,0.5,2.0\nsat@r,1,0,1.0,4.0\n";
+    let unknown = sandbox.run(&["qlang", "--no-solve", "--format", "csv", "Extract Scores From *"]);
+    assert_has(&unknown.err, "list of benchmarks");
+    assert_has(&unknown.out, &format!("\nright@r,0,,2.0,8.0\n{others}"));
+
+    let file = json!({ "incremental": false, "logic": "QF_S", "family": ["f"], "name": "0.smt2" });
+    let list =
+        json!({ "incremental": [], "non_incremental": [{ "file": file, "status": "unsat", "asserts": 10 }] });
+    sandbox.write("benchmarks.json", list.to_string());
+    assert_has(&sandbox.ok(&["import", "benchmarks.json"]), "1 new answer");
+    assert_has(&scores(&sandbox, "Extract Scores From *", &[]), &format!("\nright@r,0,7,2.0,8.0\n{others}"));
+}
+
+#[test]
+fn in_model_validation_only_a_valid_model_scores_and_output_that_is_no_model_is_no_error() {
+    let sandbox = Sandbox::new();
+    let table = "benchmark,solver,status,cpu time,wallclock time,result,model_validator_status,model_validator_error,\
+        model_validator_exception\nQF_BV/f/a.smt2,valid,complete,1,1,sat,VALID,none,-\n\
+        QF_BV/f/a.smt2,invalid,complete,2,2,--,INVALID,missing_model_value,-\n\
+        QF_BV/f/a.smt2,silent,complete,3,3,--,INVALID,unhandled_exception,one part, and another\n\
+        QF_BV/f/b.smt2,unsat,complete,4,4,unsat,UNKNOWN,none,-\n";
+    sandbox.write("r.csv", table);
+    sandbox.shell(&format!("{IMPORT} r.csv")).ok();
+    let expected =
+        "\nvalid@r,0,1,1.0,1.0\nsilent@r,0,0,0.0,0.0\ninvalid@r,1,0,2.0,2.0\nunsat@r,1,0,4.0,4.0\n";
+    assert_has(&scores(&sandbox, "Extract Scores From *", &[]), expected);
 }
 
 #[test]
@@ -164,58 +202,88 @@ fn outcomes_that_grew_in_layers_equal_those_judged_at_once() {
     assert_eq!(layered.sql(rows), at_once.sql(rows));
 }
 
+/// With the `files` of the competition under the origin `c`.
+fn with_published(files: &[&str], limit: &str, runs: &str) -> Sandbox {
+    let sandbox = Sandbox::new();
+    for (position, file) in files.iter().enumerate() {
+        let path = shared(&format!("results/competition/{file}"));
+        let flags = ["--timeout", limit, "--origin", "c", "--keep-unmatched"];
+        sandbox.ok(&[&["import", &path], &flags[..if position == 0 { 5 } else { 4 }]].concat());
+    }
+    assert_eq!(sandbox.sql("SELECT count(*) FROM runs"), runs);
+    sandbox
+}
+
+/// The competition gives its times to the hundredth.
+#[track_caller]
+fn assert_figures(sandbox: &Sandbox, query: &str, flags: &[&str], published: &[&str]) {
+    let rounded = |cell: &str| {
+        cell.parse::<f64>()
+            .ok()
+            .filter(|_| cell.contains('.'))
+            .map_or(cell.into(), |time| format!("{time:.2}"))
+    };
+    let table = scores(sandbox, query, flags).replace('\n', ",");
+    let table = table.split(',').map(rounded).collect::<Vec<_>>().join(",");
+    published.iter().for_each(|figure| assert_has(&table, figure));
+}
+
+const BY_LOGIC: &str = "Extract Scores From * By logic";
+const BY_DIVISION: &str = "Extract Scores From * By division";
+
 #[test]
 #[ignore = "needs ../shared"]
-fn the_files_of_the_competition_give_the_published_scores() {
-    let files: [(&str, &str, &str, &[&str]); 3] = [
-        (
-            "results-parallel-2025.json.gz",
-            "1200",
-            "951",
-            &[
-                "QF_BV,STP-Parti-Bitwuzla@c,0,27,11013.02",
-                ",515738.73",
-                "QF_BV,Bitwuzla@c,0,21,5755.06",
-                ",255193.48",
-            ],
-        ),
-        (
-            "results-inc-2025.json.gz",
-            "1200",
-            "65327",
-            &[
-                "QF_BV,Yices2@c,0,14610,",
-                "QF_BV,Bitwuzla@c,0,14582,",
-                "QF_BV,cvc5@c,0,14087,",
-                "QF_BV,SMTInterpol@c,0,8798,",
-            ],
-        ),
-        (
-            "starexec-2019-strings.csv.tar.xz",
-            "2400",
-            "47338",
-            &[
-                "QF_SLIA,CVC4-2019-06-03-d350fe1-wrapped-sq@c,0,23102,",
-                "QF_SLIA,master-2018-06-10-b19c840-competition-default@c,0,22641,",
-            ],
-        ),
+fn single_queries_get_their_published_scores() {
+    let parallel = with_published(&["results-parallel-2025.json.gz"], "1200", "951");
+    let published =
+        ["QF_BV,STP-Parti-Bitwuzla@c,0,27,11013.02,515738.73", "QF_BV,Bitwuzla@c,0,21,5755.06,255193.48"];
+    assert_figures(&parallel, BY_LOGIC, &[], &published);
+    let strings = with_published(&["starexec-2019-strings.csv.tar.xz"], "2400", "47338");
+    let published = [
+        "QF_SLIA,CVC4-2019-06-03-d350fe1-wrapped-sq@c,0,23102,",
+        "QF_SLIA,master-2018-06-10-b19c840-competition-default@c,0,22641,",
     ];
-    for (file, limit, rows, published) in files {
-        let (sandbox, path) = (Sandbox::new(), shared(&format!("results/competition/{file}")));
-        sandbox.ok(&["import", &path, "--keep-unmatched", "--timeout", limit, "--origin", "c"]);
-        assert_eq!(sandbox.sql("SELECT count(*) FROM runs"), rows);
-        let flags: &[&str] = if file.contains("inc") { &["--incremental"] } else { &[] };
-        // The competition gives its times to the hundredth.
-        let rounded = |cell: &str| {
-            cell.parse::<f64>()
-                .ok()
-                .filter(|_| cell.contains('.'))
-                .map_or(cell.into(), |time| format!("{time:.2}"))
-        };
-        let table = scores(&sandbox, "Extract Scores From * By logic", flags).replace('\n', ",");
-        let table = table.split(',').map(rounded).collect::<Vec<_>>().join(",");
-        published.iter().for_each(|figure| assert_has(&table, figure));
-    }
+    assert_figures(&strings, BY_LOGIC, &[], &published);
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn the_incremental_track_gets_its_published_scores() {
+    let sandbox = with_published(&["results-inc-2025.json.gz"], "1200", "65327");
+    let published = [
+        "QF_BV,Yices2@c,0,14610,",
+        "QF_BV,Bitwuzla@c,0,14582,",
+        "QF_BV,cvc5@c,0,14087,",
+        "QF_BV,SMTInterpol@c,0,8798,",
+    ];
+    assert_figures(&sandbox, BY_LOGIC, &["--incremental"], &published);
+    let time = "Extract Scores From * Where division = QF_NonLinearIntArith";
+    assert_figures(&sandbox, time, &["--incremental", "--solvers", "cvc5@c"], &[",129770."]);
+    let table = scores(&sandbox, "Extract ResultsTable From * Where logic = QF_BV", &["--incremental"]);
+    assert_has(table.lines().last().unwrap(), ",,14735,");
+    assert_eq!(sandbox.sql("SELECT count(*) FROM instances WHERE division IS NULL"), "0");
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn unsat_cores_and_models_get_their_published_scores() {
+    let cores = with_published(&["results-uc-2024.json.gz", "benchmarks-2024.json.gz"], "1200", "141661");
+    let published = [
+        "QF_Bitvec,Bitwuzla@c,0,2370581,",
+        "QF_Bitvec,Yices2@c,0,2146412,",
+        "QF_Bitvec,cvc5@c,0,1037741,",
+        "QF_Datatypes,cvc5@c,0,1352497,",
+        "QF_Datatypes,SMTInterpol@c,0,213258,",
+    ];
+    assert_figures(&cores, BY_DIVISION, &[], &published);
+    let models = with_published(&["starexec-2020-models.tar.xz"], "1200", "75622");
+    let published = [
+        "QF_BV,z3-4.8.8@c,1,",
+        "QF_BV,Yices 2.6.2 model-walidation for SMTCOMP2020@c,43,",
+        "QF_BV,MathSAT5-mv@c,104,",
+        "QF_BV,Bitwuzla@c,0,",
+    ];
+    assert_figures(&models, BY_LOGIC, &[], &published);
 }
 
 /// BenchExec needs control groups of its own, which few machines give a test.

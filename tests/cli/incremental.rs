@@ -22,7 +22,7 @@ fn both_modes_answer_every_query_and_neither_stands_in_for_a_plain_run() {
     let sandbox = Sandbox::with_scripts(&[SCRIPT]);
     let table =
         sandbox.ok(&["solve", "--solvers", "Z3,CVC5", "--incremental", "--check-models", "--format", "csv"]);
-    assert!(table.lines().skip(1).all(|row| row.ends_with(",3,3,0")), "{table}");
+    assert!(table.lines().skip(1).all(|row| row.ends_with(",3,3,0,0,1")), "{table}");
     assert_has(
         &sandbox.run(&["solve", "--solvers", "Z3,CVC5", "--each-query", "--reuse"]).err,
         "2 of 6 queries had been solved",
@@ -77,6 +77,10 @@ fn the_answers_before_a_crash_or_a_hang_are_kept() {
 
 #[test]
 fn equal_queries_are_solved_once_across_files_and_interruptions() {
+    [libc::SIGINT, libc::SIGKILL].into_iter().for_each(solve_each_query_across);
+}
+
+fn solve_each_query_across(interruption: i32) {
     let other = "(set-logic QF_LIA)\n(declare-const unused Int)\n(declare-const n Int)\n(assert (> n 0))\n(check-sat)\n";
     let sandbox = Sandbox::with_scripts(&[SCRIPT, other]);
     let hang_once =
@@ -85,7 +89,7 @@ fn equal_queries_are_solved_once_across_files_and_interruptions() {
     let solve = ["solve", "--solvers", "mine", "--each-query", "--jobs", "1", "--timeout", "600"];
     let mut child = sandbox.spawn(&solve);
     wait_until("the second query has started", || sandbox.path("stuck").exists());
-    signal(&child, libc::SIGINT);
+    signal(&child, interruption);
     child.wait().unwrap();
     sandbox.ok(&solve);
     assert_eq!(

@@ -17,33 +17,66 @@ fn spying(scripts: &[&str]) -> Sandbox {
 #[test]
 fn a_solver_gets_the_text_of_the_author_without_what_sways_or_prints() {
     let sandbox = spying(&[WITH_PATTERN]);
-    assert_has(
-        &sandbox.run(&["solve", "--solvers", "spy"]).err,
-        "only the first query was run of 1 instance",
-    );
-    let expected = "(set-option :produce-models true)\n\n(set-option :random-seed 7)\n(set-logic UFLIA)\n\n\
+    sandbox.ok(&["solve", "--solvers", "spy"]);
+    let first = "\n(set-option :random-seed 7)\n(set-logic UFLIA)\n\n\
         (declare-fun f (Int) Int) ; as written\n(assert (forall ((n Int)) (! (> (f n) 0) :pattern ((f n)))))\n\
-        (assert (< (f 1) 0))\n\n(check-sat)\n(get-model)\n";
+        (assert (< (f 1) 0))\n\n(check-sat)\n";
+    assert_eq!(sandbox.read("got"), format!("{first}(assert false)\n(check-sat)\n"));
+    let ran = sandbox.run(&["solve", "--solvers", "spy", "--first-query"]);
+    assert_has(&ran.err, "only the first query was run of 1 instance");
+    let expected = format!("{first}(get-model)\n");
     assert_eq!(sandbox.read("got"), expected);
 
     sandbox.ok(&["solve", "--solvers", "spy", "--input", "printed"]);
     let printed = sandbox.read("got");
     assert!(printed.contains("(set-logic UFLIA)") && printed.contains(":pattern"), "{printed}");
+    assert_has(&printed, "(set-option :random-seed 7)");
     assert!(!printed.contains(":status") && !printed.contains("as written"), "{printed}");
     sandbox.ok(&["solve", "--solvers", "spy", "--input", "original"]);
-    assert_eq!(sandbox.sql("SELECT input FROM runs ORDER BY started"), "original\nprinted");
+    assert_eq!(
+        sandbox.sql("SELECT mode, input FROM runs ORDER BY started"),
+        "plain,original\nfirst,original\nplain,printed"
+    );
 }
 
 #[test]
-fn a_file_that_solvers_would_misread_is_printed_unless_the_original_is_asked_for() {
-    let too_narrow = format!("(set-logic QF_LIA)\n{}", script("(= x y)"));
-    let sandbox = spying(&[&script(r#"(str.in.re x (str.to.re "\x41"))"#), &too_narrow, &script("(= x y)")]);
-    sandbox.ok(&["solve", "--solvers", "spy"]);
-    assert_eq!(sandbox.sql("SELECT input FROM results ORDER BY name"), "printed\nprinted\noriginal");
-    sandbox.ok(&["smtsolver", "spy", "s", "t", "0.smt2"]);
-    assert_has(&sandbox.read("got"), r#"(str.in_re x (str.to_re "A"))"#);
-    sandbox.ok(&["smtsolver", "spy", "s", "t", "0.smt2", "--input", "original"]);
-    assert_has(&sandbox.read("got"), r#"(str.in.re x (str.to.re "\x41"))"#);
+fn each_solver_is_asked_once_which_forms_it_takes_and_gets_only_those_rewritten() {
+    let legacy = format!(
+        "(set-option :random-seed 7)\n{}",
+        script(r#"(and (str.in.re x (str.to.re "\x41")) (> (str.len x) -1))"#)
+    );
+    let too_narrow = format!("(set-logic QF_S)\n{}", script("(< (str.len x) (+ 1 (str.len y)))"));
+    let sandbox = Sandbox::with_scripts(&[&legacy, &too_narrow, &script("(= x y)")]);
+    sandbox.fakes(&[
+        ("a", "echo >> starts; tee got | z3 -in"),
+        ("b", "tee got | cvc5 --lang smt2 --strings-exp"),
+    ]);
+    sandbox.ok(&["solve", "--solvers", "a,b", "--jobs", "1"]);
+    let expected = "a,sat,valid,adapted,escapes of 2.5\n\
+        b,sat,valid,adapted,`str.in.re`; `str.to.re`; escapes of 2.5; a number such as `-1`\n\
+        a,sat,valid,original,\nb,sat,valid,adapted,\"the logic, now QF_SLIA\"\na,sat,valid,original,\nb,sat,valid,original,";
+    assert_eq!(
+        sandbox.sql("SELECT solver, result, model_check, input, edits FROM runs ORDER BY formula, solver"),
+        expected
+    );
+
+    sandbox.write("starts", "");
+    sandbox.ok(&["smtsolver", "a", "s:t:0.smt2"]);
+    assert_eq!(sandbox.read("got"), legacy.replace("\\x41", "A") + "(get-model)\n");
+    assert_eq!(sandbox.read("starts"), "\n");
+    sandbox.ok(&["smtsolver", "a", "s:t:0.smt2", "--input", "original"]);
+    assert_eq!(sandbox.read("got"), legacy + "(get-model)\n");
+}
+
+#[test]
+fn a_name_or_a_missing_logic_is_changed_only_for_a_solver_that_refuses_it() {
+    let sandbox = Sandbox::with_scripts(&["(declare-const sec Int)(assert (= sec 2))(check-sat)"]);
+    let demanding =
+        "cat > got; if grep -q set-logic got; then z3 got; else echo '(error \"no logic set\")'; fi";
+    sandbox.fakes(&[("demanding", demanding)]);
+    sandbox.ok(&["solve", "--solvers", "Z3,CVC5,demanding", "--jobs", "1"]);
+    let expected = "CVC5,valid,the built-in name `sec`\nZ3,valid,\ndemanding,valid,\"the logic, now QF_LIA\"";
+    assert_eq!(sandbox.sql("SELECT solver, model_check, edits FROM runs ORDER BY 1"), expected);
 }
 
 #[test]

@@ -81,12 +81,15 @@ fn all_solvers_of_a_table_stand_under_one_limit() {
     };
     let smallest = table("");
     assert_has(&smallest.err, "time limit of 10 s");
-    assert_has(&smallest.out, "a@long,1,0,0,1,0,0,0,14.0,24.0\nb@short,1,0,0,1,0,0,0,11.0,21.0\n");
-    assert_has(&table("--timeout 2").out, "a@long,0,0,0,2,0,0,0,4.0,8.0\nb@short,1,0,0,1,0,0,1,3.0,5.0\n");
+    assert_has(&smallest.out, "a@long,1,0,0,1,0,0,0,14.0,24.0,0,1\nb@short,1,0,0,1,0,0,0,11.0,21.0,0,1\n");
+    assert_has(
+        &table("--timeout 2").out,
+        "a@long,0,0,0,2,0,0,0,4.0,8.0,0,0\nb@short,1,0,0,1,0,0,1,3.0,5.0,0,1\n",
+    );
     // Nobody knows what `b` would have done in 60 s.
     let longer = table("--timeout 60");
     assert_has(&longer.err, "Left out 1 instance without a result of b@short");
-    assert_has(&longer.out, "a@long,1,0,0,0,0,0,0,4.0,4.0\n");
+    assert_has(&longer.out, "a@long,1,0,0,0,0,0,0,4.0,4.0,0,1\n");
     assert_eq!(
         sandbox.ok(&["qlang", "--no-solve", "--timeout", "10", "Select File From * Where isSAT(a@long)"]),
         "1.smt2\n"

@@ -2,6 +2,7 @@
 
 mod sandbox;
 
+mod by_hand;
 mod comparing;
 mod competition;
 mod corpus;
@@ -9,6 +10,7 @@ mod crashes;
 mod docs;
 mod extracting;
 mod faults;
+mod gating;
 mod importing;
 mod incremental;
 mod ingesting;
@@ -28,5 +30,7 @@ mod side_by_side;
 mod slurm;
 mod smt_lib;
 mod solving;
+mod standings;
 mod store;
 mod theories;
+mod tools;

@@ -1,4 +1,6 @@
+mod adapting;
 mod checking;
+mod extensions;
 mod logics;
 mod models;
 mod printing;

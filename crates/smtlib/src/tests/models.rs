@@ -107,11 +107,22 @@ fn an_algebraic_number_never_makes_a_model_invalid() {
 }
 
 #[test]
-fn a_value_of_the_wrong_sort_is_invalid() {
-    assert_eq!(
-        model("(declare-const n Int)(assert true)", "((define-fun n () Bool true))").check(),
-        ModelCheck::Invalid
-    );
+fn a_model_is_never_invalid_for_how_it_spells_a_sort() {
+    let ill_sorted = model("(declare-const n Int)(assert false)", "((define-fun n () Bool true))");
+    assert!(matches!(ill_sorted.check(), ModelCheck::Uncheckable(_)));
+    let relation = "(declare-const r (Relation Int Int))(assert (set.member (tuple 1 2) r))";
+    let spelt_out = "((define-fun r () (Set (Tuple Int Int)) (set.singleton (tuple 1 2))))";
+    assert!(matches!(model(relation, spelt_out).check(), ModelCheck::Open(_)));
+    let alias = "(define-sort Byte () (_ BitVec 8))(declare-const b Byte)(assert (= b #x01))";
+    assert_eq!(model(alias, "((define-fun b () Byte #b00000001))").check(), ModelCheck::Valid);
+}
+
+#[test]
+fn no_model_is_judged_after_a_command_that_we_do_not_understand() {
+    for reply in ["((define-fun p () Bool true))", "((define-fun p () Bool false))"] {
+        let check = model("(declare-const p Bool)(assert p)(assert-not p)", reply).check();
+        assert!(matches!(check, ModelCheck::Uncheckable(_)));
+    }
 }
 
 #[test]

@@ -1,0 +1,191 @@
+//! One judge: all tables, plots and predicates agree on what each solver has solved.
+
+use std::collections::BTreeSet;
+
+use rand::rngs::SmallRng;
+use rand::{RngExt, SeedableRng};
+use serde_json::{Value, json};
+
+use crate::sandbox::{Sandbox, assert_has, script};
+
+const INSTANCES: usize = 40;
+const SOLVERS: [&str; 3] = ["a", "b", "c"];
+
+/// Every third instance has three queries.
+fn queries_of(instance: usize) -> usize {
+    if instance.is_multiple_of(3) { 3 } else { 1 }
+}
+
+/// A run under a limit of 10 s, as a journal has it. An answer may be late, and is sat more often than not.
+fn random_run(random: &mut SmallRng, formula: &str, queries: usize, solver: &str) -> Value {
+    let mut answers = Vec::new();
+    let mut total = 0.0;
+    for query in 1..=queries {
+        let result = match random.random_range(0..20) {
+            0..15 => "sat",
+            15..18 => "unsat",
+            _ => "unknown",
+        };
+        let seconds = f64::from(random.random_range(1..120)) / 10.0 / queries as f64;
+        total += seconds;
+        answers.push(json!({ "query": query, "result": result, "seconds": seconds }));
+    }
+    let result = answers.iter().find(|answer| answer["result"] == "unknown").unwrap_or(&answers[queries - 1])
+        ["result"]
+        .clone();
+    json!({
+        "run": random.random::<u64>().to_string(), "formula": formula.parse::<i64>().unwrap(), "solver": solver, "version": "1",
+        "input": "original", "is_auto": true, "result": result, "seconds": total, "time_limit": 10.0,
+        "query_count": queries, "queries": if queries > 1 { answers } else { Vec::new() },
+    })
+}
+
+/// Beside the random solvers there is `idle`, which solves nothing.
+fn with_random_runs(seed: u64) -> Sandbox {
+    let mut random = SmallRng::seed_from_u64(seed);
+    let text = |instance| {
+        let status = if instance % 5 == 0 { "(set-info :status unsat)" } else { "" };
+        format!("{status}(assert (> {instance} 0)){}", "(check-sat)".repeat(queries_of(instance)))
+    };
+    let sandbox = Sandbox::with_scripts(&Vec::from_iter((0..INSTANCES).map(text)));
+    let mut journal = String::new();
+    for row in sandbox.sql("SELECT formula, queries FROM instances ORDER BY name").lines() {
+        let (formula, queries) = row.split_once(',').unwrap();
+        for solver in SOLVERS {
+            for _ in 0..random.random_range(4..9) / 4 {
+                journal +=
+                    &format!("{}\n", random_run(&mut random, formula, queries.parse().unwrap(), solver));
+            }
+        }
+        let mut idle = random_run(&mut random, formula, 1, "idle");
+        idle["result"] = "unknown".into();
+        journal += &format!("{idle}\n");
+    }
+    sandbox.write(".smtquery/journals/random.jsonl", journal);
+    sandbox.ok(&["compact"]);
+    sandbox
+}
+
+/// The cells of the column `wanted` in the rows of a CSV table whose column `key` holds `value`.
+fn cells(table: &str, (key, value): (&str, &str), wanted: &str) -> Vec<String> {
+    let rows: Vec<Vec<&str>> = table.lines().map(|line| line.split(',').collect()).collect();
+    let column =
+        |name| rows[0].iter().position(|&cell| cell == name).unwrap_or_else(|| panic!("{name} in {table}"));
+    rows[1..].iter().filter(|row| row[column(key)] == value).map(|row| row[column(wanted)].into()).collect()
+}
+
+#[test]
+fn all_views_agree_on_what_each_solver_solved() {
+    for (seed, limit) in [(1, 10.0), (2, 6.0)] {
+        let sandbox = with_random_runs(seed);
+        let flags = if limit < 10.0 { format!("--timeout {limit}") } else { String::new() };
+        let run = |command: &str| {
+            sandbox.shell(&format!("smtquery {command} --no-solve --format csv {flags}")).ok()
+        };
+        let ask = |query: &str| run(&format!("qlang --solvers a,b,c '{query}'"));
+        let table = ask("Extract ResultsTable From *");
+        let scores = ask("Extract Scores From * Where queries = 1");
+        let query_scores = ask("Extract Scores From *");
+        let runtimes = ask("Extract Runtimes From *");
+        ask("Extract CactusPlot From *");
+        let standings =
+            sandbox.ok(&["sql", "--format", "csv", &format!("SELECT * FROM standings('a,b,c', {limit})")]);
+        for standing in ["correct", "wrong", "disputed", "unsolved"] {
+            assert!(!cells(&standings, ("standing", standing), "name").is_empty(), "no answer is {standing}");
+        }
+        for (position, solver) in SOLVERS.into_iter().enumerate() {
+            let of_solver = |table: &str, column| cells(table, ("solver", solver), column);
+            let rows = of_solver(&standings, "name").into_iter().zip(of_solver(&standings, "standing"));
+            let solved: BTreeSet<String> =
+                rows.filter(|(_, standing)| standing == "correct").map(|(name, _)| name).collect();
+            let correct = ask(&format!("Select Name From * Where isCorrect({solver})"));
+            assert_eq!(correct.lines().skip(1).map(String::from).collect::<BTreeSet<_>>(), solved);
+            let in_time = |row: &str| {
+                let cells: Vec<&str> = row.split(',').collect();
+                (cells[position + 1].parse::<f64>().unwrap() <= limit).then(|| cells[0].to_owned())
+            };
+            assert_eq!(runtimes.lines().skip(1).filter_map(in_time).collect::<BTreeSet<_>>(), solved);
+            let gained = cells(&run(&format!("diff idle {solver} --list")), ("change", "gained"), "instance");
+            assert_eq!(BTreeSet::from_iter(gained), solved);
+            assert_eq!(of_solver(&table, "solved"), [solved.len().to_string()]);
+            assert_eq!(of_solver(&sandbox.read("output/cactus.csv"), "solved").len(), solved.len());
+            let is_plain = |name: &&String| queries_of(name[4..name.len() - 5].parse().unwrap()) == 1;
+            assert_eq!(of_solver(&scores, "correct"), [solved.iter().filter(is_plain).count().to_string()]);
+            assert_eq!(of_solver(&query_scores, "correct"), of_solver(&table, "correct_queries"));
+            assert_eq!(of_solver(&query_scores, "errors"), of_solver(&table, "wrong"));
+        }
+    }
+}
+
+#[test]
+fn one_program_has_one_vote_unless_conf_yml_says_otherwise() {
+    let sandbox = Sandbox::with_terms(&["(distinct x x)"]);
+    sandbox.program("one", "[ \"$1\" = --version ] && echo 'One 1.0' && exit; echo sat");
+    sandbox.program("other", "[ \"$1\" = --version ] && echo 'Other 1.0' && exit; echo unsat");
+    let configuration = "solvers:\n  other: {}\n  seed1: {binary: one, arguments: [1]}\n  seed2: {binary: one, arguments: [2]}\n";
+    sandbox.write("data/conf/conf.yml", configuration);
+    sandbox.ok(&["solve", "--solvers", "seed1,seed2"]);
+    assert_eq!(sandbox.sql("SELECT verdict, basis FROM verdicts"), "sat,single");
+    let table = sandbox.ok(&["solve", "--solvers", "seed1,seed2,other", "--format", "csv"]);
+    assert_eq!(
+        ["solved", "disputed", "par2"].map(|column| cells(&table, ("solver", "other"), column)),
+        [["0"], ["1"], ["20.0"]]
+    );
+    assert_eq!(sandbox.qlang("Select standing(seed1) From * Where standing(other) = disputed"), "disputed\n");
+
+    sandbox.write("data/conf/conf.yml", configuration.replace("[2]", "[2], family: mine"));
+    assert_eq!(sandbox.sql("SELECT verdict, basis FROM verdicts"), "sat,majority");
+}
+
+#[test]
+fn one_short_probe_does_not_lower_the_limit_of_a_solver_and_each_limit_is_named() {
+    let sandbox = Sandbox::with_terms(&["(= x y)", "(= x \"a\")", "(= x \"b\")"]);
+    let header = "instance,solver,result,seconds\n";
+    sandbox.write("all.csv", format!("{header}s:t:0.smt2,a,sat,0.6\ns:t:1.smt2,a,timeout,10\n"));
+    sandbox.write("probe.csv", format!("{header}s:t:2.smt2,a,timeout,0.2\n"));
+    sandbox.shell("smtquery import all.csv --origin r --timeout 10; smtquery import probe.csv --origin r --timeout 0.2").ok();
+    let table = sandbox.run(&["qlang", "--no-solve", "--format", "csv", "Extract ResultsTable From *"]);
+    assert_has(&table.err, "time limit of 10 s");
+    assert_eq!(cells(&table.out, ("solver", "a@r"), "solved"), ["1"]);
+    let count = sandbox.run(&["qlang", "Extract Count From * Where isTimeout(a@r)"]);
+    assert_has(&count.err, "The results of a@r stand under a time limit of 10 s");
+    assert_has(&count.out, "1 of 3");
+    assert_has(&count.out, "1 instance without the results to decide");
+    assert_has(&sandbox.run(&["solve", "--solvers", "Bounded", "--cpu-timeout", "3"]).err, "3 s of CPU time");
+}
+
+#[test]
+fn a_query_measures_again_where_a_probe_stopped_before_the_usual_limit() {
+    let sandbox = Sandbox::with_terms(&["(= x y)", "(= x \"a\")", "(= x \"b\")"]);
+    sandbox.fakes(&[("mine", "[ -e go ] || while :; do :; done; echo unknown")]);
+    sandbox.ok(&["solve", "--solvers", "mine", "--from", "s:t:0.smt2", "--timeout", "0.2"]);
+    sandbox.write("go", "");
+    assert_eq!(sandbox.qlang("Select File From * Where Not isTimeout(mine)").lines().count(), 3);
+}
+
+#[test]
+fn a_table_with_errors_shows_the_commonest_message_and_a_signal_is_a_crash() {
+    let sandbox = Sandbox::with_scripts(&[script("(= x y)"), script("(= x \"a\")")]);
+    sandbox
+        .write("data/conf/conf.yml", "solvers:\n  mine: {binary: z3, arguments: [smt.no_such_option=1]}\n");
+    let ran = sandbox.run(&["solve", "--solvers", "mine"]);
+    assert_eq!(ran.err.matches("unknown parameter 'no_such_option'").count(), 1, "{}", ran.err);
+
+    sandbox.fakes(&[("dying", "echo unsupported; kill -SEGV $$")]);
+    assert_has(
+        &sandbox.ok(&["qlang", "Extract Discrepancies From *", "--solvers", "dying", "--format", "csv"]),
+        "dying,crash,2,",
+    );
+}
+
+#[test]
+fn a_query_on_a_terminal_asks_before_more_than_ten_minutes_of_runs() {
+    let sandbox = Sandbox::with_terms(&["(= x y)"]);
+    let on_terminal = |timeout: u32| {
+        let query = format!("smtquery qlang --timeout {timeout} \"Select Name From * Where isSAT(Bounded)\"");
+        sandbox.shell(&format!("echo n | script -qec '{query}' /dev/null")).out
+    };
+    assert_has(&on_terminal(601), "Start them?");
+    assert_eq!(sandbox.sql("SELECT count(*) FROM runs"), "0");
+    assert_has(&on_terminal(600), "s:t:0.smt2");
+}
