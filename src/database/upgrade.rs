@@ -5,7 +5,15 @@ use super::Database;
 use super::old_runs::review_runs;
 use crate::error::Result;
 use crate::ingest;
-use crate::store::{Snapshot, Transaction};
+use crate::store::{Snapshot, Table, Transaction};
+
+/// Older releases read some files as other terms than this one does.
+const FIRST_FORMAT_OF_THESE_TERMS: u32 = 3;
+
+fn unreadable_formulas(snapshot: &Snapshot) -> Result<usize> {
+    let batches = snapshot.read(Table::Formulas, &["error"])?;
+    Ok(batches.iter().map(|batch| batch.num_rows() - batch.column(0).null_count()).sum())
+}
 
 impl Database {
     /// The store as it is now, brought up to date if an older release made it.
@@ -26,14 +34,19 @@ impl Database {
     pub(super) fn upgrade(&self, transaction: &mut Transaction) -> Result<()> {
         self.progress.note("The store is from an older release; computing its facts again from its sources.");
         transaction.absorb_journals()?;
+        let unreadable_before = unreadable_formulas(&transaction.snapshot).ok();
         ingest::rebuild(transaction, &self.progress)?;
         let snapshot = transaction.snapshot.clone();
         transaction.change_runs(|runs| {
             self.progress.go_on()?;
             review_runs(&snapshot, runs)
         })?;
-        transaction.manifest().analyses.clear();
-        transaction.manifest().kept.clear();
+        // An analysis claims a value for each readable formula, so it starts again if there are now more of those.
+        if unreadable_before != Some(unreadable_formulas(&snapshot)?)
+            || snapshot.manifest.format < FIRST_FORMAT_OF_THESE_TERMS
+        {
+            transaction.manifest().analyses.clear();
+        }
         transaction.manifest().mark_current();
         Ok(())
     }

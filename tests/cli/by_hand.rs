@@ -11,7 +11,7 @@ const ANSWERS: &str =
 
 #[test]
 fn every_query_is_run_and_the_script_stands_beside_plain_files() {
-    let sandbox = Sandbox::with_scripts(&[SCRIPT, &script("(distinct x x)")]);
+    let sandbox = Sandbox::with_scripts(&[SCRIPT, &script("false")]);
     let table = sandbox.ok(&["solve", "--solvers", "Z3,CVC5,Bounded", "--format", "csv"]);
     assert!(table.lines().skip(1).all(|row| row.ends_with(",4,4,0,0,2")), "{table}");
     assert_eq!(sandbox.sql(ANSWERS), "Bounded,sat unsat sat\nCVC5,sat unsat sat\nZ3,sat unsat sat");

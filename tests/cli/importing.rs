@@ -21,7 +21,7 @@ fn the_majority_judges_until_an_answer_is_known() {
     let verdicts = "SELECT verdict, basis, disputed FROM verdicts ORDER BY name";
     assert_eq!(sandbox.sql(verdicts), "sat,majority,true\nunsat,single,false");
     let table = sandbox.ok(&["qlang", "Extract ResultsTable From *", "--no-solve", "--format", "csv"]);
-    assert_has(&table, "a@r,1,0,0,1,0,0,0,11.5,21.5\nb@r,0,2,0,0,0,1,1,2.25,20.25\n");
+    assert_has(&table, "a@r,1,0,0,1,0,0,0,11.5,21.5,0,1\nb@r,0,2,0,0,0,1,1,2.25,20.25,0,1\n");
     assert_has(&table, "virtual best,1,1,0,0,0,0,,1.75,1.75");
     assert_eq!(sandbox.qlang("Select File From * Where isFaster(a@r, b@r) And isWrong(b@r)"), "0.smt2\n");
     sandbox.write("known.csv", "instance,answer\ns:t:0.smt2,unsat\n");

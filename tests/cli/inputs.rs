@@ -64,8 +64,10 @@ fn each_solver_is_asked_once_which_forms_it_takes_and_gets_only_those_rewritten(
     sandbox.ok(&["smtsolver", "a", "s:t:0.smt2"]);
     assert_eq!(sandbox.read("got"), legacy.replace("\\x41", "A") + "(get-model)\n");
     assert_eq!(sandbox.read("starts"), "\n");
-    sandbox.ok(&["smtsolver", "a", "s:t:0.smt2", "--input", "original"]);
-    assert_eq!(sandbox.read("got"), legacy + "(get-model)\n");
+    sandbox.ok(&["smtsolver", "a", "s:t:0.smt2", "--input", "printed"]);
+    assert_has(&sandbox.read("got"), r#"(str.in_re x (str.to_re "A"))"#);
+    sandbox.ok(&["solve", "--solvers", "a", "--from", "s:t:0.smt2", "--input", "original", "--no-models"]);
+    assert_eq!(sandbox.read("got"), legacy);
 }
 
 #[test]

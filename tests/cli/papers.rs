@@ -9,8 +9,11 @@ fn pdflatex_sets_a_table_with_its_text_as_text_and_the_best_in_bold() {
     let scores = sandbox.ok(&["qlang", "--no-solve", "--format", "latex", "Extract Scores From * By family"]);
     assert_has(
         &scores,
-        "\\midrule\nf & old@r & \\textbf{0} & \\textbf{2} & 3.00 &  \\\\\nf & new@r & 1 & 1 & 3.00 &  \\\\\n\\midrule",
+        "\\midrule\nf & old@r & \\textbf{0} & \\textbf{2} & \\textbf{3.00} &  \\\\\nf & new@r & 1 & 1 & 4.00 &  \\\\\n\\midrule",
     );
+    let times = "SELECT * FROM (VALUES ('a', 0, 28, 90.5), ('b', 0, 28, 80.5), ('c', 0, 4, 1.5)) t(solver, errors, correct, wall)";
+    let times = sandbox.ok(&["sql", "--format", "markdown", times]);
+    assert_has(&times, "| **28** | 90.5 |\n| b | 0 | **28** | **80.5** |\n| c | 0 | 4 | 1.5 |");
     let odd = r#"SELECT * FROM (VALUES ('[a] \input{x} $5 #1 & 9% <b>|c--d', -1), ('*é_~^"` α 中', 2)) t("a_b", n)"#;
     let odd = sandbox.ok(&["sql", "--format", "latex", odd]);
     sandbox.ok(&[

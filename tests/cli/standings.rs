@@ -22,9 +22,10 @@ fn random_run(random: &mut SmallRng, formula: &str, queries: usize, solver: &str
     let mut total = 0.0;
     for query in 1..=queries {
         let result = match random.random_range(0..20) {
-            0..15 => "sat",
-            15..18 => "unsat",
-            _ => "unknown",
+            0..4 => "unsat",
+            4..9 if queries == 1 => "unknown",
+            9 => "unknown",
+            _ => "sat",
         };
         let seconds = f64::from(random.random_range(1..120)) / 10.0 / queries as f64;
         total += seconds;

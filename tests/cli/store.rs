@@ -38,27 +38,22 @@ fn runs_of_the_first_release_count_unless_their_file_now_means_something_else() 
     let sandbox = Sandbox::new();
     sandbox.shell(&format!("tar -xf '{}'", project("tests/fixtures/store-format-1-theories.tar.zst"))).ok();
     let runs = "SELECT file, result, input, outdated, needs_refresh, model_checker FROM runs JOIN instances USING (formula) ORDER BY 1";
-    let expected = "other-escape.smt2,unsat,earlier,true,false,\nother-logic.smt2,sat,earlier,false,true,evaluator\n\
-other-pattern.smt2,unsat,earlier,false,true,\nsame.smt2,sat,earlier,false,false,evaluator\n\
-was-error.smt2,error,earlier,true,false,";
+    let expected = "other-escape.smt2,unsat,printed,true,false,\nother-logic.smt2,sat,printed,false,false,evaluator\n\
+other-pattern.smt2,unsat,printed,false,true,\nsame.smt2,sat,printed,false,false,evaluator\n\
+was-error.smt2,error,printed,true,false,";
     assert_eq!(sandbox.sql(runs), expected);
-    let table = sandbox.run(&["qlang", "--no-solve", "Extract ResultsTable From *"]);
-    assert_has(&table.err, "2 results came from an earlier release");
-    assert_has(&table.err, "Left out 2 instances");
+    assert_has(
+        &sandbox.run(&["qlang", "--no-solve", "Extract ResultsTable From *"]).err,
+        "Left out 3 instances",
+    );
+    let printed = sandbox.run(&["qlang", "--no-solve", "--input", "printed", "Extract ResultsTable From *"]);
+    assert_has(&printed.err, "1 result came from an earlier release");
 
     // The stand-in has the version of the one that made the runs.
-    let new_runs = "SELECT file FROM runs JOIN instances USING (formula) WHERE input <> 'earlier' ORDER BY 1";
     sandbox.ok(&["solve", "--solvers", "mine"]);
-    assert_eq!(sandbox.sql(new_runs), "other-escape.smt2\nwas-error.smt2");
-    sandbox.ok(&["solve", "--solvers", "mine", "--refresh"]);
-    assert_eq!(
-        sandbox.sql(new_runs),
-        "other-escape.smt2\nother-logic.smt2\nother-pattern.smt2\nwas-error.smt2"
-    );
-    assert_eq!(
-        sandbox.sql("SELECT result, count(*), max(repetitions) FROM results GROUP BY 1 ORDER BY 1"),
-        "sat,4,1\nunsat,1,1"
-    );
+    let new_runs = "SELECT file FROM runs JOIN instances USING (formula) WHERE input <> 'printed' ORDER BY 1";
+    assert_eq!(sandbox.sql(new_runs), "other-escape.smt2\nother-pattern.smt2\nwas-error.smt2");
+    assert_eq!(sandbox.sql("SELECT count(*), max(repetitions) FROM results"), "5,1");
 }
 
 #[test]
@@ -67,10 +62,10 @@ fn a_store_of_format_2_opens_whole_and_takes_more() {
     sandbox.shell(&format!("tar -xf '{}'", project("tests/fixtures/store-format-2.tar.zst"))).ok();
     let whole = || {
         assert_has(&sandbox.qlang("Extract Count From equations, validators Where hasRegex"), "8 of 21");
-        let runs = "SELECT solver, input, cpu_limit, count(*) FROM runs WHERE mode = 'plain' AND NOT outdated GROUP BY 1, 2, 3 ORDER BY 1, 2";
+        let runs = "SELECT solver, input, cpu_limit, count(*) FROM runs WHERE mode IN ('plain', 'first') AND NOT outdated GROUP BY 1, 2, 3 ORDER BY 1, 2";
         assert_eq!(
             sandbox.sql(runs),
-            "CVC5,earlier,,34\nZ3,original,5.0,8\nZ3,printed,5.0,2\nmine@paper,,,1"
+            "CVC5,printed,,34\nZ3,original,5.0,8\nZ3,printed,5.0,2\nmine@paper,,,1"
         );
         let queries = "SELECT mode, result FROM query_results WHERE correct ORDER BY mode, query";
         assert_eq!(sandbox.sql(queries), "incremental,unsat\nincremental,sat\nseparate,unsat\nseparate,sat");

@@ -74,13 +74,15 @@ struct Builder<'a> {
     recipe: Recipe<'a>,
     /// How many queries the script has.
     queries: usize,
+    /// The last command was a query, whose line we have ended already.
+    has_ended_line: bool,
 }
 
 impl Feed {
     /// A script without a query gets one at its end. Text that is no whole command stays as it is.
     pub(crate) fn of(script: &[u8], outline: Outline, recipe: Recipe) -> Feed {
         let feed = Feed { needs_incremental_mode: outline.needs_incremental_mode, ..Feed::default() };
-        let mut builder = Builder { feed, recipe, queries: outline.queries.max(1) };
+        let mut builder = Builder { feed, recipe, queries: outline.queries.max(1), has_ended_line: false };
         builder.start_part();
         let mut copied = 0;
         for (kind, bytes) in script::commands(script) {
@@ -138,8 +140,7 @@ impl Builder<'_> {
         if self.is_complete() {
             return;
         }
-        // We have ended the line of a query already.
-        if self.feed.query_ends.last() == Some(&self.feed.text.len()) {
+        if std::mem::take(&mut self.has_ended_line) {
             gap = gap.strip_prefix(b"\n").or(gap.strip_prefix(b"\r\n")).unwrap_or(gap);
         }
         self.feed.text.extend(gap);
@@ -185,6 +186,7 @@ impl Builder<'_> {
         self.mark(Stretch::Query(position));
         self.feed.text.extend(command);
         self.feed.text.push(b'\n');
+        self.has_ended_line = true;
         let asks_for_model = match self.recipe.models {
             Models::None => false,
             Models::IfAtHand => position + 1 == self.queries,

@@ -101,6 +101,10 @@ impl<'a> Reader<'a> {
         if (sort, wanted) == (Sort::INT, Sort::REAL) {
             self.integer_for_real(before.start);
             self.make_real(Form::IntegerForReal, before.start..self.lexer.position);
+            // Where the definition is used, a solver sees a real, and later edits must fit that.
+            if self.options.keeps_edits {
+                return Ok(self.formula.apply(Op::ToReal, &[term]));
+            }
         }
         Ok(term)
     }

@@ -4,7 +4,7 @@ use super::{formula, printed};
 use crate::{Dialect, Printer, Rules, check, read};
 
 const BEYOND_THE_STANDARD: [&str; 12] = [
-    "(declare-fun f (Int) Int)(declare-fun g (Int) Int)(assert (= f g))",
+    "(set-logic HO_ALL)(declare-fun f (Int) Int)(declare-fun g (Int) Int)(assert (= f g))",
     "(declare-datatype P ((p (x Int))))(declare-const a P)(assert (= a ((_ update x) a 1)))",
     "(declare-datatype P ((p (x Int))))(declare-const a P)(assert (= a ((_ update-field x) a 1)))",
     "(declare-heap (Int Int))(declare-const n Int)(assert (sep (pto n 1) sep.emp))",
@@ -19,7 +19,8 @@ const BEYOND_THE_STANDARD: [&str; 12] = [
 ];
 
 fn is_strict(commands: &str) -> bool {
-    let script = format!("(set-logic ALL){commands}(check-sat)");
+    let logic = if commands.contains("set-logic") { "" } else { "(set-logic ALL)" };
+    let script = format!("{logic}{commands}(check-sat)");
     check(script.as_bytes(), Dialect::Standard, Rules::Standard).is_ok_and(|findings| findings.is_empty())
 }
 

@@ -150,7 +150,7 @@ fn an_excerpt_declares_only_what_it_needs() {
     let part = |index: usize| Printer::new(&whole.excerpt(&assertions[index..=index])).problem().unwrap();
     assert_eq!(
         part(1),
-        "(set-logic QF_UFDT)\n(declare-sort U 0)\n(declare-datatypes ((A 0) (B 0)) (((a (of B))) ((b) (c (in U)))))\n\
+        "(declare-sort U 0)\n(declare-datatypes ((A 0) (B 0)) (((a (of B))) ((b) (c (in U)))))\n\
          (declare-fun x () A)\n(assert ((_ is c) (of x)))\n(check-sat)\n"
     );
     assert_eq!(
