@@ -93,11 +93,17 @@ class Database(_plugins.Decorators):
         self._store.register_table(name, _tables.native(table))
 
     def ingest(
-        self, roots: Paths, *, set: str | None = None, dialect: Dialect | None = None, prune: bool = False
+        self,
+        roots: Paths,
+        *,
+        set: str | None = None,
+        dialect: Dialect | None = None,
+        prune: bool = False,
+        replace: bool = False,
     ) -> IngestSummary:
         """Reads what is new or changed in folders of SET/TRACK/FILE, in single files or in archives."""
         counts, unreadable, vanished = self._store.ingest(
-            _paths(roots), {"set": set, "dialect": dialect, "prune": prune}
+            _paths(roots), {"set": set, "dialect": dialect, "prune": prune, "replace": replace}
         )
         if unreadable:
             more = f" (and {len(unreadable) - 1} more files)" if len(unreadable) > 1 else ""
@@ -144,9 +150,10 @@ class Database(_plugins.Decorators):
         answers: bool = False,
         by_file_name: bool = False,
         keep_unmatched: bool = False,
+        replace: bool = False,
     ) -> Result:
         """Brings in results that were measured elsewhere, or known answers. The solvers become NAME@ORIGIN."""
-        matching = {"by_file_name": by_file_name, "keep_unmatched": keep_unmatched}
+        matching = {"by_file_name": by_file_name, "keep_unmatched": keep_unmatched, "replace": replace}
         return Result(
             *self._store.import_results(
                 _paths(files), {"origin": origin, "timeout": timeout, "answers": answers, **matching}
@@ -154,9 +161,12 @@ class Database(_plugins.Decorators):
         )
 
     def export(
-        self, source: str, path: StrPath, *, force: bool = False, spreadsheet: bool = False, **options: Unpack[Solving]
+        self, source: str, path: StrPath, *, force: bool = False, spreadsheet: bool = True, **options: Unpack[Solving]
     ) -> Result:
-        """Writes a table, or a query in SQL or QLANG, as .parquet, .csv, .jsonl, .json or .arrow."""
+        """Writes a table, or a query in SQL or QLANG, as .parquet, .csv, .jsonl, .json or .arrow.
+
+        In CSV a ' stands before any text that a spreadsheet would take for a formula, unless `spreadsheet` is false.
+        """
         return Result(*self._store.export(source, path, {"force": force, "spreadsheet": spreadsheet, **options}))
 
     def check(self, files: Paths, *, dialect: Dialect = "auto", submission: bool = False) -> Result:

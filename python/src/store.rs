@@ -160,6 +160,7 @@ impl Store {
             keywords.0.get_item("dialect")?.is_some_and(|word| word.eq("auto").unwrap_or(false));
         (options.set, options.dialect, options.prune) =
             (keywords.take("set")?, keywords.dialect()?, keywords.flag("prune")?);
+        options.replace = keywords.flag("replace")?;
         let own = self.call(keywords, |database| database.ingest(&roots, &options))?;
         Ok((
             [own.added, own.unchanged, own.changed, own.duplicates, own.ignored],
@@ -205,13 +206,15 @@ impl Store {
             (keywords.take("origin")?, keywords.take("timeout")?, keywords.flag("answers")?);
         (own.by_file_name, own.keep_unmatched) =
             (keywords.flag("by_file_name")?, keywords.flag("keep_unmatched")?);
+        own.replace = keywords.flag("replace")?;
         self.respond(keywords, |database| database.import(&paths, &own))
     }
 
     fn export(&self, source: &str, path: PathBuf, keywords: Dict) -> Result<Parts, Failure> {
         let (keywords, mut own) = (Keywords(keywords), ExportOptions::default());
-        (own.force, own.spreadsheet, own.solving) =
-            (keywords.flag("force")?, keywords.flag("spreadsheet")?, keywords.solving()?);
+        own.force = keywords.flag("force")?;
+        own.exact = !keywords.flag("spreadsheet")?;
+        own.solving = keywords.solving()?;
         self.respond(keywords, |database| database.export(source, path, &own))
     }
 

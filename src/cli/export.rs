@@ -16,20 +16,19 @@ pub(super) struct Arguments {
     /// Overwrite a file that smtquery did not write
     #[arg(long)]
     force: bool,
-    /// In CSV, put a ' before any text that a spreadsheet would take for a formula
+    /// In CSV, put a ' before any text that a spreadsheet would take for a formula. This is the default
     #[arg(long)]
     spreadsheet: bool,
+    /// In CSV, write each text exactly as it is
+    #[arg(long, conflicts_with = "spreadsheet")]
+    exact: bool,
     #[command(flatten)]
     solving: Solving,
 }
 
 impl Arguments {
     pub(super) fn run(self, database: &Database, out: &mut dyn Write) -> Result<Done> {
-        let options = ExportOptions {
-            force: self.force,
-            spreadsheet: self.spreadsheet,
-            solving: self.solving.options(),
-        };
+        let options = ExportOptions { force: self.force, exact: self.exact, solving: self.solving.options() };
         print(database.export(&self.source, &self.out, &options)?, Format::Table, out)
     }
 }

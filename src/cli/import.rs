@@ -26,14 +26,19 @@ pub(super) struct Arguments {
     /// Keep results whose files the store does not have, as instances without content
     #[arg(long)]
     keep_unmatched: bool,
+    /// Let rows replace those that another file has brought under the same origin
+    #[arg(long)]
+    replace: bool,
 }
 
 impl Arguments {
     pub(super) fn run(self, database: &Database, out: &mut dyn Write) -> Result<Done> {
-        let Arguments { files, origin, timeout, answers, by_file_name, keep_unmatched } = self;
+        let Arguments { files, origin, timeout, answers, by_file_name, keep_unmatched, replace } = self;
         print(
-            database
-                .import(&files, &ImportOptions { origin, timeout, answers, by_file_name, keep_unmatched })?,
+            database.import(
+                &files,
+                &ImportOptions { origin, timeout, answers, by_file_name, keep_unmatched, replace },
+            )?,
             Format::Table,
             out,
         )

@@ -21,6 +21,9 @@ pub(super) struct Arguments {
     /// Drop the instances whose files have vanished from ROOT
     #[arg(long)]
     prune: bool,
+    /// Let a file take the place of another of the same name, which came from elsewhere
+    #[arg(long)]
+    replace: bool,
 }
 
 impl Arguments {
@@ -37,7 +40,13 @@ impl Arguments {
         let summary = ingest(
             database,
             &self.roots,
-            &IngestOptions { set: self.set, dialect, detect_dialect, prune: self.prune },
+            &IngestOptions {
+                set: self.set,
+                dialect,
+                detect_dialect,
+                prune: self.prune,
+                replace: self.replace,
+            },
         )?;
         writeln!(out, "{summary}")?;
         Ok(Done::unless(summary.unreadable.len()))

@@ -1,7 +1,7 @@
 //! Where a query comes from: the argument, standard input, or a prompt with history and completion.
 
 use std::collections::BTreeSet;
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, IsTerminal, Read, Write};
 use std::path::Path;
 use std::sync::atomic::Ordering;
 
@@ -40,7 +40,11 @@ pub(super) enum Language {
 /// The query of the argument or of standard input. `None` on a terminal, which gets a prompt.
 pub(super) fn given(argument: Option<String>) -> Result<Option<String>> {
     let query = match argument {
-        None if !io::stdin().is_terminal() => Some(text_of(io::stdin(), "standard input".as_ref())?),
+        None if !io::stdin().is_terminal() => {
+            let mut bytes = Vec::new();
+            io::stdin().read_to_end(&mut bytes)?;
+            Some(text_of(bytes, "standard input".as_ref())?)
+        }
         argument => argument,
     };
     terminal::catch_interrupts().map(|()| query)

@@ -28,12 +28,15 @@ pub(super) struct Arguments {
     /// Say `unknown` after this time [default: 30]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     timeout: Option<f64>,
+    /// Overwrite files that smtquery did not write
+    #[arg(long)]
+    force: bool,
 }
 
 impl Arguments {
     pub(super) fn run(self, database: &Database, out: &mut dyn Write) -> Result<Done> {
-        let Arguments { program, run, residual, graph, benchmarks, steps, timeout } = self;
-        let options = ProveOptions { timeout, residual, graph, benchmarks, steps };
+        let Arguments { program, run, residual, graph, benchmarks, steps, timeout, force } = self;
+        let options = ProveOptions { timeout, residual, graph, benchmarks, steps, force };
         let response = match run {
             Some(input) => database.run_program(program, &input, &options)?,
             None => database.prove(program, &options)?,

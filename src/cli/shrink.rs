@@ -1,11 +1,13 @@
-use super::options::{Names, names};
 use std::io::Write;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use super::options::{DialectChoice, Limits, seconds};
-use super::{Done, print};
-use crate::{Database, Format, Keep, Result, ShrinkOptions, SolverOptions};
+use datafusion::arrow::array::AsArray;
+
+use super::Done;
+use super::options::{DialectChoice, Limits, Names, names, seconds};
+use crate::store::Columns;
+use crate::{Database, Keep, Result, ShrinkOptions, SolverOptions};
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("keep").args(["condition", "command"]).required(true))]
@@ -46,6 +48,9 @@ impl Arguments {
         let solving =
             SolverOptions { solvers: self.solvers.concat(), jobs: self.jobs, ..self.limits.options() };
         let options = ShrinkOptions { dialect: self.dialect.fixed(), budget: self.budget, solving };
-        print(database.shrink(&self.file, &keep, &options)?, Format::Table, out)
+        let row = database.shrink(&self.file, &keep, &options)?.into_batch()?;
+        // Even the last line end is part of what the test has passed on.
+        out.write_all(row.array("raw").as_binary::<i32>().value(0))?;
+        Ok(Done::Fully)
     }
 }

@@ -6,7 +6,7 @@ use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
-use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 use crate::{Error, Event, Result};
 
@@ -65,8 +65,21 @@ pub(super) fn confirm(question: &str) -> bool {
     ["y", "yes"].iter().any(|yes| yes.eq_ignore_ascii_case(answer.trim())) && !STOP.load(Ordering::Relaxed)
 }
 
-/// The first Ctrl-C asks the work to stop, and a second ends the process.
+/// Whether whoever started us has asked to ignore `signal`, as `nohup` does.
+fn is_ignored(signal: i32) -> bool {
+    // SAFETY: all zeros is a valid `sigaction`, and without a new action the call only writes the present one to it.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(signal, std::ptr::null(), &mut action) == 0 && action.sa_sigaction == libc::SIG_IGN
+    }
+}
+
+/// The first Ctrl-C asks the work to stop, and a second ends the process. A terminal that closes also asks it to
+/// stop, and may say so twice.
 pub(super) fn catch_interrupts() -> Result<()> {
+    if !is_ignored(SIGHUP) {
+        signal_hook::flag::register(SIGHUP, STOP.clone()).map_err(Error::failed)?;
+    }
     [SIGINT, SIGTERM].into_iter().try_for_each(|signal| {
         signal_hook::flag::register_conditional_shutdown(signal, 128 + signal, STOP.clone())
             .map_err(Error::failed)?;

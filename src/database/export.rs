@@ -17,8 +17,8 @@ use crate::store::Table;
 pub struct ExportOptions {
     /// Overwrites a file that smtquery did not write.
     pub force: bool,
-    /// In CSV, puts a `'` before any text that a spreadsheet would take for a formula.
-    pub spreadsheet: bool,
+    /// In CSV, puts no `'` before text that a spreadsheet would take for a formula.
+    pub exact: bool,
     /// For the runs that a QLANG query needs.
     pub solving: SolverOptions,
 }
@@ -43,7 +43,7 @@ impl Database {
             let is_name_part = |c: char| c.is_alphanumeric() || c == '_';
             let words = source.split(|c| !is_name_part(c));
             let tables: Vec<Table> = words.filter_map(|word| Table::named(&word.to_lowercase())).collect();
-            let csv = if options.spreadsheet { Format::Spreadsheet } else { Format::Csv };
+            let csv = if options.exact { Format::ExactCsv } else { Format::Csv };
             let mut written = None;
             let mut write = |rows: Batches| match written {
                 _ if rows.schema().fields().is_empty() => Ok(()),

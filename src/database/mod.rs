@@ -3,6 +3,7 @@
 //! This file has [`Database`] and what it can be given. Each other file has one of its calls, or one part of
 //! answering a query.
 
+mod anonymous;
 mod apply;
 mod check;
 mod condition;

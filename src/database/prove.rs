@@ -9,8 +9,8 @@ use supercompiler::{Budget, Ending, Program, Stop, Unrolling, Verdict, literal, 
 
 use super::Database;
 use super::options::check_time_limit;
-use crate::error::{AtPath, Error, Result};
-use crate::extract::draw_configurations;
+use crate::error::{Error, Result};
+use crate::extract::{Output, draw_configurations};
 use crate::response::Response;
 use crate::store::{Kind, table_of};
 
@@ -34,6 +34,8 @@ pub struct ProveOptions {
     pub benchmarks: Option<PathBuf>,
     /// The most steps of the benchmarks (10 without it), or of a run (a million).
     pub steps: Option<usize>,
+    /// Overwrites files that smtquery did not write.
+    pub force: bool,
 }
 
 fn read_program(path: &Path) -> Result<Program> {
@@ -84,9 +86,11 @@ impl Database {
             let name = path.file_stem().unwrap_or_default().to_string_lossy();
             let mut written = Vec::new();
             let mut write = |path: &Path, content: &[u8]| -> Result<()> {
-                path.parent().map(|folder| std::fs::create_dir_all(folder).at(folder)).transpose()?;
                 written.push(path.to_path_buf());
-                std::fs::write(path, content).at(path)
+                if std::fs::read(path).is_ok_and(|old| old == content) {
+                    return Ok(());
+                }
+                database.output(options.force).replace(path, |file| Ok(file.write_all(content)?))
             };
             match &proof.graph {
                 Some(graph) => {
@@ -108,12 +112,11 @@ impl Database {
             if let Some(folder) = &options.benchmarks {
                 let unrolling = Unrolling::new(&program, steps, &database.budget(options)?)
                     .map_err(|stop| stopped(&format!("cannot unroll {}", counted(steps, "step")), stop))?;
+                let output = Output::new(folder, options.force);
                 for steps in 1..=steps {
                     database.progress.go_on()?;
-                    write(
-                        &folder.join(format!("{name}-{steps:03}.smt2")),
-                        unrolling.instance(steps, &proof.verdict).as_bytes(),
-                    )?;
+                    let instance = unrolling.instance(steps, &proof.verdict);
+                    written.push(output.write(&[&format!("{name}-{steps:03}.smt2")], instance.as_bytes())?);
                 }
                 database.progress.note(&format!(
                     "Wrote {} to {}.",

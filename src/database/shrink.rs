@@ -1,8 +1,10 @@
 //! Makes one file small while it keeps showing something. It needs no store.
 
 use std::path::Path;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use datafusion::arrow::array::{ArrayRef, BinaryArray, RecordBatch};
 use progress::counted;
 use regex::bytes::Regex;
 use runner::{External, Printout};
@@ -51,7 +53,7 @@ pub struct ShrinkOptions {
 
 impl Database {
     /// Shrinks the script in `path` until no step makes it smaller. The one row has the small `script`, its
-    /// `bytes`, and the number of `tests`. If the call is stopped, it gives the smallest script so far.
+    /// `bytes`, the number of `tests`, and as `raw` its exact text, which need not be UTF-8. If the call is stopped, it gives the smallest script so far.
     pub fn shrink(&self, path: impl AsRef<Path>, keep: &Keep, options: &ShrinkOptions) -> Result<Response> {
         let path = path.as_ref();
         self.respond(|database| {
@@ -149,6 +151,11 @@ impl Database {
             &[("script", Kind::Text), ("bytes", Kind::Int), ("tests", Kind::Int)],
             [json!([text, small.len(), tests])],
         )?;
+        let raw: ArrayRef = Arc::new(BinaryArray::from_vec(vec![&small[..]]));
+        let schema = row.schema();
+        let columns =
+            schema.fields().iter().map(|field| field.name().as_str()).zip(row.columns().iter().cloned());
+        let row = RecordBatch::try_from_iter(columns.chain([("raw", raw)]))?;
         Ok(Response::of_batch(row).with_summary(text.trim_end().into()))
     }
 }

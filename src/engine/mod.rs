@@ -5,6 +5,7 @@
 
 mod batches;
 mod catalog;
+mod corrections;
 mod inlined;
 mod instance_joins;
 mod layers;
@@ -233,6 +234,7 @@ impl Engine {
         if let Some(parameters) = parameters {
             plan = plan.replace_params_with_values(parameters)?;
         }
+        plan = corrections::corrected(plan)?;
         if guarded {
             if self.extensions.is_restricted {
                 let only_queries = SQLOptions::new()

@@ -33,7 +33,7 @@ const KEPT: [&str; 15] = [
     "competition_track",
     "core_size",
     "reduction",
-    "mode",
+    "has_only_cpu_time",
 ];
 
 /// A time limit, and what it is held against.

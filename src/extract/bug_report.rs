@@ -21,6 +21,12 @@ const ATTEMPTS: usize = 3;
 const REFUSALS: [&str; 5] =
     ["unsupported", "not supported", "not implemented", "unimplemented", "past the limit"];
 
+/// Whether a solver has said in `output` that it does not take the formula.
+pub(crate) fn declines(output: &str) -> bool {
+    let lower = output.to_lowercase();
+    REFUSALS.iter().any(|words| lower.contains(words)) || lower.contains("(error")
+}
+
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Fault {
     /// The answer that it gave.
@@ -42,10 +48,9 @@ impl Fault {
     /// A solver that dies of a signal has crashed, even after it has answered.
     fn crash_of(run: &Run) -> Option<Fault> {
         let output = run.output.as_deref()?;
-        let lower = output.to_lowercase();
-        let has_signal = run.signal.is_some() || lower.contains("signal:");
-        let declines = REFUSALS.iter().any(|words| lower.contains(words)) || lower.contains("(error");
-        if !has_signal && (declines || run.result != Answer::Error) {
+        let has_signal = run.signal.is_some()
+            || output.lines().next_back().is_some_and(|last| last.starts_with("signal:"));
+        if !has_signal && (declines(output) || run.result != Answer::Error) {
             return None;
         }
         let mut lines = output.lines().filter(|line| !line.trim().is_empty());

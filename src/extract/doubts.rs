@@ -25,6 +25,8 @@ const LONGEST_MESSAGE: usize = 300;
 pub(super) struct Doubts {
     /// The formula and the position of the solver of each error of a run that was done here.
     errors: BTreeSet<(FormulaId, usize)>,
+    /// The positions of the solvers whose times are CPU times.
+    without_wall_time: BTreeSet<usize>,
     lossy: usize,
     starved: usize,
     /// The members that have several queries, and a result that is one answer.
@@ -48,12 +50,14 @@ impl Doubts {
     pub(super) fn note(&mut self, members: &Members, batch: &RecordBatch, rows: &[(usize, usize)]) {
         let [result, version] = ["result", "version"].map(|name| batch.texts(name));
         let [formula, correct_queries] = ["formula", "correct_queries"].map(|name| batch.ints(name));
-        let [needs_refresh, starved] = ["needs_refresh", "starved"].map(|name| batch.bools(name));
+        let [needs_refresh, starved, has_only_cpu_time] =
+            ["needs_refresh", "starved", "has_only_cpu_time"].map(|name| batch.bools(name));
         let queries = members.batch.ints("queries");
         for &(row, solver) in rows {
             if result(row) == Some(Answer::Error.name()) && version(row) != Some("") {
                 self.errors.extend(formula(row).map(|id| (FormulaId(id), solver)));
             }
+            self.without_wall_time.extend((has_only_cpu_time(row) == Some(true)).then_some(solver));
             for member in members.of(formula(row)) {
                 self.lossy += usize::from(needs_refresh(row) == Some(true));
                 self.starved += usize::from(starved(row) == Some(true));
@@ -65,6 +69,14 @@ impl Doubts {
     }
 
     pub(super) fn tell(&self, engine: &Engine, solvers: &[NamedSolver], progress: &Progress) -> Result<()> {
+        if !self.without_wall_time.is_empty() {
+            let names: Vec<&str> =
+                self.without_wall_time.iter().map(|&position| solvers[position].name.as_str()).collect();
+            progress.note(&format!(
+                "The times of {} are CPU times; their files have no wall times.",
+                names.join(", ")
+            ));
+        }
         if self.lossy > 0 {
             progress.warn(&format!(
                 "{} came from an earlier release, whose printing had lost an option, a command or attributes, or \

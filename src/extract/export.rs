@@ -39,7 +39,7 @@ fn described(schema: &Schema, tables: &[Table]) -> SchemaRef {
             about.map(|column| (DESCRIPTION.to_owned(), column.about.clone())).into_iter().collect(),
         )
     };
-    Schema::new(schema.fields().iter().map(field).collect::<Vec<_>>()).into()
+    format::with_distinct_names(&Schema::new(schema.fields().iter().map(field).collect::<Vec<_>>())).into()
 }
 
 /// Writes `batches`, which were computed from `tables`, and returns the number of rows. `csv` is the kind of CSV.

@@ -18,6 +18,6 @@ fn run(job: &Job) -> Result<Response> {
         return job.nothing();
     }
     let mut text = Vec::new();
-    Format::Spreadsheet.write_batch(&features, &mut text)?;
+    Format::Csv.write_batch(&features, &mut text)?;
     job.save("features.csv", &text)
 }

@@ -38,6 +38,7 @@ mod smt_plot;
 mod stored_files;
 mod var_dep_plot;
 
+pub(crate) use bug_report::declines;
 pub(crate) use configuration_graph::draw_configurations;
 pub(crate) use count::SetCounts;
 pub(crate) use export::{export, write_rows};

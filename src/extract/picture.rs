@@ -116,7 +116,7 @@ impl Job<'_> {
 
     pub(super) fn save_plot(&self, stem: &str, picture: &Picture, numbers: &RecordBatch) -> Result<Response> {
         let ((suffix, picture), mut table) = (self.style.encode(picture)?, Vec::new());
-        Format::Spreadsheet.write_batch(numbers, &mut table)?;
+        Format::Csv.write_batch(numbers, &mut table)?;
         let picture = self.files.write(&[&format!("{stem}{suffix}")], &picture)?;
         Ok(Response::of_files(vec![picture, self.files.write(&[&format!("{stem}.csv")], &table)?]))
     }

@@ -27,10 +27,10 @@ pub(crate) fn is_logic(folder: &str) -> bool {
     analysis::division(folder).is_some()
 }
 
-/// The columns that matching needs of the instances whose file has the name of one of `files`, or whose logic
+/// The columns that matching needs of the instances whose file has the name of one in `lists`, or whose logic
 /// is too narrow.
-fn candidates(snapshot: &Snapshot, files: &[&ForeignFile]) -> Result<Vec<RecordBatch>> {
-    let stems: HashSet<&str> = files.iter().map(|file| import::file_stem(&file.path)).collect();
+fn candidates(snapshot: &Snapshot, lists: &[Vec<&ForeignFile>]) -> Result<Vec<RecordBatch>> {
+    let stems: HashSet<&str> = lists.iter().flatten().map(|file| import::file_stem(&file.path)).collect();
     let of_part = |part: &Part| {
         let batch = part.read(&["file", "logic_fits"])?;
         let (file, logic_fits) = (batch.texts("file"), batch.bools("logic_fits"));
@@ -42,13 +42,14 @@ fn candidates(snapshot: &Snapshot, files: &[&ForeignFile]) -> Result<Vec<RecordB
     snapshot.parts(Table::Instances)?.par_iter().filter_map(|part| of_part(part).transpose()).collect()
 }
 
-/// The instance of each of `files`.
+/// For the files of each result file in `lists`, the instance of each.
 pub(crate) fn match_files(
     snapshot: &Snapshot,
-    files: &[&ForeignFile],
+    lists: &[Vec<&ForeignFile>],
     by_file_name: bool,
-) -> Result<Vec<Result<Named, Mismatch>>> {
-    let (batches, mut instances) = (candidates(snapshot, files)?, Vec::new());
+) -> Result<Vec<Vec<Result<Named, Mismatch>>>> {
+    let batches = candidates(snapshot, lists)?;
+    let mut instances = Vec::new();
     for batch in &batches {
         let [name, logic, needed_logic] = ["name", "logic", "needed_logic"].map(|name| batch.texts(name));
         let [logic_fits, has_content] = ["logic_fits", "has_content"].map(|name| batch.bools(name));
@@ -67,18 +68,21 @@ pub(crate) fn match_files(
         name: instances[position].name.into(),
         formula: instances[position].formula,
     };
-    let positions = import::match_files(files, &instances, is_logic, by_file_name);
-    Ok(positions.into_iter().map(|position| position.map(named)).collect())
+    let lists = import::match_files(lists, &instances, is_logic, by_file_name);
+    Ok(lists
+        .into_iter()
+        .map(|positions| positions.into_iter().map(|position| position.map(named)).collect())
+        .collect())
 }
 
-/// Makes an instance without content for each of `files`. One gets `None` if another instance has its name.
+/// Makes an instance without content for each of `files`, which come with the set for one that has no folder. One gets
+/// `None` if another instance has its name.
 pub(crate) fn add(
     transaction: &mut Transaction,
-    files: &[&ForeignFile],
-    default_set: &str,
+    files: &[(&ForeignFile, &str)],
 ) -> Result<Vec<Option<Named>>> {
     let places: Vec<[String; 3]> =
-        files.par_iter().map(|file| import::place_of(&file.path, default_set)).collect();
+        files.par_iter().map(|(file, default_set)| import::place_of(&file.path, default_set)).collect();
     let names: Vec<String> = places.par_iter().map(|place| place.join(":")).collect();
     let taken = transaction.snapshot.instances_among(&names.iter().map(String::as_str).collect())?;
     let mut order: Vec<usize> = (0..files.len()).filter(|&index| !taken.contains(&names[index])).collect();
@@ -95,7 +99,11 @@ pub(crate) fn add(
                 .text("benchmark", set)
                 .text("track", track)
                 .text("file", file);
-            rows.int("formula", formula.0).text("logic", files[first].logic.as_deref());
+            rows.int("formula", formula.0).text("logic", files[first].0.logic.as_deref());
+            rows.bool(
+                "has_local_path",
+                same_name.iter().any(|&index| import::is_local_path(&files[index].0.path)),
+            );
             same_name
                 .iter()
                 .for_each(|&index| named[index] = Some(Named { name: names[first].clone(), formula }));
@@ -166,10 +174,12 @@ pub(super) fn adopt(transaction: &mut Transaction, progress: &Progress) -> Resul
         .iter_mut()
         .filter(|(name, _)| taken.contains(name))
         .for_each(|(name, file)| file.path = name.clone());
-    let matches =
-        match_files(&transaction.snapshot, &Vec::from_iter(files.iter().map(|(_, file)| file)), false)?;
-    let heirs: HashMap<FormulaId, Named> =
-        formulas.into_iter().zip(matches).filter_map(|(formula, heir)| Some((formula, heir.ok()?))).collect();
+    let matches = match_files(&transaction.snapshot, &[files.iter().map(|(_, file)| file).collect()], false)?;
+    let heirs: HashMap<FormulaId, Named> = formulas
+        .into_iter()
+        .zip(matches.concat())
+        .filter_map(|(formula, heir)| Some((formula, heir.ok()?)))
+        .collect();
     if heirs.is_empty() {
         return Ok(());
     }

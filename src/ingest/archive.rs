@@ -25,6 +25,20 @@ pub(super) struct Archive<'a> {
     is_zip: bool,
 }
 
+/// The tar crate takes the end of its input between two members for the end of the archive.
+struct Watched<R> {
+    source: R,
+    has_ended: bool,
+}
+
+impl<R: Read> Read for Watched<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.source.read(buffer)?;
+        self.has_ended |= length == 0 && !buffer.is_empty();
+        Ok(length)
+    }
+}
+
 impl<'a> Archive<'a> {
     /// Whether `path` is named as an archive, compressed or not.
     pub(super) fn is_at(path: &Path) -> bool {
@@ -69,7 +83,10 @@ impl<'a> Archive<'a> {
 
     fn each_of_tar(&self, stream: impl Read, mut visit: impl FnMut(Member) -> Result<()>) -> Result<()> {
         let damaged = |cause: io::Error| self.damaged(cause);
-        let mut archive = tar::Archive::new(BufReader::with_capacity(1 << 17, stream));
+        let mut archive = tar::Archive::new(Watched {
+            source: BufReader::with_capacity(1 << 17, stream),
+            has_ended: false,
+        });
         for entry in archive.entries().map_err(damaged)? {
             let mut entry = entry.map_err(damaged)?;
             let (path, kind) = (entry.path().map_err(damaged)?.into_owned(), entry.header().entry_type());
@@ -80,8 +97,12 @@ impl<'a> Archive<'a> {
                 visit(Member { path, size: entry.size(), target, content: &mut entry })?;
             }
         }
+        let mut rest = archive.into_inner();
+        if rest.has_ended {
+            return Err(self.damaged("it lacks the block of zeros that ends a tar archive"));
+        }
         // The checksum of a compressed stream comes after the end of the archive.
-        io::copy(&mut archive.into_inner(), &mut io::sink()).map(drop).map_err(damaged)
+        io::copy(&mut rest, &mut io::sink()).map(drop).map_err(damaged)
     }
 
     fn each_of_zip(&self, file: File, mut visit: impl FnMut(Member) -> Result<()>) -> Result<()> {

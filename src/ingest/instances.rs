@@ -81,7 +81,7 @@ fn duplicates(parts: &[Part], files: &Sorted) -> Result<BooleanArray> {
         .collect())
 }
 
-fn write_files(transaction: &mut Transaction, files: &Sorted) -> Result<()> {
+pub(super) fn write_files(transaction: &mut Transaction, files: &Sorted) -> Result<()> {
     let parts = transaction.snapshot.parts(Table::Formulas)?;
     let duplicates = duplicates(&parts, files)?;
     file_table::replace(transaction, Table::Instances, files, |writer, first, chunk| {

@@ -10,6 +10,8 @@ mod discover;
 mod file_table;
 mod formula_writer;
 mod instances;
+mod local_names;
+mod namesakes;
 mod nodes;
 mod rebuild;
 mod result_files;
@@ -38,6 +40,7 @@ use crate::error::{AtPath, Error, Result};
 use crate::store::{FormulaId, Transaction};
 use discover::{Body, Found};
 use file_table::{FileRow, Files, Name, Named, Sorted};
+use namesakes::Namesakes;
 use progress::{Progress, counted};
 use smtlib::Dialect;
 
@@ -54,6 +57,8 @@ pub struct IngestOptions {
     pub detect_dialect: bool,
     /// Drops the instances whose files have vanished from the roots.
     pub prune: bool,
+    /// A file may take the place of another of the same name, which came from elsewhere.
+    pub replace: bool,
 }
 
 /// What a file turned out to hold.
@@ -73,6 +78,7 @@ struct Ingest<'a> {
     /// Some row differs from what is stored.
     changed: bool,
     links: Vec<(Found, Name)>,
+    namesakes: Namesakes,
     /// For each set, how many of its files may be of either dialect.
     ambiguous: BTreeMap<String, usize>,
     /// Formulas that some instance has.
@@ -107,6 +113,9 @@ pub(crate) fn ingest(
     })?;
     drop(task);
     ingest.resolve_links(&formula_writer)?;
+    if !options.replace {
+        ingest.namesakes.check()?;
+    }
     ingest.report(progress);
 
     ingest.note_vanished(&absolute);
@@ -129,6 +138,7 @@ impl<'a> Ingest<'a> {
             options,
             changed: false,
             links: Vec::new(),
+            namesakes: Namesakes::default(),
             ambiguous: BTreeMap::new(),
             used: files.values().filter_map(|row| row.formula).collect(),
             summary: IngestSummary::default(),
@@ -206,6 +216,7 @@ impl<'a> Ingest<'a> {
                     usize::from(row.formula.is_some_and(|formula| !self.used.insert(formula)));
             }
         }
+        old.into_iter().for_each(|old| self.namesakes.note(&name, old, &row, &shown));
         self.changed |= old != Some(&row);
         if let Some(cause) = &row.error {
             summary.unreadable.push(format!("{shown}: {cause}"));

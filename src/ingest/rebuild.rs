@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use super::file_table::{self, Sorted};
 use super::formula_writer::FormulaWriter;
-use super::{batches, instances};
+use super::{absent, batches, instances, local_names};
 use crate::error::Result;
 use crate::store::{Columns, FormulaId, FormulaSet, Table, Transaction};
 use progress::Progress;
@@ -54,10 +54,8 @@ pub(crate) fn recover_files(transaction: &mut Transaction) -> Result<()> {
         let [set, track, file, dialect, error] =
             ["benchmark", "track", "file", "dialect", "error"].map(|name| batch.texts(name));
         let (formula, ambiguous) = (batch.ints("formula"), batch.bools("ambiguous"));
-        // An older store has no such column.
-        let has_content = batch.column_by_name("has_content").map(|_| batch.bools("has_content"));
-        let files =
-            (0..batch.num_rows()).filter(|&at| has_content.as_ref().is_none_or(|has| has(at) == Some(true)));
+        let has_content = batch.bools("has_content");
+        let files = (0..batch.num_rows()).filter(|&at| has_content(at) != Some(false));
         rows.extend(files.map(|at| {
             let (name, row) =
                 file_table::FileRow::named([set(at), track(at), file(at)].map(Option::unwrap_or_default));
@@ -73,11 +71,20 @@ pub(crate) fn recover_files(transaction: &mut Transaction) -> Result<()> {
     file_table::write(transaction, &Sorted::of(&rows))
 }
 
-/// Drops where each file came from. The next ingest learns the paths again.
+/// Drops where each file came from, also from the names of instances without content. The next ingest learns the paths
+/// of files again.
 pub(crate) fn forget_paths(transaction: &mut Transaction) -> Result<()> {
     let mut rows = file_table::read(&transaction.snapshot)?;
     rows.values_mut().for_each(|row| (row.path, row.stamp) = (Box::default(), None));
-    file_table::write(transaction, &Sorted::of(&rows))
+    let files = Sorted::of(&rows);
+    file_table::write(transaction, &files)?;
+    if let Some(absent) = local_names::without_local_folders(&transaction.snapshot)? {
+        transaction.clear(Table::Absent);
+        transaction.append(Table::Absent, &absent)?;
+        instances::write_files(transaction, &files)?;
+        absent::append_instances(transaction, &absent)?;
+    }
+    Ok(())
 }
 
 /// Leaves each table with one segment, and without the formulas that no instance, run or answer needs.

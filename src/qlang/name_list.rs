@@ -44,7 +44,7 @@ fn in_csv(text: &str) -> Option<Vec<(usize, String)>> {
         let name = |record: csv::StringRecord| {
             (
                 record.position().map_or(0, |position| position.line() as usize),
-                record.get(column).unwrap_or_default().into(),
+                results::cells::unguarded(record.get(column).unwrap_or_default()).into(),
             )
         };
         reader.into_records().map(|record| record.ok().map(name)).collect()

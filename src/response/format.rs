@@ -3,11 +3,13 @@
 use plot::printable;
 use std::borrow::Cow;
 use std::io::Write;
+use std::sync::Arc;
 
-use datafusion::arrow::array::RecordBatch;
-use datafusion::arrow::datatypes::{DataType, Schema};
+use datafusion::arrow::array::{RecordBatch, RecordBatchOptions};
+use datafusion::arrow::datatypes::{DataType, Field, Schema};
 use datafusion::arrow::json::writer::{JsonArray, JsonFormat, WriterBuilder};
 use datafusion::arrow::util::display::{ArrayFormatter, FormatOptions};
+use foldhash::HashSet;
 use unicode_width::UnicodeWidthStr;
 
 use super::{latex, markdown};
@@ -24,12 +26,13 @@ pub enum Format {
     /// Aligned columns
     #[default]
     Table,
-    /// Exact values; NULL is empty
+    /// With a `'` before any text that a spreadsheet would take for a formula; NULL is empty
+    #[value(alias = "spreadsheet")]
     Csv,
+    /// CSV with each text exactly as it is
+    ExactCsv,
     /// An array of objects
     Json,
-    /// CSV with a `'` before any text that a spreadsheet would take for a formula
-    Spreadsheet,
     /// A `tabular` for the package booktabs, with the best solver of each column in bold
     Latex,
     /// A table as GitHub and GitLab show it
@@ -63,7 +66,7 @@ impl Format {
     ) -> Result<()> {
         match self {
             Format::Table => table(schema, batches, out),
-            Format::Csv | Format::Spreadsheet => csv(schema, batches, self == Format::Spreadsheet, out),
+            Format::Csv | Format::ExactCsv => csv(schema, batches, self == Format::Csv, out),
             Format::Latex => latex::write(schema, batches, out),
             Format::Markdown => markdown::write(schema, batches, out),
             Format::Json => json::<JsonArray>(batches, out).and_then(|()| Ok(writeln!(out)?)),
@@ -111,12 +114,36 @@ impl Format {
 }
 
 pub(crate) fn json<F: JsonFormat>(
-    mut batches: impl Iterator<Item = Result<RecordBatch>>,
+    batches: impl Iterator<Item = Result<RecordBatch>>,
     out: &mut dyn Write,
 ) -> Result<()> {
     let mut writer = WriterBuilder::new().with_explicit_nulls(true).build::<_, F>(out);
-    batches.try_for_each(|batch| Ok::<_, Error>(writer.write(&batch?)?))?;
+    for batch in batches {
+        let (schema, columns, rows) = batch?.into_parts();
+        let options = RecordBatchOptions::new().with_row_count(Some(rows));
+        writer.write(&RecordBatch::try_new_with_options(
+            with_distinct_names(&schema).into(),
+            columns,
+            &options,
+        )?)?;
+    }
     Ok(writer.finish()?)
+}
+
+/// `schema` with `_2`, `_3` and so on after a name that an earlier column has. Readers of JSON or Parquet would lose
+/// one of the two.
+pub(crate) fn with_distinct_names(schema: &Schema) -> Schema {
+    let mut taken: HashSet<String> = schema.fields().iter().map(|field| field.name().clone()).collect();
+    let mut seen = HashSet::default();
+    let renamed = |field: &Arc<Field>| {
+        let name = field.name();
+        if seen.insert(name.clone()) {
+            return field.clone();
+        }
+        let free = (2..).map(|number| format!("{name}_{number}")).find(|other| taken.insert(other.clone()));
+        Field::clone(field).with_name(free.unwrap_or_default()).into()
+    };
+    Schema::new(schema.fields().iter().map(renamed).collect::<Vec<_>>())
 }
 
 fn csv(
@@ -128,9 +155,14 @@ fn csv(
     let mut writer = csv::Writer::from_writer(out);
     let mut write = |cells: &[String], is_text: &dyn Fn(&DataType) -> bool| {
         let cells = cells.iter().zip(schema.fields()).map(|(cell, field)| {
-            let formula =
-                guarded && is_text(field.data_type()) && cell.starts_with(['=', '+', '-', '@', '\t', '\r']);
-            if formula { Cow::Owned(format!("'{cell}").into_bytes()) } else { Cow::Borrowed(cell.as_bytes()) }
+            match if guarded && is_text(field.data_type()) {
+                results::cells::guarded(cell)
+            } else {
+                cell.into()
+            } {
+                Cow::Borrowed(text) => Cow::Borrowed(text.as_bytes()),
+                Cow::Owned(text) => Cow::Owned(text.into_bytes()),
+            }
         });
         writer.write_record(cells).map_err(|error| match error.into_kind() {
             csv::ErrorKind::Io(cause) => Error::Output(cause),

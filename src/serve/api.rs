@@ -47,12 +47,12 @@ fn all_rows(rows: Option<Batches>, request: &Request) -> Result<RecordBatch, Ref
     }
 }
 
-fn table(batch: RecordBatch, format: &str, csv: Format) -> Result<Reply, Refusal> {
+fn table(batch: RecordBatch, format: &str) -> Result<Reply, Refusal> {
     let known = FORMATS.iter().find(|(name, _)| *name == format);
     let (_, content_type) =
         known.ok_or_else(|| Error::Usage("the format is one of json, csv, arrow and parquet".into()))?;
     let mut body = Body::default();
-    write_rows(Batches::of(batch), &[], format, csv, &mut body)?;
+    write_rows(Batches::of(batch), &[], format, Format::Csv, &mut body)?;
     Ok(Reply::new(content_type, body.0))
 }
 
@@ -91,7 +91,7 @@ pub(super) fn query(database: &Database, request: &Request) -> Result<Reply, Ref
         }
         Some(&path) => Reply::new(TEXT, response.contents[path].clone())
             .saved_as(&path.file_name().unwrap_or_default().to_string_lossy()),
-        None => table(all_rows(response.rows.take(), request)?, format, Format::Csv)?,
+        None => table(all_rows(response.rows.take(), request)?, format)?,
     };
     let warnings = response.diagnostics.into_iter().filter(|own| own.kind != DiagnosticKind::Note);
     Ok(Reply { warnings: warnings.map(|own| own.message).collect(), ..reply })
@@ -130,8 +130,7 @@ pub(super) fn download(database: &Database, request: &Request) -> Result<Reply, 
             let columns = Vec::from_iter(
                 columns.fields().iter().map(|field| field.name().as_str()).filter(|&name| name != "source"),
             );
-            Ok(table(select(&columns.join(", "))?, format, Format::Spreadsheet)?
-                .saved_as(&format!("instances.{format}")))
+            Ok(table(select(&columns.join(", "))?, format)?.saved_as(&format!("instances.{format}")))
         }
     }
 }

@@ -121,7 +121,7 @@ impl CheckedFile {
                 let missing = self.faulty(blocks, first);
                 let Some((&from, &to)) = missing.first().zip(missing.last()) else { return Ok(()) };
                 let end = blocks.len().min((to + 1) * BLOCK);
-                file.fetch(&mut blocks[from * BLOCK..end], start(from), self.bytes)?;
+                file.fetch(&mut blocks[from * BLOCK..end], start(from))?;
             }
         }
         match (&self.source, self.faulty(blocks, first).is_empty()) {

@@ -82,6 +82,9 @@ pub(crate) struct Manifest {
     /// Only a published snapshot has this: the columns of each table that it has. Later releases read it as it is.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) published: Option<BTreeMap<Table, Vec<String>>>,
+    /// A copy is being made here, or has failed. It has nothing yet, and must not pass for an empty store.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) is_unfinished: bool,
     /// Files that a slow reader may still need, with the second at which each was replaced.
     pub(super) retired: BTreeMap<String, u64>,
 }
@@ -148,11 +151,13 @@ impl Manifest {
     }
 
     pub(super) fn families_of(&self, solvers: &[StoredSolver]) -> results::Families {
-        let members = solvers.iter().map(|StoredSolver { solver, version, program, .. }| results::Member {
-            solver,
-            version,
-            program: program.as_deref(),
-        });
+        let members =
+            solvers.iter().map(|StoredSolver { solver, version, arguments, program, .. }| results::Member {
+                solver,
+                version,
+                has_variant: version.is_empty() && !arguments.is_empty(),
+                program: program.as_deref(),
+            });
         results::Families::of(members, &self.families)
     }
 

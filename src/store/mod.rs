@@ -6,6 +6,7 @@ mod coded;
 mod errors;
 
 mod formula_set;
+mod http;
 mod kept_values;
 mod manifest;
 mod outcomes;

@@ -81,6 +81,7 @@ fn outcome_batch(judged: &[Judged]) -> Result<RecordBatch> {
         rows.text("standing", outcome.standing_in_time().name()).int("queries", outcome.queries);
         rows.text("competition_track", run.competition_track.map(Track::name));
         rows.int("core_size", run.core_size).int("reduction", outcome.reduction);
+        rows.bool("has_only_cpu_time", run.seconds.is_none() && run.cpu_seconds.is_some());
     }
     rows.finish()
 }
@@ -199,7 +200,7 @@ impl Snapshot {
 
 impl Transaction {
     /// Stores the outcomes of the formulas whose runs or answers have changed, so that no query has to judge them.
-    pub(super) fn judge(&mut self) -> Result<()> {
+    pub(crate) fn judge(&mut self) -> Result<()> {
         let families = self.snapshot.manifest.families_of(&self.snapshot.manifest.solvers);
         // A new solver may show that two others are one program, and that changes their votes everywhere.
         if !families.agree_with(&std::mem::replace(&mut self.judged_families, families.clone())) {

@@ -1,5 +1,6 @@
 //! Published snapshots: stores that are never written again, and that later releases read as they are.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::Write;
 
@@ -8,13 +9,19 @@ use progress::Progress;
 use super::{Snapshot, Table, Transaction};
 use crate::error::{AtPath, Error, Result};
 
-pub(super) fn lacks(what: &str) -> Error {
+fn lacks(what: &str) -> Error {
     Error::Usage(format!("this snapshot was published without {what}"))
 }
 
 impl Snapshot {
     pub(crate) fn is_published(&self) -> bool {
         self.manifest.published.is_some()
+    }
+
+    /// A fact that a snapshot lacks must not pass for NULL. What it lacks of runs was not recorded, and so is NULL.
+    pub(super) fn check_published_facts(&self, table: Table, columns: &[&str]) -> Result<()> {
+        let has_facts = table == Table::Instances || Table::ANALYSED.contains(&table);
+        self.check_published(table, columns.iter().copied().filter(|_| has_facts))
     }
 
     /// An error if this is a published snapshot without `table`, or without one of its `columns`.
@@ -37,6 +44,7 @@ impl Transaction {
     pub(crate) fn copy_from(&mut self, source: &Snapshot, progress: &Progress) -> Result<()> {
         let earlier = std::mem::replace(self.manifest(), source.manifest.clone());
         (self.manifest().generation, self.manifest().retired) = (earlier.generation, earlier.retired);
+        self.judged_families = source.manifest.families_of(&source.manifest.solvers);
         let bytes: u64 = source.manifest.all_segments().map(|segment| segment.bytes).sum();
         let task = progress.start("KiB", Some(bytes as usize >> 10));
         for segment in source.manifest.all_segments() {
@@ -52,9 +60,35 @@ impl Transaction {
         Ok(())
     }
 
+    /// Gives the solvers and the arguments in the manifest the names that their rows have got. No verdict changes.
+    pub(crate) fn rename_solvers(
+        &mut self,
+        solver: impl Fn(&str) -> String,
+        arguments: impl Fn(&str) -> String,
+    ) {
+        let manifest = self.manifest();
+        let mut families = BTreeMap::new();
+        for stored in &mut manifest.solvers {
+            let name = solver(&stored.solver);
+            families.extend(
+                manifest
+                    .families
+                    .get(&stored.solver.to_lowercase())
+                    .map(|family| (name.to_lowercase(), family.clone())),
+            );
+            stored.solver = name;
+            stored.arguments = arguments(&stored.arguments);
+        }
+        manifest.families.retain(|name, _| !name.contains(['/', '\\']));
+        manifest.families.extend(families);
+        manifest.solvers.sort_by_cached_key(|one| {
+            (one.solver.clone(), one.version.clone(), one.arguments.clone(), one.mode)
+        });
+        self.judged_families = self.snapshot.manifest.families_of(&self.snapshot.manifest.solvers);
+    }
+
     /// Commits as a published snapshot, without the tables `left_out`. It keeps none of the files that it had before.
     pub(crate) fn publish(mut self, left_out: &[Table]) -> Result<Snapshot> {
-        self.judge()?;
         left_out.iter().for_each(|&table| _ = self.clear(table));
         let columns =
             |table: Table| (table, table.columns().iter().map(|column| column.name.clone()).collect());

@@ -1,39 +1,17 @@
 //! A published store behind a URL. Ranges of its segments are fetched when they are read, and cached.
 
 use std::fs::{self, File};
-use std::io::{self, Read};
-use std::ops::Range;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, LazyLock};
-use std::time::Duration;
 
 use twox_hash::XxHash3_128;
-use ureq::Agent;
-use ureq::http::{Response, StatusCode};
-use ureq::tls::{RootCerts, TlsConfig};
 
+use super::http::{self, Failure};
 use super::manifest::{self, Manifest, Segment};
 use crate::error::{Error, Result};
 
-/// A server that sends nothing for this long has stalled.
-const PATIENCE: Duration = Duration::from_secs(20);
-
 /// That of a store of a terabyte is smaller.
-const MAX_MANIFEST_BYTES: u64 = 256 << 20;
-
-static AGENT: LazyLock<Agent> = LazyLock::new(|| {
-    #[expect(deprecated, reason = "it has no post-quantum key exchange, but what we fetch is public")]
-    let provider = Arc::new(rustls::crypto::ring::default_provider());
-    let tls = TlsConfig::builder()
-        .root_certs(RootCerts::PlatformVerifier)
-        .unversioned_rustls_crypto_provider(provider);
-    let patient = Agent::config_builder()
-        .timeout_resolve(Some(PATIENCE))
-        .timeout_connect(Some(PATIENCE))
-        .timeout_per_read(Some(PATIENCE));
-    patient.tls_config(tls.build()).user_agent(concat!("smtquery/", env!("CARGO_PKG_VERSION"))).build().into()
-});
+const MAX_MANIFEST_BYTES: usize = 256 << 20;
 
 /// The URL that `location` is, without a last slash, unless it is a folder.
 pub(crate) fn url_of(location: &Path) -> Option<&str> {
@@ -55,13 +33,20 @@ fn failure(url: &str, cause: impl std::fmt::Display) -> Error {
     Error::input(url.as_ref(), format!("cannot fetch it: {cause}"))
 }
 
+fn fetched_manifest(url: &str) -> Result<Manifest> {
+    let mut text = Vec::new();
+    let fetched = http::fetch(url, manifest::FILE, None, |start, piece| {
+        text.truncate(start as usize);
+        text.extend(piece);
+        text.len() < MAX_MANIFEST_BYTES
+    });
+    fetched.map_err(|cause| failure(&format!("{url}/{}", manifest::FILE), cause))?;
+    Manifest::parse(&text, url.as_ref())
+}
+
 /// The manifest at `url`. The cache loses the segments that it no longer lists.
 pub(super) fn manifest(url: &str) -> Result<Manifest> {
-    let address = format!("{url}/{}", manifest::FILE);
-    let text = AGENT.get(&address).header("Cache-Control", "no-cache").call();
-    let text =
-        text.and_then(|mut reply| reply.body_mut().with_config().limit(MAX_MANIFEST_BYTES).read_to_vec());
-    let manifest = Manifest::parse(&text.map_err(|cause| failure(&address, cause))?, url.as_ref())?;
+    let manifest = fetched_manifest(url)?;
     if manifest.published.is_none() {
         return Err(Error::input(url.as_ref(), "this store was not written by `smtquery publish`"));
     }
@@ -85,7 +70,10 @@ fn cached_name(segment: &Segment) -> String {
 /// One segment at its URL.
 #[derive(Debug)]
 pub(super) struct RemoteFile {
-    url: String,
+    /// The URL of the store, and the path of the segment below it.
+    store: String,
+    file: String,
+    size: u64,
     /// A file with holes where nothing has been fetched. Checksums tell which of its blocks are there.
     cache: Option<File>,
 }
@@ -103,7 +91,12 @@ impl RemoteFile {
                 .open(folder.join(cached_name(segment)))
                 .ok()
         };
-        RemoteFile { url: format!("{store}/{}", segment.file), cache: cache_of(store).and_then(open) }
+        RemoteFile {
+            store: store.into(),
+            file: segment.file.clone(),
+            size: segment.bytes,
+            cache: cache_of(store).and_then(open),
+        }
     }
 
     /// Leaves `block` as it is if the cache does not reach that far.
@@ -115,39 +108,31 @@ impl RemoteFile {
         _ = self.cache.as_ref().map(|cache| cache.write_all_at(bytes, start));
     }
 
-    pub(super) fn fetch(&self, bytes: &mut [u8], start: u64, size: u64) -> Result<()> {
+    /// Fills `bytes` with those of the segment from `start` on.
+    pub(super) fn fetch(&self, bytes: &mut [u8], start: u64) -> Result<()> {
         let wanted = start..start + bytes.len() as u64;
-        let reply = AGENT.get(&self.url).header("Range", format!("bytes={start}-{}", wanted.end - 1)).call();
-        let reply = reply.map_err(|cause| failure(&self.url, cause))?;
-        self.receive(reply, bytes, wanted, size).map_err(|cause| failure(&self.url, cause))
-    }
-
-    fn receive(
-        &self,
-        reply: Response<ureq::Body>,
-        bytes: &mut [u8],
-        wanted: Range<u64>,
-        size: u64,
-    ) -> io::Result<()> {
-        // A server that ignores ranges sends the whole file, and all of that is worth keeping.
-        let sent = if reply.status() == StatusCode::PARTIAL_CONTENT { wanted.clone() } else { 0..size };
-        let mut body = reply.into_body().into_reader();
-        self.pass_over(&mut body, sent.start..wanted.start)?;
-        body.read_exact(bytes)?;
-        self.keep(bytes, wanted.start);
-        if self.cache.is_some() {
-            self.pass_over(&mut body, wanted.end..sent.end)?;
-        }
-        // The connection serves the next request only once its end has been seen.
-        _ = body.read(&mut [0]);
-        Ok(())
-    }
-
-    fn pass_over(&self, body: &mut impl Read, range: Range<u64>) -> io::Result<()> {
-        const PIECE: u64 = 1 << 20;
-        range.clone().step_by(PIECE as usize).try_for_each(|start| {
-            let mut piece = vec![0; PIECE.min(range.end - start) as usize];
-            body.read_exact(&mut piece).map(|()| self.keep(&piece, start))
+        let fetched = http::fetch(&self.store, &self.file, Some(wanted.clone()), |at, piece| {
+            // A server that ignores ranges sends the whole file, and all of that is worth keeping.
+            self.keep(piece, at);
+            let end = at + piece.len() as u64;
+            let shared = at.max(wanted.start)..end.min(wanted.end);
+            if !shared.is_empty() {
+                let from = |base: u64| (shared.start - base) as usize..(shared.end - base) as usize;
+                bytes[from(start)].copy_from_slice(&piece[from(at)]);
+            }
+            end <= wanted.end || (self.cache.is_some() && end <= self.size)
+        });
+        fetched.map_err(|cause| match cause {
+            Failure::NotFound if self.is_replaced() => Error::input(
+                self.store.as_ref(),
+                "the snapshot has been replaced by a newer one meanwhile; ask again to read that one",
+            ),
+            cause => failure(&format!("{}/{}", self.store, self.file), cause),
         })
+    }
+
+    fn is_replaced(&self) -> bool {
+        fetched_manifest(&self.store)
+            .is_ok_and(|now| now.all_segments().all(|segment| segment.file != self.file))
     }
 }

@@ -24,7 +24,9 @@ impl RunFields {
         let is_read = |name: &&str| match self {
             RunFields::All => true,
             RunFields::WithoutTexts => !TEXTS.contains(name),
-            RunFields::Anonymous => !TEXTS.contains(name) && !["run", "peak_memory"].contains(name),
+            RunFields::Anonymous => {
+                !TEXTS.contains(name) && !["run", "peak_memory", "imported_from"].contains(name)
+            }
         };
         Table::Runs.columns().iter().map(|column| column.name.as_str()).filter(is_read).collect()
     }
@@ -64,7 +66,7 @@ fn add_run(rows: &mut Rows, run: &Run) {
         .text("refusals", run.refusals.as_deref());
     rows.int("query_count", run.query_count).text("program", run.program.as_deref());
     rows.text("competition_track", run.competition_track.map(Track::name)).int("core_size", run.core_size);
-    rows.bool("has_refuted_core", run.has_refuted_core);
+    rows.bool("has_refuted_core", run.has_refuted_core).text("imported_from", run.imported_from.as_deref());
 }
 
 fn add_stats(rows: &mut Rows, Run { run, formula, solver, stats, .. }: &Run) {
@@ -121,6 +123,7 @@ pub(super) fn runs_of(batch: &RecordBatch, wanted: impl Fn(&str) -> bool) -> Res
     let track = batch.texts("competition_track");
     let core_size = batch.ints("core_size");
     let has_refuted_core = batch.bools("has_refuted_core");
+    let imported_from = batch.texts("imported_from");
     let run = |row| {
         let (formula, solver) = (FormulaId(formula(row)?), solver(row)?);
         wanted(solver).then(|| Run {
@@ -163,6 +166,7 @@ pub(super) fn runs_of(batch: &RecordBatch, wanted: impl Fn(&str) -> bool) -> Res
             program: program(row).map(String::from),
             competition_track: track(row).and_then(Track::named),
             core_size: core_size(row),
+            imported_from: imported_from(row).map(String::from),
             has_refuted_core: has_refuted_core(row) == Some(true),
             ..Run::default()
         })

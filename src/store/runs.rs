@@ -114,7 +114,24 @@ impl Snapshot {
         runs_in(&self.parts(Table::Runs)?, fields, wanted, are_wanted)
     }
 
-    /// The same with the runs in journals, sorted by formula.
+    /// Calls `visit` on each run in segments of the solvers that `are_wanted`. Only some are in memory at a time.
+    pub(crate) fn each_segment_run(
+        &self,
+        fields: RunFields,
+        are_wanted: impl Fn(&str) -> bool + Sync,
+        mut visit: impl FnMut(Run) -> Result<()>,
+    ) -> Result<()> {
+        if !self.manifest.solvers.iter().any(|stored| are_wanted(&stored.solver)) {
+            return Ok(());
+        }
+        let formulas = self.all_formulas();
+        for parts in self.parts(Table::Runs)?.chunks(2 * rayon::current_num_threads()) {
+            runs_in(parts, fields, &formulas, &are_wanted)?.into_iter().try_for_each(&mut visit)?;
+        }
+        Ok(())
+    }
+
+    /// The runs in segments and journals on the `wanted` formulas, by the solvers that `are_wanted`, sorted by formula.
     pub(crate) fn runs(
         &self,
         fields: RunFields,

@@ -8,9 +8,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use bytes::Bytes;
-use datafusion::arrow::array::{Array, AsArray, BooleanArray, RecordBatch};
+use datafusion::arrow::array::{Array, AsArray, BooleanArray, RecordBatch, new_null_array};
 use datafusion::arrow::compute::concat_batches;
-use datafusion::arrow::datatypes::SchemaRef;
+use datafusion::arrow::datatypes::{FieldRef, Fields, Schema, SchemaRef};
 use datafusion::parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions, RowSelection};
 use datafusion::parquet::arrow::async_reader::AsyncFileReader;
 use datafusion::parquet::arrow::{ParquetRecordBatchStreamBuilder, ProjectionMask};
@@ -20,7 +20,7 @@ use futures::{FutureExt, TryStreamExt};
 
 use super::manifest::{Manifest, Segment};
 use super::{CheckedFile, Columns, FormulaId, FormulaSet, Table, remote};
-use crate::error::{AtPath, Result};
+use crate::error::{AtPath, Error, Result};
 use runner::Source;
 use smtlib::Dialect;
 
@@ -39,8 +39,8 @@ pub(crate) struct Part {
     file: CheckedFile,
     metadata: ArrowReaderMetadata,
     index: usize,
-    /// It is of a published snapshot, so no upgrade will add the columns that it lacks.
-    is_final: bool,
+    /// That of its table. A column that the part lacks reads as NULL.
+    schema: SchemaRef,
 }
 
 /// The value of a future that only reads a [`CheckedFile`].
@@ -50,6 +50,18 @@ fn ready<T>(future: impl Future<Output = T>) -> T {
 
 impl Snapshot {
     pub(crate) fn open(folder: &Path) -> Result<Snapshot> {
+        let snapshot = Snapshot::open_even_if_unfinished(folder)?;
+        if snapshot.manifest.is_unfinished {
+            let cure = "if that has failed, run it again or delete the folder";
+            return Err(Error::input(
+                folder,
+                format!("`clone` or `publish` has not finished writing here; {cure}"),
+            ));
+        }
+        Ok(snapshot)
+    }
+
+    pub(super) fn open_even_if_unfinished(folder: &Path) -> Result<Snapshot> {
         if let Some(url) = remote::url_of(folder) {
             return Ok(Snapshot { manifest: remote::manifest(url)?, ..Snapshot::empty(url.as_ref()) });
         }
@@ -99,7 +111,7 @@ impl Snapshot {
                 file: file.clone(),
                 metadata: metadata.clone(),
                 index,
-                is_final: self.is_published(),
+                schema: schema.clone(),
             };
             parts.extend((0..metadata.metadata().num_row_groups()).map(part));
         }
@@ -113,6 +125,7 @@ impl Snapshot {
 
     /// The named columns of `table`, or all if none is named, a batch for each row group.
     pub(crate) fn read(&self, table: Table, columns: &[&str]) -> Result<Vec<RecordBatch>> {
+        self.check_published_facts(table, columns)?;
         self.parts(table)?.par_iter().map(|part| part.read(columns)).collect()
     }
 
@@ -123,6 +136,7 @@ impl Snapshot {
         columns: &[&str],
         wanted: &FormulaSet,
     ) -> Result<Vec<RecordBatch>> {
+        self.check_published_facts(table, columns)?;
         self.parts(table)?.par_iter().filter_map(|part| part.read_of(columns, wanted).transpose()).collect()
     }
 
@@ -244,11 +258,6 @@ impl Part {
     }
 
     fn read_selection(&self, columns: &[&str], selection: Option<RowSelection>) -> Result<RecordBatch> {
-        if let Some(lacking) =
-            columns.iter().find(|name| self.is_final && self.metadata.schema().index_of(name).is_err())
-        {
-            return Err(super::publishing::lacks(&format!("the column `{lacking}`")));
-        }
         let mut builder =
             ParquetRecordBatchStreamBuilder::new_with_metadata(self.file.clone(), self.metadata.clone());
         if !columns.is_empty() {
@@ -262,7 +271,15 @@ impl Part {
         }
         let stream = builder.with_row_groups(vec![self.index]).with_batch_size(rows).build()?;
         let schema = stream.schema().clone();
-        Ok(concat_batches(&schema, &ready(stream.try_collect::<Vec<_>>())?)?)
+        let stored = concat_batches(&schema, &ready(stream.try_collect::<Vec<_>>())?)?;
+        let is_asked_for = |field: &&FieldRef| columns.is_empty() || columns.contains(&field.name().as_str());
+        let fields: Fields = self.schema.fields().iter().filter(is_asked_for).cloned().collect();
+        let cells = |field: &FieldRef| match stored.column_by_name(field.name()) {
+            Some(cells) => cells.clone(),
+            None => new_null_array(field.data_type(), stored.num_rows()),
+        };
+        let cells = fields.iter().map(cells).collect();
+        Ok(RecordBatch::try_new(Schema::new(fields).into(), cells)?)
     }
 
     /// The rows of this part of `sources` for which `wanted` holds.

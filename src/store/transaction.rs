@@ -72,6 +72,10 @@ pub(crate) struct Transaction {
 impl Transaction {
     /// Makes an empty store in `folder` unless there is one.
     pub(crate) fn create_store(folder: &Path, progress: &Progress) -> Result<()> {
+        Transaction::create_with(folder, Manifest::empty(), progress)
+    }
+
+    fn create_with(folder: &Path, manifest: Manifest, progress: &Progress) -> Result<()> {
         check_local(folder)?;
         let missing = || matches!(Manifest::read(folder), Err(Error::NoStore(_)));
         if missing() {
@@ -85,7 +89,7 @@ impl Transaction {
                         "the folder has `segments` but no `manifest.json`; restore it or use another --db",
                     ));
                 }
-                write_manifest(folder, &Manifest::empty())?;
+                write_manifest(folder, &manifest)?;
             }
         }
         Ok(())
@@ -96,12 +100,34 @@ impl Transaction {
         if Manifest::read(folder)?.published.is_some() {
             return Err(only_for_reading(folder));
         }
-        Transaction::begin_even_if_published(folder, progress)
+        Transaction::begin_on(folder, Snapshot::open, progress)
     }
 
-    pub(crate) fn begin_even_if_published(folder: &Path, progress: &Progress) -> Result<Transaction> {
+    /// Begins a copy in `folder`, which must be empty or hold a store that `may_replace` accepts.
+    pub(crate) fn begin_copy(
+        folder: &Path,
+        may_replace: impl Fn(&Snapshot) -> bool,
+        progress: &Progress,
+    ) -> Result<Transaction> {
+        let is_free = |there: &Snapshot| there.manifest.generation == 0 || may_replace(there);
+        let is_taken = || Err(Error::input(folder, "the folder is not empty; name a new one"));
+        let has_files = files::entries(folder)?.iter().any(|entry| !entry.ends_with(LOCK));
+        if has_files && !Snapshot::open_even_if_unfinished(folder).is_ok_and(|there| is_free(&there)) {
+            return is_taken();
+        }
+        Transaction::create_with(folder, Manifest { is_unfinished: true, ..Manifest::empty() }, progress)?;
+        // Another copy may have come first while we waited for the lock.
+        let transaction = Transaction::begin_on(folder, Snapshot::open_even_if_unfinished, progress)?;
+        if is_free(&transaction.snapshot) { Ok(transaction) } else { is_taken() }
+    }
+
+    fn begin_on(
+        folder: &Path,
+        open: fn(&Path) -> Result<Snapshot>,
+        progress: &Progress,
+    ) -> Result<Transaction> {
         let guard = Guard::Lock(Lock { store: folder.into(), _file: lock(folder, progress)? });
-        let snapshot = Snapshot::open(folder)?;
+        let snapshot = open(folder)?;
         fs::create_dir_all(folder.join(SEGMENTS)).at(folder)?;
         let before = snapshot.manifest.all_segments().map(|segment| segment.file.clone()).collect();
         let judged_families = snapshot.manifest.families_of(&snapshot.manifest.solvers);

@@ -50,3 +50,25 @@ fn a_budget_ends_the_search_with_a_script_that_still_shows_the_fault() {
     assert_has(&ran.err, "may shrink further");
     assert_has(&ran.ok(), "bvsdiv");
 }
+
+#[test]
+fn bytes_that_are_no_text_stay_as_they_are() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "odd.smt2",
+        b"(declare-const x String)\n(assert (= x \"\xff\"))\n(assert true)\n(check-sat)\n",
+    );
+    sandbox.program("fragile", "LC_ALL=C grep -q \"$(printf '\\377')\" \"$1\"");
+    sandbox.shell("smtquery shrink odd.smt2 --command fragile > small.smt2; fragile small.smt2").ok();
+}
+
+#[test]
+fn a_terminal_that_closes_leaves_the_best_script_and_no_temporary_files() {
+    let sandbox = with_file();
+    sandbox.program("slow", "echo >> tests; sleep 0.2; grep -q bvsdiv \"$1\"");
+    let hang_up = "mkdir tmp; TMPDIR=tmp smtquery shrink big.smt2 --command slow > small.smt2 & \
+        until [ -e tests ] && [ $(wc -l < tests) -gt 4 ]; do sleep 0.05; done; kill -HUP $!; wait $! || true; ls tmp";
+    assert_eq!(sandbox.shell(hang_up).ok(), "");
+    let small = sandbox.read("small.smt2");
+    assert!(small.contains("bvsdiv") && small.len() < sandbox.read("big.smt2").len(), "{small}");
+}

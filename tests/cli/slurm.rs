@@ -111,3 +111,26 @@ fn the_cluster_that_sbatch_gets_is_also_asked_for_its_queue_and_to_cancel() {
     assert_eq!(child.wait().unwrap().code(), Some(130));
     assert_has(&sandbox.read("cancelled"), "--clusters=far --name smtquery-");
 }
+
+#[test]
+fn no_refusal_cancels_what_is_queued() {
+    for refusal in ["MaxJobCount limit reached", "Resource temporarily unavailable", "Socket timed out"] {
+        let sandbox = cluster();
+        sandbox.program(
+            "sbatch",
+            &format!("[ -e queue ] && echo 'sbatch: error: {refusal}' >&2 && exit 1\n{SBATCH}"),
+        );
+        assert_has(&sandbox.shell(&format!("{SOLVE} --detach 2>&1")).ok(), "The other 1 run will follow");
+        sandbox.shell("for round in 1 2; do drain; smtquery solve --collect --detach; done").ok();
+        assert_eq!(sandbox.sql(SOLVED), "7,7");
+        assert!(!sandbox.path("cancelled").exists());
+    }
+}
+
+#[test]
+fn a_task_asks_for_no_more_memory_than_its_partition_has() {
+    let sandbox = cluster();
+    sandbox.program("sinfo", "echo '2000 small'; [ \"$1\" = --partition=small ] || echo '64000 batch*'");
+    sandbox.shell(&format!("{SOLVE} --detach --partition small")).ok();
+    assert_has(&sandbox.shell("cat .smtquery/slurm/*/task.sh").ok(), "--mem=2000M");
+}

@@ -5,7 +5,7 @@
 mod locks;
 
 use std::fs::{self, File};
-use std::io::{self, ErrorKind, Read, Write};
+use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 pub use locks::{is_locked, try_lock, unlock};
@@ -41,13 +41,11 @@ impl<T, E: Into<io::Error>> AtPath<T> for Result<T, E> {
 
 /// A text file that a user saved, without its byte order mark and with Unix line ends.
 pub fn read_text(path: &Path) -> Result<String> {
-    text_of(File::open(path).at(path)?, path)
+    text_of(fs::read(path).at(path)?, path)
 }
 
-/// The same from any source. `path` names the source in an error.
-pub fn text_of(mut source: impl Read, path: &Path) -> Result<String> {
-    let mut bytes = Vec::new();
-    source.read_to_end(&mut bytes).at(path)?;
+/// The same of its `bytes`. `path` names the file in an error.
+pub fn text_of(bytes: Vec<u8>, path: &Path) -> Result<String> {
     let Some(mut text) = String::from_utf8(bytes).ok().filter(|text| !text.contains('\0')) else {
         return Err(FileError::content(path, "this is not UTF-8 text; save it with the encoding UTF-8"));
     };

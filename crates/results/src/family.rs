@@ -4,12 +4,16 @@ use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 
+use crate::import::is_local_path;
+
 /// One version of a solver that has runs.
 #[derive(Debug, Clone, Copy)]
 pub struct Member<'a> {
     pub solver: &'a str,
     /// Empty for an imported solver.
     pub version: &'a str,
+    /// It is imported with a track or a configuration, which may follow its name after a `/`.
+    pub has_variant: bool,
     /// What its binary calls itself.
     pub program: Option<&'a str>,
 }
@@ -19,11 +23,12 @@ pub struct Member<'a> {
 pub struct Families(HashMap<String, usize>);
 
 impl Member<'_> {
-    /// Without the origin, the track and the configuration of an imported solver.
+    /// Without the origin, the track and the configuration of an imported solver, and without any folders.
     fn name(&self) -> String {
         let name = self.solver.rsplit_once('@').map_or(self.solver, |(name, _)| name);
-        let variant = name.find('/').filter(|_| self.version.is_empty());
-        name[..variant.unwrap_or(name.len())].to_lowercase()
+        let mut parts = name.split(['/', '\\']);
+        let part = if self.has_variant && !is_local_path(name) { parts.next() } else { parts.next_back() };
+        part.unwrap_or(name).to_lowercase()
     }
 
     /// Two members that share one of these are of one family.
@@ -95,8 +100,15 @@ mod tests {
             ("seed2", "deadbeef", None),
             ("Bounded", "0.1.0", None),
             ("Nielsen", "0.1.0", None),
+            ("/opt/bin/z3@r", "", None),
+            ("/opt/bin/cvc5@r", "", None),
         ]
-        .map(|(solver, version, program)| Member { solver, version, program });
+        .map(|(solver, version, program)| Member {
+            solver,
+            version,
+            program,
+            has_variant: solver.contains("Query"),
+        });
         let families = Families::of(members, &[("noodler".into(), "Noodler".into())].into());
         let first_of_family = members.map(|member| {
             members
@@ -104,7 +116,7 @@ mod tests {
                 .position(|other| families.number(other.solver) == families.number(member.solver))
                 .unwrap()
         });
-        assert_eq!(first_of_family, [0, 0, 0, 3, 3, 5, 5, 7, 8]);
+        assert_eq!(first_of_family, [0, 0, 0, 3, 3, 5, 5, 7, 8, 0, 10]);
         assert!(families.agree_with(&Families::of(members[..3].to_vec(), &BTreeMap::new())));
         assert!(!families.agree_with(&Families::of(members, &BTreeMap::new())));
     }

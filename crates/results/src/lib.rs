@@ -6,6 +6,7 @@
 //! This crate must never know of processes, stores or Arrow. It takes values and text, and gives values.
 
 mod answer;
+pub mod cells;
 mod change;
 mod family;
 pub mod import;

@@ -95,7 +95,7 @@ impl<'a> Outcome<'a> {
         let widest = runs.iter().map(|run| limits(run)).reduce(|a, b| if b > a { b } else { a });
         runs.retain(|run| run.result.is_decided() || Some(limits(run)) == widest);
 
-        let time = |run: &Run| run.seconds.unwrap_or(f64::INFINITY);
+        let time = |run: &Run| run.time().unwrap_or(f64::INFINITY);
         runs.sort_by(|a, b| {
             let decided_first = b.result.is_decided().cmp(&a.result.is_decided());
             decided_first.then(time(a).total_cmp(&time(b))).then(a.result.cmp(&b.result))
@@ -115,14 +115,14 @@ impl<'a> Outcome<'a> {
             ..Testimony::of_runs(runs.iter().map(|run| (run.result, run.model_check)), median.result)
         };
         // An imported timeout may have no time.
-        let stand_in = median.time_limit.or(runs[0].seconds).filter(|_| testimony.answer.is_decided());
+        let stand_in = median.time_limit.or(runs[0].time()).filter(|_| testimony.answer.is_decided());
         Outcome {
             median,
             testimony,
-            seconds: middle(|run| run.seconds).or(stand_in),
+            seconds: middle(Run::time).or(stand_in),
             cpu_seconds: middle(|run| run.cpu_seconds),
-            least_seconds: runs[0].seconds,
-            most_seconds: runs.iter().filter_map(|run| run.seconds).reduce(f64::max),
+            least_seconds: runs[0].time(),
+            most_seconds: runs.iter().filter_map(|run| run.time()).reduce(f64::max),
             is_auto,
             is_current: false,
             is_latest_of_input: false,

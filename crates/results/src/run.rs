@@ -136,6 +136,7 @@ pub struct Run {
     pub competition_track: Option<Track>,
     pub core_size: Option<i64>,
     pub has_refuted_core: bool,
+    pub imported_from: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub queries: Vec<QueryRun>,
     pub stats: BTreeMap<String, f64>,
@@ -147,6 +148,11 @@ impl Run {
 
     pub fn is_imported(&self) -> bool {
         self.version.is_empty()
+    }
+
+    /// The time by which it is compared: its wall time, or else its CPU time.
+    pub fn time(&self) -> Option<f64> {
+        self.seconds.or(self.cpu_seconds)
     }
 
     pub fn has_valid_model(&self) -> bool {

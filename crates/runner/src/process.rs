@@ -19,6 +19,7 @@ const MAX_OUTPUT: usize = 64 << 20;
 /// How often memory and Ctrl-C are looked at.
 const TICK: Duration = Duration::from_millis(20);
 
+/// Each launcher has a variable of its own that starts so, since one may run within another.
 const MARK: &str = "SMTQUERY_CAMPAIGN";
 
 /// Waits until its input closes, then kills each process whose environment holds `$1`.
@@ -119,20 +120,25 @@ pub(crate) struct Launcher {
 
 impl Launcher {
     pub(crate) fn new() -> Result<Launcher> {
-        let mark = format!("{:016x}", rand::random::<u64>());
+        let mark = format!("{MARK}_{:016x}", rand::random::<u64>());
         let mut reaper = Command::new("/bin/sh");
-        reaper
-            .args(["-c", REAPER, "smtquery-reaper", &format!("{MARK}={mark}")])
-            .env("PATH", "/usr/bin:/bin");
+        reaper.args(["-c", REAPER, "smtquery-reaper", &format!("{mark}=1")]).env("PATH", "/usr/bin:/bin");
         let reaper =
             reaper.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).process_group(0).spawn();
         Ok(Launcher { mark, reaper: reaper.at("/bin/sh".as_ref())? })
     }
 
+    /// A command whose processes all die when this is dropped.
+    pub(crate) fn command(&self, binary: &Path) -> Command {
+        let mut command = Command::new(binary);
+        command.env(&self.mark, "1");
+        command
+    }
+
     pub(crate) fn start(&self, binary: &Path, arguments: &[String]) -> Result<Process> {
         let started = Instant::now();
-        let mut command = Command::new(binary);
-        command.args(arguments).env(MARK, &self.mark).process_group(0);
+        let mut command = self.command(binary);
+        command.args(arguments).process_group(0);
         let mut child =
             command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().at(binary)?;
         let pipes = [

@@ -51,7 +51,9 @@ fn number_in(banner: &str) -> Option<&str> {
 /// The name before the number, as in "Z3 version 4.8.12" or "This is cvc5 version 1.0.3".
 fn program_in(banner: &str) -> Option<String> {
     let before_number = banner[..banner.find(number_in(banner)?)?].to_lowercase();
-    let words = before_number.split_whitespace().map(|word| word.trim_matches([',', ':', '(']));
+    // Some programs start their banner with the path by which they were called.
+    let words =
+        before_number.rsplit('/').next()?.split_whitespace().map(|word| word.trim_matches([',', ':', '(']));
     let name: Vec<&str> = words.filter(|word| !["this", "is", "version", "v", ""].contains(word)).collect();
     (!name.is_empty()).then(|| name.join(" "))
 }

@@ -4,16 +4,18 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use datafusion::arrow::array::BooleanArray;
 use datafusion::arrow::compute::filter_record_batch;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use progress::{Progress, counted};
 use results::Answer;
 
-use super::{Matched, some_of};
+use super::matched::{Matched, Sources};
+use super::{ImportOptions, some_of, would_replace};
 use crate::error::{Error, Result};
+use crate::ingest::absent::Named;
 use crate::store::{Columns, FormulaId, Rows, Table, Transaction};
 
-/// By the formula and the origin.
-type Answers<'a> = BTreeMap<(FormulaId, &'a str), Answer>;
+/// By the formula and the origin. Each comes with its file and its instance.
+type Answers<'a> = BTreeMap<(FormulaId, &'a str), (Answer, &'a Matched<'a>, &'a Named)>;
 
 /// Two answers for one formula are an error if `is_strict`. Otherwise that formula gets none.
 fn stated<'a>(files: &'a [Matched], is_strict: bool, progress: &Progress) -> Result<Answers<'a>> {
@@ -31,7 +33,7 @@ fn stated<'a>(files: &'a [Matched], is_strict: bool, progress: &Progress) -> Res
             } else if earlier != answer {
                 doubtful.insert(instance.formula, other);
             }
-            answers.insert((instance.formula, &file.origin), answer);
+            answers.insert((instance.formula, &file.origin), (answer, file, instance));
         }
     }
     if !doubtful.is_empty() {
@@ -42,43 +44,54 @@ fn stated<'a>(files: &'a [Matched], is_strict: bool, progress: &Progress) -> Res
     Ok(answers)
 }
 
-/// Adds the answers that `files` expect, in place of those that the same origin gave for the same formulas.
-/// Returns how many are new.
+/// Adds the answers that `files` expect, in place of all that came from the same files before. Returns how many are new.
 pub(super) fn add(
     transaction: &mut Transaction,
     files: &[Matched],
-    is_strict: bool,
+    options: &ImportOptions,
     progress: &Progress,
 ) -> Result<usize> {
-    let mut answers = stated(files, is_strict, progress)?;
-    if answers.is_empty() {
-        return Ok(0);
-    }
-    let (formulas, mut replaced) = (answers.keys().map(|&(formula, _)| formula).collect(), BTreeSet::new());
-    for batch in transaction.snapshot.read_of(Table::Answers, &[], &formulas)? {
-        let (formula, answer, origin) = (batch.ints("formula"), batch.texts("answer"), batch.texts("origin"));
-        let own_origin =
-            |row| files.iter().map(|file| file.origin.as_str()).find(|&own| Some(own) == origin(row));
+    let mut answers = stated(files, options.answers, progress)?;
+    let sources = Sources::of(files);
+    let origins: HashSet<&str> = files.iter().map(|file| file.origin.as_str()).collect();
+    let mut replaced = BTreeSet::new();
+    for batch in transaction.snapshot.read(Table::Answers, &[])? {
+        let [answer, origin, source] = ["answer", "origin", "imported_from"].map(|name| batch.texts(name));
+        let formula = batch.ints("formula");
         for row in 0..batch.num_rows() {
-            let Some(key) = formula(row).map(FormulaId).zip(own_origin(row)) else { continue };
+            let Some((id, &origin)) = formula(row).zip(origin(row).and_then(|origin| origins.get(origin)))
+            else {
+                continue;
+            };
+            let key = (FormulaId(id), origin);
             match answers.get(&key) {
-                Some(new) if Some(new.name()) == answer(row) => _ = answers.remove(&key),
-                Some(_) => _ = replaced.insert(key),
+                Some((new, ..)) if Some(new.name()) == answer(row) => _ = answers.remove(&key),
+                _ if sources.have(origin, source(row)) => _ = replaced.insert(key),
+                Some(_) if options.replace => _ = replaced.insert(key),
+                Some((_, file, instance)) => {
+                    return Err(would_replace(
+                        file,
+                        source(row),
+                        &format!("the known answer of {}", instance.name),
+                    ));
+                }
                 None => {}
             }
         }
     }
     if !replaced.is_empty() {
         transaction.rewrite(Table::Answers, 0, |batch| {
-            let (formula, origin) = (batch.ints("formula"), batch.texts("origin"));
+            let formula = batch.ints("formula");
+            let origin = batch.texts("origin");
             let is_kept = |row| Some(!replaced.contains(&(FormulaId(formula(row)?), origin(row)?)));
             Ok(filter_record_batch(&batch, &(0..batch.num_rows()).map(is_kept).collect::<BooleanArray>())?)
         })?;
     }
     let mut rows = Rows::new(Table::Answers);
-    for (&(formula, origin), answer) in &answers {
+    for (&(formula, origin), (answer, file, _)) in &answers {
         rows.int("formula", formula.0).text("answer", answer.name()).text("origin", origin);
+        rows.text("imported_from", file.source.as_deref());
     }
-    transaction.unjudged.extend(answers.keys().map(|&(formula, _)| formula));
+    transaction.unjudged.extend(answers.keys().chain(&replaced).map(|&(formula, _)| formula));
     transaction.append(Table::Answers, &[rows.finish()?]).map(|()| answers.len())
 }

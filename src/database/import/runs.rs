@@ -3,12 +3,14 @@
 use std::collections::BTreeSet;
 
 use foldhash::{HashMap, HashSet};
+use indexmap::IndexSet;
 use progress::{Progress, counted};
 use rayon::prelude::*;
 use results::import::{ForeignSolver, Limits, Measured};
 use results::{Answer, Mode, Run};
 
-use super::{Matched, some_of};
+use super::matched::{Matched, Sources};
+use super::{ImportOptions, some_of, would_replace};
 use crate::error::Result;
 use crate::ingest::absent::Named;
 use crate::store::{RunFields, StoredSolver, Transaction};
@@ -25,6 +27,7 @@ struct ImportedSolver {
 
 /// A run that is still as small as its row.
 struct NewRun<'a> {
+    file: &'a Matched<'a>,
     instance: &'a Named,
     solver: &'a ImportedSolver,
     measured: &'a Measured,
@@ -57,6 +60,7 @@ impl NewRun<'_> {
             repetition: self.repetition,
             started,
             is_auto: true,
+            imported_from: self.file.source.clone(),
             competition_track: measured.track,
             core_size: measured.core_size.map(i64::from),
             has_refuted_core: measured.has_refuted_core,
@@ -76,7 +80,7 @@ fn arguments_of(solver: &ForeignSolver) -> String {
 fn name_of(
     solver: &ForeignSolver,
     origin: &str,
-    siblings: &[&ForeignSolver],
+    siblings: &IndexSet<&ForeignSolver>,
     stored: &[StoredSolver],
 ) -> String {
     let (start, end) = (solver.name.to_lowercase(), format!("@{}", origin.to_lowercase()));
@@ -107,13 +111,14 @@ fn solvers_of(
     stored: &[StoredSolver],
     time_limit: Option<f64>,
 ) -> Vec<Vec<ImportedSolver>> {
+    let mut by_origin: HashMap<String, IndexSet<&ForeignSolver>> = HashMap::default();
+    for file in files {
+        by_origin.entry(file.origin.to_lowercase()).or_default().extend(file.results.solvers.keys());
+    }
     let of_file = |file: &Matched| {
-        let of_origin =
-            files.iter().filter(|other| other.origin.to_lowercase() == file.origin.to_lowercase());
-        let siblings: Vec<&ForeignSolver> =
-            of_origin.flat_map(|other| other.results.solvers.keys()).collect();
+        let siblings = &by_origin[&file.origin.to_lowercase()];
         let imported = |(solver, limits): (&ForeignSolver, &Limits)| {
-            let name = name_of(solver, &file.origin, &siblings, stored);
+            let name = name_of(solver, &file.origin, siblings, stored);
             let limits = Limits { seconds: time_limit.or(limits.seconds), ..*limits };
             ImportedSolver {
                 key: name.to_lowercase(),
@@ -133,6 +138,7 @@ fn new_runs<'a>(files: &'a [Matched], solvers: &'a [Vec<ImportedSolver>]) -> Vec
     let mut runs = Vec::with_capacity(files.iter().map(Matched::total).sum());
     for (file, solvers) in files.iter().zip(solvers) {
         runs.extend(file.rows().map(|(row, instance)| NewRun {
+            file,
             instance,
             solver: &solvers[row.solver],
             measured: &row.measured,
@@ -153,7 +159,10 @@ fn new_runs<'a>(files: &'a [Matched], solvers: &'a [Vec<ImportedSolver>]) -> Vec
 fn warn_of_oddities(runs: &[NewRun], progress: &Progress) {
     let is_late = |NewRun { solver, measured, .. }: &&NewRun| {
         measured.answer.is_decided()
-            && solver.limits.seconds.is_some_and(|limit| measured.seconds > Some(limit))
+            && solver
+                .limits
+                .seconds
+                .is_some_and(|limit| measured.seconds.or(measured.cpu_seconds) > Some(limit))
     };
     if let late @ 1.. = runs.iter().filter(is_late).count() {
         let answers = counted(late, "answer");
@@ -183,7 +192,7 @@ fn warn_of_oddities(runs: &[NewRun], progress: &Progress) {
     }
 }
 
-/// What a row says. A row that was imported before is replaced if any of this differs.
+/// What a row says. A row that was imported before stays if none of this differs.
 fn measurements(run: &Run) -> impl PartialEq + use<> {
     let limits = (run.time_limit, run.cpu_limit, run.memory_limit);
     let queries = (run.correct_answers, run.wrong_answers);
@@ -191,40 +200,76 @@ fn measurements(run: &Run) -> impl PartialEq + use<> {
     (run.result, run.seconds, run.cpu_seconds, run.peak_memory, evidence, limits, queries)
 }
 
+/// The position of the one among `runs` that stands for the same row as `stored`.
+fn position_of(runs: &[NewRun], stored: &Run) -> Option<usize> {
+    let start = runs.partition_point(|run| run.instance.formula < stored.formula);
+    let mut of_formula = runs[start..].iter().take_while(|run| run.instance.formula == stored.formula);
+    let is_same = |run: &NewRun| {
+        run.repetition == stored.repetition && run.solver.name == stored.solver && run.id() == stored.run
+    };
+    of_formula.position(is_same).map(|offset| start + offset)
+}
+
 /// Returns a line that says what was added.
 pub(super) fn add(
     transaction: &mut Transaction,
     files: &[Matched],
-    time_limit: Option<f64>,
+    options: &ImportOptions,
     progress: &Progress,
 ) -> Result<String> {
-    /// The stored runs are compared with this many new ones at a time.
-    const AT_ONCE: usize = 1 << 17;
-    let solvers = solvers_of(files, &transaction.snapshot.solvers()?, time_limit);
-    let (mut runs, started) = (new_runs(files, &solvers), runner::now());
+    let stored_solvers = transaction.snapshot.solvers()?;
+    let solvers = solvers_of(files, &stored_solvers, options.timeout);
+    let mut runs = new_runs(files, &solvers);
+    let started = runner::now();
     warn_of_oddities(&runs, progress);
 
-    let names: HashSet<&str> = solvers.iter().flatten().map(|solver| solver.name.as_str()).collect();
-    let (mut is_new, mut replaced) = (Vec::with_capacity(runs.len()), HashSet::default());
-    for some in runs.chunks(AT_ONCE) {
-        let formulas = some.iter().map(|run| run.instance.formula).collect();
-        let stored = transaction
-            .snapshot
-            .segment_runs(RunFields::WithoutTexts, &formulas, |name| names.contains(name))?;
-        let stored: HashMap<&str, &Run> = stored.iter().map(|run| (run.run.as_str(), run)).collect();
-        for run in some {
-            let old = if stored.is_empty() { None } else { stored.get(run.id().as_str()) };
-            let is_same = old.is_some_and(|old| measurements(old) == measurements(&run.run(started)));
-            replaced.extend(old.filter(|_| !is_same).map(|old| old.run.clone()));
-            is_new.push(!is_same);
-        }
-        progress.go_on()?;
-    }
+    let sources = Sources::of(files);
+    let endings: HashSet<String> =
+        files.iter().map(|file| format!("@{}", file.origin.to_lowercase())).collect();
+    let with_origin = |name: &'_ str| {
+        let lower = name.to_lowercase();
+        lower
+            .match_indices('@')
+            .map(|(at, _)| &lower[at..])
+            .find(|&ending| endings.contains(ending))
+            .map(|ending| ending[1..].to_owned())
+    };
+    let imported = stored_solvers.iter().filter(|stored| stored.version.is_empty());
+    let origins: HashMap<&str, String> =
+        imported.filter_map(|stored| Some((stored.solver.as_str(), with_origin(&stored.solver)?))).collect();
+    let mut is_new = vec![true; runs.len()];
+    let mut dropped = HashSet::default();
+    let mut replaced = 0;
+    transaction.snapshot.each_segment_run(
+        RunFields::WithoutTexts,
+        |name| origins.contains_key(name),
+        |old| {
+            let is_from_these = || sources.have(&origins[old.solver.as_str()], old.imported_from.as_deref());
+            match position_of(&runs, &old) {
+                Some(position) if measurements(&old) == measurements(&runs[position].run(started)) => {
+                    is_new[position] = false
+                }
+                Some(position) if !options.replace && !is_from_these() => {
+                    let what = format!("the run of {} on {}", old.solver, runs[position].instance.name);
+                    return Err(would_replace(runs[position].file, old.imported_from.as_deref(), &what));
+                }
+                Some(_) => replaced += usize::from(dropped.insert(old.run)),
+                None if is_from_these() => _ = dropped.insert(old.run),
+                None => {}
+            }
+            Ok(progress.go_on()?)
+        },
+    )?;
     let mut is_new = is_new.into_iter();
     runs.retain(|_| is_new.next() == Some(true));
-    if !replaced.is_empty() {
-        transaction.remove_runs(&replaced)?;
+    if !dropped.is_empty() {
+        transaction.remove_runs(&dropped)?;
     }
+    progress.go_on()?;
     transaction.append_runs(&runs, |run| run.run(started))?;
-    Ok(format!("{} added, {} replaced", counted(runs.len() - replaced.len(), "run"), replaced.len()))
+    let removed = match dropped.len() - replaced {
+        0 => String::new(),
+        count => format!(", {count} removed"),
+    };
+    Ok(format!("{} added, {replaced} replaced{removed}", counted(runs.len() - replaced, "run")))
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use datafusion::arrow::compute::{filter_record_batch, not};
 
-use super::Matched;
+use super::matched::Matched;
 use crate::error::Result;
 use crate::store::{FormulaSet, Rows, Table, Transaction};
 

@@ -98,7 +98,7 @@ pub(super) fn read(text: &str, results: &mut Results) -> Parsed<()> {
         quick_xml::de::from_str(text).map_err(|cause| format!("as BenchExec's XML: {cause}"))?;
     let cpu_seconds = amount(set.cpu_limit.as_deref(), 's')?;
     let limits = Limits {
-        seconds: amount(set.wall_limit.as_deref(), 's')?.or(cpu_seconds),
+        seconds: amount(set.wall_limit.as_deref(), 's')?,
         cpu_seconds,
         mebibytes: amount(set.memory_limit.as_deref(), 'B')?.map(|bytes| bytes as i64 >> 20),
     };

@@ -11,12 +11,17 @@ pub(super) fn fits(sheet: &Sheet) -> bool {
 }
 
 pub(super) fn read(sheet: &Sheet, results: &mut Results) -> Parsed<()> {
-    let (columns, logic) = (sheet.columns(COLUMNS).unwrap_or_default(), sheet.column("logic"));
-    sheet.each(|cells| {
-        let [path, word] = columns.map(|column| cells.text(column));
+    let [path, word] = sheet.columns(COLUMNS).unwrap_or_default();
+    let logic = sheet.column("logic");
+    let unread = sheet.each(&[Some(path), Some(word), logic], |cells| {
+        let word = cells.text(word);
         let answer = Answer::spelt(word).filter(|&answer| answer.is_decided() || answer == Answer::Unknown);
         let answer = answer.ok_or_else(|| format!("`{word}` is not sat, unsat or unknown"))?;
-        let subject = Subject { path, logic: cells.text(logic), solver: "reference", ..Subject::default() };
+        let path = cells.name(path);
+        let subject =
+            Subject { path: &path, logic: cells.text(logic), solver: "reference", ..Subject::default() };
         results.add(subject, Measured { answer, expected: answer.decided(), ..Measured::default() })
-    })
+    })?;
+    results.unread_columns.extend(unread);
+    Ok(())
 }

@@ -11,12 +11,17 @@ pub(super) fn fits(sheet: &Sheet) -> bool {
 
 pub(super) fn read(sheet: &Sheet, results: &mut Results) -> Parsed<()> {
     let [path, solver, result, seconds] = sheet.columns(COLUMNS).unwrap_or_default();
-    let (logic, cpu_seconds) = (sheet.column("logic"), sheet.column("cpu_seconds"));
-    sheet.each(|mut cells| {
+    let [logic, cpu_seconds] = ["logic", "cpu_seconds"].map(|name| sheet.column(name));
+    let used = [Some(path), Some(solver), Some(result), Some(seconds), logic, cpu_seconds];
+    let unread = sheet.each(&used, |mut cells| {
         let answer = answer(cells.text(result))?;
-        let (seconds, cpu_seconds) = (cells.time_of_run(seconds, answer)?, cells.number(cpu_seconds)?);
-        let (path, logic, solver) = (cells.text(path), cells.text(logic), cells.text(solver));
-        let subject = Subject { path, logic, solver, ..Subject::default() };
+        let seconds = cells.time_of_run(seconds, answer)?;
+        let cpu_seconds = cells.number(cpu_seconds)?;
+        let [path, solver] = [path, solver].map(|column| cells.name(column));
+        let subject =
+            Subject { path: &path, logic: cells.text(logic), solver: &solver, ..Subject::default() };
         results.add(subject, Measured { answer, seconds, cpu_seconds, ..Measured::default() })
-    })
+    })?;
+    results.unread_columns.extend(unread);
+    Ok(())
 }

@@ -1,6 +1,7 @@
 //! Reads results that were measured elsewhere, one format a file, and matches their paths to our instances.
 
 mod benchexec;
+mod cloud_csv;
 mod known_answers;
 mod long_csv;
 mod names;
@@ -15,7 +16,7 @@ mod wide_csv;
 #[cfg(test)]
 mod tests;
 
-pub use names::{Instance, Mismatch, file_stem, match_files, place_of};
+pub use names::{Instance, Mismatch, file_stem, is_local_path, match_files, place_of};
 pub use rows::{ForeignFile, ForeignSolver, Limits, Measured, Results, Row};
 
 use crate::Answer;
@@ -41,11 +42,16 @@ impl Results {
         } else if benchexec::fits(text) {
             benchexec::read(text, self)?;
         } else {
-            let fits =
-                |sheet: &Sheet| long_csv::fits(sheet) || starexec::fits(sheet) || wide_csv::fits(sheet);
+            let fits = |sheet: &Sheet| {
+                long_csv::fits(sheet)
+                    || starexec::fits(sheet)
+                    || cloud_csv::fits(sheet)
+                    || wide_csv::fits(sheet)
+            };
             match Sheet::find(text, fits)? {
                 Some(sheet) if long_csv::fits(&sheet) => long_csv::read(&sheet, self)?,
                 Some(sheet) if starexec::fits(&sheet) => starexec::read(sheet, self)?,
+                Some(sheet) if cloud_csv::fits(&sheet) => cloud_csv::read(&sheet, self)?,
                 Some(sheet) => wide_csv::read(&sheet, self)?,
                 None => return Ok(false),
             }

@@ -78,20 +78,32 @@ pub fn place_of(path: &str, default_set: &str) -> [String; 3] {
     }
 }
 
-/// For each of `files` the position of its instance. `is_logic` says whether a folder is named as a logic.
+/// Whether `path` tells where on its machine a file lay: it starts at the root, at a home folder, at a drive, or above
+/// the working folder.
+pub fn is_local_path(path: &str) -> bool {
+    let has_drive =
+        matches!(path.as_bytes(), [letter, b':', b'/' | b'\\', ..] if letter.is_ascii_alphabetic());
+    has_drive || path.starts_with(['/', '\\', '~']) || path.starts_with("..") || path.starts_with("file:/")
+}
+
+/// For the files of each result file in `lists`, the position of the instance of each. `is_logic` says whether a folder
+/// is named as a logic.
 pub fn match_files(
-    files: &[&ForeignFile],
+    lists: &[Vec<&ForeignFile>],
     instances: &[Instance],
     is_logic: impl Fn(&str) -> bool,
     by_file_name: bool,
-) -> Vec<Result<usize, Mismatch>> {
+) -> Vec<Vec<Result<usize, Mismatch>>> {
     let index = Index::of(instances);
-    let mut matches: Vec<Match> = files.iter().map(|file| index.best(file, &is_logic)).collect();
-    if !by_file_name {
-        drop_chance_matches(files, &mut matches, instances);
-    }
-    drop_rivals(files, &mut matches);
-    matches.into_iter().map(|found| Ok(found?.instance)).collect()
+    let of_list = |files: &Vec<&ForeignFile>| {
+        let mut matches: Vec<Match> = files.iter().map(|file| index.best(file, &is_logic)).collect();
+        if !by_file_name {
+            drop_chance_matches(files, &mut matches, instances);
+        }
+        drop_rivals(files, &mut matches);
+        matches.into_iter().map(|found| Ok(found?.instance)).collect()
+    };
+    lists.iter().map(of_list).collect()
 }
 
 struct Index<'a> {
@@ -259,7 +271,8 @@ mod tests {
         });
         let files: Vec<_> =
             paths.iter().map(|&path| ForeignFile { path: path.into(), logic: None }).collect();
-        match_files(&Vec::from_iter(&files), &instances, |folder| folder.starts_with("QF_"), by_file_name)
+        match_files(&[Vec::from_iter(&files)], &instances, |folder| folder.starts_with("QF_"), by_file_name)
+            .concat()
     }
 
     #[test]

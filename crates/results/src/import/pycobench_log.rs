@@ -1,8 +1,10 @@
-//! The log that pycobench writes while it runs: a line for each start and each end of a run.
+//! The log that pycobench writes while it runs: a line for each start and each end of a run. Its times are CPU
+//! times.
 
-use csv::{ReaderBuilder, Trim};
+use csv::{ReaderBuilder, StringRecord};
 
 use super::rows::Subject;
+use super::sheet::check_quotes;
 use super::times::Times;
 use super::{Measured, Parsed, Results};
 use crate::Answer;
@@ -24,12 +26,13 @@ fn answer_in(output: &str) -> Option<Answer> {
 }
 
 pub(super) fn read(text: &str, results: &mut Results) -> Parsed<()> {
-    let mut reader = ReaderBuilder::new();
-    reader.delimiter(b';').has_headers(false).flexible(true).trim(Trim::All);
-    for record in reader.from_reader(text.as_bytes()).records() {
-        let record = record.map_err(|cause| cause.to_string())?;
+    let mut reader =
+        ReaderBuilder::new().delimiter(b';').has_headers(false).flexible(true).from_reader(text.as_bytes());
+    let mut record = StringRecord::new();
+    while reader.read_record(&mut record).map_err(|cause| cause.to_string())? {
+        check_quotes(text, &record, reader.position(), b';')?;
         let line = record.position().map_or(0, csv::Position::line);
-        let (solver, path, answer, time) = match record.iter().collect::<Vec<_>>()[..] {
+        let (solver, path, answer, time) = match record.iter().map(str::trim).collect::<Vec<_>>()[..] {
             ["execute", ..] => continue,
             ref cells if cells.iter().all(|cell| cell.is_empty()) => continue,
             ["timeout", solver, path, ..] => (solver, path, Some(Answer::Timeout), ""),
@@ -43,9 +46,9 @@ pub(super) fn read(text: &str, results: &mut Results) -> Parsed<()> {
             results.lines_without_answer.push(line);
             continue;
         };
-        let added = Times::separated_by(b';').of_run(time, answer, line).and_then(|seconds| {
+        let added = Times::separated_by(b';').of_run(time, answer, line).and_then(|cpu_seconds| {
             let subject = Subject { path, solver, ..Subject::default() };
-            results.add(subject, Measured { answer, seconds, ..Measured::default() })
+            results.add(subject, Measured { answer, cpu_seconds, ..Measured::default() })
         });
         added.map_err(|cause| format!("line {line}: {cause}"))?;
     }

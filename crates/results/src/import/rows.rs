@@ -69,6 +69,8 @@ pub struct Results {
     pub rows: Vec<Row>,
     /// The lines that tell of a run but hold no answer that we can find.
     pub lines_without_answer: Vec<u64>,
+    /// The columns that hold something which we do not import.
+    pub unread_columns: IndexSet<String>,
     /// The rows are no runs: they say what is known of each benchmark.
     pub is_list_of_benchmarks: bool,
 }

@@ -1,6 +1,8 @@
 //! A table as a script or a spreadsheet saves it: with any of three separators, perhaps below a title.
 
-use csv::{Reader, ReaderBuilder, StringRecord};
+use std::borrow::Cow;
+
+use csv::{Position, Reader, ReaderBuilder, StringRecord};
 
 use super::Parsed;
 use super::times::Times;
@@ -30,6 +32,11 @@ impl<'a> Cells<'a> {
     /// The cell without the space around it. It is empty if the sheet or the row has no such column.
     pub(super) fn text(&self, column: impl Into<Option<usize>>) -> &'a str {
         column.into().and_then(|column| self.record.get(column)).unwrap_or_default().trim()
+    }
+
+    /// The name of an instance or a solver, as it was before we wrote it to a table.
+    pub(super) fn name(&self, column: impl Into<Option<usize>>) -> Cow<'a, str> {
+        crate::cells::unguarded(self.text(column))
     }
 
     pub(super) fn number(&mut self, column: impl Into<Option<usize>>) -> Parsed<Option<f64>> {
@@ -70,21 +77,33 @@ impl<'a> Sheet<'a> {
         }
     }
 
+    /// `Cpu Seconds` is the column `cpu_seconds`.
     pub(super) fn column(&self, name: &str) -> Option<usize> {
-        self.header.iter().position(|cell| cell.eq_ignore_ascii_case(name))
+        let letters = |title: &str| title.to_lowercase().replace([' ', '_', '-', '\u{a0}'], "");
+        self.header.iter().position(|cell| letters(cell) == letters(name))
     }
 
     pub(super) fn columns<const N: usize>(&self, names: [&str; N]) -> Option<[usize; N]> {
         names.into_iter().map(|name| self.column(name)).collect::<Option<Vec<_>>>()?.try_into().ok()
     }
 
-    /// Calls `read` on each row that is not empty, and names the line if it fails.
-    pub(super) fn each(&self, mut read: impl FnMut(Cells) -> Parsed<()>) -> Parsed<()> {
-        let (mut reader, mut record) = (reader(self.text, self.separator), StringRecord::new());
+    /// Calls `read` on each row that is not empty, and names the line if it fails. Returns the titles of the columns
+    /// that hold something and are not among `used`.
+    pub(super) fn each(
+        &self,
+        used: &[Option<usize>],
+        mut read: impl FnMut(Cells) -> Parsed<()>,
+    ) -> Parsed<Vec<String>> {
+        let mut reader = reader(self.text, self.separator);
+        let mut record = StringRecord::new();
         let mut times = Times::separated_by(self.separator);
+        let mut empty: Vec<usize> =
+            (0..self.header.len()).filter(|&column| !used.contains(&Some(column))).collect();
+        let mut unread = Vec::new();
         reader.records().take(self.above).for_each(drop);
         while reader.read_record(&mut record).map_err(|cause| cause.to_string())? {
             let line = record.position().map_or(0, csv::Position::line);
+            check_quotes(self.text, &record, reader.position(), self.separator)?;
             let cells = || record.iter().map(str::trim);
             if !self.ends_with_free_text && !cells().skip(self.header.len()).all(str::is_empty) {
                 return Err(format!(
@@ -92,10 +111,43 @@ impl<'a> Sheet<'a> {
                 ));
             }
             if !cells().all(str::is_empty) && !cells().eq(&self.header) {
+                unread.extend(
+                    empty.extract_if(.., |&mut column| {
+                        !record.get(column).unwrap_or_default().trim().is_empty()
+                    }),
+                );
                 read(Cells { record: &record, line, times: &mut times })
                     .map_err(|cause| format!("line {line}: {cause}"))?;
             }
         }
-        times.finish()
+        times.finish()?;
+        let title = |column: usize| match &self.header[column] {
+            "" => format!("number {}", column + 1),
+            title => format!("`{title}`"),
+        };
+        unread.sort_unstable();
+        Ok(unread.into_iter().map(title).collect())
     }
+}
+
+/// A quote that is never closed takes the following rows into its cell. A cell may span lines, but only if a separator
+/// or the end of the row follows its closing quote, and none of its lines looks like a row. `record` ends at `end`.
+pub(super) fn check_quotes(text: &str, record: &StringRecord, end: &Position, separator: u8) -> Parsed<()> {
+    let Some(start) = record.position().filter(|_| record.as_slice().contains('\n')) else { return Ok(()) };
+    let written = &text[start.byte() as usize..end.byte() as usize];
+    let is_row = |line: &str| {
+        let mut cells = line.split(char::from(separator)).skip(1);
+        cells.clone().count() >= 2 && cells.any(|cell| Answer::spelt(cell.trim().trim_matches('"')).is_some())
+    };
+    for cell in record.iter().filter(|cell| cell.contains('\n')) {
+        if !written.contains(&format!("\"{}\"", cell.replace('"', "\"\"")))
+            || cell.lines().skip(1).any(is_row)
+        {
+            return Err(format!(
+                "line {}: a quote is never closed, and would swallow the following rows",
+                start.line()
+            ));
+        }
+    }
+    Ok(())
 }

@@ -65,7 +65,7 @@ pub(super) fn read(mut sheet: Sheet, results: &mut Results) -> Parsed<()> {
     sheet.ends_with_free_text = [error, exception].contains(&Some(sheet.header.len() - 1));
     let is_incremental = correct.is_some();
     let mut path = String::new();
-    sheet.each(|mut cells| {
+    sheet.each(&[], |mut cells| {
         let ending = match verdict {
             Some(verdict) => validated_ending(
                 cells.text(status),
@@ -106,5 +106,6 @@ pub(super) fn read(mut sheet: Sheet, results: &mut Results) -> Parsed<()> {
         path += rest;
         let (solver, configuration) = (cells.text(solver), cells.text(configuration));
         results.add(Subject { path: &path, solver, track, configuration, ..Subject::default() }, measured)
-    })
+    })?;
+    Ok(())
 }

@@ -89,7 +89,7 @@ fn benchexec_gives_answers_limits_and_expected_verdicts() {
     );
     let (solver, limits) = results.solvers.first().unwrap();
     assert_eq!((solver.name.as_str(), solver.variant[1].as_str()), ("Z3", "seq"));
-    assert_eq!(*limits, Limits { seconds: Some(2.0), cpu_seconds: Some(2.0), mebibytes: Some(2) });
+    assert_eq!(*limits, Limits { seconds: None, cpu_seconds: Some(2.0), mebibytes: Some(2) });
     assert_eq!(results.rows[0].measured.expected, Some(Unsat));
 }
 

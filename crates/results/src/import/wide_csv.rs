@@ -1,8 +1,9 @@
 //! pycobench's table, with a row for each file and the columns `SOLVER-runtime` and `SOLVER-result`, or
-//! `SOLVER-VERSION-result`, for each solver.
+//! `SOLVER-VERSION-result`, for each solver. The runtime is CPU time.
 
 use super::rows::Subject;
 use super::{Measured, Parsed, Results, Sheet, answer};
+use crate::Answer;
 
 struct SolverColumns<'a> {
     name: &'a str,
@@ -33,20 +34,29 @@ pub(super) fn fits(sheet: &Sheet) -> bool {
 }
 
 pub(super) fn read(sheet: &Sheet, results: &mut Results) -> Parsed<()> {
-    let (name, solvers) = (sheet.column("name"), solvers(sheet));
-    sheet.each(|mut cells| {
+    let name = sheet.column("name");
+    let solvers = solvers(sheet);
+    let is_read = |column| solvers.iter().any(|solver| solver.result == column);
+    if let Some((_, stem)) = ending_in(sheet, "-result").into_iter().find(|&(column, _)| !is_read(column)) {
+        return Err(format!("the column `{stem}-result` has no column `SOLVER-runtime` with its times"));
+    }
+    let of_solvers = solvers.iter().flat_map(|solver| [Some(solver.result), Some(solver.runtime)]);
+    let unread = sheet.each(&Vec::from_iter(of_solvers.chain([name])), |mut cells| {
         for solver in &solvers {
-            let (result, runtime) = (cells.text(solver.result), cells.text(solver.runtime));
+            let [result, runtime] = [solver.result, solver.runtime].map(|column| cells.text(column));
             let did_not_run =
                 (result.is_empty() && runtime.is_empty()) || result.eq_ignore_ascii_case("missing");
             if !did_not_run {
                 // A run that did not end has `TO` or `ERR` in place of its time.
-                let answer = answer(runtime).or_else(|_| answer(result))?;
-                let seconds = cells.time_of_run(solver.runtime, answer)?;
-                let subject = Subject { path: cells.text(name), solver: solver.name, ..Subject::default() };
-                results.add(subject, Measured { answer, seconds, ..Measured::default() })?;
+                let said = if result.starts_with("(error") { Ok(Answer::Error) } else { answer(result) };
+                let answer = answer(runtime).or(said)?;
+                let cpu_seconds = cells.time_of_run(solver.runtime, answer)?;
+                let subject = Subject { path: &cells.name(name), solver: solver.name, ..Subject::default() };
+                results.add(subject, Measured { answer, cpu_seconds, ..Measured::default() })?;
             }
         }
         Ok(())
-    })
+    })?;
+    results.unread_columns.extend(unread);
+    Ok(())
 }

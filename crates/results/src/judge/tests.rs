@@ -25,7 +25,12 @@ fn script_run(solver: &str, mode: Mode, answers: &[Answer]) -> Run {
 }
 
 fn judged<'a>(runs: &'a [Run], known: &Known) -> Judged<'a> {
-    let members = runs.iter().map(|run| Member { solver: &run.solver, version: &run.version, program: None });
+    let members = runs.iter().map(|run| Member {
+        solver: &run.solver,
+        version: &run.version,
+        program: None,
+        has_variant: false,
+    });
     judge_formula(runs, known, &Families::of(members, &BTreeMap::new()))
 }
 

@@ -82,7 +82,7 @@ impl<'a> Collector<'a> {
     }
 
     /// Collects until the campaign is complete, or unless `wait` only what is there. Ctrl-C cancels the jobs.
-    /// A campaign that cannot be submitted is given up.
+    /// A campaign whose first submission is refused, or whose tasks bring nothing, is given up.
     pub(super) fn follow_to_end(mut self, wait: bool) -> Result<()> {
         let outcome = self.follow(wait);
         match outcome {
@@ -94,7 +94,9 @@ impl<'a> Collector<'a> {
                 return Ok(());
             }
             Ok(()) => {}
-            Err(Error::Interrupted(_) | Error::Usage(_)) => {
+            // Nothing is queued then.
+            Err(Error::Usage(_)) => {}
+            Err(Error::Interrupted(_)) => {
                 scheduler::cancel(&self.submission.cluster, &self.folder.name())?;
                 self.merge()?;
             }
@@ -139,7 +141,13 @@ impl<'a> Collector<'a> {
         }
         self.left.sort_unstable();
         let runs: Vec<MissingRun> = self.left.iter().cloned().collect();
+        let has_results = !self.seen.is_empty();
         submit(self.folder, &self.submission, &runs, self.progress).map_err(|error| match error {
+            Error::Program(why) if has_results => Error::Program(format!(
+                "{why}; `smtquery solve --collect` submits the other {} again, and deleting {} gives them up",
+                counted(runs.len(), "run"),
+                self.folder.path.display()
+            )),
             Error::Program(why) => Error::Usage(why),
             other => other,
         })

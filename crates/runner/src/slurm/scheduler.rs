@@ -1,17 +1,26 @@
 //! Slurm's commands. Jobs are found by their name, so that none is lost if we die while submitting.
 
+use std::collections::BTreeMap;
 use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
 
 use super::Cluster;
 use crate::{Error, Result};
 
+/// The last value that the user's options for `sbatch` give to the option with these names.
+fn option_value<'a>(cluster: &'a Cluster, short: &str, long: &[&str]) -> Option<&'a str> {
+    cluster.options.iter().enumerate().rev().find_map(|(index, option)| {
+        if option == short || long.contains(&option.as_str()) {
+            return cluster.options.get(index + 1).map(String::as_str);
+        }
+        let of_long = option.split_once('=').filter(|(name, _)| long.contains(name));
+        of_long.map(|(_, value)| value).or(option.strip_prefix(short))
+    })
+}
+
 /// One of Slurm's commands, for the clusters that the user's options give to `sbatch`.
 fn command(program: &str, cluster: &Cluster) -> Command {
-    let named = cluster.options.iter().enumerate().rev().find_map(|(index, option)| match option.as_str() {
-        "-M" | "--cluster" | "--clusters" => cluster.options.get(index + 1).map(String::as_str),
-        _ => ["--clusters=", "--cluster=", "-M"].into_iter().find_map(|start| option.strip_prefix(start)),
-    });
+    let named = option_value(cluster, "-M", &["--clusters", "--cluster"]);
     let mut command = Command::new(program);
     // `scontrol` takes only one.
     let names = named
@@ -24,9 +33,11 @@ fn command(program: &str, cluster: &Cluster) -> Command {
     command
 }
 
-/// Whether `sbatch` refused because too many jobs are submitted. Each of Slurm's reasons for that has these words.
+/// Whether `sbatch` refused because too many jobs are submitted. The limits of users and accounts all have `SubmitJob`
+/// in their names. At the cluster's `MaxJobCount`, Slurm 22.05 only passes on the system's words for "try again".
 pub(super) fn is_submit_limit(error: &Error) -> bool {
-    matches!(error, Error::Program(why) if why.contains("SubmitJob"))
+    let signs = ["SubmitJob", "MaxJobCount", "Resource temporarily unavailable"];
+    matches!(error, Error::Program(why) if signs.iter().any(|sign| why.contains(sign)))
 }
 
 /// Runs one of Slurm's commands, and returns what it prints.
@@ -76,15 +87,39 @@ fn array_size_in(configuration: &str) -> Option<usize> {
     limits.filter_map(|pair| pair[1].parse().ok()).min()
 }
 
-/// The memory of the largest node, in MiB. A cluster that does not manage memory says 1.
+/// The memory of the largest node that a task can get, in MiB. A cluster that does not manage memory says 1.
 pub(super) fn node_memory(cluster: &Cluster) -> Result<u64> {
-    let sizes = call(command("sinfo", cluster).args(["--noheader", "--exact", "--format=%m"]))?;
-    Ok(sizes.split_whitespace().filter_map(|size| size.parse().ok()).max().unwrap_or(0))
+    let stated = option_value(cluster, "-p", &["--partition"]).map(String::from);
+    let partitions = stated.or_else(|| std::env::var("SBATCH_PARTITION").ok());
+    let mut sinfo = command("sinfo", cluster);
+    sinfo.args(partitions.iter().map(|names| format!("--partition={names}")));
+    Ok(node_memory_in(&call(sinfo.args(["--noheader", "--exact", "--format=%m %P"]))?, partitions.is_none()))
+}
+
+/// Each line of `listing` has a size and a partition, with a star on the default one. A task must fit each partition
+/// that it is submitted to.
+fn node_memory_in(listing: &str, takes_default: bool) -> u64 {
+    let mut largest: BTreeMap<&str, u64> = BTreeMap::new();
+    for line in listing.lines() {
+        let mut words = line.split_whitespace();
+        let Some(size) = words.next().and_then(|size| size.parse().ok()) else { continue };
+        let known = largest.entry(words.next().unwrap_or_default()).or_default();
+        *known = (*known).max(size);
+    }
+    let of_default =
+        largest.iter().find(|(name, _)| takes_default && name.ends_with('*')).map(|(_, size)| size);
+    of_default.or(largest.values().min()).copied().unwrap_or(0)
 }
 
 #[cfg(test)]
 mod tests {
-    use super::array_size_in;
+    use super::{array_size_in, node_memory_in};
+
+    #[test]
+    fn a_task_must_fit_the_default_partition_or_each_that_is_named() {
+        let listing = "CLUSTER: far\n2000 small\n64000 batch*\n8000 batch*\n";
+        assert_eq!([true, false].map(|takes_default| node_memory_in(listing, takes_default)), [64000, 2000]);
+    }
 
     #[test]
     fn the_lower_of_the_two_array_limits_counts() {

@@ -87,7 +87,15 @@ pub(super) fn submit(
             sbatch.arg(&path).args(&worker).arg("slurm-task").arg(&folder.path).arg(first.to_string()),
         ) {
             Ok(_) => (taken, arrays) = (taken + array.len(), arrays + 1),
-            Err(refusal) if scheduler::is_submit_limit(&refusal) => size = array.len() / 2,
+            // A refusal may take minutes, so smaller arrays are tried only while there is nothing to wait for.
+            Err(refusal) if scheduler::is_submit_limit(&refusal) => {
+                size = if taken == 0 { array.len() / 2 } else { 0 }
+            }
+            // `sbatch` may also fail after the controller has taken the array.
+            Err(other) if taken > 0 || scheduler::is_queued(&submission.cluster, &folder.name())? => {
+                progress.warn(&other.to_string());
+                break;
+            }
             Err(other) => return Err(other),
         }
     }
@@ -102,7 +110,9 @@ pub(super) fn submit(
     }
     if submitted < runs.len() {
         let left = counted(runs.len() - submitted, "run");
-        progress.note(&format!("The cluster's limit on submitted jobs is reached. The other {left} will follow when there is room."));
+        progress.note(&format!(
+            "The cluster takes no more jobs for now. The other {left} will follow when there is room."
+        ));
     }
     Ok(submitted > 0)
 }
