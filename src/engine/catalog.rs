@@ -177,7 +177,8 @@ impl Engine {
             Table::Instances | Table::Formulas if self.added_columns().next().is_some() => {
                 return self.with_added_columns(stored);
             }
-            _ => return Ok(stored),
+            Table::Answers => return self.with_later_columns(table, stored),
+            _ => return self.with_published_columns(table, stored),
         };
         let schema = table.schema();
         let columns = schema

@@ -26,6 +26,15 @@ fn later_value(table: Table, name: &str) -> Result<Expr> {
 }
 
 impl Engine {
+    /// `rows` of `table` without the facts that the snapshot lacks. NULL in their place would falsify counts.
+    pub(super) fn with_published_columns(&self, table: Table, rows: Arc<dyn TableProvider>) -> Result<Arc<dyn TableProvider>> {
+        let published = self.snapshot.manifest.published.as_ref().and_then(|tables| tables.get(&table));
+        match published.filter(|names| names.len() < table.columns().len() && table != Table::Instances) {
+            Some(names) => Ok(self.context.read_table(rows)?.select(names.iter().map(ident))?.into_view()),
+            None => Ok(rows),
+        }
+    }
+
     /// `rows` of `table`, with all the columns of this release.
     pub(super) fn with_later_columns(
         &self,

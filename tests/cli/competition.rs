@@ -190,8 +190,8 @@ fn outcomes_that_grew_in_layers_equal_those_judged_at_once() {
         };
         let rows: String =
             (0..30).filter(|file| solver == 0 || (file * 7 + solver) % 5 == 0).map(row).collect();
-        layered.write("r.csv", format!("{header}{rows}"));
-        layered.shell(&format!("{IMPORT} r.csv")).ok();
+        layered.write(&format!("{solver}/r.csv"), format!("{header}{rows}"));
+        layered.shell(&format!("{IMPORT} {solver}/r.csv")).ok();
         all += &rows;
     }
     at_once.write("r.csv", all);
@@ -309,7 +309,7 @@ fn the_xml_of_benchexec_imports_with_its_limits() {
     sandbox.ok(&["import", "z3.xml"]);
     assert_eq!(
         sandbox.sql(
-            "SELECT solver, result, seconds, time_limit, memory_limit, peak_memory FROM runs ORDER BY 2"
+            "SELECT solver, result, seconds, cpu_limit, memory_limit, peak_memory FROM runs ORDER BY 2"
         ),
         "Z3@z3,sat,0.25,2.0,2048,4096\nZ3@z3,timeout,3.0,2.0,2048,4096"
     );

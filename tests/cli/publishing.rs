@@ -233,7 +233,7 @@ fn a_snapshot_of_format_3_is_read_as_it_is_and_clones() {
         assert_eq!(ask("sql", wrong), "name,standing\nequations:quadratic:clash.smt2,wrong\n");
         ask(
             "sql",
-            "SELECT * FROM runs; SELECT * FROM results; SELECT * FROM answers; SELECT * FROM query_results",
+            "SELECT * FROM runs; SELECT * FROM results; SELECT * FROM answers; SELECT * FROM assertions; SELECT * FROM instances",
         );
         let table = sandbox.ok(&[
             "--db",

@@ -65,9 +65,9 @@ fn bytes_that_are_no_text_stay_as_they_are() {
 #[test]
 fn a_terminal_that_closes_leaves_the_best_script_and_no_temporary_files() {
     let sandbox = with_file();
-    sandbox.program("slow", "echo >> tests; sleep 0.2; grep -q bvsdiv \"$1\"");
+    sandbox.program("slow", "echo >> tests; sleep 0.05; grep -q bvsdiv \"$1\"");
     let hang_up = "mkdir tmp; TMPDIR=tmp smtquery shrink big.smt2 --command slow > small.smt2 & \
-        until [ -e tests ] && [ $(wc -l < tests) -gt 4 ]; do sleep 0.05; done; kill -HUP $!; wait $! || true; ls tmp";
+        until [ -e tests ] && [ $(wc -l < tests) -gt 20 ]; do sleep 0.05; done; kill -HUP $!; wait $! || true; ls tmp";
     assert_eq!(sandbox.shell(hang_up).ok(), "");
     let small = sandbox.read("small.smt2");
     assert!(small.contains("bvsdiv") && small.len() < sandbox.read("big.smt2").len(), "{small}");

@@ -132,5 +132,5 @@ fn a_task_asks_for_no_more_memory_than_its_partition_has() {
     let sandbox = cluster();
     sandbox.program("sinfo", "echo '2000 small'; [ \"$1\" = --partition=small ] || echo '64000 batch*'");
     sandbox.shell(&format!("{SOLVE} --detach --partition small")).ok();
-    assert_has(&sandbox.shell("cat .smtquery/slurm/*/task.sh").ok(), "--mem=2000M");
+    assert!(!sandbox.shell("cat .smtquery/slurm/*/task.sh").ok().contains("--mem"));
 }

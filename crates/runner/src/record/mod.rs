@@ -70,21 +70,21 @@ pub fn record(
             commands.add(bytes, |command| benchmark.hear_tool(command));
         })
     });
-    let status = std::thread::scope(|scope| {
-        scope.spawn(|| {
-            let mut replies = Replies::default();
-            // If the tool stops listening, the solver learns that from its own pipe.
-            _ = relay(from_solver, io::stdout(), |bytes| {
-                let mut benchmark = lock();
-                replies.add(bytes, |line| benchmark.hear_solver(line));
-            });
-            replies.finish(|line| lock().hear_solver(line));
-        });
+    let waiter = std::thread::spawn(move || {
         let status = child.wait();
         // What a wrapper script has left running would keep the output open.
         drop(launcher);
         status
     });
+    let mut replies = Replies::default();
+    // The caller may hold the lock of standard output, so this thread writes to it. If the tool stops listening, the
+    // solver learns that from its own pipe.
+    _ = relay(from_solver, io::stdout(), |bytes| {
+        let mut benchmark = lock();
+        replies.add(bytes, |line| benchmark.hear_solver(line));
+    });
+    replies.finish(|line| lock().hear_solver(line));
+    let status = waiter.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
     let file = lock().finish()?;
     Ok((status.map_err(Error::other)?, file))
 }
