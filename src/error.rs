@@ -1,6 +1,7 @@
 //! The errors of the library. Imports nothing else of this crate.
 
 use std::io;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use files::FileError;
@@ -15,6 +16,16 @@ pub enum Error {
     /// The call or the query is wrong.
     #[error("{0}")]
     Usage(String),
+    /// A part of a query in QLANG or SQL is wrong. As text, it shows that part with carets below.
+    #[error("{message}{}", pointing(query, span))]
+    Query {
+        /// What is wrong.
+        message: String,
+        /// The text of the query.
+        query: String,
+        /// The bytes of it that the message is about.
+        span: Range<usize>,
+    },
     /// A file that the user gave holds something wrong.
     #[error("{}: {cause}", path.display())]
     Input {
@@ -69,7 +80,27 @@ pub enum Error {
     Interrupted,
 }
 
+/// The line of `text` that holds `span`, with carets below, each after a line end.
+fn pointing(text: &str, span: &Range<usize>) -> String {
+    const CONTEXT: usize = 60;
+    let line = |characters: &mut dyn Iterator<Item = char>| -> Vec<char> {
+        characters
+            .take_while(|&c| c != '\n')
+            .map(|c| if c.is_control() { ' ' } else { c })
+            .take(CONTEXT)
+            .collect()
+    };
+    let before = String::from_iter(line(&mut text[..span.start].chars().rev()).into_iter().rev());
+    let rest = String::from_iter(line(&mut text[span.start..].chars()));
+    let carets = "^".repeat(line(&mut text[span.clone()].chars()).len().max(1));
+    format!("\n  {before}{rest}\n  {}{carets}", " ".repeat(before.chars().count()))
+}
+
 impl Error {
+    pub(crate) fn in_query(query: &str, span: Range<usize>, message: impl ToString) -> Error {
+        Error::Query { message: message.to_string(), query: query.into(), span }
+    }
+
     pub(crate) fn input(path: &Path, cause: impl ToString) -> Error {
         Error::Input { path: path.into(), cause: cause.to_string() }
     }

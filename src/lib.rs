@@ -1,7 +1,7 @@
 //! A columnar analytics engine for SMT-LIB benchmarks and solver results.
 //!
-//! [`Database`] is the one door: it ingests files, answers SQL and QLANG, runs solvers, and does all else that the
-//! command line does. A call takes a struct of options and gives a [`Response`], which holds rows, the files that
+//! [`Database`] is the one door: it ingests files, answers SQL and QLANG, runs solvers, and stands behind each command
+//! but `serve`. A call takes a struct of options and gives a [`Response`], which holds rows, the files that
 //! were written, and diagnostics.
 //!
 //! ```
@@ -27,6 +27,8 @@ mod store;
 
 mod ingest;
 
+mod migration;
+
 mod engine;
 
 mod response;
@@ -34,6 +36,16 @@ mod response;
 mod qlang;
 
 mod extract;
+
+mod workspace;
+
+mod query;
+
+mod import;
+mod learning;
+mod publish;
+mod standalone;
+mod upkeep;
 
 mod database;
 
@@ -44,20 +56,25 @@ mod serve;
 pub mod cli;
 
 pub use analysis::{Analysis, Node, Value};
-pub use database::{
-    Callback, CallbackError, CheckOptions, Confirm, Database, ExportOptions, ImportOptions, InputChoice,
-    Instances, Keep, Page, Plugin, PredictOptions, Prediction, ProveOptions, PublishOptions, Queries,
-    QueryOptions, Recording, ShrinkOptions, SolverOptions, SqlSession, Topic, TrainOptions,
-};
+pub use database::Database;
 /// The DataFusion, and through it the Arrow, whose types this library takes and gives.
 pub use datafusion;
 pub use engine::Batches;
 pub use error::{Error, Result};
 pub use extract::{Formulas, Image};
 pub use formula::{Formula, NewTerm, Query, Term};
-pub use ingest::{IngestOptions, IngestSummary};
+pub use import::ImportOptions;
+pub use ingest::{DialectChoice, IngestOptions, IngestSummary};
+pub use learning::{PredictOptions, Prediction, TrainOptions};
 pub use progress::{Diagnostic, DiagnosticKind, Event};
+pub use publish::PublishOptions;
+pub use query::{ExportOptions, Topic};
 pub use response::{Format, Response};
 pub use runner::slurm::Cluster;
 pub use selector::Report as SelectorReport;
 pub use smtlib::Dialect;
+pub use standalone::{CheckOptions, EvidenceOptions, Keep, ProveOptions, Recording, ShrinkOptions};
+pub use workspace::{
+    Callback, CallbackError, Confirm, InputChoice, Instances, Page, Plugin, Queries, QueryOptions,
+    SolverOptions,
+};

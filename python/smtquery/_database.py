@@ -141,6 +141,38 @@ class Database(_plugins.Decorators):
         """Counts what is newly wrong, lost, gained, slower and faster. The `details` of the result list those."""
         return Result(*self._store.diff(old, new, {"from_": from_, "where": where, "by": by, **options}))
 
+    def bisect(self, from_: str | None = None, where: str | None = None, **options: Unpack[Querying]) -> Result:
+        """For each change from the first to the last of `solvers`, the build with which it came.
+
+        The `details` of the result count the changes of each culprit.
+        """
+        return Result(*self._store.bisect({"from_": from_, "where": where, **options}))
+
+    def core(
+        self, file: StrPath, *, minimal: bool = False, dialect: Dialect = "auto", **options: Unpack[Solving]
+    ) -> Result:
+        """A row for each unsat query of a file, with the `script` of a core that proves alone."""
+        return Result(*self._store.on_file("core", file, {"minimal": minimal, "dialect": dialect, **options}))
+
+    def profile(self, file: StrPath, *, dialect: Dialect = "auto", **options: Unpack[Solving]) -> Result:
+        """How often each quantifier of a file is instantiated. Two `solvers` stand side by side."""
+        return Result(*self._store.on_file("profile", file, {"dialect": dialect, **options}))
+
+    def shrink(
+        self,
+        file: StrPath,
+        *,
+        while_: str | None = None,
+        command: str | None = None,
+        match: str | None = None,
+        assertions_only: bool = False,
+        dialect: Dialect = "auto",
+        **options: Unpack[Solving],
+    ) -> Result:
+        """One row with a small `script` on which a QLANG condition still holds, or a command behaves the same."""
+        keep = {"while_": while_, "command": command, "match": match, "assertions_only": assertions_only}
+        return Result(*self._store.shrink(file, {"dialect": dialect, **keep, **options}))
+
     def import_results(
         self,
         files: Paths,

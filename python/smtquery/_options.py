@@ -10,6 +10,16 @@ Dialect = Literal["auto", "legacy", "standard"]
 
 class Solving(TypedDict, total=False):
     solvers: str | Sequence[str]
+    solver: dict[str, str]
+    """Further solvers, each name with its command."""
+    vary: str | Sequence[str]
+    rename: dict[str, str]
+    label: str
+    budget: float
+    """In seconds."""
+    trials: int
+    confirm: int
+    check_unsat: bool
     timeout: float
     cpu_timeout: float
     query_timeout: float

@@ -53,7 +53,7 @@ impl From<Error> for Failure {
 fn exception(py: Python<'_>, error: &Error) -> PyResult<PyErr> {
     let class = match error {
         Error::Interrupted => return Ok(PyKeyboardInterrupt::new_err(())),
-        Error::Usage(_) => "UsageError",
+        Error::Usage(_) | Error::Query { .. } => "UsageError",
         Error::Input { .. } | Error::File { .. } | Error::Output(_) => "FileError",
         Error::NoStore(_) | Error::NewerStore(_) | Error::Damaged { .. } => "StoreError",
         Error::Program(_) => "SolverError",

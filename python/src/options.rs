@@ -1,5 +1,6 @@
 //! Keyword arguments as the options of the library.
 
+use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 
 use clap::ValueEnum;
@@ -71,6 +72,17 @@ impl<'py> Keywords<'py> {
             (self.take("memory")?, self.take("rlimit")?, self.take("query_timeout")?);
         (own.jobs, own.cores, own.repeat) =
             (self.take::<NonZeroUsize>("jobs")?, self.take("cores")?, self.take("repeat")?);
+        let definitions = self.take::<Bound<PyDict>>("solver")?;
+        for (name, command) in definitions.iter().flatten() {
+            own.definitions.push(format!("{name}={command}"));
+        }
+        own.vary = self.names("vary")?;
+        own.renames = self.take::<BTreeMap<String, String>>("rename")?.into_iter().flatten().collect();
+        own.label = self.take("label")?;
+        own.budget = self.take("budget")?;
+        own.trials = self.take("trials")?;
+        own.confirm_with = self.take("confirm")?;
+        own.check_unsat = self.flag("check_unsat")?;
         own.reuse = self.flag("reuse")?;
         own.rerun = self.flag("rerun")?;
         own.no_solve = self.flag("no_solve")?;

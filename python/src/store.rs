@@ -9,8 +9,8 @@ use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyBytes, PyDict};
 use smtquery::datafusion::common::{ParamValues, ScalarValue};
 use smtquery::{
-    CheckOptions, Database, ExportOptions, ImportOptions, IngestOptions, PredictOptions, Response,
-    TrainOptions,
+    CheckOptions, Database, EvidenceOptions, ExportOptions, ImportOptions, IngestOptions, Keep,
+    PredictOptions, Response, ShrinkOptions, TrainOptions,
 };
 
 use crate::call::call;
@@ -156,10 +156,10 @@ impl Store {
 
     fn ingest(&self, roots: Vec<PathBuf>, keywords: Dict) -> Result<Ingested, Failure> {
         let (keywords, mut options) = (Keywords(keywords), IngestOptions::default());
-        options.detect_dialect =
-            keywords.0.get_item("dialect")?.is_some_and(|word| word.eq("auto").unwrap_or(false));
-        (options.set, options.dialect, options.prune) =
-            (keywords.take("set")?, keywords.dialect()?, keywords.flag("prune")?);
+        options.dialect =
+            keywords.take::<String>("dialect")?.map(|word| choice("dialect", &word)).transpose()?;
+        options.set = keywords.take("set")?;
+        options.prune = keywords.flag("prune")?;
         options.replace = keywords.flag("replace")?;
         let own = self.call(keywords, |database| database.ingest(&roots, &options))?;
         Ok((
@@ -187,6 +187,45 @@ impl Store {
         let keywords = Keywords(keywords);
         let (instances, by, options) = (keywords.instances()?, keywords.names("by")?, keywords.querying()?);
         self.respond(keywords, |database| database.diff([old, new], &instances, &by, &options))
+    }
+
+    fn bisect(&self, keywords: Dict) -> Result<Parts, Failure> {
+        let keywords = Keywords(keywords);
+        let instances = keywords.instances()?;
+        let options = keywords.querying()?;
+        self.respond(keywords, |database| database.bisect(&instances, &options))
+    }
+
+    /// `core` or `profile`.
+    fn on_file(&self, action: &str, path: PathBuf, keywords: Dict) -> Result<Parts, Failure> {
+        let keywords = Keywords(keywords);
+        let mut options = EvidenceOptions::default();
+        options.dialect = keywords.dialect()?;
+        options.minimal = keywords.flag("minimal")?;
+        options.solving = keywords.solving()?;
+        self.respond(keywords, |database| match action {
+            "core" => database.core(path, &options),
+            _ => database.profile(path, &options),
+        })
+    }
+
+    fn shrink(&self, path: PathBuf, keywords: Dict) -> Result<Parts, Failure> {
+        let keywords = Keywords(keywords);
+        let keep = match (keywords.take("while_")?, keywords.take("command")?, keywords.take("match")?) {
+            (Some(condition), None, None) => Keep::Condition(condition),
+            (None, Some(command), pattern) => Keep::Behaviour { command, pattern },
+            _ => {
+                return Err(
+                    PyTypeError::new_err("give either `while_`, or `command` and perhaps `match`").into()
+                );
+            }
+        };
+        let mut options = ShrinkOptions::default();
+        options.dialect = keywords.dialect()?;
+        options.budget = keywords.take("budget")?;
+        options.assertions_only = keywords.flag("assertions_only")?;
+        options.solving = keywords.solving()?;
+        self.respond(keywords, |database| database.shrink(path, &keep, &options))
     }
 
     /// `solve`, `features` or `runtimes`.

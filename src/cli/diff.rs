@@ -9,7 +9,7 @@ use results::{Change, Standing};
 use super::options::{Selection, Slowness, Solving};
 use super::{Done, print, terminal};
 use crate::store::Columns;
-use crate::{Database, Error, Format, QueryOptions, Response, Result};
+use crate::{Database, Error, Format, Response, Result};
 
 /// The exit status when a change of `--fail-on` is found.
 const REGRESSED: u8 = 4;
@@ -47,9 +47,7 @@ fn kinds() -> impl TypedValueParser<Value = Change> {
 
 impl Arguments {
     pub(super) fn run(self, database: &Database, out: &mut dyn Write) -> Result<Done> {
-        let Slowness { factor, margin } = self.slowness;
-        let options =
-            QueryOptions { solving: self.solving.options(), factor, margin, ..QueryOptions::default() };
+        let options = self.slowness.options(self.solving.options());
         let mut response =
             database.diff([&self.old, &self.new], &self.selection.instances(), &self.by, &options)?;
         let Some(changes) = response.details.clone() else { return print(response, self.format, out) };

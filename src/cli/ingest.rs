@@ -35,19 +35,8 @@ impl Arguments {
                 Error::Usage("name a folder to ingest, or set SMTStore.root in conf.yml".into())
             })?);
         }
-        let (dialect, detect_dialect) =
-            (self.dialect.and_then(DialectChoice::fixed), self.dialect == Some(DialectChoice::Auto));
-        let summary = ingest(
-            database,
-            &self.roots,
-            &IngestOptions {
-                set: self.set,
-                dialect,
-                detect_dialect,
-                prune: self.prune,
-                replace: self.replace,
-            },
-        )?;
+        let Arguments { set, dialect, prune, replace, roots } = self;
+        let summary = ingest(database, &roots, &IngestOptions { set, dialect, prune, replace })?;
         writeln!(out, "{summary}")?;
         Ok(Done::unless(summary.unreadable.len()))
     }

@@ -1,8 +1,10 @@
 //! The command line, one subcommand a file. It parses arguments, calls [`Database`], prints what comes back, and
 //! chooses the exit status.
 
+mod bisect;
 mod check;
 mod diff;
+mod evidence;
 mod export;
 mod forget;
 mod import;
@@ -77,6 +79,8 @@ enum Command {
     Smtsolver(smtsolver::Arguments),
     /// Show what a new solver, version or origin gets wrong, loses, gains and slows down
     Diff(diff::Arguments),
+    /// Find the build with which each change came; --solvers has them from old to new
+    Bisect(bisect::Arguments),
     /// Bring in results that were measured elsewhere, or known answers
     Import(import::Arguments),
     /// Remove the runs of some solvers
@@ -110,6 +114,16 @@ enum Command {
     Check(check::Arguments),
     /// Make a file small while a condition holds, or a command behaves the same
     Shrink(shrink::Arguments),
+    /// Print the assertions of a file that make it unsat, as a script that the solver proves; z3 by default
+    Core {
+        /// Go on until no assertion can be left out
+        #[arg(long)]
+        minimal: bool,
+        #[command(flatten)]
+        arguments: evidence::Arguments,
+    },
+    /// Show how often each quantifier of a file is instantiated; z3 by default, and two solvers side by side
+    Profile(evidence::Arguments),
     /// Prove that a string program never returns false, and make benchmarks of it
     Prove(prove::Arguments),
     /// Stand in for a solver under any tool, and save each conversation as a benchmark
@@ -198,7 +212,7 @@ pub fn main_with(arguments: Vec<OsString>, load_plugins: &LoadPlugins) -> u8 {
         Err(error) => {
             terminal::complain(&error);
             match error {
-                Error::Usage(_) => 2,
+                Error::Usage(_) | Error::Query { .. } => 2,
                 Error::Interrupted => 130,
                 _ => 1,
             }
@@ -233,6 +247,9 @@ fn run(cli: Cli, typed: &[OsString], load_plugins: &LoadPlugins, out: &mut dyn W
         }
         Command::Clone { folder, .. } => print(database.clone_to(folder)?, Format::Table, out),
         Command::Diff(arguments) => arguments.run(&database, out),
+        Command::Bisect(arguments) => arguments.run(&database, out),
+        Command::Core { minimal, arguments } => arguments.core(minimal, &database, out),
+        Command::Profile(arguments) => arguments.profile(&database, out),
         Command::Import(arguments) => arguments.run(&database, out),
         Command::Forget(arguments) => arguments.run(&database, out),
         Command::Export(arguments) => arguments.run(&database, out),

@@ -4,11 +4,12 @@ use std::io::{self, IsTerminal};
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
-use clap::{Args, ValueEnum};
+use clap::Args;
 
 pub(super) use runner::{mebibytes, seconds};
 
-use crate::{Dialect, InputChoice, Instances, Queries, SolverOptions};
+pub(super) use crate::DialectChoice;
+use crate::{InputChoice, Instances, Queries, QueryOptions, SolverOptions};
 
 /// The value of one flag. The alias keeps clap from taking each name for a value.
 pub(super) type Names = Vec<String>;
@@ -36,10 +37,56 @@ pub(super) fn picture_size(text: &str) -> Result<(f64, f64), &'static str> {
 pub(super) struct Slowness {
     /// In a diff, slower means more than this many times as long [default: 2]
     #[arg(long, value_name = "X")]
-    pub(super) factor: Option<f64>,
+    factor: Option<f64>,
     /// It also means more than this many seconds longer [default: 0.5]
     #[arg(long, value_name = "SECONDS")]
-    pub(super) margin: Option<f64>,
+    margin: Option<f64>,
+    /// Try each change on N perturbations with both solvers; one that does not show in most is flaky
+    #[arg(long, value_name = "N")]
+    confirm: Option<NonZeroUsize>,
+}
+
+impl Slowness {
+    pub(super) fn options(&self, solving: SolverOptions) -> QueryOptions {
+        let &Slowness { factor, margin, confirm } = self;
+        QueryOptions {
+            solving: SolverOptions { confirm_with: confirm, ..solving },
+            factor,
+            margin,
+            ..QueryOptions::default()
+        }
+    }
+}
+
+fn renaming(text: &str) -> Result<(String, String), &'static str> {
+    // The name of a setting of `--vary` has a `=` itself.
+    let parts = text.rsplit_once('=').filter(|(old, new)| !old.trim().is_empty() && !new.trim().is_empty());
+    parts.map(|(old, new)| (old.into(), new.into())).ok_or("write it as OLD=NEW")
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Runs")]
+pub(super) struct Choice {
+    /// The solvers to run and show [default: the installed ones]
+    #[arg(long, value_name = "A,B", value_parser = names)]
+    solvers: Vec<Names>,
+    /// A further one that needs no conf.yml, as in new='./build/z3 smt.mbqi=false'
+    #[arg(long, value_name = "NAME=COMMAND")]
+    solver: Vec<String>,
+    /// Make a setting of each solver for each combination of these values
+    #[arg(long, value_name = "OPTION=A,B", allow_hyphen_values = true)]
+    vary: Vec<String>,
+}
+
+impl Choice {
+    pub(super) fn added_to(&self, options: SolverOptions) -> SolverOptions {
+        SolverOptions {
+            solvers: self.solvers.concat(),
+            definitions: self.solver.clone(),
+            vary: self.vary.clone(),
+            ..options
+        }
+    }
 }
 
 /// The flags of a command that runs what a query lacks.
@@ -60,26 +107,6 @@ impl Solving {
             options.confirms_only_long_runs = true;
         }
         options
-    }
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub(super) enum DialectChoice {
-    /// Legacy if the file uses a name that only SMT-LIB 2.5 has
-    Auto,
-    /// SMT-LIB 2.5, where \x41 and \n are escapes
-    Legacy,
-    /// SMT-LIB 2.6
-    Standard,
-}
-
-impl DialectChoice {
-    pub(super) fn fixed(self) -> Option<Dialect> {
-        match self {
-            DialectChoice::Auto => None,
-            DialectChoice::Legacy => Some(Dialect::Legacy),
-            DialectChoice::Standard => Some(Dialect::Standard),
-        }
     }
 }
 
@@ -116,9 +143,14 @@ impl Limits {
 #[derive(Args)]
 #[command(next_help_heading = "Runs")]
 pub(super) struct Runs {
-    /// The solvers to run and show [default: the installed ones]
-    #[arg(long, value_name = "A,B", value_parser = names)]
-    solvers: Vec<Names>,
+    #[command(flatten)]
+    choice: Choice,
+    /// What tables and plots call a solver
+    #[arg(long, value_name = "OLD=NEW", value_parser = renaming)]
+    rename: Vec<(String, String)>,
+    /// Start no run after this time, such as 10m; those that tell most for their time come first
+    #[arg(long, value_name = "TIME", value_parser = runner::duration)]
+    budget: Option<f64>,
     #[command(flatten)]
     limits: Limits,
     /// How many solvers run at once [default: the cores]
@@ -163,7 +195,8 @@ impl Runs {
             _ => Queries::All,
         };
         SolverOptions {
-            solvers: self.solvers.concat(),
+            renames: self.rename.clone(),
+            budget: self.budget,
             jobs,
             reuse,
             rerun,
@@ -172,7 +205,7 @@ impl Runs {
             query_timeout,
             check_models,
             no_models,
-            ..self.limits.options()
+            ..self.choice.added_to(self.limits.options())
         }
     }
 }

@@ -1,11 +1,12 @@
 use std::io::Write;
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::options::{Slowness, Solving, picture_size};
 use super::prompt::{self, Language};
 use super::{Done, ingest, print, terminal};
-use crate::{Database, Format, Image, QueryOptions, Result};
+use crate::{Database, Format, Image, QueryOptions, Result, SolverOptions};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -38,6 +39,9 @@ pub(super) struct Arguments {
     /// Print the query as SQL and do nothing else
     #[arg(long)]
     explain: bool,
+    /// How many trials decide whether an instance is stable [default: 60]
+    #[arg(long, value_name = "N", conflicts_with = "confirm")]
+    trials: Option<NonZeroUsize>,
     #[command(flatten)]
     slowness: Slowness,
     #[command(flatten)]
@@ -49,16 +53,13 @@ impl Arguments {
         let query = prompt::given(self.query)?;
         let ingested = ingest::first(database, &self.data)?;
         let mut options = QueryOptions {
-            solving: self.solving.options(),
             out: Some(self.out),
             force: self.force,
             image: self.image,
             explain: self.explain,
             title: self.title.or(self.no_title.then(String::new)),
             size: self.size,
-            factor: self.slowness.factor,
-            margin: self.slowness.margin,
-            ..QueryOptions::default()
+            ..self.slowness.options(SolverOptions { trials: self.trials, ..self.solving.options() })
         };
         if let Some(query) = query {
             return Ok(print(database.query(&query, &options)?, self.format, out)?.max(ingested));

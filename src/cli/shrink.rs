@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use datafusion::arrow::array::AsArray;
 
 use super::Done;
-use super::options::{DialectChoice, Limits, Names, names, seconds};
+use super::options::{DialectChoice, Limits, Names, names};
 use crate::store::Columns;
 use crate::{Database, Keep, Result, ShrinkOptions, SolverOptions};
 
@@ -23,8 +23,11 @@ pub(super) struct Arguments {
     /// The output of the command need only match this
     #[arg(long = "match", value_name = "REGEX", requires = "command", conflicts_with = "condition")]
     pattern: Option<String>,
+    /// Leave out only whole assertions and the declarations that nothing needs
+    #[arg(long)]
+    assertions_only: bool,
     /// Stop after this time, with the smallest script so far
-    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    #[arg(long, value_name = "SECONDS", value_parser = runner::duration)]
     budget: Option<f64>,
     /// How many candidates are tried at once [default: the cores]
     #[arg(long, value_name = "N")]
@@ -47,7 +50,12 @@ impl Arguments {
         };
         let solving =
             SolverOptions { solvers: self.solvers.concat(), jobs: self.jobs, ..self.limits.options() };
-        let options = ShrinkOptions { dialect: self.dialect.fixed(), budget: self.budget, solving };
+        let options = ShrinkOptions {
+            dialect: self.dialect.fixed(),
+            budget: self.budget,
+            assertions_only: self.assertions_only,
+            solving,
+        };
         let row = database.shrink(&self.file, &keep, &options)?.into_batch()?;
         // Even the last line end is part of what the test has passed on.
         out.write_all(row.array("raw").as_binary::<i32>().value(0))?;

@@ -5,7 +5,7 @@ use results::Answer;
 use super::options::Limits;
 use super::{Done, terminal};
 use crate::store::Columns;
-use crate::{Database, Error, Result};
+use crate::{Database, Error, Result, SolverOptions};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -18,6 +18,9 @@ pub(super) struct Arguments {
     track: Option<String>,
     /// Its file
     file: Option<String>,
+    /// Print all that the solver printed, on standard output and standard error, in place of its answer
+    #[arg(long)]
+    whole_output: bool,
     #[command(flatten)]
     limits: Limits,
 }
@@ -30,10 +33,15 @@ impl Arguments {
         };
         let place = place
             .map_err(|_| Error::Usage("name the instance as SET:TRACK:FILE, or as SET TRACK FILE".into()))?;
-        let mut response = database.solve_one(&self.solver, place, &self.limits.options())?;
+        let options = SolverOptions { whole_output: self.whole_output, ..self.limits.options() };
+        let mut response = database.solve_one(&self.solver, place, &options)?;
         let queries = response.details.take();
         let run = response.into_batch()?;
         let text = |column| run.texts(column)(0);
+        if self.whole_output {
+            writeln!(out, "{}", text("output").unwrap_or_default().trim_end())?;
+            return Ok(Done::Fully);
+        }
         let answers = queries.as_ref().unwrap_or(&run);
         for part in (0..answers.num_rows()).filter_map(answers.texts("result")).chain(text("model")) {
             writeln!(out, "{part}")?;

@@ -5,7 +5,7 @@ use clap::ArgGroup;
 
 use super::options::{Runs, Selection};
 use super::{Done, print};
-use crate::{Cluster, Database, Format, Result};
+use crate::{Cluster, Database, Format, Result, SolverOptions};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -14,6 +14,15 @@ pub(super) struct Arguments {
     /// How the table of results is printed
     #[arg(long, default_value = "table")]
     format: Format,
+    /// Name the build of each solver, as with a commit; NAME@TEXT then names its results
+    #[arg(long, value_name = "TEXT")]
+    label: Option<String>,
+    /// Get the core of each unsat answer, and have a solver of another family check it
+    #[arg(long)]
+    check_unsat: bool,
+    /// Also do up to N trials of each instance, and print the table of `Extract Stability`
+    #[arg(long, value_name = "N")]
+    trials: Option<NonZeroUsize>,
     #[command(flatten)]
     runs: Runs,
     #[command(flatten)]
@@ -62,7 +71,12 @@ impl Arguments {
         if self.slurm.collect {
             return database.collect_runs(!self.slurm.detach).map(|()| Done::Fully);
         }
-        let mut options = self.runs.options();
+        let mut options = SolverOptions {
+            label: self.label,
+            check_unsat: self.check_unsat,
+            trials: self.trials,
+            ..self.runs.options()
+        };
         options.cluster = self.slurm.cluster(options.jobs);
         print(database.solve(&self.selection.instances(), &options)?, self.format, out)
     }

@@ -27,7 +27,7 @@ impl Arguments {
     pub(super) fn run(self, database: &Database, store: &Path, out: &mut dyn Write) -> Result<Done> {
         let query = prompt::given(self.query)?;
         let ingested = ingest::first(database, &self.data)?;
-        let session = database.sql_session_for(query.as_deref().unwrap_or_default())?;
+        let session = database.session(query.as_deref().unwrap_or_default())?;
         let answer =
             |sql: &str, out: &mut dyn Write| session.run(sql, |response| response.write(self.format, out));
         match query {

@@ -14,7 +14,8 @@ use datafusion::sql::sqlparser::tokenizer::Token;
 use super::segments::Segments;
 use super::{Engine, Form, Predicate, inlined, regex_functions, tokens};
 use crate::error::{Error, Result};
-use crate::store::{Computed, Kind, Segment, Table, run_batch, value_batch};
+use crate::migration::columns_of_older_snapshot;
+use crate::store::{Build, Computed, Kind, Segment, Table, batch_of, field, value_batch};
 
 impl Engine {
     /// Provides whatever `sql` names.
@@ -58,7 +59,8 @@ impl Engine {
         Ok(predicate.definition()?.1)
     }
 
-    /// The built-in predicates share their names with columns, so they are defined only when `called`.
+    /// Registers what `word` names, once. A built-in predicate such as `has_regex` has the name of a column, so it is
+    /// meant only if it is `called`, with a parenthesis after it.
     fn provide(&self, word: &str, called: bool) -> Result<()> {
         let predicates = self.predicates();
         let predicate = predicates
@@ -66,17 +68,22 @@ impl Engine {
             .iter()
             .find(|predicate| (called || predicate.path.is_some()) && predicate.is_called(word));
         let provided = || self.provided.lock().unwrap_or_else(PoisonError::into_inner);
-        if !provided().insert(if predicate.is_some() { format!("{word}()") } else { word.into() }) {
+        if !provided().insert(if predicate.is_some() || (called && word == Table::Standings.name()) {
+            format!("{word}()")
+        } else {
+            word.into()
+        }) {
             return Ok(());
         }
         let outcome = match (Table::named(word), predicate) {
+            (Some(Table::Standings), _) if called => self.register_standings_function(),
             _ if let Some(rows) = self.extensions.tables.get(word) => {
                 Ok(self.context.register_batch(word, rows.clone()).map(drop)?)
             }
-            // A user's predicate may have the name of a table that came after the first release. It then hides that table.
-            (Some(table), None) => self
-                .table(table)
-                .and_then(|provider| Ok(self.context.register_table(word, provider).map(drop)?)),
+            (Some(table), None) => {
+                let provider = self.without_hiding().and_then(|engine| engine.table(table));
+                provider.and_then(|provider| Ok(self.context.register_table(word, provider).map(drop)?))
+            }
             (_, Some(predicate)) if predicate.name == word => {
                 self.define(predicate).map_err(|error| predicate.fault(error))
             }
@@ -171,14 +178,16 @@ impl Engine {
             Table::Verdicts => include_str!("views/verdicts.sql"),
             Table::Standings => return self.standings_table(),
             Table::Outcomes | Table::QueryOutcomes => return self.layered(table),
-            Table::Runs | Table::Stats | Table::QueryRuns => {
-                return self.with_journals(table, self.with_later_columns(table, stored)?);
+            Table::Trials => include_str!("views/trials.sql"),
+            Table::Quantifiers => return self.quantifiers(),
+            Table::Builds => {
+                return Ok(self.context.read_batch(batch_of::<Build>(self.snapshot.builds()?)?)?.into_view());
             }
+            _ if table == Table::SideRuns || Table::OF_RUNS.contains(&table) => return self.of_runs(table),
             Table::Instances | Table::Formulas if self.added_columns().next().is_some() => {
                 return self.with_added_columns(stored);
             }
-            Table::Answers => return self.with_later_columns(table, stored),
-            _ => return self.with_published_columns(table, stored),
+            _ => return self.migrated(table, stored),
         };
         let schema = table.schema();
         let columns = schema
@@ -188,6 +197,18 @@ impl Engine {
         Ok(self.frame(view)?.select(columns)?.into_view())
     }
 
+    /// `rows` of `table` with the columns of this release.
+    pub(super) fn migrated(
+        &self,
+        table: Table,
+        rows: Arc<dyn TableProvider>,
+    ) -> Result<Arc<dyn TableProvider>> {
+        match columns_of_older_snapshot(&self.snapshot, table)? {
+            Some(columns) => Ok(self.context.read_table(rows)?.select(columns)?.into_view()),
+            None => Ok(rows),
+        }
+    }
+
     fn features(&self) -> Result<Arc<dyn TableProvider>> {
         let instances = self.stored(Table::Instances, self.snapshot.manifest.segments(Table::Instances));
         let readable =
@@ -195,22 +216,10 @@ impl Engine {
         Ok(readable.select(Table::Features.columns().iter().map(|column| ident(&column.name)))?.into_view())
     }
 
-    fn with_journals(&self, table: Table, stored: Arc<dyn TableProvider>) -> Result<Arc<dyn TableProvider>> {
-        let runs = self.snapshot.journal_runs()?;
-        if runs.is_empty() {
-            return Ok(stored);
-        }
-        Ok(self
-            .context
-            .read_table(stored)?
-            .union(self.context.read_batch(run_batch(table, &runs)?)?)?
-            .into_view())
-    }
-
     fn with_added_columns(&self, stored: Arc<dyn TableProvider>) -> Result<Arc<dyn TableProvider>> {
         let mut tables = Vec::new();
         for (name, computed) in self.analyses() {
-            let schema = Schema::new(vec![Kind::Int.field("formula"), computed.kind.field("value")]);
+            let schema = Schema::new(vec![field(Kind::Int, "formula"), field(computed.kind, "value")]);
             tables.push((
                 name,
                 computed.kind,
@@ -223,7 +232,7 @@ impl Engine {
         let mut frame = self.context.read_table(stored)?;
         for (name, kind, values) in tables {
             frame = frame.with_column_renamed(name, &self.built_in_column(name))?;
-            let value = cast(ident("value"), kind.field(name).data_type().clone());
+            let value = cast(ident("value"), field(kind, name).data_type().clone());
             let values = values.select([ident("formula").alias("analysed formula"), value.alias(name)])?;
             frame = frame
                 .join(values, JoinType::Left, &["formula"], &["\"analysed formula\""], None)?

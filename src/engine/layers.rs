@@ -27,7 +27,7 @@ fn is_none_of(formulas: FormulaSet, name: &str) -> Expr {
 impl Engine {
     /// One of [`Table::LAYERED`].
     pub(super) fn layered(&self, table: Table) -> Result<Arc<dyn TableProvider>> {
-        self.with_later_columns(table, self.newest_layers(table)?)
+        self.migrated(table, self.newest_layers(table)?)
     }
 
     fn newest_layers(&self, table: Table) -> Result<Arc<dyn TableProvider>> {

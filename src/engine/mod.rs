@@ -6,28 +6,30 @@
 mod batches;
 mod catalog;
 mod corrections;
+mod faults;
 mod inlined;
 mod instance_joins;
 mod layers;
 mod memory;
 mod merged_nodes;
-mod old_snapshots;
 mod plans;
 mod predicates;
+mod quantifiers;
 pub(crate) mod regex_functions;
+mod runs;
 mod segments;
 mod standings;
 mod tokens;
 
-use datafusion::execution::disk_manager::{DiskManagerBuilder, DiskManagerMode};
 use std::collections::{BTreeMap, BTreeSet};
 use std::num::NonZeroUsize;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use datafusion::arrow::array::RecordBatch;
 use datafusion::common::tree_node::TreeNodeRecursion;
 use datafusion::common::{ParamValues, TableReference};
 use datafusion::execution::SessionStateBuilder;
+use datafusion::execution::disk_manager::{DiskManagerBuilder, DiskManagerMode};
 use datafusion::execution::runtime_env::RuntimeEnvBuilder;
 use datafusion::logical_expr::{DdlStatement, LogicalPlan, ScalarUDF};
 use datafusion::physical_optimizer::optimizer::PhysicalOptimizer;
@@ -39,7 +41,7 @@ pub use batches::Batches;
 pub(crate) use batches::with_large_stack;
 pub(crate) use plans::{column, scan};
 pub(crate) use predicates::{Form, Predicate, Predicates};
-pub(crate) use standings::{Cutoff, has_standing, is_answer};
+pub(crate) use standings::Cutoff;
 
 use crate::error::{Error, Result};
 use crate::store::{Kind, Snapshot, Table, Values};
@@ -75,6 +77,9 @@ pub(crate) struct Engine {
     context: SessionContext,
     /// The words that have been looked up, whether or not they named something.
     provided: Mutex<BTreeSet<String>>,
+    /// The tables whose names the user has taken.
+    hidden: Mutex<BTreeSet<Table>>,
+    unhidden: OnceLock<Box<Engine>>,
 }
 
 /// The warning that a user's definition hides a built-in one.
@@ -124,7 +129,16 @@ impl Engine {
             state.with_function_factory(Some(Arc::new(inlined::Factory))).build(),
         );
         extensions.functions.iter().for_each(|function| context.register_udf(function.clone()));
-        Ok(Engine { snapshot: Arc::new(snapshot), extensions, context, provided: Mutex::default() })
+        let own_names = extensions.predicates.own_names().chain(extensions.tables.keys().map(String::as_str));
+        let hidden = Mutex::new(own_names.filter_map(Table::named).collect());
+        Ok(Engine {
+            snapshot: Arc::new(snapshot),
+            extensions,
+            context,
+            provided: Mutex::default(),
+            hidden,
+            unhidden: OnceLock::new(),
+        })
     }
 
     pub(crate) fn predicates(&self) -> &Predicates {
@@ -180,17 +194,22 @@ impl Engine {
         parameters: Option<&ParamValues>,
         mut each: impl FnMut(Batches) -> Result<()>,
     ) -> Result<()> {
-        let statements = DFParserBuilder::new(tokens::of(sql)?)
-            .with_recursion_limit(MAX_DEPTH)
-            .build()?
-            .parse_statements()?;
+        let parse = || {
+            Ok(DFParserBuilder::new(tokens::of(sql)?)
+                .with_recursion_limit(MAX_DEPTH)
+                .build()?
+                .parse_statements()?)
+        };
+        let statements = parse().map_err(|error| self.located(error, sql))?;
         if statements.is_empty() {
             return Err(Error::Usage("there is no SQL statement".into()));
         }
         self.provide_all(sql)?;
-        statements
-            .into_iter()
-            .try_for_each(|statement| each(self.stream(self.plan(statement, parameters, true)?)?))
+        for statement in statements {
+            let frame = self.plan(statement, parameters, true).map_err(|error| self.located(error, sql))?;
+            each(self.stream(frame)?)?;
+        }
+        Ok(())
     }
 
     /// Whether `query` parses as SQL, and all that it selects from is a table or a view.
@@ -205,18 +224,35 @@ impl Engine {
         tables.is_some_and(|tables| tables.iter().all(exists))
     }
 
-    /// Lets a user's view or table take the name of a table that came after the first release.
+    /// Lets the view or table that `plan` defines hide a built-in one.
     fn make_way(&self, plan: &LogicalPlan) -> Result<()> {
         let Some(table) = defined_table(plan).and_then(|name| Table::named(name.table())) else {
             return Ok(());
         };
-        let mut provided = self.provided.lock().unwrap_or_else(PoisonError::into_inner);
-        if self.predicates().find(table.name()).is_none() && provided.insert(format!("own {}", table.name()))
-        {
+        let is_dropped =
+            matches!(plan, LogicalPlan::Ddl(DdlStatement::DropView(_) | DdlStatement::DropTable(_)));
+        let mut hidden = self.hidden.lock().unwrap_or_else(PoisonError::into_inner);
+        if is_dropped && !hidden.contains(&table) {
+            return Err(read_only());
+        } else if hidden.insert(table) {
             self.context.deregister_table(table.name())?;
             self.extensions.progress.warn(&shadowing(table.name()));
         }
         Ok(())
+    }
+
+    /// An engine in which no table of the user's hides a built-in one, for our own plans and views.
+    fn without_hiding(&self) -> Result<&Engine> {
+        if self.hidden.lock().unwrap_or_else(PoisonError::into_inner).is_empty() {
+            return Ok(self);
+        }
+        if let Some(engine) = self.unhidden.get() {
+            return Ok(engine);
+        }
+        let extensions =
+            Extensions { predicates: Arc::default(), tables: BTreeMap::new(), ..self.extensions.clone() };
+        let engine = Engine::new((*self.snapshot).clone(), extensions)?;
+        Ok(self.unhidden.get_or_init(|| engine.into()))
     }
 
     /// Plans a statement. One that defines something is also carried out.
@@ -271,25 +307,21 @@ fn defined_table(plan: &LogicalPlan) -> Option<&TableReference> {
     }
 }
 
-/// Views and tables of one's own live in memory and are fine. Nothing may write a file or hide a table of the store.
+fn read_only() -> Error {
+    Error::Usage(
+        "the store is read-only in SQL, and SQL writes no files; `smtquery export` saves results".into(),
+    )
+}
+
+/// Views and tables of one's own live in memory and are fine. Nothing may write a file.
 fn refuse_writes(plan: &LogicalPlan) -> Result<()> {
     let mut writes = false;
     plan.apply_with_subqueries(|node| {
-        let defined = defined_table(node);
-        writes |= defined
-            .is_some_and(|name| Table::named(name.table()).is_some_and(|table| !table.definition().is_later))
-            || matches!(
-                node,
-                LogicalPlan::Dml(_)
-                    | LogicalPlan::Copy(_)
-                    | LogicalPlan::Ddl(DdlStatement::DropCatalogSchema(_))
-            );
+        writes |= matches!(
+            node,
+            LogicalPlan::Dml(_) | LogicalPlan::Copy(_) | LogicalPlan::Ddl(DdlStatement::DropCatalogSchema(_))
+        );
         Ok(TreeNodeRecursion::Continue)
     })?;
-    if writes {
-        return Err(Error::Usage(
-            "the store is read-only in SQL, and SQL writes no files; `smtquery export` saves results".into(),
-        ));
-    }
-    Ok(())
+    if writes { Err(read_only()) } else { Ok(()) }
 }

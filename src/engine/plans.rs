@@ -12,20 +12,20 @@ use datafusion::error::DataFusionError;
 use datafusion::execution::FunctionRegistry;
 use datafusion::logical_expr::builder::LogicalTableSource;
 use datafusion::logical_expr::{Expr, LogicalPlan, LogicalPlanBuilder, ScalarUDF};
-use datafusion::prelude::DataFrame;
+use datafusion::prelude::{DataFrame, ident};
 use datafusion::sql::unparser::plan_to_sql;
 
 use super::{Batches, Engine, Predicate};
 use crate::error::Result;
-use crate::store::Table;
+use crate::store::{Table, column_names, field, rows_of};
 
 /// The column `name` of the table or alias `table`. Neither is parsed, so both may hold any character.
 pub(crate) fn column(table: &str, name: &str) -> Expr {
     Expr::Column(Column::new(Some(TableReference::bare(table)), name))
 }
 
-fn scan_named(name: &str, schema: SchemaRef) -> Result<LogicalPlanBuilder> {
-    Ok(LogicalPlanBuilder::scan(TableReference::bare(name), Arc::new(LogicalTableSource::new(schema)), None)?)
+fn scan_named(name: impl Into<TableReference>, schema: SchemaRef) -> Result<LogicalPlanBuilder> {
+    Ok(LogicalPlanBuilder::scan(name, Arc::new(LogicalTableSource::new(schema)), None)?)
 }
 
 pub(crate) fn scan(table: Table) -> Result<LogicalPlanBuilder> {
@@ -36,17 +36,15 @@ impl Engine {
     /// `instances` with the columns of registered analyses.
     pub(crate) fn scan_instances(&self) -> Result<LogicalPlanBuilder> {
         let stored =
-            Table::Instances.columns().iter().map(|own| own.kind.field(&self.built_in_column(&own.name)));
-        let analysed = self.added_columns().map(|(name, kind)| kind.field(name));
+            Table::Instances.columns().iter().map(|own| field(own.kind, &self.built_in_column(&own.name)));
+        let analysed = self.added_columns().map(|(name, kind)| field(kind, name));
         scan_named(Table::Instances.name(), Schema::new(stored.chain(analysed).collect::<Vec<_>>()).into())
     }
 
-    /// The view of a predicate that has been prepared.
+    /// The view of a predicate that has been prepared. Its schema in the name tells it from a table that it may hide.
     pub(crate) fn scan_view(&self, predicate: &Predicate) -> Result<LogicalPlanBuilder> {
-        scan_named(
-            &predicate.name,
-            self.block(self.context.table_provider(predicate.name.as_str()))?.schema(),
-        )
+        let schema = self.block(self.context.table_provider(predicate.name.as_str()))?.schema();
+        scan_named(TableReference::partial("public", predicate.name.as_str()), schema)
     }
 
     /// The function of a predicate that has been prepared.
@@ -65,9 +63,9 @@ impl Engine {
     pub(crate) fn run(&self, plan: LogicalPlanBuilder) -> Result<Batches> {
         let bind = |node: LogicalPlan| {
             let LogicalPlan::TableScan(scan) = &node else { return Ok(Transformed::no(node)) };
-            let provider = self
-                .provider(scan.table_name.table())
-                .map_err(|error| DataFusionError::External(error.into()))?;
+            let engine = if scan.table_name.schema().is_some() { Ok(self) } else { self.without_hiding() };
+            let provider = engine.and_then(|engine| engine.provider(scan.table_name.table()));
+            let provider = provider.map_err(|error| DataFusionError::External(error.into()))?;
             LogicalPlanBuilder::scan(scan.table_name.clone(), provider_as_source(provider), None)?
                 .build()
                 .map(Transformed::yes)
@@ -83,6 +81,11 @@ impl Engine {
 
     pub(crate) fn collect(&self, plan: LogicalPlanBuilder) -> Result<RecordBatch> {
         self.run(plan)?.into_batch()
+    }
+
+    /// The rows of `plan`, which has at least the columns of `R`.
+    pub(crate) fn rows<R: for<'a> rows::Row<'a>>(&self, plan: LogicalPlanBuilder) -> Result<Vec<R>> {
+        rows_of(&self.collect(plan.project(column_names::<R>().iter().map(ident))?)?)
     }
 
     /// `plan` as a statement that [`Engine::script`] runs.

@@ -18,12 +18,8 @@ const EMBEDDED: &[(&str, &str)] = &embedded!(
     "has_weq" "has_linears" "has_length" "has_regex" "has_hol" "is_quadratic" "has_at_least_5_variables"
     "is_simple_regex" "is_simple_regex_concatenation" "is_pattern_matching" "is_upper_bounded" "is_straight_line"
     "is_acyclic" "is_solved_form" "is_quadratic_equations" "is_regular_equations" "is_linear_patterns" "is_positive"
-    "has_ite" "has_quantifiers" "has_bit_vectors" "is_incremental" "is_duplicate"
-);
-
-/// These came after the first release, so a user's own definition may take one's name.
-const LATER: &[(&str, &str)] = &embedded!(
-    "has_reals" "has_arrays" "has_floats" "has_datatypes" "has_functions" "has_strings" "is_nonlinear"
+    "has_ite" "has_quantifiers" "has_bit_vectors" "is_incremental" "is_duplicate" "has_reals" "has_arrays" "has_floats"
+    "has_datatypes" "has_functions" "has_strings" "is_nonlinear"
 );
 
 /// A comment line that gives the names to show and accept in QLANG.
@@ -48,15 +44,11 @@ pub(crate) struct Predicate {
 
 impl Predicate {
     pub(crate) fn embedded() -> impl Iterator<Item = Predicate> {
-        EMBEDDED.iter().chain(LATER).map(|&(name, text)| Predicate {
-            name: name.into(),
-            text: text.into(),
-            path: None,
-        })
+        EMBEDDED.iter().map(|&(name, text)| Predicate { name: name.into(), text: text.into(), path: None })
     }
 
-    pub(crate) fn is_later(&self) -> bool {
-        self.path.is_none() && LATER.iter().any(|&(name, _)| name == self.name)
+    pub(crate) fn is_built_in(&self) -> bool {
+        self.path.is_none()
     }
 
     fn comments(&self) -> impl Iterator<Item = &str> {
@@ -129,7 +121,7 @@ impl Predicate {
                     .trim_end_matches('.'),
             )
         };
-        let culprit = ["named ", "'", "$"]
+        let culprit = ["`", "'", "$"]
             .into_iter()
             .find_map(after)
             .and_then(|name| name.rsplit('.').next())
@@ -162,8 +154,8 @@ pub(crate) struct Predicates {
 }
 
 impl Predicates {
-    /// `reserved` says whether a name is not free for a predicate.
-    pub(crate) fn load(folders: &[PathBuf], reserved: &dyn Fn(&str) -> bool) -> Result<Predicates> {
+    /// `check_free` refuses the names that no predicate can have.
+    pub(crate) fn load(folders: &[PathBuf], check_free: &dyn Fn(&str) -> Result<()>) -> Result<Predicates> {
         let mut predicates = Predicates { usable: Predicate::embedded().collect(), faulty: Vec::new() };
         for folder in folders {
             let mut paths = folder
@@ -176,10 +168,10 @@ impl Predicates {
                 path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("sql"))
             }) {
                 let stem = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-                match predicates.read(path, reserved) {
+                match predicates.read(path, check_free) {
                     _ if stem.starts_with('.') => {}
                     Ok(predicate) => {
-                        predicate.names().for_each(|name| predicates.hide_later(name));
+                        predicate.names().for_each(|name| predicates.hide_built_in(name));
                         predicates.usable.push(predicate);
                     }
                     Err(error) => predicates.faulty.push((stem, error.to_string())),
@@ -189,25 +181,24 @@ impl Predicates {
         Ok(predicates)
     }
 
-    fn read(&self, path: PathBuf, reserved: &dyn Fn(&str) -> bool) -> Result<Predicate> {
+    fn read(&self, path: PathBuf, check_free: &dyn Fn(&str) -> Result<()>) -> Result<Predicate> {
         let mut predicate = Predicate { name: String::new(), text: read_text(&path)?, path: Some(path) };
         predicate.name = predicate.definition()?.0;
         for name in predicate.names() {
-            let owner = match self.find(name).filter(|other| !other.is_later()) {
-                Some(Predicate { path: Some(other), .. }) => other.display().to_string(),
-                None if !reserved(name) => continue,
-                _ => "a built-in one".into(),
-            };
-            return Err(
-                predicate.fault(format!("the name `{name}` clashes with {owner}; the file is not used"))
-            );
+            if let Some(other) = self.find(name).and_then(|other| other.path.as_ref()) {
+                return Err(predicate.fault(format!(
+                    "the name `{name}` clashes with {}; the file is not used",
+                    other.display()
+                )));
+            }
+            check_free(name).map_err(|cause| predicate.fault(format!("{cause}; the file is not used")))?;
         }
         Ok(predicate)
     }
 
-    /// Drops the later built-in predicate called `name`, if there is one.
-    pub(crate) fn hide_later(&mut self, name: &str) {
-        self.usable.retain(|predicate| !(predicate.is_later() && predicate.is_called(name)));
+    /// Drops the built-in predicate called `name`, if there is one.
+    pub(crate) fn hide_built_in(&mut self, name: &str) {
+        self.usable.retain(|predicate| !predicate.is_built_in() || !predicate.is_called(name));
     }
 
     /// The names that the user's files define.

@@ -15,7 +15,7 @@ use results::{Answer, Mode, Standing};
 
 use super::{Engine, column, scan};
 use crate::error::Result;
-use crate::store::{Kind, Table};
+use crate::store::{Kind, Table, field, has_standing, is_answer, judged_standing};
 
 /// The columns of `outcomes` that no limit changes.
 const KEPT: [&str; 15] = [
@@ -49,25 +49,6 @@ impl Cutoff {
     pub(crate) fn at(seconds: Option<f64>) -> Cutoff {
         Cutoff { seconds, is_of_cpu_time: false }
     }
-}
-
-/// Whether the column `result` holds one of `answers`.
-pub(crate) fn is_answer(result: Expr, answers: &[Answer]) -> Expr {
-    result.in_list(answers.iter().map(|answer| lit(answer.name())).collect(), false)
-}
-
-/// Whether the column `standing` holds `wanted`.
-pub(crate) fn has_standing(standing: Expr, wanted: Standing) -> Expr {
-    standing.eq(lit(wanted.name()))
-}
-
-/// The standing of a row of `outcomes` or `query_outcomes`, whatever its time.
-pub(super) fn judged_standing() -> Result<Expr> {
-    let is_open = is_answer(ident("result"), &Answer::DECIDED).and(ident("verdict").is_null());
-    Ok(when(ident("wrong"), lit(Standing::Wrong.name()))
-        .when(ident("correct"), lit(Standing::Correct.name()))
-        .when(is_open, lit(Standing::Disputed.name()))
-        .otherwise(lit(Standing::Unsolved.name()))?)
 }
 
 /// For each script and solver, how many of `queries` are correct and wrong within `limit`.
@@ -137,6 +118,7 @@ fn standings_of(
         if_late(of_script(wrong_in_time)?, "wrong_queries")?,
         when(has_unknown_limit, lit(ScalarValue::Float64(None))).otherwise(limit)?.alias("time_limit"),
         standing.alias("standing"),
+        ident("version").eq(lit("")).alias("is_imported"),
     ];
     let limited = outcomes.project(KEPT.map(ident).into_iter().chain(limited))?.alias("limited")?;
     let par2 = when(has_standing(ident("standing"), Standing::Correct), ident("seconds"))
@@ -174,17 +156,22 @@ impl Engine {
         Ok(is_stored || !self.snapshot.journals()?.is_empty())
     }
 
-    /// The table `standings`. It also registers the function of that name.
-    pub(super) fn standings_table(&self) -> Result<Arc<dyn TableProvider>> {
-        let function = StandingsFunction {
-            instances: self.provider(Table::Instances.name())?,
+    fn standings_function(&self) -> Result<StandingsFunction> {
+        Ok(StandingsFunction {
+            instances: self.without_hiding()?.provider(Table::Instances.name())?,
             outcomes: self.layered(Table::Outcomes)?,
             queries: self.layered(Table::QueryOutcomes)?,
             solvers: self.snapshot.solvers()?.into_iter().map(|stored| stored.solver).collect(),
-        };
-        let table = function.table(lit(true), None)?;
-        self.context.register_udtf(Table::Standings.name(), Arc::new(function));
-        Ok(table)
+        })
+    }
+
+    pub(super) fn standings_table(&self) -> Result<Arc<dyn TableProvider>> {
+        self.standings_function()?.table(lit(true), None)
+    }
+
+    pub(super) fn register_standings_function(&self) -> Result<()> {
+        self.context.register_udtf(Table::Standings.name(), Arc::new(self.standings_function()?));
+        Ok(())
     }
 }
 
@@ -216,7 +203,7 @@ impl StandingsFunction {
             [is_same],
         )?;
         let typed = |name: &str, kind: Kind| {
-            cast(column(if name == "name" { "i" } else { "s" }, name), kind.field(name).data_type().clone())
+            cast(column(if name == "name" { "i" } else { "s" }, name), field(kind, name).data_type().clone())
                 .alias(name)
         };
         let columns = Table::Standings.columns().iter().map(|column| typed(&column.name, column.kind));

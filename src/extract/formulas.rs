@@ -61,7 +61,7 @@ impl SelectedFormulas {
         &self,
         engine: &Engine,
         progress: &Progress,
-        work: impl Fn(FormulaId, Formula) -> Result<T> + Sync,
+        work: impl Fn(runner::Source, Formula) -> Result<T> + Sync,
         mut then: impl FnMut(Vec<T>) -> Result<()>,
     ) -> Result<()> {
         let wanted: BTreeSet<FormulaId> = self.0.keys().copied().collect();
@@ -74,7 +74,8 @@ impl SelectedFormulas {
             let sources: Vec<_> = sources.into_iter().flatten().collect();
             let results = sources.into_par_iter().map(|source| {
                 task.advance(1)?;
-                work(source.formula, read(&source)?)
+                let formula = read(&source)?;
+                work(source, formula)
             });
             then(results.collect::<Result<_>>()?)?;
         }
@@ -161,7 +162,7 @@ impl Iterator for Formulas {
 impl Job<'_> {
     /// Writes files for each instance to `folder/SET/TRACK/FILE`.
     /// `make` gives the suffix and the content of each. Unless they are `titled` with the name, copies share them.
-    pub(super) fn save_each(
+    pub(crate) fn save_each(
         &self,
         folder: &str,
         make: impl Fn(&Formula, &str) -> Result<Vec<File>> + Sync,
@@ -171,8 +172,8 @@ impl Job<'_> {
         if selected.0.is_empty() {
             return self.nothing();
         }
-        let (files, mut paths) = (&self.files, Vec::new());
-        let write = |id, formula| {
+        let (files, mut paths) = (self.files, Vec::new());
+        let write = |runner::Source { formula: id, .. }, formula| {
             let (mut written, mut made) = (Vec::new(), Vec::new());
             for place @ [set, track, file] in &selected.0[&id] {
                 if titled || made.is_empty() {

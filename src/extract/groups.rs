@@ -14,10 +14,10 @@ pub(crate) struct Grouping(pub(crate) Vec<(String, Kind)>);
 
 /// The values that the instances of one group have in those columns.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
-pub(super) struct Key(pub(super) Vec<Value>);
+pub(crate) struct Key(pub(crate) Vec<Value>);
 
 impl Key {
-    pub(super) fn label(&self) -> String {
+    pub(crate) fn label(&self) -> String {
         let shown = |value: &Value| match value {
             Value::Null => "(none)".into(),
             Value::String(text) => text.clone(),
@@ -27,13 +27,13 @@ impl Key {
     }
 
     /// A row of a table that starts with this key. `rest` is an array.
-    pub(super) fn before(&self, rest: Value) -> Value {
+    pub(crate) fn before(&self, rest: Value) -> Value {
         let Value::Array(rest) = rest else { return rest };
         self.0.iter().cloned().chain(rest).collect()
     }
 
     /// Numbers sort as numbers, and a missing value comes last.
-    pub(super) fn compare(&self, other: &Key) -> std::cmp::Ordering {
+    pub(crate) fn compare(&self, other: &Key) -> std::cmp::Ordering {
         let of_values = |(a, b): (&Value, &Value)| {
             let (number, rest) = (
                 |own: &Value| own.as_f64().unwrap_or(0.0),
@@ -59,17 +59,17 @@ impl Grouping {
         Grouping(vec![("benchmark".into(), Kind::Text)])
     }
 
-    pub(super) fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 
     /// The columns of the selected instances, under names that no other column has.
-    pub(super) fn columns(&self) -> impl Iterator<Item = Expr> {
+    pub(crate) fn columns(&self) -> impl Iterator<Item = Expr> {
         self.0.iter().enumerate().map(|(index, (name, _))| instance(name).alias(alias(index)))
     }
 
     /// The key in `row` of a batch that has the [`columns`](Self::columns).
-    pub(super) fn key(&self, batch: &RecordBatch, row: usize) -> Key {
+    pub(crate) fn key(&self, batch: &RecordBatch, row: usize) -> Key {
         Key(self
             .0
             .iter()
@@ -79,7 +79,7 @@ impl Grouping {
     }
 
     /// The stretches of rows of such a batch that have one key.
-    pub(super) fn stretches(&self, batch: &RecordBatch) -> Result<Vec<std::ops::Range<usize>>> {
+    pub(crate) fn stretches(&self, batch: &RecordBatch) -> Result<Vec<std::ops::Range<usize>>> {
         if self.is_empty() {
             return Ok(std::iter::once(0..batch.num_rows()).collect());
         }
@@ -88,7 +88,7 @@ impl Grouping {
     }
 
     /// A table whose first columns are these.
-    pub(super) fn table(
+    pub(crate) fn table(
         &self,
         further: &[(&str, Kind)],
         rows: impl IntoIterator<Item = Value>,
@@ -98,7 +98,7 @@ impl Grouping {
     }
 }
 
-pub(super) fn cell(batch: &RecordBatch, name: &str, kind: Kind, row: usize) -> Value {
+pub(crate) fn cell(batch: &RecordBatch, name: &str, kind: Kind, row: usize) -> Value {
     match kind {
         Kind::Bool => json!(batch.bools(name)(row)),
         Kind::Int => json!(batch.ints(name)(row)),

@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::hash::Hasher;
 use std::io::{self, BufWriter, ErrorKind, Read, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
@@ -158,12 +157,8 @@ impl Output {
                 "this file exists and is not as smtquery wrote it; move it, or pass --force to overwrite it",
             ));
         }
-        let folder = path.parent().filter(|folder| folder != &Path::new("")).unwrap_or(Path::new("."));
-        fs::create_dir_all(folder).at(folder)?;
-        let mut draft = tempfile::Builder::new()
-            .permissions(fs::Permissions::from_mode(0o666))
-            .tempfile_in(folder)
-            .at(path)?;
+        path.parent().map(|folder| fs::create_dir_all(folder).at(folder)).transpose()?;
+        let mut draft = files::draft_beside(path)?;
         let mut buffer = BufWriter::new(draft.as_file_mut());
         let written = write(&mut buffer).and_then(|()| Ok(buffer.flush()?));
         written.map_err(|error| {

@@ -27,7 +27,7 @@ pub enum Image {
 }
 
 /// The suffix of a file's name, and its content.
-pub(super) type File = (&'static str, Vec<u8>);
+pub(crate) type File = (&'static str, Vec<u8>);
 
 /// How the user wants pictures to be.
 #[derive(Debug, Clone, Default)]
@@ -41,12 +41,12 @@ pub(crate) struct Style {
 }
 
 impl Style {
-    pub(super) fn look(&self, title: &str, subtitle: &str) -> Look {
+    pub(crate) fn look(&self, title: &str, subtitle: &str) -> Look {
         let (title, subtitle) = self.title.as_deref().map_or((title, subtitle), |own| (own, ""));
         Look { title: title.into(), subtitle: subtitle.into(), size: self.size }
     }
 
-    pub(super) fn encode(&self, picture: &Picture) -> Result<File> {
+    pub(crate) fn encode(&self, picture: &Picture) -> Result<File> {
         Ok(match self.image {
             Image::Svg => (".svg", picture.svg().into_bytes()),
             Image::Png => (".png", plot::png(&picture.svg())?),
@@ -55,7 +55,7 @@ impl Style {
     }
 
     /// The picture of `graph`, and its DOT file.
-    pub(super) fn files_of(&self, graph: &Graph, title: &str, subtitle: &str) -> Result<Vec<File>> {
+    pub(crate) fn files_of(&self, graph: &Graph, title: &str, subtitle: &str) -> Result<Vec<File>> {
         Ok(vec![
             self.encode(&graph.picture(&self.look(title, subtitle))?)?,
             (".dot", graph.dot(title).into_bytes()),
@@ -66,19 +66,19 @@ impl Style {
 type Draw = dyn FnOnce(&Look) -> Result<Picture, plot::DrawingFailed>;
 
 /// A plot of one group, yet to be drawn.
-pub(super) struct Panel {
+pub(crate) struct Panel {
     /// What it shows, such as `Solving times`.
-    pub(super) topic: String,
+    pub(crate) topic: String,
     /// Of what, such as `12 instances`.
-    pub(super) subject: String,
-    pub(super) draw: Box<Draw>,
+    pub(crate) subject: String,
+    pub(crate) draw: Box<Draw>,
     /// The numbers that it shows.
-    pub(super) records: Vec<Value>,
+    pub(crate) records: Vec<Value>,
 }
 
 impl Job<'_> {
     /// One picture of all `panels`, of which there must be some.
-    pub(super) fn picture(&self, mut panels: Vec<(Key, Panel)>) -> Result<Picture> {
+    pub(crate) fn picture(&self, mut panels: Vec<(Key, Panel)>) -> Result<Picture> {
         if let Some((_, only)) = panels.pop_if(|(key, _)| key.0.is_empty()) {
             return Ok((only.draw)(
                 &self.style.look(&format!("{} of {}", only.topic, only.subject), self.query),
@@ -98,7 +98,7 @@ impl Job<'_> {
     }
 
     /// Writes the picture of `panels`, and their records under `columns`.
-    pub(super) fn save_panels(
+    pub(crate) fn save_panels(
         &self,
         stem: &str,
         columns: &[(&str, Kind)],
@@ -114,7 +114,7 @@ impl Job<'_> {
         self.save_plot(stem, &self.picture(panels)?, &numbers)
     }
 
-    pub(super) fn save_plot(&self, stem: &str, picture: &Picture, numbers: &RecordBatch) -> Result<Response> {
+    pub(crate) fn save_plot(&self, stem: &str, picture: &Picture, numbers: &RecordBatch) -> Result<Response> {
         let ((suffix, picture), mut table) = (self.style.encode(picture)?, Vec::new());
         Format::Csv.write_batch(numbers, &mut table)?;
         let picture = self.files.write(&[&format!("{stem}{suffix}")], &picture)?;

@@ -11,8 +11,7 @@ use progress::{Progress, counted};
 use rayon::prelude::*;
 use results::import::{self, ForeignFile, Instance, Mismatch};
 
-use super::file_table::GROUP_ROWS;
-use super::instances::family;
+use super::file_table::{GROUP_ROWS, family};
 use crate::error::Result;
 use crate::store::{Columns, FormulaId, FormulaSet, Part, Rows, Snapshot, Table, Transaction};
 

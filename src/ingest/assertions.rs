@@ -1,7 +1,8 @@
 //! The rows of `assertions`. Many scripts assert each small fact alone, so they too are built a column at a time.
 
 use crate::store::{Cells, Coded};
-use smtlib::Assertion;
+use smtlib::script::Layout;
+use smtlib::{Assertion, Formula};
 
 #[derive(Default)]
 pub(super) struct AssertionRows {
@@ -14,6 +15,9 @@ pub(super) struct AssertionRows {
     /// For the assertions that some query sees, as are `last_queries`.
     first_queries: Vec<u32>,
     last_queries: Vec<u32>,
+    lines: Vec<u32>,
+    has_name: Vec<bool>,
+    names: Vec<String>,
 }
 
 impl AssertionRows {
@@ -30,6 +34,20 @@ impl AssertionRows {
         }
     }
 
+    /// Adds the line and the name of each assertion of `formula`, which was read from `text`.
+    pub(super) fn add_places(&mut self, formula: &Formula, text: &[u8]) {
+        self.lines.extend(&formula.assertion_lines);
+        if formula.has_labels() {
+            let layout = Layout::of(text);
+            let asserted = layout.premises.iter().filter(|premise| premise.assertion.is_some());
+            for premise in asserted.take(formula.assertion_lines.len()) {
+                self.has_name.push(premise.name.is_some());
+                self.names.extend(premise.name.map(|name| String::from_utf8_lossy(name).into()));
+            }
+        }
+        self.has_name.resize(self.lines.len(), false);
+    }
+
     /// In the order of `schemas/assertions.toml`.
     pub(super) fn finish(self) -> Vec<Cells> {
         let columns = [
@@ -38,6 +56,8 @@ impl AssertionRows {
             Coded::numbers(self.nodes),
             Coded::numbers(self.first_queries).with_nulls(self.is_seen.clone()),
             Coded::numbers(self.last_queries).with_nulls(self.is_seen),
+            Coded::numbers(self.lines),
+            Coded::texts(&self.names, (0..self.names.len() as u32).collect()).with_nulls(self.has_name),
         ];
         columns.map(Cells::Coded).into()
     }

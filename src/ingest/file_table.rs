@@ -126,3 +126,10 @@ pub(super) fn replace(
 pub(super) fn write(transaction: &mut Transaction, files: &Sorted) -> Result<()> {
     replace(transaction, Table::Files, files, |writer, _, chunk| writer.encode(&batch(chunk)?))
 }
+
+/// The folder of `track` below the one that is named as the logic, or else the first.
+pub(super) fn family<'a>(track: &'a str, logic: Option<&str>) -> Option<&'a str> {
+    let mut folders = track.split('/').filter(|folder| !folder.is_empty());
+    let first = folders.clone().next();
+    if folders.any(|folder| Some(folder) == logic) { folders.next() } else { first }
+}

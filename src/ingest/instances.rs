@@ -9,7 +9,7 @@ use foldhash::{HashMap, HashSet};
 use progress::Progress;
 
 use super::absent;
-use super::file_table::{self, FileRow, Named, Sorted};
+use super::file_table::{self, FileRow, Named, Sorted, family};
 use crate::error::Result;
 use crate::store::{Columns, FormulaId, FormulaSet, Part, Table, Transaction};
 
@@ -20,13 +20,6 @@ pub(crate) fn stand_in(scratch: &mut Transaction, instances: Vec<([String; 3], F
         (name, FileRow { formula: Some(formula), ..row })
     };
     write_files(scratch, &Sorted::of(&instances.into_iter().map(row).collect()))
-}
-
-/// The folder of `track` below the one that is named as the logic, or else the first.
-pub(super) fn family<'a>(track: &'a str, logic: Option<&str>) -> Option<&'a str> {
-    let mut folders = track.split('/').filter(|folder| !folder.is_empty());
-    let first = folders.clone().next();
-    if folders.any(|folder| Some(folder) == logic) { folders.next() } else { first }
 }
 
 /// Writes a row for each of `files`, and one for each instance without content that none of them matches.

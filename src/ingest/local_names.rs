@@ -8,6 +8,9 @@ use super::file_table::GROUP_ROWS;
 use crate::error::Result;
 use crate::store::{Columns, Rows, Snapshot, Table};
 
+/// The name, the place, the formula and the logic.
+type AbsentRow<'a> = (String, [String; 3], Option<i64>, Option<&'a str>);
+
 /// Whether a folder is known to be the top of a collection, or one of its logics.
 fn is_public(folder: &str) -> bool {
     is_logic(folder) || ["incremental", "non-incremental"].contains(&folder)
@@ -43,7 +46,7 @@ pub(super) fn without_local_folders(snapshot: &Snapshot) -> Result<Option<Vec<Re
         return Ok(None);
     }
     renamed.sort_unstable();
-    let batch = |some: &[(String, [String; 3], Option<i64>, Option<&str>)]| {
+    let batch = |some: &[AbsentRow]| {
         let mut rows = Rows::new(Table::Absent);
         for (name, [set, track, file], formula, logic) in some {
             rows.text("name", &**name)

@@ -44,17 +44,35 @@ use namesakes::Namesakes;
 use progress::{Progress, counted};
 use smtlib::Dialect;
 
+/// How the escapes in string literals are read.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum DialectChoice {
+    /// Legacy if the file uses a name that only SMT-LIB 2.5 has
+    Auto,
+    /// SMT-LIB 2.5, where \x41 and \n are escapes
+    Legacy,
+    /// SMT-LIB 2.6
+    Standard,
+}
+
+impl DialectChoice {
+    pub(crate) fn fixed(self) -> Option<Dialect> {
+        match self {
+            DialectChoice::Auto => None,
+            DialectChoice::Legacy => Some(Dialect::Legacy),
+            DialectChoice::Standard => Some(Dialect::Standard),
+        }
+    }
+}
+
 /// How to ingest. Start from `default()` and set the fields that you need.
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
 pub struct IngestOptions {
     /// Makes each root one set of this name, rather than a folder of sets.
     pub set: Option<String>,
-    /// Reads every file in this dialect. Without it a known file is read as it was before, and a new
-    /// one by the names that it uses.
-    pub dialect: Option<Dialect>,
-    /// Without `dialect`, reads known files too by the names that they use.
-    pub detect_dialect: bool,
+    /// How each file is read. Without it a known file is read as it was before, and a new one by the names that it uses.
+    pub dialect: Option<DialectChoice>,
     /// Drops the instances whose files have vanished from the roots.
     pub prune: bool,
     /// A file may take the place of another of the same name, which came from elsewhere.
@@ -148,8 +166,7 @@ impl<'a> Ingest<'a> {
 
     fn load(&self, found: &mut Found) -> Loaded {
         let old = self.files.get(&found.name);
-        found.row.asked =
-            self.options.dialect.or(old.filter(|_| !self.options.detect_dialect).and_then(|old| old.asked));
+        found.row.asked = self.options.dialect.map_or(old.and_then(|old| old.asked), DialectChoice::fixed);
         let same = |old: &FileRow| {
             old.stamp.is_some()
                 && (old.stamp, old.asked, &old.error) == (found.row.stamp, found.row.asked, &None)

@@ -1,6 +1,5 @@
 //! Rewrites the tables that follow from `sources`, keeping formula ids and runs.
 
-use super::Content;
 use std::collections::BTreeSet;
 
 use datafusion::arrow::array::{BooleanArray, RecordBatch};
@@ -9,6 +8,7 @@ use rayon::prelude::*;
 
 use super::file_table::{self, Sorted};
 use super::formula_writer::FormulaWriter;
+use super::tables::Content;
 use super::{absent, batches, instances, local_names};
 use crate::error::Result;
 use crate::store::{Columns, FormulaId, FormulaSet, Table, Transaction};

@@ -11,10 +11,10 @@ use super::named_solver::serves;
 use super::selection::{Joined, all, junction};
 use super::solver_predicates::SolverPredicate;
 use super::syntax::{Call, Condition, Word};
-use super::{NamedSolver, Planner, SOLVER_PREDICATES, Selection, USES, instance};
-use crate::engine::{Cutoff, Engine, Form, Predicate, has_standing, scan};
+use super::{NamedSolver, Planner, SOLVER_PREDICATES, Selection, TRIAL_PREDICATES, USES, instance};
+use crate::engine::{Cutoff, Engine, Form, Predicate, scan};
 use crate::error::{Error, Result};
-use crate::store::{Kind, Table};
+use crate::store::{Kind, Table, has_standing};
 
 /// How to read the predicates whose results the query could compute.
 #[derive(Clone, Copy)]
@@ -27,7 +27,7 @@ pub(super) enum Reading {
 pub(super) struct Translation<'a> {
     pub(super) planner: &'a Planner<'a>,
     /// The instances that the condition is to narrow.
-    before: Selection,
+    pub(super) before: Selection,
     /// With the joins that the expression needs.
     pub(super) selection: Selection,
     pub(super) solvers: Vec<NamedSolver>,
@@ -51,7 +51,10 @@ pub(crate) fn predicate_holds(
             predicate.fault(format!("a parameter is named {name}: {}", unknown("column", name, columns())))
         );
     }
-    Ok(engine.function(predicate)?.call(parameters.iter().map(|name| instance(name)).collect()))
+    let argument = |name: &String| {
+        instance(&if predicate.is_built_in() { engine.built_in_column(name) } else { name.clone() })
+    };
+    Ok(engine.function(predicate)?.call(parameters.iter().map(argument).collect()))
 }
 
 impl<'a> Translation<'a> {
@@ -126,7 +129,8 @@ impl<'a> Translation<'a> {
     }
 
     fn assumed(&mut self, value: bool, solvers: &[NamedSolver]) -> Result<Expr> {
-        // We cannot start an imported solver, so where it has no result the condition cannot become true.
+        // We assume the best or the worst of the runs that could still be done. Those of an imported solver cannot,
+        // so the best case holds only where that solver has a result already.
         match solvers.iter().find(|solver| value && !solver.is_runnable) {
             Some(imported) => Ok(self.standings(std::slice::from_ref(imported))?[0].has_row()),
             None => Ok(lit(value)),
@@ -162,8 +166,14 @@ impl<'a> Translation<'a> {
             query.check_arguments(call, predicate.parameters)?;
             return self.solver_predicate(predicate, &call.arguments, reading);
         }
+        if let Some(predicate) =
+            TRIAL_PREDICATES.iter().find(|predicate| is_called(predicate.name)).filter(|_| !is_users_own)
+        {
+            query.check_arguments(call, &["solver"])?;
+            return self.trial_predicate(predicate, &call.arguments[0], reading);
+        }
         self.selection.needs_facts = true;
-        if is_called(USES.0) {
+        if is_called(USES.0) && !is_users_own {
             query.check_arguments(call, &["operator"])?;
             return self.uses(&call.arguments[0]);
         }
@@ -191,6 +201,7 @@ impl<'a> Translation<'a> {
         }
         let mut known: Vec<&str> = predicates.usable.iter().flat_map(Predicate::spellings).collect();
         known.extend(SOLVER_PREDICATES.iter().map(|predicate| predicate.name).chain([USES.0]));
+        known.extend(TRIAL_PREDICATES.map(|predicate| predicate.name));
         known.extend(
             engine.analyses().map(|(name, _)| name.as_str()).chain(self.planner.own_names.iter().copied()),
         );

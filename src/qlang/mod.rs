@@ -2,6 +2,7 @@
 //! evaluates nothing itself. It builds on `store` and `engine`.
 
 mod condition;
+mod diverse;
 mod name_list;
 mod named_solver;
 mod parser;
@@ -11,25 +12,19 @@ mod selection;
 mod solver_predicates;
 mod syntax;
 mod terms;
+mod trials;
 
 pub(crate) use condition::predicate_holds;
 pub(crate) use named_solver::{NamedSolver, Setting, serves};
-pub(crate) use parser::{KEYWORDS, LATER_KEYWORDS, parse, quoted};
+pub use parser::Instances;
+pub(crate) use parser::{FURTHER_KEYWORDS, RESERVED_WORDS, Wanted, parse, quoted};
 pub(crate) use places::scope;
 pub(crate) use plan::{NeededRuns, Plan, Planner};
 pub(crate) use selection::{Selection, instance};
 pub(crate) use solver_predicates::SOLVER_PREDICATES;
-pub(crate) use syntax::{Action, Call, Query, Term, Word, pointing};
+pub(crate) use syntax::{Action, Call, Query, Term, Word};
 pub(crate) use terms::SOLVER_VALUES;
-
-use progress::folded;
+pub(crate) use trials::{TRIAL_PREDICATES, Trials};
 
 /// The predicate that takes an operator, and what it says.
 pub(crate) const USES: (&str, &str) = ("uses", "Has this operator, by its standard or its old name");
-
-/// Whether QLANG itself gives `name` a meaning in a condition.
-pub(crate) fn is_reserved(name: &str) -> bool {
-    let predicates =
-        SOLVER_PREDICATES.iter().filter(|predicate| !predicate.is_later).map(|predicate| predicate.name);
-    KEYWORDS.into_iter().chain([USES.0]).chain(predicates).any(|known| folded(known) == folded(name))
-}

@@ -3,7 +3,7 @@
 use datafusion::logical_expr::{Expr, LogicalPlanBuilder, Operator};
 use datafusion::prelude::{ident, lit};
 use indexmap::IndexMap;
-use results::{Input, Mode, Run};
+use results::{FormulaId, Input, Mode, Run};
 
 use super::selection::{Joined, Selection, all, junction};
 use crate::engine::{Cutoff, Engine};
@@ -37,6 +37,19 @@ pub(crate) struct Setting {
     pub(crate) rlimit: Option<i64>,
     pub(crate) cpu_limit: Option<f64>,
     pub(crate) query_limit: Option<f64>,
+}
+
+impl Setting {
+    pub(crate) fn of(run: &Run) -> Setting {
+        let Run { rlimit, cpu_limit, query_limit, .. } = *run;
+        Setting {
+            version: run.version.clone(),
+            arguments: run.arguments.clone(),
+            rlimit,
+            cpu_limit,
+            query_limit,
+        }
+    }
 }
 
 /// Whether a row of `outcomes` is of runs that [serve](results::Run::serves) `mode`.
@@ -108,6 +121,26 @@ impl NamedSolver {
             && !run.outdated
             && has_input
             && self.setting.as_ref().is_none_or(has_setting)
+    }
+
+    /// Its own among `runs`, which are those of one formula. The latest comes last.
+    pub(crate) fn own_runs<'a>(&self, runs: &'a [Run]) -> Vec<&'a Run> {
+        let has_input = |run: &Run| self.input.is_some() || run.is_auto || run.is_imported();
+        let mut runs: Vec<&Run> = runs.iter().filter(|run| self.may_have(run) && has_input(run)).collect();
+        runs.sort_by(|a, b| a.started.total_cmp(&b.started));
+        let setting = self.setting.clone().or_else(|| runs.last().copied().map(Setting::of));
+        runs.retain(|run| Some(Setting::of(run)) == setting);
+        runs
+    }
+
+    /// Its latest run in `mode` on `formula`. `runs` is sorted by formula.
+    pub(crate) fn latest<'a>(&self, mode: Mode, runs: &'a [Run], formula: FormulaId) -> Option<&'a Run> {
+        self.aside(mode).own_runs(results::runs_on(runs, formula)).pop()
+    }
+
+    /// The same solver for trials, cores or profiles.
+    pub(crate) fn aside(&self, mode: Mode) -> NamedSolver {
+        NamedSolver { mode, ..self.clone() }
     }
 
     /// The standings of its answers to the queries of scripts.

@@ -7,6 +7,7 @@ use progress::{folded, unknown};
 use results::Mode;
 
 use super::condition::{Reading, Translation};
+use super::selection::all;
 use super::syntax::{Condition, Query, Stage, Term, Word};
 use super::{NamedSolver, Selection, instance};
 use crate::engine::{Engine, scan};
@@ -45,6 +46,8 @@ pub(crate) struct Planner<'a> {
     pub(crate) own_names: Vec<&'a str>,
     /// The one that was asked for.
     pub(crate) time_limit: Option<f64>,
+    /// How many trials decide whether an instance is stable.
+    pub(crate) trials: usize,
     pub(crate) limit_of: &'a LimitOf<'a>,
     /// The query has been planned before, and has had its warnings.
     pub(crate) is_repeated: bool,
@@ -69,7 +72,7 @@ impl Planner<'_> {
         for stage in stages {
             match stage {
                 Stage::Sample { size, seed, per } => {
-                    let (per, all) = (self.columns(per)?, &plan.selection);
+                    let per = self.columns(per)?;
                     let own_columns: Vec<String> = per
                         .iter()
                         .map(|(name, _)| name.clone())
@@ -80,17 +83,51 @@ impl Planner<'_> {
                             solvers: Vec::new(),
                             needs_verdict: false,
                             own_columns,
-                            open: all.clone(),
-                            undecided: all.clone(),
+                            open: plan.selection.clone(),
+                            undecided: plan.selection.clone(),
                         });
                     }
                     plan.selection.sample(*size, *seed, &per)?
                 }
+                Stage::DiverseSample { size, seed } => {
+                    plan.selection.sample_diverse(self.engine, *size, *seed)?
+                }
+                Stage::Order(keys) => self.order(&mut plan, keys)?,
                 Stage::Limit(size) => plan.selection.limit(*size)?,
                 Stage::Where(condition) => self.narrow(&mut plan, condition)?,
             }
         }
         Ok(plan)
+    }
+
+    /// An instance that lacks a result to be ordered by is left out, as it is by a condition.
+    fn order(&self, plan: &mut Plan, keys: &[((Word, Term), bool)]) -> Result<()> {
+        let mut translation = Translation::new(self, plan.selection.clone());
+        let mut order = Vec::new();
+        for ((written, term), is_descending) in keys {
+            order.push(translation.term(written, term)?.0.sort(!is_descending, false));
+        }
+        let solvers = translation.solvers.clone();
+        let mut has_results = Vec::new();
+        for solver in &solvers {
+            has_results.push(translation.standings(std::slice::from_ref(solver))?[0].has_row());
+        }
+        let Translation { mut selection, own_columns, .. } = translation;
+        selection.needs_facts = plan.selection.needs_facts;
+        selection.order = order;
+        if !solvers.is_empty() || !own_columns.is_empty() {
+            let undecided = selection.and(!all(has_results.clone()));
+            plan.needed_runs.push(NeededRuns {
+                solvers,
+                needs_verdict: false,
+                own_columns,
+                open: plan.selection.clone(),
+                undecided,
+            });
+        }
+        selection.condition.extend(has_results);
+        plan.selection = selection;
+        Ok(())
     }
 
     fn narrow(&self, plan: &mut Plan, condition: &Condition) -> Result<()> {
@@ -139,7 +176,7 @@ impl Planner<'_> {
         let (mut translation, mut columns) = (Translation::new(self, selection.clone()), IndexSet::new());
         for (written, term) in terms {
             columns.insert(match folded(&written.text).as_str() {
-                "hash" => instance("sha256"),
+                "hash" => instance(&self.engine.built_in_column("sha256")),
                 "content" => {
                     let contents = scan(Table::Sources)?.project(["formula", "content"].map(ident))?;
                     translation.selection.join(contents, "formula")?.column("content")
@@ -152,7 +189,7 @@ impl Planner<'_> {
         }
         // The facts of an unreadable file are shown as NULL.
         translation.selection.needs_facts = selection.needs_facts;
-        let mut rows = translation.selection.rows()?.project(columns)?;
+
         let first_key = first_key.map(|(name, descending)| {
             match self.engine.instance_columns().any(|(own, _)| own == name) {
                 true => Ok(instance(name).sort(!descending, false)),
@@ -163,7 +200,12 @@ impl Planner<'_> {
                 ))),
             }
         });
-        rows = rows.sort(first_key.transpose()?.into_iter().chain([instance("name").sort(true, false)]))?;
+        let keys = Vec::from_iter(first_key.transpose()?.into_iter().chain(selection.sort_keys()));
+        let rows = match selection.order.is_empty() {
+            true => translation.selection.rows()?.project(columns)?.sort(keys)?,
+            // A key may be any term on the joins, which the columns no longer have.
+            false => translation.selection.rows()?.sort(keys)?.project(columns)?,
+        };
         Ok((rows, translation.solvers, translation.own_columns))
     }
 }

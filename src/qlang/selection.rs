@@ -4,14 +4,14 @@ use datafusion::functions::crypto::expr_fn::md5;
 use datafusion::functions_aggregate::expr_fn::count;
 use datafusion::functions_window::expr_fn::row_number;
 use datafusion::logical_expr::{
-    Expr, ExprFunctionExt, JoinType, LogicalPlan, LogicalPlanBuilder, Operator, binary_expr,
+    Expr, ExprFunctionExt, JoinType, LogicalPlan, LogicalPlanBuilder, Operator, SortExpr, binary_expr,
 };
 use datafusion::prelude::{ident, lit, when};
 use indexmap::IndexSet;
 
 use crate::engine::{Engine, column};
 use crate::error::Result;
-use crate::store::Kind;
+use crate::store::{FormulaSet, Kind, column_names, rows_of};
 
 /// The alias of `instances` in every plan.
 const INSTANCES: &str = "i";
@@ -32,6 +32,8 @@ pub(crate) struct Selection {
     /// What a count is out of.
     scope: Vec<Expr>,
     pub(super) condition: Vec<Expr>,
+    /// What `Order By` asks for. `Limit` and `Select` go by it.
+    pub(super) order: Vec<SortExpr>,
     /// The condition asks about facts, which an unreadable file does not have.
     pub(super) needs_facts: bool,
     /// `None` if the store has no instance without content.
@@ -93,6 +95,7 @@ impl Selection {
             scope_joins: 0,
             scope,
             condition,
+            order: Vec::new(),
             needs_facts: false,
             has_content: engine
                 .has_absent_instances()
@@ -174,6 +177,18 @@ impl Selection {
         Ok(self.rows()?.project(columns)?.sort_by([instance("name")])?)
     }
 
+    /// The columns of `R` of the selected instances, in the order of their names.
+    pub(crate) fn read<R: for<'a> rows::Row<'a>>(&self, engine: &Engine) -> Result<Vec<R>> {
+        let column = |name: &String| instance(&engine.built_in_column(name)).alias(name);
+        rows_of(&engine.collect(self.in_order(column_names::<R>().iter().map(column))?)?)
+    }
+
+    pub(crate) fn formulas(&self, engine: &Engine) -> Result<FormulaSet> {
+        let mut formulas = FormulaSet::default();
+        formulas.add_column(&engine.collect(self.rows()?.project([instance("formula")])?)?);
+        Ok(formulas)
+    }
+
     /// `matching`, `instances` and `unreadable` in the scope, for each group of values of `groups`.
     pub(crate) fn counts(&self, groups: &[(String, Kind)]) -> Result<LogicalPlanBuilder> {
         let is_left_out = if self.needs_facts { instance("error").is_not_null() } else { lit(false) };
@@ -217,7 +232,7 @@ impl Selection {
         )?;
         let (drawn, order) = (drawn.alias("drawn")?, [ident("turn"), ident("lot")]);
         if per.is_empty() {
-            return self.keep(drawn.sort_by(order)?.limit(0, Some(size as usize))?);
+            return self.keep(drawn.sort_by(order)?.limit(0, Some(size as usize))?).map(drop);
         }
         let (rows, place) = numbered(
             drawn,
@@ -225,24 +240,39 @@ impl Selection {
             ["turn", "lot"].map(|name| column("drawn", name)),
         )?;
         let placed = rows.project([ident("name"), place.alias("place")])?.alias("placed")?;
-        self.keep(placed.filter(ident("place").lt_eq(lit(size)))?.project([ident("name")])?)
+        self.keep(placed.filter(ident("place").lt_eq(lit(size)))?.project([ident("name")])?).map(drop)
+    }
+
+    /// Those of `Order By`, and then the name.
+    pub(super) fn sort_keys(&self) -> impl Iterator<Item = SortExpr> {
+        self.order.iter().cloned().chain([instance("name").sort(true, false)])
     }
 
     pub(super) fn limit(&mut self, size: u64) -> Result<()> {
-        self.keep(self.in_order([instance("name")])?.limit(0, Some(size as usize))?)
+        let order = self.order.clone();
+        let alias = |index: usize| format!("key_{index}");
+        let keys = order.iter().enumerate().map(|(index, key)| key.expr.clone().alias(alias(index)));
+        let rows = self.rows()?.project([instance("name")].into_iter().chain(keys))?;
+        let by_alias = order.iter().enumerate().map(|(index, key)| key.with_expr(ident(alias(index))));
+        let sorted = rows.sort(by_alias.chain([instance("name").sort(true, false)]))?;
+        let kept = self.keep(sorted.limit(0, Some(size as usize))?)?;
+        self.order =
+            order.iter().enumerate().map(|(index, key)| key.with_expr(kept.column(&alias(index)))).collect();
+        Ok(())
     }
 
-    /// Narrows to the rows of `names`. That plan has done the work of the joins so far, and keeping those
+    /// Narrows to the rows of `names`, in no order. That plan has done the work of the joins so far, and keeping those
     /// would double the whole plan at each step.
-    fn keep(&mut self, names: LogicalPlanBuilder) -> Result<()> {
+    pub(super) fn keep(&mut self, names: LogicalPlanBuilder) -> Result<Joined> {
         let is_scope = self.condition.is_empty();
+        self.order.clear();
         self.joins.truncate(if is_scope { 0 } else { self.scope_joins });
-        let is_kept = self.join(names, "name")?.has_row();
+        let kept = self.join(names, "name")?;
         if is_scope {
-            self.set_scope(is_kept);
+            self.set_scope(kept.has_row());
         } else {
-            self.condition = vec![is_kept];
+            self.condition = vec![kept.has_row()];
         }
-        Ok(())
+        Ok(kept)
     }
 }

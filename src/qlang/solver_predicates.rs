@@ -4,7 +4,7 @@ use datafusion::prelude::{Expr, lit};
 use results::{Answer, ModelValidity, Standing};
 
 use super::selection::Joined;
-use crate::engine::{has_standing, is_answer};
+use crate::store::{has_standing, is_answer};
 
 pub(crate) struct SolverPredicate {
     pub(crate) name: &'static str,
@@ -17,20 +17,10 @@ pub(crate) struct SolverPredicate {
     pub(super) judged: bool,
     /// After the outcomes of its arguments it gets whether some other solver `is_solved`, and whether one is `wrong`.
     pub(super) needs_rivals: bool,
-    /// It came after the first release, so a user's own definition may take its name.
-    pub(crate) is_later: bool,
 }
 
 const fn of_solver(name: &'static str, about: &'static str, holds: fn(&[Joined]) -> Expr) -> SolverPredicate {
-    SolverPredicate {
-        name,
-        parameters: &["solver"],
-        about,
-        holds,
-        judged: false,
-        needs_rivals: false,
-        is_later: false,
-    }
+    SolverPredicate { name, parameters: &["solver"], about, holds, judged: false, needs_rivals: false }
 }
 
 const fn of_verdict(
@@ -88,24 +78,17 @@ pub(crate) const SOLVER_PREDICATES: &[SolverPredicate] = &[
         "The file's `:status` is the opposite of what the verdict would be without it",
         |verdict| verdict[0].column("contradicts_status"),
     ),
-    SolverPredicate {
-        is_later: true,
-        ..of_solver("isError", "The solver crashed or refused the file", |solvers| {
-            said(&solvers[0], &[Answer::Error])
-        })
-    },
-    SolverPredicate {
-        is_later: true,
-        ..of_solver(
-            "isUnstable",
-            "Repeated runs of the solver said both sat and unsat, or one gave an invalid model",
-            |solvers| solvers[0].column("unstable"),
-        )
-    },
+    of_solver("isError", "The solver crashed or refused the file", |solvers| {
+        said(&solvers[0], &[Answer::Error])
+    }),
+    of_solver(
+        "isUnstable",
+        "Repeated runs of the solver said both sat and unsat, or one gave an invalid model",
+        |solvers| solvers[0].column("unstable"),
+    ),
     SolverPredicate {
         judged: true,
         needs_rivals: true,
-        is_later: true,
         ..of_solver(
             "onlySolvedBy",
             "`isCorrect` holds for the solver, and for no other with a result. `--solvers` narrows the others",
@@ -114,7 +97,6 @@ pub(crate) const SOLVER_PREDICATES: &[SolverPredicate] = &[
     },
     SolverPredicate {
         needs_rivals: true,
-        is_later: true,
         ..of_verdict(
             "isUnsolved",
             "Solvers have results, and `isCorrect` holds for none. `--solvers` narrows them",
@@ -123,7 +105,6 @@ pub(crate) const SOLVER_PREDICATES: &[SolverPredicate] = &[
     },
     SolverPredicate {
         needs_rivals: true,
-        is_later: true,
         ..of_verdict(
             "hasWrongAnswer",
             "`isWrong` holds for some solver. `--solvers` narrows them",

@@ -85,6 +85,13 @@ pub(super) enum Stage {
         seed: u64,
         per: Vec<Word>,
     },
+    /// A sample that spreads over the features.
+    DiverseSample {
+        size: u64,
+        seed: u64,
+    },
+    /// Each key, and whether its greatest value comes first.
+    Order(Vec<((Word, Term), bool)>),
     Limit(u64),
 }
 
@@ -101,28 +108,21 @@ pub(crate) struct Query {
     pub(crate) groups: Vec<Word>,
 }
 
-/// `message`, then the line of `text` that holds `span`, with carets below.
-pub(crate) fn pointing(text: &str, span: Range<usize>, message: &str) -> Error {
-    const CONTEXT: usize = 60;
-    let line = |part: &str| {
-        part.chars()
-            .take_while(|&c| c != '\n')
-            .map(|c| if c.is_control() { ' ' } else { c })
-            .take(CONTEXT)
-            .collect::<String>()
-    };
-    let before: String = line(&text[..span.start].chars().rev().collect::<String>()).chars().rev().collect();
-    let carets = "^".repeat(line(&text[span.clone()]).chars().count().max(1));
-    Error::Usage(format!(
-        "{message}\n  {before}{}\n  {}{carets}",
-        line(&text[span.start..]),
-        " ".repeat(before.chars().count())
-    ))
-}
-
 impl Query {
+    pub(super) fn on(text: &str, action: Action, from: Vec<Place>) -> Query {
+        Query {
+            text: text.into(),
+            action,
+            from,
+            before: Vec::new(),
+            functions: Vec::new(),
+            after: Vec::new(),
+            groups: Vec::new(),
+        }
+    }
+
     pub(crate) fn fault(&self, word: &Word, message: impl AsRef<str>) -> Error {
-        pointing(&self.text, word.span.clone(), message.as_ref())
+        Error::in_query(&self.text, word.span.clone(), message.as_ref())
     }
 
     /// The first `@FILE` after `From`.
@@ -138,15 +138,15 @@ impl Query {
     }
 
     /// The one of `known` that `word` names, whatever its case and underscores.
-    pub(crate) fn find<'a, T>(
+    pub(crate) fn find<'a, T: 'a>(
         &self,
         kind: &str,
         word: &Word,
-        known: &'a [T],
+        known: impl IntoIterator<Item = &'a T> + Clone,
         name: impl Fn(&T) -> &str,
     ) -> Result<&'a T> {
-        let found = known.iter().find(|each| folded(name(each)) == folded(&word.text));
-        found.ok_or_else(|| self.fault(word, unknown(kind, &word.text, known.iter().map(&name))))
+        let found = known.clone().into_iter().find(|each| folded(name(each)) == folded(&word.text));
+        found.ok_or_else(|| self.fault(word, unknown(kind, &word.text, known.into_iter().map(&name))))
     }
 
     /// The whole number that `word` is, which must lie in `range`.

@@ -8,10 +8,10 @@ use std::sync::Arc;
 use datafusion::arrow::array::{RecordBatch, RecordBatchOptions};
 use datafusion::arrow::datatypes::{DataType, Field, Schema};
 use datafusion::arrow::json::writer::{JsonArray, JsonFormat, WriterBuilder};
-use datafusion::arrow::util::display::{ArrayFormatter, FormatOptions};
 use foldhash::HashSet;
 use unicode_width::UnicodeWidthStr;
 
+use super::cells::each_row;
 use super::{latex, markdown};
 use crate::error::{Error, Result};
 
@@ -37,24 +37,6 @@ pub enum Format {
     Latex,
     /// A table as GitHub and GitLab show it
     Markdown,
-}
-
-/// Calls `each` on the cells of each row. NULL is empty.
-pub(crate) fn each_row(batch: &RecordBatch, mut each: impl FnMut(&[String]) -> Result<()>) -> Result<()> {
-    let options = FormatOptions::new();
-    let columns = batch
-        .columns()
-        .iter()
-        .map(|column| ArrayFormatter::try_new(column, &options))
-        .collect::<Result<Vec<_>, _>>()?;
-    let mut cells = vec![String::new(); columns.len()];
-    (0..batch.num_rows()).try_for_each(|row| {
-        for (cell, column) in cells.iter_mut().zip(&columns) {
-            cell.clear();
-            column.value(row).write(cell)?;
-        }
-        each(&cells)
-    })
 }
 
 impl Format {

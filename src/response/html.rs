@@ -4,7 +4,7 @@ use askama::Template;
 use datafusion::arrow::array::RecordBatch;
 use plot::printable;
 
-use super::format::each_row;
+use super::cells::each_row;
 use crate::error::{Error, Result};
 
 pub(crate) const STYLE: &str = include_str!("../../templates/style.css");

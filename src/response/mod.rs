@@ -1,5 +1,6 @@
 //! What a call gives back, and the text that the command line makes of it.
 
+pub(crate) mod cells;
 pub(crate) mod format;
 pub(crate) mod html;
 mod latex;

@@ -3,7 +3,7 @@
 use datafusion::arrow::array::RecordBatch;
 use datafusion::arrow::datatypes::Schema;
 
-use super::format::each_row;
+use super::cells::each_row;
 use crate::error::Result;
 
 /// In a table with the column `solver`, the best solver has the most of these.

@@ -6,11 +6,12 @@ use datafusion::arrow::array::RecordBatch;
 use datafusion::arrow::compute::concat_batches;
 use progress::DiagnosticKind;
 
+use super::filter;
 use super::message::{Body, Refusal, Reply, Request, TEXT};
-use super::pages::filter;
 use crate::engine::Batches;
 use crate::error::Error;
 use crate::extract::write_rows;
+use crate::qlang::Wanted;
 use crate::response::html::with_commas;
 use crate::{Database, Format, QueryOptions, Response};
 
@@ -110,15 +111,15 @@ pub(super) fn source(database: &Database, request: &Request) -> Result<Reply, Re
 /// The instances of a filter, as `names`, `csv`, `parquet` or `files`.
 pub(super) fn download(database: &Database, request: &Request) -> Result<Reply, Refusal> {
     let (instances, mut body) = (filter::instances(request), Body::default());
-    let select = |columns: &str| {
+    let select = |columns: &[&str]| {
         all_rows(
-            database.query(&instances.query(&format!("Select {columns}")), &QueryOptions::default())?.rows,
+            database.answer(&instances.query(Wanted::Columns(columns))?, &QueryOptions::default())?.rows,
             request,
         )
     };
     match request.get("as").unwrap_or("names") {
         "names" => {
-            Format::lines([Ok(select("Name")?)].into_iter(), &mut body)?;
+            Format::lines([Ok(select(&["Name"])?)].into_iter(), &mut body)?;
             Ok(Reply::new(TEXT, body.0).saved_as("names.txt"))
         }
         "files" => {
@@ -130,7 +131,7 @@ pub(super) fn download(database: &Database, request: &Request) -> Result<Reply, 
             let columns = Vec::from_iter(
                 columns.fields().iter().map(|field| field.name().as_str()).filter(|&name| name != "source"),
             );
-            Ok(table(select(&columns.join(", "))?, format)?.saved_as(&format!("instances.{format}")))
+            Ok(table(select(&columns)?, format)?.saved_as(&format!("instances.{format}")))
         }
     }
 }

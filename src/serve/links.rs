@@ -29,7 +29,7 @@ pub(super) fn changed(page: &str, request: &Request, changes: &[(&str, &str)]) -
 /// `text` as a word of QLANG, in quotes only if it needs them.
 pub(super) fn word(text: &str) -> String {
     let is_plain = !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || "_@".contains(c));
-    let is_keyword = crate::qlang::KEYWORDS.iter().any(|keyword| keyword.eq_ignore_ascii_case(text));
+    let is_keyword = crate::qlang::RESERVED_WORDS.iter().any(|keyword| keyword.eq_ignore_ascii_case(text));
     if is_plain && !is_keyword && !text.starts_with('@') { text.into() } else { quoted(text) }
 }
 

@@ -3,7 +3,6 @@
 use axum::http::StatusCode;
 use serde::{Deserialize, Serialize};
 
-use super::pages;
 use crate::error::Error;
 
 /// The server holds a reply until its visitor has fetched it.
@@ -73,7 +72,7 @@ impl<E: Into<Error>> From<E> for Refusal {
     fn from(error: E) -> Refusal {
         match error.into() {
             Error::Output(cause) if cause.kind() == std::io::ErrorKind::FileTooLarge => Refusal::too_large(),
-            error @ (Error::Usage(_) | Error::Failed(_)) => {
+            error @ (Error::Usage(_) | Error::Query { .. } | Error::Failed(_)) => {
                 Refusal(StatusCode::BAD_REQUEST, error.to_string())
             }
             error => Refusal(StatusCode::INTERNAL_SERVER_ERROR, error.to_string()),
@@ -94,15 +93,6 @@ impl Reply {
 
     pub(super) fn saved_as(self, file: &str) -> Reply {
         Reply { file: Some(file.into()), ..self }
-    }
-
-    /// JSON for a program, and a page for a person.
-    pub(super) fn refusing(request: &Request, Refusal(status, why): Refusal) -> Reply {
-        let reply = match request.path.starts_with("api/") {
-            true => Reply::new("application/json", serde_json::json!({ "error": why }).to_string()),
-            false => pages::refusal(request, &why).unwrap_or_else(|_| Reply::new(TEXT, why)),
-        };
-        Reply { status: status.as_u16(), ..reply }
     }
 }
 

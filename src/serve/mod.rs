@@ -4,6 +4,7 @@
 //! held to a limit of time and memory whatever the query does.
 
 mod api;
+mod filter;
 mod form;
 mod highlight;
 mod links;

@@ -164,7 +164,7 @@ async fn respond(
         _ if place.is_none() => Err(shared.busy()),
         _ => shared.answer(request.clone()).await,
     };
-    with_headers(reply.unwrap_or_else(|refusal| Reply::refusing(&request, refusal)), place)
+    with_headers(reply.unwrap_or_else(|refusal| super::pages::refusing(&request, refusal)), place)
 }
 
 fn with_headers(

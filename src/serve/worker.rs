@@ -42,7 +42,7 @@ pub(crate) fn work(mut database: Database) -> Result<()> {
     });
     for line in requests {
         let request: Request = serde_json::from_str(&line).map_err(Error::failed)?;
-        let reply = answer(&database, &request).unwrap_or_else(|refusal| Reply::refusing(&request, refusal));
+        let reply = answer(&database, &request).unwrap_or_else(|refusal| pages::refusing(&request, refusal));
         let head = serde_json::to_vec(&reply).map_err(Error::failed)?;
         let lengths = [head.len(), reply.body.len()].map(|length| (length as u32).to_le_bytes());
         server.write_all(&[lengths.as_flattened(), &head].concat())?;

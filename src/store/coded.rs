@@ -276,16 +276,16 @@ mod tests {
     use rand::{RngExt, SeedableRng};
 
     use super::*;
-    use crate::store::{Cells, Kind, Snapshot, Transaction};
+    use crate::store::{Cells, Kind, Snapshot, Transaction, field};
 
     #[test]
     fn the_parquet_reader_finds_the_same_values() {
         let scratch = Transaction::scratch(Snapshot::empty(&std::env::temp_dir())).unwrap();
         let fields = [
-            Kind::Text.field("text"),
-            Kind::Int.field("number"),
-            Kind::Ints.field("list"),
-            Kind::Text.field("some"),
+            field(Kind::Text, "text"),
+            field(Kind::Int, "number"),
+            field(Kind::Ints, "list"),
+            field(Kind::Text, "some"),
         ];
         let schema = Arc::new(Schema::new(fields.to_vec()));
         let (mut random, mut expected) = (ChaCha8Rng::seed_from_u64(1), Vec::new());
@@ -335,7 +335,7 @@ mod tests {
     #[test]
     fn numbers_of_all_four_bytes_come_back_also_where_rows_are_skipped() {
         let scratch = Transaction::scratch(Snapshot::empty(&std::env::temp_dir())).unwrap();
-        let schema = Arc::new(Schema::new(vec![Kind::Int.field("number")]));
+        let schema = Arc::new(Schema::new(vec![field(Kind::Int, "number")]));
         let mut writer = scratch.writer("coded", schema.clone()).unwrap();
         let numbers = Cells::Coded(Coded::numbers(vec![7, u32::MAX, 0, 1 << 24, 300]));
         writer.append(writer.encode_columns([numbers]).unwrap()).unwrap();
@@ -347,7 +347,7 @@ mod tests {
     #[test]
     fn long_runs_of_codes_come_back() {
         let scratch = Transaction::scratch(Snapshot::empty(&std::env::temp_dir())).unwrap();
-        let schema = Arc::new(Schema::new(vec![Kind::Int.field("formula")]));
+        let schema = Arc::new(Schema::new(vec![field(Kind::Int, "formula")]));
         let codes: Vec<u32> = (0..300).flat_map(|code| vec![code; 1 + code as usize]).collect();
         let keys = Vec::from_iter(1000..1300);
         let mut writer = scratch.writer("coded", schema.clone()).unwrap();
@@ -362,7 +362,7 @@ mod tests {
     #[test]
     fn lists_of_near_numbers_stay_small_when_the_arrow_writer_writes_them_again() {
         let scratch = Transaction::scratch(Snapshot::empty(&std::env::temp_dir())).unwrap();
-        let schema = Arc::new(Schema::new(vec![Kind::Ints.field("children")]));
+        let schema = Arc::new(Schema::new(vec![field(Kind::Ints, "children")]));
         let mut random = ChaCha8Rng::seed_from_u64(2);
         let children: Vec<u32> = (0..200_000).map(|at| at / 2 + random.random_range(0..16)).collect();
         let mut writer = scratch.writer("coded", schema.clone()).unwrap();

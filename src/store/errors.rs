@@ -3,6 +3,7 @@
 use std::io;
 
 use datafusion::arrow::error::ArrowError;
+use datafusion::common::{Column, SchemaError};
 use datafusion::error::DataFusionError;
 use datafusion::parquet::errors::ParquetError;
 
@@ -24,13 +25,29 @@ impl From<DataFusionError> for Error {
         if let Some(own) = own_behind(error.find_root()) {
             return own;
         }
-        let message = error.strip_backtrace();
         match error.find_root() {
-            DataFusionError::SQL(..)
-            | DataFusionError::Plan(_)
-            | DataFusionError::SchemaError(..)
-            | DataFusionError::NotImplemented(_) => Error::Usage(message),
-            _ => Error::Failed(message),
+            DataFusionError::SQL(cause, _) => {
+                Error::Usage(cause.to_string().trim_start_matches("sql parser error: ").into())
+            }
+            DataFusionError::SchemaError(cause, _) => Error::Usage(match &**cause {
+                SchemaError::FieldNotFound { field, valid_fields } => {
+                    let is_of_its_table =
+                        |known: &&Column| field.relation.is_none() || known.relation == field.relation;
+                    let of_table: Vec<&str> =
+                        valid_fields.iter().filter(is_of_its_table).map(Column::name).collect();
+                    match field.relation.as_ref().filter(|_| of_table.is_empty()) {
+                        Some(table) => format!(
+                            "unknown column `{}`: no table of the statement is called `{table}`",
+                            field.name
+                        ),
+                        None => progress::unknown("column", &field.name, of_table),
+                    }
+                }
+                other => other.to_string(),
+            }),
+            DataFusionError::Plan(cause) => Error::Usage(cause.replace("datafusion.public.", "")),
+            DataFusionError::NotImplemented(_) => Error::Usage(error.strip_backtrace()),
+            _ => Error::Failed(error.strip_backtrace()),
         }
     }
 }

@@ -4,35 +4,37 @@ use std::ops::RangeInclusive;
 
 use datafusion::arrow::array::{AsArray, BooleanArray, RecordBatch};
 use datafusion::arrow::datatypes::Int64Type;
-
 use datafusion::prelude::{Expr, ident, lit};
+use fixedbitset::FixedBitSet;
 
 use super::{Columns, FormulaId};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
-pub(crate) struct FormulaSet(Vec<bool>);
+pub(crate) struct FormulaSet(FixedBitSet);
 
 impl FormulaSet {
     /// All ids below `end`.
     pub(crate) fn below(end: i64) -> FormulaSet {
-        FormulaSet(vec![true; end as usize])
+        let mut flags = FixedBitSet::with_capacity(end as usize);
+        flags.insert_range(..);
+        FormulaSet(flags)
     }
 
     pub(crate) fn contains(&self, FormulaId(id): FormulaId) -> bool {
-        self.0.get(id as usize) == Some(&true)
+        self.0.contains(id as usize)
     }
 
     pub(crate) fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.0.is_clear()
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = FormulaId> {
-        (0..).zip(&self.0).filter(|(_, is_in)| **is_in).map(|(id, _)| FormulaId(id))
+        self.0.ones().map(|id| FormulaId(id as i64))
     }
 
     pub(super) fn count_in(&self, ids: &RangeInclusive<i64>) -> usize {
         let end = self.0.len().min(ids.end().saturating_add(1) as usize);
-        self.0[end.min(*ids.start() as usize)..end].iter().filter(|&&is_in| is_in).count()
+        self.0.count_ones(end.min(*ids.start() as usize)..end)
     }
 
     /// Whether the column `formula` lies between the least and the greatest of these. It lets a scan skip row groups.
@@ -56,12 +58,7 @@ impl FormulaSet {
 
 impl Extend<FormulaId> for FormulaSet {
     fn extend<I: IntoIterator<Item = FormulaId>>(&mut self, ids: I) {
-        for position in ids.into_iter().map(|id| id.0 as usize) {
-            if position >= self.0.len() {
-                self.0.resize(position + 1, false);
-            }
-            self.0[position] = true;
-        }
+        ids.into_iter().for_each(|id| self.0.grow_and_insert(id.0 as usize));
     }
 }
 

@@ -7,7 +7,7 @@ use datafusion::arrow::array::{Float64Array, Int64Array, RecordBatch};
 use datafusion::arrow::datatypes::{Schema, SchemaRef};
 
 use super::manifest::Kept;
-use super::{Columns, FormulaId, Kind, Snapshot, Transaction};
+use super::{Columns, FormulaId, Kind, Snapshot, Transaction, field};
 use crate::error::Result;
 
 /// A predicate has 0 or 1. `None` is a value too: the feature was computed, and has none.
@@ -17,7 +17,7 @@ pub(crate) type Values = BTreeMap<FormulaId, Option<f64>>;
 const MOST_SEGMENTS: usize = 8;
 
 fn schema() -> SchemaRef {
-    Schema::new(vec![Kind::Int.field("formula"), Kind::Float.field("value")]).into()
+    Schema::new(vec![field(Kind::Int, "formula"), field(Kind::Float, "value")]).into()
 }
 
 /// The columns `formula` and `value`.

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::schema::{Kind, Table};
+use super::{Kind, Label, Table};
 use crate::error::{AtPath, Error, Result};
 
 pub(super) const FILE: &str = "manifest.json";
@@ -57,6 +57,8 @@ pub(crate) struct StoredSolver {
     pub(crate) limits: Option<results::RunLimits>,
     /// Some of its runs have rows in `query_runs`.
     pub(crate) lists_queries: bool,
+    /// In seconds since 1970.
+    pub(crate) first_started: Option<f64>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -75,6 +77,9 @@ pub(crate) struct Manifest {
     /// The `family` that `conf.yml` has stated for a solver, by its name in lower case.
     #[serde(default)]
     pub(crate) families: BTreeMap<String, String>,
+    /// The latest comes last.
+    #[serde(default)]
+    pub(crate) labels: Vec<Label>,
     pub(crate) tables: BTreeMap<Table, Vec<Segment>>,
     pub(crate) analyses: BTreeMap<String, Computed>,
     #[serde(default)]

@@ -20,8 +20,7 @@ impl Snapshot {
 
     /// A fact that a snapshot lacks must not pass for NULL. What it lacks of runs was not recorded, and so is NULL.
     pub(super) fn check_published_facts(&self, table: Table, columns: &[&str]) -> Result<()> {
-        let has_facts = table == Table::Instances || Table::ANALYSED.contains(&table);
-        self.check_published(table, columns.iter().copied().filter(|_| has_facts))
+        self.check_published(table, columns.iter().copied().filter(|_| table.holds_facts()))
     }
 
     /// An error if this is a published snapshot without `table`, or without one of its `columns`.
@@ -31,6 +30,10 @@ impl Snapshot {
         columns: impl IntoIterator<Item = &'a str>,
     ) -> Result<()> {
         let Some(tables) = &self.manifest.published else { return Ok(()) };
+        // A release that had no table for some evidence has not gathered any.
+        if Table::OF_RUNS.contains(&table) && !tables.contains_key(&table) {
+            return Ok(());
+        }
         let published = tables.get(&table).ok_or_else(|| lacks(&format!("the table `{}`", table.name())))?;
         match columns.into_iter().find(|&name| !published.iter().any(|own| own == name)) {
             Some(name) => Err(lacks(&format!("the column `{name}` of `{}`", table.name()))),
@@ -79,6 +82,11 @@ impl Transaction {
             stored.solver = name;
             stored.arguments = arguments(&stored.arguments);
         }
+        manifest.labels.retain(|label| !results::import::is_local_path(&label.text));
+        manifest
+            .labels
+            .retain(|label| manifest.solvers.iter().any(|stored| stored.solver == solver(&label.solver)));
+        manifest.labels.iter_mut().for_each(|label| label.solver = solver(&label.solver));
         manifest.families.retain(|name, _| !name.contains(['/', '\\']));
         manifest.families.extend(families);
         manifest.solvers.sort_by_cached_key(|one| {

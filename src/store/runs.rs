@@ -9,12 +9,13 @@ use datafusion::arrow::compute::filter_record_batch;
 use files::entries;
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
-use results::{ModelValidity, QueryRun, Run, RunLimits};
+use results::{Figures, Mode, Run, RunLimits, Statistic};
 use runner::{Journal, SourceBatches};
 
-use super::run_rows::{known_answer, runs_of};
+use super::run_rows::OfRun;
 use super::{
-    Columns, FormulaId, FormulaSet, Part, RunFields, Snapshot, StoredSolver, Table, Transaction, run_batch,
+    Columns, FormulaId, FormulaSet, Part, Reader, RunFields, Snapshot, StoredSolver, Table, Transaction,
+    run_batch,
 };
 use crate::error::{AtPath, Result};
 
@@ -29,7 +30,7 @@ pub(super) fn runs_in(
 ) -> Result<Vec<Run>> {
     let columns = fields.columns();
     let of_part = |part: &Part| {
-        part.read_of(&columns, wanted)?.map_or(Ok(Vec::new()), |batch| runs_of(&batch, &are_wanted))
+        part.read_of(&columns, wanted)?.map_or(Ok(Vec::new()), |batch| fields.runs_of(&batch, &are_wanted))
     };
     let of_parts = parts.par_iter().map(of_part).collect::<Result<Vec<_>>>()?;
     let mut runs = Vec::with_capacity(of_parts.iter().map(Vec::len).sum());
@@ -54,6 +55,9 @@ fn count_runs(solvers: &mut Vec<StoredSolver>, runs: &[Run]) {
         stored.limits =
             Some(RunLimits::of(run)).filter(|limits| stored.runs == 0 || stored.limits == Some(*limits));
         stored.runs += 1;
+        if run.started > 0.0 && stored.first_started.is_none_or(|first| run.started < first) {
+            stored.first_started = Some(run.started);
+        }
         stored.lists_queries |= run.lists_queries();
         if stored.program.is_none() {
             stored.program.clone_from(&run.program);
@@ -150,30 +154,46 @@ impl Snapshot {
 
     /// Gives those of `runs` that come from segments their queries.
     pub(crate) fn add_queries(&self, runs: &mut [Run]) -> Result<()> {
-        let lacks = |run: &Run| run.lists_queries() && run.queries.is_empty();
-        let formulas: FormulaSet = runs.iter().filter(|run| lacks(run)).map(|run| run.formula).collect();
-        let lacking = runs.iter_mut().filter(|run| lacks(run));
-        let mut queries: HashMap<&str, &mut Vec<QueryRun>> =
-            lacking.map(|run| (run.run.as_str(), &mut run.queries)).collect();
-        if queries.is_empty() {
+        let lacking = runs.iter_mut().filter(|run| run.lists_queries() && run.queries.is_empty());
+        self.add_parts(Table::QueryRuns, lacking, |run, query| run.queries.push(query))
+    }
+
+    /// Gives those of `runs` that come from segments their cores and profiles.
+    pub(crate) fn add_evidence(&self, runs: &mut [Run]) -> Result<()> {
+        let lacking = runs.iter_mut().filter(|run| run.mode == Mode::Core && run.cores.is_empty());
+        self.add_parts(Table::Cores, lacking, |run, member| run.cores.push(member))?;
+        let lacking = runs.iter_mut().filter(|run| run.mode == Mode::Profile && run.profile.is_empty());
+        self.add_parts(Table::Profiles, lacking, |run, quantifier| run.profile.push(quantifier))
+    }
+
+    /// Gives them the last value of each of their statistics.
+    pub(crate) fn add_statistics(&self, runs: &mut [Run]) -> Result<()> {
+        let lacking = runs.iter_mut().filter(|run| run.stats.is_empty());
+        self.add_parts(Table::Stats, lacking, |run, row: Statistic| {
+            _ = run.stats.insert(row.statistic, Figures::One(row.value))
+        })
+    }
+
+    /// Calls `add` on each row of `table` that belongs to one of `runs`.
+    fn add_parts<'r, R: for<'a> rows::Row<'a>>(
+        &self,
+        table: Table,
+        runs: impl Iterator<Item = &'r mut Run>,
+        add: impl Fn(&mut Run, R),
+    ) -> Result<()> {
+        let mut runs: HashMap<String, &mut Run> = runs.map(|run| (run.run.clone(), run)).collect();
+        let formulas: FormulaSet = runs.values().map(|run| run.formula).collect();
+        if formulas.is_empty() {
             return Ok(());
         }
-        for part in self.parts(Table::QueryRuns)? {
+        for part in self.parts(table)? {
             let Some(batch) = part.read_of(&[], &formulas)? else { continue };
-            let [run, result, model_check, problem] =
-                ["run", "result", "model_check", "problem"].map(|name| batch.texts(name));
-            let (query, seconds, is_shared) =
-                (batch.ints("query"), batch.floats("seconds"), batch.bools("is_shared"));
+            let keys = Reader::<OfRun>::of(&batch)?;
+            let parts = Reader::<R>::of(&batch)?;
             for row in 0..batch.num_rows() {
-                let Some(of_run) = run(row).and_then(|id| queries.get_mut(id)) else { continue };
-                of_run.push(QueryRun {
-                    query: query(row).unwrap_or_default(),
-                    result: known_answer(result(row))?,
-                    seconds: seconds(row).unwrap_or_default(),
-                    model_check: model_check(row).and_then(ModelValidity::named),
-                    problem: problem(row).map(String::from),
-                    is_shared: is_shared(row) == Some(true),
-                });
+                if let Some(run) = runs.get_mut(keys.row(row)?.run) {
+                    add(run, parts.row(row)?);
+                }
             }
         }
         Ok(())
@@ -243,7 +263,8 @@ impl Transaction {
     pub(crate) fn recount_runs(&mut self) -> Result<()> {
         self.manifest().solvers.clear();
         for part in self.snapshot.parts(Table::Runs)? {
-            let runs = runs_of(&part.read(&RunFields::Anonymous.columns())?, |_| true)?;
+            let runs =
+                RunFields::Anonymous.runs_of(&part.read(&RunFields::Anonymous.columns())?, |_| true)?;
             count_runs(&mut self.manifest().solvers, &runs);
         }
         self.unjudged = self.snapshot.all_formulas();
@@ -266,7 +287,7 @@ impl Transaction {
     /// Writes all runs again, with the columns of this release. `change` gets them some thousands at a time.
     pub(crate) fn change_runs(&mut self, change: impl Fn(&mut [Run]) -> Result<()>) -> Result<()> {
         self.rewrite(Table::Runs, 0, |batch| {
-            let mut runs = runs_of(&batch, |_| true)?;
+            let mut runs = RunFields::All.runs_of(&batch, |_| true)?;
             change(&mut runs)?;
             run_batch(Table::Runs, &runs)
         })?;

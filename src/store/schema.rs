@@ -1,76 +1,58 @@
-//! The tables, as `schemas/` defines them.
+//! The tables. Those of runs are defined by the struct of their rows. Those that ingest builds a column at a time, and
+//! the views, have a file in `schemas/`.
 
 use std::sync::{Arc, OnceLock};
 
-use datafusion::arrow::datatypes::{DataType, Field, Schema, SchemaRef};
+use datafusion::arrow::datatypes::{Schema, SchemaRef};
+use results::{CoreMember, Instantiated, OutcomeRow, QueryOutcomeRow, QueryRun, Run, Statistic};
+use rows::{Column, Row};
 use serde::{Deserialize, Serialize};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum Kind {
-    Bool,
-    Int,
-    Float,
-    Text,
-    Bytes,
-    Ints,
-}
+use super::builds::Build;
+use super::codec::field;
+use super::quantifiers::{OfFormula, QuantifierRow};
+use super::run_rows::OfRun;
+use super::stated::{KnownAnswer, StatedCounts};
 
-impl Kind {
-    pub(crate) fn sql(self) -> &'static str {
-        match self {
-            Kind::Bool => "BOOLEAN",
-            Kind::Int => "BIGINT",
-            Kind::Float => "DOUBLE",
-            Kind::Text => "VARCHAR",
-            Kind::Bytes => "BYTEA",
-            Kind::Ints => "BIGINT[]",
-        }
-    }
-
-    pub(crate) fn field(self, name: &str) -> Field {
-        let data_type = match self {
-            Kind::Bool => DataType::Boolean,
-            Kind::Int => DataType::Int64,
-            Kind::Float => DataType::Float64,
-            Kind::Text => DataType::Utf8View,
-            Kind::Bytes => DataType::Binary,
-            Kind::Ints => DataType::new_list(DataType::Int64, true),
-        };
-        Field::new(name, data_type, true)
-    }
-}
-
-#[derive(Debug, Clone, Deserialize)]
-pub(crate) struct Column {
-    pub(crate) name: String,
-    pub(crate) kind: Kind,
-    pub(crate) about: String,
-    /// It came after the first release, so a user's own definition may take its name.
-    #[serde(skip)]
-    pub(crate) is_later: bool,
-}
-
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub(crate) struct Definition {
     pub(crate) about: String,
     /// Hidden from SQL, and no part of the interface.
-    #[serde(default)]
     pub(crate) internal: bool,
     /// A table whose columns follow, all but the first, which is its key.
-    pub(crate) include: Option<Table>,
+    include: Option<Table>,
     pub(crate) columns: Vec<Column>,
-    /// The columns that came after the first release. They stand last, so that no released column moves.
-    #[serde(default)]
-    later_columns: Vec<Column>,
-    /// The table came after the first release, so a user's own view may take its name.
-    #[serde(default)]
-    pub(crate) is_later: bool,
+    /// They follow the included columns.
+    last_columns: Vec<Column>,
+}
+
+impl Definition {
+    fn of_row<'a, R: Row<'a>>() -> Definition {
+        Definition { about: R::about(), columns: R::columns(), ..Definition::default() }
+    }
+
+    fn of_file(text: &str) -> Definition {
+        let mut definition: Definition = toml::from_str(text).expect("the embedded schemas are valid");
+        if let Some(included) = definition.include {
+            definition.columns.extend_from_slice(&included.columns()[1..]);
+        }
+        definition.columns.append(&mut definition.last_columns);
+        definition
+    }
+}
+
+macro_rules! definition {
+    ($name:literal) => {
+        Definition::of_file(include_str!(concat!("../../schemas/", $name, ".toml")))
+    };
+    ($name:literal $row:ty) => {
+        Definition::of_row::<$row>()
+    };
 }
 
 macro_rules! tables {
-    ($($table:ident $name:literal),*) => {
+    ($($table:ident $name:literal $(of $row:ty)?,)*) => {
         #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
         pub(crate) enum Table { $(#[serde(rename = $name)] $table),* }
 
@@ -81,21 +63,47 @@ macro_rules! tables {
                 match self { $(Table::$table => $name),* }
             }
 
-            fn text(self) -> &'static str {
-                match self { $(Table::$table => include_str!(concat!("../../schemas/", $name, ".toml"))),* }
+            fn define(self) -> Definition {
+                match self { $(Table::$table => definition!($name $($row)?)),* }
             }
         }
     };
 }
 
-tables!(
-    Instances "instances", Formulas "formulas", Features "features", Nodes "nodes", Edges "edges",
-    Assertions "assertions", Variables "variables", Equations "equations", Memberships "memberships",
-    Sources "sources", Derivations "derivations", Runs "runs", Stats "stats", Answers "answers",
-    Outcomes "outcomes", Results "results", Verdicts "verdicts", Files "files", Queries "queries",
-    Operators "operators", QueryRuns "query_runs", QueryOutcomes "query_outcomes", QueryResults "query_results",
-    Absent "absent", StatedCounts "stated_counts", Standings "standings"
-);
+tables! {
+    Instances "instances",
+    Formulas "formulas",
+    Features "features",
+    Nodes "nodes",
+    Edges "edges",
+    Assertions "assertions",
+    Variables "variables",
+    Equations "equations",
+    Memberships "memberships",
+    Sources "sources",
+    Derivations "derivations",
+    Runs "runs" of Run,
+    Stats "stats" of (OfRun, Statistic),
+    Answers "answers" of KnownAnswer,
+    Outcomes "outcomes" of OutcomeRow,
+    Results "results",
+    Verdicts "verdicts",
+    Files "files",
+    Queries "queries",
+    Operators "operators",
+    QueryRuns "query_runs" of (OfRun, QueryRun),
+    QueryOutcomes "query_outcomes" of QueryOutcomeRow,
+    QueryResults "query_results",
+    Absent "absent",
+    StatedCounts "stated_counts" of StatedCounts,
+    Standings "standings",
+    Quantifiers "quantifiers" of (OfFormula, QuantifierRow),
+    Builds "builds" of Build,
+    SideRuns "side_runs",
+    Trials "trials",
+    Cores "cores" of (OfRun, CoreMember),
+    Profiles "profiles" of (OfRun, Instantiated),
+}
 
 impl Table {
     /// The tables that follow from `sources`, one formula at a time.
@@ -110,7 +118,8 @@ impl Table {
     ];
 
     /// The tables that have rows for a run.
-    pub(crate) const OF_RUNS: [Table; 3] = [Table::Runs, Table::Stats, Table::QueryRuns];
+    pub(crate) const OF_RUNS: [Table; 5] =
+        [Table::Runs, Table::Stats, Table::QueryRuns, Table::Cores, Table::Profiles];
 
     /// In these tables a segment replaces all rows that earlier segments have for the same formulas.
     pub(crate) const LAYERED: [Table; 2] = [Table::Outcomes, Table::QueryOutcomes];
@@ -128,16 +137,12 @@ impl Table {
     pub(crate) fn definition(self) -> &'static Definition {
         static PARSED: [OnceLock<Definition>; Table::ALL.len()] =
             [const { OnceLock::new() }; Table::ALL.len()];
-        PARSED[self as usize].get_or_init(|| {
-            let mut definition: Definition =
-                toml::from_str(self.text()).expect("the embedded schemas are valid");
-            if let Some(included) = definition.include {
-                definition.columns.extend_from_slice(&included.definition().columns[1..]);
-            }
-            let later = std::mem::take(&mut definition.later_columns);
-            definition.columns.extend(later.into_iter().map(|column| Column { is_later: true, ..column }));
-            definition
-        })
+        PARSED[self as usize].get_or_init(|| self.define())
+    }
+
+    /// Whether its rows follow from the files, and from no run.
+    pub(crate) fn holds_facts(self) -> bool {
+        self == Table::Instances || Table::ANALYSED.contains(&self)
     }
 
     pub(crate) fn columns(self) -> &'static [Column] {
@@ -146,7 +151,7 @@ impl Table {
 
     pub(crate) fn schema(self) -> SchemaRef {
         Arc::new(Schema::new(
-            self.columns().iter().map(|column| column.kind.field(&column.name)).collect::<Vec<_>>(),
+            self.columns().iter().map(|column| field(column.kind, &column.name)).collect::<Vec<_>>(),
         ))
     }
 }

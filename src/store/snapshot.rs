@@ -19,7 +19,7 @@ use datafusion::parquet::file::statistics::Statistics;
 use futures::{FutureExt, TryStreamExt};
 
 use super::manifest::{Manifest, Segment};
-use super::{CheckedFile, Columns, FormulaId, FormulaSet, Table, remote};
+use super::{CheckedFile, Columns, FormulaId, FormulaSet, Table, column_names, remote, rows_of};
 use crate::error::{AtPath, Error, Result};
 use runner::Source;
 use smtlib::Dialect;
@@ -138,6 +138,20 @@ impl Snapshot {
     ) -> Result<Vec<RecordBatch>> {
         self.check_published_facts(table, columns)?;
         self.parts(table)?.par_iter().filter_map(|part| part.read_of(columns, wanted).transpose()).collect()
+    }
+
+    /// The same as rows, whose struct names the columns.
+    pub(crate) fn rows_of<R: for<'a> rows::Row<'a>>(
+        &self,
+        table: Table,
+        wanted: &FormulaSet,
+    ) -> Result<Vec<R>> {
+        let names = column_names::<R>();
+        let mut rows = Vec::new();
+        for batch in self.read_of(table, &Vec::from_iter(names.iter().map(String::as_str)), wanted)? {
+            rows.append(&mut rows_of(&batch)?);
+        }
+        Ok(rows)
     }
 
     /// Each of `segments` of one of [`Table::LAYERED`], with the formulas whose rows in it no longer count.
@@ -312,6 +326,8 @@ mod tests {
                 .int("node", row)
                 .int("first_query", 1)
                 .int("last_query", 1)
+                .int("line", row)
+                .text("assertion_name", "a")
         });
         let groups = vec![rows.finish().unwrap(); 200];
         let mut scratch = Transaction::scratch(Snapshot::empty(&std::env::temp_dir())).unwrap();

@@ -308,9 +308,8 @@ fn the_xml_of_benchexec_imports_with_its_limits() {
     );
     sandbox.ok(&["import", "z3.xml"]);
     assert_eq!(
-        sandbox.sql(
-            "SELECT solver, result, seconds, cpu_limit, memory_limit, peak_memory FROM runs ORDER BY 2"
-        ),
+        sandbox
+            .sql("SELECT solver, result, seconds, cpu_limit, memory_limit, peak_memory FROM runs ORDER BY 2"),
         "Z3@z3,sat,0.25,2.0,2048,4096\nZ3@z3,timeout,3.0,2.0,2048,4096"
     );
 }

@@ -2,15 +2,19 @@
 
 mod sandbox;
 
+mod architecture;
+mod builds;
 mod by_hand;
 mod comparing;
 mod competition;
+mod cores;
 mod corpus;
 mod crashes;
 mod docs;
 mod exporting;
 mod extracting;
 mod faults;
+mod flakiness;
 mod foreign_formats;
 mod gating;
 mod importing;
@@ -22,6 +26,7 @@ mod library;
 mod limits;
 mod overwriting;
 mod papers;
+mod profiles;
 mod proving;
 mod publishing;
 mod queries;

@@ -168,6 +168,21 @@ impl Sandbox {
         self.ok(&["sql", "--format", "csv", sql]).lines().skip(1).collect::<Vec<_>>().join("\n")
     }
 
+    /// The named columns of what a line of bash prints with `--format csv`, without the header.
+    #[track_caller]
+    pub fn columns(&self, line: &str, names: &[&str]) -> String {
+        let text = self.shell(&format!("{line} --format csv")).ok();
+        let mut reader = csv::Reader::from_reader(text.as_bytes());
+        let header = reader.headers().unwrap().clone();
+        let position = |name| {
+            header.iter().position(|column| column == name).unwrap_or_else(|| panic!("no {name} in {text}"))
+        };
+        let row = |record: csv::StringRecord| {
+            Vec::from_iter(names.iter().map(|&name| &record[position(name)])).join(",")
+        };
+        Vec::from_iter(reader.records().map(|record| row(record.unwrap()))).join("\n")
+    }
+
     /// Runs a script of `tests/python`, and returns what it prints.
     #[track_caller]
     pub fn python(&self, script: &str, arguments: &[&str]) -> String {

@@ -6,6 +6,7 @@ mod locks;
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 pub use locks::{is_locked, try_lock, unlock};
@@ -74,16 +75,18 @@ pub fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
     }
 }
 
+/// A new file that can take the place of `path` in one step. Until then it is deleted when it is dropped.
+pub fn draft_beside(path: &Path) -> Result<tempfile::NamedTempFile> {
+    let folder = path.parent().filter(|folder| folder != &Path::new("")).unwrap_or(Path::new("."));
+    let mut builder = tempfile::Builder::new();
+    builder.permissions(fs::Permissions::from_mode(0o666)).suffix(".draft").tempfile_in(folder).at(path)
+}
+
 /// Writes `path` so that it holds either its old content or all of `content`.
 pub fn replace_file(path: &Path, content: &[u8]) -> Result<()> {
-    let draft = path.with_extension(format!("{:08x}.draft", rand::random::<u32>()));
-    let write = || {
-        let mut file = File::create_new(&draft)?;
-        file.write_all(content)?;
-        file.sync_all()?;
-        fs::rename(&draft, path)
-    };
-    write().inspect_err(|_| _ = fs::remove_file(&draft)).at(path)?;
+    let mut draft = draft_beside(path)?;
+    draft.write_all(content).and_then(|()| draft.as_file().sync_all()).at(path)?;
+    draft.persist(path).at(path)?;
     sync(path.parent().unwrap_or(path))
 }
 

@@ -29,7 +29,7 @@ pub fn unlock(file: &File) -> io::Result<()> {
     request(file, libc::F_OFD_SETLK, libc::F_UNLCK).map(drop)
 }
 
-/// Whether another has the lock. A running campaign of the first release holds one of `flock`.
+/// Whether another has the lock.
 pub fn is_locked(file: &File) -> io::Result<bool> {
-    Ok(request(file, libc::F_OFD_GETLK, libc::F_RDLCK)? != libc::F_UNLCK || file.try_lock_shared().is_err())
+    Ok(request(file, libc::F_OFD_GETLK, libc::F_RDLCK)? != libc::F_UNLCK)
 }

@@ -7,6 +7,7 @@ mod wording;
 use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Instant;
 
 pub use wording::{counted, duration_in_words, folded, nearest, unknown};
 
@@ -76,6 +77,8 @@ pub type Listener = dyn Fn(Event) + Send + Sync;
 pub struct Progress {
     pub listener: Option<Arc<Listener>>,
     pub stop: Arc<AtomicBool>,
+    /// From then on the work is told to stop.
+    deadline: Option<Instant>,
     diagnostics: Arc<Mutex<Vec<Diagnostic>>>,
 }
 
@@ -91,6 +94,11 @@ impl Progress {
     /// For work within a call that the caller should not hear of, but may stop.
     pub fn muted(&self) -> Progress {
         Progress { stop: self.stop.clone(), ..Progress::default() }
+    }
+
+    /// For work within a call that must stop at `deadline`, while the call goes on.
+    pub fn until(&self, deadline: Option<Instant>) -> Progress {
+        Progress { deadline, ..self.clone() }
     }
 
     fn tell(&self, event: Event) {
@@ -116,11 +124,6 @@ impl Progress {
         }
     }
 
-    /// Keeps a diagnostic that an inner call has told already.
-    pub fn keep(&self, diagnostic: Diagnostic) {
-        self.diagnostics.lock().unwrap_or_else(PoisonError::into_inner).push(diagnostic);
-    }
-
     pub fn note(&self, message: &str) {
         self.report(DiagnosticKind::Note, message);
     }
@@ -135,7 +138,8 @@ impl Progress {
 
     /// An error once the caller has asked to stop.
     pub fn go_on(&self) -> Result<(), Interrupted> {
-        if self.stop.load(Ordering::Relaxed) { Err(Interrupted) } else { Ok(()) }
+        let is_late = self.deadline.is_some_and(|deadline| Instant::now() >= deadline);
+        if is_late || self.stop.load(Ordering::Relaxed) { Err(Interrupted) } else { Ok(()) }
     }
 }
 

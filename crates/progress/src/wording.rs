@@ -41,6 +41,14 @@ pub fn unknown<S: AsRef<str>>(kind: &str, word: &str, known: impl IntoIterator<I
     }
 }
 
+/// `seconds`, rounded up in the largest unit of which they are at least two.
+pub fn duration_in_words(seconds: f64) -> String {
+    let units = [(86_400.0, "day"), (3600.0, "hour"), (60.0, "minute")];
+    let (length, unit) =
+        units.into_iter().find(|(length, _)| seconds >= 2.0 * length).unwrap_or((1.0, "second"));
+    counted((seconds / length).ceil() as u64, unit)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -59,12 +67,4 @@ mod tests {
             assert_eq!(nearest(word, known), expected, "{word}");
         }
     }
-}
-
-/// `seconds`, rounded up in the largest unit of which they are at least two.
-pub fn duration_in_words(seconds: f64) -> String {
-    let units = [(86_400.0, "day"), (3600.0, "hour"), (60.0, "minute")];
-    let (length, unit) =
-        units.into_iter().find(|(length, _)| seconds >= 2.0 * length).unwrap_or((1.0, "second"));
-    counted((seconds / length).ceil() as u64, unit)
 }

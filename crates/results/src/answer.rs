@@ -1,6 +1,6 @@
 //! The answer of a solver, and all its spellings.
 
-crate::words! {
+rows::words! {
     /// How a run ended.
     #[derive(Default)]
     Answer {

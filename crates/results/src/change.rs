@@ -2,7 +2,7 @@
 
 use crate::{Answer, Standing};
 
-crate::words! {
+rows::words! {
     /// The worst comes first. An instance has at most one.
     Change {
         /// The new solver is wrong, and the old one was not.
@@ -15,6 +15,8 @@ crate::words! {
         Gained = "gained",
         Slower = "slower",
         Faster = "faster",
+        /// It was one of the last four, and did not show again in most of its trials.
+        Flaky = "flaky",
     }
 }
 
@@ -49,6 +51,16 @@ impl Threshold {
         let Some((median, other)) = slow.seconds.zip(quick.seconds) else { return false };
         let are_apart = slow.spread[0].unwrap_or(median) > quick.spread[1].unwrap_or(other);
         median > self.factor * other && median - other > self.margin && are_apart
+    }
+
+    /// Whether a solver that has changed from `old` to `new` has changed at least as far as `change` says.
+    pub fn shows(self, change: Change, old: Showing, new: Showing) -> bool {
+        let shown = self.change(old, new);
+        shown == Some(change)
+            || matches!(
+                (change, shown),
+                (Change::Slower, Some(Change::Lost)) | (Change::Faster, Some(Change::Gained))
+            )
     }
 
     /// The change in time alone.

@@ -3,18 +3,19 @@
 
 use crate::{Answer, ModelValidity, Track};
 
-crate::words! {
+rows::words! {
     /// What a verdict rests on, the strongest first.
     Basis {
         Model = "model",
         Reference = "reference",
         Status = "status",
+        Core = "core",
         Majority = "majority",
         Single = "single",
     }
 }
 
-crate::words! {
+rows::words! {
     /// What an answer is worth. Only a correct one counts as solved.
     #[derive(Default)]
     Standing {
@@ -45,6 +46,16 @@ pub struct Testimony {
     pub(crate) is_of_doubtful_text: bool,
     /// It is the setting of its solver that ran last.
     pub(crate) is_current: bool,
+}
+
+/// What is known of one query apart from the answers to it.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Grounds<'a> {
+    /// The known answers that were imported, one for each origin.
+    pub(crate) references: &'a [Answer],
+    pub(crate) status: Option<Answer>,
+    /// A solver has found some of its assertions unsat, and one of another family agrees.
+    pub(crate) has_confirmed_core: bool,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -110,10 +121,11 @@ impl Testimony {
 }
 
 impl Verdict {
-    /// Evidence decides before opinion. `references` are the known answers that were imported, one for each origin.
-    pub(crate) fn of(testimonies: &[Testimony], references: &[Answer], status: Option<Answer>) -> Verdict {
+    /// Evidence decides before opinion.
+    pub(crate) fn of(testimonies: &[Testimony], grounds: Grounds) -> Verdict {
+        let Grounds { references, status, has_confirmed_core } = grounds;
         let proven = by_model(testimonies).or_else(|| by_reference(references));
-        let voted = by_vote(testimonies);
+        let voted = by_core(has_confirmed_core).or_else(|| by_vote(testimonies));
         let (answer, basis) = proven.or(by_status(status, voted)).or(voted).unzip();
         let without_status = proven.or(voted).map(|(answer, _)| answer);
         let is_said =
@@ -144,6 +156,10 @@ fn by_reference(references: &[Answer]) -> Finding {
 fn by_status(status: Option<Answer>, voted: Finding) -> Finding {
     let status = status?;
     voted.is_none_or(|(answer, _)| answer != status).then_some((status, Basis::Status))
+}
+
+fn by_core(is_confirmed: bool) -> Finding {
+    is_confirmed.then_some((Answer::Unsat, Basis::Core))
 }
 
 /// Each family has one vote, and abstains if it contradicts itself. An answer that is refuted has no say, and

@@ -3,7 +3,7 @@
 use crate::judge::Testimony;
 use crate::{Families, Input, Run, Standing, Verdict};
 
-/// A row of `outcomes`. `schemas/outcomes.toml` describes the fields.
+/// It becomes a row of `outcomes`, where the fields are described.
 #[derive(Debug, Clone)]
 pub struct Outcome<'a> {
     /// The run with the median time. It has the formula, the solver, the setting and the limits.

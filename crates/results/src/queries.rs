@@ -1,9 +1,11 @@
 //! Judges all runs of one formula, query by query. A run with one answer has answered the first query.
 
+use std::collections::BTreeSet;
+
 use foldhash::HashMap;
 
-use crate::judge::Testimony;
-use crate::{Answer, Families, Mode, Outcome, QueryRun, Run, Standing, Verdict};
+use crate::judge::{Grounds, Testimony};
+use crate::{Answer, CoreCheck, Families, Mode, Outcome, QueryRun, Run, Standing, Verdict};
 
 /// What is known of a formula apart from its runs.
 #[derive(Debug, Clone, Default)]
@@ -44,7 +46,15 @@ pub struct Judged<'a> {
 
 /// Judges `runs`, which are all the runs of one formula.
 pub fn judge_formula<'a>(runs: &'a [Run], known: &Known, families: &Families) -> Judged<'a> {
-    let mut outcomes = Outcome::of_all(runs.iter().filter(|run| run.mode != Mode::Checkpoint), families);
+    let members = runs.iter().filter(|run| !run.outdated).flat_map(|run| &run.cores);
+    let confirmed: BTreeSet<i64> = members
+        .filter(|member| member.core_check == CoreCheck::Confirmed)
+        .map(|member| member.query)
+        .collect();
+    let mut outcomes = Outcome::of_all(
+        runs.iter().filter(|run| run.mode != Mode::Checkpoint && !run.mode.is_aside()),
+        families,
+    );
     let mut queries = answers_by_query(&outcomes);
     let later = queries.partition_point(|answer| answer.query == 1);
 
@@ -52,11 +62,17 @@ pub fn judge_formula<'a>(runs: &'a [Run], known: &Known, families: &Families) ->
     let to_first = outcomes.iter().filter(|outcome| has_one_answer(outcome)).map(|outcome| outcome.testimony);
     let to_first: Vec<Testimony> =
         to_first.chain(queries[..later].iter().map(|answer| answer.testimony)).collect();
-    let mut verdicts = vec![Verdict::of(&to_first, &known.references, known.status)];
+    let grounds = Grounds {
+        references: &known.references,
+        status: known.status,
+        has_confirmed_core: confirmed.contains(&1),
+    };
+    let mut verdicts = vec![Verdict::of(&to_first, grounds)];
     for answers in queries[later..].chunk_by(|a, b| a.query == b.query) {
         let testimonies: Vec<Testimony> = answers.iter().map(|answer| answer.testimony).collect();
         let status = known.query_statuses.get(verdicts.len()).copied().flatten();
-        verdicts.push(Verdict::of(&testimonies, &[], status));
+        let has_confirmed_core = confirmed.contains(&answers[0].query);
+        verdicts.push(Verdict::of(&testimonies, Grounds { references: &[], status, has_confirmed_core }));
     }
 
     for outcome in outcomes.iter_mut().filter(|outcome| has_one_answer(outcome)) {

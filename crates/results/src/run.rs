@@ -4,13 +4,27 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Answer;
+use crate::{Answer, CoreMember, Figures, Instantiated, Perturbation};
 
 /// The id of one distinct pair of content and dialect.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default, Serialize, Deserialize)]
 pub struct FormulaId(pub i64);
 
-crate::words! {
+impl rows::Field<'_> for FormulaId {
+    const KIND: rows::Kind = rows::Kind::Int;
+
+    #[inline]
+    fn cell(&self) -> rows::Cell<'_> {
+        rows::Cell::Int(self.0)
+    }
+
+    #[inline]
+    fn of(cell: rows::Cell) -> Result<Self, rows::UnknownWord> {
+        i64::of(cell).map(FormulaId)
+    }
+}
+
+rows::words! {
     /// Which text a solver got.
     Input {
         /// The file as its author wrote it.
@@ -22,7 +36,7 @@ crate::words! {
     }
 }
 
-crate::words! {
+rows::words! {
     /// What the check of a model found.
     ModelValidity {
         Undecided = "undecided",
@@ -31,7 +45,7 @@ crate::words! {
     }
 }
 
-crate::words! {
+rows::words! {
     /// Which queries of a script a run covers, and how.
     #[derive(Default)]
     Mode {
@@ -46,10 +60,16 @@ crate::words! {
         Separate = "separate",
         /// Some answers of a separate run that had not ended. They only spare the next run that work.
         Checkpoint = "checkpoint",
+        /// The whole script, perturbed.
+        Trial = "trial",
+        /// The whole script, for the core of each unsat query.
+        Core = "core",
+        /// The whole script, for how often each quantifier is instantiated.
+        Profile = "profile",
     }
 }
 
-crate::words! {
+rows::words! {
     /// A track of SMT-COMP in which an answer needs evidence.
     Track {
         /// All its files are unsat, and a smaller core scores more.
@@ -74,72 +94,141 @@ impl Track {
 }
 
 impl Mode {
+    /// The modes whose runs give no result. They stand in `side_runs`, and in no other table of runs.
+    pub const ASIDE: [Mode; 3] = [Mode::Trial, Mode::Core, Mode::Profile];
+
+    pub fn is_aside(self) -> bool {
+        Mode::ASIDE.contains(&self)
+    }
+
     /// Whether runs of the mode `stored` can [serve](Run::serves) this one.
     pub fn may_take(self, stored: Mode) -> bool {
         self == stored || (self == Mode::First && stored == Mode::Plain)
     }
 }
 
-/// One query of a run that [lists its queries](Run::lists_queries). `schemas/query_runs.toml` describes the fields.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct QueryRun {
-    pub query: i64,
-    pub result: Answer,
-    pub seconds: f64,
-    pub model_check: Option<ModelValidity>,
-    pub problem: Option<String>,
-    pub is_shared: bool,
+rows::row! {
+    /// One row for each query that a run reached, unless that is a plain run of one query.
+    #[derive(Debug, Clone, Default, Serialize, Deserialize)]
+    #[serde(default)]
+    pub struct QueryRun {
+        /// Which query, from 1.
+        pub query: i64,
+        /// `sat`, `unsat`, `unknown`, `timeout`, `memout` or `error`.
+        pub result: Answer,
+        /// Wall time.
+        pub seconds: f64,
+        /// `valid`, `invalid` or `undecided`; NULL without a model.
+        pub model_check: Option<ModelValidity>,
+        /// SHA-256 of the query as a solver gets it alone; NULL unless the run is separate.
+        pub problem: Option<String>,
+        /// The answer and the time are those of an earlier query with the same `problem`.
+        pub is_shared: bool,
+    }
 }
 
-/// A row of `runs`, with its rows of `stats` and `query_runs`. `schemas/runs.toml` describes the fields.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Run {
-    pub run: String,
-    pub formula: FormulaId,
-    pub solver: String,
-    pub version: String,
-    pub arguments: String,
-    pub rlimit: Option<i64>,
-    pub result: Answer,
-    pub seconds: Option<f64>,
-    pub time_limit: Option<f64>,
-    pub memory_limit: Option<i64>,
-    pub model_check: Option<ModelValidity>,
-    pub cpu_seconds: Option<f64>,
-    pub peak_memory: Option<i64>,
-    pub repetition: i64,
-    pub started: f64,
-    pub host: Option<String>,
-    pub model: Option<String>,
-    pub model_checker: Option<String>,
-    pub output: Option<String>,
-    pub input_sha256: Option<String>,
-    pub outdated: bool,
-    pub input: Option<Input>,
-    pub needs_refresh: bool,
-    pub cpu_limit: Option<f64>,
-    pub starved: bool,
-    pub signal: Option<i64>,
-    pub why_unchecked: Option<String>,
-    pub mode: Mode,
-    pub query_limit: Option<f64>,
-    pub checks_models: bool,
-    pub correct_answers: Option<i64>,
-    pub wrong_answers: Option<i64>,
-    pub is_auto: bool,
-    pub edits: Option<String>,
-    pub refusals: Option<String>,
-    pub query_count: Option<i64>,
-    pub program: Option<String>,
-    pub competition_track: Option<Track>,
-    pub core_size: Option<i64>,
-    pub has_refuted_core: bool,
-    pub imported_from: Option<String>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub queries: Vec<QueryRun>,
-    pub stats: BTreeMap<String, f64>,
+rows::row! {
+    /// One row for each run of a solver, started here or imported.
+    #[derive(Debug, Clone, Default, Serialize, Deserialize)]
+    #[serde(default)]
+    pub struct Run {
+        /// A unique id.
+        pub run: String,
+        /// The formula.
+        pub formula: FormulaId,
+        /// The name, or `NAME@ORIGIN` for an imported run.
+        pub solver: String,
+        /// What the binary reports, then `+` and the start of its SHA-256. Empty for an imported run.
+        pub version: String,
+        /// The arguments, as a JSON list. For an imported run its track and configuration, if the file had them.
+        pub arguments: String,
+        /// The deterministic limit, if there was one.
+        pub rlimit: Option<i64>,
+        /// `sat`, `unsat`, `unknown`, `timeout`, `memout` or `error`.
+        pub result: Answer,
+        /// Wall time.
+        pub seconds: Option<f64>,
+        /// The time limit in seconds.
+        pub time_limit: Option<f64>,
+        /// The memory limit in MiB.
+        pub memory_limit: Option<i64>,
+        /// `valid`, `invalid` or `undecided`; NULL without a model.
+        pub model_check: Option<ModelValidity>,
+        /// User and system time.
+        pub cpu_seconds: Option<f64>,
+        /// Largest resident size in bytes.
+        pub peak_memory: Option<i64>,
+        /// Counts the runs of this solver on this formula with these settings, from 1.
+        pub repetition: i64,
+        /// Seconds since 1970.
+        pub started: f64,
+        /// The machine.
+        pub host: Option<String>,
+        /// The reply to `get-model`.
+        pub model: Option<String>,
+        /// `evaluator`, or the second solver that checked the model.
+        pub model_checker: Option<String>,
+        /// The last 4 KiB of standard output without the model, and of standard error.
+        pub output: Option<String>,
+        /// SHA-256 of the text that the solver got.
+        pub input_sha256: Option<String>,
+        /// The run no longer counts: the file now means something else, or an earlier release has misjudged what the
+        /// solver said.
+        pub outdated: bool,
+        /// The text that the solver got: `original`, `adapted` or `printed`. NULL for an imported run.
+        pub input: Option<Input>,
+        /// An earlier release gave the solver a printing that had lost an option, a command or attributes, or gained a
+        /// logic. It counts only under `--input printed`.
+        pub needs_refresh: bool,
+        /// The limit on CPU time in seconds, if there was one.
+        pub cpu_limit: Option<f64>,
+        /// It reached the wall limit with less than half of that in CPU time.
+        pub starved: bool,
+        /// The signal of which the solver died, even after it had answered.
+        pub signal: Option<i64>,
+        /// Why the model of a sat answer could not be checked.
+        pub why_unchecked: Option<String>,
+        /// `plain` for the whole script at once; `first` for the first of several queries; `incremental` or `separate`
+        /// for one query after the other; `checkpoint` for answers of a separate run that had not ended.
+        pub mode: Mode,
+        /// The limit in seconds on one query.
+        pub query_limit: Option<f64>,
+        /// A model was asked for each sat answer.
+        pub checks_models: bool,
+        /// How many queries an imported incremental run answered rightly.
+        pub correct_answers: Option<i64>,
+        /// How many it answered wrongly, or 1 where the file only says that some were.
+        pub wrong_answers: Option<i64>,
+        /// `--input auto` takes this run.
+        pub is_auto: bool,
+        /// The forms that were rewritten for this solver, with `; ` between them.
+        pub edits: Option<String>,
+        /// The options and other settings that the solver refused, one a line with its message.
+        pub refusals: Option<String>,
+        /// How many queries the solver was to answer.
+        pub query_count: Option<i64>,
+        /// What the binary calls itself, such as `z3`.
+        pub program: Option<String>,
+        /// `unsat core` or `model validation` for a run that is imported from such a track.
+        pub competition_track: Option<Track>,
+        /// How many assertions the core of an imported run has.
+        pub core_size: Option<i64>,
+        /// The competition has found that core satisfiable.
+        pub has_refuted_core: bool,
+        /// The file that an imported run came from.
+        pub imported_from: Option<String>,
+        /// `shuffle`, `rename` or `reseed` for a trial. Its `repetition` is its number and its seed.
+        pub perturbation: Option<Perturbation>,
+    }
+    beside {
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        pub queries: Vec<QueryRun>,
+        pub stats: BTreeMap<String, Figures>,
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        pub cores: Vec<CoreMember>,
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        pub profile: Vec<Instantiated>,
+    }
 }
 
 impl Run {
@@ -166,7 +255,8 @@ impl Run {
     /// Whether its answers stand in `queries`. A plain run of one query has only its `result`.
     pub fn lists_queries(&self) -> bool {
         let is_of_all = matches!(self.mode, Mode::Incremental | Mode::Separate | Mode::Checkpoint);
-        !self.is_imported() && (is_of_all || self.query_count > Some(1))
+        let has_answers = !self.is_imported() && !matches!(self.mode, Mode::Core | Mode::Profile);
+        has_answers && (is_of_all || self.query_count > Some(1))
     }
 
     /// Whether it is a run that `mode` asks for. The first query of a script without another is the whole script.
@@ -178,38 +268,6 @@ impl Run {
     pub fn checkpoint_id(run: &str) -> String {
         format!("{run}-checkpoint")
     }
-}
-
-/// The limits under which a run was done.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
-pub struct RunLimits {
-    pub seconds: Option<f64>,
-    pub cpu_seconds: Option<f64>,
-    pub query_seconds: Option<f64>,
-    pub rlimit: Option<i64>,
-    pub mebibytes: Option<i64>,
-}
-
-impl RunLimits {
-    pub fn of(run: &Run) -> RunLimits {
-        RunLimits {
-            seconds: run.time_limit,
-            cpu_seconds: run.cpu_limit,
-            query_seconds: run.query_limit,
-            rlimit: run.rlimit,
-            mebibytes: run.memory_limit,
-        }
-    }
-}
-
-/// The time limit of a solver: the one that most of its runs had, and the higher on a tie.
-pub fn usual_limit(limits: impl IntoIterator<Item = (f64, usize)>) -> Option<f64> {
-    let mut runs_by_limit: BTreeMap<u64, usize> = BTreeMap::new();
-    for (limit, runs) in limits {
-        // The bits of positive floats sort as the floats do.
-        *runs_by_limit.entry(limit.to_bits()).or_default() += runs;
-    }
-    runs_by_limit.into_iter().max_by_key(|&(_, runs)| runs).map(|(bits, _)| f64::from_bits(bits))
 }
 
 /// The runs of `formula` among `runs`, which are sorted by formula.

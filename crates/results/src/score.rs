@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use crate::Answer;
 
-crate::words! {
+rows::words! {
     /// Which answers a score counts.
     #[derive(Default)]
     Scoring {

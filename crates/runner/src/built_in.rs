@@ -81,7 +81,7 @@ impl BuiltIn {
             peak_memory: None,
             input_file: None,
         };
-        Ok(Conversation { reply, findings, queries, digest: None })
+        Ok(Conversation { statistics: Vec::new(), reply, findings, queries, digest: None })
     }
 
     /// The text of a model, or `None` if there is none.

@@ -3,15 +3,17 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Instant;
 
-use progress::{Progress, counted};
+use progress::{DiagnosticKind, Progress, counted};
 use results::{FormulaId, Mode, Run};
 use smtlib::script::Outline;
 
-use crate::history::{Past, least_limit};
+use crate::history::{self, Past, least_limit};
 use crate::run::Runner;
 use crate::separate::{SeparateRun, SolvedProblems};
 use crate::summary::Summary;
+use crate::trial::{Tallies, Trial, Verdicts};
 use crate::{Error, Journal, Problem, Result, Settings, SingleRuns, Solver, Source, Store, cores};
 
 /// A run that is still to be done: its formula, the name of its solver, and which repetition it is.
@@ -27,6 +29,10 @@ pub struct Campaign<'a> {
     /// For each formula its missing runs: the solver, and which repetition it is.
     missing: BTreeMap<FormulaId, Vec<(&'a Solver, usize)>>,
     solved: SolvedProblems,
+    /// The formulas in the order of their turns. Without a budget all have one turn.
+    turns: Vec<BTreeSet<FormulaId>>,
+    /// With these, a trial is left out once it can change nothing.
+    tallies: Option<Tallies>,
 }
 
 /// What the threads of a campaign write to.
@@ -34,13 +40,15 @@ struct Record {
     journal: Journal,
     unprintable: Unprintable,
     summary: Summary,
+    /// How many runs have not had their turn, or have not ended.
+    left: usize,
 }
 
 impl<'a> Campaign<'a> {
-    /// `stored` is sorted by formula.
+    /// `formulas_of` gives the formulas on which a solver should have runs. `stored` is sorted by formula.
     pub fn plan(
-        formulas: &BTreeSet<FormulaId>,
         solvers: &'a [Solver],
+        formulas_of: impl Fn(&Solver) -> BTreeSet<FormulaId>,
         settings: &'a Settings,
         stored: &[Run],
     ) -> Result<Self> {
@@ -61,20 +69,56 @@ impl<'a> Campaign<'a> {
         }
         let mut missing: BTreeMap<FormulaId, Vec<_>> = BTreeMap::new();
         for solver in solvers {
-            let least_limit = least_limit(formulas, stored, solver, settings);
-            for &formula in formulas {
-                let past = Past::of(results::runs_on(stored, formula), solver, settings, least_limit);
-                for more in 1..=settings.repeat.map_or(1, usize::from).saturating_sub(past.reusable) {
-                    missing.entry(formula).or_default().push((solver, past.runs + more));
-                }
+            let formulas = formulas_of(solver);
+            let least_limit = least_limit(&formulas, stored, solver, settings);
+            for formula in formulas {
+                let runs = results::runs_on(stored, formula);
+                let repetitions: Vec<usize> = if settings.mode == Mode::Trial {
+                    let done = history::trials(runs, solver, settings);
+                    (1..=settings.trials).filter(|number| !done.contains_key(number)).collect()
+                } else {
+                    let past = Past::of(runs, solver, settings, least_limit);
+                    (1..=settings.repeat.map_or(1, usize::from).saturating_sub(past.reusable))
+                        .map(|more| past.runs + more)
+                        .collect()
+                };
+                repetitions
+                    .into_iter()
+                    .for_each(|repetition| missing.entry(formula).or_default().push((solver, repetition)));
             }
         }
+        let mut turns: BTreeMap<Option<i32>, BTreeSet<FormulaId>> = BTreeMap::new();
+        for &formula in missing.keys() {
+            turns
+                .entry(settings.deadline.map(|_| history::rank(results::runs_on(stored, formula))))
+                .or_default()
+                .insert(formula);
+        }
+        let solved = SolvedProblems::of(stored, solvers, settings);
         Ok(Campaign {
             settings,
             chosen: solvers,
             missing,
-            solved: SolvedProblems::of(stored, solvers, settings),
+            solved,
+            turns: turns.into_values().collect(),
+            tallies: None,
         })
+    }
+
+    /// Leaves out each trial that cannot change the stability of its formula, now and as the campaign goes on.
+    pub fn stop_trials_early(&mut self, stored: &[Run], verdicts: Verdicts) {
+        let tallies = Tallies::new(verdicts, self.settings);
+        for (&formula, missing) in &mut self.missing {
+            for solver in self.chosen {
+                history::trials(results::runs_on(stored, formula), solver, self.settings)
+                    .values()
+                    .for_each(|run| tallies.add(run));
+            }
+            missing.retain(|(solver, _)| !tallies.is_settled(formula, solver));
+        }
+        self.missing.retain(|_, missing| !missing.is_empty());
+        self.turns.iter_mut().for_each(|turn| turn.retain(|formula| self.missing.contains_key(formula)));
+        self.tallies = Some(tallies);
     }
 
     /// A part of a campaign that was planned elsewhere.
@@ -84,7 +128,15 @@ impl<'a> Campaign<'a> {
             let solver = solvers.iter().find(|solver| solver.name == name);
             missing.entry(formula).or_default().extend(solver.map(|solver| (solver, repetition)));
         }
-        Campaign { settings, chosen: solvers, missing, solved: SolvedProblems::default() }
+        let turns = vec![missing.keys().copied().collect()];
+        Campaign {
+            settings,
+            chosen: solvers,
+            missing,
+            solved: SolvedProblems::default(),
+            turns,
+            tallies: None,
+        }
     }
 
     pub(crate) fn missing(&self) -> impl Iterator<Item = MissingRun> {
@@ -101,13 +153,19 @@ impl<'a> Campaign<'a> {
     pub fn announcement(&self) -> String {
         let busy: BTreeSet<&str> =
             self.missing.values().flatten().map(|(solver, _)| solver.name.as_str()).collect();
-        let (formulas, runs) = (counted(self.missing.len(), "formula"), counted(self.runs(), "run"));
-        let (solvers, seconds) = (Vec::from_iter(busy).join(", "), self.settings.limits().seconds);
-        match self.settings.query_limit().filter(|_| self.settings.mode == Mode::Separate) {
-            Some(seconds) => {
+        let formulas = counted(self.missing.len(), "formula");
+        let solvers = Vec::from_iter(busy).join(", ");
+        let seconds = self.settings_of_one_process().limits().seconds;
+        let runs = |kind| format!("{} of at most {seconds} s", counted(self.runs(), kind));
+        match self.settings.mode {
+            Mode::Separate => {
                 format!("Solving each query of {formulas} with {solvers}, for at most {seconds} s.")
             }
-            None => format!("Solving {formulas} with {solvers}: {runs} of at most {seconds} s."),
+            Mode::Trial => format!("Perturbing {formulas} for {solvers}: up to {}.", runs("trial")),
+            mode if mode.is_aside() => {
+                format!("Asking {solvers} for a {mode} of {formulas}: {}.", runs("run"))
+            }
+            _ => format!("Solving {formulas} with {solvers}: {}.", runs("run")),
         }
     }
 
@@ -119,7 +177,12 @@ impl<'a> Campaign<'a> {
         let all: usize = self.missing.iter().map(|(&formula, runs)| runs.len() * steps(formula)).sum();
         let longest = self.missing.keys().map(|&formula| steps(formula)).max().unwrap_or(0);
         let rounds = all.div_ceil(cores::jobs(self.settings)?.len()).max(longest);
-        Ok(rounds as f64 * self.settings_of_one_process().limits().seconds)
+        let budget = self
+            .settings
+            .deadline
+            .map(|deadline| deadline.saturating_duration_since(Instant::now()).as_secs_f64());
+        Ok((rounds as f64 * self.settings_of_one_process().limits().seconds)
+            .min(budget.unwrap_or(f64::INFINITY)))
     }
 
     fn settings_of_one_process(&self) -> Settings {
@@ -139,7 +202,13 @@ impl<'a> Campaign<'a> {
         let Source { content, dialect, .. } = source;
         let mode = self.settings.mode;
         let problem = match mode {
-            Mode::Plain | Mode::Incremental => Problem::of(content, *dialect, self.settings.input),
+            Mode::Plain | Mode::Incremental | Mode::Core | Mode::Profile => {
+                Problem::of(content, *dialect, self.settings.input)
+            }
+            Mode::Trial => {
+                return Trial::of(repetition, solver, source, self.settings)
+                    .map_or_else(|why| Ok(Err(why)), |trial| trial.run(runner).map(Ok));
+            }
             Mode::First => Problem::of_first_query(content, *dialect, self.settings.input),
             Mode::Separate | Mode::Checkpoint => {
                 let Some(formula) = source.read() else { return Ok(Err("it cannot be read".into())) };
@@ -150,7 +219,7 @@ impl<'a> Campaign<'a> {
             }
         };
         let mut run = match problem {
-            Ok(problem) => runner.run(solver, &problem)?,
+            Ok(problem) => runner.run_in_mode(solver, &problem)?,
             Err(why) => return Ok(Err(why)),
         };
         // The first query of a script that has no other is the whole script.
@@ -168,16 +237,21 @@ impl<'a> Campaign<'a> {
         verifiers: Vec<Solver>,
         progress: &Progress,
     ) -> Result<Unprintable> {
-        let wanted: BTreeSet<FormulaId> = self.missing.keys().copied().collect();
-        let work = store.sources(&wanted)?.flat_map(|sources| match sources {
+        let sources = self.turns.iter().map(|turn| store.sources(turn)).collect::<Result<Vec<_>>>()?;
+        let work = Mutex::new(sources.into_iter().flatten().flat_map(|sources| match sources {
             Ok(sources) => sources.into_iter().flat_map(|source| self.runs_of(source)).map(Ok).collect(),
             Err(error) => vec![Err(error)],
-        });
-        let (work, has_failed) = (Mutex::new(work), AtomicBool::new(false));
+        }));
+        let has_failed = AtomicBool::new(false);
         let next = || work.lock().ok()?.next().filter(|_| !has_failed.load(Ordering::Relaxed));
-        let record =
-            Mutex::new(Record { journal, unprintable: BTreeMap::new(), summary: Summary::default() });
-        let (jobs, shared) = (cores::jobs(self.settings)?, SingleRuns::new(verifiers, progress)?);
+        let record = Mutex::new(Record {
+            journal,
+            unprintable: BTreeMap::new(),
+            summary: Summary::default(),
+            left: self.runs(),
+        });
+        let within_budget = progress.until(self.settings.deadline);
+        let shared = SingleRuns::new(verifiers, &within_budget)?;
         let task = progress.start("runs", Some(self.runs()));
         let job = |cores: &[usize]| -> Result<()> {
             cores::pin_thread(cores)?;
@@ -185,27 +259,48 @@ impl<'a> Campaign<'a> {
             let mut runner = Runner::new(&shared, &settings);
             let record = || record.lock().unwrap_or_else(PoisonError::into_inner);
             while let Some((source, solver, repetition)) = next().transpose()? {
-                let checkpoint = |run| record().journal.append(&Run { formula: source.formula, ..run });
-                match self.run_one(&mut runner, &source, solver, repetition, &checkpoint)? {
-                    Ok(run) => {
-                        record().add(Run { formula: source.formula, repetition: repetition as i64, ..run })?
+                within_budget.go_on()?;
+                let formula = source.formula;
+                if self.tallies.as_ref().is_some_and(|tallies| tallies.is_settled(formula, solver)) {
+                    record().summary.spared_trials += 1;
+                } else {
+                    let checkpoint = |run| record().journal.append(&Run { formula, ..run });
+                    match self.run_one(&mut runner, &source, solver, repetition, &checkpoint)? {
+                        Ok(run) => {
+                            let run = Run { formula, repetition: repetition as i64, ..run };
+                            self.tallies.iter().for_each(|tallies| tallies.add(&run));
+                            record().add(run)?;
+                        }
+                        Err(why) => _ = record().unprintable.insert(formula, why),
                     }
-                    Err(why) => _ = record().unprintable.insert(source.formula, why),
                 }
+                record().left -= 1;
                 task.advance(1)?;
             }
             Ok(())
         };
-        std::thread::scope(|scope| {
+        let jobs = cores::jobs(self.settings)?;
+        let ending = std::thread::scope(|scope| {
             let stop_all = |_: &Error| has_failed.store(true, Ordering::Relaxed);
             let start = |cores| scope.spawn(move || job(cores).inspect_err(stop_all));
             let threads: Vec<_> = jobs.iter().map(Vec::as_slice).take(self.runs()).map(start).collect();
             threads
                 .into_iter()
                 .try_for_each(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-        })?;
+        });
         drop(task);
         let record = record.into_inner().unwrap_or_else(PoisonError::into_inner);
+        match ending {
+            Err(Error::Interrupted(_)) if progress.go_on().is_ok() => {
+                let message = format!(
+                    "the budget ended before {} of {}; the same command goes on with those",
+                    record.left,
+                    counted(self.runs(), "run")
+                );
+                progress.report(DiagnosticKind::Inconclusive, &message);
+            }
+            other => other?,
+        }
         record.summary.tell(progress);
         Ok(record.unprintable)
     }

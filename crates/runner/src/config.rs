@@ -40,6 +40,8 @@ pub struct Program {
     pub arguments: Option<Arguments>,
     /// The argument that sets a deterministic limit, with `{}` for the number.
     pub rlimit: Option<String>,
+    /// The arguments, or the command, that set its random seed, with `{}` for the number.
+    pub seed: Option<String>,
     /// It understands `(reset)` and `(echo)`, and answers before its input ends.
     pub reuse: Option<bool>,
     /// Patterns whose first group captures a number in the output.
@@ -96,6 +98,16 @@ pub fn seconds(text: &str) -> Result<f64, &'static str> {
     number
         .filter(|&seconds| seconds > 0.0 && seconds < 1e9)
         .ok_or("a time limit is a positive number of seconds")
+}
+
+/// Reads a span of time as users type it: `90`, `90s`, `10m` or `1.5h`.
+pub fn duration(text: &str) -> Result<f64, &'static str> {
+    let text = text.trim().to_ascii_lowercase();
+    let units = [("min", 60.0), ("m", 60.0), ("h", 3600.0), ("", 1.0)];
+    let (number, unit) =
+        units.into_iter().find_map(|(name, unit)| Some((text.strip_suffix(name)?, unit))).unwrap_or_default();
+    let span = seconds(number).ok().filter(|_| !text.ends_with("ms"));
+    span.map(|number| number * unit).ok_or("write it in seconds, or as in 10m or 1.5h")
 }
 
 /// Reads a size as users type it: `512`, `512M` or `2GiB`.

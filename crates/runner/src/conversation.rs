@@ -5,7 +5,8 @@ use std::time::Duration;
 use results::Answer;
 use smtlib::script::Outline;
 
-use crate::feed::{Commands, Feed, Models, Recipe};
+use crate::evidence::statistics;
+use crate::feed::{Commands, Feed, Recipe, Requests};
 use crate::process::{End, Limits, Process, Reply};
 use crate::run::Runner;
 use crate::transcript::{Findings, Pace, Said, Transcript};
@@ -26,7 +27,10 @@ pub(crate) struct Script<'a> {
 /// The terms on which a solver gets a script.
 #[derive(Clone, Copy)]
 pub(crate) struct Terms<'a> {
-    pub(crate) models: Models<'a>,
+    pub(crate) requests: Requests<'a>,
+    pub(crate) asks_for_statistics: bool,
+    /// No query is sent after so many seconds.
+    pub(crate) last_call: Option<f64>,
     pub(crate) pace: Pace,
     pub(crate) limits: Limits,
     pub(crate) query_limit: Option<f64>,
@@ -35,7 +39,15 @@ pub(crate) struct Terms<'a> {
 
 impl Terms<'_> {
     pub(crate) fn within(limits: Limits) -> Self {
-        Terms { models: Models::None, pace: Pace::AtOnce, limits, query_limit: None, rlimit: None }
+        Terms {
+            requests: Requests::None,
+            asks_for_statistics: false,
+            last_call: None,
+            pace: Pace::AtOnce,
+            limits,
+            query_limit: None,
+            rlimit: None,
+        }
     }
 }
 
@@ -52,6 +64,8 @@ pub(crate) struct Conversation {
     pub(crate) queries: usize,
     /// SHA-256 of all that the solver was to get.
     pub(crate) digest: Option<String>,
+    /// What the solver said of its own work.
+    pub(crate) statistics: Vec<(String, f64)>,
 }
 
 impl Conversation {
@@ -117,7 +131,7 @@ impl Runner<'_> {
         // With one query that we understand, the first answer can be to nothing else.
         let needs_markers = script.outline.queries > 1 || script.outline.has_unknown_commands;
         let has_markers = needs_markers && self.echoes(script.solver)?;
-        let recipe = Recipe { models: terms.models, has_markers, ..Recipe::default() };
+        let recipe = Recipe { requests: terms.requests, has_markers, ..Recipe::default() };
         let shared = self.shared;
         let mut conversation =
             shared.without_pause(|| match self.converse_with_reused(script, recipe, terms)? {
@@ -133,10 +147,12 @@ impl Runner<'_> {
 
     /// Starts a process for `script`. Its complaints are left as they are.
     pub(crate) fn send(&self, script: Script, recipe: Recipe, terms: Terms) -> Result<Conversation> {
-        let feed = script.feed(recipe);
+        let after_last_query = statistics::request(script.solver).filter(|_| terms.asks_for_statistics);
+        let feed = script.feed(Recipe { after_last_query, ..recipe });
         let is_incremental = feed.needs_incremental_mode || terms.pace == Pace::QueryByQuery;
         let arguments = script.solver.all_arguments(terms.rlimit, is_incremental);
         let mut transcript = Transcript::new(&feed, terms.pace, terms.query_limit);
+        transcript.last_call = terms.last_call;
         let reply = self.shared.launcher.run(
             &script.solver.binary,
             &arguments,
@@ -151,7 +167,17 @@ impl Runner<'_> {
         }
         self.shared.progress.go_on()?;
         let digest = Some(hex::encode(files::sha256(&feed.text)));
-        Ok(Conversation { reply, findings: transcript.findings, queries: feed.query_ends.len(), digest })
+        let mut conversation = Conversation {
+            reply,
+            findings: transcript.findings,
+            queries: feed.query_ends.len(),
+            digest,
+            statistics: Vec::new(),
+        };
+        if after_last_query.is_some() {
+            statistics::take_reply(&mut conversation);
+        }
+        Ok(conversation)
     }
 
     /// `None` if a fresh process must run: a fault in a reused one may stem from an earlier formula.
@@ -170,7 +196,7 @@ impl Runner<'_> {
         if !may_reuse || !is_plain || outline.sets_options || text.len() > MOST_REUSED_BYTES {
             return Ok(None);
         }
-        let key = (solver.name.clone(), matches!(terms.models, Models::Of(_)));
+        let key = (solver.name.clone(), matches!(terms.requests, Requests::Of(..)));
         let Idle { mut process, uses } = match self.idle.remove(&key) {
             Some(idle) => idle,
             None => {
@@ -187,7 +213,8 @@ impl Runner<'_> {
         }
         let mut transcript = Transcript::new(&feed, Pace::Reused, terms.query_limit);
         let reply = process.exchange(&feed.text, &mut transcript, terms.limits, self.shared.progress)?;
-        let conversation = Conversation { reply, findings: transcript.findings, queries: 1, digest };
+        let conversation =
+            Conversation { reply, findings: transcript.findings, queries: 1, digest, statistics: Vec::new() };
         match (conversation.first_answer(), conversation.reply.end) {
             _ if !conversation.findings.complaints.is_empty() => return Ok(None),
             (Answer::Sat | Answer::Unsat | Answer::Unknown, End::Replied) if uses + 1 < MOST_REUSES => {

@@ -1,10 +1,12 @@
 //! Which solvers there are: the presets, those of `conf.yml`, and the built-in ones.
 
+use std::borrow::Cow;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use progress::{Progress, unknown};
 use regex::Regex;
+use results::Mode;
 
 use crate::built_in::BUILT_IN;
 use crate::config::Program;
@@ -33,7 +35,8 @@ const FURTHER_PRESETS: [Preset; 3] = [
 ];
 
 pub struct Definitions<'a> {
-    pub config: &'a Config,
+    /// With the solvers that a command has defined beside those of `conf.yml`.
+    pub config: Cow<'a, Config>,
     /// The store, which remembers what each binary said about itself.
     pub store: &'a Path,
     pub progress: &'a Progress,
@@ -73,7 +76,7 @@ impl Definitions<'_> {
         presets.into_iter().chain(programs.map(|(name, _)| name.as_str()).filter(is_own)).collect()
     }
 
-    fn configured(&self, name: &str) -> Option<&Program> {
+    pub(crate) fn configured(&self, name: &str) -> Option<&Program> {
         self.config.solvers.iter().find(|(own, _)| own.eq_ignore_ascii_case(name)).map(|(_, program)| program)
     }
 
@@ -93,6 +96,26 @@ impl Definitions<'_> {
         }
         verifiers.retain(|solver| solver.built_in.is_none());
         Ok(verifiers)
+    }
+
+    /// The solvers that check the evidence of runs in `mode`.
+    pub fn checkers_in(&self, mode: Mode, chosen: &[Solver]) -> Result<Vec<Solver>> {
+        if mode == Mode::Core { self.core_checkers(chosen) } else { self.verifiers(chosen) }
+    }
+
+    /// The solvers that may check a core: the verifiers, or else the `chosen` ones and then the installed presets.
+    fn core_checkers(&self, chosen: &[Solver]) -> Result<Vec<Solver>> {
+        let mut checkers = self.verifiers(chosen)?;
+        if self.config.verifiers.is_empty() {
+            checkers.extend(["CVC5", "Z3"].into_iter().filter_map(|name| self.solver(name).ok()));
+        }
+        let mut families: Vec<Solver> = Vec::new();
+        for checker in checkers {
+            if !families.iter().any(|known| known.is_related_to(&checker)) {
+                families.push(checker);
+            }
+        }
+        Ok(families)
     }
 
     /// The solvers that run when the user chooses none: the installed programs, or else the built-in solvers.
@@ -163,8 +186,21 @@ impl Definitions<'_> {
         let known_rlimit = match reported.make {
             Make::Z3 => Some("rlimit={}"),
             Make::Cvc4 | Make::Cvc5 => Some("--rlimit={}"),
-            Make::Yices | Make::Other => None,
+            Make::Yices | Make::Bitwuzla | Make::Other => None,
         };
+        let known_seed = match reported.make {
+            Make::Z3 => Some("smt.random_seed={} sat.random_seed={} nlsat.seed={}"),
+            Make::Cvc5 => Some("--seed={} --sat-random-seed={}"),
+            Make::Cvc4 => Some("--seed={} --random-seed={}"),
+            Make::Yices => Some("(set-option :random-seed {})"),
+            Make::Bitwuzla => Some("--seed {}"),
+            Make::Other => None,
+        };
+        if own.seed.as_ref().is_some_and(|pattern| !pattern.contains("{}")) {
+            return Err(Error::Usage(format!(
+                "conf.yml: solvers.{name}.seed needs `{{}}` in the place of the number"
+            )));
+        }
         // Statistics are printed when a solver exits.
         let is_known_to_reset = known_rlimit.is_some() && own.stats.is_empty();
         Ok(Solver {
@@ -176,6 +212,9 @@ impl Definitions<'_> {
             reported,
             arguments,
             rlimit: own.rlimit.clone().or(known_rlimit.map(String::from)),
+            seed: own.seed.clone().or(known_seed.map(String::from)),
+            further_arguments: Vec::new(),
+            family: own.family.clone(),
             reusable: own.reuse.unwrap_or(is_known_to_reset) && !takes_file,
             stats: patterns(name, own)?,
         })

@@ -5,8 +5,6 @@ use std::io::Write;
 
 use smtlib::script::{self, CommandKind, Outline};
 
-const PRODUCE_MODELS: &[u8] = b"(set-option :produce-models true)\n";
-const GET_MODEL: &[u8] = b"(get-model)\n";
 const CHECK_SAT: &[u8] = b"(check-sat)";
 
 /// What a marker starts with. Its number follows.
@@ -15,15 +13,22 @@ pub(crate) const MARKER: &str = "smtquery-marker-";
 /// A refused setting is named by at most this many of its bytes.
 const SHOWN_BYTES: usize = 100;
 
-/// For which queries a model is asked.
+/// A command that asks for evidence, and the option that a solver may need for it.
+#[derive(Clone, Copy)]
+pub(crate) struct Request {
+    pub(crate) option: &'static str,
+    pub(crate) command: &'static str,
+}
+
+/// After which queries evidence is asked for.
 #[derive(Clone, Copy, Default)]
-pub(crate) enum Models<'a> {
+pub(crate) enum Requests<'a> {
     #[default]
     None,
-    /// For the last, without `:produce-models`. That option would change the work, and many solvers do without it.
-    IfAtHand,
-    /// For the queries at these positions, with the option. The feed ends after the last of them.
-    Of(&'a BTreeSet<usize>),
+    /// After the last, without the option. That would change the work, and many solvers do without it.
+    IfAtHand(Request),
+    /// After the queries at these positions, with the option. The feed ends after the last of them.
+    Of(Request, &'a BTreeSet<usize>),
 }
 
 /// Which commands of a script are sent.
@@ -40,7 +45,9 @@ pub(crate) enum Commands {
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Recipe<'a> {
     pub(crate) commands: Commands,
-    pub(crate) models: Models<'a>,
+    pub(crate) requests: Requests<'a>,
+    /// This follows the last query, before any request.
+    pub(crate) after_last_query: Option<&'static str>,
     /// An `echo` announces each [`Stretch`], so that we know which command each line of output is about.
     pub(crate) has_markers: bool,
     /// Each `set-info` is put on one line.
@@ -110,8 +117,8 @@ impl Builder<'_> {
     /// Whether nothing more is to be sent.
     fn is_complete(&self) -> bool {
         let asked = self.feed.query_ends.len();
-        match (self.recipe.models, self.recipe.commands) {
-            (Models::Of(wanted), _) => wanted.last().is_none_or(|&last| asked > last),
+        match (self.recipe.requests, self.recipe.commands) {
+            (Requests::Of(_, wanted), _) => wanted.last().is_none_or(|&last| asked > last),
             (_, Commands::UpToLastQuery) => asked >= self.queries,
             _ => false,
         }
@@ -120,7 +127,7 @@ impl Builder<'_> {
     fn sends(&self, kind: CommandKind) -> bool {
         match (kind, self.recipe.commands) {
             (CommandKind::Status | CommandKind::OutputOption | CommandKind::Request, _) => false,
-            (CommandKind::ModelOption, _) if matches!(self.recipe.models, Models::Of(_)) => false,
+            (CommandKind::ModelOption, _) if matches!(self.recipe.requests, Requests::Of(..)) => false,
             (_, Commands::OnlySettings) => kind.is_setting() || kind == CommandKind::Reset,
             (_, Commands::NoQueries) => kind != CommandKind::Query,
             _ => true,
@@ -129,9 +136,9 @@ impl Builder<'_> {
 
     /// At the start, and after each `reset`.
     fn start_part(&mut self) {
-        if matches!(self.recipe.models, Models::Of(_)) {
+        if let Requests::Of(Request { option, .. }, _) = self.recipe.requests {
             self.mark(Stretch::Setting(String::new()));
-            self.feed.text.extend(PRODUCE_MODELS);
+            _ = writeln!(self.feed.text, "(set-option {option} true)");
         }
     }
 
@@ -187,13 +194,14 @@ impl Builder<'_> {
         self.feed.text.extend(command);
         self.feed.text.push(b'\n');
         self.has_ended_line = true;
-        let asks_for_model = match self.recipe.models {
-            Models::None => false,
-            Models::IfAtHand => position + 1 == self.queries,
-            Models::Of(wanted) => wanted.contains(&position),
+        let is_last = position + 1 == self.queries;
+        let request = match self.recipe.requests {
+            Requests::IfAtHand(request) if is_last => Some(request.command),
+            Requests::Of(request, wanted) if wanted.contains(&position) => Some(request.command),
+            _ => None,
         };
-        if asks_for_model {
-            self.feed.text.extend(GET_MODEL);
+        for command in self.recipe.after_last_query.filter(|_| is_last).into_iter().chain(request) {
+            _ = writeln!(self.feed.text, "{command}");
         }
         self.feed.query_ends.push(self.feed.text.len());
     }
@@ -255,7 +263,10 @@ mod tests {
     #[test]
     fn the_option_for_models_is_set_again_after_a_reset_and_the_feed_ends_with_the_last_model() {
         let script = "(set-option :produce-models false)(check-sat)(reset)(check-sat)(check-sat)";
-        let recipe = Recipe { models: Models::Of(&BTreeSet::from([1])), ..Recipe::default() };
+        let recipe = Recipe {
+            requests: Requests::Of(crate::evidence::model::GET_MODEL, &BTreeSet::from([1])),
+            ..Recipe::default()
+        };
         let option = "(set-option :produce-models true)\n";
         assert_eq!(
             text(script, recipe),

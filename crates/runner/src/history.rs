@@ -1,8 +1,8 @@
 //! Which stored runs make another run needless.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use results::{Answer, FormulaId, Input, Mode, Run};
+use results::{Answer, FormulaId, Input, Mode, Perturbation, Run};
 
 use crate::{Settings, Solver};
 
@@ -35,6 +35,40 @@ impl Past {
         let old = reusable.iter().copied().filter(has_old_text).count();
         let takes_old = runs.iter().all(has_old_text) && old >= settings.repeat.map_or(1, usize::from);
         Past { runs: runs.len(), reusable: if takes_old { old } else { reusable.len() - old } }
+    }
+}
+
+/// The latest of `runs` that stands for each trial of `solver` under the present settings, by its number.
+pub(crate) fn trials<'a>(runs: &'a [Run], solver: &Solver, settings: &Settings) -> BTreeMap<usize, &'a Run> {
+    let serves = |run: &&Run| {
+        let number = run.repetition as usize;
+        run.mode == Mode::Trial
+            && (1..=settings.trials).contains(&number)
+            && run.perturbation == Some(Perturbation::of_trial(number, solver.seed.is_some()))
+            && has_setting(run, solver, settings)
+            && has_input(run, settings)
+            && !run.outdated
+            && (run.result != Answer::Timeout || run.time_limit >= Some(settings.time_limit()))
+            && !run.starved
+            && Some(run.started) >= settings.rerun_before
+    };
+    let mut serving: Vec<&Run> = runs.iter().filter(serves).collect();
+    serving.sort_by(|a, b| a.started.total_cmp(&b.started));
+    serving.into_iter().map(|run| (run.repetition as usize, run)).collect()
+}
+
+/// What a budget goes by: runs of a lower rank come first. A formula that some solver has solved quickly shows a loss
+/// at little cost, and one that none has solved shows least.
+pub(crate) fn rank(runs: &[Run]) -> i32 {
+    /// Those of formulas without runs, and of formulas that no run has decided.
+    const UNTRIED: i32 = 1;
+    const UNSOLVED: i32 = i32::MAX;
+    let results = || runs.iter().filter(|run| !run.mode.is_aside());
+    let times = results().filter(|run| run.result.is_decided()).filter_map(Run::time);
+    match times.reduce(f64::min) {
+        Some(seconds) => seconds.max(0.05).log2().ceil() as i32,
+        None if results().next().is_none() => UNTRIED,
+        None => UNSOLVED,
     }
 }
 
@@ -80,6 +114,7 @@ fn fits_limits(run: &Run, settings: &Settings, least_limit: f64) -> bool {
         _ if run.starved || Some(run.started) < settings.rerun_before => false,
         _ if settings.wants_models() && !run.checks_models => false,
         _ if run.mode == Mode::Separate => true,
+        _ if run.mode.is_aside() && run.result != Answer::Timeout => true,
         Answer::Timeout => run.time_limit >= Some(least_limit),
         Answer::Memout => {
             run.memory_limit >= settings.memory.or(defaults.map(|own| own.memory_mib)).map(i64::from)

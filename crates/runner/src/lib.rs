@@ -10,12 +10,13 @@ mod campaign;
 mod config;
 mod conversation;
 mod cores;
+mod cut;
 mod definitions;
+mod evidence;
 mod external;
 mod feed;
 mod history;
 mod journal;
-mod models;
 mod output;
 mod pauses;
 mod probes;
@@ -29,7 +30,9 @@ pub mod slurm;
 mod solver;
 mod summary;
 mod transcript;
+mod trial;
 mod usage;
+mod variants;
 mod version;
 
 use std::collections::BTreeSet;
@@ -38,17 +41,19 @@ use std::path::Path;
 use std::sync::OnceLock;
 
 pub use campaign::{Campaign, Unprintable};
-pub use config::{Config, mebibytes, seconds};
+pub use config::{Config, duration, mebibytes, seconds};
+pub use cut::Cut;
 pub use definitions::Definitions;
+pub use evidence::model::asking_for_last_model;
 pub use external::{External, Printout};
 pub use journal::{Journal, read_journal, read_open_journal};
-pub use models::asking_for_last_model;
 pub use problem::{Problem, Source};
 pub use record::record;
 use results::FormulaId;
 pub use run::{SingleRuns, now};
 pub use settings::Settings;
 pub use solver::Solver;
+pub use trial::{Trial, Verdicts};
 pub use version::programs_by_digest;
 
 #[derive(Debug, thiserror::Error)]

@@ -1,17 +1,25 @@
-//! What a run keeps of a solver's output: its end, and the statistics in it.
-
-use std::collections::BTreeMap;
+//! What a run keeps of a solver's output.
 
 use results::Answer;
 use smtlib::script;
 
-use crate::Solver;
 use crate::conversation::Conversation;
-use crate::process::{End, Reply};
+use crate::process::End;
 use crate::transcript::marker_in;
 
 /// So many bytes are kept of the end of each output.
 const TAIL: usize = 4096;
+
+/// All that the solver printed, but for our markers.
+pub(crate) fn whole_output(conversation: &Conversation) -> String {
+    let lines = conversation
+        .reply
+        .stdout
+        .split_inclusive(|&byte| byte == b'\n')
+        .filter(|line| marker_in(line).is_none());
+    String::from_utf8_lossy(&Vec::from_iter(lines.flatten().chain(&conversation.reply.stderr).copied()))
+        .into()
+}
 
 /// As the column `runs.output` has it. `model` is the one that the run keeps.
 pub(crate) fn kept_output(conversation: &Conversation, result: Answer, model: Option<&str>) -> String {
@@ -61,17 +69,4 @@ fn tail(output: &[u8]) -> String {
     let lines = last_bytes(output).split_inclusive(|&byte| byte == b'\n');
     let text: Vec<u8> = lines.filter(|line| marker_in(line).is_none()).flatten().copied().collect();
     String::from_utf8_lossy(text[text.len().saturating_sub(TAIL)..].trim_ascii()).into_owned()
-}
-
-/// What the solver's patterns capture, each at its last match.
-pub(crate) fn statistics(solver: &Solver, reply: &Reply) -> BTreeMap<String, f64> {
-    let captured = |pattern: &regex::Regex, output: &[u8]| {
-        let text = String::from_utf8_lossy(output);
-        let number = pattern.captures_iter(&text).last()?.get(1)?.as_str().trim().parse::<f64>().ok();
-        number.filter(|number| number.is_finite())
-    };
-    let statistic = |(name, pattern): &(String, _)| {
-        Some((name.clone(), captured(pattern, &reply.stdout).or_else(|| captured(pattern, &reply.stderr))?))
-    };
-    solver.stats.iter().filter_map(statistic).collect()
 }

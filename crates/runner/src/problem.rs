@@ -23,6 +23,7 @@ impl Source {
 pub struct Problem {
     pub(crate) script: Adaptable,
     pub(crate) outline: Outline,
+    dialect: Dialect,
     /// `None` if the choice was left to us.
     pub(crate) input: Option<Input>,
 }
@@ -52,7 +53,12 @@ impl Problem {
     }
 
     fn new(text: &[u8], dialect: Dialect, input: Option<Input>) -> Problem {
-        Problem { script: Adaptable::read(text, dialect), outline: Outline::of(text), input }
+        Problem { script: Adaptable::read(text, dialect), outline: Outline::of(text), dialect, input }
+    }
+
+    /// Another script, which is read and adapted as this one is.
+    pub(crate) fn with_text(&self, text: &[u8]) -> Problem {
+        Problem::new(text, self.dialect, self.input)
     }
 
     pub fn formula(&self) -> Option<&Formula> {

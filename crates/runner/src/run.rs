@@ -8,9 +8,10 @@ use progress::Progress;
 use results::{Answer, Input, Mode, QueryRun, Run};
 
 use crate::conversation::{Conversation, Idle, Script, Terms};
-use crate::feed::Models;
-use crate::models::Evidence;
-use crate::output::{kept_output, statistics};
+use crate::evidence::model::{CheckedModel, GET_MODEL};
+use crate::evidence::{self, statistics};
+use crate::feed::Requests;
+use crate::output::{kept_output, whole_output};
 use crate::pauses::Pauses;
 use crate::probes::{Doubt, Edits};
 use crate::process::{End, Launcher};
@@ -44,7 +45,8 @@ impl<'a> SingleRuns<'a> {
 
     /// Runs `solver` in a new process. The run is not stored.
     pub fn run(&self, solver: &Solver, problem: &Problem, settings: &Settings) -> Result<Run> {
-        Runner::new(self, &Settings { reuse: false, ..settings.clone() }).run(solver, problem)
+        let settings = Settings { reuse: false, ..settings.clone() };
+        Runner::new(self, &settings).run_in_mode(solver, problem)
     }
 
     /// The text that `solver` gets of `problem`, unless it then refuses a name or the logic.
@@ -93,6 +95,25 @@ impl<'a> Runner<'a> {
         if self.settings.mode == Mode::Incremental { Pace::QueryByQuery } else { Pace::AtOnce }
     }
 
+    /// A run for the evidence that the mode of the settings asks for, or else an ordinary one.
+    pub(crate) fn run_in_mode(&mut self, solver: &Solver, problem: &Problem) -> Result<Run> {
+        evidence::gather(self.settings.mode, self, solver, problem)
+            .unwrap_or_else(|| self.run(solver, problem))
+    }
+
+    /// A run that was done for its evidence. Its time and its answers count in no table.
+    pub(crate) fn untimed(&self, solver: &Solver, problem: &Problem, conversation: &Conversation) -> Run {
+        let run = self.measured(solver, conversation, BTreeMap::new());
+        Run {
+            started: now(),
+            input: problem.input.or(Some(Input::Original)),
+            is_auto: problem.input.is_none(),
+            output: run.output.filter(|_| run.result == Answer::Error),
+            queries: Vec::new(),
+            ..run
+        }
+    }
+
     /// All fields of the run but `formula` and `repetition`. Its mode is incremental or plain.
     pub(crate) fn run(&mut self, solver: &Solver, problem: &Problem) -> Result<Run> {
         let started = now();
@@ -134,7 +155,9 @@ impl<'a> Runner<'a> {
         let asks_for_model =
             settings.wants_models() && problem.outline.queries < 2 && problem.formula().is_some();
         Terms {
-            models: if asks_for_model { Models::IfAtHand } else { Models::None },
+            requests: if asks_for_model { Requests::IfAtHand(GET_MODEL) } else { Requests::None },
+            asks_for_statistics: matches!(settings.mode, Mode::Plain | Mode::First | Mode::Incremental),
+            last_call: None,
             pace: self.pace(),
             limits: settings.limits(),
             query_limit: settings.query_timeout.filter(|_| settings.mode != Mode::Separate),
@@ -199,7 +222,7 @@ impl<'a> Runner<'a> {
         &self,
         solver: &Solver,
         conversation: &Conversation,
-        mut models: BTreeMap<usize, Evidence>,
+        mut models: BTreeMap<usize, CheckedModel>,
     ) -> Run {
         let Conversation { reply, findings, .. } = conversation;
         let seconds = reply.seconds.min(self.settings.limits().seconds);
@@ -240,10 +263,13 @@ impl<'a> Runner<'a> {
             peak_memory: reply.peak_memory.map(|bytes| bytes as i64),
             starved: is_starved,
             signal: reply.signal().map(i64::from),
-            output: Some(kept_output(conversation, result, only_model.text.as_deref())),
+            output: Some(match self.settings.keeps_whole_output {
+                true => whole_output(conversation),
+                false => kept_output(conversation, result, only_model.text.as_deref()),
+            }),
             refusals: (!findings.refusals.is_empty())
                 .then(|| Vec::from_iter(findings.refusals.clone()).join("\n")),
-            stats: statistics(solver, reply),
+            stats: statistics::of(solver, conversation),
             input_sha256: conversation.digest.clone(),
             checks_models: self.settings.wants_models() || !has_sat,
             model: only_model.text,

@@ -1,6 +1,7 @@
 //! How solvers are run.
 
 use std::num::NonZeroUsize;
+use std::time::Instant;
 
 use progress::Progress;
 use results::{Input, Mode};
@@ -43,6 +44,13 @@ pub struct Settings {
     pub repeat: Option<NonZeroUsize>,
     /// Where no limit is stated, a stored run that hit a lower one than the default is done again.
     pub full_limits: bool,
+    /// How many trials each solver should have on each formula.
+    pub trials: usize,
+    /// No run goes on after this.
+    #[serde(skip)]
+    pub deadline: Option<Instant>,
+    /// A run keeps all that the solver printed, not only its end.
+    pub keeps_whole_output: bool,
 }
 
 impl Settings {
@@ -66,8 +74,8 @@ impl Settings {
     /// The limit on one query, as `runs.query_limit` has it. A query that is solved alone always has one.
     pub fn query_limit(&self) -> Option<f64> {
         match self.mode {
-            Mode::Plain | Mode::First | Mode::Incremental => self.query_timeout,
             Mode::Separate | Mode::Checkpoint => self.query_timeout.or(Some(self.limits().seconds)),
+            _ => self.query_timeout,
         }
     }
 
@@ -77,7 +85,7 @@ impl Settings {
     }
 
     pub(crate) fn wants_models(&self) -> bool {
-        !self.no_models && (self.check_models || self.mode != Mode::Incremental)
+        !self.no_models && !self.mode.is_aside() && (self.check_models || self.mode != Mode::Incremental)
     }
 
     /// The limits for a built-in search that starts now.

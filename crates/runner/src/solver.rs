@@ -21,6 +21,12 @@ pub struct Solver {
     pub(crate) arguments: Vec<String>,
     /// The argument that sets a deterministic limit, with `{}` for the number.
     pub(crate) rlimit: Option<String>,
+    /// The arguments or the command that set its random seed, with `{}` for the number.
+    pub(crate) seed: Option<String>,
+    /// For one run only. They are no part of its identity.
+    pub(crate) further_arguments: Vec<String>,
+    /// As `conf.yml` states it.
+    pub(crate) family: Option<String>,
     pub(crate) reusable: bool,
     pub(crate) probes: Arc<Probes>,
     pub(crate) stats: Vec<(String, Regex)>,
@@ -39,6 +45,19 @@ impl Solver {
     /// As the column `runs.arguments` has them.
     pub fn arguments_text(&self) -> String {
         serde_json::Value::from(self.arguments.clone()).to_string()
+    }
+
+    pub(crate) fn with_further_arguments(&self, further_arguments: Vec<String>) -> Solver {
+        Solver { reusable: self.reusable && further_arguments.is_empty(), further_arguments, ..self.clone() }
+    }
+
+    /// Whether the two are of one family, and so may share a fault.
+    pub(crate) fn is_related_to(&self, other: &Solver) -> bool {
+        let family = |solver: &Solver| {
+            solver.family.as_ref().or(solver.reported.program.as_ref()).unwrap_or(&solver.name).to_lowercase()
+        };
+        let is_stated = self.family.is_some() || other.family.is_some();
+        family(self) == family(other) || (!is_stated && self.version == other.version)
     }
 
     /// Its own arguments, then the flags that its version needs, then the deterministic limit.
@@ -61,6 +80,7 @@ impl Solver {
             .cloned()
             .chain(flags.map(|(flag, _)| format!("--{flag}")))
             .chain(rlimit)
+            .chain(self.further_arguments.iter().cloned())
             .collect()
     }
 
@@ -87,6 +107,10 @@ impl Solver {
         let quoted =
             |word: &String| shlex::try_quote(&word.replace("{file}", file)).unwrap_or_default().into_owned();
         let command = words.iter().map(quoted).collect::<Vec<_>>().join(" ");
-        if words.iter().any(|word| word.contains("{file}")) { command } else { format!("{command} < {file}") }
+        if words.iter().any(|word| word.contains("{file}")) {
+            command
+        } else {
+            format!("{command} < {}", quoted(&"{file}".into()))
+        }
     }
 }

@@ -11,6 +11,7 @@ const SHOWN_REFUSALS: usize = 5;
 #[derive(Default)]
 pub(crate) struct Summary {
     starved: usize,
+    pub(crate) spared_trials: usize,
     /// How many models went unchecked, by the reason.
     unchecked: BTreeMap<String, usize>,
     /// For each solver, in how many runs it refused each setting.
@@ -29,7 +30,9 @@ impl Summary {
             let unchecked = sat.filter(|query| query.model_check <= Some(ModelValidity::Undecided));
             *self.unchecked.entry(why.clone()).or_default() += unchecked.count().max(1);
         }
-        for refusal in run.refusals.iter().flat_map(|refusals| refusals.lines()) {
+        for refusal in
+            run.refusals.iter().filter(|_| !run.mode.is_aside()).flat_map(|refusals| refusals.lines())
+        {
             *self.refusals.entry(run.solver.clone()).or_default().entry(refusal.into()).or_default() += 1;
         }
         for query in run.queries.iter().filter(|_| run.mode == Mode::Separate) {
@@ -47,6 +50,9 @@ impl Summary {
                 counted(self.separate_queries, "query"),
                 self.saved_seconds
             ));
+        }
+        if self.spared_trials > 0 {
+            progress.note(&format!("Stopping early saved {}.", counted(self.spared_trials, "trial")));
         }
         for (solver, refusals) in &self.refusals {
             let mut commonest: Vec<_> = refusals.iter().collect();

@@ -57,6 +57,9 @@ pub(crate) struct Transcript<'a> {
     feed: &'a Feed,
     pace: Pace,
     query_limit: Option<f64>,
+    /// The input is closed after so many seconds, so that the solver ends of itself.
+    pub(crate) last_call: Option<f64>,
+    seconds: f64,
     pub(crate) findings: Findings,
     /// Where the line starts that is not complete yet, and how far we have looked for its end.
     line_start: usize,
@@ -86,6 +89,8 @@ impl<'a> Transcript<'a> {
             feed,
             pace,
             query_limit,
+            last_call: None,
+            seconds: 0.0,
             findings: Findings::default(),
             line_start: 0,
             searched: 0,
@@ -204,6 +209,7 @@ fn message_of(complaint: &str) -> &str {
 
 impl Listener for Transcript<'_> {
     fn hear(&mut self, output: &[u8], is_all: bool, seconds: f64) {
+        self.seconds = seconds;
         // Lines that come together were all printed before the next query was sent.
         self.asked = match self.pace {
             Pace::QueryByQuery => self.queries().min(self.findings.said.len() + 1),
@@ -223,6 +229,7 @@ impl Listener for Transcript<'_> {
     fn sendable(&self) -> Option<usize> {
         match self.pace {
             _ if self.findings.fault.is_some() || self.has_given_up() => None,
+            _ if self.last_call.is_some_and(|last_call| self.seconds > last_call) => None,
             Pace::QueryByQuery if !self.has_all_answers() => {
                 Some(self.feed.query_ends[self.findings.said.len()])
             }

@@ -23,6 +23,7 @@ pub(crate) enum Make {
     Cvc4,
     Cvc5,
     Yices,
+    Bitwuzla,
     #[default]
     Other,
 }
@@ -119,6 +120,10 @@ impl Version {
             name if name.contains("cvc4") => Make::Cvc4,
             name if name.contains("cvc") => Make::Cvc5,
             name if name.starts_with("yices") => Make::Yices,
+            // Bitwuzla reports only its number.
+            _ if binary.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"bitwuzla")) => {
+                Make::Bitwuzla
+            }
             _ => Make::Other,
         };
         let release = number.unwrap_or_default().split('.').map_while(|part| part.parse().ok()).collect();

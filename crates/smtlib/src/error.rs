@@ -38,7 +38,7 @@ pub enum Cause {
     #[error("past the limit of {limit} {what}")]
     Limit { limit: usize, what: &'static str },
     #[error(transparent)]
-    Opaque(crate::formula::Opaque),
+    Opaque(Opaque),
     /// Some solver misreads or refuses this.
     #[error("not strict SMT-LIB: {0}")]
     Lenient(String),
@@ -109,4 +109,14 @@ impl LineCounter {
         let column = 1 + text[self.line_start..self.offset].iter().filter(starts_character).count();
         ReadError { line, column, cause }
     }
+}
+
+/// A command that we do not understand. It may add constraints, so from there on the terms are not the whole problem.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("we do not understand `{command}` on line {line}, which may add constraints")]
+pub struct Opaque {
+    pub command: String,
+    pub line: usize,
+    /// How many queries stand before it.
+    pub queries_before: usize,
 }

@@ -21,18 +21,20 @@ use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 use indexmap::IndexSet;
 
+pub use crate::error::Opaque;
+pub use crate::sort::SymbolId;
 pub(crate) use attribute::{Attribute, Label};
-pub use command::{Command, Definition, Opaque, Status};
+pub use command::{Command, Definition, Status};
 pub use rewrite::Replacements;
-pub use symbol::{Symbol, SymbolId, SymbolKind};
+pub use symbol::{Symbol, SymbolKind};
 pub use timeline::{Assertion, Query, Timeline};
 
 use crate::dialect::Word;
 use crate::dictionary::Dictionary;
 use crate::header::Header;
 use crate::operator::{Op, Theory};
-use crate::printer::quoted;
 use crate::sort::{Sort, Sorts};
+use crate::spelling::quoted;
 
 /// Counts stop here, so that nine million of them add up without overflowing an Int64.
 pub const COUNT_CAP: i64 = 1_000_000_000_000;
@@ -98,6 +100,8 @@ pub struct Formula {
     pub(crate) index_symbols: HashMap<String, SymbolId>,
     pub symbols: Vec<Symbol>,
     pub commands: Vec<Command>,
+    /// The line of each `assert` in the file. It says nothing once the commands have been changed.
+    pub assertion_lines: Vec<u32>,
     pub header: Header,
     /// The `:status` of the first query.
     pub status: Option<Status>,
@@ -118,6 +122,11 @@ impl Formula {
     #[inline]
     pub fn node_count(&self) -> usize {
         self.nodes.len()
+    }
+
+    /// Whether some term other than the body of a quantifier has attributes, such as `:named`.
+    pub fn has_labels(&self) -> bool {
+        !self.labels.is_empty()
     }
 
     /// Every node, children before parents.

@@ -2,6 +2,9 @@
 
 use crate::error::{Cause, Fault};
 
+/// The largest script that is read.
+pub const MAX_BYTES: usize = 512 << 20;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Token<'a> {
     Open,

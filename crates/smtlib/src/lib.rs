@@ -6,26 +6,47 @@
 //!
 //! This crate must never know of files, stores, solver processes or Arrow. It takes bytes and gives values.
 
-pub mod adapt;
-mod check;
+// Each floor imports only from itself and from the floors above it. `tests/cli/architecture.rs` checks that, and that
+// no two modules import each other.
+
+// Text.
 mod dialect;
-mod dictionary;
 mod error;
-pub mod eval;
-mod extension;
-pub mod first_release;
-mod formula;
-mod header;
 mod lexer;
-mod logic;
-mod model;
-mod operator;
-mod printer;
-mod reader;
 pub mod script;
 mod sexpr;
+mod spelling;
+
+// Sorts and theories.
+mod built_in;
+mod extension;
+mod operator;
 mod signature;
 mod sort;
+
+// Terms.
+mod dictionary;
+mod form;
+mod formula;
+mod header;
+mod interpretation;
+mod logic;
+
+// The reader.
+mod reader;
+
+// The printer.
+mod printer;
+
+// The evaluator.
+pub mod eval;
+
+// What is built on all of those.
+pub mod adapt;
+mod check;
+pub mod first_release;
+mod model;
+pub mod perturb;
 
 #[cfg(test)]
 mod tests;
@@ -39,16 +60,17 @@ pub use formula::{
     SymbolId, SymbolKind, Timeline, add_counts,
 };
 pub use header::Header;
-pub use lexer::without_bom;
+pub use lexer::{MAX_BYTES, without_bom};
 pub use logic::{Feature, Logic, Needs};
 pub use model::{Model, ModelCheck};
 pub use operator::{Family, Op, Theory};
-pub use printer::{Printer, quoted};
-pub use reader::{Declarations, MAX_BYTES, read, read_term};
+pub use printer::Printer;
+pub use reader::{Declarations, read, read_term};
 pub use sort::{FloatFormat, Shape, Sort, SortConstructor, Sorts};
+pub use spelling::quoted;
 
 /// Raise this when a change to the reader or the printer alters a formula or its printed text.
-pub const VERSION: u32 = 3;
+pub const VERSION: u32 = 4;
 
 /// The standard name of the operator that is or was called `name`.
 pub fn standard_name(name: &str) -> Option<&str> {

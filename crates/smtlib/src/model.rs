@@ -5,9 +5,10 @@ use std::rc::Rc;
 use foldhash::HashSet;
 
 use crate::dialect::Dialect;
-use crate::eval::{Evaluator, Interpretation};
+use crate::eval::Evaluator;
 use crate::formula::{Command, Definition, Formula, NodeId, SymbolId, SymbolKind};
 use crate::header::Header;
+use crate::interpretation::Interpretation;
 use crate::logic::{Feature, Needs};
 use crate::operator::Op;
 use crate::printer::Printer;

@@ -4,8 +4,8 @@
 
 use std::sync::LazyLock;
 
-use crate::signature::{Signature, Slot};
-use crate::sort::Sort;
+use crate::signature::{Misfit, Signature, Slot};
+use crate::sort::{Sort, Sorts};
 
 /// The part of SMT-LIB that an operator comes from.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -397,5 +397,27 @@ impl Op {
     /// Whether solvers know it although no version of the standard has it.
     pub fn is_outside_standard(self) -> bool {
         matches!(self, Op::Extension | Op::ConstArray | Op::Bv2Nat | Op::Bv2Int | Op::Int2Bv | Op::Nat2Bv)
+    }
+}
+
+impl Op {
+    /// The sort of this operator with `indices` on arguments of the sorts `arguments`, if the standard allows
+    /// them.
+    pub fn takes(self, sorts: &mut Sorts, indices: &[u32], arguments: &[Sort]) -> Option<Sort> {
+        let is_lenient = arguments.len() == 1 && self.is_associative();
+        let result = self.result(sorts, indices, arguments.len(), |position| arguments[position]);
+        result.ok().filter(|_| !is_lenient)
+    }
+
+    /// The sort of this operator applied to `count` arguments, whose sorts `sort_at` gives.
+    #[inline]
+    pub(crate) fn result(
+        self,
+        sorts: &mut Sorts,
+        indices: &[u32],
+        count: usize,
+        sort_at: impl Fn(usize) -> Sort,
+    ) -> Result<Sort, Misfit> {
+        self.signature().result(sorts, indices, count, sort_at)
     }
 }

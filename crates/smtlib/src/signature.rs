@@ -1,6 +1,5 @@
 //! Which arguments an operator takes, and the sort that it then gives.
 
-use crate::operator::Op;
 use crate::sort::{FloatFormat, Shape, Sort, SortConstructor, Sorts};
 
 /// The sorts that may stand in one place of a signature. All places of a signature that are not `Exactly`
@@ -61,16 +60,8 @@ struct Arguments<'a, F> {
     sort_at: F,
 }
 
-impl Op {
-    /// The sort of this operator with `indices` on arguments of the sorts `arguments`, if the standard allows
-    /// them.
-    pub fn takes(self, sorts: &mut Sorts, indices: &[u32], arguments: &[Sort]) -> Option<Sort> {
-        let is_lenient = arguments.len() == 1 && self.is_associative();
-        let result = self.result(sorts, indices, arguments.len(), |position| arguments[position]);
-        result.ok().filter(|_| !is_lenient)
-    }
-
-    /// The sort of this operator applied to `count` arguments, whose sorts `sort_at` gives.
+impl Signature {
+    /// The sort of an application to `count` arguments, whose sorts `sort_at` gives.
     #[inline]
     pub(crate) fn result(
         self,
@@ -80,7 +71,7 @@ impl Op {
         sort_at: impl Fn(usize) -> Sort,
     ) -> Result<Sort, Misfit> {
         let mut arguments = Arguments { sorts, count, sort_at };
-        match self.signature() {
+        match self {
             Signature::Fixed(slots, result) => Ok(result.sort(arguments.fit(slots)?)),
             Signature::Chain(slot, result) if count >= 2 => Ok(result.sort(arguments.fit_each(|_| slot)?)),
             Signature::Associative(slot) if count >= 1 => Ok(slot.sort(arguments.fit_each(|_| slot)?)),

@@ -4,8 +4,18 @@ use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
 use crate::error::Cause;
-use crate::formula::SymbolId;
-use crate::printer::quoted;
+use crate::spelling::quoted;
+
+/// A name that a script declares. Sorts refer to it too.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct SymbolId(pub(crate) u32);
+
+impl SymbolId {
+    #[inline]
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
 
 /// `define-sort` can double a sort at every step, so the size of one is limited. That also bounds the
 /// recursion of the functions here.

@@ -8,6 +8,7 @@
 mod disjoin_constraints;
 mod equals_true;
 mod external;
+mod in_place;
 mod inline_definitions;
 mod mutate;
 mod ranks;
@@ -23,10 +24,16 @@ mod split_queries;
 #[cfg(test)]
 mod tests;
 
-use smtlib::Formula;
+use smtlib::{Dialect, Formula};
 
 /// Gives a script to a program, and returns what it printed or why it failed.
 pub type Pipe<'a> = dyn Fn(&str) -> Result<Vec<u8>, String> + Sync + 'a;
+
+/// Scripts, each with its number if there may be several.
+pub type Scripts = Vec<(Option<usize>, Vec<u8>)>;
+
+/// Gives a script for the core of each query that a solver proves, with the number of the query if there are several.
+pub type Cutter<'a> = dyn Fn(&[u8], Dialect) -> Result<Scripts, String> + 'a;
 
 /// Takes each formula that a function makes, with its number if the function makes several.
 pub type Receiver<'a> = dyn FnMut(Option<usize>, Formula) -> Result<(), String> + 'a;
@@ -37,6 +44,7 @@ pub struct Arguments<'a> {
     pub pipe: Option<&'a Pipe<'a>>,
     pub test: Option<&'a shrink::Test<'a, String>>,
     pub sample: Option<Sample>,
+    pub cut: Option<&'a Cutter<'a>>,
     /// The name of the instance.
     pub parent: &'a str,
 }
@@ -59,6 +67,12 @@ pub enum Action {
     Mutate(fn(Formula, Sample, &str) -> Vec<Formula>),
     /// It takes a condition.
     Shrink,
+    /// It takes a seed, and changes the author's text.
+    Perturb(fn(&[u8], u64) -> Vec<u8>),
+    /// It takes a solver, and leaves out parts of the author's text.
+    Cut {
+        is_minimal: bool,
+    },
 }
 
 pub struct Function {
@@ -83,6 +97,10 @@ pub const FUNCTIONS: &[Function] = &[
     mutate::GENERATIVE,
     mutate::OPERATORS,
     shrink::FUNCTION,
+    in_place::SHUFFLE,
+    in_place::RENAME,
+    in_place::CORE,
+    in_place::MINIMAL_CORE,
     Function {
         name: "Identity",
         about: "Changes nothing but the printing, which becomes strict 2.6",
@@ -97,6 +115,8 @@ impl Function {
             Action::Pipe(_) => &["program"],
             Action::Mutate(_) | Action::SplitQueries => &["n", "seed"],
             Action::Shrink => &["condition"],
+            Action::Perturb(_) => &["seed"],
+            Action::Cut { .. } => &["solver"],
         }
     }
 
@@ -126,6 +146,7 @@ impl Function {
                 return smaller.map_or(Ok(()), |smaller| receive(None, smaller));
             }
             Action::SplitQueries => return split_queries::split(&formula, arguments.sample, receive),
+            Action::Perturb(_) | Action::Cut { .. } => return Err("it works on text".into()),
             Action::Split(split) => split(formula),
             Action::Mutate(mutate) => {
                 mutate(formula, arguments.sample.ok_or("it needs a count and a seed")?, arguments.parent)

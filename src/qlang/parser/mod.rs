@@ -1,17 +1,22 @@
 //! Text to a [`Query`]. What ends a word depends on where it stands, so there is no separate lexer.
 
+mod built;
 mod condition;
 
-use super::syntax::{Action, Call, Condition, Place, Query, Stage, Word, pointing};
+pub use built::Instances;
+pub(crate) use built::Wanted;
+
+use super::syntax::{Action, Call, Condition, Place, Query, Stage, Word};
 use crate::error::{Error, Result};
 
-pub(crate) const KEYWORDS: [&str; 13] = [
+/// No name can be one of these without quotes.
+pub(crate) const RESERVED_WORDS: [&str; 13] = [
     "Select", "Extract", "From", "Where", "Apply", "Sample", "Seed", "Limit", "And", "Or", "Not", "True",
     "False",
 ];
 
-/// These came after the first release, so they may still name a set, a column or a predicate.
-pub(crate) const LATER_KEYWORDS: [&str; 3] = ["By", "Per", "Like"];
+/// These stand only where no name can, so a set, a column or a predicate may be called so too.
+pub(crate) const FURTHER_KEYWORDS: [&str; 7] = ["By", "Per", "Like", "Order", "Asc", "Desc", "Diverse"];
 
 const MAX_STAGES: usize = 16;
 
@@ -44,23 +49,10 @@ pub(crate) fn parse(text: &str) -> Result<Query> {
     if !parser.keyword("From") {
         return Err(parser.expected("`From`"));
     }
-    let (from, before) = (parser.list(Parser::place)?, parser.stages()?);
-    let functions = if parser.keyword("Apply") { parser.list(Parser::function)? } else { Vec::new() };
-    let after = parser.stages()?;
-    let groups = if parser.keyword("By") { parser.columns()? } else { Vec::new() };
-    if !parser.rest().is_empty() && !groups.is_empty() {
-        return Err(parser.expected("the end of the query, as `By` comes last"));
-    }
-    if !parser.rest().is_empty() {
-        let in_condition =
-            matches!(if functions.is_empty() { before.last() } else { after.last() }, Some(Stage::Where(_)));
-        let next = if in_condition { "`And`, `Or`" } else { "`Where`" };
-        let apply = if functions.is_empty() { ", `Apply`" } else { "" };
-        return Err(
-            parser.expected(&format!("{next}, `Sample`, `Limit`{apply}, `By` or the end of the query"))
-        );
-    }
-    Ok(Query { text: text.into(), action, from, before, functions, after, groups })
+    let from = parser.list(Parser::place)?;
+    let mut query = Query::on(text, action, from);
+    parser.steps(&mut query)?;
+    Ok(query)
 }
 
 /// `text` as one word of a query, whatever it holds.
@@ -86,7 +78,7 @@ impl<'a> Parser<'a> {
 
     fn fault(&mut self, message: &str) -> Error {
         let length = self.next_word().len();
-        pointing(self.text, self.at..self.at + length, message)
+        Error::in_query(self.text, self.at..self.at + length, message)
     }
 
     fn next_word(&mut self) -> &'a str {
@@ -126,7 +118,7 @@ impl<'a> Parser<'a> {
         self.at += open.len_utf8();
         loop {
             let Some((part, _)) = self.text[self.at..].split_once(close) else {
-                return Err(pointing(
+                return Err(Error::in_query(
                     self.text,
                     start..start + open.len_utf8(),
                     "this quote is never closed",
@@ -156,7 +148,7 @@ impl<'a> Parser<'a> {
     }
 
     fn name(&mut self, what: &str) -> Result<Word> {
-        self.required(what, ends_name, &KEYWORDS)
+        self.required(what, ends_name, &RESERVED_WORDS)
     }
 
     fn list<T>(&mut self, item: impl Fn(&mut Self) -> Result<T>) -> Result<Vec<T>> {
@@ -212,6 +204,30 @@ impl<'a> Parser<'a> {
         Ok(Place::Named(parts))
     }
 
+    /// All that follows the places, up to the end of the text.
+    fn steps(&mut self, query: &mut Query) -> Result<()> {
+        query.before = self.stages()?;
+        if self.keyword("Apply") {
+            query.functions = self.list(Parser::function)?;
+            query.after = self.stages()?;
+        }
+        if self.keyword("By") {
+            query.groups = self.columns()?;
+        }
+        if self.rest().is_empty() {
+            return Ok(());
+        }
+        if !query.groups.is_empty() {
+            return Err(self.expected("the end of the query, as `By` comes last"));
+        }
+        let (last_stages, apply) =
+            if query.functions.is_empty() { (&query.before, ", `Apply`") } else { (&query.after, "") };
+        let next =
+            if matches!(last_stages.last(), Some(Stage::Where(_))) { "`And`, `Or`" } else { "`Where`" };
+        Err(self
+            .expected(&format!("{next}, `Sample`, `Order By`, `Limit`{apply}, `By` or the end of the query")))
+    }
+
     fn count(&mut self) -> Result<u64> {
         let word = self.next_word();
         let count = word
@@ -227,18 +243,40 @@ impl<'a> Parser<'a> {
         self.list(|parser| parser.name("a column"))
     }
 
-    /// `Seed` and `Per` may come in either order.
+    /// `Seed` may come before or after `Per` or `Diverse`.
     fn sample(&mut self) -> Result<Stage> {
-        let (size, mut seed, mut per) = (self.count()?, None, Vec::new());
+        let size = self.count()?;
+        let mut seed = None;
+        let mut per = Vec::new();
+        let mut is_diverse = false;
         loop {
+            let has_no_kind = per.is_empty() && !is_diverse;
             if seed.is_none() && self.keyword("Seed") {
                 seed = Some(self.count()?);
-            } else if per.is_empty() && self.keyword("Per") {
+            } else if has_no_kind && self.keyword("Per") {
                 per = self.columns()?;
+            } else if has_no_kind && self.keyword("Diverse") {
+                is_diverse = true;
             } else {
-                return Ok(Stage::Sample { size, seed: seed.unwrap_or(0), per });
+                let seed = seed.unwrap_or(0);
+                return Ok(if is_diverse {
+                    Stage::DiverseSample { size, seed }
+                } else {
+                    Stage::Sample { size, seed, per }
+                });
             }
         }
+    }
+
+    fn order(&mut self) -> Result<Stage> {
+        if !self.keyword("By") {
+            return Err(self.expected("`By`"));
+        }
+        let key = |parser: &mut Self| {
+            let term = parser.written_term("a column or a term", 0)?;
+            Ok((term, !parser.keyword("Asc") && parser.keyword("Desc")))
+        };
+        self.list(key).map(Stage::Order)
     }
 
     fn stages(&mut self) -> Result<Vec<Stage>> {
@@ -256,6 +294,8 @@ impl<'a> Parser<'a> {
                 })
             } else if self.keyword("Sample") {
                 self.sample()?
+            } else if self.keyword("Order") {
+                self.order()?
             } else if self.keyword("Limit") {
                 Stage::Limit(self.count()?)
             } else {
@@ -263,6 +303,8 @@ impl<'a> Parser<'a> {
             };
             stages.push(stage);
         }
-        Err(self.fault(&format!("past the limit of {MAX_STAGES} steps of `Where`, `Sample` and `Limit`")))
+        Err(self.fault(&format!(
+            "past the limit of {MAX_STAGES} steps of `Where`, `Sample`, `Order By` and `Limit`"
+        )))
     }
 }

@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 
 use super::{Page, size, sql_with};
 use crate::qlang::quoted;
-use crate::response::format::each_row;
+use crate::response::cells::each_row;
 use crate::response::html::{Block, Item, Section, Table};
 use crate::serve::highlight;
 use crate::serve::links::{self, address, changed};

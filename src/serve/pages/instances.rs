@@ -4,8 +4,10 @@ use std::collections::BTreeSet;
 
 use askama::Template;
 
-use super::{Page, filter, remarks, solver_names, texts};
+use super::{Page, remarks, solver_names, texts};
+use crate::qlang::Wanted;
 use crate::response::html::{Block, Item, Section, Table, with_commas};
+use crate::serve::filter;
 use crate::serve::form::{Field, Form};
 use crate::serve::links::{self, address, changed, word};
 use crate::serve::message::{Refusal, Reply, Request};
@@ -83,7 +85,8 @@ fn list(database: &Database, request: &Request) -> Result<Vec<Section>> {
         request.get("sort").filter(|own| COLUMNS.contains(own)).unwrap_or("name"),
         request.get("order") == Some("down"),
     );
-    let counts = database.query(&instances.query("Extract Count"), &QueryOptions::default())?;
+    let counts =
+        database.answer(&instances.query(Wanted::Extract("Count", &[], &[]))?, &QueryOptions::default())?;
     let warnings = remarks(&counts);
     let counts = counts.into_batch()?;
     let total: i64 = (0..counts.num_rows()).filter_map(counts.ints("matching")).sum();
@@ -94,9 +97,7 @@ fn list(database: &Database, request: &Request) -> Result<Vec<Section>> {
         rows: PAGE_ROWS,
     };
     let options = QueryOptions { page: Some(page), ..QueryOptions::default() };
-    let rows = database
-        .query(&instances.query(&format!("Select {}", COLUMNS.join(", "))), &options)?
-        .into_batch()?;
+    let rows = database.answer(&instances.query(Wanted::Columns(&COLUMNS))?, &options)?.into_batch()?;
     let mut table = links::with_instances(Table::of(&rows)?);
     table.rows.iter_mut().for_each(|row| row[0].class = "long");
     for (title, column) in table.header.iter_mut().zip(COLUMNS) {
@@ -112,7 +113,7 @@ fn list(database: &Database, request: &Request) -> Result<Vec<Section>> {
         };
     }
 
-    let query = instances.query("Select Name");
+    let query = instances.query(Wanted::NAMES)?.text;
     let mut head = vec![
         Item::text(format!("{} {}.", with_commas(total), if total == 1 { "instance" } else { "instances" })),
         Item::text("Download:").of_class("faint"),

@@ -1,6 +1,5 @@
 //! The pages, one a file, and the frame around them.
 
-pub(super) mod filter;
 mod instance;
 mod instances;
 mod overview;
@@ -18,7 +17,7 @@ pub(super) use overview::overview;
 pub(super) use query::query;
 pub(super) use solvers::solvers;
 
-use super::message::{HTML, Refusal, Reply, Request};
+use super::message::{HTML, Refusal, Reply, Request, TEXT};
 use crate::response::html::{Block, Item, Section};
 use crate::store::Columns;
 use crate::{Database, Response, Result};
@@ -57,8 +56,17 @@ impl Page<'_> {
     }
 }
 
+/// JSON for a program, and a page for a person.
+pub(super) fn refusing(request: &Request, Refusal(status, why): Refusal) -> Reply {
+    let reply = match request.path.starts_with("api/") {
+        true => Reply::new("application/json", serde_json::json!({ "error": why }).to_string()),
+        false => refusal(request, &why).unwrap_or_else(|_| Reply::new(TEXT, why)),
+    };
+    Reply { status: status.as_u16(), ..reply }
+}
+
 /// The page that says why `request` gets no answer. A query stays in its editor.
-pub(super) fn refusal(request: &Request, why: &str) -> Result<Reply, Refusal> {
+fn refusal(request: &Request, why: &str) -> Result<Reply, Refusal> {
     if request.path == "query" {
         return query::refusal(request, why);
     }

@@ -1,10 +1,8 @@
 //! The console for QLANG and SQL.
 
 use std::ops::Range;
-use std::sync::LazyLock;
 
 use askama::Template;
-use regex::Regex;
 
 use super::{Page, figures, remarks};
 use crate::response::html::{Block, Item, Section, Table};
@@ -12,7 +10,7 @@ use crate::serve::api::{ask, first_rows};
 use crate::serve::links::{self, address};
 use crate::serve::message::{Refusal, Reply, Request};
 use crate::store::Columns;
-use crate::{Database, QueryOptions, Result, Topic};
+use crate::{Database, Error, QueryOptions, Result, Topic};
 
 const LANGUAGES: [(&str, &str); 2] = [("qlang", "QLANG"), ("sql", "SQL")];
 const SHOWN_ROWS: usize = 200;
@@ -86,30 +84,15 @@ fn names(database: &Database) -> Result<Vec<(&'static str, Names)>> {
     Ok(vec![("QLANG", qlang), ("SQL", sql)])
 }
 
-/// The bytes of `query` that an error is about. One of QLANG has carets, and one of SQL a position or a name.
-fn place_of(error: &str, query: &str) -> Option<Range<usize>> {
-    static SQL: LazyLock<Regex> = LazyLock::new(|| {
-        let pattern = r#"Line: (\d+), Column: (\d+)|No field named "?(?:\w+\.)?(\w+)|(?:table|function) '(?:\w+\.)*(\w+)'"#;
-        Regex::new(pattern).expect("a valid pattern")
-    });
-    if let [.., shown, carets] = Vec::from_iter(error.lines())[..]
-        && carets.trim_start().starts_with('^')
-    {
-        let (shown, carets) = (shown.get(2..)?, carets.get(2..)?);
-        let offset =
-            |characters: usize| shown.char_indices().nth(characters).map_or(shown.len(), |(at, _)| at);
-        // The message shows a tab as a space.
-        let start = query.replace('\t', " ").find(shown)?;
-        return Some(start + offset(carets.find('^')?)..start + offset(carets.len()));
-    }
-    let found = SQL.captures(error)?;
-    if let Some(name) = found.get(3).or(found.get(4)) {
-        return Regex::new(&format!(r"(?i)\b{}\b", name.as_str())).ok()?.find(query).map(|own| own.range());
-    }
-    let [line, column] = [1, 2].map(|group| found[group].parse::<usize>().ok()?.checked_sub(1));
-    let line_start: usize = query.split_inclusive('\n').take(line?).map(str::len).sum();
-    let start = line_start + query[line_start..].char_indices().nth(column?)?.0;
-    Some(start..query[start..].find(char::is_whitespace).map_or(query.len(), |length| start + length))
+/// The bytes of `typed` that `error` is about. The query that was parsed may lack its comments.
+fn place_of(error: &Error, typed: &str) -> Option<Range<usize>> {
+    let Error::Query { query, span, .. } = error else { return None };
+    let line_start = query[..span.start].rfind('\n').map_or(0, |end| end + 1);
+    let start = match typed.find(query.as_str()) {
+        Some(offset) => offset + span.start,
+        None => typed.find(&query[line_start..span.end])? + span.start - line_start,
+    };
+    Some(start..start + span.len())
 }
 
 fn result(database: &Database, request: &Request, language: &str, query: &str) -> Result<Section> {
@@ -153,7 +136,7 @@ fn result(database: &Database, request: &Request, language: &str, query: &str) -
 fn page(
     request: &Request,
     names: Vec<(&'static str, Names)>,
-    answer: impl FnOnce(&str, &str) -> Result<Section, Refusal>,
+    answer: impl FnOnce(&str, &str) -> Result<Section>,
 ) -> Result<Reply, Refusal> {
     // A browser sends line ends as CR LF, and counts them as one character.
     let query = &request.get("q").unwrap_or_default().replace("\r\n", "\n");
@@ -173,13 +156,12 @@ fn page(
     let mut status = 200;
     match (!query.is_empty()).then(|| answer(language, query)) {
         Some(Ok(result)) => console.result = result,
-        Some(Err(Refusal(code, why))) => {
-            let (place, units) = (place_of(&why, query), |end: usize| query[..end].encode_utf16().count());
-            console.place = place.clone().map(|place| units(place.start)..units(place.end));
-            let pointed = place
-                .filter(|_| language == "sql")
-                .map(|place| crate::qlang::pointing(query, place, &why).to_string());
-            (console.error, status) = (pointed.or(Some(why)), code.as_u16());
+        Some(Err(error)) => {
+            let units = |end: usize| query[..end].encode_utf16().count();
+            console.place = place_of(&error, query).map(|place| units(place.start)..units(place.end));
+            let Refusal(code, why) = error.into();
+            console.error = Some(why);
+            status = code.as_u16();
         }
         None => {}
     }
@@ -190,9 +172,9 @@ fn page(
 }
 
 pub(crate) fn query(database: &Database, request: &Request) -> Result<Reply, Refusal> {
-    page(request, names(database)?, |language, query| Ok(result(database, request, language, query)?))
+    page(request, names(database)?, |language, query| result(database, request, language, query))
 }
 
 pub(super) fn refusal(request: &Request, why: &str) -> Result<Reply, Refusal> {
-    page(request, Vec::new(), |_, _| Err(crate::Error::failed(why).into()))
+    page(request, Vec::new(), |_, _| Err(Error::failed(why)))
 }

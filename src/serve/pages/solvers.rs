@@ -4,9 +4,10 @@ use askama::Template;
 use results::Scoring;
 
 use super::instances::place_fields;
-use super::{Page, figures, filter, remarks, solver_names};
-use crate::qlang::quoted;
+use super::{Page, figures, remarks, solver_names};
+use crate::qlang::Wanted;
 use crate::response::html::{Block, Item, Section, Table};
+use crate::serve::filter;
 use crate::serve::form::{Field, Form};
 use crate::serve::links::{self, address, changed, kept, word};
 use crate::serve::message::{Refusal, Reply, Request};
@@ -34,17 +35,16 @@ struct View<'a> {
 }
 
 impl View<'_> {
-    /// `rest` follows the selection.
-    fn ask(&self, action: &str, rest: &str) -> Result<Response> {
-        self.database.query(&format!("{} {rest}", self.instances.query(action)), &self.options)
+    fn extract(&self, extractor: &str, arguments: &[&str], by: &[&str]) -> Result<Response> {
+        self.database.answer(&self.instances.query(Wanted::Extract(extractor, arguments, by))?, &self.options)
     }
 
     fn scores(&self) -> Result<Vec<Section>> {
-        let kind = self.request.get("score").map(|kind| format!("({})", quoted(kind))).unwrap_or_default();
-        let by = self.request.get("by").map(|column| format!("By {}", quoted(column))).unwrap_or_default();
+        let kind = self.request.get("score");
+        let by = self.request.get("by");
         let (scores, cactus) = rayon::join(
-            || self.ask(&format!("Extract Scores{kind}"), &by),
-            || self.ask("Extract CactusPlot", &by),
+            || self.extract("Scores", kind.as_slice(), by.as_slice()),
+            || self.extract("CactusPlot", &[], by.as_slice()),
         );
         let (scores, cactus) =
             (scores?, cactus.map_or_else(|why| vec![Block::Warning(why.to_string())], plot_blocks));
@@ -53,11 +53,10 @@ impl View<'_> {
         Ok(vec![Section::new("", blocks), Section::new("Cactus plot", cactus)])
     }
 
-    fn side_by_side(&self, [old, new]: [&str; 2]) -> Result<Vec<Section>> {
-        let pair = format!("({}, {})", quoted(old), quoted(new));
+    fn side_by_side(&self, pair: [&str; 2]) -> Result<Vec<Section>> {
         let (diff, scatter) = rayon::join(
-            || self.ask(&format!("Extract Diff{pair}"), "By family"),
-            || self.ask(&format!("Extract ScatterPlot{pair}"), ""),
+            || self.extract("Diff", &pair, &["family"]),
+            || self.extract("ScatterPlot", &pair, &[]),
         );
         let mut diff = diff?;
         let mut blocks =
@@ -83,10 +82,13 @@ impl View<'_> {
         let about_each = |function: &str| {
             Vec::from_iter(solvers.iter().map(|solver| format!("{function}({})", word(solver))))
         };
-        let columns = format!("Select Name, {}", about_each("result").join(", "));
+        let solvers: Vec<&str> = solvers.iter().map(String::as_str).collect();
         // The list of instances has no choice of solvers, so the condition of a link must name them.
         let section = |title, condition: &str, linked: &str, nothing| -> Result<Section> {
-            let rows = self.ask(&columns, &format!("Where {condition}"))?.into_batch()?;
+            let rows = self
+                .database
+                .answer(&self.instances.narrowed(condition).query(Wanted::Results(&solvers))?, &self.options)?
+                .into_batch()?;
             if rows.num_rows() == 0 {
                 return Ok(Section::new(title, [Block::words(nothing)]));
             }
@@ -121,12 +123,8 @@ fn plot_blocks(plot: Response) -> Vec<Block> {
 
 /// `all` is the address of the whole list.
 fn first_rows(rows: &datafusion::arrow::array::RecordBatch, all: Option<String>) -> Result<Vec<Block>> {
-    let mut table = links::with_instances(Table::of(&rows.slice(0, rows.num_rows().min(MOST_ROWS)))?);
-    for title in &mut table.header {
-        if let Some(solver) = title.text.strip_prefix("result(").and_then(|rest| rest.strip_suffix(')')) {
-            title.text = solver.into();
-        }
-    }
+    let table = links::with_instances(Table::of(&rows.slice(0, rows.num_rows().min(MOST_ROWS)))?);
+
     let remark =
         (rows.num_rows() > MOST_ROWS).then(|| Item::text(format!("These are the first {MOST_ROWS}.")));
     let link = all.map(|all| Item::text("Show them in the list of instances").to(all));

@@ -5,6 +5,7 @@ mod folder;
 mod scheduler;
 mod submit;
 
+use std::borrow::Cow;
 use std::num::NonZeroUsize;
 use std::path::Path;
 
@@ -90,7 +91,8 @@ pub fn run(
 pub fn work(store: &dyn Store, path: &Path, task: usize, progress: &Progress) -> Result<()> {
     let folder = CampaignFolder { path: path.into() };
     let submission = folder.submission()?;
-    let definitions = Definitions { config: &submission.config, store: store.folder(), progress };
+    let definitions =
+        Definitions { config: Cow::Borrowed(&submission.config), store: store.folder(), progress };
     let same = |(name, version): &(String, String)| match definitions.solver(name)? {
         solver if solver.version == *version => Ok(solver),
         solver => Err(Error::Program(format!(
@@ -101,6 +103,11 @@ pub fn work(store: &dyn Store, path: &Path, task: usize, progress: &Progress) ->
     let solvers = submission.solvers.iter().map(same).collect::<Result<Vec<_>>>()?;
     let campaign = Campaign::of(folder.task(task)?, &solvers, &submission.settings);
     let journal = Journal::at(folder.new_result_file())?;
-    let unprintable = campaign.run(store, journal, definitions.verifiers(&solvers)?, progress)?;
+    let unprintable = campaign.run(
+        store,
+        journal,
+        definitions.checkers_in(submission.settings.mode, &solvers)?,
+        progress,
+    )?;
     if unprintable.is_empty() { Ok(()) } else { folder.add_unprintable(task, &unprintable) }
 }

@@ -32,7 +32,11 @@ fn runs_per_task(runs: usize, limit: f64) -> usize {
 fn script(submission: &Submission, pack: usize) -> Result<String> {
     let limits = submission.settings.limits();
     // The second run for models and the checks of those may each take as long as the run itself.
-    let rounds = if submission.settings.wants_models() { 3.0 } else { 1.0 };
+    let rounds = match submission.settings.mode {
+        Mode::Core | Mode::Profile => 6.0,
+        _ if submission.settings.wants_models() => 3.0,
+        _ => 1.0,
+    };
     let minutes = (pack as f64 * (rounds * limits.seconds + 1.0) / 60.0).ceil() + 2.0;
     // The time for separate queries has no bound here, so the partition's own limit holds.
     let is_open_ended = submission.settings.mode == Mode::Separate;

@@ -3,39 +3,22 @@
 //! An [`Adaptable`] script knows which [`Form`]s it has. Each form has a tiny script with which to ask a solver
 //! whether it takes the form. This module asks nobody.
 
-mod form;
 mod tokens;
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
-use std::ops::Range;
 
-pub use form::Form;
+pub use crate::form::Form;
 pub use tokens::name_after;
 
 use crate::dialect::Dialect;
 use crate::error::ReadError;
+use crate::form::{Edit, Place};
 use crate::formula::Formula;
 use crate::lexer::without_bom;
-use crate::printer::quoted;
 use crate::reader::{Options, Reader};
 use crate::script::{self, CommandKind};
-
-/// One change that belongs to writing a form otherwise.
-pub(crate) struct Edit {
-    pub(crate) form: Form,
-    pub(crate) place: Place,
-    pub(crate) text: Cow<'static, str>,
-}
-
-/// Where the text of an edit goes, in bytes.
-pub(crate) enum Place {
-    /// Behind the term that ends here.
-    After(usize),
-    /// In front of the term that starts here.
-    Before(usize),
-    Instead(Range<usize>),
-}
+use crate::spelling::quoted;
 
 /// A script with the forms in it that some solver may not take.
 pub struct Adaptable {
@@ -66,6 +49,11 @@ impl Adaptable {
             forms.retain(|form| !means_built_in_too(form, formula));
         }
         Adaptable { text: text.into(), dialect, formula, edits, forms }
+    }
+
+    /// As its author wrote it.
+    pub fn text(&self) -> &[u8] {
+        &self.text
     }
 
     /// The text with each of `forms` written otherwise, and with `logic` in the place of its own.
@@ -136,4 +124,13 @@ fn with_logic(text: &[u8], logic: &str) -> Vec<u8> {
     }
     out.extend(&text[copied..]);
     out
+}
+
+impl Form {
+    /// Its [question](Form::question) with the form rewritten.
+    pub fn rewritten_question(&self) -> String {
+        let dialect = if *self == Form::OldEscape { Dialect::Legacy } else { Dialect::Standard };
+        let script = Adaptable::read(self.question().as_bytes(), dialect);
+        String::from_utf8_lossy(&script.rewritten(&BTreeSet::from([self.clone()]), None)).into()
+    }
 }

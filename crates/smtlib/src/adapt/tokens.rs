@@ -8,7 +8,7 @@ use std::ops::Range;
 use super::Form;
 use crate::dialect::{Dialect, Word, decode_with, escape, looks_legacy};
 use crate::lexer::{Lexer, Token};
-use crate::printer::{is_simple_symbol, legal, quoted};
+use crate::spelling::{is_simple_symbol, legal, quoted};
 
 /// Calls `visit` on each literal and name of the problem with its bytes. Settings and requests have none.
 fn each_token<'a>(text: &'a [u8], mut visit: impl FnMut(Token<'a>, Range<usize>)) {

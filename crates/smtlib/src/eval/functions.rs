@@ -1,37 +1,19 @@
 //! The symbols of a formula under a model.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use num_bigint::BigUint;
 
 use super::arrays::Background;
 use super::{Evaluator, Value, truth};
-use crate::{Definition, Formula, NodeId, Op, Shape, Sort, SymbolId, SymbolKind};
+use crate::{Formula, NodeId, Op, Shape, Sort, SymbolId, SymbolKind};
 
 /// Calls nest no deeper, as those of a recursive definition might without end.
 const MAX_CALL_DEPTH: usize = 10_000;
 
 /// The values of bound variables.
 pub(super) type Bindings = Vec<(NodeId, Value)>;
-
-/// What a model says. The default says nothing.
-#[derive(Debug, Clone, Default)]
-pub(crate) struct Interpretation {
-    pub(crate) definitions: HashMap<SymbolId, Definition>,
-    /// The symbols whose definitions cannot be read.
-    pub(crate) unreadable: HashSet<SymbolId>,
-    /// The symbols that are defined with other sorts than they were declared with.
-    pub(crate) ill_sorted: HashSet<SymbolId>,
-    /// The functions that say what `div`, `mod` and `/` give for a divisor of zero.
-    pub(crate) by_zero: HashMap<Op, SymbolId>,
-    /// The named values of each declared sort.
-    pub(crate) elements: BTreeMap<Sort, BTreeSet<NodeId>>,
-    /// The declared sorts that have no other values.
-    pub(crate) complete_sorts: HashSet<Sort>,
-    /// Solvers omit the symbols whose value does not matter, so any value should do for those.
-    pub(crate) fills_gaps: bool,
-}
 
 #[derive(Default)]
 pub(super) struct Calls {

@@ -22,8 +22,8 @@ mod tests;
 
 use std::rc::Rc;
 
+use crate::interpretation::Interpretation;
 pub use automaton::Language;
-pub(crate) use functions::Interpretation;
 pub use regex::Regex;
 use regex::Regexes;
 pub use value::Value;

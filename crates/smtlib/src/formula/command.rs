@@ -1,6 +1,6 @@
 //! The commands of a script, without those that only print.
 
-use super::{Formula, NodeId, SymbolId};
+use super::{Formula, NodeId, Opaque, SymbolId};
 
 /// The value of a `:status`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -24,16 +24,6 @@ impl Status {
         let all = [Status::Sat, Status::Unsat, Status::Unknown];
         all.into_iter().find(|status| status.name().as_bytes().eq_ignore_ascii_case(word))
     }
-}
-
-/// A command that we do not understand. It may add constraints, so from there on the terms are not the whole problem.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[error("we do not understand `{command}` on line {line}, which may add constraints")]
-pub struct Opaque {
-    pub command: String,
-    pub line: usize,
-    /// How many queries stand before it.
-    pub queries_before: usize,
 }
 
 #[derive(Debug, Clone)]

@@ -1,17 +1,7 @@
 //! The names that a script declares.
 
 use super::Formula;
-use crate::sort::Sort;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct SymbolId(pub(crate) u32);
-
-impl SymbolId {
-    #[inline]
-    pub fn index(self) -> usize {
-        self.0 as usize
-    }
-}
+use crate::sort::{Sort, SymbolId};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum SymbolKind {

@@ -1,7 +1,7 @@
 //! A tiny script with the needs of a formula, to ask a solver whether it takes them under some logic.
 
 use super::{Feature, Logic, Needs};
-use crate::printer::quoted;
+use crate::spelling::quoted;
 
 /// For each feature, commands that need it and as little else as they can. `NUMBER`, `INDEX` and `ZERO`
 /// stand for sorts and a value that the formula has anyway.

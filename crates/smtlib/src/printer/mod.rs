@@ -16,9 +16,6 @@ mod term;
 use std::borrow::Cow;
 use std::fmt::Write;
 
-pub use names::quoted;
-pub(crate) use names::{is_built_in_function, is_built_in_sort, is_simple_symbol, legal};
-
 use crate::error::Cause;
 use crate::formula::{Command, Formula, NodeId, SymbolId};
 use crate::logic::{Feature, Logic, Needs};

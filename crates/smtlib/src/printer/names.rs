@@ -1,79 +1,13 @@
 //! Gives each symbol a name that no other has, and that no logic or common solver reserves.
 
 use std::borrow::Cow;
-use std::sync::LazyLock;
 
 use foldhash::HashSet;
 
-use crate::extension;
+use crate::built_in::{is_built_in_function, is_built_in_sort};
 use crate::formula::{Formula, SymbolId, SymbolKind};
-use crate::operator::Op;
 use crate::sort::{Shape, Sort};
-
-const RESERVED_WORDS: &str = "! _ as BINARY DECIMAL exists forall HEXADECIMAL lambda let match NUMERAL par STRING \
-    assert check-sat check-sat-assuming declare-const declare-datatype declare-datatypes declare-fun declare-sort \
-    declare-sort-parameter define-const define-fun define-fun-rec define-funs-rec define-sort echo exit \
-    get-assertions get-assignment get-info get-model get-option get-proof get-unsat-assumptions get-unsat-core \
-    get-value pop push reset reset-assertions set-info set-logic set-option include simplify";
-
-/// Functions of z3, cvc5 and CVC4 beyond those that the reader knows.
-const SOLVERS_FUNCTIONS: &str = "arccot arccsc arcsec cot csc sec asin acos atan sinh cosh tanh pi euler char \
-    eqrange update pto sep wand emp bvite bvultbv bvsltbv div0 mod0 /0 as-array root-obj mkTuple tupSel \
-    card choose complement emptyset intersection is_singleton join member product setminus singleton subset \
-    tclosure transpose union univset";
-
-const SOLVERS_SORTS: &str = "Array BitVec FloatingPoint Float16 Float32 Float64 Float128 RegEx StringSequence Char \
-    Table UnitTuple Nullable FiniteField Unknown bv ->";
-
-fn is_reserved_word(name: &str) -> bool {
-    static WORDS: LazyLock<HashSet<&str>> = LazyLock::new(|| RESERVED_WORDS.split_whitespace().collect());
-    WORDS.contains(name)
-}
-
-pub(crate) fn is_built_in_function(name: &str) -> bool {
-    static NAMES: LazyLock<HashSet<&str>> = LazyLock::new(|| SOLVERS_FUNCTIONS.split_whitespace().collect());
-    Op::named(name).is_some() || extension::lookup(name).is_some() || NAMES.contains(name)
-}
-
-pub(crate) fn is_built_in_sort(name: &str) -> bool {
-    static NAMES: LazyLock<HashSet<&str>> =
-        LazyLock::new(|| SOLVERS_SORTS.split_whitespace().chain(extension::SORTS).collect());
-    // The parameters of datatypes are printed as `T0!`, `T1!` and so on.
-    let is_parameter = name.starts_with('T') && name.ends_with('!');
-    Sort::basic(name).is_some() || NAMES.contains(name) || is_parameter
-}
-
-/// Whether the standard lets `name` stand without bars, if it is no reserved word.
-pub(crate) fn is_simple_symbol(name: &str) -> bool {
-    static IS_PLAIN: LazyLock<[bool; 256]> = LazyLock::new(|| {
-        let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"~!@$%^&*_-+=<>.?/".contains(&byte);
-        std::array::from_fn(|byte| is_plain(byte as u8))
-    });
-    let table = &*IS_PLAIN;
-    let is_plain = |byte: u8| table[usize::from(byte)];
-    name.bytes().next().is_some_and(|first| !first.is_ascii_digit()) && name.bytes().all(is_plain)
-}
-
-/// `name` as a symbol, between bars if it needs them.
-pub fn quoted(name: &str) -> Cow<'_, str> {
-    // z3 reads `-1` as a number.
-    let is_negative =
-        name.strip_prefix('-').is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
-    if is_simple_symbol(name) && !is_negative && !is_reserved_word(name) {
-        name.into()
-    } else {
-        format!("|{name}|").into()
-    }
-}
-
-/// `name` without what no symbol of a script may hold or start with.
-pub(crate) fn legal(name: &str) -> String {
-    let mut name = name.replace(|character: char| character == '\\' || character.is_control(), "_");
-    if name.is_empty() || name.starts_with(['@', '.']) {
-        name.insert(0, '_');
-    }
-    name
-}
+use crate::spelling::{is_reserved_word, legal, quoted};
 
 pub(super) struct Names {
     /// Without bars. Bound variables get theirs when they are printed.

@@ -2,8 +2,8 @@
 
 use std::collections::VecDeque;
 
-use super::quoted;
 use crate::header::{Header, Part, SetOption};
+use crate::spelling::quoted;
 
 pub(super) struct Setup<'a> {
     /// The parts that have not started yet, each with the logic to state.

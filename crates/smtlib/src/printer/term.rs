@@ -5,15 +5,16 @@ use std::fmt::Write;
 use foldhash::{HashMap, HashSet};
 
 use super::binders;
-use super::names::{Names, quoted};
+use super::names::Names;
 use super::scopes::Place;
 use super::sharing::{Sharing, tree_sizes};
 use crate::dialect::escape;
 use crate::error::Cause;
 use crate::formula::{Attribute, Formula, Label, NodeId, SymbolId, SymbolKind};
+use crate::lexer::MAX_BYTES;
 use crate::operator::Op;
-use crate::reader::MAX_BYTES;
 use crate::sort::Sort;
+use crate::spelling::quoted;
 
 /// A term on its own is written as a tree while that takes at most this many bytes for each of its nodes.
 const LONE_TREE_BYTES: i64 = 300;

@@ -6,9 +6,9 @@ use crate::error::{Cause, Fault};
 use crate::extension::ResultRule;
 use crate::formula::{NodeId, parse_indices};
 use crate::operator::{Op, Theory};
-use crate::printer::quoted;
 use crate::signature::Misfit;
 use crate::sort::Sort;
+use crate::spelling::quoted;
 
 impl<'a> Reader<'a> {
     #[inline]

@@ -3,10 +3,10 @@
 use super::Reader;
 use super::head::Head;
 use super::scope::Meaning;
-use crate::adapt::Form;
 use crate::dialect::{Dialect, MAX_CHAR, decode_with, looks_legacy};
 use crate::error::{Cause, Fault};
 use crate::extension;
+use crate::form::Form;
 use crate::formula::NodeId;
 use crate::lexer::{Token, excerpt};
 use crate::operator::Op;

@@ -2,8 +2,8 @@
 
 use super::Reader;
 use super::scope::Meaning;
-use crate::adapt::Form;
 use crate::error::Fault;
+use crate::form::Form;
 use crate::formula::{Attribute, Label, NodeId, SymbolKind};
 use crate::lexer::Token;
 

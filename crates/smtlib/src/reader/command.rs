@@ -2,8 +2,8 @@
 
 use super::Reader;
 use super::scope::Scopes;
-use crate::adapt::Form;
 use crate::error::{Cause, Fault};
+use crate::form::Form;
 use crate::formula::{Command, NodeId, Opaque, Status};
 use crate::header::{Part, SetOption};
 use crate::lexer::{Token, excerpt};
@@ -19,6 +19,7 @@ impl<'a> Reader<'a> {
         let name = self.lexer.symbol()?;
         match name {
             b"assert" => {
+                self.formula.assertion_lines.push(self.lines.line(self.text, opened) as u32);
                 let term = self.term_of_sort(Sort::BOOL, "an assertion")?;
                 self.formula.commands.push(Command::Assert(term));
                 self.lexer.close()

@@ -2,15 +2,15 @@
 
 use super::Reader;
 use super::scope::Meaning;
-use crate::adapt::Form;
 use crate::error::{Cause, Fault};
+use crate::form::Form;
 use crate::formula::{Command, NodeId, SymbolKind};
 use crate::lexer::{Token, excerpt};
 use crate::logic::Feature;
 use crate::operator::{Family, Op, Theory};
-use crate::printer::is_simple_symbol;
 use crate::sexpr::utf8_name;
 use crate::sort::Sort;
+use crate::spelling::is_simple_symbol;
 
 /// Each use of an overloaded name looks at all its ranks.
 const MAX_RANKS: usize = 1_000;

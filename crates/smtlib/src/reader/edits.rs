@@ -8,13 +8,14 @@ use foldhash::HashSet;
 
 use super::Reader;
 use super::head::Head;
-use crate::adapt::{Edit, Form, Place};
+use crate::built_in::{is_built_in_function, is_built_in_sort};
 use crate::error::Fault;
+use crate::form::{Edit, Form, Place};
 use crate::formula::NodeId;
 use crate::operator::{Op, Theory};
-use crate::printer::{is_built_in_function, is_built_in_sort, quoted};
 use crate::sexpr::Sexpr;
 use crate::sort::Sort;
+use crate::spelling::quoted;
 
 impl<'a> Reader<'a> {
     #[inline]

@@ -2,15 +2,15 @@
 
 use super::Reader;
 use super::scope::{Meaning, SortMeaning};
-use crate::adapt::Form;
 use crate::error::{Cause, Fault};
 use crate::extension::{self, ResultRule};
+use crate::form::Form;
 use crate::formula::{NodeId, SymbolId, SymbolKind};
 use crate::lexer::excerpt;
 use crate::operator::Op;
-use crate::printer::quoted;
 use crate::sexpr::Sexpr;
 use crate::sort::{Shape, Sort, SortConstructor};
+use crate::spelling::quoted;
 
 /// How far the `)` of an indexed name is looked for, to recognise one that was read before.
 const LONGEST_REMEMBERED: usize = 128;

@@ -18,11 +18,11 @@ mod scope;
 mod sort;
 mod term;
 
-use crate::adapt::Edit;
 use crate::dialect::{Dialect, Escapes};
 use crate::error::{Cause, Fault, LineCounter, ReadError};
+use crate::form::Edit;
 use crate::formula::{Formula, NodeId, Status};
-use crate::lexer::{Lexer, Token, without_bom};
+use crate::lexer::{Lexer, MAX_BYTES, Token, without_bom};
 use crate::logic::{Feature, Logic, Needs};
 use crate::sort::Sort;
 pub use in_scope::Declarations;
@@ -31,8 +31,6 @@ use name::ByName;
 use repeats::Repeats;
 use scope::Scopes;
 
-/// The largest script that is read.
-pub const MAX_BYTES: usize = 512 << 20;
 /// Findings beyond this many different ones are not kept.
 const MAX_FINDINGS: usize = 50;
 

@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use super::Reader;
 use super::scope::SortMeaning;
-use crate::adapt::Form;
 use crate::error::{Cause, Fault};
 use crate::extension;
+use crate::form::Form;
 use crate::formula::{Command, SortAlias, SymbolKind};
 use crate::lexer::Token;
 use crate::sexpr::Sexpr;

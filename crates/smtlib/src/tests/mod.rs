@@ -1,6 +1,7 @@
 mod adapting;
 mod checking;
 mod extensions;
+mod in_place;
 mod logics;
 mod models;
 mod printing;

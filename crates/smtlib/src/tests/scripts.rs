@@ -10,7 +10,7 @@ fn a_script_is_outlined_and_cut_without_being_read() {
     assert_eq!((queries, needs_incremental_mode, has_unknown_commands), (2, false, true));
     assert!(Outline::of(b"(check-sat)(check-sat)").needs_incremental_mode);
     assert!(up_to_query(script.as_bytes(), 1).ends_with(b"nonsense) (check-sat)"));
-    assert_eq!(up_to_query(script.as_bytes(), 2), script[3..].as_bytes());
+    assert_eq!(up_to_query(script.as_bytes(), 2), &script.as_bytes()[3..]);
 }
 
 #[test]

@@ -1,12 +1,13 @@
 //! Makes a script small while a test keeps holding.
 //!
-//! There are two kinds of steps. Those of `terms` know sorts, so each of their candidates is a well-sorted
+//! The steps of `assertions` come first, and leave out whole commands. Those of `terms` know sorts, so each of their candidates is a well-sorted
 //! formula with one query. Those of `text` only know parentheses, so they also serve scripts with many queries,
 //! faults that depend on how a term is written, and files that we cannot read.
 //!
 //! A candidate is taken only if its text is shorter, so shrinking ends. Candidates are tested several at a time
 //! and the first that passes is taken, so the result does not depend on which test ends first.
 
+mod assertions;
 mod terms;
 mod text;
 

@@ -1,0 +1,142 @@
+//! Whether a proof holds under changes that mean nothing. The rules are those of "Flakiness" in the manual.
+
+use crate::{Answer, Run, Showing, Standing};
+
+rows::words! {
+    Perturbation {
+        Shuffle = "shuffle",
+        Rename = "rename",
+        Reseed = "reseed",
+    }
+}
+
+rows::words! {
+    Stability {
+        Stable = "stable",
+        Flaky = "flaky",
+        Unsolved = "unsolved",
+    }
+}
+
+/// How many trials decide an instance's stability, unless another number is asked for.
+pub const USUAL_TRIALS: usize = 60;
+
+impl Perturbation {
+    /// That of the trial `number`, counted from 1. Trials take them in turn.
+    pub fn of_trial(number: usize, can_reseed: bool) -> Perturbation {
+        Perturbation::ALL[(number - 1) % if can_reseed { 3 } else { 2 }]
+    }
+}
+
+impl Run {
+    /// Each answer with the seconds of its query.
+    fn answers(&self) -> impl Iterator<Item = (Answer, f64)> {
+        let only = self.queries.is_empty().then_some((self.result, self.seconds.unwrap_or_default()));
+        self.queries.iter().map(|query| (query.result, query.seconds)).chain(only)
+    }
+
+    /// The first query, counted from 1, to which this trial gives the opposite of its verdict, with that answer.
+    pub fn contradiction(&self, verdicts: &[Option<Answer>]) -> Option<(usize, Answer)> {
+        let contradicts = |(query, ((answer, _), verdict)): (usize, ((Answer, f64), &Option<Answer>))| {
+            (answer.is_decided() && verdict.is_some_and(|verdict| verdict != answer))
+                .then_some((query, answer))
+        };
+        (1..).zip(self.answers().zip(verdicts)).find_map(contradicts)
+    }
+
+    /// Whether this trial solves its whole script within `limit`.
+    pub fn succeeds(&self, verdicts: &[Option<Answer>], limit: f64) -> bool {
+        self.result.is_decided() && self.seconds <= Some(limit) && self.contradiction(verdicts).is_none()
+    }
+
+    /// How this trial does on `query`, counted from 1, or else on its whole script.
+    pub fn showing(&self, query: Option<usize>, verdicts: &[Option<Answer>], limit: f64) -> Showing {
+        let (answer, seconds, is_solved) = match query {
+            None => (self.result, self.seconds, self.succeeds(verdicts, limit)),
+            Some(query) => {
+                let (answer, seconds) = self.answers().nth(query - 1).unwrap_or((Answer::Timeout, limit));
+                let is_in_time = self.answers().take(query).map(|(_, seconds)| seconds).sum::<f64>() <= limit;
+                let is_right =
+                    verdicts.get(query - 1).copied().flatten().is_none_or(|verdict| verdict == answer);
+                (answer, Some(seconds), answer.is_decided() && is_in_time && is_right)
+            }
+        };
+        Showing {
+            answer,
+            standing: if is_solved { Standing::Correct } else { Standing::Unsolved },
+            seconds,
+            spread: [None; 2],
+        }
+    }
+}
+
+/// The trials of one solver on one formula.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Tally {
+    pub successes: usize,
+    pub trials: usize,
+}
+
+impl Tally {
+    pub fn add(&mut self, is_success: bool) {
+        self.successes += usize::from(is_success);
+        self.trials += 1;
+    }
+
+    pub fn has_majority(self) -> bool {
+        2 * self.successes > self.trials
+    }
+
+    /// By the share of successes so far.
+    pub fn stability(self) -> Stability {
+        match 20 * self.successes {
+            share if share >= 19 * self.trials => Stability::Stable,
+            share if share < self.trials => Stability::Unsolved,
+            _ => Stability::Flaky,
+        }
+    }
+
+    /// The stability after `planned` trials, once the rest of those cannot change it.
+    pub fn settled(self, planned: usize) -> Option<Stability> {
+        let after = |more: usize| {
+            Tally { successes: self.successes + more, trials: planned.max(self.trials) }.stability()
+        };
+        Some(after(0)).filter(|&at_worst| at_worst == after(planned.saturating_sub(self.trials)))
+    }
+
+    /// Wilson's interval of 95% for the share of successes.
+    pub fn interval(self) -> [f64; 2] {
+        const Z: f64 = 1.96;
+        let [successes, trials] = [self.successes, self.trials].map(|count| count as f64);
+        let half = Z * (successes * (trials - successes) / trials + Z * Z / 4.0).sqrt();
+        [-half, half].map(|side| ((successes + Z * Z / 2.0 + side) / (trials + Z * Z)).clamp(0.0, 1.0))
+    }
+}
+
+impl FromIterator<bool> for Tally {
+    fn from_iter<I: IntoIterator<Item = bool>>(successes: I) -> Tally {
+        let mut tally = Tally::default();
+        successes.into_iter().for_each(|is_success| tally.add(is_success));
+        tally
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn trials_stop_as_soon_as_the_rest_cannot_change_the_class() {
+        let settled = |successes, failures| Tally { successes, trials: successes + failures }.settled(60);
+        assert_eq!([settled(56, 3), settled(57, 0)], [None, Some(Stability::Stable)]);
+        assert_eq!([settled(2, 57), settled(0, 58)], [None, Some(Stability::Unsolved)]);
+        assert_eq!([settled(3, 3), settled(2, 4), settled(3, 4)], [None, None, Some(Stability::Flaky)]);
+    }
+
+    #[test]
+    fn the_interval_is_wilsons() {
+        // The worked example of Newcombe (1998): 81 of 263.
+        let [low, high] = Tally { successes: 81, trials: 263 }.interval();
+        assert_eq!(format!("{low:.4} {high:.4}"), "0.2553 0.3662");
+    }
+}

@@ -1,0 +1,209 @@
+//! A row of a table is defined once, as a struct in [`row!`]. Its columns, their kinds, their descriptions in the
+//! reference and the way to and from cells all follow from that struct.
+//!
+//! This crate must never know of Arrow. So a crate can define a row without building it.
+
+mod field;
+
+pub use field::{Cell, Field, Kind, UnknownWord};
+
+#[derive(Debug, Clone, serde::Deserialize)]
+pub struct Column {
+    pub name: String,
+    pub kind: Kind,
+    pub about: String,
+}
+
+/// `'a` is the life of the texts that it may borrow from a table.
+pub trait Row<'a>: Sized {
+    fn about() -> String;
+
+    fn columns() -> Vec<Column>;
+
+    /// Calls `each` on its cells, in the order of the columns.
+    fn write(&self, each: &mut impl FnMut(Cell));
+
+    /// `next` gives the cells in that order.
+    fn read(next: &mut impl FnMut() -> Cell<'a>) -> Result<Self, UnknownWord>;
+}
+
+/// The columns of one row, and then those of another. The second says what the table is about.
+impl<'a, A: Row<'a>, B: Row<'a>> Row<'a> for (A, B) {
+    fn about() -> String {
+        B::about()
+    }
+
+    fn columns() -> Vec<Column> {
+        [A::columns(), B::columns()].concat()
+    }
+
+    fn write(&self, each: &mut impl FnMut(Cell)) {
+        self.0.write(each);
+        self.1.write(each);
+    }
+
+    fn read(next: &mut impl FnMut() -> Cell<'a>) -> Result<Self, UnknownWord> {
+        Ok((A::read(next)?, B::read(next)?))
+    }
+}
+
+/// The text of one attribute if that is a line of documentation.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! documentation {
+    (doc = $line:literal) => {
+        $line
+    };
+    ($($other:tt)*) => {
+        ""
+    };
+}
+
+/// Defines a struct that is a [`Row`]. Each field is a column, which its documentation describes. The fields after
+/// `beside` are in no column, and have their defaults when a row is read.
+#[macro_export]
+macro_rules! row {
+    (
+        $(#[$($attribute:tt)*])*
+        $visibility:vis struct $name:ident $(<$life:lifetime>)? {
+            $($(#[$($field_attribute:tt)*])* $field_visibility:vis $field:ident: $type:ty,)*
+        }
+        $(beside { $($(#[$other_attribute:meta])* $other_visibility:vis $other:ident: $other_type:ty,)* })?
+    ) => {
+        $(#[$($attribute)*])*
+        $visibility struct $name $(<$life>)? {
+            $($(#[$($field_attribute)*])* $field_visibility $field: $type,)*
+            $($($(#[$other_attribute])* $other_visibility $other: $other_type,)*)?
+        }
+
+        impl<'cells $(: $life, $life)?> $crate::Row<'cells> for $name $(<$life>)? {
+            fn about() -> String {
+                concat!($($crate::documentation!($($attribute)*)),*).trim().into()
+            }
+
+            fn columns() -> Vec<$crate::Column> {
+                vec![$($crate::Column {
+                    name: stringify!($field).into(),
+                    kind: <$type as $crate::Field<'cells>>::KIND,
+                    about: concat!($($crate::documentation!($($field_attribute)*)),*).trim().trim_end_matches('.').into(),
+                }),*]
+            }
+
+            fn write(&self, each: &mut impl FnMut($crate::Cell)) {
+                $(each(<$type as $crate::Field<'cells>>::cell(&self.$field));)*
+            }
+
+            fn read(next: &mut impl FnMut() -> $crate::Cell<'cells>) -> Result<Self, $crate::UnknownWord> {
+                Ok($name {
+                    $($field: <$type as $crate::Field<'cells>>::of(next())?,)*
+                    $($($other: Default::default(),)*)?
+                })
+            }
+        }
+    };
+}
+
+/// Defines an enum whose variants are stored and shown as one word each.
+#[macro_export]
+macro_rules! words {
+    ($(#[$about:meta])* $name:ident { $($(#[$doc:meta])* $variant:ident = $word:literal,)* }) => {
+        $(#[$about])*
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
+        pub enum $name {
+            $($(#[$doc])* #[serde(rename = $word)] $variant,)*
+        }
+
+        impl $name {
+            pub const ALL: &[$name] = &[$($name::$variant),*];
+
+            pub fn name(self) -> &'static str {
+                match self {
+                    $($name::$variant => $word,)*
+                }
+            }
+
+            pub fn named(word: &str) -> Option<$name> {
+                match word {
+                    $($word => Some($name::$variant),)*
+                    _ => None,
+                }
+            }
+        }
+
+        impl std::fmt::Display for $name {
+            fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+                out.write_str(self.name())
+            }
+        }
+
+        impl $crate::Field<'_> for $name {
+            const KIND: $crate::Kind = $crate::Kind::Text;
+
+            #[inline]
+            fn cell(&self) -> $crate::Cell<'_> {
+                $crate::Cell::Text(self.name())
+            }
+
+            #[inline]
+            fn of(cell: $crate::Cell) -> Result<Self, $crate::UnknownWord> {
+                match cell {
+                    $crate::Cell::Text(word) => $name::named(word).ok_or_else(|| $crate::UnknownWord(word.into())),
+                    _ => Ok($name::ALL[0]),
+                }
+            }
+        }
+    };
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    words! {
+        Colour {
+            Red = "red",
+            Blue = "blue",
+        }
+    }
+
+    row! {
+        /// One row for each
+        /// thing.
+        #[derive(Debug, PartialEq)]
+        struct Thing<'a> {
+            /// What it is called.
+            name: &'a str,
+            colour: Colour,
+            size: Option<i64>,
+        }
+        beside {
+            parts: Vec<u8>,
+        }
+    }
+
+    fn read(cells: [Cell; 3]) -> Result<Thing, UnknownWord> {
+        let mut cells = cells.into_iter();
+        Thing::read(&mut || cells.next().unwrap())
+    }
+
+    #[test]
+    fn the_columns_and_the_cells_follow_from_the_struct() {
+        let columns: Vec<_> = Thing::columns().into_iter().map(|column| (column.name, column.kind)).collect();
+        assert_eq!(
+            columns,
+            [("name".into(), Kind::Text), ("colour".into(), Kind::Text), ("size".into(), Kind::Int)]
+        );
+        assert_eq!(Thing::about(), "One row for each thing.");
+        assert_eq!(Thing::columns()[0].about, "What it is called");
+        let thing = read([Cell::Text("ball"), Cell::Text("blue"), Cell::Null]).unwrap();
+        assert_eq!(thing, Thing { name: "ball", colour: Colour::Blue, size: None, parts: Vec::new() });
+        let mut written = Vec::new();
+        thing.write(&mut |cell| written.push(format!("{cell:?}")));
+        assert_eq!(written, ["Text(\"ball\")", "Text(\"blue\")", "Null"]);
+    }
+
+    #[test]
+    fn a_word_that_we_do_not_know_is_an_error() {
+        assert_eq!(read([Cell::Null, Cell::Text("green"), Cell::Null]).unwrap_err().0, "green");
+    }
+}

@@ -1,0 +1,166 @@
+//! How often z3 or cvc5 instantiates each quantifier, also in a run that does not end in time.
+
+use std::cmp::Reverse;
+
+use foldhash::HashMap;
+use indexmap::IndexMap;
+use results::{Answer, Instantiated, Mode, Run};
+use smtlib::script::{self, Quantifier};
+
+use super::Kind;
+use crate::conversation::Terms;
+use crate::process::Limits;
+use crate::run::Runner;
+use crate::transcript::Pace;
+use crate::version::Make;
+use crate::{Problem, Result, Solver};
+
+pub(super) const KIND: Kind = Kind {
+    mode: Mode::Profile,
+    refusal: |solver| {
+        (!matches!(solver.reported.make, Make::Z3 | Make::Cvc5))
+            .then_some("gives no profile; only z3 and cvc5 do")
+    },
+    gather,
+};
+
+/// What we call a quantifier without a `:qid`. Its position follows.
+const OUR_QID: &str = "smtquery-quantifier-";
+
+/// z3 prints its profile as it cleans up, which may take this many seconds after its last query.
+const SECONDS_TO_END: f64 = 10.0;
+
+/// Proofs seldom chain so many instantiations. It takes fewer where the body shows the loop.
+const DEEP_GENERATION: i64 = 50;
+const GENERATION_OF_SHOWN_LOOP: i64 = 10;
+
+/// Such a loop matters from this many instantiations on.
+const INSTANTIATIONS_OF_SHOWN_LOOP: i64 = 1000;
+
+/// The name, the number of instantiations and the highest generation in one line of output.
+fn read_line(line: &str) -> Option<(&str, i64, Option<i64>)> {
+    if let Some(of_cvc5) = line.strip_prefix("(num-instantiations ") {
+        let (name, count) = of_cvc5.strip_suffix(')')?.rsplit_once(' ')?;
+        // It prints a quantifier of its own making whole.
+        return Some((
+            if name.starts_with('(') { "(unnamed)" } else { name.trim_matches('|') },
+            count.parse().ok()?,
+            None,
+        ));
+    }
+    // Between the count and the generation, newer versions of z3 have two more figures. The last is a cost.
+    let fields: Vec<&str> =
+        line.strip_prefix("[quantifier_instances] ")?.split(" : ").map(str::trim).collect();
+    let [name, count, .., generation, _] = fields[..] else { return None };
+    Some((name.trim_matches('|'), count.parse().ok()?, generation.parse().ok()))
+}
+
+fn sign_of_loop(row: &Instantiated, quantifier: &Quantifier, text: &[u8]) -> Option<String> {
+    let is_busy = row.instantiations >= INSTANTIATIONS_OF_SHOWN_LOOP;
+    let is_chained = row.generation.is_none_or(|generation| generation >= GENERATION_OF_SHOWN_LOOP);
+    match (is_busy && is_chained).then(|| quantifier.term_that_feeds_it(text)).flatten() {
+        Some(term) => {
+            let term =
+                Vec::from_iter(String::from_utf8_lossy(term).split_whitespace().map(String::from)).join(" ");
+            Some(format!(
+                "its body has {}, which matches its pattern again",
+                String::from_iter(term.chars().take(80))
+            ))
+        }
+        None => row
+            .generation
+            .filter(|&generation| generation >= DEEP_GENERATION)
+            .map(|generation| format!("a chain of {generation} instantiations led to it")),
+    }
+}
+
+/// The most instantiated first. Solvers report a quantifier once for each scope or round.
+fn read(output: &str, quantifiers: &[Quantifier], text: &[u8]) -> Vec<Instantiated> {
+    let positions: HashMap<&[u8], usize> = quantifiers
+        .iter()
+        .enumerate()
+        .rev()
+        .filter_map(|(index, quantifier)| Some((quantifier.qid(text)?, index + 1)))
+        .collect();
+    let mut rows: IndexMap<&str, Instantiated> = IndexMap::new();
+    for (name, count, generation) in output.lines().filter_map(read_line) {
+        let row = rows.entry(name).or_insert_with(|| {
+            let ours = name.strip_prefix(OUR_QID).and_then(|position| position.parse().ok());
+            let position = ours
+                .or(positions.get(name.as_bytes()).copied())
+                .filter(|position| (1..=quantifiers.len()).contains(position));
+            Instantiated {
+                quantifier: ours.map_or_else(|| name.into(), |position| format!("#{position}")),
+                position,
+                line: position.map(|position| quantifiers[position - 1].line),
+                instantiations: 0,
+                generation: None,
+                matching_loop: None,
+            }
+        });
+        row.instantiations += count;
+        row.generation = row.generation.max(generation);
+    }
+    let mut rows: Vec<Instantiated> = rows.into_values().filter(|row| row.instantiations > 0).collect();
+    for row in &mut rows {
+        row.matching_loop =
+            row.position.and_then(|position| sign_of_loop(row, &quantifiers[position - 1], text));
+    }
+    rows.sort_by_key(|row| (Reverse(row.instantiations), row.position));
+    rows
+}
+
+/// `text` with a `:qid` on each quantifier, and with no limit for a query beyond `milliseconds`.
+fn prepared(text: &[u8], quantifiers: &[Quantifier], milliseconds: u64) -> Vec<u8> {
+    let unnamed = (1..).zip(quantifiers).filter(|(_, quantifier)| quantifier.qid.is_none());
+    let mut insertions: Vec<_> = unnamed
+        .flat_map(|(position, quantifier)| quantifier.naming(text, &format!("{OUR_QID}{position}")))
+        .collect();
+    insertions.sort_by_key(|&(at, _)| at);
+    let named = script::spliced(text, insertions.into_iter().map(|(at, new)| (at..at, new)));
+    script::with_option_values(&named, |name, value| {
+        let stated = str::from_utf8(value)
+            .ok()?
+            .parse::<u64>()
+            .ok()
+            .filter(|_| [":timeout", ":tlimit_per"].contains(&name))?;
+        (stated == 0 || stated > milliseconds).then(|| milliseconds.to_string())
+    })
+}
+
+/// z3 prints no profile when it is killed. So the solver gets the time limit as one of its own for each query, and no
+/// further query once the time is up.
+fn gather(runner: &mut Runner, solver: &Solver, problem: &Problem) -> Result<Run> {
+    let limits = runner.settings.limits();
+    let milliseconds = (limits.seconds * 1000.0).ceil() as u64;
+    let profiling = solver.with_further_arguments(match solver.reported.make {
+        Make::Z3 => vec!["smt.qi.profile=true".into(), format!("-t:{milliseconds}")],
+        _ => vec!["--output=inst".into(), format!("--tlimit-per={milliseconds}")],
+    });
+    let text = problem.script.text();
+    let quantifiers = script::quantifiers(text);
+    let is_paced = problem.outline.queries > 1 && solver.can_converse();
+    let terms = Terms {
+        asks_for_statistics: true,
+        pace: if is_paced { Pace::QueryByQuery } else { Pace::AtOnce },
+        last_call: is_paced.then_some(limits.seconds),
+        rlimit: runner.settings.rlimit,
+        ..Terms::within(Limits {
+            seconds: 2.0 * limits.seconds + SECONDS_TO_END,
+            cpu_seconds: None,
+            ..limits
+        })
+    };
+    let (_, conversation) = runner.adapt_and_converse(
+        &profiling,
+        &problem.with_text(&prepared(text, &quantifiers, milliseconds)),
+        terms,
+    )?;
+    let output = [&conversation.reply.stdout[..], &conversation.reply.stderr].concat();
+    let mut run = runner.untimed(solver, problem, &conversation);
+    run.profile = read(&String::from_utf8_lossy(&output), &quantifiers, text);
+    if !run.result.is_decided() && conversation.reply.seconds >= limits.seconds {
+        run.result = Answer::Timeout;
+    }
+    Ok(run)
+}

@@ -1,0 +1,243 @@
+//! Where the assertions and queries of a script stand, and the script with only some of them. All else keeps the
+//! author's words.
+
+use std::ops::Range;
+
+use foldhash::HashSet;
+
+use super::{CommandKind, commands, each_symbol, elements, introduced, option_name, spliced, without_bars};
+use crate::error::LineCounter;
+use crate::lexer::without_bom;
+
+/// An assertion, or an assumption of a query.
+#[derive(Debug, Clone)]
+pub struct Premise<'a> {
+    /// Which `assert` it is, from 1. `None` for an assumption.
+    pub assertion: Option<usize>,
+    pub line: usize,
+    /// The `:named` of an assertion, or the text of an assumption.
+    pub name: Option<&'a [u8]>,
+    command: usize,
+    term: Range<usize>,
+}
+
+pub struct Layout<'a> {
+    text: &'a [u8],
+    /// Those before `exit`.
+    commands: Vec<(CommandKind, Range<usize>)>,
+    /// In the order of the text. Each is known by its position here.
+    pub premises: Vec<Premise<'a>>,
+    /// The position of the command of each query. A script without one has one at its end.
+    queries: Vec<usize>,
+}
+
+/// The `:named` of the outermost `!` of `term`.
+fn name_of(text: &[u8], term: Range<usize>) -> Option<&[u8]> {
+    text[term.clone()].strip_prefix(b"(")?.trim_ascii_start().strip_prefix(b"!")?;
+    let parts = elements(text, term);
+    let pair = parts.get(2..)?.windows(2).find(|pair| &text[pair[0].clone()] == b":named")?;
+    Some(without_bars(&text[pair[1].clone()]))
+}
+
+impl<'a> Layout<'a> {
+    pub fn of(text: &'a [u8]) -> Layout<'a> {
+        let text = without_bom(text);
+        let commands: Vec<_> = commands(text).take_while(|(kind, _)| *kind != CommandKind::Exit).collect();
+        let mut premises = Vec::new();
+        let mut queries = Vec::new();
+        let mut lines = LineCounter::default();
+        let mut assertions = 0;
+        for (command, (kind, bytes)) in commands.iter().enumerate() {
+            if !matches!(kind, CommandKind::Assert | CommandKind::Query) {
+                continue;
+            }
+            let line = lines.line(text, bytes.start);
+            match (kind, &elements(text, bytes.clone())[..]) {
+                (CommandKind::Assert, [_, term, ..]) => {
+                    assertions += 1;
+                    let name = name_of(text, term.clone());
+                    premises.push(Premise {
+                        assertion: Some(assertions),
+                        line,
+                        name,
+                        command,
+                        term: term.clone(),
+                    });
+                }
+                (CommandKind::Query, [name, assumed]) if &text[name.clone()] == b"check-sat-assuming" => {
+                    let assumption = |term: Range<usize>| Premise {
+                        assertion: None,
+                        line,
+                        name: Some(&text[term.clone()]),
+                        command,
+                        term,
+                    };
+                    premises.extend(elements(text, assumed.clone()).into_iter().map(assumption));
+                }
+                _ => {}
+            }
+            queries.extend((*kind == CommandKind::Query).then_some(command));
+        }
+        queries.extend(queries.is_empty().then_some(commands.len()));
+        Layout { text, commands, premises, queries }
+    }
+
+    pub fn query_count(&self) -> usize {
+        self.queries.len()
+    }
+
+    fn premises_of(&self, command: usize) -> Range<usize> {
+        let before = |end: usize| self.premises.partition_point(|premise| premise.command < end);
+        before(command)..before(command + 1)
+    }
+
+    /// The script with a name on each premise, so that a solver can give a core. An assertion keeps a name that it has,
+    /// and any other premise gets what `name` makes of its position. Assumptions are asserted in a scope of their own,
+    /// since solvers differ in how they report those.
+    pub fn with_names(&self, name: impl Fn(usize) -> String) -> Vec<u8> {
+        let named = |position: usize| {
+            [
+                b"(! ",
+                &self.text[self.premises[position].term.clone()],
+                format!(" :named {})", name(position)).as_bytes(),
+            ]
+            .concat()
+        };
+        let mut edits: Vec<(Range<usize>, Vec<u8>)> = Vec::new();
+        for (command, (kind, bytes)) in self.commands.iter().enumerate() {
+            let premises = self.premises_of(command);
+            match kind {
+                CommandKind::Assert => {
+                    let unnamed = premises.filter(|&position| self.premises[position].name.is_none());
+                    edits.extend(
+                        unnamed.map(|position| (self.premises[position].term.clone(), named(position))),
+                    );
+                }
+                CommandKind::Query if !premises.is_empty() => {
+                    let asserted =
+                        premises.flat_map(|position| [b"(assert ", &named(position)[..], b")"].concat());
+                    edits.push((
+                        bytes.clone(),
+                        [b"(push 1)", &asserted.collect::<Vec<u8>>()[..], b"(check-sat)(pop 1)"].concat(),
+                    ));
+                }
+                CommandKind::Option
+                    if self.option_at(bytes).is_some_and(|name| name.starts_with(":produce_unsat_")) =>
+                {
+                    edits.push((bytes.clone(), Vec::new()));
+                }
+                _ => {}
+            }
+        }
+        spliced(self.text, edits)
+    }
+
+    fn option_at(&self, bytes: &Range<usize>) -> Option<String> {
+        Some(option_name(&self.text[elements(self.text, bytes.clone()).get(1)?.clone()]))
+    }
+
+    /// The settings, declarations and assertions that are in force at the query at `position`.
+    fn in_force(&self, position: usize) -> Vec<usize> {
+        let mut lasting = Vec::new();
+        let mut scoped: Vec<(u64, usize)> = Vec::new();
+        let mut level = 0_u64;
+        let mut are_declarations_global = false;
+        for (command, (kind, bytes)) in self.commands[..self.queries[position]].iter().enumerate() {
+            let words = || {
+                Vec::from_iter(elements(self.text, bytes.clone()).into_iter().map(|word| &self.text[word]))
+            };
+            match kind {
+                CommandKind::Status | CommandKind::Request | CommandKind::Query => {}
+                CommandKind::Reset => {
+                    lasting.clear();
+                    scoped.clear();
+                    level = 0;
+                }
+                CommandKind::ChangesScope => {
+                    let words = words();
+                    let count =
+                        words.get(1).and_then(|count| str::from_utf8(count).ok()?.parse().ok()).unwrap_or(1);
+                    match words[0] {
+                        b"push" => level += count,
+                        b"pop" => level = level.saturating_sub(count),
+                        _ => {
+                            scoped.clear();
+                            level = 0;
+                        }
+                    }
+                    while scoped.pop_if(|(opened_at, _)| *opened_at > level).is_some() {}
+                }
+                _ if kind.is_setting() => {
+                    if let [_, b":global-declarations" | b":global-decls", value] = words()[..] {
+                        are_declarations_global = value == b"true";
+                    }
+                    lasting.push(command);
+                }
+                CommandKind::Declare if are_declarations_global => lasting.push(command),
+                _ => scoped.push((level, command)),
+            }
+        }
+        // Verifiers set some options anew before each query. Only the last value counts.
+        let mut seen = HashSet::default();
+        let is_last = |&command: &usize| match &self.commands[command] {
+            (CommandKind::Option, bytes) => seen.insert(self.option_at(bytes)),
+            _ => true,
+        };
+        let mut all: Vec<usize> = lasting
+            .into_iter()
+            .rev()
+            .filter(is_last)
+            .chain(scoped.into_iter().map(|(_, command)| command))
+            .collect();
+        all.sort_unstable();
+        all
+    }
+
+    /// The premises of the query at `position`.
+    pub fn premises_at(&self, position: usize) -> Vec<usize> {
+        let commands = self.in_force(position).into_iter().chain([self.queries[position]]);
+        commands.flat_map(|command| self.premises_of(command)).collect()
+    }
+
+    /// The query at `position` as a script of its own, with the premises that are `kept`.
+    pub fn alone(&self, position: usize, is_kept: impl Fn(usize) -> bool) -> Vec<u8> {
+        let query = self.queries[position];
+        let assumptions = self.premises_of(query);
+        let mut end = Vec::new();
+        for assumption in assumptions.clone().filter(|&assumption| is_kept(assumption)) {
+            end.extend([b"(assert ", &self.text[self.premises[assumption].term.clone()], b")\n"].concat());
+        }
+        let own_words = self.commands.get(query).filter(|_| assumptions.is_empty());
+        end.extend(own_words.map_or(&b"(check-sat)"[..], |(_, bytes)| &self.text[bytes.clone()]));
+        end.push(b'\n');
+        self.written(&self.in_force(position), is_kept, &end)
+    }
+
+    /// The whole script with the assertions that are `kept`.
+    pub fn with_only(&self, is_kept: impl Fn(usize) -> bool) -> Vec<u8> {
+        self.written(&Vec::from_iter(0..self.commands.len()), is_kept, b"")
+    }
+
+    /// `commands` a line each, and then `end`. A declaration, or an assertion that is not kept, stays only if what
+    /// follows it mentions a name of it.
+    fn written(&self, commands: &[usize], is_kept: impl Fn(usize) -> bool, end: &[u8]) -> Vec<u8> {
+        let mut mentioned: HashSet<&[u8]> = HashSet::default();
+        each_symbol(end, 0..end.len(), |name, _, _| {
+            mentioned.extend([name].into_iter().chain(name.strip_prefix(b"is-")))
+        });
+        let mut lines: Vec<&[u8]> = vec![end];
+        for &command in commands.iter().rev() {
+            let (kind, bytes) = &self.commands[command];
+            let may_go = *kind == CommandKind::Declare
+                || (*kind == CommandKind::Assert && !self.premises_of(command).any(&is_kept));
+            if may_go && !introduced(self.text, bytes.clone()).iter().any(|name| mentioned.contains(name)) {
+                continue;
+            }
+            each_symbol(self.text, bytes.clone(), |name, _, _| {
+                mentioned.extend([name].into_iter().chain(name.strip_prefix(b"is-")))
+            });
+            lines.extend([b"\n", &self.text[bytes.clone()]]);
+        }
+        lines.into_iter().rev().flatten().copied().collect()
+    }
+}

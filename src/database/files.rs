@@ -1,0 +1,60 @@
+//! The calls on single files, which need no store.
+
+use std::ffi::OsString;
+use std::path::Path;
+
+use super::Database;
+use crate::error::Result;
+use crate::response::Response;
+use crate::standalone::{self, CheckOptions, EvidenceOptions, Keep, ProveOptions, Recording, ShrinkOptions};
+
+impl Database {
+    /// Checks the files `paths`, and the scripts in those that are folders.
+    ///
+    /// There is a row for each finding, and one for each file without any. The columns are `file`, `status`
+    /// (`ok`, `faulty` or `unreadable`), `line`, `column`, `cause` and `term`.
+    pub fn check(&self, paths: &[impl AsRef<Path>], options: &CheckOptions) -> Result<Response> {
+        self.0.respond(|workspace| standalone::check(workspace, paths, options))
+    }
+
+    /// Cuts each query in `path` that the solver proves down to a core that proves alone. Each has a row with its
+    /// `query`, how many `assertions` it had, how many are `kept` and were `added_back`, whether it `may_shrink`, its
+    /// `core_check` and its `script`.
+    pub fn core(&self, path: impl AsRef<Path>, options: &EvidenceOptions) -> Result<Response> {
+        self.0.respond(|workspace| standalone::core(workspace, path.as_ref(), options))
+    }
+
+    /// The rows of `Extract Profile` for the script in `path`. Two solvers stand side by side.
+    pub fn profile(&self, path: impl AsRef<Path>, options: &EvidenceOptions) -> Result<Response> {
+        self.0.respond(|workspace| standalone::profile(workspace, path.as_ref(), options))
+    }
+
+    /// Decides whether some input makes the program in `path` return `false`. The one row has the `verdict`, which
+    /// is `safe`, `unsafe` or `unknown`, the `counterexample` as a literal with its `steps`, and the `reason`.
+    pub fn prove(&self, path: impl AsRef<Path>, options: &ProveOptions) -> Result<Response> {
+        self.0.respond(|workspace| standalone::prove(workspace, path, options))
+    }
+
+    /// Runs the program in `path` on `input`, which is one literal of SMT-LIB or else plain text. The one row has the
+    /// `result` and the number of `steps`. The result is `true`, `false`, a literal, `stuck` or `unfinished`.
+    pub fn run_program(
+        &self,
+        path: impl AsRef<Path>,
+        input: &str,
+        options: &ProveOptions,
+    ) -> Result<Response> {
+        self.0.respond(|workspace| standalone::run_program(workspace, path, input, options))
+    }
+
+    /// Runs `command`, a solver with its arguments, between the standard input and output of this process. Saves
+    /// the conversation as a new benchmark in `folder`, with the answers as `:status`.
+    pub fn record(&self, command: &[OsString], folder: impl AsRef<Path>) -> Result<Recording> {
+        standalone::record(command, folder)
+    }
+
+    /// Shrinks the script in `path` until no step makes it smaller. The one row has the small `script`, its
+    /// `bytes`, the number of `tests`, and as `raw` its exact text, which need not be UTF-8. If the call is stopped, it gives the smallest script so far.
+    pub fn shrink(&self, path: impl AsRef<Path>, keep: &Keep, options: &ShrinkOptions) -> Result<Response> {
+        self.0.respond(|workspace| standalone::shrink(workspace, path, keep, options))
+    }
+}

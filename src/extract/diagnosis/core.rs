@@ -1,0 +1,104 @@
+use std::collections::BTreeSet;
+
+use progress::{DiagnosticKind, counted};
+use results::{Answer, CoreCheck, CoreMember, FormulaId, Mode};
+use serde_json::json;
+
+use crate::error::Result;
+use crate::extract::standings::answers::Answers;
+use crate::extract::{Extractor, Job, Order, Parameter};
+use crate::response::Response;
+use crate::store::{Kind, table_of};
+
+pub(super) const EXTRACTOR: Extractor = Extractor {
+    orders: Some(orders),
+    ..Extractor::new(
+        "Core",
+        "For each unsat query and solver the assertions of its core, with their lines and names, and whether another family of solvers confirms it",
+        run,
+    )
+    .of_solvers()
+    .taking(&[Parameter::Solver])
+};
+
+/// `--check-unsat` does its runs, and tells its caption.
+pub(crate) const CORES: &Extractor = &EXTRACTOR;
+
+/// For each solver the formulas on which it has said unsat to some query.
+fn unsat_formulas(job: &Job) -> Result<Vec<BTreeSet<FormulaId>>> {
+    let comparison = job.comparison()?;
+    let formulas = comparison.rows.iter().map(|row| row.formula).collect();
+    let of_solver = |solver| {
+        let answers = Answers::read(job, solver, &formulas, comparison.limits.seconds)?;
+        let unsat = comparison.rows.iter().filter(|row| {
+            let mut said = answers
+                .of(row.formula)
+                .iter()
+                .map(|showing| showing.answer)
+                .chain(row.outcome(solver).map(|outcome| outcome.result));
+            said.any(|answer| answer == Answer::Unsat)
+        });
+        Ok(unsat.map(|row| row.formula).collect())
+    };
+    (0..job.solvers.len()).map(of_solver).collect()
+}
+
+fn orders(job: &Job) -> Result<Vec<Order>> {
+    let order = |(solver, formulas)| Order { solver, mode: Mode::Core, time_limit: None, formulas };
+    Ok(unsat_formulas(job)?.into_iter().enumerate().map(order).collect())
+}
+
+fn run(job: &Job) -> Result<Response> {
+    let places = job.places()?;
+    let runs = job.side_runs(Mode::Core, &places)?;
+    let unsat = unsat_formulas(job)?;
+    let mut rows = Vec::new();
+    let mut checks = Vec::new();
+    let mut missing = vec![0; job.solvers.len()];
+    for place in &places {
+        for (position, solver) in job.solvers.iter().enumerate() {
+            let members = solver.latest(Mode::Core, &runs, place.formula).map_or(&[][..], |run| &run.cores);
+            missing[position] += usize::from(members.is_empty() && unsat[position].contains(&place.formula));
+            checks.extend(members.chunk_by(|a, b| a.query == b.query).map(|core| core[0].core_check));
+            rows.extend(members.iter().map(
+                |CoreMember { query, assertion, line, assertion_name, core_check, checker }| {
+                    json!([
+                        place.name,
+                        query,
+                        solver.name,
+                        assertion,
+                        line,
+                        assertion_name,
+                        core_check,
+                        checker
+                    ])
+                },
+            ));
+        }
+    }
+    for (solver, count) in job.solvers.iter().zip(missing).filter(|&(_, count)| count > 0) {
+        let message = format!(
+            "{} has given no core for {} that it calls unsat.",
+            solver.name,
+            counted(count, "instance")
+        );
+        job.progress.report(DiagnosticKind::MissingResults, &message);
+    }
+    let count =
+        |wanted: CoreCheck| format!("{} {wanted}", checks.iter().filter(|&&check| check == wanted).count());
+    let counts = [CoreCheck::Confirmed, CoreCheck::Refuted, CoreCheck::Unchecked].map(count).join(", ");
+    let text = |name| (name, Kind::Text);
+    let number = |name| (name, Kind::Int);
+    let columns = [
+        text("name"),
+        number("query"),
+        text("solver"),
+        number("assertion"),
+        number("line"),
+        text("assertion_name"),
+        text("core_check"),
+        text("checker"),
+    ];
+    let caption = Some(format!("{}: {counts}.", counted(checks.len(), "core")));
+    Ok(Response { caption, ..Response::of_batch(table_of(&columns, rows)?) })
+}

@@ -1,0 +1,22 @@
+//! The extractors that say where and why a solver fails.
+
+pub(super) mod bug_report;
+mod contrast;
+pub(super) mod core;
+mod decision_tree;
+mod discrepancies;
+pub(super) mod profile;
+mod side_findings;
+mod split;
+mod why;
+
+use super::Extractor;
+
+pub(super) const EXTRACTORS: &[Extractor] = &[
+    decision_tree::EXTRACTOR,
+    contrast::EXTRACTOR,
+    discrepancies::EXTRACTOR,
+    core::EXTRACTOR,
+    profile::EXTRACTOR,
+    why::EXTRACTOR,
+];

@@ -1,0 +1,104 @@
+//! What an extractor works on, and where its results go.
+
+use progress::Progress;
+use results::{FormulaId, Mode, Run, Scoring, Threshold};
+use runner::{Settings, Solver};
+
+use super::{Grouping, Output, SetCounts, Style};
+use crate::engine::Engine;
+use crate::error::{Error, Result};
+use crate::qlang::{NamedSolver, Selection};
+use crate::response::Response;
+use crate::store::RunFields;
+
+rows::row! {
+    /// A selected instance.
+    pub(super) struct Place {
+        pub(super) name: String,
+        pub(super) formula: FormulaId,
+        pub(super) bytes: i64,
+    }
+}
+
+impl Place {
+    pub(super) fn formula(&self) -> FormulaId {
+        self.formula
+    }
+}
+
+/// What it takes to start solvers.
+pub(crate) struct Lab<'a> {
+    /// Those of the job's solvers that may be started.
+    pub(crate) runnable: Vec<Solver>,
+    /// They check what the others say.
+    pub(crate) verifiers: Vec<Solver>,
+    pub(crate) settings: &'a Settings,
+}
+
+pub(crate) struct Job<'a> {
+    pub(crate) engine: &'a Engine,
+    pub(crate) selection: &'a Selection,
+    /// The text of the query.
+    pub(crate) query: &'a str,
+    /// The columns that the arguments name.
+    pub(crate) columns: &'a [String],
+    pub(crate) counts: &'a [u64],
+    pub(crate) solvers: &'a [NamedSolver],
+    /// Its arguments name those.
+    pub(crate) names_solvers: bool,
+    pub(crate) mode: Mode,
+    /// Only an extractor that has declared [`Need::Solvers`](super::Need) has one.
+    pub(crate) lab: Option<Lab<'a>>,
+    /// The instances that the query passed over before its `Apply`.
+    pub(crate) passed_over: &'a SetCounts,
+    /// How many instances lack the results that decide the condition.
+    pub(crate) undecided: i64,
+    pub(crate) grouping: &'a Grouping,
+    pub(crate) scoring: Scoring,
+    pub(crate) threshold: Threshold,
+    /// How many trials are planned for each instance.
+    pub(crate) trials: usize,
+    /// Each change is to be tried on that many perturbations.
+    pub(crate) confirms: bool,
+    pub(crate) style: Style,
+    pub(crate) files: &'a Output,
+    pub(crate) progress: &'a Progress,
+}
+
+impl Job<'_> {
+    pub(super) fn lab(&self) -> Result<&Lab<'_>> {
+        self.lab
+            .as_ref()
+            .ok_or_else(|| Error::failed("the extractor has not declared that it starts solvers"))
+    }
+
+    /// The same job for other solvers, which it cannot start itself.
+    pub(super) fn with_solvers<'s>(&'s self, solvers: &'s [NamedSolver]) -> Job<'s> {
+        Job { solvers, lab: None, style: self.style.clone(), ..*self }
+    }
+
+    /// The selected instances that have a text, in the order of their names.
+    pub(super) fn places(&self) -> Result<Vec<Place>> {
+        self.selection.with_text().read(self.engine)
+    }
+
+    /// The runs of its solvers in `mode` on `places`, with their evidence and sorted by formula.
+    pub(super) fn side_runs(&self, mode: Mode, places: &[Place]) -> Result<Vec<Run>> {
+        let formulas = places.iter().map(|place| place.formula).collect();
+        let is_shown = |name: &str| self.solvers.iter().any(|solver| solver.solver == name);
+        let mut runs = self.engine.snapshot.runs(RunFields::All, &formulas, is_shown)?;
+        runs.retain(|run| run.mode == mode);
+        self.engine.snapshot.add_evidence(&mut runs)?;
+        Ok(runs)
+    }
+
+    /// Writes one file under `--out`.
+    pub(super) fn save(&self, name: &str, content: &[u8]) -> Result<Response> {
+        Ok(Response::of_files(vec![self.files.write(&[name], content)?]))
+    }
+
+    pub(super) fn nothing(&self) -> Result<Response> {
+        self.progress.note("No instance is selected that this could show; nothing was written.");
+        Ok(Response::default())
+    }
+}

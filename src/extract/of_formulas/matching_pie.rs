@@ -1,0 +1,33 @@
+use crate::extract::groups::Key;
+use crate::extract::picture::Panel;
+use crate::response::Response;
+use serde_json::json;
+
+use super::count::Counts;
+use crate::error::Result;
+use crate::extract::{Extractor, Job};
+use crate::store::Kind;
+use progress::counted;
+
+pub(crate) const EXTRACTOR: Extractor =
+    Extractor::new("MatchingPie", "The share of instances that match", run).with_groups();
+
+fn run(job: &Job) -> Result<Response> {
+    let sets = job.set_counts()?;
+    let groups =
+        if job.grouping.is_empty() { vec![(Key::default(), sets.total())] } else { Vec::from_iter(sets.0) };
+    let any_matches = groups.iter().any(|(_, counts)| counts.matching > 0);
+    let shown = groups.into_iter().filter(|(_, counts)| any_matches && counts.instances > 0);
+    let panels = shown.map(|(key, counts)| (key, panel(counts))).collect();
+    job.save_panels("matching", &[("slice", Kind::Text), ("instances", Kind::Int)], panels)
+}
+
+pub(crate) fn panel(total: Counts) -> Panel {
+    let slices = [("matching", total.matching), ("not matching", total.instances - total.matching)];
+    let labelled = |(name, matching)| {
+        (format!("{name}: {matching} ({})", Counts { matching, ..total }.percent()), matching as f64)
+    };
+    let (records, slices) = (slices.map(|slice| json!(slice)).into(), slices.map(labelled));
+    let draw = Box::new(|look: &_| plot::pie(look, slices));
+    Panel { topic: "Matching share".into(), subject: counted(total.instances, "instance"), draw, records }
+}

@@ -1,0 +1,27 @@
+//! The extractors that show formulas and their facts.
+
+pub(super) mod count;
+mod features;
+pub(super) mod histogram;
+pub(super) mod matching_pie;
+mod models;
+mod printed_files;
+mod proof_graph;
+mod smt_plot;
+mod stored_files;
+mod var_dep_plot;
+
+use super::Extractor;
+
+pub(super) const EXTRACTORS: &[Extractor] = &[
+    count::EXTRACTOR,
+    printed_files::EXTRACTOR,
+    stored_files::EXTRACTOR,
+    features::EXTRACTOR,
+    matching_pie::EXTRACTOR,
+    histogram::EXTRACTOR,
+    smt_plot::EXTRACTOR,
+    var_dep_plot::EXTRACTOR,
+    models::EXTRACTOR,
+    proof_graph::EXTRACTOR,
+];

@@ -1,0 +1,46 @@
+use crate::extract::picture::Panel;
+use crate::response::Response;
+use serde_json::json;
+
+use crate::error::Result;
+use crate::extract::standings::comparison::{Comparison, rounded};
+use crate::extract::{Extractor, Job};
+use crate::store::Kind;
+use plot::{Axis, Series, lines};
+
+pub(super) const EXTRACTOR: Extractor = Extractor::new(
+    "CactusPlot",
+    "For each solver, the cumulative time of the instances that it solves, the fastest first",
+    run,
+)
+.of_solvers()
+.with_groups();
+
+fn run(job: &Job) -> Result<Response> {
+    let panels = job.comparison_by_group()?.into_iter().map(|(key, comparison)| (key, panel(&comparison)));
+    job.save_panels(
+        "cactus",
+        &[("solver", Kind::Text), ("solved", Kind::Int), ("cumulative_seconds", Kind::Float)],
+        panels.collect(),
+    )
+}
+
+pub(super) fn panel(comparison: &Comparison) -> Panel {
+    let (mut series, mut records) = (Vec::new(), Vec::new());
+    for solver in comparison.solved_times() {
+        let (mut points, mut sum) = (Vec::new(), 0.0);
+        for (time, solved) in solver.times.into_iter().zip(1..) {
+            sum += time;
+            points.push((f64::from(solved), sum));
+            records.push(json!([solver.name, solved, rounded(sum)]));
+        }
+        series.push(Series { name: solver.name, mark: solver.mark, points });
+    }
+    let sums = series.iter().flat_map(|line| &line.points).map(|&(_, sum)| sum);
+    let (x, y) = (
+        Axis::counting("Instances solved", comparison.rows.len() as f64),
+        Axis::seconds("Cumulative time (s)", sums, 1.5),
+    );
+    let draw = Box::new(move |look: &_| lines(look, &x, &y, &series));
+    Panel { topic: "Cumulative solving time".into(), subject: comparison.subject(), draw, records }
+}

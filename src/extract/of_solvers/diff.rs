@@ -1,0 +1,182 @@
+//! What changed between an old solver and a new one, on the instances that both ran.
+
+use datafusion::arrow::array::RecordBatch;
+use indexmap::IndexMap;
+use progress::counted;
+use rand::rngs::SmallRng;
+use rand::{RngExt, SeedableRng};
+use rayon::prelude::*;
+use results::{Answer, Change};
+use serde_json::{Value, json};
+
+use crate::error::Result;
+use crate::extract::groups::Key;
+use crate::extract::standings::changes::{Changed, Changes};
+use crate::extract::standings::comparison::{Row, rounded};
+use crate::extract::{Extractor, Job, Need, Parameter};
+use crate::response::Response;
+use crate::store::Kind;
+
+pub(super) const COUNTS: Extractor = Extractor {
+    parameters: &[Parameter::Solver; 2],
+    needs: &[Need::Results],
+ orders: Some(Changes::orders),
+    ..Extractor::new(
+        "Diff",
+        "How many instances or queries are newly wrong, flipped, lost, gained, slower and faster with the second solver, and which, with the change in PAR-2",
+        counts,
+    )
+    .with_groups()
+};
+
+pub(super) const CHANGES: Extractor = Extractor {
+    parameters: &[Parameter::Solver; 2],
+    needs: &[Need::Results],
+    orders: Some(Changes::orders),
+    ..Extractor::new(
+        "Changes",
+        "Only the list of `Diff`: each instance or query that has changed, with both answers and times",
+        changes,
+    )
+    .with_groups()
+};
+
+/// How often the instances are drawn again for the interval.
+const RESAMPLES: u64 = 1000;
+
+/// The kinds of change that have their columns before those of PAR-2.
+const FIRST_KINDS: [Change; 5] =
+    [Change::Wrong, Change::Lost, Change::Gained, Change::Slower, Change::Faster];
+
+/// The range that holds the sum of `differences` in 95% of the samples that are drawn from them with replacement.
+fn interval(differences: &[f64]) -> [f64; 2] {
+    let resampled = |seed| {
+        let mut random = SmallRng::seed_from_u64(seed);
+        differences.iter().map(|_| differences[random.random_range(0..differences.len())]).sum()
+    };
+    let mut sums: Vec<f64> = (0..RESAMPLES).into_par_iter().map(resampled).collect();
+    sums.sort_by(f64::total_cmp);
+    let tail = sums.len() / 40;
+    [sums[tail], sums[sums.len() - 1 - tail]]
+}
+
+/// The PAR-2 of the old solver and of the new one, their difference, and its interval. It needs a time limit.
+fn par2(rows: &[&Row]) -> Option<[f64; 5]> {
+    let pairs = rows.iter().map(|row| row.outcomes[0].par2.zip(row.outcomes[1].par2));
+    let (old, new): (Vec<f64>, Vec<f64>) = pairs.collect::<Option<_>>()?;
+    let [low, high] = interval(&Vec::from_iter(old.iter().zip(&new).map(|(old, new)| new - old)));
+    let [old, new] = [old, new].map(|scores| scores.iter().sum::<f64>());
+    Some([old, new, new - old, low, high].map(rounded))
+}
+
+fn list(job: &Job, changes: &Changes) -> Result<RecordBatch> {
+    let record = |Changed { change, seen_as, tally, row, query, line, showings: [old, new] }: &Changed| {
+        let Row { key, name, .. } = &changes.rows[*row];
+        let [old_seconds, new_seconds] = [old, new].map(|showing| showing.seconds.map(rounded));
+        key.before(json!([
+            change,
+            name,
+            old.answer,
+            old_seconds,
+            new.answer,
+            new_seconds,
+            new.standing,
+            query,
+            line,
+            seen_as,
+            tally.map(|tally| tally.trials),
+            tally.map(|tally| tally.successes)
+        ]))
+    };
+    let text = |name| (name, Kind::Text);
+    let mut columns = vec![
+        text("change"),
+        text("instance"),
+        text("old_result"),
+        ("old_seconds", Kind::Float),
+        text("new_result"),
+        ("new_seconds", Kind::Float),
+        text("new_standing"),
+        ("query", Kind::Int),
+        ("line", Kind::Int),
+    ];
+    if job.confirms {
+        columns.extend([text("seen_as"), ("trials", Kind::Int), ("shown", Kind::Int)]);
+    }
+    job.grouping.table(&columns, changes.changed.iter().map(record))
+}
+
+fn changes(job: &Job) -> Result<Response> {
+    Ok(Response::of_batch(list(job, &Changes::of(job)?)?))
+}
+
+/// Some instances, and what has changed on them.
+#[derive(Default)]
+struct Group<'a> {
+    rows: Vec<&'a Row>,
+    changes: Vec<Change>,
+}
+
+impl Group<'_> {
+    fn count(&self, kind: Change) -> usize {
+        self.changes.iter().filter(|&&change| change == kind).count()
+    }
+}
+
+fn caption(job: &Job, all: &Group, par2: Option<[f64; 5]>) -> String {
+    let shown = Change::ALL.iter().filter(|&&kind| FIRST_KINDS.contains(&kind) || all.count(kind) > 0);
+    let kinds: Vec<String> = shown.map(|&kind| format!("{} {kind}", all.count(kind))).collect();
+    let mut subject = counted(all.rows.len(), "instance");
+    let has_scripts = all.rows.iter().any(|row| row.is_script());
+    if let Some(queries) = all.rows.iter().map(|row| row.queries).sum::<Option<i64>>().filter(|_| has_scripts)
+    {
+        subject += &format!(" with {}", counted(queries, "query"));
+    }
+    let [old, new] = [0, 1].map(|side| &job.solvers[side].name);
+    let mut caption = format!("From {old} to {new} on {subject}: {}.", kinds.join(", "));
+    if let Some([old, new, change, low, high]) = par2 {
+        caption += &format!(
+            "\nPAR-2 goes from {old:.1} s to {new:.1} s: {change:+.1} s, with a 95% interval of {low:+.1} to {high:+.1} s."
+        );
+    }
+    let have_failed = |row: &&&Row| row.outcomes.iter().all(|outcome| outcome.result == Answer::Error);
+    if let failed @ 1.. = all.rows.iter().filter(have_failed).count() {
+        caption += &format!("\nOn {} both ended in an error.", counted(failed, "instance"));
+    }
+    caption
+}
+
+fn counts(job: &Job) -> Result<Response> {
+    let changes = Changes::of(job)?;
+    let mut groups: IndexMap<&Key, Group> = IndexMap::new();
+    changes.rows.iter().for_each(|row| groups.entry(&row.key).or_default().rows.push(row));
+    for changed in &changes.changed {
+        groups[&changes.rows[changed.row].key].changes.push(changed.change);
+    }
+    groups.sort_by(|a, _, b, _| a.compare(b));
+    let all = Group {
+        rows: changes.rows.iter().collect(),
+        changes: changes.changed.iter().map(|changed| changed.change).collect(),
+    };
+    let overall = par2(&all.rows).filter(|_| !all.rows.is_empty());
+    let last_kinds = if job.confirms { &[Change::Flipped, Change::Flaky][..] } else { &[Change::Flipped] };
+    let line = |(key, group): (&&Key, &Group)| {
+        let scores = if groups.len() == 1 { overall } else { par2(&group.rows) };
+        let scores = scores.map_or([None; 5], |scores| scores.map(Some)).map(Value::from);
+        let counts =
+            [group.rows.len()].into_iter().chain(FIRST_KINDS.map(|kind| group.count(kind))).map(Value::from);
+        key.before(
+            counts.chain(scores).chain(last_kinds.iter().map(|&kind| group.count(kind).into())).collect(),
+        )
+    };
+    let counts = ["instances"].into_iter().chain(FIRST_KINDS.map(Change::name)).map(|name| (name, Kind::Int));
+    let scores =
+        ["par2_old", "par2_new", "par2_change", "par2_low", "par2_high"].map(|name| (name, Kind::Float));
+    let columns: Vec<_> =
+        counts.chain(scores).chain(last_kinds.iter().map(|kind| (kind.name(), Kind::Int))).collect();
+    Ok(Response {
+        caption: Some(caption(job, &all, overall)),
+        details: Some(list(job, &changes)?),
+        ..Response::of_batch(job.grouping.table(&columns, groups.iter().map(line))?)
+    })
+}

@@ -1,0 +1,116 @@
+use datafusion::prelude::{JoinType, ident};
+use plot::{Axis, Mark, Series, lines};
+use results::{Mode, Standing};
+use serde_json::json;
+
+use crate::engine::column;
+use crate::error::Result;
+use crate::extract::standings::comparison::rounded;
+use crate::extract::{Extractor, Job, Need, Shows};
+use crate::qlang::{NamedSolver, instance};
+use crate::response::Response;
+use crate::store::{Columns, Kind, has_standing, table_of};
+
+pub(super) const EXTRACTOR: Extractor = Extractor {
+    shows: Shows::Solvers,
+    needs: &[Need::ResultsIn(Mode::Incremental), Need::ResultsIn(Mode::Separate)],
+    ..Extractor::new(
+        "IncrementalGain",
+        "For each solver its time in one process and with each query alone, on the queries that it decides both ways, \
+         with the share of repeated queries and a plot of the cumulative time",
+        run,
+    )
+};
+
+/// A query that one solver decided in both modes.
+struct Timed {
+    /// Incrementally, and alone.
+    seconds: [f64; 2],
+    is_repeated: bool,
+}
+
+/// In the order of the instances' names, and of the queries in each.
+fn decided_both_ways(job: &Job, modes: [&NamedSolver; 2]) -> Result<Vec<Timed>> {
+    let decided = |solver: &NamedSolver| -> Result<_> {
+        let rows = solver
+            .query_standings(job.engine, None)?
+            .filter(has_standing(ident("standing"), Standing::Correct))?;
+        Ok(rows.project(["formula", "query", "seconds", "is_repeated"].map(ident))?)
+    };
+    let mut selection = job.selection.readable();
+    let (together, alone) =
+        (selection.join(decided(modes[0])?, "formula")?, decided(modes[1])?.alias("alone")?.build()?);
+    let is_same = |key| together.column(key).eq(column("alone", key));
+    let both = selection.rows()?.join_on(alone, JoinType::Inner, ["formula", "query"].map(is_same))?;
+    let times = [together.column("seconds").alias("together"), column("alone", "seconds").alias("alone")];
+    let both = both.project(
+        [instance("name"), together.column("query"), column("alone", "is_repeated")].into_iter().chain(times),
+    )?;
+    let batch = job.engine.collect(both.sort_by(["name", "query"].map(ident))?)?;
+    let (together, alone, is_repeated) =
+        (batch.floats("together"), batch.floats("alone"), batch.bools("is_repeated"));
+    let timed = |row| Some(Timed { seconds: [together(row)?, alone(row)?], is_repeated: is_repeated(row)? });
+    Ok((0..batch.num_rows()).filter_map(timed).collect())
+}
+
+fn run(job: &Job) -> Result<Response> {
+    let (incremental, separate) = job.solvers.split_at(job.solvers.len() / 2);
+    let (mut rows, mut series, mut records) = (Vec::new(), Vec::new(), Vec::new());
+    for modes in incremental.iter().zip(separate).map(<[_; 2]>::from) {
+        let (queries, name) = (decided_both_ways(job, modes)?, &modes[0].name);
+        let mut totals = [0.0; 2];
+        for (index, solver) in modes.into_iter().enumerate() {
+            let mut points = Vec::new();
+            for (query, count) in queries.iter().zip(1..) {
+                totals[index] += query.seconds[index];
+                points.push((f64::from(count), totals[index]));
+                records.push(json!([name, solver.mode, count, rounded(totals[index])]));
+            }
+            series.push(Series {
+                name: format!("{name}, {}", solver.mode),
+                mark: Mark::nth(series.len()),
+                points,
+            });
+        }
+        let repeated = queries.iter().filter(|query| query.is_repeated).count() as f64 / queries.len() as f64;
+        let [together, alone] = totals;
+        rows.push(json!([
+            name,
+            queries.len(),
+            rounded(together),
+            rounded(alone),
+            rounded(alone / together),
+            rounded(repeated)
+        ]));
+    }
+    let float = |name| (name, Kind::Float);
+    let columns = [
+        ("solver", Kind::Text),
+        ("queries", Kind::Int),
+        float("incremental"),
+        float("separate"),
+        float("ratio"),
+        float("repeated"),
+    ];
+    let files = save_plot(job, &series, records)?.files;
+    files.iter().for_each(|path| job.progress.note(&format!("Wrote {}", path.display())));
+    Ok(Response { files, ..Response::of_batch(table_of(&columns, rows)?) })
+}
+
+fn save_plot(job: &Job, series: &[Series], records: Vec<serde_json::Value>) -> Result<Response> {
+    let Some(longest @ 1..) = series.iter().map(|line| line.points.len()).max() else { return job.nothing() };
+    let sums = series.iter().flat_map(|line| &line.points).map(|&(_, sum)| sum);
+    let (x, y) = (
+        Axis::counting("Queries, in the order of the scripts", longest as f64),
+        Axis::seconds("Cumulative time (s)", sums, 1.5),
+    );
+    let picture =
+        lines(&job.style.look("Incremental solving against separate queries", job.query), &x, &y, series)?;
+    let columns = [
+        ("solver", Kind::Text),
+        ("mode", Kind::Text),
+        ("queries", Kind::Int),
+        ("cumulative_seconds", Kind::Float),
+    ];
+    job.save_plot("incremental-gain", &picture, &table_of(&columns, records)?)
+}

@@ -1,0 +1,30 @@
+//! The extractors that compare solvers.
+
+mod cactus_plot;
+mod cdf_plot;
+mod diff;
+mod incremental_gain;
+mod instance_table;
+mod report;
+mod results_table;
+mod runtimes;
+mod scatter_plot;
+mod scores;
+mod slowest_queries;
+
+use super::Extractor;
+
+pub(super) const EXTRACTORS: &[Extractor] = &[
+    instance_table::EXTRACTOR,
+    runtimes::EXTRACTOR,
+    results_table::EXTRACTOR,
+    scores::EXTRACTOR,
+    diff::COUNTS,
+    diff::CHANGES,
+    cactus_plot::EXTRACTOR,
+    cdf_plot::EXTRACTOR,
+    scatter_plot::EXTRACTOR,
+    report::EXTRACTOR,
+    incremental_gain::EXTRACTOR,
+    slowest_queries::EXTRACTOR,
+];

@@ -1,0 +1,35 @@
+use progress::{DiagnosticKind, counted};
+use serde_json::{Value, json};
+
+use crate::error::Result;
+use crate::extract::{Extractor, Job};
+use crate::response::Response;
+use crate::store::{Kind, table_of};
+
+pub(super) const EXTRACTOR: Extractor = Extractor::new(
+    "Runtimes",
+    "Each instance with the PAR-2 of each solver, which is NULL where a result is missing",
+    run,
+)
+.of_solvers();
+
+fn run(job: &Job) -> Result<Response> {
+    let rows = job.comparison()?.rows;
+    let times: Vec<Vec<Option<f64>>> = rows
+        .iter()
+        .map(|row| (0..job.solvers.len()).map(|solver| row.outcome(solver)?.par2).collect())
+        .collect();
+    if let lacking @ 1.. = times.iter().filter(|times| times.contains(&None)).count() {
+        let cure = "a condition such as `seconds(SOLVER) >= 0` leaves them out";
+        let message = format!("Some time is missing for {}; {cure}.", counted(lacking, "instance"));
+        job.progress.report(DiagnosticKind::MissingResults, &message);
+    }
+    let solvers = job.solvers.iter().map(|solver| (solver.name.as_str(), Kind::Float));
+    let records = rows.iter().zip(times).map(|(row, times)| {
+        Value::from_iter([json!(row.name)].into_iter().chain(times.into_iter().map(Value::from)))
+    });
+    Ok(Response::of_batch(table_of(
+        &Vec::from_iter([("name", Kind::Text)].into_iter().chain(solvers)),
+        records,
+    )?))
+}

@@ -1,0 +1,88 @@
+use crate::response::Response;
+use indexmap::IndexMap;
+use plot::{Axis, Links, Mark, Picture, Series, scatter};
+use results::Standing;
+use serde_json::json;
+
+use crate::error::Result;
+use crate::extract::standings::comparison::{Comparison, Outcome, Row};
+use crate::extract::{Extractor, Job, Need, Parameter};
+use crate::store::Kind;
+
+pub(super) const EXTRACTOR: Extractor = Extractor {
+    parameters: &[Parameter::Solver; 2],
+ needs: &[Need::Results],
+    ..Extractor::new(
+        "ScatterPlot",
+        "The times of two solvers on each instance, coloured by set or by the groups of `By`, with timeouts and other failures on the border",
+        run).with_groups() };
+
+/// The legend names this many groups, the largest. The others share one mark.
+const MOST_COLOURS: usize = 20;
+
+fn run(job: &Job) -> Result<Response> {
+    let comparison = job.comparison()?.common(job.progress);
+    if comparison.rows.is_empty() {
+        return job.nothing();
+    }
+    let text = |name| (name, Kind::Text);
+    let columns = [
+        text("name"),
+        text("benchmark"),
+        text("x_result"),
+        ("x_seconds", Kind::Float),
+        text("y_result"),
+        ("y_seconds", Kind::Float),
+    ];
+    let result = |outcome: &Outcome| match outcome.standing {
+        Standing::Wrong | Standing::Disputed => outcome.standing.name(),
+        Standing::Correct | Standing::Unsolved => outcome.result.name(),
+    };
+    let record = |row: &Row| {
+        let (x, y) = (&row.outcomes[0], &row.outcomes[1]);
+        row.key.before(json!([row.name, row.set, result(x), x.seconds, result(y), y.seconds]))
+    };
+    let numbers = job.grouping.table(&columns, comparison.rows.iter().map(record))?;
+    job.save_plot("scatter", &picture(job, &comparison, [0, 1])?, &numbers)
+}
+
+/// `pair` picks two of the solvers.
+pub(super) fn picture(job: &Job, comparison: &Comparison, pair: [usize; 2]) -> Result<Picture> {
+    let outcomes = || comparison.rows.iter().flat_map(|row| pair.map(|index| &row.outcomes[index]));
+    let times = || outcomes().flat_map(|outcome| [outcome.solved_in(), outcome.time_limit]).flatten();
+    let axis = |index: usize| Axis::seconds(&format!("{} (s)", comparison.solvers[index].0), times(), 3.0);
+    let [x, y] = pair.map(|index| axis(index).with_border("unsolved"));
+    let mut groups: IndexMap<String, Vec<&Row>> = IndexMap::new();
+    for row in &comparison.rows {
+        groups
+            .entry(if job.grouping.is_empty() { row.set.clone() } else { row.key.label() })
+            .or_default()
+            .push(row);
+    }
+    let mut others = IndexMap::new();
+    if groups.len() > MOST_COLOURS {
+        groups.sort_by_cached_key(|_, rows| std::cmp::Reverse(rows.len()));
+        others = groups.split_off(MOST_COLOURS - 1);
+    }
+    groups.sort_keys();
+    let mut marks: Vec<Mark> = (0..groups.len()).map(Mark::nth).collect();
+    if !others.is_empty() {
+        marks.push(Mark::swatch(plot::GREY));
+        groups.insert(format!("{} other groups", others.len()), others.into_values().flatten().collect());
+    }
+    let point = |row: &&Row| pair.map(|index| row.outcomes[index].solved_in().unwrap_or(x.range.end)).into();
+    let series = groups.iter().zip(marks).map(|((name, rows), mark)| Series {
+        name: name.clone(),
+        mark,
+        points: rows.iter().map(point).collect(),
+    });
+    let link = job.style.link.map(|address| {
+        let groups = &groups;
+        move |group: usize, position: usize| {
+            let name = &groups[group][position].name;
+            (name.clone(), address(name))
+        }
+    });
+    let look = job.style.look(&format!("Solving times on {}", comparison.subject()), job.query);
+    Ok(scatter(&look, &x, &y, &Vec::from_iter(series), link.as_ref().map(|link| link as &Links))?)
+}

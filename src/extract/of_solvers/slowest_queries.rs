@@ -1,0 +1,58 @@
+use serde_json::json;
+
+use crate::error::Result;
+use crate::extract::standings::answers::{Answers, lines_of};
+use crate::extract::standings::comparison::rounded;
+use crate::extract::{Extractor, Job, Parameter};
+use crate::response::Response;
+use crate::store::{FormulaSet, Kind, table_of};
+
+pub(super) const EXTRACTOR: Extractor = Extractor::new(
+    "SlowestQueries",
+    "For each solver the n queries that took longest, 20 by default, with their lines",
+    run,
+)
+.of_solvers()
+.taking(&[Parameter::Count]);
+
+fn run(job: &Job) -> Result<Response> {
+    let count = job.counts.first().map_or(20, |&count| count as usize);
+    let comparison = job.comparison()?;
+    let formulas: FormulaSet = comparison.rows.iter().map(|row| row.formula).collect();
+    let mut slowest = Vec::new();
+    for (position, solver) in job.solvers.iter().enumerate() {
+        let answers = Answers::read(job, position, &formulas, comparison.limits.seconds)?;
+        let mut queries = Vec::new();
+        for row in &comparison.rows {
+            let only = row.outcome(position).filter(|outcome| outcome.correct_queries.is_none());
+            let showings =
+                answers.of(row.formula).iter().copied().chain(only.map(|outcome| outcome.showing()));
+            queries
+                .extend((1_i64..).zip(showings).map(|(query, showing)| (row, query, showing, &solver.name)));
+        }
+        queries.sort_by(|(_, _, a, _), (_, _, b, _)| {
+            b.seconds.unwrap_or(0.0).total_cmp(&a.seconds.unwrap_or(0.0))
+        });
+        slowest.extend(queries.into_iter().take(count));
+    }
+    let lines = lines_of(job, &slowest.iter().map(|(row, ..)| row.formula).collect())?;
+    let rows = slowest.into_iter().map(|(row, query, showing, solver)| {
+        json!([
+            row.name,
+            query,
+            lines.get(&(row.formula, query)),
+            solver,
+            showing.answer,
+            showing.seconds.map(rounded)
+        ])
+    });
+    let columns = [
+        ("name", Kind::Text),
+        ("query", Kind::Int),
+        ("line", Kind::Int),
+        ("solver", Kind::Text),
+        ("result", Kind::Text),
+        ("seconds", Kind::Float),
+    ];
+    Ok(Response::of_batch(table_of(&columns, rows)?))
+}

@@ -1,0 +1,277 @@
+//! The standings of some solvers on a selection, in memory and under one time limit.
+
+use indexmap::IndexMap;
+use plot::Mark;
+use progress::{DiagnosticKind, Progress, counted};
+use results::{Answer, FormulaId, Mode, Showing, Standing, VIRTUAL_BEST};
+
+use super::doubts::{Doubts, Signs};
+use super::limits::HeldLimits;
+use super::members::{Member, Members};
+use crate::engine::{Cutoff, Engine};
+use crate::error::Result;
+use crate::extract::Job;
+use crate::extract::groups::{Grouping, Key};
+use crate::qlang::{NamedSolver, Selection};
+use crate::store::{column_names, rows_of};
+
+rows::row! {
+    /// A row of the standings.
+    #[derive(Debug, Clone)]
+    pub(crate) struct Outcome {
+        pub(crate) result: Answer,
+        pub(crate) standing: Standing,
+        pub(crate) seconds: Option<f64>,
+        pub(crate) time_limit: Option<f64>,
+        pub(crate) par2: Option<f64>,
+        /// `None` unless it covers a script query by query.
+        pub(crate) correct_queries: Option<i64>,
+        wrong_queries: Option<i64>,
+        queries: Option<i64>,
+        /// The times of the quickest and of the slowest repetition.
+        pub(crate) least_seconds: Option<f64>,
+        pub(crate) most_seconds: Option<f64>,
+        pub(crate) starved: bool,
+    }
+}
+
+rows::row! {
+    struct Place<'a> {
+        name: &'a str,
+        benchmark: &'a str,
+    }
+}
+
+impl Outcome {
+    pub(crate) fn is_solved(&self) -> bool {
+        self.standing == Standing::Correct
+    }
+
+    pub(crate) fn solved_in(&self) -> Option<f64> {
+        self.seconds.filter(|_| self.is_solved())
+    }
+
+    pub(crate) fn showing(&self) -> Showing {
+        Showing {
+            answer: self.result,
+            standing: self.standing,
+            seconds: self.seconds,
+            spread: [self.least_seconds, self.most_seconds],
+        }
+    }
+
+    /// How many queries are correct and wrong. A plain file is a script of one query.
+    pub(crate) fn query_counts(&self) -> [i64; 2] {
+        self.correct_queries.zip(self.wrong_queries).map(Into::into).unwrap_or(
+            [Standing::Correct, Standing::Wrong].map(|standing| (self.standing == standing).into()),
+        )
+    }
+}
+
+/// One instance, with an `O` for each solver. One without any result has none at all.
+pub(crate) struct Row<O = Outcome> {
+    pub(crate) name: String,
+    pub(crate) set: String,
+    pub(crate) key: Key,
+    pub(crate) formula: FormulaId,
+    /// `None` for a script that we know only from imported results.
+    pub(crate) queries: Option<i64>,
+    pub(crate) outcomes: Vec<O>,
+}
+
+/// The instances of a selection, in the order of their names.
+pub(crate) struct Comparison<O = Outcome> {
+    pub(crate) rows: Vec<Row<O>>,
+    /// The name and the mark of the solver of each outcome of a row.
+    pub(crate) solvers: Vec<(String, Mark)>,
+    pub(crate) limits: HeldLimits,
+}
+
+impl Row {
+    /// Whether all its outcomes cover it query by query.
+    pub(crate) fn is_script(&self) -> bool {
+        self.outcomes.iter().all(|outcome| outcome.correct_queries.is_some())
+    }
+}
+
+impl Row<Option<Outcome>> {
+    pub(crate) fn outcome(&self, solver: usize) -> Option<&Outcome> {
+        self.outcomes.get(solver)?.as_ref()
+    }
+}
+
+impl Comparison<Option<Outcome>> {
+    pub(crate) fn read(
+        engine: &Engine,
+        selection: &Selection,
+        solvers: &[NamedSolver],
+        grouping: &Grouping,
+        progress: &Progress,
+    ) -> Result<Self> {
+        let members = Members::read(engine, selection, grouping, &column_names::<Place>())?;
+        let limits = HeldLimits::on_members(engine, &members, solvers)?;
+        let mode = solvers.first().map_or(Mode::Plain, |solver| solver.mode);
+        let row = |((member, place), &group): ((&Member, Place), &usize)| Row {
+            name: place.name.into(),
+            set: place.benchmark.into(),
+            key: members.keys[group].clone(),
+            formula: member.formula,
+            queries: Some(member.queries.filter(|_| mode != Mode::First).unwrap_or(1).max(1)),
+            outcomes: Vec::new(),
+        };
+        let places = members.all.iter().zip(rows_of(&members.batch)?);
+        let mut rows: Vec<Row<Option<Outcome>>> = places.zip(&members.groups).map(row).collect();
+        let mut doubts = Doubts::default();
+        let standings = |filter| engine.standings(filter, mode, Cutoff::at(limits.seconds));
+        members.each_outcome(
+            engine,
+            solvers,
+            standings,
+            |(outcome, signs): (Outcome, Signs), formula, solver| {
+                doubts.note(&members, &signs, formula, solver);
+                for member in members.of(formula) {
+                    let row = &mut rows[member];
+                    if outcome.correct_queries.is_some() && members.all[member].queries.is_none() {
+                        row.queries = outcome.queries;
+                    }
+                    row.outcomes.resize(solvers.len(), None);
+                    row.outcomes[solver] = Some(outcome.clone());
+                }
+            },
+        )?;
+        rows.sort_by(|a, b| a.name.cmp(&b.name));
+        limits.tell(progress);
+        doubts.tell(engine, solvers, progress)?;
+        let solvers = solvers
+            .iter()
+            .enumerate()
+            .map(|(index, solver)| (solver.name.clone(), Mark::nth(index)))
+            .collect();
+        Ok(Comparison { rows, solvers, limits })
+    }
+
+    /// The instances on which every solver has a result: only there can they be compared.
+    pub(crate) fn common(self, progress: &Progress) -> Comparison {
+        let mut lacking = Lacking::default();
+        let all = Vec::from_iter(0..self.solvers.len());
+        let Comparison { rows, solvers, limits } = self;
+        let rows = lacking.complete_rows(rows, &all);
+        lacking.tell(&solvers, progress);
+        Comparison { rows, solvers, limits }
+    }
+
+    /// The same for each group, in the order of their keys. A solver without any result in a group is no part of it.
+    pub(crate) fn common_by_group(self, progress: &Progress) -> Vec<(Key, Comparison)> {
+        let mut lacking = Lacking::default();
+        let mut groups = Vec::new();
+        for (key, rows) in by_key(self.rows) {
+            let has_results = |&index: &usize| rows.iter().any(|row| row.outcome(index).is_some());
+            let mut present: Vec<usize> = (0..self.solvers.len()).filter(has_results).collect();
+            if key.0.is_empty() || present.is_empty() {
+                present = (0..self.solvers.len()).collect();
+            }
+            let solvers = present.iter().map(|&index| self.solvers[index].clone()).collect();
+            let rows = lacking.complete_rows(rows, &present);
+            if !rows.is_empty() {
+                let limits = self.limits.clone();
+                groups.push((key, Comparison { rows, solvers, limits }));
+            }
+        }
+        lacking.tell(&self.solvers, progress);
+        groups
+    }
+}
+
+/// `rows` in groups, which are in the order of their keys.
+fn by_key<O>(rows: Vec<Row<O>>) -> IndexMap<Key, Vec<Row<O>>> {
+    let mut groups: IndexMap<Key, Vec<_>> = IndexMap::new();
+    if rows.first().is_some_and(|row| row.key.0.is_empty()) {
+        return [(Key::default(), rows)].into();
+    }
+    rows.into_iter().for_each(|row| groups.entry(row.key.clone()).or_default().push(row));
+    groups.sort_by(|a, _, b, _| a.compare(b));
+    groups
+}
+
+/// The instances that were left out for want of a result.
+#[derive(Default)]
+struct Lacking {
+    instances: usize,
+    solvers: std::collections::BTreeSet<usize>,
+}
+
+impl Lacking {
+    /// The rows that have an outcome of each of `solvers`, with only those.
+    fn complete_rows(&mut self, rows: Vec<Row<Option<Outcome>>>, solvers: &[usize]) -> Vec<Row> {
+        let complete = |Row { name, set, key, formula, queries, mut outcomes }: Row<Option<Outcome>>| {
+            let lacks = |&&index: &&usize| outcomes.get(index).is_none_or(Option::is_none);
+            self.solvers.extend(solvers.iter().filter(lacks));
+            let outcomes: Option<Vec<_>> =
+                solvers.iter().map(|&index| outcomes.get_mut(index)?.take()).collect();
+            self.instances += usize::from(outcomes.is_none());
+            Some(Row { name, set, key, formula, queries, outcomes: outcomes.filter(|own| !own.is_empty())? })
+        };
+        rows.into_iter().filter_map(complete).collect()
+    }
+
+    fn tell(&self, solvers: &[(String, Mark)], progress: &Progress) {
+        if self.instances > 0 {
+            let names: Vec<&str> = self.solvers.iter().map(|&index| solvers[index].0.as_str()).collect();
+            let message = format!(
+                "Left out {} without a result of {}.",
+                counted(self.instances, "instance"),
+                names.join(" or ")
+            );
+            progress.report(DiagnosticKind::MissingResults, &message);
+        }
+    }
+}
+
+impl Job<'_> {
+    pub(crate) fn comparison(&self) -> Result<Comparison<Option<Outcome>>> {
+        Comparison::read(self.engine, self.selection, self.solvers, self.grouping, self.progress)
+    }
+
+    pub(crate) fn comparison_by_group(&self) -> Result<Vec<(Key, Comparison)>> {
+        Ok(self.comparison()?.common_by_group(self.progress))
+    }
+}
+
+/// The times of what one solver solved, the shortest first.
+pub(crate) struct SolvedTimes {
+    pub(crate) name: String,
+    pub(crate) mark: Mark,
+    pub(crate) times: Vec<f64>,
+}
+
+impl Comparison {
+    /// What is compared, for the title of a plot.
+    pub(crate) fn subject(&self) -> String {
+        let wall = self.limits.seconds.map(|limit| format!(", limit {limit} s")).unwrap_or_default();
+        let cpu = self.limits.cpu_seconds.map(|limit| format!(", CPU limit {limit} s")).unwrap_or_default();
+        counted(self.rows.len(), "instance") + &wall + &cpu
+    }
+
+    /// For each solver, and for the virtual best if there are several.
+    pub(crate) fn solved_times(&self) -> Vec<SolvedTimes> {
+        let sorted = |name: &str, mark, time_of: &dyn Fn(&Row) -> Option<f64>| {
+            let mut times: Vec<f64> = self.rows.iter().filter_map(time_of).collect();
+            times.sort_by(f64::total_cmp);
+            SolvedTimes { name: name.into(), mark, times }
+        };
+        let own = |(index, (name, mark)): (usize, &(String, Mark))| {
+            sorted(name, *mark, &|row| row.outcomes[index].solved_in())
+        };
+        let mut all: Vec<SolvedTimes> = self.solvers.iter().enumerate().map(own).collect();
+        if self.solvers.len() > 1 {
+            let best = |row: &Row| row.outcomes.iter().filter_map(Outcome::solved_in).min_by(f64::total_cmp);
+            all.push(sorted(VIRTUAL_BEST, Mark::DARK, &best));
+        }
+        all
+    }
+}
+
+/// Seconds to the millisecond. Adding zero turns -0 into 0.
+pub(crate) fn rounded(seconds: f64) -> f64 {
+    (seconds * 1000.0).round() / 1000.0 + 0.0
+}

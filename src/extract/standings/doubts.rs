@@ -1,0 +1,138 @@
+//! What a reader should know of some results before their numbers go into a paper: errors, and other doubts.
+
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
+use indexmap::IndexMap;
+use progress::{Progress, counted};
+use regex::Regex;
+use results::{Answer, FormulaId, Mode};
+
+use super::members::Members;
+use crate::engine::Engine;
+use crate::error::Result;
+use crate::qlang::NamedSolver;
+use crate::store::RunFields;
+
+/// The outputs of at most this many runs are read to find the commonest message.
+const MOST_READ_ERRORS: usize = 2000;
+
+/// A message is shown with at most this many characters.
+const LONGEST_MESSAGE: usize = 300;
+
+rows::row! {
+    /// The columns of the standings that may raise a doubt.
+    pub(crate) struct Signs {
+        result: Answer,
+        is_imported: bool,
+        correct_queries: Option<i64>,
+        needs_refresh: bool,
+        starved: bool,
+        has_only_cpu_time: bool,
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Doubts {
+    /// The formula and the position of the solver of each error of a run that was done here.
+    errors: BTreeSet<(FormulaId, usize)>,
+    /// The positions of the solvers whose times are CPU times.
+    without_wall_time: BTreeSet<usize>,
+    lossy: usize,
+    starved: usize,
+    /// The members that have several queries, and a result that is one answer.
+    with_further_queries: BTreeSet<usize>,
+}
+
+/// The line of `output` that says what went wrong, without the place, which differs from file to file.
+fn message_in(output: &str) -> Option<String> {
+    static PLACE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"line \d+ column \d+: |\S+:\d+\.\d+: |at line \d+, column \d+: ")
+            .expect("a valid pattern")
+    });
+    let mut lines =
+        output.lines().map(str::trim).filter(|line| !line.is_empty() && Answer::named(line).is_none());
+    let line = lines.clone().find(|line| line.to_lowercase().contains("error")).or(lines.next())?;
+    Some(plot::shortened(&plot::printable(&PLACE.replace(line, "")), LONGEST_MESSAGE))
+}
+
+impl Doubts {
+    /// Notes what the solver at the position `solver` has on `formula`.
+    pub(crate) fn note(&mut self, members: &Members, signs: &Signs, formula: FormulaId, solver: usize) {
+        if signs.result == Answer::Error && !signs.is_imported {
+            self.errors.insert((formula, solver));
+        }
+        if signs.has_only_cpu_time {
+            self.without_wall_time.insert(solver);
+        }
+        for member in members.of(formula) {
+            self.lossy += usize::from(signs.needs_refresh);
+            self.starved += usize::from(signs.starved);
+            if members.all[member].queries > Some(1) && signs.correct_queries.is_none() {
+                self.with_further_queries.insert(member);
+            }
+        }
+    }
+
+    pub(crate) fn tell(&self, engine: &Engine, solvers: &[NamedSolver], progress: &Progress) -> Result<()> {
+        if !self.without_wall_time.is_empty() {
+            let names: Vec<&str> =
+                self.without_wall_time.iter().map(|&position| solvers[position].name.as_str()).collect();
+            progress.note(&format!(
+                "The times of {} are CPU times; their files have no wall times.",
+                names.join(", ")
+            ));
+        }
+        if self.lossy > 0 {
+            progress.warn(&format!(
+                "{} came from an earlier release, whose printing had lost an option, a command or attributes, or \
+                 gained a logic; `smtquery solve` measures on the author's text",
+                counted(self.lossy, "result")
+            ));
+        }
+        if self.starved > 0 {
+            let timeouts = counted(self.starved, "timeout");
+            progress.warn(&format!("{timeouts} got little CPU time; `smtquery solve` measures those again"));
+        }
+        if !self.with_further_queries.is_empty() {
+            let instances = counted(self.with_further_queries.len(), "instance");
+            progress.warn(&match solvers.iter().any(|solver| solver.mode == Mode::First) {
+                true => format!("only the first query was run of {instances} with further ones"),
+                false => format!("a result is only one answer on {instances} with several queries"),
+            });
+        }
+        if let Some((message, solver, runs)) = self.commonest_error(engine, solvers)? {
+            let all = counted(self.errors.len(), "run");
+            progress.warn(&format!(
+                "{all} ended in an error. The commonest message, from {solver} in {runs} of them: {message}"
+            ));
+        }
+        Ok(())
+    }
+
+    fn commonest_error(
+        &self,
+        engine: &Engine,
+        solvers: &[NamedSolver],
+    ) -> Result<Option<(String, String, usize)>> {
+        if self.errors.is_empty() {
+            return Ok(None);
+        }
+        let read = || self.errors.iter().take(MOST_READ_ERRORS);
+        let is_shown = |name: &str| solvers.iter().any(|solver| solver.solver == name);
+        let runs =
+            engine.snapshot.runs(RunFields::All, &read().map(|&(formula, _)| formula).collect(), is_shown)?;
+        let mut counts: IndexMap<(String, usize), usize> = IndexMap::new();
+        for &(formula, position) in read() {
+            let failed = results::runs_on(&runs, formula).iter().filter(|run| run.result == Answer::Error);
+            let latest = failed
+                .filter(|run| solvers[position].may_have(run))
+                .max_by(|a, b| a.started.total_cmp(&b.started));
+            if let Some(message) = latest.and_then(|run| message_in(run.output.as_deref()?)) {
+                *counts.entry((message, position)).or_default() += 1;
+            }
+        }
+        let commonest = counts.into_iter().rev().max_by_key(|&(_, runs)| runs);
+        Ok(commonest.map(|((message, position), runs)| (message, solvers[position].name.clone(), runs)))
+    }
+}

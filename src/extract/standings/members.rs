@@ -1,0 +1,115 @@
+//! The selected instances by formula, and one pass over the outcomes that solvers have on them. Joining in memory
+//! spares a join for each solver.
+
+use datafusion::arrow::array::RecordBatch;
+use datafusion::logical_expr::{Expr, LogicalPlanBuilder};
+use datafusion::prelude::ident;
+use foldhash::HashMap;
+use indexmap::IndexSet;
+use rows::Row;
+
+use crate::engine::Engine;
+use crate::error::Result;
+use crate::extract::groups::{Grouping, Key};
+use crate::qlang::{NamedSolver, Selection, instance};
+use crate::store::{FormulaId, FormulaSet, Reader, column_names, rows_of};
+
+rows::row! {
+    /// A selected instance.
+    pub(crate) struct Member {
+        pub(crate) formula: FormulaId,
+        /// `None` without content.
+        pub(crate) queries: Option<i64>,
+    }
+}
+
+rows::row! {
+    struct Owner<'a> {
+        formula: FormulaId,
+        solver: &'a str,
+    }
+}
+
+/// The instances of a selection. Each is known by its position.
+pub(crate) struct Members {
+    pub(crate) all: Vec<Member>,
+    /// Their rows, with the further columns that were asked for.
+    pub(crate) batch: RecordBatch,
+    pub(crate) keys: IndexSet<Key>,
+    /// For each member the position of its key.
+    pub(crate) groups: Vec<usize>,
+    formulas: FormulaSet,
+    /// For each formula id its last member, and for each member the one before it that has the same formula.
+    last: Vec<Option<u32>>,
+    previous: Vec<Option<u32>>,
+}
+
+impl Members {
+    /// `further` are columns of `instances`.
+    pub(crate) fn read(
+        engine: &Engine,
+        selection: &Selection,
+        grouping: &Grouping,
+        further: &[String],
+    ) -> Result<Members> {
+        let names = [&column_names::<Member>(), further].concat();
+        let columns = names.iter().map(|name| instance(&engine.built_in_column(name)).alias(name));
+        let batch = engine.collect(selection.rows()?.project(columns.chain(grouping.columns()))?)?;
+        let mut keys = IndexSet::new();
+        let mut groups = Vec::new();
+        for rows in grouping.stretches(&batch)? {
+            groups.resize(rows.end, keys.insert_full(grouping.key(&batch, rows.start)).0);
+        }
+        let all: Vec<Member> = rows_of(&batch)?;
+        let ids = || all.iter().map(|member| member.formula);
+        let mut last = vec![None; ids().max().map_or(0, |id| id.0 as usize + 1)];
+        let previous = ids().zip(0..).map(|(id, position)| last[id.0 as usize].replace(position)).collect();
+        Ok(Members { formulas: ids().collect(), all, batch, keys, groups, last, previous })
+    }
+
+    /// The members that have `formula`.
+    pub(crate) fn of(&self, formula: FormulaId) -> impl Iterator<Item = usize> {
+        let last = self.last.get(formula.0 as usize).copied().flatten();
+        std::iter::successors(last, |&member| self.previous[member as usize]).map(|member| member as usize)
+    }
+
+    /// Calls `visit` on each outcome that one of `solvers` has on a member, with its formula and the position of the
+    /// solver. `outcomes` makes the plan for a filter.
+    pub(crate) fn each_outcome<R: for<'a> Row<'a>>(
+        &self,
+        engine: &Engine,
+        solvers: &[NamedSolver],
+        outcomes: impl Fn(Expr) -> Result<LogicalPlanBuilder>,
+        mut visit: impl FnMut(R, FormulaId, usize),
+    ) -> Result<()> {
+        // One pass serves all solvers, and tells their rows apart by the column `solver`. Two builds of one solver
+        // have the same value there, so each pass takes only one of them.
+        let mut waiting: Vec<(usize, &NamedSolver)> = solvers.iter().enumerate().collect();
+        while !waiting.is_empty() {
+            let mut positions = HashMap::default();
+            waiting.retain(|&(position, named)| {
+                *positions.entry(named.solver.as_str()).or_insert(position) != position
+            });
+            let are_theirs = NamedSolver::own_rows(&Vec::from_iter(
+                positions.values().map(|&position| &solvers[position]),
+            ));
+            let plan = outcomes(are_theirs.and(self.formulas.within_range()))?;
+            for batch in engine.run(plan.project(column_names::<(Owner, R)>().iter().map(ident))?)? {
+                let batch = batch?;
+                let owners = Reader::<Owner>::of(&batch)?;
+                let rows = Reader::<R>::of(&batch)?;
+                // Rows come sorted by solver, so the lookup is seldom needed.
+                let mut latest: Option<(&str, usize)> = None;
+                for row in self.formulas.mask(&batch).values().set_indices() {
+                    let Owner { formula, solver } = owners.row(row)?;
+                    let position = latest
+                        .filter(|&(name, _)| name == solver)
+                        .map_or_else(|| positions[solver], |(_, known)| known);
+                    latest = Some((solver, position));
+                    visit(rows.row(row)?, formula, position);
+                }
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,10 @@
+//! Reads the standings of some solvers on a selection, for the extractors that show them.
+
+pub(super) mod answers;
+pub(super) mod changes;
+pub(super) mod comparison;
+pub(super) mod confirmation;
+pub(super) mod doubts;
+pub(super) mod limits;
+pub(super) mod members;
+pub(super) mod scenario;

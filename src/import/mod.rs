@@ -1,0 +1,93 @@
+//! Brings in results that were measured elsewhere, and known answers.
+
+mod answers;
+mod matched;
+mod runs;
+mod stated_counts;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use progress::counted;
+use serde_json::json;
+
+use crate::error::{Error, Result};
+use crate::ingest::read_results;
+use crate::response::Response;
+use crate::store::{Kind, table_of};
+use crate::workspace::Workspace;
+use crate::workspace::check_time_limit;
+use matched::Matched;
+
+/// How to import. Start from `default()` and set the fields that you need.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct ImportOptions {
+    /// The solvers become `NAME@ORIGIN`. By default it is the name of each file, without extensions.
+    pub origin: Option<String>,
+    /// The time limit in seconds under which the results were measured.
+    pub timeout: Option<f64>,
+    /// The files hold known answers, not runs.
+    pub answers: bool,
+    /// A path may match on its file name alone, whatever the rest of its folder does.
+    pub by_file_name: bool,
+    /// Keeps the results whose files the store does not have, as instances without content.
+    pub keep_unmatched: bool,
+    /// A row may replace one that another file has brought under the same origin.
+    pub replace: bool,
+}
+
+/// The first few of `items`, for a message.
+fn some_of(items: impl IntoIterator<Item = impl ToString>) -> String {
+    let mut items = items.into_iter().map(|item| item.to_string());
+    let first: Vec<String> = items.by_ref().take(5).collect();
+    first.join(", ") + if items.next().is_some() { ", ..." } else { "" }
+}
+
+/// The refusal to replace what `earlier` has brought. `what` says which row that is.
+fn would_replace(file: &Matched, earlier: Option<&str>, what: &str) -> Error {
+    let earlier = earlier.unwrap_or("an earlier import");
+    let cure = "nothing was stored; keep both with another --origin, or pass --replace";
+    Error::input(file.path, format!("it would replace {what}, which came from {earlier}; {cure}"))
+}
+
+pub(crate) fn import(
+    workspace: &Workspace,
+    paths: &[impl AsRef<Path>],
+    options: &ImportOptions,
+) -> Result<Response> {
+    options.timeout.map(check_time_limit).transpose()?;
+
+    let progress = &workspace.progress;
+    // One file may be named in several ways.
+    let paths = paths.iter().map(AsRef::as_ref).rev();
+    let paths: BTreeMap<_, &Path> =
+        paths.map(|path| (path.canonicalize().unwrap_or(path.into()), path)).collect();
+    let read = paths.into_values().map(|path| Ok((path, read_results(path, options.answers, progress)?)));
+    let read = read.collect::<Result<Vec<_>>>()?;
+    progress.go_on()?;
+    if options.keep_unmatched {
+        workspace.create_if_missing()?;
+    }
+    let mut transaction = workspace.begin()?;
+    let mut files = Matched::of_all(read, &mut transaction, options, progress)?;
+    files.sort_by_key(|file| file.results.is_list_of_benchmarks);
+    let with_runs = &files[..files.partition_point(|file| !file.results.is_list_of_benchmarks)];
+    stated_counts::add(&mut transaction, &files[with_runs.len()..])?;
+    let new_answers = answers::add(&mut transaction, &files, options, progress)?;
+    let mut added = counted(new_answers, "new answer");
+    if !options.answers && !with_runs.is_empty() {
+        let runs = runs::add(&mut transaction, with_runs, options, progress)?;
+        added = if new_answers == 0 { runs } else { format!("{runs}, {added}") };
+    }
+    if !transaction.unjudged.is_empty() {
+        progress.go_on()?;
+        transaction.commit()?;
+    }
+    let rows = files
+        .iter()
+        .map(|file| json!([file.path.to_string_lossy(), file.total(), file.matched(), file.kept]));
+    let columns = [("file", Kind::Text), ("rows", Kind::Int), ("matched", Kind::Int), ("kept", Kind::Int)];
+    let summary = files.iter().map(Matched::line).chain([added]).collect();
+    Ok(Response::of_batch(table_of(&columns, rows)?).with_summary(summary))
+}

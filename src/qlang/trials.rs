@@ -1,0 +1,158 @@
+//! The stored trials of some solvers, and the predicates about them.
+
+use std::collections::BTreeMap;
+
+use datafusion::prelude::{Expr, ident, lit, when};
+use results::{Answer, FormulaId, Mode, Run, Stability, Tally, usual_limit};
+use runner::Verdicts;
+
+use super::condition::{Reading, Translation};
+use super::syntax::Word;
+use super::{NamedSolver, instance, serves};
+use crate::engine::{Engine, scan};
+use crate::error::Result;
+use crate::store::{FormulaSet, RunFields, Table};
+
+pub(crate) struct TrialPredicate {
+    pub(crate) name: &'static str,
+    pub(crate) about: &'static str,
+    stability: Stability,
+}
+
+pub(crate) const TRIAL_PREDICATES: [TrialPredicate; 2] = [
+    TrialPredicate {
+        name: "isStable",
+        about: "The solver solves at least 95% of the trials, in which the script is shuffled, renamed or reseeded",
+        stability: Stability::Stable,
+    },
+    TrialPredicate {
+        name: "isFlaky",
+        about: "The solver solves at least 5% of the trials, and less than 95%",
+        stability: Stability::Flaky,
+    },
+];
+
+rows::row! {
+    struct OnQuery {
+        formula: FormulaId,
+        query: usize,
+        verdict: Option<Answer>,
+    }
+}
+
+pub(crate) struct Trials {
+    /// The one that was asked for, or else the one that most trials had, or else most other runs.
+    pub(crate) limit: Option<f64>,
+    pub(crate) verdicts: Verdicts,
+    /// Sorted by formula.
+    runs: Vec<Run>,
+}
+
+fn verdicts_on(engine: &Engine, formulas: &FormulaSet) -> Result<Verdicts> {
+    let is_judged = || serves(Mode::Plain).and(ident("verdict").is_not_null()).and(formulas.within_range());
+    let of_files = scan(Table::Outcomes)?.filter(is_judged().and(ident("correct_queries").is_null()))?;
+    let of_files = of_files.project([ident("formula"), lit(1_i64).alias("query"), ident("verdict")])?;
+    let of_queries = scan(Table::QueryOutcomes)?.filter(is_judged())?;
+    let mut verdicts = Verdicts::default();
+    for plan in [of_files, of_queries] {
+        for OnQuery { formula, query, verdict } in engine.rows(plan)? {
+            let of_formula = verdicts.entry(formula).or_default();
+            of_formula.resize(of_formula.len().max(query), None);
+            of_formula[query - 1] = verdict;
+        }
+    }
+    Ok(verdicts)
+}
+
+impl Trials {
+    pub(crate) fn read(engine: &Engine, formulas: &FormulaSet, solvers: &[NamedSolver]) -> Result<Trials> {
+        let is_named = |name: &str| solvers.iter().any(|solver| solver.solver == name);
+        let mut runs = engine.snapshot.runs(RunFields::WithoutTexts, formulas, is_named)?;
+        let limit_in = |mode: Mode| {
+            let limit_of = |solver: &NamedSolver| {
+                let solver = solver.aside(mode);
+                usual_limit(
+                    runs.iter()
+                        .filter(|run| solver.may_have(run))
+                        .filter_map(|run| Some((run.time_limit?, 1))),
+                )
+            };
+            solvers.iter().filter_map(limit_of).reduce(f64::min)
+        };
+        let asked = solvers.iter().find_map(|solver| solver.time_limit);
+        let limit = asked.or_else(|| limit_in(Mode::Trial)).or_else(|| limit_in(Mode::Plain));
+        runs.retain(|run| run.mode == Mode::Trial);
+        engine.snapshot.add_queries(&mut runs)?;
+        Ok(Trials { limit, verdicts: verdicts_on(engine, formulas)?, runs })
+    }
+
+    /// The limit under which a trial must succeed.
+    pub(crate) fn seconds(&self) -> f64 {
+        self.limit.unwrap_or(f64::INFINITY)
+    }
+
+    pub(crate) fn verdicts_of(&self, formula: FormulaId) -> &[Option<Answer>] {
+        self.verdicts.get(&formula).map_or(&[], Vec::as_slice)
+    }
+
+    /// The first `planned` trials of `solver` on `formula` by their numbers, as far as they are stored. One that
+    /// starved, or that a lower limit stopped, says nothing.
+    pub(crate) fn of(
+        &self,
+        solver: &NamedSolver,
+        formula: FormulaId,
+        planned: usize,
+    ) -> BTreeMap<usize, &Run> {
+        let says_something =
+            |run: &&Run| !run.starved && (run.result != Answer::Timeout || run.time_limit >= self.limit);
+        let runs = solver.aside(Mode::Trial).own_runs(results::runs_on(&self.runs, formula));
+        let numbered = runs.into_iter().filter(says_something).map(|run| (run.repetition as usize, run));
+        numbered.filter(|&(number, _)| number <= planned).collect()
+    }
+
+    pub(crate) fn succeeds(&self, trial: &Run) -> bool {
+        trial.succeeds(self.verdicts_of(trial.formula), self.seconds())
+    }
+
+    /// `None` while the missing trials could change it.
+    pub(crate) fn stability(
+        &self,
+        solver: &NamedSolver,
+        formula: FormulaId,
+        planned: usize,
+    ) -> Option<Stability> {
+        Tally::from_iter(self.of(solver, formula, planned).into_values().map(|trial| self.succeeds(trial)))
+            .settled(planned)
+    }
+}
+
+fn is_one_of(formulas: impl Iterator<Item = FormulaId>) -> Expr {
+    match Vec::from_iter(formulas.map(|formula| lit(formula.0))) {
+        none if none.is_empty() => lit(false),
+        ids => instance("formula").in_list(ids, false),
+    }
+}
+
+impl Translation<'_> {
+    pub(super) fn trial_predicate(
+        &mut self,
+        predicate: &TrialPredicate,
+        solver: &Word,
+        reading: Reading,
+    ) -> Result<Expr> {
+        let solver = self.solver(solver)?;
+        if let Reading::Assume(value) = reading
+            && solver.is_runnable
+        {
+            return Ok(lit(value));
+        }
+        let formulas = self.before.formulas(self.planner.engine)?;
+        let trials = Trials::read(self.planner.engine, &formulas, std::slice::from_ref(&solver))?;
+        self.solvers.push(NamedSolver { time_limit: trials.limit, ..solver.aside(Mode::Trial) });
+        let class = |formula| Some((formula, trials.stability(&solver, formula, self.planner.trials)?));
+        let known: Vec<(FormulaId, Stability)> = formulas.iter().filter_map(class).collect();
+        let matching = known.iter().filter(|(_, stability)| *stability == predicate.stability);
+        let is_known = is_one_of(known.iter().map(|&(formula, _)| formula));
+        Ok(when(is_known, is_one_of(matching.map(|&(formula, _)| formula))).end()?)
+    }
+}

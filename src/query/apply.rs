@@ -1,0 +1,211 @@
+//! `Apply`: transforms the selected formulas, and lets the results stand in for the instances.
+
+use std::collections::BTreeSet;
+
+use progress::{DiagnosticKind, counted};
+use results::Mode;
+use runner::{External, Source};
+use transform::{Action as BuiltInAction, FUNCTIONS, Sample};
+
+use super::condition::ConditionTest;
+use super::execution::Execution;
+use super::pipeline::{Action, Derived, FunctionCall, Pipeline, Prover, Subject};
+use crate::error::Result;
+use crate::extract::SelectedFormulas;
+use crate::ingest::{self, FormulaWriter};
+use crate::qlang::{Call, Selection, Word};
+use crate::store::{Columns, FormulaId, Rows, Table, Transaction};
+use crate::workspace::{Callback, Plugin};
+
+/// What the threads that read the formulas hand on.
+enum Handed {
+    Derived(Derived),
+    /// It waits for a plugin, or for a function that runs solvers, which must not compete for the cores with other
+    /// solvers.
+    Waiting(Box<Subject>),
+}
+
+fn with_suffix(file: &str, suffix: &str) -> String {
+    let (stem, extension) = file.split_at(file.rfind('.').unwrap_or(file.len()));
+    format!("{stem}{suffix}{extension}")
+}
+
+/// Adds the rows that `derivations` does not have yet.
+fn record(
+    transaction: &mut Transaction,
+    mut pairs: BTreeSet<(FormulaId, FormulaId)>,
+    calls: &[FunctionCall],
+) -> Result<()> {
+    let function = &*calls.iter().map(|call| call.text.as_str()).collect::<Vec<_>>().join(", ");
+    let seed = calls.iter().find_map(|call| call.sample).map(|sample| sample.seed as i64);
+    for batch in transaction.snapshot.read(Table::Derivations, &[])? {
+        let (formula, parent, text) = (batch.ints("formula"), batch.ints("parent"), batch.texts("function"));
+        for (formula, parent) in (0..batch.num_rows())
+            .filter(|&row| text(row) == Some(function))
+            .filter_map(|row| formula(row).zip(parent(row)))
+        {
+            pairs.remove(&(FormulaId(formula), FormulaId(parent)));
+        }
+    }
+    let mut rows = Rows::new(Table::Derivations);
+    for (formula, parent) in pairs {
+        rows.int("formula", formula.0).int("parent", parent.0).text("function", function).int("seed", seed);
+    }
+    transaction.append(Table::Derivations, &[rows.finish()?])
+}
+
+impl Execution<'_> {
+    pub(super) fn function_call(&self, call: &Call) -> Result<FunctionCall> {
+        let query = self.query;
+        let is_named =
+            |own: &&Plugin| matches!(own.callback, Callback::Function(_)) && own.is_called(&call.name.text);
+        if let Some(plugin) = self.workspace.plugins.iter().find(is_named) {
+            query.check_arguments(call, &[])?;
+            return Ok(FunctionCall::new(Action::Plugin(plugin.clone()), plugin.name.clone()));
+        }
+        let function = query.find("function", &call.name, FUNCTIONS, |function| function.name)?;
+        if !(call.arguments.is_empty() && function.has_optional_parameters()) {
+            query.check_arguments(call, function.parameters())?;
+        }
+        let arguments: Vec<&str> = call.arguments.iter().map(|argument| argument.text.as_str()).collect();
+        let text = if arguments.is_empty() {
+            function.name.into()
+        } else {
+            format!("{}({})", function.name, arguments.join(", "))
+        };
+        let mut checked = FunctionCall::new(Action::BuiltIn(function), text);
+        match (&function.action, &call.arguments[..]) {
+            (BuiltInAction::Pipe(_), [name]) => {
+                let program = External::named(&name.text, &self.workspace.config, &self.solvers.settings);
+                checked.program = Some(query.at(name, program.map_err(Into::into))?);
+            }
+            (BuiltInAction::Mutate(_) | BuiltInAction::SplitQueries, [count, seed]) => {
+                let count = query.number(count, 1..=100_000)? as usize;
+                checked.sample = Some(Sample { count, seed: query.number(seed, 0..=i64::MAX as u64)? });
+            }
+            (BuiltInAction::Perturb(_), [seed]) => {
+                checked.sample = Some(Sample { count: 1, seed: query.number(seed, 0..=i64::MAX as u64)? })
+            }
+            (&BuiltInAction::Cut { is_minimal }, [solver]) => {
+                checked.prover = Some(self.prover(solver, is_minimal)?)
+            }
+            (BuiltInAction::Shrink, [condition]) => {
+                let snapshot = (*self.engine.snapshot).clone();
+                checked.test = Some(ConditionTest::new(
+                    self.workspace,
+                    snapshot,
+                    &condition.text,
+                    self.solvers.options,
+                )?);
+            }
+            _ => {}
+        }
+        Ok(checked)
+    }
+
+    fn prover(&self, name: &Word, is_minimal: bool) -> Result<Prover> {
+        let named = self.query.at(name, self.solvers.named(&name.text))?;
+        let Some(solver) = self.solvers.programs(&[named]).pop() else {
+            return Err(self
+                .query
+                .fault(name, "this solver has to be started for a core, and has only stored results"));
+        };
+        match solver.refusal(Mode::Core) {
+            Some(why) => Err(self.query.fault(name, why)),
+            None => Ok(Prover { solver, settings: self.solvers.settings_in(Mode::Core)?, is_minimal }),
+        }
+    }
+
+    /// From now on the instances are what `calls` make of `selection`. The new formulas go into the store only if they
+    /// `are_solved`.
+    pub(super) fn apply(
+        &mut self,
+        selection: &Selection,
+        calls: &[FunctionCall],
+        are_solved: bool,
+    ) -> Result<()> {
+        let (workspace, progress) = (self.workspace, &self.workspace.progress);
+        let selected = SelectedFormulas::read(&self.engine, selection, progress)?;
+        // The functions may run programs for long, so the store is locked only once they are done.
+        let mut transaction = Transaction::scratch((*self.engine.snapshot).clone())?;
+        let mut writer = FormulaWriter::open(&transaction)?;
+        let (mut instances, mut pairs, mut skipped) = (Vec::new(), BTreeSet::new(), 0);
+        let derive = |parent, subject| -> Result<Derived> {
+            let name = selected.0[&parent][0].join(":");
+            let mut pipeline =
+                Pipeline { parent: &name, progress, derived: Vec::new(), plugin_failure: None };
+            let passed = pipeline.pass(subject, "", calls);
+            pipeline.plugin_failure.map_or(Ok(passed.map(|()| pipeline.derived)), Err)
+        };
+        let runs_solvers = calls.iter().any(|call| call.test.is_some() || call.prover.is_some());
+        let must_wait = runs_solvers || calls.iter().any(|call| matches!(call.action, Action::Plugin(_)));
+        let hand_on = |Source { formula: parent, dialect, content }, formula| {
+            let subject = Subject { formula, text: Some((content, dialect)) };
+            Ok((
+                parent,
+                if must_wait {
+                    Handed::Waiting(Box::new(subject))
+                } else {
+                    Handed::Derived(derive(parent, subject)?)
+                },
+            ))
+        };
+        selected.each(&self.engine, progress, hand_on, |handed| {
+            for (parent, handed) in handed {
+                let derived = match handed {
+                    Handed::Waiting(subject) => derive(parent, *subject)?,
+                    Handed::Derived(derived) => derived,
+                };
+                progress.go_on()?;
+                let places = &selected.0[&parent];
+                match &derived {
+                    Ok(children) if children.is_empty() => skipped += places.len(),
+                    Ok(_) => {}
+                    Err(cause) => places.iter().for_each(|place| {
+                        progress.report(
+                            DiagnosticKind::LeftOut,
+                            &format!("{} is left out: {cause}", place.join(":")),
+                        )
+                    }),
+                }
+                for (suffix, content) in derived.unwrap_or_default() {
+                    let id = writer.add(content);
+                    pairs.insert((id, parent));
+                    instances.extend(places.iter().map(|[set, track, file]| {
+                        ([set.clone(), track.clone(), with_suffix(file, &suffix)], id)
+                    }));
+                }
+            }
+            writer.flush()
+        })?;
+        if skipped > 0 {
+            let why = if calls.iter().any(|call| call.test.is_some()) {
+                "on which the condition of Shrink does not hold"
+            } else if runs_solvers {
+                "of which the solver proves no query"
+            } else {
+                "of which the functions make nothing"
+            };
+            progress.note(&format!("Skipped {} {why}.", counted(skipped, "instance")));
+        }
+        writer.finish(&mut transaction)?;
+        if are_solved {
+            let mut stored = Transaction::begin(&workspace.folder, progress)?;
+            let ids = ingest::take_over(
+                &mut stored,
+                &transaction.snapshot,
+                &pairs.iter().map(|&(id, _)| id).collect(),
+            )?;
+            instances.iter_mut().for_each(|(_, id)| *id = ids[id]);
+            record(&mut stored, pairs.into_iter().map(|(id, parent)| (ids[&id], parent)).collect(), calls)?;
+            workspace.compute_lacking(&mut stored, &self.query.text, &self.extensions.predicates)?;
+            transaction = Transaction::scratch(stored.commit()?)?;
+        } else {
+            workspace.compute_lacking(&mut transaction, &self.query.text, &self.extensions.predicates)?;
+        }
+        ingest::stand_in(&mut transaction, instances)?;
+        let snapshot = transaction.snapshot.clone();
+        self.transformed = Some(transaction);
+        self.move_to(snapshot)
+    }
+}

@@ -1,0 +1,152 @@
+//! Does the runs that a query lacks, here or on a cluster.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use datafusion::prelude::lit;
+use indexmap::IndexMap;
+use progress::{DiagnosticKind, duration_in_words};
+use results::{FormulaId, Mode};
+use runner::{Campaign, Journal, Settings, Unprintable};
+
+use super::execution::Execution;
+use crate::error::{Error, Result};
+use crate::qlang::{NamedSolver, Selection, Trials, instance};
+use crate::store::{FormulaSet, RunFields};
+
+/// A caller that can ask its user is told to do so before more runs than this, or runs that may take longer.
+const MOST_UNCONFIRMED_RUNS: usize = 100;
+const MOST_UNCONFIRMED_SECONDS: f64 = 600.0;
+
+/// A solver, and the formulas on which it should have results in its mode.
+type Assignment = (NamedSolver, BTreeSet<FormulaId>);
+
+rows::row! {
+    struct Script {
+        name: String,
+        formula: FormulaId,
+        queries: usize,
+    }
+}
+
+impl Execution<'_> {
+    /// Runs those of `named` that may be started wherever `selection` lacks their results.
+    pub(crate) fn solve(&mut self, selection: &Selection, named: &[NamedSolver]) -> Result<()> {
+        if !named.iter().any(|solver| solver.is_runnable) {
+            return Ok(());
+        }
+        let formulas = self.formulas(selection)?;
+        self.solve_each(
+            selection,
+            &Vec::from_iter(named.iter().map(|solver| (solver.clone(), formulas.clone()))),
+        )
+    }
+
+    /// There is one campaign for each mode, in the order in which they first come. `selection` has all the formulas.
+    pub(super) fn solve_each(&mut self, selection: &Selection, assignments: &[Assignment]) -> Result<()> {
+        let mut by_mode: IndexMap<Mode, Vec<&Assignment>> = IndexMap::new();
+        for assignment in assignments.iter().filter(|(solver, _)| solver.is_runnable) {
+            by_mode.entry(assignment.0.mode).or_default().push(assignment);
+        }
+        by_mode
+            .into_iter()
+            .try_for_each(|(mode, assignments)| self.run_campaign(selection, mode, &assignments))
+    }
+
+    fn run_campaign(&mut self, selection: &Selection, mode: Mode, assignments: &[&Assignment]) -> Result<()> {
+        let workspace = self.workspace;
+        let snapshot = &*self.engine.snapshot;
+        let named: Vec<NamedSolver> = assignments.iter().map(|(solver, _)| solver.clone()).collect();
+        let mut programs = self.solvers.programs(&named);
+        programs
+            .retain(|program| program.refusal(mode).inspect(|why| workspace.progress.warn(why)).is_none());
+        let mut settings = self.solvers.settings_in(mode)?;
+        settings.timeout = named.iter().find_map(|solver| solver.time_limit).or(settings.timeout);
+        let formulas: FormulaSet = assignments.iter().flat_map(|(_, formulas)| formulas).copied().collect();
+        // A separate query may have been solved as part of any other file.
+        let wanted = if mode == Mode::Separate { snapshot.all_formulas() } else { formulas.clone() };
+        // Under a budget, what any solver has taken says how long a run will take.
+        let is_needed =
+            |name: &str| settings.deadline.is_some() || programs.iter().any(|program| program.name == name);
+        let mut stored = snapshot.runs(RunFields::WithoutTexts, &wanted, is_needed)?;
+        if mode == Mode::Separate {
+            stored.retain(|run| matches!(run.mode, Mode::Separate | Mode::Checkpoint));
+            snapshot.add_queries(&mut stored)?;
+        }
+        let mut verdicts = Default::default();
+        if mode == Mode::Trial {
+            snapshot.add_queries(&mut stored)?;
+            let trials = Trials::read(&self.engine, &formulas, &named)?;
+            settings.timeout = trials.limit.or(settings.timeout);
+            verdicts = trials.verdicts;
+        }
+        let formulas_of = |program: &runner::Solver| {
+            let its_own = assignments.iter().filter(|(solver, _)| solver.solver == program.name);
+            its_own.flat_map(|(_, formulas)| formulas).copied().collect()
+        };
+        let mut campaign = Campaign::plan(&programs, formulas_of, &settings, &stored)?;
+        if mode == Mode::Trial && self.solvers.options.confirm_with.is_none() {
+            campaign.stop_trials_early(&stored, verdicts);
+        }
+        if campaign.runs() == 0 {
+            return Ok(());
+        }
+        self.announce(&campaign, &settings, selection)?;
+        let progress = &workspace.progress;
+        if let Some(cluster) = &self.solvers.options.cluster {
+            runner::slurm::run(cluster, &campaign, snapshot, &self.solvers.definitions.config, progress)?;
+        } else {
+            if Journal::is_any_open(&snapshot.folder)? {
+                progress.warn("another campaign is running on this store; both do the runs that both still lack, and they share the cores");
+            }
+            let verifiers = self.solvers.verifiers_in(mode)?;
+            let unprintable =
+                campaign.run(snapshot, Journal::create(&snapshot.folder)?, verifiers, progress)?;
+            self.report_unprintable(selection, &unprintable)?;
+        }
+        let snapshot = if self.is_scratch { snapshot.clone() } else { workspace.settle()? };
+        self.move_to(snapshot)
+    }
+
+    /// Says what is about to run and how long that may take, and asks first if it is much.
+    fn announce(&self, campaign: &Campaign, settings: &Settings, selection: &Selection) -> Result<()> {
+        let options = self.solvers.options;
+        let mut announcement = campaign.announcement();
+        let mut longest = 0.0;
+        if options.cluster.is_none() {
+            // Only with separate queries does their number decide that of the processes.
+            let scripts = if settings.mode == Mode::Separate {
+                selection.readable().read(&self.engine)?
+            } else {
+                Vec::new()
+            };
+            let queries: BTreeMap<_, _> =
+                scripts.into_iter().map(|script: Script| (script.formula, script.queries)).collect();
+            longest = campaign.longest_time(|formula| queries.get(&formula).copied().unwrap_or(1))?;
+            announcement += &format!(" That takes at most {}.", duration_in_words(longest));
+        }
+        if !settings.full_limits {
+            announcement += " With --no-solve the query uses only stored results.";
+        }
+        self.workspace.progress.note(&announcement);
+        let are_many = campaign.runs() > MOST_UNCONFIRMED_RUNS && !options.confirms_only_long_runs;
+        match &options.confirm {
+            Some(confirm) if (are_many || longest > MOST_UNCONFIRMED_SECONDS) && !confirm("Start them?") => {
+                Err(Error::Interrupted)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn report_unprintable(&self, selection: &Selection, unprintable: &Unprintable) -> Result<()> {
+        if unprintable.is_empty() {
+            return Ok(());
+        }
+        let is_hit = instance("formula").in_list(unprintable.keys().map(|id| lit(id.0)).collect(), false);
+        for Script { name, formula, .. } in selection.and(is_hit).read(&self.engine)? {
+            self.workspace
+                .progress
+                .report(DiagnosticKind::LeftOut, &format!("{name} is left out: {}", unprintable[&formula]));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,222 @@
+//! The store as one query sees it. That changes as solvers run, and when `Apply` replaces the instances.
+
+use foldhash::HashSet;
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+
+use datafusion::functions_aggregate::expr_fn::count;
+use datafusion::prelude::{Expr, ident, lit};
+use indexmap::IndexSet;
+use progress::{DiagnosticKind, counted};
+use results::Mode;
+
+use super::solvers::{QuerySolvers, distinct};
+use crate::engine::{Engine, Extensions, scan};
+use crate::error::Result;
+use crate::extract::HeldLimits;
+use crate::qlang::{self, NamedSolver, NeededRuns, Plan, Planner, Query, Selection, instance, serves};
+use crate::store::{Columns, FormulaId, Snapshot, Table, Transaction};
+use crate::workspace::{SolverOptions, Workspace};
+
+pub(crate) struct Execution<'a> {
+    pub(crate) workspace: &'a Workspace,
+    pub(crate) query: &'a Query,
+    pub(crate) engine: Engine,
+    pub(crate) extensions: Extensions,
+    pub(crate) solvers: QuerySolvers<'a>,
+    /// Holds the transformed instances, which hide those of the store.
+    pub(crate) transformed: Option<Transaction>,
+    /// Its snapshot is not the store's, so its runs stay in their journals.
+    pub(crate) is_scratch: bool,
+    /// What `From` names. It may come from a pipe, which can be read only once.
+    pub(crate) scope: Selection,
+    /// The limits that plans have asked for since the store last changed.
+    limits: RefCell<Vec<(Vec<NamedSolver>, Selection, HeldLimits)>>,
+    /// Counts the times that the store or a column of the caller's has changed. A plan made before that is stale.
+    pub(crate) moves: usize,
+    /// On how many instances a condition could not be decided for want of results.
+    pub(crate) undecided: i64,
+}
+
+impl<'a> Execution<'a> {
+    pub(crate) fn new(
+        workspace: &'a Workspace,
+        query: &'a Query,
+        options: &'a SolverOptions,
+    ) -> Result<Self> {
+        if let Some(path) = query.file_of_names() {
+            query.at(path, workspace.check_unrestricted("read a file"))?;
+        }
+        if let Some(function) = query.functions.first() {
+            query.at(&function.name, workspace.check_unrestricted("transform formulas"))?;
+        }
+        let extensions = workspace.extensions()?;
+        let snapshot = workspace.analysed(&query.text, &extensions.predicates)?;
+        Execution::on(snapshot, extensions, workspace, query, options)
+    }
+
+    pub(crate) fn on(
+        snapshot: Snapshot,
+        mut extensions: Extensions,
+        workspace: &'a Workspace,
+        query: &'a Query,
+        options: &'a SolverOptions,
+    ) -> Result<Self> {
+        extensions.columns = workspace.own_columns(&snapshot, &query.text, &extensions.predicates)?;
+        let solvers = QuerySolvers::new(workspace, options, snapshot.clone())?;
+        let engine = Engine::new(snapshot, extensions.clone())?;
+        Ok(Execution {
+            workspace,
+            query,
+            scope: qlang::scope(query, &engine)?,
+            engine,
+            extensions,
+            solvers,
+            transformed: None,
+            is_scratch: false,
+            limits: RefCell::default(),
+            moves: 0,
+            undecided: 0,
+        })
+    }
+
+    pub(crate) fn planning<T>(&self, plan: impl FnOnce(&Planner) -> Result<T>) -> Result<T> {
+        plan(&Planner {
+            query: self.query,
+            engine: &self.engine,
+            mode: self.solvers.settings.mode,
+            solver: &|name| self.solvers.named(name),
+            chosen: &|| self.solvers.chosen(),
+            own_names: self
+                .workspace
+                .plugins
+                .iter()
+                .filter(|own| own.is_column())
+                .map(|own| own.name.as_str())
+                .collect(),
+            time_limit: self.solvers.options.timeout,
+            trials: self.solvers.settings.trials,
+            limit_of: &|solvers, selection| self.limit_of(solvers, selection),
+            is_repeated: self.moves > 0,
+        })
+    }
+
+    fn limit_of(&self, solvers: &[NamedSolver], selection: &Selection) -> Result<Option<f64>> {
+        let solvers = distinct(solvers.iter().cloned());
+        let mut known = self.limits.borrow_mut();
+        if let Some((.., held)) = known.iter().find(|(others, on, _)| *others == solvers && on == selection) {
+            return Ok(held.seconds);
+        }
+        let held = HeldLimits::on_selection(&self.engine, selection, &solvers)?;
+        let seconds = held.seconds;
+        known.push((solvers, selection.clone(), held));
+        Ok(seconds)
+    }
+
+    /// Names the limits under which conditions and selected terms take the results of solvers.
+    pub(crate) fn tell_limits(&self) {
+        let sentences =
+            self.limits.take().into_iter().filter_map(|(solvers, _, held)| held.sentence_on(&solvers));
+        IndexSet::<String>::from_iter(sentences)
+            .iter()
+            .for_each(|sentence| self.workspace.progress.note(sentence));
+    }
+
+    /// What the query selects before any `Apply`, once the runs are done that its conditions need.
+    pub(crate) fn selection(&mut self) -> Result<Selection> {
+        let scope = self.scope.clone();
+        let plan = self.planning(|planner| planner.originals(&scope))?;
+        let selection = self.do_runs(plan, |planner| planner.originals(&scope))?;
+        self.tell_limits();
+        Ok(selection)
+    }
+
+    /// From now on plans run on `snapshot`.
+    pub(crate) fn move_to(&mut self, mut snapshot: Snapshot) -> Result<()> {
+        if let Some(scratch) = &self.transformed {
+            let instances = scratch.snapshot.manifest.segments(Table::Instances);
+            snapshot.manifest.tables.insert(Table::Instances, instances.into());
+        }
+        self.moves += 1;
+        self.limits.take();
+        self.solvers.move_to(snapshot.clone());
+        self.engine = Engine::new(snapshot, self.extensions.clone())?;
+        Ok(())
+    }
+
+    /// Gives those of `columns` that are the caller's own their values on `selection`. Each may leave the next fewer
+    /// instances.
+    pub(crate) fn compute(&mut self, selection: &Selection, columns: &[String]) -> Result<()> {
+        // The ids of formulas that are not in the store will be given to others.
+        let may_keep = self.transformed.is_none() && !self.is_scratch;
+        for name in columns {
+            let Some(column) = self.extensions.columns.get_mut(name) else { continue };
+            self.workspace.compute_own_column(&self.engine, selection, (name, column), may_keep)?;
+            self.engine = Engine::new((*self.engine.snapshot).clone(), self.extensions.clone())?;
+            self.moves += 1;
+        }
+        Ok(())
+    }
+
+    /// The solvers that must have run before a condition can be answered.
+    pub(crate) fn solvers_for(&self, needed: &NeededRuns) -> Result<Vec<NamedSolver>> {
+        let voters = if needed.needs_verdict { self.solvers.chosen_or_default()? } else { Vec::new() };
+        Ok([&needed.solvers[..], &voters].concat())
+    }
+
+    /// Does the runs that the conditions of `plan` need, and says on how many instances stored results still fall
+    /// short. New runs may change a solver's limit, so `replan` then makes the plan again.
+    pub(crate) fn do_runs(
+        &mut self,
+        mut plan: Plan,
+        replan: impl Fn(&Planner) -> Result<Plan>,
+    ) -> Result<Selection> {
+        for step in 0..plan.needed_runs.len() {
+            let needed = &plan.needed_runs[step];
+            let needs_results = !needed.solvers.is_empty() || needed.needs_verdict;
+            let moves = self.moves;
+            self.compute(&needed.open, &needed.own_columns)?;
+            self.solve(&needed.open, &self.solvers_for(needed)?)?;
+            if self.moves > moves {
+                plan = self.planning(&replan)?;
+            }
+            if !needs_results {
+                continue;
+            }
+            let undecided = plan.needed_runs[step].undecided.rows()?;
+            let undecided = undecided.aggregate(Vec::<Expr>::new(), [count(lit(1)).alias("n")])?;
+            if let Some(count @ 1..) = self.engine.collect(undecided)?.ints("n")(0) {
+                self.undecided += count;
+                let message =
+                    format!("Left out {} without the results to decide.", counted(count, "instance"));
+                self.workspace.progress.report(DiagnosticKind::MissingResults, &message);
+            }
+        }
+        Ok(plan.selection)
+    }
+
+    /// The distinct formulas that a solver can get of `selection`. We need not be able to read them.
+    pub(crate) fn formulas(&self, selection: &Selection) -> Result<BTreeSet<FormulaId>> {
+        let batch = self.engine.collect(selection.with_text().rows()?.project([instance("formula")])?)?;
+        Ok((0..batch.num_rows()).filter_map(batch.ints("formula")).map(FormulaId).collect())
+    }
+
+    /// The solvers with stored results in `mode` on some instance of `selection`.
+    pub(super) fn with_results(&self, selection: &Selection, mode: Mode) -> Result<Vec<NamedSolver>> {
+        let stored = self.solvers.all_stored(mode)?;
+        if stored.is_empty() || mode.is_aside() {
+            return Ok(stored);
+        }
+        let formulas = selection.formulas(&self.engine)?;
+        let outcomes = scan(Table::Outcomes)?.filter(serves(mode).and(formulas.within_range()))?;
+        let mut names = HashSet::default();
+        for batch in self.engine.run(outcomes.project(["formula", "solver"].map(ident))?)? {
+            let batch = batch?;
+            let mut solvers: Vec<&str> =
+                formulas.mask(&batch).values().set_indices().filter_map(batch.texts("solver")).collect();
+            solvers.dedup();
+            names.extend(solvers.into_iter().map(String::from));
+        }
+        Ok(stored.into_iter().filter(|solver| names.contains(&solver.solver)).collect())
+    }
+}

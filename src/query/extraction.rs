@@ -1,0 +1,219 @@
+//! Gives an extractor its arguments and the runs that it needs, and starts it.
+
+use foldhash::HashSet;
+use progress::Progress;
+use results::{Scoring, Threshold};
+
+use super::execution::Execution;
+use super::solvers::distinct;
+use crate::error::Result;
+use crate::extract::{
+    CORES, Extractor, Grouping, Job, Lab, Need, Order, Output, Parameter, SetCounts, Shows, Style, extractors,
+};
+use crate::qlang::{Call, NamedSolver, Plan, Selection};
+use crate::response::Response;
+use crate::workspace::QueryOptions;
+
+/// An extractor with its arguments.
+pub(super) struct Extraction {
+    pub(super) extractor: &'static Extractor,
+    columns: Vec<String>,
+    counts: Vec<u64>,
+    scoring: Scoring,
+    pub(super) grouping: Grouping,
+    /// `None` for those that have stored results.
+    pub(super) solvers: Option<Vec<NamedSolver>>,
+    names_solvers: bool,
+    style: Style,
+    threshold: Threshold,
+}
+
+/// What stays the same while runs are done for an extractor.
+struct Stage<'a> {
+    extraction: &'a Extraction,
+    selection: &'a Selection,
+    passed_over: &'a SetCounts,
+    solvers: Vec<NamedSolver>,
+    files: Output,
+}
+
+impl Execution<'_> {
+    pub(super) fn extraction(
+        &self,
+        call: &Call,
+        plans: [&Plan; 2],
+        options: &QueryOptions,
+    ) -> Result<Extraction> {
+        let query = self.query;
+        let extractor = query.find("extractor", &call.name, extractors(), |extractor| extractor.name)?;
+        if !extractor.needs.iter().all(|need| need.is_harmless()) {
+            query.at(&call.name, self.workspace.check_unrestricted("start a solver"))?;
+        }
+        if !extractor.has_optional_parameters || call.arguments.len() > extractor.parameters.len() {
+            query.check_arguments(call, &extractor.parameter_names())?;
+        }
+        if let Some(group) = query.groups.first().filter(|_| !extractor.has_groups) {
+            let grouped: Vec<&str> =
+                extractors().filter(|other| other.has_groups).map(|other| other.name).collect();
+            return Err(query.fault(
+                group,
+                format!("`{}` takes no `By`; these do: {}", extractor.name, grouped.join(", ")),
+            ));
+        }
+        let mut extraction = Extraction {
+            extractor,
+            columns: Vec::new(),
+            counts: Vec::new(),
+            scoring: Scoring::default(),
+            grouping: Grouping(self.planning(|planner| planner.columns(&query.groups))?),
+            solvers: None,
+            names_solvers: false,
+            style: options.style()?,
+            threshold: options.threshold()?,
+        };
+        let mut named = Vec::new();
+        for (parameter, word) in extractor.parameters.iter().zip(&call.arguments) {
+            match parameter {
+                Parameter::Column => {
+                    extraction.columns.push(self.planning(|planner| Ok(planner.column(word)?.0.to_owned()))?)
+                }
+                Parameter::Scoring => {
+                    extraction.scoring =
+                        *query.find("kind of score", word, Scoring::ALL, |kind| kind.name())?
+                }
+                Parameter::Count => extraction.counts.push(query.number(word, 1..=100_000)?),
+                Parameter::Solver => named.push(query.at(word, self.solvers.named(&word.text))?),
+                Parameter::Builds => named.extend(query.at(word, self.solvers.builds(&word.text))?),
+            }
+        }
+        let needed_runs = plans.iter().flat_map(|plan| &plan.needed_runs);
+        let in_conditions = needed_runs
+            .flat_map(|needed| &needed.solvers)
+            .map(|solver| self.solvers.in_mode(solver, self.solvers.settings.mode));
+        let in_conditions: Vec<NamedSolver> = in_conditions.collect::<Result<_>>()?;
+        let names_only_stored =
+            !in_conditions.is_empty() && in_conditions.iter().all(|solver| !solver.is_runnable);
+        extraction.names_solvers = !named.is_empty();
+        extraction.solvers = match extractor.shows {
+            _ if extractor.shows == Shows::Arguments || !named.is_empty() => Some(named),
+            _ if extractor.shows == Shows::Chosen || !self.solvers.chosen_names.is_empty() => {
+                Some(self.solvers.chosen()?)
+            }
+            Shows::Solvers if !self.solvers.no_solve && !names_only_stored => {
+                Some(distinct([self.solvers.chosen_or_default()?, in_conditions].concat()))
+            }
+            _ => None,
+        };
+        Ok(extraction)
+    }
+
+    pub(super) fn extract(
+        &mut self,
+        extraction: &Extraction,
+        selection: &Selection,
+        passed_over: &SetCounts,
+        options: &QueryOptions,
+    ) -> Result<Response> {
+        self.compute(selection, &extraction.columns)?;
+        // A count is out of all instances in its scope, and each of them is in some group.
+        let groups: Vec<String> = extraction.grouping.0.iter().map(|(name, _)| name.clone()).collect();
+        self.compute(&selection.whole_scope(), &groups)?;
+        let files = match self.workspace.is_restricted {
+            true => Output::in_memory(),
+            false => Output::new(options.out.as_deref().unwrap_or("output".as_ref()), options.force),
+        };
+        let solvers = self.shown_solvers(extraction, selection)?;
+        let stage = Stage { extraction, selection, passed_over, solvers, files };
+        if self.solvers.options.cluster.as_ref().is_some_and(|cluster| cluster.detach) {
+            return Ok(Response::default());
+        }
+        if self.solvers.options.check_unsat {
+            self.do_orders(&stage, CORES)?;
+            let cores = (CORES.run)(&self.job(&stage, &self.workspace.progress)?)?;
+            cores.caption.inspect(|sentence| self.workspace.progress.note(sentence));
+        }
+        self.do_orders(&stage, extraction.extractor)?;
+        let response = (extraction.extractor.run)(&self.job(&stage, &self.workspace.progress)?)?;
+        Ok(stage.files.with_contents(response))
+    }
+
+    /// The solvers whose results an extractor shows, once those are there.
+    fn shown_solvers(&mut self, extraction: &Extraction, selection: &Selection) -> Result<Vec<NamedSolver>> {
+        let Extraction { extractor, solvers, .. } = extraction;
+        let mode_of = |need: &Need| match need {
+            Need::Results => Some(self.solvers.settings.mode),
+            Need::ResultsIn(mode) => Some(*mode),
+            Need::Solvers => None,
+        };
+        let modes: Vec<_> = extractor.needs.iter().filter_map(mode_of).collect();
+        let shown = match solvers {
+            Some(solvers) => solvers.clone(),
+            None if extractor.skips_absent_solvers => self.solvers.all_stored(self.solvers.settings.mode)?,
+            None => {
+                self.with_results(selection, modes.first().copied().unwrap_or(self.solvers.settings.mode))?
+            }
+        };
+        let in_modes = modes.iter().flat_map(|&mode| shown.iter().map(move |solver| (solver, mode)));
+        let needed: Vec<NamedSolver> =
+            in_modes.map(|(solver, mode)| self.solvers.in_mode(solver, mode)).collect::<Result<_>>()?;
+        self.solve(selection, &needed)?;
+        self.solvers.options.renamed(if modes.is_empty() { shown } else { needed })
+    }
+
+    fn do_orders(&mut self, stage: &Stage, extractor: &Extractor) -> Result<()> {
+        let has_runnable = stage.solvers.iter().any(|solver| solver.is_runnable);
+        let Some(orders) = extractor.orders.filter(|_| has_runnable) else { return Ok(()) };
+        let mut ordered = HashSet::default();
+        loop {
+            let mut new = Vec::new();
+            for Order { solver, mode, time_limit, mut formulas } in
+                orders(&self.job(stage, &self.workspace.progress.muted())?)?
+            {
+                formulas.retain(|&formula| ordered.insert((solver, mode, formula)));
+                if !formulas.is_empty() {
+                    let solver = self.solvers.in_mode(&stage.solvers[solver], mode)?;
+                    new.push((
+                        NamedSolver { time_limit: time_limit.or(solver.time_limit), ..solver },
+                        formulas,
+                    ));
+                }
+            }
+            if new.is_empty() {
+                return Ok(());
+            }
+            self.solve_each(stage.selection, &new)?;
+        }
+    }
+
+    fn job<'j>(&'j self, stage: &'j Stage, progress: &'j Progress) -> Result<Job<'j>> {
+        let Stage { extraction, selection, passed_over, solvers, files } = stage;
+        let lab = || -> Result<Lab> {
+            Ok(Lab {
+                runnable: self.solvers.programs(solvers),
+                verifiers: self.solvers.verifiers_in(self.solvers.settings.mode)?,
+                settings: &self.solvers.settings,
+            })
+        };
+        Ok(Job {
+            engine: &self.engine,
+            selection,
+            query: &self.query.text,
+            columns: &extraction.columns,
+            counts: &extraction.counts,
+            solvers,
+            mode: self.solvers.settings.mode,
+            lab: extraction.extractor.needs.contains(&Need::Solvers).then(lab).transpose()?,
+            passed_over,
+            undecided: self.undecided,
+            grouping: &extraction.grouping,
+            scoring: extraction.scoring,
+            threshold: extraction.threshold,
+            trials: self.solvers.settings.trials,
+            confirms: self.solvers.options.confirm_with.is_some(),
+            names_solvers: extraction.names_solvers,
+            style: extraction.style.clone(),
+            files,
+            progress,
+        })
+    }
+}

@@ -1,0 +1,150 @@
+//! Lists what exists: predicates, functions, extractors, solvers, sets, tables and columns.
+
+use datafusion::arrow::array::RecordBatch;
+use progress::counted;
+use serde_json::{Value, json};
+use transform::FUNCTIONS;
+
+use crate::engine::regex_functions::{MATCHES, MEASURES};
+use crate::engine::{Engine, Predicate};
+use crate::error::{Error, Result};
+use crate::extract::extractors;
+use crate::qlang::{
+    FURTHER_KEYWORDS, RESERVED_WORDS, SOLVER_PREDICATES, SOLVER_VALUES, TRIAL_PREDICATES, USES,
+};
+use crate::store::{Build, Kind, Snapshot, Table, table_of};
+use crate::workspace::{Callback, Plugin, Workspace};
+
+/// What can be listed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+#[non_exhaustive]
+pub enum Topic {
+    /// Of QLANG's `Where`
+    Predicates,
+    /// Of QLANG's `Apply`
+    Functions,
+    /// Of QLANG's `Extract`
+    Extractors,
+    /// Those that are defined, and those that have stored runs
+    Solvers,
+    /// The sets of the store
+    Sets,
+    /// The tables of SQL
+    Tables,
+    /// The columns of each table
+    Columns,
+    /// The functions that smtquery adds to SQL
+    SqlFunctions,
+    /// The keywords of QLANG
+    Keywords,
+}
+
+pub(crate) fn list(workspace: &Workspace, topic: Topic) -> Result<RecordBatch> {
+    topic.rows(workspace)
+}
+
+/// Most lists need no store.
+fn stored(workspace: &Workspace) -> Result<Option<Snapshot>> {
+    match workspace.snapshot() {
+        Err(Error::NoStore(_)) => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+fn call(name: &str, parameters: &[&str], about: &str) -> Value {
+    json!([
+        if parameters.is_empty() { name.into() } else { format!("{name}({})", parameters.join(", ")) },
+        about
+    ])
+}
+
+impl Topic {
+    fn rows(self, workspace: &Workspace) -> Result<RecordBatch> {
+        let is_listed = |plugin: &&Plugin| match plugin.callback {
+            Callback::Predicate(_) | Callback::Feature(_) => self == Topic::Predicates,
+            Callback::Function(_) => self == Topic::Functions,
+            Callback::Extractor(_) => self == Topic::Extractors,
+        };
+        let plugins = || {
+            workspace.plugins.iter().filter(is_listed).map(|plugin| call(&plugin.name, &[], &plugin.about))
+        };
+        let described = |rows: Vec<Value>| {
+            table_of(&[("name", Kind::Text), ("about", Kind::Text)], rows.into_iter().chain(plugins()))
+        };
+        match self {
+            Topic::Predicates => described(predicates(workspace)?),
+            Topic::Functions => described(
+                FUNCTIONS.iter().map(|each| call(each.name, each.parameters(), each.about)).collect(),
+            ),
+            Topic::Extractors => described(
+                extractors().map(|each| call(each.name, &each.parameter_names(), each.about)).collect(),
+            ),
+            Topic::Keywords => table_of(
+                &[("name", Kind::Text)],
+                RESERVED_WORDS.iter().chain(&FURTHER_KEYWORDS).map(|keyword| json!([keyword])),
+            ),
+            Topic::Solvers => described(solvers(workspace)?),
+            Topic::Tables => described(
+                Table::public().map(|table| json!([table.name(), table.definition().about])).collect(),
+            ),
+            Topic::SqlFunctions => {
+                let measures = MEASURES.iter().map(|measure| call(measure.name, &["regex"], measure.about));
+                described(measures.chain([call(MATCHES.0, &["regex", "text"], MATCHES.1)]).collect())
+            }
+            Topic::Sets => {
+                let sets = workspace.snapshot()?.manifest.sets;
+                table_of(
+                    &[("name", Kind::Text), ("instances", Kind::Int)],
+                    sets.into_iter().map(|set| json!(set)),
+                )
+            }
+            Topic::Columns => {
+                let columns = Table::public()
+                    .flat_map(|table| table.columns().iter().map(move |column| (table, column)));
+                let rows = columns.map(|(table, column)| {
+                    json!([table.name(), column.name, column.kind.sql(), column.about])
+                });
+                table_of(&["table", "name", "type", "about"].map(|name| (name, Kind::Text)), rows)
+            }
+        }
+    }
+}
+
+fn predicates(workspace: &Workspace) -> Result<Vec<Value>> {
+    let extensions = workspace.extensions()?;
+    let engine = stored(workspace)?.map(|snapshot| Engine::new(snapshot, extensions.clone())).transpose()?;
+    let works = |predicate: &&Predicate| {
+        let fault = engine.as_ref().and_then(|engine| engine.prepare(predicate).err());
+        fault.map(|fault| workspace.progress.warn(&fault.to_string())).is_none()
+    };
+    let own = extensions
+        .predicates
+        .usable
+        .iter()
+        .filter(works)
+        .map(|predicate| call(predicate.spellings()[0], &[], &predicate.about()));
+    let solvers = SOLVER_PREDICATES.iter().map(|each| call(each.name, each.parameters, each.about));
+    let solvers = solvers.chain(TRIAL_PREDICATES.iter().map(|each| call(each.name, &["solver"], each.about)));
+    let values = SOLVER_VALUES.iter().map(|each| call(each.name, &["solver"], each.about));
+    Ok(own.chain([call(USES.0, &["operator"], USES.1)]).chain(solvers).chain(values).collect())
+}
+
+fn solvers(workspace: &Workspace) -> Result<Vec<Value>> {
+    let (definitions, mut rows) = (workspace.definitions(), Vec::new());
+    // Asking a program for its version would start it.
+    for name in definitions.names().into_iter().filter(|_| !workspace.is_restricted) {
+        rows.push(match definitions.solver(name) {
+            Ok(solver) => json!([name, solver.about()]),
+            Err(runner::Error::Program(why)) => json!([name, why]),
+            Err(other) => return Err(other.into()),
+        });
+    }
+    let builds = stored(workspace)?.as_ref().map(Snapshot::builds).transpose()?.unwrap_or_default();
+    for Build { build, version, label, date, runs, .. } in builds {
+        let runs = counted(runs, if version.is_empty() { "imported run" } else { "stored run" });
+        let of_version = label.map(|_| format!(" of version {version}")).unwrap_or_default();
+        let since = date.map(|date| format!(", since {date} UTC")).unwrap_or_default();
+        rows.push(json!([build, runs + &of_version + &since]));
+    }
+    Ok(rows)
+}

@@ -1,0 +1,123 @@
+//! Campaigns that a user asks for by name, rather than through a query.
+
+use std::path::Path;
+
+use datafusion::prelude::lit;
+use runner::{Definitions, Solver};
+
+use super::builds::PREVIOUS;
+use super::execution::Execution;
+use crate::error::{Error, Result};
+use crate::qlang::{self, Wanted, instance};
+use crate::response::Response;
+use crate::store::{Columns, Label, RunFields, Snapshot, Table, only_for_reading, run_batch};
+use crate::workspace::{Instances, QueryOptions, SolverOptions, Workspace};
+
+pub(crate) fn solve(
+    workspace: &Workspace,
+    instances: &Instances,
+    options: &SolverOptions,
+) -> Result<Response> {
+    check_takes_runs(workspace)?;
+    let solving = SolverOptions { no_solve: false, ..options.clone() };
+    let extractor = if options.trials.is_some() { "Stability" } else { "ResultsTable" };
+    let query = instances.query(Wanted::Extract(extractor, &[], &[]))?;
+    if let Some(cluster) = &options.cluster {
+        collect_runs(workspace, !cluster.detach)?;
+    }
+    let mut execution = Execution::new(workspace, &query, &solving)?;
+    let solvers = &mut execution.solvers;
+    if solvers.chosen_names.is_empty() {
+        solvers.chosen_names =
+            solvers.definitions.defaults()?.into_iter().map(|solver| solver.name).collect();
+    }
+    let programs = solvers
+        .chosen_names
+        .iter()
+        .map(|name| runnable(&solvers.definitions, name))
+        .collect::<Result<Vec<_>>>()?;
+    if let Some(label) = &options.label {
+        add_labels(workspace, &programs, label.trim())?;
+    }
+    execution.solvers.settings.full_limits = true;
+    execution.answer(&QueryOptions::default())
+}
+
+fn add_labels(workspace: &Workspace, programs: &[Solver], text: &str) -> Result<()> {
+    if text.is_empty() || text.eq_ignore_ascii_case(PREVIOUS) {
+        return Err(Error::Usage(format!("--label: a label cannot be empty or `{PREVIOUS}`")));
+    }
+    let mut transaction = workspace.begin()?;
+    for Solver { name, version, .. } in programs {
+        let mut labels = transaction.snapshot.manifest.labels.iter();
+        if let Some(other) =
+            labels.rfind(|label| (&label.solver, &label.version) == (name, version) && label.text != text)
+        {
+            workspace.progress.note(&format!(
+                "{name}@{text} is the same binary as {name}@{}, and has its results.",
+                other.text
+            ));
+        }
+        let label = Label { solver: name.clone(), version: version.clone(), text: text.into() };
+        if let Some(earlier) = transaction.add_label(label) {
+            workspace
+                .progress
+                .warn(&format!("the label `{text}` has moved; its earlier build is still {name}@{earlier}"));
+        }
+    }
+    transaction.commit().map(drop)
+}
+
+pub(crate) fn solve_one(
+    workspace: &Workspace,
+    solver: &str,
+    [set, track, file]: [&str; 3],
+    options: &SolverOptions,
+) -> Result<Response> {
+    check_takes_runs(workspace)?;
+    runnable(&workspace.definitions(), solver.trim())?;
+    let options =
+        SolverOptions { solvers: vec![solver.into()], rerun: true, no_solve: false, ..options.clone() };
+    let name = [set, track, file].join(":");
+    let place = Instances { from: Some([set, track, file].map(qlang::quoted).join(":")), condition: None };
+    let query = place.query(Wanted::NAMES)?;
+    let mut execution = Execution::new(workspace, &query, &options)?;
+    execution.solvers.settings.full_limits = true;
+    let (selection, chosen) = (execution.selection()?, execution.solvers.chosen()?);
+    let found = selection.rows()?.filter(instance("name").eq(lit(&name)))?.project([instance("formula")])?;
+    let found = execution.engine.collect(found)?;
+    execution.solve(&selection, &chosen)?;
+    let (formula, since) =
+        ((0..found.num_rows()).find_map(found.ints("formula")), execution.solvers.settings.rerun_before);
+    let wanted = formula.into_iter().map(results::FormulaId).collect();
+    let runs = execution.engine.snapshot.runs(RunFields::All, &wanted, |own| own == chosen[0].solver)?;
+    let new = runs.into_iter().rfind(|run| Some(run.started) >= since);
+    let mut new = [new.ok_or_else(|| Error::Failed(format!("{name} could not be given to the solver")))?];
+    execution.engine.snapshot.add_queries(&mut new)?;
+    let details = new[0].lists_queries().then(|| run_batch(Table::QueryRuns, &new)).transpose()?;
+    Ok(Response { details, ..Response::of_batch(run_batch(Table::Runs, &new)?) })
+}
+
+pub(crate) fn collect_runs(workspace: &Workspace, wait: bool) -> Result<()> {
+    runner::slurm::collect(&workspace.snapshot()?, wait, &workspace.progress)?;
+    workspace.settle().map(drop)
+}
+
+pub(crate) fn work_on_slurm_task(workspace: &Workspace, campaign: &Path, task: usize) -> Result<()> {
+    Ok(runner::slurm::work(&Snapshot::open(&campaign.join("../.."))?, campaign, task, &workspace.progress)?)
+}
+
+fn check_takes_runs(workspace: &Workspace) -> Result<()> {
+    workspace.check_unrestricted("start a solver")?;
+    if workspace.snapshot()?.is_published() { Err(only_for_reading(&workspace.folder)) } else { Ok(()) }
+}
+
+/// Refuses the name of results that no run can add to.
+fn runnable(definitions: &Definitions, name: &str) -> Result<Solver> {
+    if name.contains('@') && definitions.canonical(name).is_none() {
+        return Err(Error::Usage(format!(
+            "`{name}` names imported results or an older version, which cannot be started"
+        )));
+    }
+    Ok(definitions.solver(name)?)
+}

@@ -1,0 +1,139 @@
+//! The core and the profile of one file.
+
+use std::path::Path;
+
+use progress::counted;
+use results::{Answer, CoreCheck, Mode};
+use runner::{Cut, Problem, Settings, SingleRuns, Solver};
+use serde_json::json;
+use smtlib::Dialect;
+
+use crate::error::{AtPath, Error, Result};
+use crate::extract::profile_table;
+use crate::ingest::read_script;
+use crate::response::Response;
+use crate::store::{Kind, table_of};
+use crate::workspace::{SolverOptions, Workspace};
+
+/// How to get the core or the profile of one file. Start from `default()` and set the fields that you need.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct EvidenceOptions {
+    /// Without it, the file is read by the names that it uses.
+    pub dialect: Option<Dialect>,
+    /// A core is cut down until no assertion can be left out.
+    pub minimal: bool,
+    /// The solvers and their limits. Without any, it is z3, or else the first of the default ones.
+    pub solving: SolverOptions,
+}
+
+/// The solvers of a command that has no store.
+pub(super) struct Bench {
+    /// At least one.
+    pub(super) solvers: Vec<Solver>,
+    checkers: Vec<Solver>,
+    pub(super) settings: Settings,
+}
+
+impl Bench {
+    pub(super) fn new(workspace: &Workspace, options: &SolverOptions, mode: Mode) -> Result<Bench> {
+        workspace.check_unrestricted("start a solver")?;
+        let mut definitions = workspace.definitions();
+        let names = options.define(&mut definitions)?;
+        let mut solvers = names.iter().map(|name| definitions.solver(name)).collect::<Result<Vec<_>, _>>()?;
+        if solvers.is_empty() {
+            solvers = definitions.solver("Z3").map(|z3| vec![z3]).or_else(|_| definitions.defaults())?;
+            solvers.truncate(1);
+        }
+        if let Some(why) = solvers.iter().find_map(|solver| solver.refusal(mode)) {
+            return Err(Error::Program(why));
+        }
+        let settings = Settings { mode, ..options.settings()?.or(&workspace.config) };
+        Ok(Bench { checkers: definitions.checkers_in(mode, &solvers)?, solvers, settings })
+    }
+
+    fn problem(&self, path: &Path, options: &EvidenceOptions) -> Result<Problem> {
+        let script = read_script(path).at(path)?;
+        let dialect = options.dialect.unwrap_or_else(|| Dialect::detect(&script));
+        Problem::of(&script, dialect, self.settings.input).map_err(|why| Error::input(path, why))
+    }
+}
+
+fn in_words(cut: &Cut) -> String {
+    let lines = Vec::from_iter(cut.lines.iter().map(usize::to_string)).join(", ");
+    let place = match cut.lines.len() {
+        0 => String::new(),
+        1 => format!(", at line {lines}"),
+        _ => format!(", at lines {lines}"),
+    };
+    let check = match cut.check {
+        CoreCheck::Confirmed => "another solver confirms it",
+        CoreCheck::Refuted => "another solver refutes it with a valid model",
+        CoreCheck::Unchecked => "no other solver has decided it",
+    };
+    let remarks = cut.remarks().into_iter().fold(String::new(), |all, remark| format!("{all}; {remark}"));
+    format!(
+        "The core of query {} has {} of {}{place}; {check}{remarks}.",
+        cut.query,
+        cut.lines.len(),
+        counted(cut.premises, "assertion")
+    )
+}
+
+pub(crate) fn core(workspace: &Workspace, path: &Path, options: &EvidenceOptions) -> Result<Response> {
+    let (workspace, _temporary) = &workspace.without_store()?;
+    let bench = Bench::new(workspace, &options.solving, Mode::Core)?;
+    let problem = bench.problem(path, options)?;
+    let solver = &bench.solvers[0];
+    let runs = SingleRuns::new(bench.checkers.clone(), &workspace.progress)?;
+    let cuts = runs.cuts(solver, &problem, &bench.settings, options.minimal)?;
+    if cuts.is_empty() {
+        let run = runs.run(
+            solver,
+            &problem,
+            &Settings { mode: Mode::Plain, no_models: true, ..bench.settings.clone() },
+        )?;
+        let output =
+            run.output.filter(|_| run.result == Answer::Error).map(|output| format!(": {}", output.trim()));
+        return Err(Error::input(
+            path,
+            format!(
+                "there is no core, since the result of {} is {}{}",
+                solver.name,
+                run.result,
+                output.unwrap_or_default()
+            ),
+        ));
+    }
+    cuts.iter().for_each(|cut| workspace.progress.note(&in_words(cut)));
+    let scripts: Vec<_> = cuts.iter().map(|cut| String::from_utf8_lossy(&cut.script)).collect();
+    let rows = cuts.iter().zip(&scripts).map(|(cut, script)| {
+        json!([cut.query, cut.lines.len(), cut.premises, cut.added_back, cut.may_shrink, cut.check, script])
+    });
+    let mut columns = Vec::from(["query", "kept", "assertions", "added_back"].map(|name| (name, Kind::Int)));
+    columns.extend([("may_shrink", Kind::Bool), ("core_check", Kind::Text), ("script", Kind::Text)]);
+    Ok(Response::of_batch(table_of(&columns, rows)?)
+        .with_summary(scripts.join("(reset)\n").trim_end().into()))
+}
+
+pub(crate) fn profile(workspace: &Workspace, path: &Path, options: &EvidenceOptions) -> Result<Response> {
+    let (workspace, _temporary) = &workspace.without_store()?;
+    let bench = Bench::new(workspace, &options.solving, Mode::Profile)?;
+    let problem = bench.problem(path, options)?;
+    let single = SingleRuns::new(Vec::new(), &workspace.progress)?;
+    let mut runs = Vec::new();
+    for solver in &bench.solvers {
+        let run = single.run(solver, &problem, &bench.settings)?;
+        if run.result == Answer::Error && run.profile.is_empty() {
+            return Err(Error::input(
+                path,
+                format!("{} has failed: {}", solver.name, run.output.unwrap_or_default().trim()),
+            ));
+        }
+        let all = counted(run.profile.iter().map(|row| row.instantiations).sum::<i64>(), "instantiation");
+        workspace.progress.note(&format!("The result of {} is {}, after {all}.", solver.name, run.result));
+        runs.push(run);
+    }
+    let names: Vec<&str> = bench.solvers.iter().map(|solver| solver.name.as_str()).collect();
+    profile_table(&names, &[(&path.to_string_lossy(), runs.iter().map(Some).collect())], names.len() == 2)
+}

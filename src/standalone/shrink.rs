@@ -1,0 +1,310 @@
+//! Makes one file small while it keeps showing something. It needs no store.
+
+use std::path::Path;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use datafusion::arrow::array::{ArrayRef, BinaryArray, RecordBatch};
+use progress::{Progress, counted};
+use regex::bytes::Regex;
+use results::Mode;
+use runner::{External, Printout, Problem, SingleRuns};
+use serde_json::json;
+use smtlib::script::{self, CommandKind, Outline};
+use smtlib::{Dialect, Printer};
+use transform::shrink::{Budget, Candidates, Shrinker, Test};
+
+use super::evidence::Bench;
+use crate::error::{AtPath, Error, Result};
+use crate::ingest::read_script;
+use crate::query::ConditionTest;
+use crate::response::Response;
+use crate::store::{Kind, Snapshot, table_of};
+use crate::workspace::check_time_limit;
+use crate::workspace::{SolverOptions, Workspace};
+
+/// Without a time limit, the command may take this long on the whole file.
+const FIRST_RUN_SECONDS: f64 = 600.0;
+
+/// After so many seconds it says again how far it has come.
+const SECONDS_BETWEEN_NOTES: f64 = 10.0;
+
+/// If this passes the test, then being unsat is all that a script has to show.
+const CONTRADICTION: &[u8] = b"(set-logic ALL)\n(assert false)\n(check-sat)\n";
+
+/// What the small script must still show.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub enum Keep {
+    /// This QLANG condition holds.
+    Condition(String),
+    /// A command ends with the same exit status and prints the same.
+    Behaviour {
+        /// The program and its arguments, as a shell would split them. The path of the script is added at the end,
+        /// or in place of `{file}`.
+        command: String,
+        /// The output need only match this regex, on standard output or standard error.
+        pattern: Option<String>,
+    },
+}
+
+/// How to shrink. Start from `default()` and set the fields that you need.
+#[derive(Clone, Default)]
+#[non_exhaustive]
+pub struct ShrinkOptions {
+    /// Without it, the file is read by the names that it uses.
+    pub dialect: Option<Dialect>,
+    /// Stops after this many seconds, with the smallest script so far.
+    pub budget: Option<f64>,
+    /// Leaves out only whole assertions and the declarations that nothing needs, and changes no term.
+    pub assertions_only: bool,
+    /// The limits of each run, and how many candidates are tried at once.
+    pub solving: SolverOptions,
+}
+
+pub(crate) fn shrink(
+    workspace: &Workspace,
+    path: impl AsRef<Path>,
+    keep: &Keep,
+    options: &ShrinkOptions,
+) -> Result<Response> {
+    let path = path.as_ref();
+
+    let script = read_script(path).at(path)?;
+    let dialect = options.dialect.unwrap_or_else(|| Dialect::detect(&script));
+    let (workspace, temporary) = &workspace.without_store()?;
+    match keep {
+        Keep::Condition(condition) => {
+            shrink_while(workspace, temporary.path(), path, script, dialect, condition, options)
+        }
+        Keep::Behaviour { command, pattern } => {
+            let behaviour = Behaviour::observe(workspace, &script, command, pattern.as_deref(), options)?;
+            let test = |candidate: &[u8]| {
+                Ok(behaviour.is_shown_by(&behaviour.program.run(candidate, &workspace.progress)?))
+            };
+            let says_unsat = behaviour
+                .expected
+                .stdout
+                .split(|&byte| byte == b'\n')
+                .any(|line| line.trim_ascii() == b"unsat");
+            let hints = if says_unsat {
+                core_hints(workspace, &script, dialect, None, &options.solving)?
+            } else {
+                Vec::new()
+            };
+            shrink_script(
+                workspace,
+                Start { script: &script, dialect, hints },
+                Candidates::Any,
+                &test,
+                options,
+            )
+        }
+    }
+}
+
+struct Start<'a> {
+    script: &'a [u8],
+    dialect: Dialect,
+    /// Smaller scripts that may pass the test.
+    hints: Vec<Vec<u8>>,
+}
+
+/// The core that `solver` gives, or else the default one, if `script` has one query and it proves that.
+fn core_hints(
+    workspace: &Workspace,
+    script: &[u8],
+    dialect: Dialect,
+    solver: Option<&str>,
+    options: &SolverOptions,
+) -> Result<Vec<Vec<u8>>> {
+    let options =
+        SolverOptions { solvers: solver.into_iter().map(String::from).collect(), ..options.clone() };
+    let quiet = Workspace { progress: workspace.progress.muted(), ..workspace.clone() };
+    let Ok(bench) = Bench::new(&quiet, &options, Mode::Core) else { return Ok(Vec::new()) };
+    if Outline::of(script).queries > 1 {
+        return Ok(Vec::new());
+    }
+    let problem = Problem::of(script, dialect, None).map_err(Error::Failed)?;
+    let cuts = SingleRuns::new(Vec::new(), &quiet.progress)?.cuts(
+        &bench.solvers[0],
+        &problem,
+        &bench.settings,
+        false,
+    )?;
+    Ok(cuts.into_iter().map(|cut| cut.script).collect())
+}
+
+fn shrink_while(
+    workspace: &Workspace,
+    temporary: &Path,
+    path: &Path,
+    mut script: Vec<u8>,
+    dialect: Dialect,
+    condition: &str,
+    options: &ShrinkOptions,
+) -> Result<Response> {
+    let formula = smtlib::read(&script, dialect)
+        .map_err(|cause| Error::Failed(format!("{}:{cause}", path.display())))?;
+    if dialect == Dialect::Legacy {
+        script = Printer::new(&formula).script().map_err(Error::failed)?.into();
+    }
+    let test = ConditionTest::new(workspace, Snapshot::empty(temporary), condition, &options.solving)?;
+    if !test.holds(&script)? {
+        return Err(Error::input(
+            path,
+            format!("`{condition}` does not hold for this file, so there is nothing to keep"),
+        ));
+    }
+    let mut options = options.clone();
+    let mut hints = Vec::new();
+    if let Some(solver) = test.first_solver()
+        && test.holds(CONTRADICTION)?
+        && !test.holds(b"(set-logic ALL)(assert true)(check-sat)")?
+    {
+        workspace.progress.note(
+"`(assert false)` meets this condition too and would show nothing, so only whole assertions are left out. \
+`smtquery core` gives the assertions of an unsat file that matter, with their lines.",
+);
+        options.assertions_only = true;
+        hints = core_hints(workspace, &script, Dialect::Standard, Some(solver), &options.solving)?;
+    }
+    let start = Start { script: &script, dialect: Dialect::Standard, hints };
+    shrink_script(
+        workspace,
+        start,
+        Candidates::Readable(Dialect::Standard),
+        &|candidate| test.holds(candidate),
+        &options,
+    )
+}
+
+fn shrink_script(
+    workspace: &Workspace,
+    Start { script, dialect, hints }: Start,
+    candidates: Candidates,
+    test: &Test<Error>,
+    options: &ShrinkOptions,
+) -> Result<Response> {
+    let seconds = options.budget.map(check_time_limit).transpose()?;
+    let deadline = seconds.map(|seconds| Instant::now() + Duration::from_secs_f64(seconds));
+    let jobs = options.solving.settings()?.jobs_or_all_cores();
+    let task = workspace.progress.start("tests", None);
+    let so_far = Mutex::new(SoFar { smallest: script.to_vec(), tests: 0, told_at: Instant::now() });
+    let counted_test = |candidate: &[u8]| {
+        task.advance(1)?;
+        let passes = test(candidate)?;
+        so_far.lock().map_err(Error::failed)?.add(passes.then_some(candidate), &workspace.progress);
+        Ok(passes)
+    };
+    let mut shrinker = Shrinker::new(&counted_test, Budget { tests: usize::MAX, deadline, jobs });
+    let shrunk = shrinker.assertions(script, hints).and_then(|fewer| match options.assertions_only {
+        true => Ok(fewer),
+        false => shrinker.script(&fewer, dialect, candidates),
+    });
+    let (small, is_cut_short) = match shrunk {
+        Err(Error::Interrupted) => (so_far.lock().map_err(Error::failed)?.smallest.clone(), true),
+        small => (small?, shrinker.is_exhausted()),
+    };
+    let ending = if is_cut_short { "; it was stopped, and may shrink further" } else { "" };
+    let tests = shrinker.tests();
+    workspace.progress.note(&format!(
+        "{} became {} in {}{ending}.",
+        counted(script.len(), "byte"),
+        small.len(),
+        counted(tests, "test")
+    ));
+    let text = String::from_utf8_lossy(&small);
+    let row = table_of(
+        &[("script", Kind::Text), ("bytes", Kind::Int), ("tests", Kind::Int)],
+        [json!([text, small.len(), tests])],
+    )?;
+    let raw: ArrayRef = Arc::new(BinaryArray::from_vec(vec![&small[..]]));
+    let schema = row.schema();
+    let columns =
+        schema.fields().iter().map(|field| field.name().as_str()).zip(row.columns().iter().cloned());
+    let row = RecordBatch::try_from_iter(columns.chain([("raw", raw)]))?;
+    Ok(Response::of_batch(row).with_summary(text.trim_end().into()))
+}
+
+struct SoFar {
+    smallest: Vec<u8>,
+    tests: usize,
+    told_at: Instant,
+}
+
+impl SoFar {
+    /// Counts one test, with its candidate if that has passed.
+    fn add(&mut self, passed: Option<&[u8]>, progress: &Progress) {
+        self.tests += 1;
+        if let Some(smaller) = passed.filter(|candidate| candidate.len() < self.smallest.len()) {
+            self.smallest = smaller.into();
+        }
+        if self.told_at.elapsed().as_secs_f64() >= SECONDS_BETWEEN_NOTES {
+            self.told_at = Instant::now();
+            let assertions =
+                script::commands(&self.smallest).filter(|(kind, _)| *kind == CommandKind::Assert).count();
+            progress.note(&format!(
+                "After {}: {} and {}.",
+                counted(self.tests, "test"),
+                counted(self.smallest.len(), "byte"),
+                counted(assertions, "assertion")
+            ));
+        }
+    }
+}
+
+/// What a command does on the whole file.
+struct Behaviour {
+    program: External,
+    expected: Printout,
+    pattern: Option<Regex>,
+}
+
+impl Behaviour {
+    fn observe(
+        workspace: &Workspace,
+        script: &[u8],
+        command: &str,
+        pattern: Option<&str>,
+        options: &ShrinkOptions,
+    ) -> Result<Self> {
+        let mut words = shlex::split(command).filter(|words| !words.is_empty());
+        let words = words
+            .as_mut()
+            .ok_or_else(|| Error::Usage(format!("`{command}` is empty, or a quote is never closed")))?;
+        let name = words.remove(0);
+        if !words.iter().any(|word| word.contains("{file}")) {
+            words.push("{file}".into());
+        }
+        let pattern =
+            pattern.map(Regex::new).transpose().map_err(|cause| Error::Usage(format!("--match: {cause}")))?;
+        let settings = options.solving.settings()?.or(&workspace.config);
+        let mut program = External::new(&name, name.as_str().into(), std::mem::take(words), &settings)?;
+        if settings.timeout.is_none() {
+            program.set_timeout(FIRST_RUN_SECONDS);
+        }
+        let expected = program.run(script, &workspace.progress)?;
+        match &expected.ending {
+            // A candidate that takes much longer than the whole file is not worth waiting for.
+            Ok(_) if settings.timeout.is_none() => program.set_timeout(2.0 * expected.seconds + 1.0),
+            Ok(_) => {}
+            Err(why) => workspace.progress.note(&format!("Keeping that {why}.")),
+        }
+        let behaviour = Behaviour { program, expected, pattern };
+        if !behaviour.is_shown_by(&behaviour.expected) {
+            return Err(Error::Failed(
+                "the output of the command on the whole file does not match --match".into(),
+            ));
+        }
+        Ok(behaviour)
+    }
+
+    fn is_shown_by(&self, Printout { ending, stdout, stderr, .. }: &Printout) -> bool {
+        *ending == self.expected.ending
+            && match &self.pattern {
+                Some(pattern) => pattern.is_match(stdout) || pattern.is_match(stderr),
+                None => (stdout, stderr) == (&self.expected.stdout, &self.expected.stderr),
+            }
+    }
+}

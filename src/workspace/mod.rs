@@ -1,0 +1,208 @@
+//! What every call works in: a store, the configuration, the caller's own names, and the options of calls.
+
+mod names;
+mod options;
+mod own_columns;
+mod plugins;
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use analysis::Registered;
+use datafusion::arrow::array::RecordBatch;
+use datafusion::logical_expr::ScalarUDF;
+use progress::{Progress, folded};
+use runner::{Config, Definitions};
+use tempfile::TempDir;
+
+pub use crate::qlang::Instances;
+pub(crate) use options::check_time_limit;
+pub use options::{Confirm, InputChoice, Page, Queries, QueryOptions, SolverOptions};
+pub use plugins::{Callback, CallbackError, Plugin};
+
+use crate::engine::{Engine, Extensions, Predicates, with_large_stack};
+use crate::error::{AtPath, Error, Result};
+use crate::extract::Output;
+use crate::qlang::Selection;
+use crate::response::Response;
+use crate::store::{Snapshot, Transaction, remote};
+use crate::{ingest, migration};
+
+#[derive(Clone, Default)]
+pub(crate) struct Workspace {
+    pub(crate) folder: PathBuf,
+    pub(crate) config: Config,
+    pub(crate) predicate_folders: Vec<PathBuf>,
+    /// In MiB.
+    pub(crate) memory_limit: Option<NonZeroUsize>,
+    pub(crate) progress: Progress,
+    pub(crate) functions: Vec<ScalarUDF>,
+    pub(crate) analyses: Vec<Registered>,
+    pub(crate) plugins: Vec<Plugin>,
+    /// Its queries come from strangers.
+    pub(crate) is_restricted: bool,
+    /// Where facts about solver programs and exported files are kept: in the store, or in the cache of a remote one.
+    pub(crate) notes_folder: PathBuf,
+    pub(crate) tables: BTreeMap<String, RecordBatch>,
+}
+
+impl Workspace {
+    pub(crate) fn at(folder: &Path) -> Workspace {
+        let cache =
+            remote::url_of(folder).map(|url| remote::cache_of(url).unwrap_or_else(|| "/nonexistent".into()));
+        Workspace {
+            notes_folder: cache.unwrap_or_else(|| folder.into()),
+            folder: folder.into(),
+            ..Workspace::default()
+        }
+    }
+
+    pub(crate) fn create_if_missing(&self) -> Result<()> {
+        if remote::url_of(&self.folder).is_none() {
+            self.check_unrestricted("make a store")?;
+            Transaction::create_store(&self.folder, &self.progress)?;
+        }
+        self.snapshot().map(drop)
+    }
+
+    pub(crate) fn check_unrestricted(&self, deed: &str) -> Result<()> {
+        if self.is_restricted { Err(Error::Usage(format!("nothing may {deed} here"))) } else { Ok(()) }
+    }
+
+    /// The store as it is now, brought up to date if an older release made it.
+    pub(crate) fn snapshot(&self) -> Result<Snapshot> {
+        let mut snapshot = Snapshot::open(&self.folder)?;
+        if snapshot.manifest.is_stale() {
+            self.check_unrestricted("bring an older store up to date")?;
+            snapshot = migration::migrated(&self.folder, &self.progress)?;
+        }
+        self.with_stated_families(snapshot)
+    }
+
+    /// `snapshot`, judged again if `conf.yml` has changed the family of a solver.
+    fn with_stated_families(&self, snapshot: Snapshot) -> Result<Snapshot> {
+        let mut families = snapshot.manifest.families.clone();
+        for (name, program) in &self.config.solvers {
+            match &program.family {
+                Some(family) => families.insert(name.to_lowercase(), family.clone()),
+                None => families.remove(&name.to_lowercase()),
+            };
+        }
+        if families == snapshot.manifest.families || snapshot.is_published() || self.is_restricted {
+            return Ok(snapshot);
+        }
+        let mut transaction = Transaction::begin(&self.folder, &self.progress)?;
+        transaction.manifest().families = families;
+        transaction.commit()
+    }
+
+    pub(crate) fn begin(&self) -> Result<Transaction> {
+        self.check_unrestricted("change the store")?;
+        self.snapshot()?;
+        Transaction::begin(&self.folder, &self.progress)
+    }
+
+    /// Moves the runs of campaigns that have ended into segments. Until then readers include the journals.
+    pub(crate) fn settle(&self) -> Result<Snapshot> {
+        self.begin()?.commit()
+    }
+
+    /// Does one call: with diagnostics of its own, and with enough stack for any input.
+    pub(crate) fn call<T>(&self, work: impl FnOnce(&Workspace) -> Result<T>) -> Result<T> {
+        with_large_stack(|| work(&Workspace { progress: self.progress.fresh(), ..self.clone() }))
+    }
+
+    /// Does one call, and adds its diagnostics to its response.
+    pub(crate) fn respond(&self, work: impl FnOnce(&Workspace) -> Result<Response>) -> Result<Response> {
+        self.call(|workspace| {
+            let response = work(workspace)?;
+            Ok(Response { diagnostics: workspace.progress.diagnostics(), ..response })
+        })
+    }
+
+    pub(crate) fn definitions(&self) -> Definitions<'_> {
+        Definitions {
+            config: Cow::Borrowed(&self.config),
+            store: &self.notes_folder,
+            progress: &self.progress,
+        }
+    }
+
+    /// The same for a command that needs no store. Without one, the temporary folder remembers what solvers say of
+    /// themselves.
+    pub(crate) fn without_store(&self) -> Result<(Workspace, TempDir)> {
+        let temporary = tempfile::tempdir().at(&std::env::temp_dir())?;
+        let folder = if self.folder.is_dir() { &self.folder } else { temporary.path() };
+        Ok((Workspace { folder: folder.into(), notes_folder: folder.into(), ..self.clone() }, temporary))
+    }
+
+    /// For single files wherever the user wants them. The store remembers which it wrote.
+    pub(crate) fn output(&self, force: bool) -> Output {
+        Output::new(".".as_ref(), force).with_ledger(self.notes_folder.join("exported"))
+    }
+
+    pub(crate) fn extensions(&self) -> Result<Extensions> {
+        let (functions, progress) = (self.functions.clone(), self.progress.clone());
+        Ok(Extensions {
+            predicates: Arc::new(self.predicates()?),
+            functions,
+            columns: BTreeMap::new(),
+            tables: self.tables.clone(),
+            memory_limit: self.memory_limit,
+            is_restricted: self.is_restricted,
+            progress,
+        })
+    }
+
+    /// An engine on the store as it is now, with the analyses and plugins that `query` names.
+    pub(crate) fn engine(&self, query: &str) -> Result<Engine> {
+        let mut extensions = self.extensions()?;
+        let snapshot = self.analysed(query, &extensions.predicates)?;
+        let mut columns = self.own_columns(&snapshot, query, &extensions.predicates)?;
+        if !columns.is_empty() {
+            let engine = Engine::new(snapshot.clone(), extensions.clone())?;
+            for (name, column) in &mut columns {
+                self.compute_own_column(&engine, &Selection::everything(&engine)?, (name, column), true)?;
+            }
+        }
+        extensions.columns = columns;
+        Engine::new(snapshot, extensions)
+    }
+
+    /// The registered analyses that `query` may use, itself or through a predicate, and that `snapshot` lacks.
+    fn lacking(&self, snapshot: &Snapshot, query: &str, predicates: &Predicates) -> Vec<&Registered> {
+        let manifest = &snapshot.manifest;
+        let lacks = |analysis: &&Registered| {
+            let kept = manifest.analyses.get(&analysis.name).filter(|kept| kept.version == analysis.version);
+            let named = folded(query).contains(&folded(&analysis.name)) || predicates.mention(&analysis.name);
+            // Values of another version would show in `SELECT *`.
+            kept.map_or(named || manifest.analyses.contains_key(&analysis.name), |kept| {
+                named && kept.covered < manifest.next_formula
+            })
+        };
+        self.analyses.iter().filter(lacks).collect()
+    }
+
+    pub(crate) fn compute_lacking(
+        &self,
+        transaction: &mut Transaction,
+        query: &str,
+        predicates: &Predicates,
+    ) -> Result<()> {
+        let lacking = self.lacking(&transaction.snapshot, query, predicates);
+        lacking.into_iter().try_for_each(|analysis| ingest::compute(transaction, analysis, &self.progress))
+    }
+
+    pub(crate) fn analysed(&self, query: &str, predicates: &Predicates) -> Result<Snapshot> {
+        let snapshot = self.snapshot()?;
+        if self.lacking(&snapshot, query, predicates).is_empty() {
+            return Ok(snapshot);
+        }
+        let mut transaction = self.begin()?;
+        self.compute_lacking(&mut transaction, query, predicates)?;
+        transaction.commit()
+    }
+}
