@@ -35,5 +35,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let mut database = Database::create(store.path())?;
     database.ingest(&["data"], &IngestOptions::default())?;
     database.register_analysis(LoopDepth)?;
-    Ok(database.qlang("Select Name From * Where loop_depth > 1", &mut std::io::stdout())?)
+    for diagnostic in database.qlang("Select Name From * Where loop_depth > 1", &mut std::io::stdout())? {
+        eprintln!("{diagnostic}");
+    }
+    Ok(())
 }

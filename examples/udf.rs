@@ -33,5 +33,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 
     std::fs::write(predicates.path().join("has_word.sql"), PREDICATE)?;
     database.add_predicates(predicates.path());
-    Ok(database.qlang("Select Name From equations:patterns Where hasWord", &mut std::io::stdout())?)
+    for diagnostic in
+        database.qlang("Select Name From equations:patterns Where hasWord", &mut std::io::stdout())?
+    {
+        eprintln!("{diagnostic}");
+    }
+    Ok(())
 }

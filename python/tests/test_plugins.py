@@ -104,9 +104,9 @@ def test_a_function_feeds_later_steps_solvers_and_an_extractor(db):
         names(db, clash)
 
 
-def test_a_released_name_is_taken_and_a_later_one_is_hidden(db):
+def test_a_key_is_taken_and_any_other_built_in_is_hidden(db):
     with pytest.raises(smtquery.UsageError, match="taken"):
-        db.predicate(lambda formula: True, name="hasRegex")
+        db.predicate(lambda formula: True, name="formula")
     db.predicate(lambda formula: True, name="has_reals")
     with pytest.warns(smtquery.SmtqueryWarning, match="hides"):
         assert len(names(db, "* Where hasReals")) == 33

@@ -63,7 +63,7 @@ def test_a_registered_frame_can_be_joined_and_replaced(db, make):
         assert db.sql("SELECT sum(weight) AS w FROM instances JOIN weights USING (benchmark)").to_pylist() == [
             {"w": 2 * weight}
         ]
-    with pytest.raises(smtquery.UsageError, match="taken"):
+    with pytest.warns(smtquery.SmtqueryWarning, match="hides"):
         db.register("nodes", make({"a": [1]}))
 
 

@@ -49,7 +49,7 @@ fn a_false_core_is_refuted_and_the_answer_stays_correct() {
         &sandbox.run(&["solve", "--solvers", "sloppy", "--check-unsat"]).err,
         "1 core: 0 confirmed, 1 refuted",
     );
-    assert_eq!(sandbox.sql("SELECT standing, basis FROM results"), "correct,single");
+    assert_eq!(sandbox.sql("SELECT standing, basis FROM outcomes"), "correct,single");
     assert_eq!(
         sandbox.columns("smtquery qlang 'Extract Discrepancies From *' --solvers sloppy", &["fault"]),
         "refuted core"
@@ -75,7 +75,7 @@ fn an_assertion_that_only_holds_a_trigger_comes_back() {
     sandbox.write(
         "proof.smt2",
         "(set-option :auto_config false)(set-option :smt.mbqi false)\n(declare-fun f (Int) Int)(declare-fun g (Int) Int)(declare-const b Int)\n\
-         (assert (forall ((x Int)) (! (> (g x) 0) :pattern ((f x)))))\n(assert (> b 1))\n(assert (> (f 7) b))\n(assert (< (g 7) 0))\n(check-sat)\n",
+         (assert (forall ((x Int)) (! (> (g x) 0) :pattern ((f x)))))\n(assert (> b 1))\n(assert (> (f 7) (g 7)))\n(assert (< (g 7) 0))\n(check-sat)\n",
     );
     let ran = sandbox.run(&["core", "proof.smt2"]);
     assert_has(&ran.err, "at lines 3, 5, 6");

@@ -68,6 +68,8 @@ pages!(
     the_page_on_results_works "docs/results.md",
     the_page_on_incremental_files_works "docs/incremental.md",
     the_page_on_verifiers_works "docs/verifiers.md",
+    the_page_on_flakiness_works "docs/flakiness.md",
+    the_page_on_causes_works "docs/causes.md",
     the_page_on_sharing_works "docs/sharing.md",
     the_page_on_proving_works "docs/proving.md",
     the_page_on_selectors_works "docs/selectors.md",

@@ -50,7 +50,9 @@ fn an_analysis_is_computed_once_for_each_formula_and_version() {
         let (mut database, mut out) = (Database::open(sandbox.path(".smtquery")).unwrap(), Vec::new());
         database.register_analysis(Occurrences { name: "seen", version, calls: calls.clone() }).unwrap();
         assert!(
-            database.register_analysis(Occurrences { name: "depth", version, calls: calls.clone() }).is_err()
+            database
+                .register_analysis(Occurrences { name: "formula", version, calls: calls.clone() })
+                .is_err()
         );
         database.qlang("Select File From * Where seen = 3", &mut out).unwrap();
         (String::from_utf8(out).unwrap(), calls.swap(0, Ordering::Relaxed))

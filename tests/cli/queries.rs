@@ -150,7 +150,7 @@ fn own_predicates_work_beside_a_faulty_one() {
         "CREATE FUNCTION is_deep(depth BIGINT) RETURNS BOOLEAN RETURN $depth > 1000",
     );
     sandbox.write("own/broken.sql", "-- A typo.\nCREATE VIEW broken AS SELEC 1");
-    sandbox.write("own/has_regex.sql", "CREATE VIEW has_regex AS SELECT formula FROM nodes");
+    sandbox.write("own/has_regex.sql", "CREATE VIEW has_regex AS SELECT formula FROM nodes WHERE false");
     let ran = sandbox.run(&[
         "--udfs",
         "own",
@@ -158,7 +158,7 @@ fn own_predicates_work_beside_a_faulty_one() {
         "Select File From * Where myAt And Not (isDeep Or hasRegex)",
     ]);
     assert_has(&ran.err, "broken.sql:2");
-    assert_has(&ran.err, "has_regex.sql");
+    assert_has(&ran.err, "your own `has_regex` hides");
     assert_eq!(ran.ok(), "palindrome.smt2\n");
     assert_has(&sandbox.ok(&["list", "predicates"]), "Uses str.at.");
 }

@@ -22,7 +22,7 @@ mod trials;
 
 pub use answer::Answer;
 pub use change::{Change, Showing, Threshold};
-pub use evidence::{CoreCheck, CoreMember, Figures, Instantiated, Statistic};
+pub use evidence::*;
 pub use family::{Families, Member, binary_digest};
 pub use judge::{Basis, Standing, Testimony, Verdict};
 pub use judged_rows::{OutcomeRow, QueryOutcomeRow};

@@ -291,7 +291,7 @@ impl<'a> Campaign<'a> {
         drop(task);
         let record = record.into_inner().unwrap_or_else(PoisonError::into_inner);
         match ending {
-            Err(Error::Interrupted(_)) if progress.go_on().is_ok() => {
+            Err(Error::Interrupted(_)) if progress.go_on().is_ok() && within_budget.go_on().is_err() => {
                 let message = format!(
                     "the budget ended before {} of {}; the same command goes on with those",
                     record.left,
