@@ -9,17 +9,11 @@ use clap::Args;
 pub(super) use runner::{mebibytes, seconds};
 
 pub(super) use crate::DialectChoice;
+pub(super) use crate::workspace::solver_names as names;
 use crate::{InputChoice, Instances, Queries, QueryOptions, SolverOptions};
 
 /// The value of one flag. The alias keeps clap from taking each name for a value.
 pub(super) type Names = Vec<String>;
-
-/// Names with commas between them. One that holds a comma stands in double quotes.
-pub(super) fn names(text: &str) -> Result<Names, csv::Error> {
-    let mut reader = csv::ReaderBuilder::new().has_headers(false).from_reader(text.as_bytes());
-    let record = reader.records().next().transpose()?;
-    Ok(record.map_or_else(|| vec![String::new()], |record| record.iter().map(String::from).collect()))
-}
 
 /// `WIDTHxHEIGHT` in pixels. A unit after the height holds for both.
 pub(super) fn picture_size(text: &str) -> Result<(f64, f64), &'static str> {

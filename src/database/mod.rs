@@ -67,6 +67,11 @@ impl Database {
         Ok(())
     }
 
+    /// The folder or the URL, as it was given.
+    pub(crate) fn location(&self) -> &Path {
+        &self.0.folder
+    }
+
     /// The folder that `conf.yml` names as the one to ingest.
     pub fn configured_root(&self) -> Option<&Path> {
         self.0.config.smt_store.root.as_deref()

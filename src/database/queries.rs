@@ -55,6 +55,19 @@ impl Database {
         self.0.respond(|workspace| query::answer(workspace, query, options))
     }
 
+    /// The names of the solvers that have runs in `mode`, sorted.
+    pub(crate) fn stored_solvers(&self, mode: results::Mode) -> Result<Vec<String>> {
+        self.0.snapshot()?.solver_names(mode)
+    }
+
+    pub(crate) fn builds(&self) -> Result<Vec<crate::store::Build>> {
+        self.0.snapshot()?.builds()
+    }
+
+    pub(crate) fn has_side_runs(&self) -> Result<bool> {
+        self.0.snapshot()?.has_side_runs()
+    }
+
     /// A text that changes whenever a query could have another answer.
     pub fn revision(&self) -> Result<String> {
         self.0.snapshot()?.revision()
@@ -101,7 +114,17 @@ impl Database {
 
     /// Writes the files of `instances`, byte for byte, as a tar archive of `SET/TRACK/FILE` in gzip.
     pub fn archive(&self, instances: &Instances, out: &mut dyn Write) -> Result<()> {
-        self.0.call(|workspace| query::archive(workspace, instances, out))
+        self.archive_under(instances, &SolverOptions::default(), out)
+    }
+
+    /// The same for a condition on results.
+    pub(crate) fn archive_under(
+        &self,
+        instances: &Instances,
+        options: &SolverOptions,
+        out: &mut dyn Write,
+    ) -> Result<()> {
+        self.0.call(|workspace| query::archive(workspace, instances, options, out))
     }
 
     /// A row for each readable one of `instances`, sorted by `name`, with the columns of the table `features` and

@@ -14,7 +14,7 @@ use crate::store::{Table, run_batch};
 impl Engine {
     /// `side_runs`, or one of [`Table::OF_RUNS`].
     pub(super) fn of_runs(&self, table: Table) -> Result<Arc<dyn TableProvider>> {
-        let has_side_runs = self.snapshot.solvers()?.iter().any(|stored| stored.mode.is_aside());
+        let has_side_runs = self.snapshot.has_side_runs()?;
         let is_aside = || ident("mode").in_list(Mode::ASIDE.map(|mode| lit(mode.name())).into(), false);
         let rows = match table {
             Table::SideRuns => self.with_journals(Table::Runs)?.filter(is_aside())?,

@@ -151,7 +151,7 @@ impl Engine {
         Ok(scan(Table::QueryOutcomes)?.filter(is_in_time.into_iter().fold(filter, Expr::and))?)
     }
 
-    fn has_query_outcomes(&self) -> Result<bool> {
+    pub(crate) fn has_query_outcomes(&self) -> Result<bool> {
         let is_stored = !self.snapshot.manifest.segments(Table::QueryOutcomes).is_empty();
         Ok(is_stored || !self.snapshot.journals()?.is_empty())
     }

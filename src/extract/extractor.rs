@@ -76,6 +76,9 @@ pub(crate) struct Extractor {
     pub(crate) has_groups: bool,
     /// It leaves out by itself the solvers without a result, which spares a pass over all outcomes to find those.
     pub(crate) skips_absent_solvers: bool,
+    /// It shows only the instances on which all its solvers have a result. Unless they are chosen or grouped by `By`, it
+    /// therefore gets the largest group that can be compared.
+    pub(crate) needs_shared_instances: bool,
     /// It is asked again and again before the extractor starts, until it orders nothing that it has not ordered before.
     pub(crate) orders: Option<Orders>,
     /// What `--explain` prints in place of the selection.
@@ -99,6 +102,7 @@ impl Extractor {
             needs: &[],
             has_groups: false,
             skips_absent_solvers: false,
+            needs_shared_instances: false,
             orders: None,
             plan: None,
             run,
@@ -107,6 +111,10 @@ impl Extractor {
 
     pub(super) const fn of_solvers(self) -> Extractor {
         Extractor { shows: Shows::Solvers, needs: &[Need::Results], ..self }
+    }
+
+    pub(super) const fn on_shared_instances(self) -> Extractor {
+        Extractor { needs_shared_instances: true, ..self }
     }
 
     pub(super) const fn needing(self, needs: &'static [Need]) -> Extractor {

@@ -29,6 +29,7 @@ pub(crate) use of_formulas::count::SetCounts;
 pub(crate) use output::Output;
 pub use picture::Image;
 pub(crate) use picture::Style;
+pub(crate) use standings::cohorts::cohorts;
 pub(crate) use standings::limits::HeldLimits;
 pub(crate) use standings::scenario::{feature_names, scenario};
 

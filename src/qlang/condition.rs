@@ -4,17 +4,20 @@ use datafusion::functions_aggregate::expr_fn::bool_or;
 use datafusion::logical_expr::{Expr, LogicalPlanBuilder, Operator};
 use datafusion::prelude::{ident, lit, when};
 use progress::{folded, unknown};
-use results::Standing;
+use results::{Answer, Standing};
 use smtlib::{operator_names, standard_name};
 
 use super::named_solver::serves;
 use super::selection::{Joined, all, junction};
-use super::solver_predicates::SolverPredicate;
+use super::solver_predicates::{Rivals, SolverPredicate};
 use super::syntax::{Call, Condition, Word};
 use super::{NamedSolver, Planner, SOLVER_PREDICATES, Selection, TRIAL_PREDICATES, USES, instance};
 use crate::engine::{Cutoff, Engine, Form, Predicate, scan};
 use crate::error::{Error, Result};
 use crate::store::{Kind, Table, has_standing};
+
+/// The columns that even an unreadable file has.
+const KNOWN_OF_ANY_FILE: [&str; 6] = ["name", "benchmark", "track", "file", "family", "error"];
 
 /// How to read the predicates whose results the query could compute.
 #[derive(Clone, Copy)]
@@ -85,7 +88,9 @@ impl<'a> Translation<'a> {
             (Condition::Compare { left, operator, right }, _) => {
                 self.of_terms(reading, |own| own.comparison(left, *operator, right))
             }
-            (Condition::Like { text, pattern }, _) => self.of_terms(reading, |own| own.like(text, pattern)),
+            (Condition::Like { text, pattern, ignores_case }, _) => {
+                self.of_terms(reading, |own| own.like(text, pattern, *ignores_case))
+            }
             (Condition::Call(call), _) => self.of_own_columns(reading, |own| own.call(call, reading)),
         }
     }
@@ -123,7 +128,7 @@ impl<'a> Translation<'a> {
 
     /// The column `name` of the selected instances.
     pub(super) fn column(&mut self, name: &str) -> Expr {
-        self.selection.needs_facts = true;
+        self.selection.needs_facts |= !KNOWN_OF_ANY_FILE.contains(&name);
         self.own_columns.extend(self.planner.engine.is_own_column(name).then(|| name.to_owned()));
         instance(name)
     }
@@ -234,8 +239,12 @@ impl<'a> Translation<'a> {
         }
         let mut rows = if solvers.is_empty() { Vec::new() } else { self.standings(&solvers)? };
         let has_rows = all(rows.iter().map(Joined::has_row));
-        if predicate.needs_rivals {
-            let rivals = self.rivals(solvers.first())?;
+        if predicate.rivals == Rivals::Answers {
+            let opposites = self.opposite_answers()?;
+            rows.push(self.selection.join(opposites, "formula")?);
+        } else if predicate.rivals == Rivals::Standings {
+            let (are_rivals, limit) = self.rivals(solvers.first())?;
+            let rivals = self.planner.engine.standings(are_rivals, self.planner.mode, Cutoff::at(limit))?;
             let holds_for_any = [(Standing::Correct, "is_solved"), (Standing::Wrong, "wrong")]
                 .map(|(standing, name)| bool_or(has_standing(ident("standing"), standing)).alias(name));
             rows.push(self.selection.join(rivals.aggregate([ident("formula")], holds_for_any)?, "formula")?);
@@ -249,9 +258,40 @@ impl<'a> Translation<'a> {
         Ok(when(is_known, (predicate.holds)(&rows).is_true()).end()?)
     }
 
-    /// The standings of the chosen solvers, or else of all, without those of `except`. All solvers of a store have
+    /// For each formula, whether the rivals give `opposite` answers to one of its queries.
+    fn opposite_answers(&mut self) -> Result<LogicalPlanBuilder> {
+        let Planner { engine, mode, .. } = *self.planner;
+        let (are_rivals, limit) = self.rivals(None)?;
+        let says = |answer: Answer| ident("result").eq(lit(answer.name()));
+        let answers = |rows: LogicalPlanBuilder, query: Expr, counts: Expr| {
+            let said = Answer::DECIDED.map(|answer| says(answer).and(counts.clone()).alias(answer.name()));
+            rows.project([ident("formula"), query.alias("query")].into_iter().chain(said))
+        };
+        let mut said = answers(
+            engine.standings(are_rivals.clone(), mode, Cutoff::at(limit))?,
+            lit(1_i64),
+            ident("correct_queries").is_null(),
+        )?;
+        if engine.has_query_outcomes()? {
+            said = said
+                .union(
+                    answers(engine.query_standings(are_rivals, mode, limit)?, ident("query"), lit(true))?
+                        .build()?,
+                )?
+                .alias("said")?;
+        }
+        let are_both_said =
+            Answer::DECIDED.map(|answer| bool_or(ident(answer.name())).alias(format!("some_{answer}")));
+        let by_query = said.aggregate(["formula", "query"].map(ident), are_both_said)?.alias("by_query")?;
+        Ok(by_query.aggregate(
+            [ident("formula")],
+            [bool_or(ident("some_sat").and(ident("some_unsat"))).alias("opposite")],
+        )?)
+    }
+
+    /// Whether an outcome is of the chosen solvers, or else of any, but not of `except`; and their time limit. All solvers of a store have
     /// no limit in common, so unless one is asked for, each outcome then stands under its own.
-    fn rivals(&mut self, except: Option<&NamedSolver>) -> Result<LogicalPlanBuilder> {
+    fn rivals(&mut self, except: Option<&NamedSolver>) -> Result<(Expr, Option<f64>)> {
         let (chosen, mode) = ((self.planner.chosen)()?, self.planner.mode);
         let are_rivals = match chosen.is_empty() {
             true => ident("is_current").and(serves(mode)),
@@ -263,6 +303,6 @@ impl<'a> Translation<'a> {
             false => self.limit(except.map(std::slice::from_ref).unwrap_or_default())?,
         };
         self.solvers.extend(chosen);
-        self.planner.engine.standings(all([are_rivals].into_iter().chain(is_other)), mode, Cutoff::at(limit))
+        Ok((all([are_rivals].into_iter().chain(is_other)), limit))
     }
 }

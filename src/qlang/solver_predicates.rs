@@ -15,12 +15,21 @@ pub(crate) struct SolverPredicate {
     pub(super) holds: fn(&[Joined]) -> Expr,
     /// It depends on the verdict, and so on other solvers too.
     pub(super) judged: bool,
-    /// After the outcomes of its arguments it gets whether some other solver `is_solved`, and whether one is `wrong`.
-    pub(super) needs_rivals: bool,
+    pub(super) rivals: Rivals,
+}
+
+/// What a predicate gets of other solvers, after the outcomes of its arguments.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Rivals {
+    Nothing,
+    /// Whether one of them `is_solved`, and whether one is `wrong`.
+    Standings,
+    /// Whether two of them give `opposite` answers.
+    Answers,
 }
 
 const fn of_solver(name: &'static str, about: &'static str, holds: fn(&[Joined]) -> Expr) -> SolverPredicate {
-    SolverPredicate { name, parameters: &["solver"], about, holds, judged: false, needs_rivals: false }
+    SolverPredicate { name, parameters: &["solver"], about, holds, judged: false, rivals: Rivals::Nothing }
 }
 
 const fn of_verdict(
@@ -88,7 +97,7 @@ pub(crate) const SOLVER_PREDICATES: &[SolverPredicate] = &[
     ),
     SolverPredicate {
         judged: true,
-        needs_rivals: true,
+        rivals: Rivals::Standings,
         ..of_solver(
             "onlySolvedBy",
             "`isCorrect` holds for the solver, and for no other with a result. `--solvers` narrows the others",
@@ -96,7 +105,7 @@ pub(crate) const SOLVER_PREDICATES: &[SolverPredicate] = &[
         )
     },
     SolverPredicate {
-        needs_rivals: true,
+        rivals: Rivals::Standings,
         ..of_verdict(
             "isUnsolved",
             "Solvers have results, and `isCorrect` holds for none. `--solvers` narrows them",
@@ -104,11 +113,19 @@ pub(crate) const SOLVER_PREDICATES: &[SolverPredicate] = &[
         )
     },
     SolverPredicate {
-        needs_rivals: true,
+        rivals: Rivals::Standings,
         ..of_verdict(
             "hasWrongAnswer",
             "`isWrong` holds for some solver. `--solvers` narrows them",
             |rivals| rivals[0].column("wrong"),
+        )
+    },
+    SolverPredicate {
+        rivals: Rivals::Answers,
+        ..of_verdict(
+            "solversDisagree",
+            "Two solvers give opposite answers within the time limit. `--solvers` narrows them",
+            |rivals| rivals[0].column("opposite"),
         )
     },
 ];

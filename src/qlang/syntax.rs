@@ -44,7 +44,7 @@ pub(super) enum Condition {
     Or(Vec<Condition>),
     Call(Call),
     Compare { left: (Word, Term), operator: Comparison, right: Operand },
-    Like { text: (Word, Term), pattern: Word },
+    Like { text: (Word, Term), pattern: Word, ignores_case: bool },
 }
 
 /// A value of an instance.

@@ -144,10 +144,18 @@ impl Translation<'_> {
         Ok(binary_expr(left, operator, value))
     }
 
-    pub(super) fn like(&mut self, (written, term): &(Word, Term), pattern: &Word) -> Result<Expr> {
+    pub(super) fn like(
+        &mut self,
+        (written, term): &(Word, Term),
+        pattern: &Word,
+        ignores_case: bool,
+    ) -> Result<Expr> {
+        let fits = |text: Expr| {
+            if ignores_case { text.ilike(lit(&pattern.text)) } else { text.like(lit(&pattern.text)) }
+        };
         match self.term(written, term)? {
-            (text, Kind::Text) if is_solver_value(term) => Ok(text.like(lit(&pattern.text))),
-            (text, Kind::Text) => Ok(text.like(lit(&pattern.text)).is_true()),
+            (text, Kind::Text) if is_solver_value(term) => Ok(fits(text)),
+            (text, Kind::Text) => Ok(fits(text).is_true()),
             _ => Err(self
                 .planner
                 .query

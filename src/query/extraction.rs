@@ -8,7 +8,8 @@ use super::execution::Execution;
 use super::solvers::distinct;
 use crate::error::Result;
 use crate::extract::{
-    CORES, Extractor, Grouping, Job, Lab, Need, Order, Output, Parameter, SetCounts, Shows, Style, extractors,
+    CORES, Extractor, Grouping, Job, Lab, Need, Order, Output, Parameter, SetCounts, Shows, Style, cohorts,
+    extractors,
 };
 use crate::qlang::{Call, NamedSolver, Plan, Selection};
 use crate::response::Response;
@@ -148,6 +149,9 @@ impl Execution<'_> {
         let modes: Vec<_> = extractor.needs.iter().filter_map(mode_of).collect();
         let shown = match solvers {
             Some(solvers) => solvers.clone(),
+            None if extractor.needs_shared_instances && extraction.grouping.is_empty() => {
+                self.largest_cohort(selection)?
+            }
             None if extractor.skips_absent_solvers => self.solvers.all_stored(self.solvers.settings.mode)?,
             None => {
                 self.with_results(selection, modes.first().copied().unwrap_or(self.solvers.settings.mode))?
@@ -158,6 +162,20 @@ impl Execution<'_> {
             in_modes.map(|(solver, mode)| self.solvers.in_mode(solver, mode)).collect::<Result<_>>()?;
         self.solve(selection, &needed)?;
         self.solvers.options.renamed(if modes.is_empty() { shown } else { needed })
+    }
+
+    fn largest_cohort(&self, selection: &Selection) -> Result<Vec<NamedSolver>> {
+        let stored = self.solvers.all_stored(self.solvers.settings.mode)?;
+        let cohorts = cohorts(&self.engine, selection, &stored)?;
+        let Some((largest, others)) = cohorts.split_first() else { return Ok(Vec::new()) };
+        let left_out = Vec::from_iter(
+            others.iter().flat_map(|cohort| &cohort.solvers).map(|&solver| stored[solver].name.as_str()),
+        );
+        if !left_out.is_empty() {
+            let names = plot::shortened(&left_out.join(", "), 300);
+            self.workspace.progress.warn(&format!("left out the solvers that ran on other instances or under another time limit: {names}; --solvers chooses others"));
+        }
+        Ok(largest.solvers.iter().map(|&solver| stored[solver].clone()).collect())
     }
 
     fn do_orders(&mut self, stage: &Stage, extractor: &Extractor) -> Result<()> {

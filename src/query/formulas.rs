@@ -31,7 +31,7 @@ pub(crate) fn source(workspace: &Workspace, name: &str) -> Result<Vec<u8>> {
 fn source_of(workspace: &Workspace, name: &str) -> Result<Source> {
     let mut found = None;
     let instances = Instances::named(name);
-    each_source(workspace, &instances, |places, source| {
+    each_source(workspace, &instances, &SolverOptions::default(), |places, source| {
         if found.is_some() || places.len() != 1 || places[0].join(":") != name {
             return Err(Error::Usage(format!("`{name}` is no single instance; name one as SET:TRACK:FILE")));
         }
@@ -41,9 +41,14 @@ fn source_of(workspace: &Workspace, name: &str) -> Result<Source> {
     found.ok_or_else(|| Error::Failed(format!("the store does not have the file of {name}")))
 }
 
-pub(crate) fn archive(workspace: &Workspace, instances: &Instances, out: &mut dyn Write) -> Result<()> {
+pub(crate) fn archive(
+    workspace: &Workspace,
+    instances: &Instances,
+    options: &SolverOptions,
+    out: &mut dyn Write,
+) -> Result<()> {
     let mut archive = tar::Builder::new(GzEncoder::new(out, Compression::fast()));
-    each_source(workspace, instances, |places, Source { content, .. }| {
+    each_source(workspace, instances, options, |places, Source { content, .. }| {
         for place in places {
             let mut header = tar::Header::new_gnu();
             header.set_size(content.len() as u64);
@@ -59,10 +64,11 @@ pub(crate) fn archive(workspace: &Workspace, instances: &Instances, out: &mut dy
 fn each_source(
     workspace: &Workspace,
     instances: &Instances,
+    options: &SolverOptions,
     mut each: impl FnMut(&[[String; 3]], Source) -> Result<()>,
 ) -> Result<()> {
-    let (query, options) = (instances.query(Wanted::NAMES)?, SolverOptions::default());
-    let mut execution = Execution::new(workspace, &query, &options)?;
+    let query = instances.query(Wanted::NAMES)?;
+    let mut execution = Execution::new(workspace, &query, options)?;
     let selection = execution.selection()?;
     let batch = execution
         .engine

@@ -77,7 +77,12 @@ impl Topic {
                 FUNCTIONS.iter().map(|each| call(each.name, each.parameters(), each.about)).collect(),
             ),
             Topic::Extractors => described(
-                extractors().map(|each| call(each.name, &each.parameter_names(), each.about)).collect(),
+                extractors()
+                    .filter(|each| {
+                        !workspace.is_restricted || each.needs.iter().all(|need| need.is_harmless())
+                    })
+                    .map(|each| call(each.name, &each.parameter_names(), each.about))
+                    .collect(),
             ),
             Topic::Keywords => table_of(
                 &[("name", Kind::Text)],

@@ -36,6 +36,7 @@ pub(crate) fn solve(
         .iter()
         .map(|name| runnable(&solvers.definitions, name))
         .collect::<Result<Vec<_>>>()?;
+    solvers.chosen_names = programs.iter().map(|program| program.name.clone()).collect();
     if let Some(label) = &options.label {
         add_labels(workspace, &programs, label.trim())?;
     }
@@ -75,9 +76,8 @@ pub(crate) fn solve_one(
     options: &SolverOptions,
 ) -> Result<Response> {
     check_takes_runs(workspace)?;
-    runnable(&workspace.definitions(), solver.trim())?;
-    let options =
-        SolverOptions { solvers: vec![solver.into()], rerun: true, no_solve: false, ..options.clone() };
+    let solver = runnable(&workspace.definitions(), solver.trim())?.name;
+    let options = SolverOptions { solvers: vec![solver], rerun: true, no_solve: false, ..options.clone() };
     let name = [set, track, file].join(":");
     let place = Instances { from: Some([set, track, file].map(qlang::quoted).join(":")), condition: None };
     let query = place.query(Wanted::NAMES)?;
@@ -112,12 +112,14 @@ fn check_takes_runs(workspace: &Workspace) -> Result<()> {
     if workspace.snapshot()?.is_published() { Err(only_for_reading(&workspace.folder)) } else { Ok(()) }
 }
 
-/// Refuses the name of results that no run can add to.
+/// `NAME@VERSION` can be started only while that is the installed version.
 fn runnable(definitions: &Definitions, name: &str) -> Result<Solver> {
-    if name.contains('@') && definitions.canonical(name).is_none() {
-        return Err(Error::Usage(format!(
-            "`{name}` names imported results or an older version, which cannot be started"
-        )));
-    }
-    Ok(definitions.solver(name)?)
+    let Some((solver, version)) = name.split_once('@').filter(|_| definitions.canonical(name).is_none())
+    else {
+        return Ok(definitions.solver(name)?);
+    };
+    let installed = definitions.solver(solver).ok().filter(|installed| installed.version == version);
+    installed.ok_or_else(|| {
+        Error::Usage(format!("`{name}` names imported results or an older version, which cannot be started"))
+    })
 }

@@ -94,8 +94,7 @@ impl<'a> QuerySolvers<'a> {
 
     /// All solvers that have runs in `mode`.
     pub(crate) fn all_stored(&self, mode: Mode) -> Result<Vec<NamedSolver>> {
-        let of_mode = self.snapshot.solvers()?.into_iter().filter(|stored| mode.may_take(stored.mode));
-        Ok(distinct(of_mode.map(|stored| self.stored(&stored.solver))))
+        Ok(self.snapshot.solver_names(mode)?.iter().map(|name| self.stored(name)).collect())
     }
 
     /// The latest stored results of a solver.

@@ -100,6 +100,8 @@ pub(crate) enum Block {
     Paragraph(Vec<Item>),
     Warning(String),
     Code(String),
+    /// Why a request has no answer.
+    Fault(String),
     Table(Table),
     /// SVG that the crate `plot` has drawn.
     Figure(String),

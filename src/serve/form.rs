@@ -2,6 +2,7 @@
 
 use askama::Template;
 
+use super::filter::MODES;
 use super::message::Request;
 use crate::response::html::Item;
 
@@ -29,6 +30,13 @@ pub(super) enum Field {
     },
 }
 
+/// Fields for a form that another template has.
+#[derive(Template)]
+#[template(path = "fields.html")]
+pub(super) struct Fields {
+    pub(super) fields: Vec<Field>,
+}
+
 #[derive(Template)]
 #[template(path = "form.html")]
 pub(super) struct Form<'a> {
@@ -46,6 +54,14 @@ impl Field {
         example: &'static str,
     ) -> Field {
         Field::Text { label, name, value: request.get(name).unwrap_or_default().into(), example }
+    }
+
+    /// For the time limit and the mode.
+    pub(super) fn of_runs(request: &Request) -> [Field; 2] {
+        [
+            Field::text(request, "Time limit", "timeout", "that of most runs"),
+            Field::choice("Runs", "mode", request.get("mode"), None, MODES.map(|(name, ..)| name)),
+        ]
     }
 
     /// `nothing` is what the option without a value says, if there is to be one.

@@ -29,6 +29,12 @@ fn start_of(script: &[u8], index: usize) -> usize {
     least + cut.unwrap_or(0)
 }
 
+/// The piece in which `line` starts, counted from 0.
+pub(super) fn piece_of_line(script: &[u8], line: usize) -> usize {
+    let start: usize = script.split_inclusive(|&byte| byte == b'\n').take(line - 1).map(<[u8]>::len).sum();
+    (0..piece_count(script)).rfind(|&index| start_of(script, index) <= start).unwrap_or(0)
+}
+
 /// The stretches of the piece `index`, each with its class in the style sheet, and the line on which it starts.
 pub(super) fn piece(script: &[u8], index: usize) -> (Vec<(&'static str, String)>, usize) {
     static SKIPPED: LazyLock<Regex> = LazyLock::new(|| pattern(QUOTED));

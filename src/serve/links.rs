@@ -2,7 +2,10 @@
 
 use super::message::Request;
 use crate::qlang::quoted;
-use crate::response::html::{Item, Table};
+use crate::response::html::Table;
+
+/// The parameters that choose results.
+pub(super) const OF_RESULTS: [&str; 4] = ["solver", "solvers", "timeout", "mode"];
 
 pub(super) fn address<'a>(page: &str, parameters: impl IntoIterator<Item = (&'a str, &'a str)>) -> String {
     let parameters: Vec<_> = parameters.into_iter().filter(|(_, value)| !value.is_empty()).collect();
@@ -12,6 +15,11 @@ pub(super) fn address<'a>(page: &str, parameters: impl IntoIterator<Item = (&'a 
 
 pub(super) fn instance(name: &str) -> String {
     address("instance", [("name", name)])
+}
+
+/// A line of the source of an instance.
+pub(super) fn line(name: &str, line: &str) -> String {
+    address("instance", [("name", name), ("line", line)]) + "#L" + line
 }
 
 /// The parameters of `request`, without those of the names in `dropped`.
@@ -26,6 +34,22 @@ pub(super) fn changed(page: &str, request: &Request, changes: &[(&str, &str)]) -
     address(page, kept(request, &names).chain(changes.iter().copied()))
 }
 
+/// The address of `page` with `parameters`, and with the choice of results that `request` has.
+pub(super) fn with_results<'a>(
+    page: &str,
+    request: &'a Request,
+    parameters: &[(&'a str, &'a str)],
+) -> String {
+    address(
+        page,
+        parameters.iter().copied().chain(kept(request, &[]).filter(|(name, _)| OF_RESULTS.contains(name))),
+    )
+}
+
+pub(super) fn query(request: &Request, query: &str) -> String {
+    with_results("query", request, &[("q", query)])
+}
+
 /// `text` as a word of QLANG, in quotes only if it needs them.
 pub(super) fn word(text: &str) -> String {
     let is_plain = !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || "_@".contains(c));
@@ -33,16 +57,18 @@ pub(super) fn word(text: &str) -> String {
     if is_plain && !is_keyword && !text.starts_with('@') { text.into() } else { quoted(text) }
 }
 
-/// Makes each cell of the columns `name` and `instance` a link to its instance.
+/// Makes each cell of the columns `name` and `instance` a link to its instance, and each of `line` one to that line.
 pub(super) fn with_instances(mut table: Table) -> Table {
-    let columns = table
-        .header
-        .iter()
-        .enumerate()
-        .filter(|(_, title)| ["name", "instance"].contains(&title.text.as_str()));
-    for (column, _) in columns {
-        for Item { text, address, .. } in table.rows.iter_mut().map(|row| &mut row[column]) {
-            *address = (text.matches(':').count() >= 2).then(|| instance(text));
+    let position =
+        |titles: &[&str]| table.header.iter().position(|title| titles.contains(&title.text.as_str()));
+    let Some(names) = position(&["name", "instance"]) else { return table };
+    let lines = position(&["line"]);
+    for row in table.rows.iter_mut().filter(|row| row[names].text.matches(':').count() >= 2) {
+        let name = row[names].text.clone();
+        row[names].address = Some(instance(&name));
+        row[names].class = "long";
+        if let Some(cell) = lines.map(|lines| &mut row[lines]).filter(|cell| !cell.text.is_empty()) {
+            cell.address = Some(line(&name, &cell.text));
         }
     }
     table

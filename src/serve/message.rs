@@ -73,7 +73,7 @@ impl<E: Into<Error>> From<E> for Refusal {
         match error.into() {
             Error::Output(cause) if cause.kind() == std::io::ErrorKind::FileTooLarge => Refusal::too_large(),
             error @ (Error::Usage(_) | Error::Query { .. } | Error::Failed(_)) => {
-                Refusal(StatusCode::BAD_REQUEST, error.to_string())
+                Refusal(StatusCode::BAD_REQUEST, without_flags(&error.to_string()))
             }
             error => Refusal(StatusCode::INTERNAL_SERVER_ERROR, error.to_string()),
         }
@@ -110,5 +110,17 @@ impl std::io::Write for Body {
 
     fn flush(&mut self) -> std::io::Result<()> {
         Ok(())
+    }
+}
+
+/// `message` without its advice on flags, which a visitor cannot give.
+pub(super) fn without_flags(message: &str) -> String {
+    match message.split_once("; ") {
+        Some((fact, advice))
+            if advice.split(' ').any(|word| word.starts_with("--")) && !message.contains('\n') =>
+        {
+            fact.into()
+        }
+        _ => message.into(),
     }
 }

@@ -85,7 +85,8 @@ impl Server {
     pub(crate) fn run(self, should_stop: impl Fn() -> bool) -> Result<()> {
         let runtime =
             tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(Error::failed)?;
-        let router = axum::Router::new().fallback(axum::routing::get(respond)).with_state(self.shared);
+        let router =
+            axum::Router::new().fallback(axum::routing::get(respond).post(respond)).with_state(self.shared);
         let served = runtime.block_on(async {
             let listener = tokio::net::TcpListener::from_std(self.listener)?;
             tokio::spawn(
@@ -141,6 +142,7 @@ async fn respond(
     ConnectInfo(own): ConnectInfo<OwnAddress>,
     uri: Uri,
     headers: HeaderMap,
+    form: Bytes,
 ) -> Response {
     let text =
         |name| headers.get(name).and_then(|value: &HeaderValue| value.to_str().ok()).unwrap_or_default();
@@ -149,9 +151,12 @@ async fn respond(
             "This server does not answer to that host name. `smtquery serve --allow-host NAME` lets it.\n";
         return with_headers(Reply { status: StatusCode::FORBIDDEN.as_u16(), ..Reply::new(TEXT, why) }, None);
     }
+    // A query that is too long for an address comes as a form.
+    let parameters = [uri.query().unwrap_or_default().as_bytes(), &form]
+        .map(|text| serde_urlencoded::from_bytes::<Vec<_>>(text).unwrap_or_default());
     let request = Request {
         path: uri.path().trim_start_matches('/').into(),
-        parameters: serde_urlencoded::from_str(uri.query().unwrap_or_default()).unwrap_or_default(),
+        parameters: parameters.concat(),
         accept: text(header::ACCEPT).into(),
         most_rows: shared.limits.rows,
     };

@@ -19,7 +19,7 @@ fn answer(database: &Database, request: &Request) -> Result<Reply, Refusal> {
         "" => pages::overview(database, request),
         "instances" => pages::instances(database, request),
         "instance" => pages::instance(database, request),
-        "solvers" | "compare" | "disputes" => pages::solvers(database, request),
+        "solvers" | "compare" | "disputes" | "trend" => pages::solvers(database, request),
         "query" => pages::query(database, request),
         "download" => api::download(database, request),
         "source" => api::source(database, request),

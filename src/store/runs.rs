@@ -206,6 +206,22 @@ impl Snapshot {
         Ok(solvers)
     }
 
+    /// The names of those that have runs in `mode`, sorted.
+    pub(crate) fn solver_names(&self, mode: Mode) -> Result<Vec<String>> {
+        let mut names: Vec<String> = self
+            .solvers()?
+            .into_iter()
+            .filter(|stored| mode.may_take(stored.mode))
+            .map(|stored| stored.solver)
+            .collect();
+        names.dedup();
+        Ok(names)
+    }
+
+    pub(crate) fn has_side_runs(&self) -> Result<bool> {
+        Ok(self.solvers()?.iter().any(|stored| stored.mode.is_aside()))
+    }
+
     /// Whether a campaign, here or on a cluster, may yet bring runs.
     pub(crate) fn awaits_runs(&self) -> Result<bool> {
         Ok(!self.journals()?.is_empty() || !entries(&self.folder.join(runner::slurm::FOLDER))?.is_empty())

@@ -19,8 +19,8 @@ use runner::{Config, Definitions};
 use tempfile::TempDir;
 
 pub use crate::qlang::Instances;
-pub(crate) use options::check_time_limit;
 pub use options::{Confirm, InputChoice, Page, Queries, QueryOptions, SolverOptions};
+pub(crate) use options::{check_time_limit, solver_names};
 pub use plugins::{Callback, CallbackError, Plugin};
 
 use crate::engine::{Engine, Extensions, Predicates, with_large_stack};

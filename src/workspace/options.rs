@@ -202,6 +202,13 @@ impl SolverOptions {
     }
 }
 
+/// Names with commas between them. One that holds a comma stands in double quotes.
+pub(crate) fn solver_names(text: &str) -> Result<Vec<String>, csv::Error> {
+    let mut reader = csv::ReaderBuilder::new().has_headers(false).from_reader(text.as_bytes());
+    let record = reader.records().next().transpose()?;
+    Ok(record.map_or_else(|| vec![String::new()], |record| record.iter().map(String::from).collect()))
+}
+
 pub(crate) fn check_time_limit(seconds: f64) -> Result<f64> {
     runner::seconds(&seconds.to_string()).map_err(|cause| Error::Usage(cause.into()))
 }

@@ -74,13 +74,64 @@ fn assert_reply((status, text): (u16, String), expected: u16, part: &str) {
     assert_has(&text, part);
 }
 
+const PROOF: &str = "(declare-fun f (Int) Int)\n(declare-const idle Int)\n(assert (> idle 0))\n\
+    (assert (forall ((x Int)) (! (> (f x) 0) :pattern ((f x)) :qid positive)))\n(assert (< (f 1) 0))\n(check-sat)\n";
+
+/// An ordinary store: published results on two sets, a competition's without files, a few local runs under a lower
+/// limit, and a file that cannot be read.
+fn mixed() -> Sandbox {
+    let sandbox = with_two_builds();
+    let markup = "<img src=x onerror=alert(1)>";
+    sandbox.write(&format!("in/odd/t/{markup}.smt2"), script(&format!("(= x \"{markup}\")")));
+    sandbox.write("in/odd/t/Broken.smt2", "(assert");
+    sandbox.write("in/odd/t/proof.smt2", PROOF);
+    sandbox.write("in/odd/t/twice.smt2", "(check-sat)\n(assert false)\n(check-sat)\n");
+    sandbox.write("in/odd/t/escape.smt25", "(declare-fun x () String)(assert (= (str.len \"\\x41\") 1))(assert (str.in.re x re.allchar))(check-sat)");
+    let mut published = String::from("instance,solver,result,seconds\n");
+    for number in 0..210 {
+        sandbox.write(&format!("in/many/t/{number}.smt2"), script(&format!("(= (str.len x) {number})")));
+        published += &format!("many:t:{number}.smt2,old,sat,1\nmany:t:{number}.smt2,new,timeout,10\nmany:t:{number}.smt2,third,sat,2\n");
+    }
+    sandbox.write("more.csv", published + "s:f:0.smt2,third,unsat,1\n");
+    let far = (0..30).map(|number| format!("QF_BV/far/{number}.smt2,bits,sat,3\nQF_BV/far/{number}.smt2,words,sat,4\n"));
+    sandbox.write("comp.csv", format!("instance,solver,result,seconds\n{}", String::from_iter(far)));
+    sandbox.fakes(&[("loud", &format!("echo 'said {markup}'; exit 1")), ("doubter", "z3 -in | sed 's/^unsat$/sat/'")]);
+    let steps = "smtquery ingest in || true
+        smtquery import more.csv --origin r --timeout 10
+        smtquery import comp.csv --timeout 1200 --keep-unmatched
+        smtquery solve --from odd,many:t:0.smt2 --solvers loud,Z3 --timeout 5
+        smtquery solve --from odd:t:escape.smt25 --solvers Z3 --timeout 5 --input original
+        smtquery solve --from odd:t:twice.smt2 --solvers Z3,doubter --timeout 5 --incremental
+        smtquery solve --from odd:t:proof.smt2 --solvers Z3 --timeout 5 --check-unsat --trials 3
+        smtquery qlang 'Extract Profile(Z3) From odd:t:proof.smt2' --timeout 5
+        smtquery solve --from odd:t:proof.smt2 --solver mine=cvc5 --label one --timeout 5
+        smtquery solve --from odd:t:proof.smt2 --solver mine=z3 --label two --timeout 5";
+    sandbox.shell(steps).ok();
+    sandbox
+}
+
 #[test]
 fn each_page_works_in_a_browser() {
-    let (sandbox, markup) = (with_two_builds(), "<img src=x onerror=alert(1)>");
-    sandbox.write(&format!("in/odd/t/{markup}.smt2"), script(&format!("(= x \"{markup}\")")));
-    sandbox.fakes(&[("loud", &format!("echo 'said {markup}'; exit 1"))]);
-    sandbox.shell("smtquery ingest in; smtquery solve --from odd --solvers loud").ok();
+    let sandbox = mixed();
     sandbox.python("browse.py", &[&Server::start(&sandbox, &[]).url, BINARY]);
+}
+
+#[test]
+fn a_mixed_store_shows_its_largest_group_of_solvers_and_the_api_cuts_nothing_in_silence() {
+    let sandbox = mixed();
+    let ran = sandbox.run(&["qlang", "--no-solve", "Extract CactusPlot From *"]);
+    assert_has(&ran.err, "time limit of 10 s");
+    assert_has(&ran.err, "left out the solvers that ran on other instances or under another time limit");
+    let table = sandbox.columns("smtquery qlang --no-solve 'Extract ResultsTable From *'", &["solver", "solved"]);
+    assert_eq!(table, "new@r,0\nold@r,211\nthird@r,211\nvirtual best,211");
+
+    let server = Server::start(&sandbox, &[]);
+    let ask = |query, more: &[(&str, &str)]| server.get("api/qlang", &[&[("q", query), ("format", "csv")], more].concat());
+    assert_reply(ask("Extract ResultsTable From many", &[("solvers", "old,third"), ("timeout", "1.5")]), 200, "third@r,0,0,0,210");
+    assert_reply(ask("Extract Diff(old, new) From many", &[("part", "details")]), 200, "lost,many:t:209.smt2");
+    assert_reply(ask("Extract SMTLib From s", &[]), 200, "files.tar.gz");
+    let (_, warned) = ask("Extract ResultsTable From *", &[]);
+    assert!(warned.contains("smtquery-warning: left out") && !warned.contains("--solvers"), "{warned}");
 }
 
 #[test]

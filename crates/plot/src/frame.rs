@@ -10,6 +10,10 @@ use crate::{DrawingFailed, Result, printable};
 /// The height of a line of the legend.
 const LINE: i32 = 24;
 
+/// The size of its letters, and its height, where it stands below a chart of a given size.
+const TIGHT_LETTERS: i32 = 12;
+const TIGHT_LINE: i32 = 16;
+
 /// A chart that is asked to be smaller than this is drawn at this size and scaled down, text and all.
 const SMALLEST_CHART: Point = (400, 220);
 
@@ -141,45 +145,67 @@ pub(crate) fn marks(legend: impl IntoIterator<Item = (String, Mark)>) -> Vec<(St
 }
 
 impl Frame<'_> {
+    /// Where each entry of a legend stands that runs on like text in so many `pixels`, and how high that makes it.
+    fn flowing(widths: &[i32], pixels: i32) -> (Vec<Point>, i32) {
+        let mut next = (0, 0);
+        let place = |&width: &i32| {
+            let here = if next.0 > 0 && next.0 + width > pixels { (0, next.1 + TIGHT_LINE) } else { next };
+            next = (here.0 + width, here.1);
+            here
+        };
+        let places: Vec<Point> = widths.iter().map(place).collect();
+        let height = places.last().map_or(0, |last| last.1 + TIGHT_LINE);
+        (places, height)
+    }
+
     /// The picture, with what `draw` puts between the title and the legend.
     pub fn around(&self, draw: impl FnOnce(&Area) -> Drawn) -> Result<Picture> {
         let labels: Vec<String> = self.legend.iter().map(|(label, _)| shortened(label, 44)).collect();
-        let key_width = if matches!(self.legend.first(), Some((_, Key::Line(_)))) { 48 } else { 28 };
-        let entry_width = labels.iter().map(|label| key_width + width(label, 14) + 16).max().unwrap_or(0);
-        let (entries, (heading_width, top)) = (labels.len() as i32, self.look.heading_size());
-        // `corner` is where the first entry of the legend stands, and `columns` how many stand beside each other.
-        let (whole, size, corner, columns) = match self.look.size.filter(|_| self.stretches) {
+        let given_size = self.look.size.filter(|_| self.stretches);
+        let (letters, half_line) = if given_size.is_some() { (TIGHT_LETTERS, 12) } else { (14, 20) };
+        let key_width = if matches!(self.legend.first(), Some((_, Key::Line(_)))) {
+            2 * half_line + 8
+        } else {
+            2 * letters
+        };
+        let widths: Vec<i32> =
+            labels.iter().map(|label| key_width + width(label, letters) + letters).collect();
+        let widest = widths.iter().copied().max().unwrap_or(0);
+        let (heading_width, top) = self.look.heading_size();
+        let (whole, size, places): (Point, Point, Vec<Point>) = match given_size {
             // With a given size the chart gets the whole width, and the legend stands below it.
             Some((width, height)) => {
-                let scale = (f64::from(SMALLEST_CHART.0.max(entry_width + 16)) / width).max(1.0);
-                let columns = (((width * scale) as i32 - 16) / entry_width.max(1)).max(1);
-                let around = top + LINE * ((entries + columns - 1) / columns) + 6;
+                let scale = (f64::from(SMALLEST_CHART.0.max(widest + 16)) / width).max(1.0);
+                let (places, legend_height) = Frame::flowing(&widths, (width * scale) as i32 - 16);
+                let around = top + legend_height + 4;
                 let scale = scale.max(f64::from(around + SMALLEST_CHART.1) / height);
                 let whole = ((width * scale).round() as i32, (height * scale).round() as i32);
-                (whole, (whole.0, whole.1 - around), (16, top + whole.1 - around + LINE / 2), columns)
+                let first_line = top + whole.1 - around + TIGHT_LINE / 2;
+                (
+                    whole,
+                    (whole.0, whole.1 - around),
+                    places.into_iter().map(|(x, y)| (12 + x, first_line + y)).collect(),
+                )
             }
             None => {
-                let whole = (
-                    (self.size.0 + entry_width).max(heading_width),
-                    top + self.size.1.max(LINE * (entries + 1)),
-                );
-                (whole, self.size, (self.size.0, top + LINE), 1)
+                let lines = labels.len() as i32;
+                let whole =
+                    ((self.size.0 + widest).max(heading_width), top + self.size.1.max(LINE * (lines + 1)));
+                (whole, self.size, (1..=lines).map(|line| (self.size.0, top + LINE * line)).collect())
             }
         };
         Picture::draw(whole, self.look.size, |area| {
             self.look.draw_heading(area)?;
-            for ((label, (_, key)), entry) in labels.iter().zip(&self.legend).zip(0..) {
-                let (left, y) =
-                    (corner.0 + entry_width * (entry % columns), corner.1 + LINE * (entry / columns));
+            for ((label, (_, key)), (left, y)) in labels.iter().zip(&self.legend).zip(places) {
                 let middle = left + key_width / 2;
                 match *key {
                     Key::Mark(mark, opacity) => mark.draw(area, (middle, y), 5, opacity)?,
                     Key::Line(mark) => {
-                        mark.draw_line(area, vec![(middle - 20, y), (middle + 20, y)])?;
+                        mark.draw_line(area, vec![(middle - half_line, y), (middle + half_line, y)])?;
                         mark.draw(area, (middle, y), 4, 1.0)?;
                     }
                 }
-                text(area, label, (left + key_width, y), 14, HPos::Left)?;
+                text(area, label, (left + key_width, y), letters, HPos::Left)?;
             }
             draw(&area.clone().shrink((0, top), size))
         })

@@ -118,7 +118,7 @@ fn refuted_cores(
 
 /// Of what is stored. No trial is run for this.
 pub(super) fn side_findings(job: &Job) -> Result<Vec<SideFinding>> {
-    if !job.engine.snapshot.solvers()?.iter().any(|stored| stored.mode.is_aside()) {
+    if !job.engine.snapshot.has_side_runs()? {
         return Ok(Vec::new());
     }
     let mut places = job.places()?;

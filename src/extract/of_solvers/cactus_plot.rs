@@ -14,6 +14,7 @@ pub(super) const EXTRACTOR: Extractor = Extractor::new(
     run,
 )
 .of_solvers()
+.on_shared_instances()
 .with_groups();
 
 fn run(job: &Job) -> Result<Response> {
@@ -38,7 +39,10 @@ pub(super) fn panel(comparison: &Comparison) -> Panel {
     }
     let sums = series.iter().flat_map(|line| &line.points).map(|&(_, sum)| sum);
     let (x, y) = (
-        Axis::counting("Instances solved", comparison.rows.len() as f64),
+        Axis::counting(
+            "Instances solved",
+            series.iter().map(|line| line.points.len()).max().unwrap_or(0) as f64,
+        ),
         Axis::seconds("Cumulative time (s)", sums, 1.5),
     );
     let draw = Box::new(move |look: &_| lines(look, &x, &y, &series));

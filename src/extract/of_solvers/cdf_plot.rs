@@ -11,6 +11,7 @@ use plot::{Axis, Series, lines};
 pub(super) const EXTRACTOR: Extractor =
     Extractor::new("CdfPlot", "For each solver, the share of instances that it solves within a time", run)
         .of_solvers()
+        .on_shared_instances()
         .with_groups();
 
 fn run(job: &Job) -> Result<Response> {

@@ -11,6 +11,7 @@ mod runtimes;
 mod scatter_plot;
 mod scores;
 mod slowest_queries;
+mod solver_groups;
 
 use super::Extractor;
 
@@ -27,4 +28,5 @@ pub(super) const EXTRACTORS: &[Extractor] = &[
     report::EXTRACTOR,
     incremental_gain::EXTRACTOR,
     slowest_queries::EXTRACTOR,
+    solver_groups::EXTRACTOR,
 ];

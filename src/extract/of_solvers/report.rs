@@ -21,6 +21,7 @@ use crate::store::{Columns, Kind, table_of};
 
 pub(super) const EXTRACTOR: Extractor = Extractor {
     shows: Shows::Stored,
+    needs_shared_instances: true,
  needs: &[Need::Results],
     ..Extractor::new(
         "Report",

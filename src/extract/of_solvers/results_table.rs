@@ -17,7 +17,7 @@ pub(super) const EXTRACTOR: Extractor = Extractor::new(
      PAR-2, the queries if there are scripts, and how many instances are disputed and solved",
     run,
 )
-.of_solvers().with_groups();
+.of_solvers().on_shared_instances().with_groups();
 
 const COUNTS: [&str; 7] = ["sat", "unsat", "unknown", "timeouts", "errors", "wrong", "alone"];
 const OF_SCRIPTS: [&str; 3] = ["queries", "correct_queries", "wrong_queries"];

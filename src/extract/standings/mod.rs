@@ -2,6 +2,7 @@
 
 pub(super) mod answers;
 pub(super) mod changes;
+pub(super) mod cohorts;
 pub(super) mod comparison;
 pub(super) mod confirmation;
 pub(super) mod doubts;

@@ -18,8 +18,6 @@ pub struct Instances {
 #[derive(Clone, Copy)]
 pub(crate) enum Wanted<'a> {
     Columns(&'a [&'a str]),
-    /// The name, and the result of each of these solvers under that solver's name.
-    Results(&'a [&'a str]),
     /// An extractor, its arguments, and the columns of `By`.
     Extract(&'a str, &'a [&'a str], &'a [&'a str]),
 }
@@ -72,17 +70,6 @@ impl Instances {
                 text += "Select ";
                 let term = |name: Word| (name.clone(), Term::Call(Call { name, arguments: Vec::new() }));
                 Action::Select(add_words(&mut text, columns).into_iter().map(term).collect())
-            }
-            Wanted::Results(solvers) => {
-                text += "Select ";
-                let name = add_words(&mut text, &["Name"]).remove(0);
-                let mut terms = vec![(name.clone(), Term::Call(Call { name, arguments: Vec::new() }))];
-                for &solver in solvers {
-                    text += ", ";
-                    let call = add_call(&mut text, "result", &[solver]);
-                    terms.push((call.arguments[0].clone(), Term::Call(call)));
-                }
-                Action::Select(terms)
             }
             Wanted::Extract(extractor, arguments, by) => {
                 groups = by;

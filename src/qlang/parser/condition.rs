@@ -71,8 +71,10 @@ impl Parser<'_> {
         if let Some(operator) = self.comparison() {
             return Ok(Condition::Compare { left, operator, right: self.right_side(depth)? });
         }
-        if self.keyword("Like") {
+        let ignores_case = self.keyword("ILike");
+        if ignores_case || self.keyword("Like") {
             return Ok(Condition::Like {
+                ignores_case,
                 text: left,
                 pattern: self.required("a pattern", ends_argument, &[])?,
             });

@@ -16,7 +16,8 @@ pub(crate) const RESERVED_WORDS: [&str; 13] = [
 ];
 
 /// These stand only where no name can, so a set, a column or a predicate may be called so too.
-pub(crate) const FURTHER_KEYWORDS: [&str; 7] = ["By", "Per", "Like", "Order", "Asc", "Desc", "Diverse"];
+pub(crate) const FURTHER_KEYWORDS: [&str; 8] =
+    ["By", "Per", "Like", "ILike", "Order", "Asc", "Desc", "Diverse"];
 
 const MAX_STAGES: usize = 16;
 

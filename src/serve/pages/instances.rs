@@ -3,16 +3,17 @@
 use std::collections::BTreeSet;
 
 use askama::Template;
+use datafusion::arrow::array::RecordBatch;
 
-use super::{Page, remarks, solver_names, texts};
+use super::{Page, chip, instances_in_words, remarks, size, solver_names, texts};
 use crate::qlang::Wanted;
 use crate::response::html::{Block, Item, Section, Table, with_commas};
 use crate::serve::filter;
 use crate::serve::form::{Field, Form};
-use crate::serve::links::{self, address, changed, word};
+use crate::serve::links::{self, OF_RESULTS, address, changed, word};
 use crate::serve::message::{Refusal, Reply, Request};
-use crate::store::Columns;
-use crate::{Database, QueryOptions, Result, Topic};
+use crate::store::{Columns, rows_of};
+use crate::{Database, Error, Instances, QueryOptions, Result, Topic};
 
 const COLUMNS: [&str; 8] =
     ["name", "logic", "family", "status", "bytes", "assertions", "dag_nodes", "queries"];
@@ -36,7 +37,8 @@ pub(super) fn place_fields(database: &Database, request: &Request) -> Result<Vec
     Ok(fields)
 }
 
-fn form(database: &Database, request: &Request) -> Result<String> {
+/// A condition that has just been typed stays in its field until it `works`.
+fn form(database: &Database, request: &Request, works: bool) -> Result<String> {
     let mut fields = place_fields(database, request)?;
     let predicates =
         texts(&database.list(Topic::Predicates)?, "name").into_iter().filter(|name| !name.contains('('));
@@ -46,110 +48,176 @@ fn form(database: &Database, request: &Request) -> Result<String> {
         let tests = ["isSAT", "isUNSAT", "isTimeout", "isError", "isCorrect", "isWrong", "onlySolvedBy"];
         tests.map(|test| format!("{test}({})", word(&solver)))
     };
-    let results: Vec<String> = solver_names(database, "plain")?.into_iter().flat_map(of_solver).collect();
+    let results: Vec<String> = solver_names(database, request)?.into_iter().flat_map(of_solver).collect();
     fields.extend(
         (!results.is_empty()).then(|| Field::choice("Result", "where", None, Some("add one"), results)),
     );
     fields.push(Field::text(request, "Name", "search", "part of a name"));
+    let typed = request.get("typed").filter(|_| !works).unwrap_or_default();
     fields.push(Field::Text {
         label: "Condition",
-        name: "where",
-        value: String::new(),
+        name: "typed",
+        value: typed.into(),
         example: "depth > 10",
     });
-    for name in ["where", "sort", "order"] {
+    let standing = request.all("where").chain(request.all("typed").filter(|_| works));
+    fields.extend(standing.map(|value| Field::Hidden { name: "where", value: value.into() }));
+    for name in ["sort", "order"].into_iter().chain(OF_RESULTS) {
         fields.extend(request.all(name).map(|value| Field::Hidden { name, value: value.into() }));
     }
     Ok(Form { action: "instances", tabs: Vec::new(), fields }.render()?)
 }
 
-/// A link for each condition, to the list without it.
-fn conditions(request: &Request) -> Vec<Item> {
-    let without = |condition: &str| {
-        let kept = request
-            .parameters
-            .iter()
-            .filter(|(name, value)| name != "page" && (name != "where" || value != condition));
-        let link = address("instances", kept.map(|(name, value)| (name.as_str(), value.as_str())));
-        Item {
-            about: Some("Remove this condition".into()),
-            ..Item::text(format!("{condition} ×")).to(link).of_class("chip")
-        }
+/// A link for each condition and each choice of results, to the list without it.
+fn choices(request: &Request, works: bool) -> Vec<Item> {
+    let chosen = links::kept(request, &[]).filter(|(_, value)| !value.trim().is_empty());
+    let without = |(name, value): (&str, &str)| {
+        let text = match name {
+            "typed" if works => value.into(),
+            "where" => value.into(),
+            _ if OF_RESULTS.contains(&name) && value != "plain" => format!("{name} {value}"),
+            _ => return None,
+        };
+        let link =
+            address("instances", links::kept(request, &["page"]).filter(|&other| other != (name, value)));
+        Some(Item { about: Some("Remove this".into()), ..chip(format!("{text} ×"), link) })
     };
-    request.all("where").map(without).collect()
+    chosen.filter_map(without).collect()
+}
+
+rows::row! {
+struct Counted {
+has_content: bool,
+matching: i64,
+}
+}
+
+rows::row! {
+struct Marks {
+bytes: Option<i64>,
+error: Option<String>,
+has_content: bool,
+}
+}
+
+fn table(rows: &RecordBatch, request: &Request, sort: &str, is_descending: bool) -> Result<Table> {
+    let mut table = links::with_instances(Table::of(&rows.project(&Vec::from_iter(0..COLUMNS.len()))?)?);
+    let [status, bytes] =
+        ["status", "bytes"].map(|name| COLUMNS.iter().position(|column| *column == name).unwrap_or(0));
+    for (row, marks) in table.rows.iter_mut().zip(rows_of::<Marks>(rows)?) {
+        row[bytes].text = marks.bytes.map(size).unwrap_or_default();
+        if marks.error.is_some() {
+            row[status] = Item { about: marks.error, ..Item::text("unreadable").of_class("bad") };
+        } else if !marks.has_content {
+            row[status] = Item::text("no content").of_class("faint");
+        }
+    }
+    for (title, column) in table.header.iter_mut().zip(COLUMNS) {
+        let order = if column == sort && !is_descending { "down" } else { "" };
+        title.address =
+            Some(changed("instances", request, &[("sort", column), ("order", order), ("page", "")]));
+        if column == sort {
+            title.text += if is_descending { " ↓" } else { " ↑" };
+        }
+    }
+    Ok(table)
+}
+
+fn head(request: &Request, query: &str, total: i64, with_files: i64) -> Block {
+    let files = if with_files == total {
+        "files".into()
+    } else {
+        format!("files (only {} have one)", with_commas(with_files))
+    };
+    let downloads = [("names", "names"), ("CSV", "csv"), ("Parquet", "parquet"), (&files, "files")];
+    let mut head =
+        vec![Item::text(instances_in_words(total) + "."), Item::text("Download:").of_class("faint")];
+    head.extend(
+        downloads
+            .map(|(shown, kind)| chip(shown, changed("download", request, &[("as", kind), ("page", "")]))),
+    );
+    head.push(chip(
+        "Compare solvers on these",
+        changed("solvers", request, &[("page", ""), ("sort", ""), ("order", "")]),
+    ));
+    head.push(chip("Edit the query", links::query(request, query)));
+    Block::Paragraph(head)
+}
+
+fn foot(request: &Request, number: usize, total: i64) -> Block {
+    let pages = (total as usize).div_ceil(PAGE_ROWS).max(1);
+    let turn =
+        |shown: &str, to: usize| chip(shown, changed("instances", request, &[("page", &to.to_string())]));
+    if number > pages {
+        return Block::Paragraph(vec![
+            Item::text(format!("There is no page {number}.")),
+            turn("Go to the last page", pages),
+        ]);
+    }
+    let mut foot = vec![Item::text(format!("Page {number} of {}", with_commas(pages as i64)))];
+    foot.extend((number > 1).then(|| turn("← Previous", number - 1)));
+    foot.extend((number < pages).then(|| turn("Next →", number + 1)));
+    Block::Paragraph(foot)
 }
 
 fn list(database: &Database, request: &Request) -> Result<Vec<Section>> {
-    let (instances, number) = (filter::instances(request), request.ordinal("page"));
-    let (sort, descending) = (
-        request.get("sort").filter(|own| COLUMNS.contains(own)).unwrap_or("name"),
-        request.get("order") == Some("down"),
-    );
-    let counts =
-        database.answer(&instances.query(Wanted::Extract("Count", &[], &[]))?, &QueryOptions::default())?;
-    let warnings = remarks(&counts);
-    let counts = counts.into_batch()?;
-    let total: i64 = (0..counts.num_rows()).filter_map(counts.ints("matching")).sum();
+    let instances = filter::instances(request);
+    let options = filter::options(request)?;
+    let number = request.ordinal("page");
+    let sort = request.get("sort").filter(|column| COLUMNS.contains(column)).unwrap_or("name");
+    let descending = request.get("order") == Some("down");
+
     let page = crate::Page {
         sort: Some(sort.into()),
         descending,
         offset: (number - 1) * PAGE_ROWS,
         rows: PAGE_ROWS,
     };
-    let options = QueryOptions { page: Some(page), ..QueryOptions::default() };
-    let rows = database.answer(&instances.query(Wanted::Columns(&COLUMNS))?, &options)?.into_batch()?;
-    let mut table = links::with_instances(Table::of(&rows)?);
-    table.rows.iter_mut().for_each(|row| row[0].class = "long");
-    for (title, column) in table.header.iter_mut().zip(COLUMNS) {
-        let order = if column == sort && !descending { "down" } else { "" };
-        title.address =
-            Some(changed("instances", request, &[("sort", column), ("order", order), ("page", "")]));
-        title.text += if column != sort {
-            ""
-        } else if descending {
-            " ↓"
-        } else {
-            " ↑"
-        };
-    }
+    let columns = [&COLUMNS[..], &["error", "has_content"]].concat();
+    let (counts, rows) = rayon::join(
+        || database.answer(&instances.query(Wanted::Extract("Count", &[], &["has_content"]))?, &options),
+        || {
+            database
+                .answer(
+                    &instances.query(Wanted::Columns(&columns))?,
+                    &QueryOptions { page: Some(page), ..options.clone() },
+                )?
+                .into_batch()
+        },
+    );
+    let table = table(
+        &rows.map_err(|error| in_words_of_list(database, &instances, &options).unwrap_or(error))?,
+        request,
+        sort,
+        descending,
+    )?;
+    let counts = counts?;
+    let warnings = remarks(&counts);
+    let counts: Vec<Counted> = rows_of(&counts.into_batch()?)?;
+    let total = counts.iter().map(|count| count.matching).sum();
+    let with_files = counts.iter().filter(|count| count.has_content).map(|count| count.matching).sum();
 
     let query = instances.query(Wanted::NAMES)?.text;
-    let mut head = vec![
-        Item::text(format!("{} {}.", with_commas(total), if total == 1 { "instance" } else { "instances" })),
-        Item::text("Download:").of_class("faint"),
+    let mut blocks = vec![
+        Block::Code(filter::qlang_command(database, &query, &options)),
+        head(request, &query, total, with_files),
     ];
-    let downloads = [("names", "names"), ("CSV", "csv"), ("Parquet", "parquet"), ("files", "files")];
-    head.extend(downloads.map(|(shown, kind)| {
-        Item::text(shown).to(changed("download", request, &[("as", kind), ("page", "")])).of_class("chip")
-    }));
-    head.push(
-        Item::text("Compare solvers on these")
-            .to(changed("solvers", request, &[("page", ""), ("sort", ""), ("order", "")]))
-            .of_class("chip"),
-    );
-    head.push(Item::text("Edit the query").to(address("query", [("q", query.as_str())])).of_class("chip"));
-    let pages = (total as usize).div_ceil(PAGE_ROWS).max(1);
-    let turns = [("← Previous", number - 1), ("Next →", number + 1)]
-        .into_iter()
-        .filter(|(_, to)| (1..=pages).contains(to));
-    let turns = turns.map(|(shown, to)| {
-        Item::text(shown).to(changed("instances", request, &[("page", &to.to_string())])).of_class("chip")
-    });
-    let foot =
-        [Item::text(format!("Page {number} of {}", with_commas(pages as i64)))].into_iter().chain(turns);
-    let above = [Block::Code(query), Block::Paragraph(head)].into_iter().chain(warnings);
-    Ok(vec![Section::new("", above.chain([Block::Table(table), Block::Paragraph(foot.collect())]))])
+    blocks.extend(warnings);
+    blocks.extend((!table.rows.is_empty()).then_some(Block::Table(table)));
+    blocks.push(foot(request, number, total));
+    Ok(vec![Section::new("", blocks)])
+}
+
+/// The fault of the short query that the page shows, which is easier to read than that of the one with all columns.
+fn in_words_of_list(database: &Database, instances: &Instances, options: &QueryOptions) -> Option<Error> {
+    instances.query(Wanted::NAMES).and_then(|query| database.answer(&query, options)).err()
 }
 
 pub(crate) fn instances(database: &Database, request: &Request) -> Result<Reply, Refusal> {
-    let form =
-        form(database, request)? + &Section::new("", [Block::Paragraph(conditions(request))]).render()?;
-    let page = Page {
-        tab: "Instances",
-        title: "Instances",
-        revision: Some(database.revision()?),
-        form,
-        ..Page::default()
-    };
-    page.reply_with(list(database, request))
+    let revision = Some(database.revision()?);
+    let list = filter::instances(request).query(Wanted::NAMES).and_then(|_| list(database, request));
+    let works = list.is_ok();
+    let form = form(database, request, works)?
+        + &Section::new("", [Block::Paragraph(choices(request, works))]).render()?;
+    Page { tab: "Instances", title: "Instances", revision, form, ..Page::default() }.reply_with(list)
 }

@@ -1,5 +1,6 @@
 //! The pages, one a file, and the frame around them.
 
+mod disputes;
 mod instance;
 mod instances;
 mod overview;
@@ -10,6 +11,7 @@ use askama::Template;
 use datafusion::arrow::array::RecordBatch;
 use datafusion::common::ScalarValue;
 use progress::DiagnosticKind;
+use results::Mode;
 
 pub(super) use instance::instance;
 pub(super) use instances::instances;
@@ -17,13 +19,15 @@ pub(super) use overview::overview;
 pub(super) use query::query;
 pub(super) use solvers::solvers;
 
-use super::message::{HTML, Refusal, Reply, Request, TEXT};
-use crate::response::html::{Block, Item, Section};
+use super::message::{HTML, Refusal, Reply, Request, TEXT, without_flags};
+use crate::response::html::{Block, Item, Section, with_commas};
 use crate::store::Columns;
 use crate::{Database, Response, Result};
 
 const TABS: [(&str, &str); 4] =
     [("Overview", "./"), ("Instances", "instances"), ("Solvers", "solvers"), ("Query", "query")];
+
+const MOST_REMARKS: usize = 20;
 
 #[derive(Default, Template)]
 #[template(path = "page.html")]
@@ -49,7 +53,7 @@ impl Page<'_> {
         match sections.map_err(Refusal::from) {
             Ok(sections) => Page { sections, ..self }.reply(),
             Err(Refusal(status, why)) => {
-                let page = Page { sections: vec![Section::new("", [Block::Code(why)])], ..self };
+                let page = Page { sections: vec![Section::new("", [Block::Fault(why)])], ..self };
                 Ok(Reply { status: status.as_u16(), ..page.reply()? })
             }
         }
@@ -72,7 +76,7 @@ fn refusal(request: &Request, why: &str) -> Result<Reply, Refusal> {
     }
     Page {
         title: "That did not work",
-        sections: vec![Section::new("", [Block::Code(why.into())])],
+        sections: vec![Section::new("", [Block::Fault(why.into())])],
         ..Page::default()
     }
     .reply()
@@ -90,21 +94,33 @@ fn texts(batch: &RecordBatch, column: &str) -> Vec<String> {
     (0..batch.num_rows()).filter_map(batch.texts(column)).map(String::from).collect()
 }
 
-/// The solvers that have runs in `mode`.
-fn solver_names(database: &Database, mode: &str) -> Result<Vec<String>> {
-    Ok(texts(
-        &sql_with(database, "SELECT DISTINCT solver FROM outcomes WHERE mode = ? ORDER BY 1", [mode])?,
-        "solver",
-    ))
+/// The solvers that have runs in the mode of `request`.
+fn solver_names(database: &Database, request: &Request) -> Result<Vec<String>> {
+    let mode = request.get("mode").and_then(Mode::named).unwrap_or_default();
+    database.stored_solvers(mode)
 }
 
 /// What a call has said beside its result.
 fn remarks(response: &Response) -> Vec<Block> {
     let block = |own: &progress::Diagnostic| match own.kind {
-        DiagnosticKind::Note => Block::Paragraph(vec![Item::text(&own.message).of_class("faint")]),
-        _ => Block::Warning(own.message.clone()),
+        DiagnosticKind::Note => {
+            Block::Paragraph(vec![Item::text(without_flags(&own.message)).of_class("faint")])
+        }
+        _ => Block::Warning(without_flags(&own.message)),
     };
-    response.diagnostics.iter().take(20).map(block).collect()
+    let shown = response.diagnostics.iter().take(MOST_REMARKS).map(block);
+    shown.chain(cut(MOST_REMARKS, response.diagnostics.len(), "remarks", [])).collect()
+}
+
+/// Says that only `shown` of `all` things are there, if that is so. `rest` leads to the others.
+fn cut(shown: usize, all: usize, things: &str, rest: impl IntoIterator<Item = Item>) -> Option<Block> {
+    let [first, total] = [shown, all].map(|count| with_commas(count as i64));
+    let words = Item::text(format!("The first {first} of {total} {things}."));
+    (all > shown).then(|| Block::Paragraph([words].into_iter().chain(rest).collect()))
+}
+
+fn chip(text: impl AsRef<str>, address: String) -> Item {
+    Item::text(text).to(address).of_class("chip")
 }
 
 /// The pictures that a call has drawn.
@@ -112,7 +128,7 @@ fn figures(response: &Response) -> impl Iterator<Item = Block> {
     let pictures = response.contents.iter().filter(|(path, _)| super::api::has_extension(path, "svg"));
     // Only `plot` writes these, but an instance whose own name ends so must not pass for one.
     let drawn = pictures.filter(|(path, _)| !path.starts_with("smtfiles") && !path.starts_with("files"));
-    drawn.take(12).map(|(_, svg)| Block::Figure(String::from_utf8_lossy(svg).into()))
+    drawn.map(|(_, svg)| Block::Figure(String::from_utf8_lossy(svg).into()))
 }
 
 fn size(bytes: i64) -> String {
@@ -122,4 +138,17 @@ fn size(bytes: i64) -> String {
         || format!("{bytes} B"),
         |(unit, name)| format!("{:.1} {name}", bytes as f64 / unit as f64),
     )
+}
+
+fn duration(seconds: f64) -> String {
+    match seconds {
+        ..1.0 => format!("{:.0} ms", seconds * 1000.0),
+        ..100.0 => format!("{seconds:.2} s"),
+        _ => format!("{seconds:.0} s"),
+    }
+}
+
+/// `1 instance`, `2,000 instances`.
+fn instances_in_words(count: i64) -> String {
+    format!("{} {}", with_commas(count), if count == 1 { "instance" } else { "instances" })
 }

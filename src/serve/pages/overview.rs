@@ -29,6 +29,8 @@ const THEORIES: [(&str, &str, &str); 9] = [
     ("quantifiers", "quantifiers", "hasQuantifiers"),
 ];
 
+const UNREADABLE: &str = "error Like %";
+
 const GROUPS: &str = include_str!("groups.sql");
 const SOLVERS: &str = include_str!("solvers.sql");
 
@@ -43,11 +45,15 @@ fn counted(count: i64, filter: &[(&str, &str)], condition: &str) -> Item {
 
 /// A row for each value of `column`, which the list of instances calls `parameter`. Also gives how many there are.
 fn table_by(groups: &RecordBatch, column: &str, parameter: &str, most: usize) -> (Table, usize) {
-    let mut rows_by_value: BTreeMap<Option<&str>, Vec<usize>> = BTreeMap::new();
-    (0..groups.num_rows())
-        .map(groups.texts(column))
-        .zip(0..)
-        .for_each(|(value, row)| rows_by_value.entry(value).or_default().push(row));
+    // An unreadable file matches no condition on its logic, so such files have a row of their own.
+    let mut rows_by_value: BTreeMap<(bool, Option<&str>), Vec<usize>> = BTreeMap::new();
+    for row in 0..groups.num_rows() {
+        let is_unreadable = column == "logic" && groups.bools("is_unreadable")(row) == Some(true);
+        rows_by_value
+            .entry((is_unreadable, groups.texts(column)(row).filter(|_| !is_unreadable)))
+            .or_default()
+            .push(row);
+    }
     let sum = |rows: &[usize], name: &str| rows.iter().copied().filter_map(groups.ints(name)).sum::<i64>();
     let (count, mut values) = (rows_by_value.len(), Vec::from_iter(rows_by_value));
     if count > most {
@@ -56,9 +62,13 @@ fn table_by(groups: &RecordBatch, column: &str, parameter: &str, most: usize) ->
     let all = Vec::from_iter(0..groups.num_rows());
     let results = Vec::from_iter(RESULTS.iter().filter(|(_, name, _)| sum(&all, name) > 0));
     let has_none = format!("Not {column} Like %");
-    let row = |(value, rows): (Option<&str>, Vec<usize>)| {
-        let filter = [value.map_or(("where", has_none.as_str()), |value| (parameter, value))];
-        let name = Item::text(value.unwrap_or("(none)")).to(address("instances", filter));
+    let row = |((is_unreadable, value), rows): ((bool, Option<&str>), Vec<usize>)| {
+        let (name, filter) = match value {
+            Some(value) => (value, [(parameter, value)]),
+            None if is_unreadable => ("(unreadable)", [("where", UNREADABLE)]),
+            None => ("(none)", [("where", has_none.as_str())]),
+        };
+        let name = Item::text(name).to(address("instances", filter));
         let bytes = Item::text(size(sum(&rows, "bytes"))).of_class("number");
         let bytes =
             bytes.to(address("instances", filter.into_iter().chain([("sort", "bytes"), ("order", "down")])));
@@ -129,8 +139,13 @@ pub(crate) fn overview(database: &Database, request: &Request) -> Result<Reply, 
         counted(total("instances"), &[], ""),
         Item::text(format!("instances in {}.", size(total("bytes")))),
     ];
-    if let unreadable @ 1.. = total("unreadable") {
-        summary.push(Item::text(format!("Of those, {} cannot be read.", with_commas(unreadable))));
+    for (name, condition, words) in [
+        ("unreadable", UNREADABLE, "cannot be read."),
+        ("absent", "Not has_content", "are known only from imported results, and have no file."),
+    ] {
+        if total(name) > 0 {
+            summary.extend([counted(total(name), &[], condition), Item::text(words)]);
+        }
     }
     let mut sections = vec![Section::new("", [Block::Paragraph(summary)])];
     let most_families = if request.get("all").is_some() { usize::MAX } else { MOST_FAMILIES };
@@ -140,8 +155,10 @@ pub(crate) fn overview(database: &Database, request: &Request) -> Result<Reply, 
         ("Families", "family", "family", most_families),
     ] {
         let (table, count) = table_by(&groups, column, parameter, most);
-        let rest = (count > most)
-            .then(|| Item::text(format!("Show all {count} families")).to("./?all=families".into()));
+        let rest = (count > most).then(|| {
+            Item::text(format!("These are the {most} largest of {}. Show all.", with_commas(count as i64)))
+                .to("./?all=families".into())
+        });
         sections.push(Section::new(
             title,
             [Block::Table(table)].into_iter().chain(rest.map(|link| Block::Paragraph(vec![link]))),

@@ -4,16 +4,19 @@ use std::ops::Range;
 
 use askama::Template;
 
-use super::{Page, figures, remarks};
-use crate::response::html::{Block, Item, Section, Table};
-use crate::serve::api::{ask, first_rows};
+use super::{Page, chip, cut, figures, remarks};
+use crate::response::html::{Block, Item, Section, Table, with_commas};
+use crate::serve::api::{ARCHIVE, ask, first_rows};
+use crate::serve::filter;
+use crate::serve::form::{Field, Fields};
 use crate::serve::links::{self, address};
 use crate::serve::message::{Refusal, Reply, Request};
 use crate::store::Columns;
-use crate::{Database, Error, QueryOptions, Result, Topic};
+use crate::{Batches, Database, Error, Result, Topic};
 
 const LANGUAGES: [(&str, &str); 2] = [("qlang", "QLANG"), ("sql", "SQL")];
 const SHOWN_ROWS: usize = 200;
+const SHOWN_PICTURES: usize = 12;
 const SHOWN_FILES: usize = 20;
 
 const EXAMPLES: [(&str, &str, &str); 7] = [
@@ -42,6 +45,7 @@ type Names = Vec<(String, Vec<Item>)>;
 struct Console<'a> {
     query: &'a str,
     language: &'a str,
+    fields: Fields,
     error: Option<String>,
     /// Where the error is in the query, as a browser counts characters.
     place: Option<Range<usize>>,
@@ -74,11 +78,16 @@ fn names(database: &Database) -> Result<Vec<(&'static str, Names)>> {
         ("predicates", Topic::Predicates),
         ("extractors", Topic::Extractors),
         ("sets", Topic::Sets),
-        ("solvers", Topic::Solvers),
     ];
     for (title, topic) in topics {
-        qlang.push((title.into(), items(topic)?.into_iter().map(|(_, item)| item).collect()));
+        let offered = items(topic)?.into_iter().map(|(_, item)| item).filter(|item| item.text != "Apply");
+        qlang.push((title.into(), offered.collect()));
     }
+    let solvers = database.stored_solvers(results::Mode::Plain)?;
+    qlang.push((
+        "solvers".into(),
+        solvers.iter().map(|name| Item::text(links::word(name)).of_class("chip")).collect(),
+    ));
     qlang.extend(sql.first().map(|(_, columns)| ("columns".into(), columns.clone())));
     sql.push(("functions".into(), items(Topic::SqlFunctions)?.into_iter().map(|(_, item)| item).collect()));
     Ok(vec![("QLANG", qlang), ("SQL", sql)])
@@ -95,42 +104,62 @@ fn place_of(error: &Error, typed: &str) -> Option<Range<usize>> {
     Some(start..start + span.len())
 }
 
+/// The first rows of one table, with links to all of them. `part` says which table that is.
+fn table_blocks(
+    rows: Batches,
+    request: &Request,
+    api: impl Fn(&[(&str, &str)]) -> String,
+    part: &str,
+) -> Result<[Block; 2]> {
+    let (first, count) = first_rows(rows, SHOWN_ROWS.min(request.most_rows), request.most_rows)?;
+    let all = with_commas(count.min(request.most_rows) as i64);
+    let words = match count {
+        _ if count > request.most_rows => format!("The first {} of more than {all} rows.", first.num_rows()),
+        _ if count > first.num_rows() => format!("The first {} of {all} rows. All as:", first.num_rows()),
+        _ => progress::counted(count, "row") + ".",
+    };
+    let formats = [("JSON", "json"), ("CSV", "csv"), ("Arrow", "arrow")]
+        .into_iter()
+        .filter(|_| count <= request.most_rows);
+    let links = formats.map(|(shown, format)| chip(shown, api(&[("format", format), ("part", part)])));
+    Ok([
+        Block::Paragraph([Item::text(words)].into_iter().chain(links).collect()),
+        Block::Table(links::with_instances(Table::of(&first)?)),
+    ])
+}
+
 fn result(database: &Database, request: &Request, language: &str, query: &str) -> Result<Section> {
-    let mut response = ask(
-        database,
-        language == "sql",
-        query,
-        &QueryOptions { link: Some(links::instance), ..QueryOptions::default() },
-    )?;
-    let api = |more: (&str, &str)| address(&format!("api/{language}"), [("q", query), more]);
+    let mut response = ask(database, language == "sql", query, &filter::options(request)?)?;
+    let api = |more: &[(&str, &str)]| {
+        links::with_results(&format!("api/{language}"), request, &[&[("q", query)], more].concat())
+    };
+    let archive = || [chip("All as an archive", api(&[("format", ARCHIVE)]))];
+
     let headline = response.summary.iter().flat_map(|summary| summary.lines().take(1));
     let mut blocks: Vec<Block> = headline
         .chain(response.caption.iter().flat_map(|caption| caption.lines()))
         .map(Block::words)
         .collect();
-    blocks.extend(remarks(&response).into_iter().chain(figures(&response)));
+    blocks.extend(remarks(&response));
+    blocks.extend(cut(SHOWN_PICTURES, figures(&response).count(), "pictures", archive()));
+    blocks.extend(figures(&response).take(SHOWN_PICTURES));
     if let Some(rows) = response.rows.take() {
-        let (rows, has_more) = first_rows(rows, SHOWN_ROWS.min(request.most_rows))?;
-        let count = format!(
-            "{}{}.",
-            if has_more { "The first " } else { "" },
-            progress::counted(rows.num_rows(), "row")
-        );
-        let formats = [("JSON", "json"), ("CSV", "csv"), ("Arrow", "arrow")]
-            .map(|(shown, format)| Item::text(shown).to(api(("format", format))).of_class("chip"));
-        blocks.push(Block::Paragraph([Item::text(count)].into_iter().chain(formats).collect()));
-        blocks.push(Block::Table(links::with_instances(Table::of(&rows)?)));
+        blocks.extend(table_blocks(rows, request, api, "")?);
     }
-    if let Some(details) = &response.details {
-        blocks.push(Block::Table(links::with_instances(Table::of(
-            &details.slice(0, details.num_rows().min(SHOWN_ROWS)),
-        )?)));
+    if let Some(details) = response.details.take() {
+        blocks.extend(table_blocks(Batches::of(details), request, api, "details")?);
     }
     let files = response.contents.keys().take(SHOWN_FILES).map(|path| path.to_string_lossy());
-    blocks.push(Block::Paragraph(
-        files.map(|path| Item::text(&path).to(api(("file", &path))).of_class("chip")).collect(),
-    ));
+    blocks.extend(cut(SHOWN_FILES, response.contents.len(), "files", archive()));
+    blocks.push(Block::Paragraph(files.map(|path| chip(&path, api(&[("file", &path)]))).collect()));
     Ok(Section::new("", blocks))
+}
+
+fn run_fields(request: &Request) -> Fields {
+    let solvers = filter::options(request).map(|options| filter::list_of(&options.solving.solvers));
+    let value = solvers.unwrap_or_else(|_| request.get("solvers").unwrap_or_default().into());
+    let solvers = Field::Text { label: "Solvers", name: "solvers", value, example: "the largest group" };
+    Fields { fields: [solvers].into_iter().chain(Field::of_runs(request)).collect() }
 }
 
 fn page(
@@ -147,6 +176,7 @@ fn page(
     let mut console = Console {
         query,
         language,
+        fields: run_fields(request),
         error: None,
         place: None,
         result: Section::new("", []),

@@ -1,0 +1,58 @@
+//! A piece of the source, line by line.
+
+use std::collections::BTreeSet;
+
+use crate::response::html::Item;
+use crate::serve::highlight;
+use crate::serve::links::{address, changed};
+use crate::serve::message::Request;
+use crate::serve::pages::{chip, size};
+
+pub(super) struct Line {
+    pub(super) number: usize,
+    pub(super) is_in_core: bool,
+    /// Its stretches, each with its class in the style sheet.
+    pub(super) spans: Vec<(&'static str, String)>,
+}
+
+pub(super) struct Source {
+    pub(super) links: Vec<Item>,
+    pub(super) lines: Vec<Line>,
+}
+
+fn lines(spans: Vec<(&'static str, String)>, first: usize, core: &BTreeSet<usize>) -> Vec<Line> {
+    let empty = |number| Line { number, is_in_core: core.contains(&number), spans: Vec::new() };
+    let mut lines = Vec::new();
+    let mut line = empty(first);
+    for (class, text) in spans {
+        for part in text.split_inclusive('\n') {
+            line.spans.push((class, part.into()));
+            if part.ends_with('\n') {
+                let next = empty(line.number + 1);
+                lines.push(std::mem::replace(&mut line, next));
+            }
+        }
+    }
+    lines.extend((!line.spans.is_empty()).then_some(line));
+    lines
+}
+
+/// The parameter `piece` chooses the piece, or else `line` does.
+pub(super) fn source(script: &[u8], name: &str, request: &Request, core: &BTreeSet<usize>) -> Source {
+    let count = highlight::piece_count(script);
+    let number = match request.get("piece") {
+        Some(_) => request.ordinal("piece").min(count),
+        None => highlight::piece_of_line(script, request.ordinal("line")) + 1,
+    };
+    let (spans, first) = highlight::piece(script, number - 1);
+    let mut links =
+        vec![Item::text(size(script.len() as i64)), chip("Download", address("source", [("name", name)]))];
+    links.extend((count > 1).then(|| Item::text(format!("Piece {number} of {count}."))));
+    let others =
+        [("First", 1), ("← Previous", number - 1), ("Next →", number + 1), ("Last", count)].into_iter();
+    let link = |(shown, to): (&str, usize)| {
+        chip(shown, changed("instance", request, &[("piece", &to.to_string()), ("line", "")]) + "#source")
+    };
+    links.extend(others.filter(|&(_, to)| to != number && (1..=count).contains(&to)).map(link));
+    Source { links, lines: lines(spans, first, core) }
+}
