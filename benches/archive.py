@@ -48,7 +48,8 @@ def archive(setup: Setup) -> None:
     bring, solvers = "import --keep-unmatched --timeout 1200 --origin", [f"solver{number}" for number in range(10)]
     for part in range(5):
         write_runs("runs.csv", range(100_000 * part, 100_000 * (part + 1)), solvers)
-        output(*shell(f"smtquery --db archive {bring} year runs.csv"))
+        # Under one name, each part would replace the one before it.
+        output(*shell(f"ln runs.csv part{part}.csv; smtquery --db archive {bring} year part{part}.csv"))
     write_competition("runs.csv", "runs.json")
     for file, peer, code in [
         ("runs.csv", "`csv.reader`", "import csv; rows = list(csv.reader(open('runs.csv')))"),
@@ -73,7 +74,17 @@ def archive(setup: Setup) -> None:
     grouping = f"SELECT logic, solver, {sums} FROM 'results.parquet' GROUP BY ALL"
     scores = ["smtquery", "--db", "archive", "qlang", "--no-solve", "Extract Scores From * By logic"]
     ours, duck = medians([scores, [DUCKDB, "-c", grouping]], 3 * setup.rounds)
-    row("`Scores By logic` of 5 million runs", ours.wall, "DuckDB", duck.wall, 3)
+    row("`Scores By logic` of 5 million runs", ours.wall, "DuckDB", duck.wall, 1)
+
+    join = (
+        "SELECT name, a.result, a.seconds, b.result, b.seconds FROM 'results.parquet' a JOIN 'results.parquet' b "
+        "USING (name) WHERE a.solver = 'solver0@year' AND b.solver = 'solver1@year' AND (a.correct <> b.correct OR "
+        "(a.correct AND abs(a.seconds - b.seconds) > 0.5 "
+        "AND greatest(a.seconds, b.seconds) > 2 * least(a.seconds, b.seconds)))"
+    )
+    diff = ["smtquery", "--db", "archive", "diff", "solver0", "solver1", "--list", "--format", "csv"]
+    ours, duck = medians([diff, [DUCKDB, "-csv", "-c", join]], setup.rounds)
+    row("`diff` of two of those solvers", ours.wall, "the same join in DuckDB", duck.wall, 1)
     for what, instances in ("of two families", range(1000)), ("from all over", range(0, 500_000, 500)):
         write_runs("nightly.csv", instances, ["nightly"])
         adding = [f"smtquery --db {store} {bring} $RANDOM$RANDOM nightly.csv" for store in ("archive", "empty$$")]

@@ -8,11 +8,13 @@ from pathlib import Path
 
 from archive import archive
 from commands import INGEST, Setup
+from commands_growth import commands_growth
 from corpus import export, ingest, queries, results, scale, solving
 from growth import growth, incremental, large
 from library import library
 from measure import output
 from sharing import publishing, serving
+from verifiers import verifiers
 
 
 def module(setup: Setup) -> None:
@@ -24,7 +26,8 @@ def module(setup: Setup) -> None:
 
 ON_THE_CORPUS = ingest, queries, export, solving, results, scale, serving, publishing
 GROUPS: dict[str, Callable[[Setup], None]] = {
-    group.__name__: group for group in (*ON_THE_CORPUS, library, growth, large, incremental, archive, module)
+    group.__name__: group
+    for group in (*ON_THE_CORPUS, library, verifiers, growth, commands_growth, large, incremental, archive, module)
 }
 
 
@@ -35,6 +38,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="benches/run", description=__doc__)
     parser.add_argument("corpus", type=absolute, help="a folder of SET/TRACK/FILE in SMT-LIB 2.5")
     parser.add_argument("library", type=absolute, nargs="?", help="a folder of files of all logics")
+    parser.add_argument("verifiers", type=absolute, nargs="?", help="a folder of TOOL/PROJECT/FILE with a tool `dafny`")
     parser.add_argument("--only", nargs="+", choices=GROUPS, default=list(GROUPS), help="the groups to measure")
     parser.add_argument("--rounds", type=int, default=3, help="runs of a long command; short ones get more")
     parser.add_argument("--reference", type=absolute, help="a program that computes the facts of a folder")
@@ -46,6 +50,8 @@ def main() -> None:
         Path("corpus").symlink_to(arguments.corpus)
         if arguments.library:
             Path("library").symlink_to(arguments.library)
+        if arguments.verifiers:
+            Path("verifiers").symlink_to(arguments.verifiers)
         output(*INGEST)
         print("| what | smtquery | against | that | ratio | target | |\n|---|---|---|---|---|---|---|")
         for name in arguments.only:

@@ -108,7 +108,7 @@ def solving(_: Setup) -> None:
         ],
         1,
     )
-    row(f"`solve`, {len(files.splitlines())} easy instances", once.wall, "`xargs`", xargs.wall, 1.25)
+    row(f"`solve`, {len(files.splitlines())} easy instances", once.wall, "`xargs`", xargs.wall, 1.1)
     row("`solve --reuse`", reused.wall, "`xargs`", xargs.wall, 1)
     mutants = [
         "smtquery",
@@ -142,7 +142,7 @@ def results(setup: Setup) -> None:
     output(*ours, "selector", "aslib", *solvers, "--out", "scenario")
     peer = [sys.executable, str(Path(__file__).with_name("scikit_selector.py")), "scenario"]
     training, scikit = medians([[*ours, "selector", "train", *solvers, "--out", "model.json"], peer], 1)
-    row("`selector train`", training.wall, "scikit-learn", scikit.wall, 2)
+    row("`selector train`", training.wall, "scikit-learn", scikit.wall, 0.3)
 
 
 def scale(setup: Setup) -> None:

@@ -156,6 +156,7 @@ def incremental(setup: Setup) -> None:
     row("100,000 queries: ingest", large.wall, "10,000", small.wall, 12)
     row("100,000 queries: ingest, memory", large.mebibytes, "10,000", small.mebibytes, 12, "MiB")
     output("smtquery", "--db", "quick", "ingest", "script5000.smt2")
-    solve = ["smtquery", "--db", "quick", "solve", "--solvers", "Z3", "--incremental", "--rerun", "--timeout", "600"]
-    ours, alone = medians([solve, ["z3", "script5000.smt2"]], setup.rounds)
-    row("`--incremental`, 5,000 queries", ours.wall, "1.3 × z3 on the file + 50 µs each", 1.3 * alone.wall + 0.25, 1)
+    solve = ["smtquery", "--db", "quick", "solve", "--solvers", "Z3", "--rerun", "--timeout", "600"]
+    whole, in_turn, alone = medians([solve, [*solve, "--incremental"], ["z3", "script5000.smt2"]], setup.rounds)
+    for what, ours in ("a whole script of 5,000 queries", whole), ("the same with `--incremental`", in_turn):
+        row(what, ours.wall, "1.3 × z3 on the file + 50 µs each", 1.3 * alone.wall + 0.25, 1)

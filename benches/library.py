@@ -34,7 +34,7 @@ def library(setup: Setup) -> None:
         ours, duck = medians(
             [[*sql, query], [DUCKDB, "-c", needed + query]], (1 if "nodes" in query else 10) * setup.rounds
         )
-        row(f"library: {what}", ours.wall, "DuckDB", duck.wall, 1)
+        row(f"library: {what}", ours.wall, "DuckDB", duck.wall, 0.9 if "itself" in what else 1)
     name = cell("SELECT name FROM instances ORDER BY md5(name) LIMIT 1", "all").replace("'", "''")
     by_name = f"SELECT n.* FROM instances JOIN nodes n USING (formula) WHERE name = '{name}'"
     nodes, count = medians([[*sql, by_name], [*sql, QUERIES["count"]]], 10 * setup.rounds)

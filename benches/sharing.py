@@ -95,7 +95,7 @@ def serving(setup: Setup) -> None:
         [count] = medians([[*COUNT, "--db", "served"]], 10 * setup.rounds)
         for title, page in pages.items():
             seconds = statistics.median(fetch(address + page) for _ in range(5 * setup.rounds))
-            row(f"page: {title}", seconds, "the count", count.wall, 5)
+            row(f"page: {title}", seconds, "the count", count.wall, 4)
         memory = under_load(server.pid, [address + page for page in pages.values()], "served")
     early, late = statistics.mean(memory[10:35]), statistics.mean(memory[35:])
     row(f"{CLIENTS} clients beside writers, memory after 35 s", late, "that after 10 s", early, 1.1, "MiB")

@@ -2,7 +2,7 @@
 
 /// The parser of QLANG is private to smtquery and needs no DataFusion, so its files are compiled into this crate.
 #[path = "../../src/qlang"]
-#[allow(dead_code, reason = "the target only parses")]
+#[allow(dead_code, unused_imports, reason = "the target only parses")]
 mod qlang {
     pub(crate) mod parser;
     mod syntax;
@@ -15,7 +15,13 @@ mod error {
     #[allow(dead_code, reason = "the target only parses")]
     pub(crate) enum Error {
         Usage(String),
-        Other,
+        Query,
+    }
+
+    impl Error {
+        pub(crate) fn in_query(_query: &str, _span: std::ops::Range<usize>, _message: &str) -> Error {
+            Error::Query
+        }
     }
 }
 
@@ -47,7 +53,8 @@ pub fn model(reply: &[u8]) {
     const SCRIPT: &[u8] = b"(declare-const x String) (declare-const n Int) (declare-const r RegLan)
         (declare-fun f (Int) Bool) (assert (or (f n) (str.in_re (str.at x n) r) (< (str.to_int x) n)))";
     let formula = read(SCRIPT, Dialect::Standard).unwrap();
-    if let Some((model, length)) = Model::read(reply, &formula, |symbol| formula.symbol(symbol).name.clone(), Dialect::Standard)
+    if let Some((model, length)) =
+        Model::read(reply, &formula, |symbol| formula.symbol(symbol).name.clone(), Dialect::Standard)
     {
         assert!(length <= reply.len());
         model.check();

@@ -5,6 +5,15 @@ use crate::store::Part;
 /// The formulas of about this much text make one row group in each table, on one thread.
 pub(super) const GROUP_BYTES: usize = 4 << 20;
 
+/// Large files that stand together compress what they share, so a group of them has so many, up to this much text.
+const LARGE_FILES_IN_GROUP: usize = 8;
+const MOST_GROUP_BYTES: usize = 16 << 20;
+
+/// The text in one group of so many `files` with so many `bytes` in all.
+pub(super) fn group_bytes(bytes: usize, files: usize) -> usize {
+    (bytes / files * LARGE_FILES_IN_GROUP).clamp(GROUP_BYTES, MOST_GROUP_BYTES)
+}
+
 /// So that no thread idles for long at the end of a batch.
 const GROUPS_PER_THREAD: usize = 8;
 

@@ -98,7 +98,9 @@ impl FormulaWriter {
         // Equal groups, as many as a multiple of the threads, so that all threads finish together.
         let total: usize = pending.iter().map(size).sum();
         let threads = rayon::current_num_threads().min(total.div_ceil(GROUP_BYTES / 4)).max(1);
-        let target = total.div_ceil(total.div_ceil(GROUP_BYTES).next_multiple_of(threads).max(1));
+        let group_count =
+            total.div_ceil(batches::group_bytes(total, pending.len())).next_multiple_of(threads);
+        let target = total.div_ceil(group_count);
         let (mut groups, mut filled): (Vec<Vec<_>>, usize) = (Vec::new(), 0);
         for formula in pending {
             let (has_room, bytes) = (filled < target * groups.len(), size(&formula));

@@ -124,7 +124,9 @@ impl Execution<'_> {
             false => Output::new(options.out.as_deref().unwrap_or("output".as_ref()), options.force),
         };
         let solvers = self.shown_solvers(extraction, selection)?;
-        let stage = Stage { extraction, selection, passed_over, solvers, files };
+        // An extractor may show a solver in several modes, but its cores count once.
+        let mut stage =
+            Stage { extraction, selection, passed_over, solvers: distinct(solvers.clone()), files };
         if self.solvers.options.cluster.as_ref().is_some_and(|cluster| cluster.detach) {
             return Ok(Response::default());
         }
@@ -133,6 +135,7 @@ impl Execution<'_> {
             let cores = (CORES.run)(&self.job(&stage, &self.workspace.progress)?)?;
             cores.caption.inspect(|sentence| self.workspace.progress.note(sentence));
         }
+        stage.solvers = solvers;
         self.do_orders(&stage, extraction.extractor)?;
         let response = (extraction.extractor.run)(&self.job(&stage, &self.workspace.progress)?)?;
         Ok(stage.files.with_contents(response))

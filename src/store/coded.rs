@@ -49,6 +49,9 @@ struct Frames {
     plain_length: usize,
 }
 
+/// The queries of a verifier share megabytes of text, so zstd looks back over a whole row group: 16 MiB.
+const WINDOW_LOG: u32 = 24;
+
 impl Frames {
     fn of(plain: &[u8], level: ZstdLevel) -> Result<Frames> {
         let mut frames = Frames { level, compressed: Vec::new(), plain_length: 0 };
@@ -56,7 +59,9 @@ impl Frames {
     }
 
     fn add(&mut self, plain: &[u8], times: usize) -> Result<()> {
-        self.compressed.extend(zstd::bulk::compress(plain, self.level.compression_level())?.repeat(times));
+        let mut compressor = zstd::bulk::Compressor::new(self.level.compression_level())?;
+        compressor.window_log(WINDOW_LOG)?;
+        self.compressed.extend(compressor.compress(plain)?.repeat(times));
         self.plain_length += times * plain.len();
         Ok(())
     }

@@ -42,6 +42,13 @@ fn each_unsat_query_of_a_script_has_a_core_with_its_assumptions() {
 }
 
 #[test]
+fn a_core_counts_once_beside_trials() {
+    let sandbox = Sandbox::with_scripts(&[PROOF]);
+    let solving = sandbox.run(&["solve", "--solvers", "Z3", "--check-unsat", "--trials", "1"]);
+    assert_has(&solving.err, "1 core: 1 confirmed");
+}
+
+#[test]
 fn a_false_core_is_refuted_and_the_answer_stays_correct() {
     let sandbox = Sandbox::with_scripts(&[PROOF]);
     sandbox.fakes(&[("sloppy", "z3 -in | sed 's/^(.*positive.*)$/(positive)/'")]);
@@ -123,4 +130,14 @@ fn shrinking_while_unsat_keeps_assertions_of_the_file_and_leads_to_core() {
     assert_has(&ran.err, "smtquery core");
     assert_eq!(ran.ok(), core);
     assert_eq!(sandbox.ok(&["shrink", "proof.smt2", "--command", "cvc5 -q", "--assertions-only"]), core);
+}
+
+#[test]
+fn a_core_keeps_the_scopes_that_are_open_at_its_query() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "proof.smt2",
+        "(push 1)\n(assert true)\n(pop 1)\n(push)\n(assert false)\n(check-sat)\n(pop)\n",
+    );
+    assert_eq!(sandbox.ok(&["core", "proof.smt2"]), "(push)\n(assert false)\n(check-sat)\n");
 }

@@ -90,17 +90,23 @@ fn mixed() -> Sandbox {
     let mut published = String::from("instance,solver,result,seconds\n");
     for number in 0..210 {
         sandbox.write(&format!("in/many/t/{number}.smt2"), script(&format!("(= (str.len x) {number})")));
-        published += &format!("many:t:{number}.smt2,old,sat,1\nmany:t:{number}.smt2,new,timeout,10\nmany:t:{number}.smt2,third,sat,2\n");
+        published += &format!(
+            "many:t:{number}.smt2,old,sat,1\nmany:t:{number}.smt2,new,timeout,10\nmany:t:{number}.smt2,third,sat,2\n"
+        );
     }
     sandbox.write("more.csv", published + "s:f:0.smt2,third,unsat,1\n");
-    let far = (0..30).map(|number| format!("QF_BV/far/{number}.smt2,bits,sat,3\nQF_BV/far/{number}.smt2,words,sat,4\n"));
+    let far = (0..30)
+        .map(|number| format!("QF_BV/far/f{number}.smt2,bits,sat,3\nQF_BV/far/f{number}.smt2,words,sat,4\n"));
     sandbox.write("comp.csv", format!("instance,solver,result,seconds\n{}", String::from_iter(far)));
-    sandbox.fakes(&[("loud", &format!("echo 'said {markup}'; exit 1")), ("doubter", "z3 -in | sed 's/^unsat$/sat/'")]);
+    sandbox.fakes(&[
+        ("loud", &format!("echo 'said {markup}'; exit 1")),
+        ("doubter", "z3 -in | sed -u 's/^unsat$/sat/'"),
+    ]);
     let steps = "smtquery ingest in || true
         smtquery import more.csv --origin r --timeout 10
         smtquery import comp.csv --timeout 1200 --keep-unmatched
-        smtquery solve --from odd,many:t:0.smt2 --solvers loud,Z3 --timeout 5
         smtquery solve --from odd:t:escape.smt25 --solvers Z3 --timeout 5 --input original
+        smtquery solve --from odd,many:t:0.smt2 --solvers loud,Z3 --timeout 5
         smtquery solve --from odd:t:twice.smt2 --solvers Z3,doubter --timeout 5 --incremental
         smtquery solve --from odd:t:proof.smt2 --solvers Z3 --timeout 5 --check-unsat --trials 3
         smtquery qlang 'Extract Profile(Z3) From odd:t:proof.smt2' --timeout 5
@@ -122,13 +128,24 @@ fn a_mixed_store_shows_its_largest_group_of_solvers_and_the_api_cuts_nothing_in_
     let ran = sandbox.run(&["qlang", "--no-solve", "Extract CactusPlot From *"]);
     assert_has(&ran.err, "time limit of 10 s");
     assert_has(&ran.err, "left out the solvers that ran on other instances or under another time limit");
-    let table = sandbox.columns("smtquery qlang --no-solve 'Extract ResultsTable From *'", &["solver", "solved"]);
+    let table =
+        sandbox.columns("smtquery qlang --no-solve 'Extract ResultsTable From *'", &["solver", "solved"]);
     assert_eq!(table, "new@r,0\nold@r,211\nthird@r,211\nvirtual best,211");
 
     let server = Server::start(&sandbox, &[]);
-    let ask = |query, more: &[(&str, &str)]| server.get("api/qlang", &[&[("q", query), ("format", "csv")], more].concat());
-    assert_reply(ask("Extract ResultsTable From many", &[("solvers", "old,third"), ("timeout", "1.5")]), 200, "third@r,0,0,0,210");
-    assert_reply(ask("Extract Diff(old, new) From many", &[("part", "details")]), 200, "lost,many:t:209.smt2");
+    let ask = |query, more: &[(&str, &str)]| {
+        server.get("api/qlang", &[&[("q", query), ("format", "csv")], more].concat())
+    };
+    assert_reply(
+        ask("Extract ResultsTable From many", &[("solvers", "old,third"), ("timeout", "1.5")]),
+        200,
+        "third@r,0,0,0,210",
+    );
+    assert_reply(
+        ask("Extract Diff(old, new) From many", &[("part", "details")]),
+        200,
+        "lost,many:t:209.smt2",
+    );
     assert_reply(ask("Extract SMTLib From s", &[]), 200, "files.tar.gz");
     let (_, warned) = ask("Extract ResultsTable From *", &[]);
     assert!(warned.contains("smtquery-warning: left out") && !warned.contains("--solvers"), "{warned}");

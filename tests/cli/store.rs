@@ -103,6 +103,36 @@ fn a_store_of_format_3_opens_whole_and_takes_more() {
 }
 
 #[test]
+fn a_store_of_format_4_opens_whole_and_takes_more() {
+    let sandbox = Sandbox::new();
+    sandbox.shell(&format!("tar -xf '{}'", project("tests/fixtures/store-format-4.tar.zst"))).ok();
+    let whole = || {
+        let answers = "SELECT query, result, standing FROM query_results WHERE solver = 'mine' ORDER BY 1";
+        assert_eq!(sandbox.sql(answers), "1,sat,correct\n2,unsat,correct");
+        assert_eq!(
+            sandbox.sql("SELECT build FROM builds WHERE solver = 'mine' ORDER BY started"),
+            "mine@one\nmine@two"
+        );
+        assert_eq!(sandbox.sql("SELECT DISTINCT basis FROM verdicts WHERE name LIKE '%proof%'"), "core");
+        assert_eq!(
+            sandbox.sql("SELECT line, assertion_name FROM cores WHERE query = 1 ORDER BY 1"),
+            "2,\n3,goal"
+        );
+        assert_eq!(sandbox.sql("SELECT quantifier, instantiations FROM profiles"), "positive,1");
+        assert_eq!(sandbox.sql("SELECT perturbation FROM trials ORDER BY trial"), "shuffle\nrename\nreseed");
+        assert_eq!(sandbox.sql("SELECT value FROM stats WHERE statistic = 'quant-instantiations'"), "1.0");
+        assert_eq!(
+            sandbox.sql("SELECT name, standing FROM results WHERE solver = 'old@r'"),
+            "s:t:proof.smt2,wrong"
+        );
+    };
+    whole();
+    sandbox.write("in/s/a.smt2", script("(= x y)"));
+    sandbox.shell("smtquery ingest in; smtquery compact; smtquery verify").ok();
+    whole();
+}
+
+#[test]
 fn an_older_store_gains_its_facts_from_its_sources_and_keeps_its_results() {
     let sandbox = Sandbox::with_samples();
     sandbox.ok(&["solve", "--from", "equations", "--solvers", "Nielsen"]);

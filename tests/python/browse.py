@@ -128,7 +128,9 @@ def solvers_are_scored_compared_and_disputed(page: Page) -> None:
     expect(page.locator("svg")).to_contain_text("words@comp")
     page.get_by_label("Time limit").fill("3.5")
     page.keyboard.press("Enter")
-    expect(page.locator("tbody tr")).to_have_text([re.compile(r"bits@comp\s*0\s*30"), re.compile(r"words@comp\s*0\s*0")])
+    expect(page.locator("tbody tr")).to_have_text(
+        [re.compile(r"bits@comp\s*0\s*30"), re.compile(r"words@comp\s*0\s*0")]
+    )
     page.goto(f"{URL}solvers?solver=old@r&solver=third@r&by=benchmark")
     shows(page, "Left out", "without a result of")
 
@@ -140,7 +142,9 @@ def solvers_are_scored_compared_and_disputed(page: Page) -> None:
     expect(page.locator("h1")).to_have_text("s:g:3.smt2")
 
     visit(page, "disputes")
-    expect(page.locator("tbody tr").first).to_have_text(re.compile(r"s:f:0.smt2\s*unsat \(majority\)\s*new@r: sat, wrong"))
+    expect(page.locator("tbody tr").first).to_have_text(
+        re.compile(r"s:f:0.smt2\s*unsat \(majority\)\s*new@r: sat, wrong")
+    )
     page.get_by_label("new@r").uncheck()
     page.get_by_role("button", name="Show").click()
     shows(page, "No two of these solvers disagree")

@@ -10,7 +10,11 @@ use super::ridge::Ridge;
 use super::scenario::least;
 use super::tree::{Growth, Search, Tree};
 
-const TREES: u64 = 100;
+/// The size of a forest that is scored or kept.
+pub(super) const TREES: u64 = 100;
+
+/// The size of one that only helps to choose a method. Those are five in six.
+pub(super) const TREES_FOR_CHOOSING: u64 = 25;
 
 /// The weight of ridge in the blend, where the forest has 1.
 const RIDGE_WEIGHT: f64 = 0.25;
@@ -57,7 +61,7 @@ pub(super) fn readable_tree(examples: &Examples, depth: usize) -> Tree {
 }
 
 /// Extra trees see all examples and features, and cut at random; a forest samples both, and cuts at its best.
-fn ensemble(examples: &Examples, extra: bool, seed: u64) -> Vec<Tree> {
+fn ensemble(examples: &Examples, extra: bool, trees: u64, seed: u64) -> Vec<Tree> {
     let growth = Growth {
         depth: 40,
         least_in_leaf: (examples.len() / 50).clamp(1, 8),
@@ -71,7 +75,7 @@ fn ensemble(examples: &Examples, extra: bool, seed: u64) -> Vec<Tree> {
         let mut rows: Vec<usize> = (0..examples.len()).map(row).collect();
         Tree::grow(examples, &mut rows, growth, random)
     };
-    (0..TREES).into_par_iter().map(member).collect()
+    (0..trees).into_par_iter().map(member).collect()
 }
 
 fn mean_regrets(trees: &[Tree], features: &[f64]) -> impl Iterator<Item = f64> {
@@ -101,8 +105,12 @@ pub(super) struct Training<'a> {
 
 impl<'a> Training<'a> {
     /// `None` without examples.
-    pub(super) fn of(examples: Examples<'a>, seed: u64) -> Option<Self> {
-        (examples.len() > 0).then(|| Training { forest: ensemble(&examples, false, seed), examples, seed })
+    pub(super) fn of(examples: Examples<'a>, trees: u64, seed: u64) -> Option<Self> {
+        (examples.len() > 0).then(|| Training {
+            forest: ensemble(&examples, false, trees, seed),
+            examples,
+            seed,
+        })
     }
 
     pub(super) fn fit(&self, learner: Learner) -> Choice {
@@ -111,7 +119,7 @@ impl<'a> Training<'a> {
             Learner::Ridge { penalty } => Choice::Ridge(Ridge::fit(examples, penalty)),
             Learner::Tree { depth } => Choice::Trees(vec![readable_tree(examples, depth)]),
             Learner::Forest => Choice::Trees(forest.clone()),
-            Learner::ExtraTrees => Choice::Trees(ensemble(examples, true, *seed)),
+            Learner::ExtraTrees => Choice::Trees(ensemble(examples, true, forest.len() as u64, *seed)),
             Learner::Blend => Choice::Blend(forest.clone(), Ridge::fit(examples, 0.001)),
         }
     }

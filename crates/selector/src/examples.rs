@@ -12,7 +12,9 @@ pub(super) struct Examples<'a> {
     pub(super) features: Vec<&'a [f64]>,
     pub(super) solvers: usize,
     regrets: Vec<f64>,
-    /// For each feature the largest value of each rank.
+    /// The positions of the features that differ among these rows. Only those are learned from.
+    pub(super) varying: Vec<usize>,
+    /// For each of those the largest value of each rank.
     pub(super) tops: Vec<Vec<f64>>,
     ranks: Vec<u8>,
 }
@@ -37,14 +39,20 @@ impl<'a> Examples<'a> {
                 features.push(&instance.features[..]);
             }
         }
+        let varying = Vec::from_iter(
+            (0..width).filter(|&column| features.iter().any(|row| row[column] != features[0][column])),
+        );
         let tops: Vec<_> =
-            (0..width).map(|column| tops(features.iter().map(|row| row[column]).collect())).collect();
-        let rank = |(value, tops): (&f64, &Vec<f64>)| tops.partition_point(|top| top < value) as u8;
-        let ranks = features.iter().flat_map(|row| row.iter().zip(&tops).map(rank)).collect();
-        Examples { features, solvers, regrets, tops, ranks }
+            varying.iter().map(|&column| tops(features.iter().map(|row| row[column]).collect())).collect();
+        let rank = |value: f64, tops: &Vec<f64>| tops.partition_point(|&top| top < value) as u8;
+        let ranks = features
+            .iter()
+            .flat_map(|row| varying.iter().zip(&tops).map(|(&column, tops)| rank(row[column], tops)))
+            .collect();
+        Examples { features, solvers, regrets, varying, tops, ranks }
     }
 
-    /// The number of features.
+    /// The number of varying features.
     pub(super) fn width(&self) -> usize {
         self.tops.len()
     }

@@ -71,7 +71,13 @@ impl Method {
 }
 
 /// What each of `methods` learns from `instances`. They share the schedule, and the training after the same steps.
-pub(super) fn learn(methods: &[Method], instances: &[&Instance], limit: f64, seed: u64) -> Vec<Portfolio> {
+pub(super) fn learn(
+    methods: &[Method],
+    instances: &[&Instance],
+    limit: f64,
+    trees: u64,
+    seed: u64,
+) -> Vec<Portfolio> {
     let schedule = schedule::best(instances, limit);
     let steps = |method| match method {
         Method::Schedule => &schedule.steps[..],
@@ -83,7 +89,7 @@ pub(super) fn learn(methods: &[Method], instances: &[&Instance], limit: f64, see
     for steps in methods.iter().filter(|method| method.learner().is_some()).map(|&method| steps(method)) {
         trainings
             .entry(steps.len())
-            .or_insert_with(|| Training::of(Examples::after(steps, instances, limit), seed));
+            .or_insert_with(|| Training::of(Examples::after(steps, instances, limit), trees, seed));
     }
     let portfolio = |&method: &Method| {
         let training = trainings.get(&steps(method).len()).and_then(Option::as_ref);

@@ -18,7 +18,7 @@ impl Ridge {
     pub(super) fn fit(examples: &Examples, penalty: f64) -> Ridge {
         let rows = examples.len() as f64;
         let columns: Vec<Column> =
-            (0..examples.width()).map(|feature| Column::of(examples, feature)).collect();
+            examples.varying.iter().map(|&feature| Column::of(examples, feature)).collect();
         let factor = cholesky(columns.len(), |a, b| {
             dot(&columns[a].values, &columns[b].values) + if a == b { penalty * rows } else { 0.0 }
         });
@@ -30,7 +30,10 @@ impl Ridge {
                 weights.iter().zip(&columns).map(|(weight, column)| weight / column.scale).collect();
             let means: Vec<f64> = columns.iter().map(|column| column.mean).collect();
             let constant = regrets.iter().sum::<f64>() / rows - dot(&slopes, &means);
-            [constant].into_iter().chain(slopes).collect()
+            let mut line = vec![0.0; 1 + examples.features[0].len()];
+            line[0] = constant;
+            examples.varying.iter().zip(slopes).for_each(|(feature, slope)| line[1 + feature] = slope);
+            line
         };
         Ridge((0..examples.solvers).map(line).collect())
     }

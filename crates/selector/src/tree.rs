@@ -141,7 +141,8 @@ impl Grower<'_> {
         if self.growth.by_choice && choice.is_some() && choice == self.nodes[no].choice() {
             self.nodes.truncate(index + 1);
         } else {
-            self.nodes[index] = Node::Split { feature, at_most: self.examples.tops[feature][rank], yes, no };
+            let at_most = self.examples.tops[feature][rank];
+            self.nodes[index] = Node::Split { feature: self.examples.varying[feature], at_most, yes, no };
         }
         index
     }

@@ -3,7 +3,7 @@
 
 use rayon::prelude::*;
 
-use super::choice::Learner;
+use super::choice::{Learner, TREES, TREES_FOR_CHOOSING};
 use super::folds::{self, BY_SHAPE, FOLDS, Key};
 use super::portfolio::{Method, Portfolio, learn};
 use super::scenario::{Instance, least};
@@ -60,7 +60,7 @@ impl Ranking {
             if rest.is_empty() {
                 continue;
             }
-            ranking.par_iter_mut().zip(learn(&methods, &rest, limit, seed)).for_each(
+            ranking.par_iter_mut().zip(learn(&methods, &rest, limit, TREES_FOR_CHOOSING, seed)).for_each(
                 |((_, costs), portfolio)| {
                     costs.extend(fold.iter().map(|&position| portfolio.cost(instances[position], limit)));
                 },
@@ -87,7 +87,7 @@ impl Ranking {
 /// The best method for all `instances`, and what it learns from them.
 pub(super) fn keep(instances: &[&Instance], limit: f64, seed: u64) -> (Method, Portfolio) {
     let method = Ranking::on(instances, limit, seed).best(|_| true);
-    (method, learn(&[method], instances, limit, seed).remove(0))
+    (method, learn(&[method], instances, limit, TREES, seed).remove(0))
 }
 
 /// For each line the PAR-2 on each instance, or `None` if some fold leaves nothing to learn from.
@@ -109,7 +109,7 @@ pub(super) fn scores(
         let ranking = Ranking::on(rest, limit, seed);
         let winners = REPORT_LINES.map(|line| ranking.best(line.admits));
         let methods = Vec::from_iter(Method::all().filter(|method| winners.contains(method)));
-        for (&method, portfolio) in methods.iter().zip(learn(&methods, rest, limit, seed)) {
+        for (&method, portfolio) in methods.iter().zip(learn(&methods, rest, limit, TREES, seed)) {
             for (scores, _) in scores.iter_mut().zip(winners).filter(|&(_, winner)| winner == method) {
                 fold.iter()
                     .for_each(|&position| scores[position] = portfolio.cost(instances[position], limit));

@@ -61,6 +61,7 @@ pub fn prove(program: &Program, budget: &Budget) -> Result<Proof, Stop> {
     let verdict = match decide(program, budget, &mut graph) {
         Ok(verdict) => verdict,
         Err(Stop::Interrupted) => return Err(Stop::Interrupted),
+        Err(_) if !has_false(program) => Verdict::Safe,
         Err(stop) if graph.is_some() => Verdict::Unknown(format!(
             "`false` is reachable after generalisation, and no input was found that leads there: {stop}"
         )),
@@ -69,10 +70,19 @@ pub fn prove(program: &Program, budget: &Budget) -> Result<Proof, Stop> {
     Ok(Proof { verdict, graph })
 }
 
+fn has_false(program: &Program) -> bool {
+    program.rules().any(|rule| rule.result.contains(&word::Item::Truth(false)))
+}
+
 /// Each round lets generalisation keep more of the constraints, and then searches on for a counterexample.
 fn decide(program: &Program, budget: &Budget, last: &mut Option<Graph>) -> Result<Verdict, Stop> {
     let mut search = Search::new(program);
     for candidates in Candidates::rounds(program) {
+        // Then the graph is only there to be shown, and not worth much work.
+        if !has_false(program) {
+            *last = budget.within(WORK_OF_A_SHORT_SEARCH, || Graph::of(program, &candidates, budget))?;
+            return Ok(Verdict::Safe);
+        }
         if let Some(graph) = budget.within(WORK_OF_A_ROUND, || Graph::of(program, &candidates, budget))?
             && !last.insert(graph).reaches_false()
         {

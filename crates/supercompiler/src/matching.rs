@@ -14,6 +14,14 @@ impl Match {
         &word[self.0[variable as usize].clone()]
     }
 
+    /// The variable that takes the end of a word of this `length`, with where it starts.
+    pub(crate) fn tail(&self, length: usize) -> Option<(u32, usize)> {
+        (0..)
+            .zip(&self.0)
+            .find(|(_, part)| part.end == length && !part.is_empty())
+            .map(|(number, part)| (number, part.start))
+    }
+
     pub(crate) fn substitution(&self, word: &[Item], pattern: &[Item]) -> Substitution {
         let entry = |variable: Item| Some((variable, self.value(variable.number()?, word).into()));
         Substitution(variables(pattern).into_iter().filter_map(entry).collect())
@@ -32,6 +40,8 @@ struct Matcher<'a> {
     word: &'a [Item],
     pattern: &'a [Item],
     budget: &'a Budget,
+    /// The word is one text, without calls or commas.
+    is_text: bool,
     parts: Vec<Range<usize>>,
     /// Where each variable stands first and last in the pattern.
     places: Vec<(usize, usize)>,
@@ -43,6 +53,16 @@ pub(crate) fn shortest_match(
     pattern: &[Item],
     budget: &Budget,
 ) -> Result<Option<Match>, Stop> {
+    shortest_match_of(word, false, pattern, budget)
+}
+
+/// The same, without looking through a word that `is_text`.
+pub(crate) fn shortest_match_of(
+    word: &[Item],
+    is_text: bool,
+    pattern: &[Item],
+    budget: &Budget,
+) -> Result<Option<Match>, Stop> {
     budget.spend(pattern.len())?;
     let mut places = vec![(usize::MAX, 0); first_free(pattern) as usize];
     for (place, item) in pattern.iter().enumerate() {
@@ -50,7 +70,7 @@ pub(crate) fn shortest_match(
             places[number as usize] = (places[number as usize].0.min(place), place);
         }
     }
-    let mut matcher = Matcher { word, pattern, budget, parts: vec![0..0; places.len()], places };
+    let mut matcher = Matcher { word, pattern, budget, is_text, parts: vec![0..0; places.len()], places };
     Ok((matcher.from(0, 0)? == Outcome::Found).then_some(Match(matcher.parts)))
 }
 
@@ -78,7 +98,9 @@ impl Matcher<'_> {
     }
 
     fn try_lengths(&mut self, at: usize, place: usize, number: usize) -> Result<Outcome, Stop> {
-        let longest = self.word[at..].iter().take_while(|item| !item.is_frame()).count();
+        let rest = &self.word[at..];
+        let longest =
+            if self.is_text { rest.len() } else { rest.iter().take_while(|item| !item.is_frame()).count() };
         self.budget.spend(longest)?;
         let takes_the_rest = self.pattern.get(place + 1).is_none_or(Item::is_frame);
         for length in if takes_the_rest { longest } else { 0 }..=longest {

@@ -96,7 +96,9 @@ pub fn match_files(
 ) -> Vec<Vec<Result<usize, Mismatch>>> {
     let index = Index::of(instances);
     let of_list = |files: &Vec<&ForeignFile>| {
-        let mut matches: Vec<Match> = files.iter().map(|file| index.best(file, &is_logic)).collect();
+        let mut known = HashMap::default();
+        let mut matches: Vec<Match> =
+            files.iter().map(|file| index.best(file, &is_logic, &mut known)).collect();
         if !by_file_name {
             drop_chance_matches(files, &mut matches, instances);
         }
@@ -115,6 +117,22 @@ struct Index<'a> {
     ending_in: Vec<Vec<usize>>,
     /// Each track with a logic that some of its files need in place of their own.
     corrected: HashSet<(&'a str, &'a str)>,
+}
+
+/// What a path asks of an instance whose name ends as it does.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Demands<'a> {
+    /// Of an instance without content we know only the path, so that has to agree as far as it can.
+    agrees_far: bool,
+    /// Whether it is incremental.
+    kind: Option<bool>,
+    logic: Option<&'a str>,
+    /// A folder that is named as a logic.
+    folder: Option<&'a str>,
+}
+
+fn is_whole_suffix(path: &str, shared: usize) -> bool {
+    parts(path).nth(shared).is_none()
 }
 
 /// The set and the track in the name of an instance.
@@ -167,27 +185,49 @@ impl<'a> Index<'a> {
         (shared >= least).then(|| (&self.ending_in[suffix][..], shared))
     }
 
-    fn best(&self, ForeignFile { path, logic }: &ForeignFile, is_logic: impl Fn(&str) -> bool) -> Match {
+    /// Thousands of files may have one name, so the answer for each suffix and [`Demands`] is `known` after the first.
+    fn best<'f>(
+        &self,
+        file: &'f ForeignFile,
+        is_logic: impl Fn(&str) -> bool,
+        known: &mut HashMap<(usize, usize, Demands<'f>), Match>,
+    ) -> Match {
+        let ForeignFile { path, logic } = file;
         let (found, shared) = self.nearest(path).ok_or(Mismatch::Unmatched)?;
-        // Of an instance without content we know only the path, so that has to agree as far as it can.
-        let is_whole_suffix = |path| parts(path).nth(shared).is_none();
-        let agrees_far = is_whole_suffix(path) || parts(path).take(shared).any(&is_logic);
-        let kind = is_incremental(path);
+        let demands = Demands {
+            agrees_far: is_whole_suffix(path, shared) || parts(path).take(shared).any(&is_logic),
+            kind: is_incremental(path),
+            logic: logic.as_deref(),
+            // A folder that our own path has too states nothing against our file.
+            folder: parts(path).skip(shared).find(|folder| is_logic(folder)),
+        };
+        let choose = || self.only_fitting(found, shared, demands);
+        if found.len() == 1 {
+            choose()
+        } else {
+            *known.entry((found[0], shared, demands)).or_insert_with(choose)
+        }
+    }
+
+    fn only_fitting(
+        &self,
+        found: &[usize],
+        shared: usize,
+        Demands { agrees_far, kind, logic, folder }: Demands,
+    ) -> Match {
         let may_be = |&&instance: &&usize| {
             let Instance { name, has_content, .. } = self.instances[instance];
-            (has_content || agrees_far || (shared > 1 && is_whole_suffix(name)))
+            (has_content || agrees_far || (shared > 1 && is_whole_suffix(name, shared)))
                 && kind.is_none_or(|kind| is_incremental(name) != Some(!kind))
         };
         let mut possible = found.iter().filter(may_be).peekable();
         possible.peek().ok_or(Mismatch::Unmatched)?;
 
-        // A folder that our own path has too states nothing against our file.
-        let folder = parts(path).skip(shared).find(|folder| is_logic(folder));
         let has_logic = |instance: &&usize| {
             let Instance { name, logic: stated, .. } = self.instances[**instance];
             match (logic, folder) {
                 _ if stated.is_none() => true,
-                (Some(_), _) => logic.as_deref() == stated,
+                (Some(_), _) => logic == stated,
                 (None, Some(folder)) => {
                     Some(folder) == stated || self.corrected.contains(&(track_of(name), folder))
                 }

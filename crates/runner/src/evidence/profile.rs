@@ -30,12 +30,13 @@ const OUR_QID: &str = "smtquery-quantifier-";
 /// z3 prints its profile as it cleans up, which may take this many seconds after its last query.
 const SECONDS_TO_END: f64 = 10.0;
 
-/// Proofs seldom chain so many instantiations. It takes fewer where the body shows the loop.
+/// A loop matters from this many instantiations on.
+const INSTANTIATIONS_OF_LOOP: i64 = 1000;
+/// A chain of so many instantiations suggests a loop. It takes fewer where the body shows it.
 const DEEP_GENERATION: i64 = 50;
 const GENERATION_OF_SHOWN_LOOP: i64 = 10;
-
-/// Such a loop matters from this many instantiations on.
-const INSTANTIATIONS_OF_SHOWN_LOOP: i64 = 1000;
+/// Quick proofs about sequences have such chains too, so in a run that decides they count only with so many.
+const INSTANTIATIONS_OF_LOOP_IN_PROOF: i64 = 10_000;
 
 /// The name, the number of instantiations and the highest generation in one line of output.
 fn read_line(line: &str) -> Option<(&str, i64, Option<i64>)> {
@@ -55,8 +56,10 @@ fn read_line(line: &str) -> Option<(&str, i64, Option<i64>)> {
     Some((name.trim_matches('|'), count.parse().ok()?, generation.parse().ok()))
 }
 
-fn sign_of_loop(row: &Instantiated, quantifier: &Quantifier, text: &[u8]) -> Option<String> {
-    let is_busy = row.instantiations >= INSTANTIATIONS_OF_SHOWN_LOOP;
+fn sign_of_loop(row: &Instantiated, quantifier: &Quantifier, text: &[u8], result: Answer) -> Option<String> {
+    let is_busy = row.instantiations >= INSTANTIATIONS_OF_LOOP;
+    let is_costly =
+        is_busy && (!result.is_decided() || row.instantiations >= INSTANTIATIONS_OF_LOOP_IN_PROOF);
     let is_chained = row.generation.is_none_or(|generation| generation >= GENERATION_OF_SHOWN_LOOP);
     match (is_busy && is_chained).then(|| quantifier.term_that_feeds_it(text)).flatten() {
         Some(term) => {
@@ -69,13 +72,13 @@ fn sign_of_loop(row: &Instantiated, quantifier: &Quantifier, text: &[u8]) -> Opt
         }
         None => row
             .generation
-            .filter(|&generation| generation >= DEEP_GENERATION)
+            .filter(|&generation| is_costly && generation >= DEEP_GENERATION)
             .map(|generation| format!("a chain of {generation} instantiations led to it")),
     }
 }
 
 /// The most instantiated first. Solvers report a quantifier once for each scope or round.
-fn read(output: &str, quantifiers: &[Quantifier], text: &[u8]) -> Vec<Instantiated> {
+fn read(output: &str, quantifiers: &[Quantifier], text: &[u8], result: Answer) -> Vec<Instantiated> {
     let positions: HashMap<&[u8], usize> = quantifiers
         .iter()
         .enumerate()
@@ -104,7 +107,7 @@ fn read(output: &str, quantifiers: &[Quantifier], text: &[u8]) -> Vec<Instantiat
     let mut rows: Vec<Instantiated> = rows.into_values().filter(|row| row.instantiations > 0).collect();
     for row in &mut rows {
         row.matching_loop =
-            row.position.and_then(|position| sign_of_loop(row, &quantifiers[position - 1], text));
+            row.position.and_then(|position| sign_of_loop(row, &quantifiers[position - 1], text, result));
     }
     rows.sort_by_key(|row| (Reverse(row.instantiations), row.position));
     rows
@@ -158,7 +161,7 @@ fn gather(runner: &mut Runner, solver: &Solver, problem: &Problem) -> Result<Run
     )?;
     let output = [&conversation.reply.stdout[..], &conversation.reply.stderr].concat();
     let mut run = runner.untimed(solver, problem, &conversation);
-    run.profile = read(&String::from_utf8_lossy(&output), &quantifiers, text);
+    run.profile = read(&String::from_utf8_lossy(&output), &quantifiers, text, run.result);
     if !run.result.is_decided() && conversation.reply.seconds >= limits.seconds {
         run.result = Answer::Timeout;
     }

@@ -136,7 +136,8 @@ impl<'a> Layout<'a> {
         Some(option_name(&self.text[elements(self.text, bytes.clone()).get(1)?.clone()]))
     }
 
-    /// The settings, declarations and assertions that are in force at the query at `position`.
+    /// The settings, declarations and assertions that are in force at the query at `position`, and the `push` of each
+    /// scope that is open. After a `push` z3 searches in another way, and many proofs hold only there.
     fn in_force(&self, position: usize) -> Vec<usize> {
         let mut lasting = Vec::new();
         let mut scoped: Vec<(u64, usize)> = Vec::new();
@@ -158,7 +159,10 @@ impl<'a> Layout<'a> {
                     let count =
                         words.get(1).and_then(|count| str::from_utf8(count).ok()?.parse().ok()).unwrap_or(1);
                     match words[0] {
-                        b"push" => level += count,
+                        b"push" => {
+                            level += count;
+                            scoped.push((level, command));
+                        }
                         b"pop" => level = level.saturating_sub(count),
                         _ => {
                             scoped.clear();
