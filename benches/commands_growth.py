@@ -87,3 +87,15 @@ def commands_growth(setup: Setup) -> None:
     for what, size, command in JOBS:
         small, large = medians([command(size), command(10 * size)], setup.rounds)
         row(f"{what}: {10 * size:,}, CPU", large.cpu, f"{size:,}", small.cpu, 12)
+    # Each instance is as long as its steps, so the output is quadratic.
+    program = str(PROGRAMS / "strip-tags.rules")
+    unrolling = (f"rm -rf steps{n}; smtquery prove {program} --benchmarks steps{n} --steps {n}" for n in (50, 500))
+    small, large = medians([shell(line) for line in unrolling], setup.rounds)
+    less, more = (sum(file.stat().st_size for file in Path(f"steps{n}").glob("*.smt2")) for n in (50, 500))
+    row(
+        "`prove --benchmarks`, steps: 500, CPU",
+        large.cpu,
+        "50, times the growth of the output",
+        small.cpu * more / less,
+        1.2,
+    )

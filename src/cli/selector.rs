@@ -92,7 +92,7 @@ fn print(report: &SelectorReport, model: &Path, out: &mut dyn Write) -> Result<(
     writeln!(out, "{instances} of {shapes}, time limit {} s, cross-validated\n", report.time_limit)?;
     let share = |share: f64| format!("{share:.3}");
     let rows = report.scores.iter().map(|score| {
-        let (interval, by_track) =
+        let (interval, by_family) =
             (score.interval.map(share).join(" to "), score.gap_closed_tracks_left_out.map(share));
         json!([
             score.method,
@@ -100,19 +100,19 @@ fn print(report: &SelectorReport, model: &Path, out: &mut dyn Write) -> Result<(
             score.par2.round() as i64,
             share(score.gap_closed),
             interval,
-            by_track
+            by_family
         ])
     });
-    let texts = ["gap closed", "95% interval", "tracks left out"].map(|name| (name, Kind::Text));
+    let texts = ["gap closed", "95% interval", "families left out"].map(|name| (name, Kind::Text));
     let columns =
         [&[("method", Kind::Text), ("solved", Kind::Int), ("par2", Kind::Int)][..], &texts].concat();
     Format::Table.write_batch(&table_of(&columns, rows)?, out)?;
     writeln!(out, "\nKept in {}: {}.", model.display(), report.kept)?;
     match report.gap_closed_tracks_left_out {
         Some(gap) => {
-            writeln!(out, "On instances of a new track, expect it to close {} of the gap.", share(gap))?
+            writeln!(out, "On instances of a new family, expect it to close {} of the gap.", share(gap))?
         }
-        None => writeln!(out, "No track could be left out, so nothing shows how it does on other tracks.")?,
+        None => writeln!(out, "No family could be left out, so nothing shows how it does on others.")?,
     }
     let verdict = if report.beats_schedule { "beats" } else { "does not beat" };
     Ok(writeln!(out, "Learning {verdict} a fixed schedule by more than chance.")?)

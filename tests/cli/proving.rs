@@ -102,6 +102,20 @@ fn solvers_decide_small_benchmarks_as_the_interpreter_does() {
 }
 
 #[test]
+fn a_text_that_grows_with_each_step_leaves_an_instance_linear_and_right() {
+    let sandbox = Sandbox::new();
+    let copy = r#"Copy($c rest) = $c Copy(rest); Copy("") = "";"#;
+    sandbox.write(
+        "p.rules",
+        format!(r#"Go(x) = Check(Copy(x)); {copy} Check("abcdefghijklmnopqrst") = false; Check(x) = true;"#),
+    );
+    sandbox.ok(&["prove", "p.rules", "--benchmarks", "made", "--steps", "200"]);
+    assert_eq!(sandbox.shell("cvc5 made/p-022.smt2; cvc5 made/p-023.smt2").ok(), "unsat\nsat\n");
+    let [half, whole] = [100, 200].map(|steps| sandbox.read(&format!("made/p-{steps}.smt2")).len());
+    assert!(whole < half * 5 / 2, "{half} and {whole} bytes");
+}
+
+#[test]
 #[ignore = "needs ../shared"]
 fn the_shared_programs_get_their_verdicts() {
     let sandbox = Sandbox::new();

@@ -14,7 +14,8 @@ pub(super) const FOLDS: usize = 10;
 pub(super) type Key = fn(&Instance) -> &str;
 
 pub(super) const BY_SHAPE: Key = |instance| &instance.shape;
-pub(super) const BY_TRACK: Key = |instance| &instance.track;
+pub(super) const BY_FAMILY: Key = |instance| &instance.family;
+pub(super) const BY_LOGIC: Key = |instance| &instance.logic;
 
 /// The positions of the instances of each value of `key`.
 pub(super) fn groups(instances: &[&Instance], key: Key) -> Vec<Vec<usize>> {

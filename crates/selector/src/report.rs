@@ -4,7 +4,7 @@ use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 use serde::Serialize;
 
-use super::folds::{self, BY_SHAPE, BY_TRACK};
+use super::folds::{self, BY_FAMILY, BY_LOGIC, BY_SHAPE};
 use super::scenario::{Scenario, least};
 use super::validation::{self, KEPT, REPORT_LINES, SCHEDULE, SINGLE_CHOICE};
 use crate::{Error, Result};
@@ -22,7 +22,7 @@ pub struct Score {
     pub gap_closed: f64,
     /// The middle 95% of the gap closed, when shapes are drawn again with replacement.
     pub interval: [f64; 2],
-    /// `None` with a single track.
+    /// `None` with a single family.
     pub gap_closed_tracks_left_out: Option<f64>,
 }
 
@@ -99,20 +99,29 @@ impl Report {
             )));
         }
         let by_shape = validation::scores(&instances, BY_SHAPE, limit, seed, progress)?.unwrap_or_default();
-        let by_track = validation::scores(&instances, BY_TRACK, limit, seed, progress)?;
+        let by_family = validation::scores(&instances, BY_FAMILY, limit, seed, progress)?;
 
-        let score = |method: String, costs: &[f64], by_track: Option<&Vec<f64>>| Score {
+        let score = |method: String, costs: &[f64], by_family: Option<&Vec<f64>>| Score {
             method,
             solved: costs.iter().filter(|&&cost| cost != results::par2(None, limit)).count(),
             par2: costs.iter().sum(),
             gap_closed: scale.gain(&scale.single, costs),
             interval: scale.interval(&scale.single, costs),
-            gap_closed_tracks_left_out: by_track.map(|costs| scale.gain(&scale.single, costs)),
+            gap_closed_tracks_left_out: by_family.map(|costs| scale.gain(&scale.single, costs)),
         };
         let mut scores =
             vec![score(format!("best single solver ({})", scenario.solvers[best]), &scale.single, None)];
         for (index, (line, costs)) in REPORT_LINES.iter().zip(&by_shape).enumerate() {
-            scores.push(score(line.name.into(), costs, by_track.as_ref().map(|scores| &scores[index])));
+            scores.push(score(line.name.into(), costs, by_family.as_ref().map(|scores| &scores[index])));
+        }
+        if folds::groups(&instances, BY_LOGIC).len() > 1 {
+            let costs = |key| validation::best_of_each_logic(&instances, key, limit, seed);
+            let without_families = by_family.is_some().then(|| costs(BY_FAMILY));
+            scores.push(score(
+                "best solver of each logic".into(),
+                &costs(BY_SHAPE),
+                without_families.as_ref(),
+            ));
         }
         scores.push(score("virtual best".into(), &scale.virtual_best, None));
         let [kept, single_choice, schedule] = [KEPT, SINGLE_CHOICE, SCHEDULE]

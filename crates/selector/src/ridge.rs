@@ -66,8 +66,16 @@ impl Column {
     }
 }
 
+/// Over the shorter of the two. Four sums side by side vectorise, where one does not.
 fn dot(a: &[f64], b: &[f64]) -> f64 {
-    a.iter().zip(b).map(|(a, b)| a * b).sum()
+    let length = a.len().min(b.len());
+    let (a, rest_of_a) = a[..length].as_chunks::<4>();
+    let (b, rest_of_b) = b[..length].as_chunks::<4>();
+    let mut sums = [0.0; 4];
+    for (a, b) in a.iter().zip(b) {
+        (0..4).for_each(|lane| sums[lane] += a[lane] * b[lane]);
+    }
+    sums.into_iter().chain(rest_of_a.iter().zip(rest_of_b).map(|(a, b)| a * b)).sum()
 }
 
 /// The rows of the lower triangle L for which L·Lᵀ is the positive definite matrix with these entries.

@@ -33,7 +33,8 @@ pub struct Attempt {
 pub struct Instance {
     pub name: String,
     /// With its set.
-    pub track: String,
+    pub family: String,
+    pub logic: String,
     pub shape: String,
     pub bytes: f64,
     pub features: Vec<f64>,

@@ -1,4 +1,4 @@
-use super::folds::{BY_SHAPE, BY_TRACK, folds, outside};
+use super::folds::{BY_FAMILY, BY_SHAPE, folds, outside};
 use super::portfolio::Portfolio;
 use super::schedule::{self, TimeSlice};
 use super::*;
@@ -6,7 +6,8 @@ use super::*;
 fn instance(number: usize, attempts: [(End, f64); 2]) -> Instance {
     Instance {
         name: number.to_string(),
-        track: (number % 3).to_string(),
+        family: (number % 3).to_string(),
+        logic: (number % 2).to_string(),
         shape: (number % 25).to_string(),
         bytes: 0.0,
         features: vec![number as f64],
@@ -50,7 +51,7 @@ fn a_schedule_comes_back_to_a_solver_and_opens_with_its_short_steps() {
 fn no_fold_is_learned_from_an_instance_of_its_shapes() {
     let instances: Vec<Instance> = (0..40).map(|number| instance(number, [(End::Solved, 1.0); 2])).collect();
     let instances: Vec<&Instance> = instances.iter().collect();
-    for key in [BY_SHAPE, BY_TRACK] {
+    for key in [BY_SHAPE, BY_FAMILY] {
         let folds = folds(&instances, key, 10, 1);
         assert_eq!(folds.concat().len(), 40);
         for fold in folds {
@@ -61,4 +62,16 @@ fn no_fold_is_learned_from_an_instance_of_its_shapes() {
             assert!(!rest.is_empty() && !rest.iter().any(is_alike));
         }
     }
+}
+
+#[test]
+fn the_best_solver_of_a_logic_is_chosen_without_the_instance() {
+    let (solved, unsolved) = ((End::Solved, 1.0), (End::TimedOut, 10.0));
+    let attempts =
+        |number: usize| if number.is_multiple_of(2) { [solved, unsolved] } else { [unsolved, solved] };
+    let mut instances: Vec<Instance> = (0..21).map(|number| instance(number, attempts(number))).collect();
+    // Its logic has no other instance, so it gets the solver that is best on the rest.
+    instances.push(Instance { logic: "rare".into(), family: "rare".into(), ..instance(21, attempts(21)) });
+    let costs = validation::best_of_each_logic(&Vec::from_iter(&instances), BY_FAMILY, 10.0, 1);
+    assert_eq!(costs, [vec![1.0; 21], vec![20.0]].concat());
 }

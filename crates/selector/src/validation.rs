@@ -1,10 +1,11 @@
 //! Nested cross-validation: each outer fold is scored by a portfolio whose method, settings and schedule
 //! were all chosen without it.
 
+use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::choice::{Learner, TREES, TREES_FOR_CHOOSING};
-use super::folds::{self, BY_SHAPE, FOLDS, Key};
+use super::folds::{self, BY_LOGIC, BY_SHAPE, FOLDS, Key};
 use super::portfolio::{Method, Portfolio, learn};
 use super::scenario::{Instance, least};
 use crate::Result;
@@ -118,4 +119,27 @@ pub(super) fn scores(
         task.advance(1)?;
     }
     Ok(Some(scores))
+}
+
+/// The PAR-2 on each instance of the solver that is best on its logic outside its fold, or else best on all there.
+pub(super) fn best_of_each_logic(instances: &[&Instance], key: Key, limit: f64, seed: u64) -> Vec<f64> {
+    let solvers = instances.first().map_or(0, |first| first.attempts.len());
+    let best_on = |instances: &[&Instance]| {
+        least((0..solvers).map(|solver| instances.iter().map(|own| own.finish(solver, 0.0, limit)).sum()))
+    };
+    let mut costs = vec![0.0; instances.len()];
+    for fold in folds::folds(instances, key, FOLDS, seed) {
+        let rest = folds::outside(instances, &fold);
+        let mut choices = HashMap::default();
+        for positions in folds::groups(&rest, BY_LOGIC) {
+            let of_logic: Vec<&Instance> = positions.iter().map(|&position| rest[position]).collect();
+            choices.insert(BY_LOGIC(of_logic[0]), best_on(&of_logic));
+        }
+        let best_on_all = best_on(&rest);
+        for position in fold {
+            let solver = choices.get(BY_LOGIC(instances[position])).unwrap_or(&best_on_all);
+            costs[position] = instances[position].finish(*solver, 0.0, limit);
+        }
+    }
+    costs
 }

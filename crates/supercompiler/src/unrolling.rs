@@ -16,6 +16,10 @@ use crate::word::{
 
 const MOST_STATES: usize = 20_000;
 
+/// A text of more variables and literals than this gets a variable of its own. Otherwise a text that grows with each
+/// step would make an instance quadratic in its steps.
+const MOST_PIECES: usize = 16;
+
 /// One rule, applied in one state.
 struct Move {
     rule: usize,
@@ -150,13 +154,13 @@ impl<'a> Unrolling<'a> {
     }
 }
 
-/// The expression that has a new variable for each text in which `results` differ.
+/// The expression that has a new variable for each text in which `results` differ, and for each long one.
 fn merged(frame: &[Item], results: &[Word], free: &mut u32) -> Word {
     let mut all: Vec<_> = results.iter().map(|result| texts(result)).collect();
     let merged_text = |_| {
         let choices: BTreeSet<_> = all.iter_mut().filter_map(Iterator::next).collect();
         match choices.first() {
-            Some(only) if choices.len() == 1 => only.to_vec(),
+            Some(only) if choices.len() == 1 && pieces(only).count() <= MOST_PIECES => only.to_vec(),
             _ => vec![Item::StringVariable(std::mem::replace(free, *free + 1))],
         }
     };

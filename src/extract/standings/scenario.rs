@@ -74,18 +74,20 @@ pub(crate) fn scenario(
     };
     let mut measured = selection.with_content();
     let has_result = solvers[0].join(engine, &mut measured, None)?.has_row();
-    let places = ["name", "benchmark", "track", "shape_hash"];
+    let places = ["name", "benchmark", "family", "logic", "shape_hash"];
     let batch = engine.collect(
         measured.and(has_result).in_order(places.map(instance).into_iter().chain(feature_columns(engine)))?,
     )?;
-    let ([name, set, track, shape], bytes) = (places.map(|name| batch.texts(name)), batch.floats("bytes"));
+    let [name, set, family, logic, shape] = places.map(|name| batch.texts(name));
+    let bytes = batch.floats("bytes");
     let mut outcomes: HashMap<String, Vec<Outcome>> =
         rows.into_iter().map(|row| (row.name, row.outcomes)).collect();
     let measured = |(row, features)| {
         Some(Instance {
             attempts: outcomes.remove(name(row)?)?.iter().map(|outcome| attempt(outcome, limit)).collect(),
             name: name(row)?.into(),
-            track: format!("{}:{}", set(row)?, track(row)?),
+            family: format!("{}:{}", set(row)?, family(row).unwrap_or_default()),
+            logic: logic(row).unwrap_or_default().into(),
             shape: shape(row)?.into(),
             bytes: bytes(row)?,
             features,

@@ -31,9 +31,11 @@ impl<'a> Reader<'a> {
                         self.lenient(at, || {
                             "a pattern stands elsewhere than on the body of a quantifier".into()
                         });
-                        self.disable_attribute(Form::MisplacedPattern, at);
                     }
                     attributes.extend(self.pattern_attribute(keyword == b":pattern")?);
+                    if !is_body {
+                        self.disable_attribute(Form::MisplacedPattern, at);
+                    }
                 }
                 Token::Atom(keyword) if keyword.starts_with(b":") => {
                     let start = self.lexer.start;
@@ -88,21 +90,24 @@ impl<'a> Reader<'a> {
     /// cannot be read is passed over.
     fn pattern_attribute(&mut self, is_list: bool) -> Result<Option<Attribute>, Fault> {
         let (start, mark) = (self.lexer.clone(), self.scopes.mark());
-        if !std::mem::replace(&mut self.quantifier_attributes.is_in_pattern, true) {
+        let keyword = start.start;
+        let is_nested = std::mem::replace(&mut self.quantifier_attributes.is_in_pattern, true);
+        if !is_nested {
             let attribute =
                 if is_list { self.pattern_terms() } else { self.term().map(Attribute::NoPattern) };
             self.quantifier_attributes = Pending::default();
             match attribute {
                 Ok(attribute) => return Ok(Some(attribute)),
-                Err(fault) => {
-                    self.lenient(fault.0.0, || format!("a pattern cannot be read: {}", fault.0.1));
-                    self.disable_attribute(Form::UnreadablePattern, start.start);
-                }
+                Err(fault) => self.lenient(fault.0.0, || format!("a pattern cannot be read: {}", fault.0.1)),
             }
         }
         self.scopes.unbind(mark);
         self.lexer = start;
-        self.skip_value().map(|()| None)
+        self.skip_value()?;
+        if !is_nested {
+            self.disable_attribute(Form::UnreadablePattern, keyword);
+        }
+        Ok(None)
     }
 
     fn pattern_terms(&mut self) -> Result<Attribute, Fault> {

@@ -58,9 +58,10 @@ impl<'a> Reader<'a> {
         self.edit(form, start - bars..end + bars, text);
     }
 
-    /// Solvers pass over an attribute that they do not know. Its keyword is at `at`.
+    /// Puts an attribute that no solver knows in the place of the one from `at` to here. Solvers pass over that, but
+    /// cvc5 only if its value is no list.
     pub(super) fn disable_attribute(&mut self, form: Form, at: usize) {
-        self.edit(form, at..at + 1, ":ignored-");
+        self.edit(form, at..self.lexer.position, ":ignored attribute");
     }
 
     /// Notes that `op` is written as `name`. Returns whether that made an edit.

@@ -32,7 +32,7 @@ fn a_query_alone_has_its_last_options_and_only_the_declarations_that_it_needs() 
     );
     assert_eq!([0, 1].map(|query| layout.premises_at(query)), [vec![0, 1], vec![0, 2, 3]]);
     let assumed =
-        "(set-logic ALL)\n(set-option :timeout 2)\n(declare-const p Bool)\n(assert (not p))\n(check-sat)\n";
+        "(set-logic ALL)\n(declare-const p Bool)\n(set-option :timeout 2)\n(assert (not p))\n(check-sat)\n";
     assert_eq!(text(layout.alone(1, |premise| premise == 3)), assumed);
     // The third assertion mentions the name of the first, which needs the datatype and its sort.
     let named = text(layout.alone(1, |premise| premise == 2));

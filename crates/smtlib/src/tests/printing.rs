@@ -155,7 +155,7 @@ fn an_excerpt_declares_only_what_it_needs() {
     );
     assert_eq!(
         part(2),
-        "(set-logic UFLIA)\n(declare-fun y () Int)\n(define-funs-rec ((f ((n Int)) Int)) ((+ n y)))\n\
+        "(declare-fun y () Int)\n(define-funs-rec ((f ((n Int)) Int)) ((+ n y)))\n\
          (assert (> (f 1) 0))\n(check-sat)\n"
     );
 }
