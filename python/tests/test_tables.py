@@ -88,7 +88,7 @@ def test_results_are_imported_compared_exported_and_learnt_from(db, checkout):
     assert diff.columns[0] == "family"
     assert sum(row["slower"] for row in diff) == len(diff.details) > 0
     assert db.export("Select Name From other", "names.csv").files == [Path("names.csv")]
-    with pytest.warns(smtquery.SmtqueryWarning, match="only the first query"):
+    with pytest.warns(smtquery.SmtqueryWarning, match="only one answer on 1 instance"):
         assert db.train_selector("model.json", ["old@r", "new@r"])["instances"] == 33
     assert "old@r" in db.predict("model.json", checkout / "data/other/bits.smt2")[0].plan
     assert db.check(checkout / "data/other").to_pandas()["status"].tolist() == ["ok", "ok"]
