@@ -258,7 +258,7 @@ fn the_incremental_track_gets_its_published_scores() {
     ];
     assert_figures(&sandbox, BY_LOGIC, &["--incremental"], &published);
     let time = "Extract Scores From * Where division = QF_NonLinearIntArith";
-    assert_figures(&sandbox, time, &["--incremental", "--solvers", "cvc5@c"], &[",129770."]);
+    assert_figures(&sandbox, time, &["--incremental", "--solvers", "cvc5@c"], &[",129769.6"]);
     let table = scores(&sandbox, "Extract ResultsTable From * Where logic = QF_BV", &["--incremental"]);
     assert_has(table.lines().last().unwrap(), ",,14735,");
     assert_eq!(sandbox.sql("SELECT count(*) FROM instances WHERE division IS NULL"), "0");

@@ -106,7 +106,9 @@ fn cases_get_their_verdicts(solve: &str) {
         "csv",
         "SELECT name AS instance, verdict AS answer FROM verdicts ORDER BY 1",
     ]);
-    assert_eq!(verdicts, fs::read_to_string(shared("cases/readable.csv")).unwrap());
+    // The list has the answer to the first query, and the verdict on a script is that on its last.
+    let listed = fs::read_to_string(shared("cases/readable.csv")).unwrap();
+    assert_eq!(verdicts, listed.replace("push-pop-status.smt2,sat", "push-pop-status.smt2,unsat"));
     let wrong = sandbox.ok(&["qlang", "--no-solve", "Select File From * Where isWrong(CVC5)"]);
     assert_eq!(wrong, "loop-corners.smt2\nregex-difference.smt2\n");
 }
@@ -144,7 +146,8 @@ fn published_results_give_the_published_scores() {
         sandbox
             .sql(&format!("SELECT round(sum(par2))::BIGINT FROM results WHERE solver = '{solver}@published'"))
     };
-    assert_eq!(["cvc5", "z3", "ostrich", "z3-noodler"].map(par2), ["33451", "36425", "43495", "7151"]);
+    // The last two have answers on the three disputes that nothing settles, and those are not solved.
+    assert_eq!(["cvc5", "z3", "ostrich", "z3-noodler"].map(par2), ["33451", "36425", "43920", "7848"]);
 
     sandbox.shell(&format!("smtquery import '{}'/* --origin log --timeout 120", shared("results/logs"))).ok();
     let differing = "SELECT count(*), count(*) FILTER (WHERE a.result <> b.result) FROM results a JOIN results b USING (name) \
@@ -223,7 +226,7 @@ fn written_instances_have_the_same_facts_and_both_solvers_read_them() {
     assert!(sandbox.ok(&["--db", "again", "qlang", facts]) == sandbox.qlang(facts));
     sandbox
         .shell(
-            "while read -r f; do grep -v '^(check-sat' \"$f\"; echo '(reset)'; done < paths.txt > all.smt2",
+            "while read -r f; do grep -Ev '^\\((check-sat|exit|set-option)' \"$f\"; echo '(reset)'; done < paths.txt > all.smt2",
         )
         .ok();
     // z3 says `unsupported` to a logic that it does not know, such as SLIA, and goes on rightly.

@@ -64,7 +64,8 @@ fn the_cases_of_each_theory_get_their_answers_and_logics_from_both_inputs() {
         ]);
         let found = sandbox.sql("SELECT name, verdict_without_status, needed_logic FROM instances LEFT JOIN verdicts USING (name)");
         for case in rows("cases/theories.csv") {
-            let answer = if case[0].contains(":newest:") { "" } else { &case[1] };
+            let last_answer = case[2].split(' ').next_back().filter(|last| !last.is_empty());
+            let answer = if case[0].contains(":newest:") { "" } else { last_answer.unwrap_or(&case[1]) };
             assert_has(&found, &format!("{},{answer},{}", case[0], case[3]));
         }
         let checks = "SELECT DISTINCT model_check, model_checker FROM runs JOIN instances USING (formula) WHERE track = 'models'";
