@@ -1,7 +1,6 @@
 //! The rows of `assertions`. Many scripts assert each small fact alone, so they too are built a column at a time.
 
 use crate::store::{Cells, Coded};
-use smtlib::script::Layout;
 use smtlib::{Assertion, Formula};
 
 #[derive(Default)]
@@ -34,18 +33,13 @@ impl AssertionRows {
         }
     }
 
-    /// Adds the line and the name of each assertion of `formula`, which was read from `text`.
-    pub(super) fn add_places(&mut self, formula: &Formula, text: &[u8]) {
-        self.lines.extend(&formula.assertion_lines);
-        if formula.has_labels() {
-            let layout = Layout::of(text);
-            let asserted = layout.premises.iter().filter(|premise| premise.assertion.is_some());
-            for premise in asserted.take(formula.assertion_lines.len()) {
-                self.has_name.push(premise.name.is_some());
-                self.names.extend(premise.name.map(|name| String::from_utf8_lossy(name).into()));
-            }
+    /// Adds the line and the name of each assertion of `formula`.
+    pub(super) fn add_places(&mut self, formula: &Formula) {
+        for &(line, name) in &formula.assertion_places {
+            self.lines.push(line);
+            self.has_name.push(name.is_some());
+            self.names.extend(name.map(|name| formula.symbol(name).name.to_string()));
         }
-        self.has_name.resize(self.lines.len(), false);
     }
 
     /// In the order of `schemas/assertions.toml`.

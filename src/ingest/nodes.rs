@@ -69,9 +69,16 @@ impl NodeRows {
         }));
         self.heights.extend(live().map(|node| terms.subtree(node).height));
         let mut buffer = String::new();
+        // A function is applied many times, and its name is looked up once.
+        let mut functions = vec![None; formula.symbols.len()];
         self.has_value.extend(live().map(|node| {
-            let value = formula.value(node, &mut buffer);
-            value.map(|value| self.values.push(self.texts.position(value))).is_some()
+            let mut position = || formula.value(node, &mut buffer).map(|value| self.texts.position(value));
+            let position = match formula.op(node) {
+                Op::Apply => *functions[formula.symbol_id(node).index()].get_or_insert_with(position),
+                _ => position(),
+            };
+            self.values.extend(position);
+            position.is_some()
         }));
         self.arities.extend(live().map(|node| formula.children(node).len() as u32));
         live()

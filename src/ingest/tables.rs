@@ -80,7 +80,7 @@ impl FormulaRows {
         formulas.named(&facts.columns, true);
         let timeline = formula.timeline();
         assertions.add(id, &timeline.assertions);
-        assertions.add_places(&formula, &content.bytes);
+        assertions.add_places(&formula);
         add_queries(queries, id, &timeline);
         nodes.add(id, &terms);
         add_variables(variables, id, &terms, &facts);

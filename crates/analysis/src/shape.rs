@@ -107,6 +107,7 @@ impl<'a> Colouring<'a> {
         let sorts: Vec<u64> = formula.sorts.texts().map(|text| hash_text(0, text)).collect();
         let count = formula.node_count();
         let (mut labels, mut alike, mut buffer) = (vec![0; count], Vec::new(), String::new());
+        let mut functions = vec![None; formula.symbols.len()];
         for &id in &nodes {
             let (operator, sort) = (OPERATORS[formula.op(id) as usize], formula.sort(id));
             labels[id.index()] = match formula.op(id) {
@@ -114,7 +115,11 @@ impl<'a> Colouring<'a> {
                     alike.push(id);
                     mix(operator, sorts[sort.index()])
                 }
-                Op::Apply => hash_text(sorts[sort.index()], formula.name(id)),
+                Op::Apply => {
+                    let name = &mut functions[formula.symbol_id(id).index()];
+                    let name = name.get_or_insert_with(|| XxHash3_64::oneshot(formula.name(id).as_bytes()));
+                    mix(sorts[sort.index()], *name)
+                }
                 op if op.has_text() => hash_text(operator, formula.text(id)),
                 _ => formula.value(id, &mut buffer).map_or(operator, |value| hash_text(operator, value)),
             };

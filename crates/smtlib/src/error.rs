@@ -84,7 +84,6 @@ pub(crate) struct LineCounter {
     offset: usize,
     /// How many lines end before `offset`.
     ended: usize,
-    line_start: usize,
 }
 
 impl LineCounter {
@@ -93,11 +92,8 @@ impl LineCounter {
         let offset = offset.clamp(self.offset, text.len());
         let passed = &text[self.offset..offset];
         let is_lone_return = |at: &usize| text.get(self.offset + at + 1) != Some(&b'\n');
-        let lone_returns = || memchr::memchr_iter(b'\r', passed).filter(is_lone_return);
-        if let Some(last_end) = memchr::memrchr(b'\n', passed).max(lone_returns().next_back()) {
-            self.ended += memchr::memchr_iter(b'\n', passed).count() + lone_returns().count();
-            self.line_start = self.offset + last_end + 1;
-        }
+        let lone_returns = memchr::memchr_iter(b'\r', passed).filter(is_lone_return);
+        self.ended += memchr::memchr_iter(b'\n', passed).count() + lone_returns.count();
         self.offset = offset;
         self.ended + 1
     }
@@ -106,7 +102,8 @@ impl LineCounter {
         let line = self.line(text, offset);
         // A UTF-8 continuation byte is part of the character before it.
         let starts_character = |byte: &&u8| !matches!(byte, 0x80..=0xBF);
-        let column = 1 + text[self.line_start..self.offset].iter().filter(starts_character).count();
+        let line_start = memchr::memrchr2(b'\n', b'\r', &text[..self.offset]).map_or(0, |end| end + 1);
+        let column = 1 + text[line_start..self.offset].iter().filter(starts_character).count();
         ReadError { line, column, cause }
     }
 }

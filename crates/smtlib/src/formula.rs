@@ -100,8 +100,9 @@ pub struct Formula {
     pub(crate) index_symbols: HashMap<String, SymbolId>,
     pub symbols: Vec<Symbol>,
     pub commands: Vec<Command>,
-    /// The line of each `assert` in the file. It says nothing once the commands have been changed.
-    pub assertion_lines: Vec<u32>,
+    /// The line of each `assert` in the file, and the `:named` of its whole term. It says nothing once the commands
+    /// have been changed.
+    pub assertion_places: Vec<(u32, Option<SymbolId>)>,
     pub header: Header,
     /// The `:status` of the first query.
     pub status: Option<Status>,
@@ -122,11 +123,6 @@ impl Formula {
     #[inline]
     pub fn node_count(&self) -> usize {
         self.nodes.len()
-    }
-
-    /// Whether some term other than the body of a quantifier has attributes, such as `:named`.
-    pub fn has_labels(&self) -> bool {
-        !self.labels.is_empty()
     }
 
     /// Every node, children before parents.

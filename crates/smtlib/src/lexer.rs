@@ -99,16 +99,16 @@ impl<'a> Lexer<'a> {
         }
     }
 
-    fn pass(&mut self, closer: u8, missing: Cause) -> Result<(), Fault> {
+    fn pass(&mut self, closer: u8, missing: fn() -> Cause) -> Result<(), Fault> {
         let length =
-            memchr::memchr(closer, &self.text[self.position..]).ok_or_else(|| missing.at(self.start))?;
+            memchr::memchr(closer, &self.text[self.position..]).ok_or_else(|| missing().at(self.start))?;
         self.position += length + 1;
         Ok(())
     }
 
     fn literal(&mut self) -> Result<Token<'a>, Fault> {
         loop {
-            self.pass(b'"', Cause::UnterminatedLiteral)?;
+            self.pass(b'"', || Cause::UnterminatedLiteral)?;
             if self.text.get(self.position) != Some(&b'"') {
                 return Ok(Token::Literal(&self.text[self.start + 1..self.position - 1]));
             }
@@ -117,7 +117,7 @@ impl<'a> Lexer<'a> {
     }
 
     fn quoted(&mut self) -> Result<Token<'a>, Fault> {
-        self.pass(b'|', Cause::UnterminatedSymbol)?;
+        self.pass(b'|', || Cause::UnterminatedSymbol)?;
         Ok(Token::Quoted(&self.text[self.start + 1..self.position - 1]))
     }
 

@@ -51,6 +51,7 @@ impl<'a> Reader<'a> {
         if is_body {
             self.quantifier_attributes.attributes = Some((term, attributes));
         }
+        self.last_named = label.name.map(|name| (name, self.lexer.position));
         if label.name.is_some() || !label.others.is_empty() {
             self.formula.labels.entry(term).or_default().push(label);
         }

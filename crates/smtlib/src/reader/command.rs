@@ -19,8 +19,10 @@ impl<'a> Reader<'a> {
         let name = self.lexer.symbol()?;
         match name {
             b"assert" => {
-                self.formula.assertion_lines.push(self.lines.line(self.text, opened) as u32);
+                let line = self.lines.line(self.text, opened) as u32;
                 let term = self.term_of_sort(Sort::BOOL, "an assertion")?;
+                let named = self.last_named.take().filter(|&(_, end)| end == self.lexer.position);
+                self.formula.assertion_places.push((line, named.map(|(name, _)| name)));
                 self.formula.commands.push(Command::Assert(term));
                 self.lexer.close()
             }

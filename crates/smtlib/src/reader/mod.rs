@@ -91,6 +91,8 @@ pub(crate) struct Reader<'a> {
     quantifier_attributes: attribute::Pending,
     stacks: term::Stacks<'a>,
     lines: LineCounter,
+    /// The latest `:named`, and where the `!` around it ends.
+    last_named: Option<(crate::SymbolId, usize)>,
     /// The logic in force, once the script has stated it.
     logic: Option<Logic>,
     numeral_sort: Sort,
@@ -151,6 +153,7 @@ impl<'a> Reader<'a> {
             quantifier_attributes: attribute::Pending::default(),
             stacks: term::Stacks::with_capacity((text.len() / 32).min(1024)),
             lines: LineCounter::default(),
+            last_named: None,
             logic: None,
             numeral_sort: Sort::INT,
             has_read_real_numerals: false,
