@@ -93,7 +93,7 @@ fn print(report: &SelectorReport, model: &Path, out: &mut dyn Write) -> Result<(
     let share = |share: f64| format!("{share:.3}");
     let rows = report.scores.iter().map(|score| {
         let (interval, by_family) =
-            (score.interval.map(share).join(" to "), score.gap_closed_tracks_left_out.map(share));
+            (score.interval.map(share).join(" to "), score.gap_closed_families_left_out.map(share));
         json!([
             score.method,
             score.solved,
@@ -108,7 +108,7 @@ fn print(report: &SelectorReport, model: &Path, out: &mut dyn Write) -> Result<(
         [&[("method", Kind::Text), ("solved", Kind::Int), ("par2", Kind::Int)][..], &texts].concat();
     Format::Table.write_batch(&table_of(&columns, rows)?, out)?;
     writeln!(out, "\nKept in {}: {}.", model.display(), report.kept)?;
-    match report.gap_closed_tracks_left_out {
+    match report.gap_closed_families_left_out {
         Some(gap) => {
             writeln!(out, "On instances of a new family, expect it to close {} of the gap.", share(gap))?
         }

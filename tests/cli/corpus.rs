@@ -146,7 +146,7 @@ fn published_results_give_the_published_scores() {
         sandbox
             .sql(&format!("SELECT round(sum(par2))::BIGINT FROM results WHERE solver = '{solver}@published'"))
     };
-    // The last two have answers on the three disputes that nothing settles, and those are not solved.
+    // Four answers of ostrich came after the limit, and three of z3-noodler are disputed. None of them is solved.
     assert_eq!(["cvc5", "z3", "ostrich", "z3-noodler"].map(par2), ["33451", "36425", "43920", "7848"]);
 
     sandbox.shell(&format!("smtquery import '{}'/* --origin log --timeout 120", shared("results/logs"))).ok();

@@ -23,7 +23,7 @@ pub struct Score {
     /// The middle 95% of the gap closed, when shapes are drawn again with replacement.
     pub interval: [f64; 2],
     /// `None` with a single family.
-    pub gap_closed_tracks_left_out: Option<f64>,
+    pub gap_closed_families_left_out: Option<f64>,
 }
 
 /// How well a selector does, and which method was kept.
@@ -32,7 +32,7 @@ pub struct Score {
 pub struct Report {
     pub gap_closed: f64,
     pub gap_closed_single_choice: f64,
-    pub gap_closed_tracks_left_out: Option<f64>,
+    pub gap_closed_families_left_out: Option<f64>,
     /// The kept model does better than the fixed schedule in 97.5% of the resamples.
     pub beats_schedule: bool,
     pub kept: String,
@@ -107,7 +107,7 @@ impl Report {
             par2: costs.iter().sum(),
             gap_closed: scale.gain(&scale.single, costs),
             interval: scale.interval(&scale.single, costs),
-            gap_closed_tracks_left_out: by_family.map(|costs| scale.gain(&scale.single, costs)),
+            gap_closed_families_left_out: by_family.map(|costs| scale.gain(&scale.single, costs)),
         };
         let mut scores =
             vec![score(format!("best single solver ({})", scenario.solvers[best]), &scale.single, None)];
@@ -129,7 +129,7 @@ impl Report {
         Ok(Report {
             gap_closed: scores[1 + kept].gap_closed,
             gap_closed_single_choice: scores[1 + single_choice].gap_closed,
-            gap_closed_tracks_left_out: scores[1 + kept].gap_closed_tracks_left_out,
+            gap_closed_families_left_out: scores[1 + kept].gap_closed_families_left_out,
             beats_schedule: scale.interval(&by_shape[schedule], &by_shape[kept])[0] > 0.0,
             kept: String::new(),
             solvers: scenario.solvers.clone(),
