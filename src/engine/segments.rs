@@ -8,6 +8,7 @@ use datafusion::catalog::{Session, TableProvider};
 use datafusion::common::stats::Precision;
 use datafusion::common::{Statistics, internal_datafusion_err};
 use datafusion::datasource::listing::PartitionedFile;
+use datafusion::datasource::physical_plan::parquet::metadata::DFParquetMetadata;
 use datafusion::datasource::physical_plan::{
     FileGroup, FileScanConfigBuilder, ParquetFileReaderFactory, ParquetSource,
 };
@@ -25,6 +26,9 @@ use crate::store::{CheckedFile, Segment, Snapshot, Table};
 /// A scan cuts a segment into pieces of this size, and each thread takes the next piece when it is free.
 /// One share for each thread would leave some idle, because equal numbers of bytes hold very unequal numbers of rows.
 const PIECE_BYTES: u64 = 16 << 20;
+
+/// From this many rows of `outcomes` on, it pays to tell the scan which columns have only one value.
+const MANY_OUTCOMES: u64 = 100_000;
 
 #[derive(Debug)]
 pub(super) struct Segments {
@@ -115,20 +119,40 @@ impl TableProvider for Segments {
         if self.segments.is_empty() {
             return Ok(Arc::new(EmptyExec::new(scanned)));
         }
-        let files = self.segments.iter().map(|segment| {
-            self.snapshot.file(segment).map_err(|error| DataFusionError::External(error.into()))
-        });
-        // `children` is slow to decode, so it pays to pick the rows first. For the other columns that costs more.
-        let picks_rows_first = !operator_filters.is_empty() && scanned.column_with_name("children").is_some();
+        let has_many_outcomes =
+            |segment: &Segment| self.table == Some(Table::Outcomes) && segment.rows >= MANY_OUTCOMES;
+        let mut files = Vec::new();
+        let mut pieces = Vec::new();
+        for (position, segment) in self.segments.iter().enumerate() {
+            let mut file =
+                self.snapshot.file(segment).map_err(|error| DataFusionError::External(error.into()))?;
+            let mut statistics = None;
+            if has_many_outcomes(segment) {
+                let footer = file.get_metadata(None).await?;
+                statistics = Some(Arc::new(DFParquetMetadata::statistics_from_parquet_metadata(
+                    &footer,
+                    &self.schema,
+                )?));
+            }
+            pieces.extend(
+                pieces_of(position, segment)
+                    .map(|piece| PartitionedFile { statistics: statistics.clone(), ..piece }),
+            );
+            files.push(file);
+        }
+        // `children` is slow to decode, and the outcomes of a solver stand together, so there it pays to pick the rows
+        // first. For the other columns that costs more.
+        let picks_rows_first = (!operator_filters.is_empty()
+            && scanned.column_with_name("children").is_some())
+            || self.segments.iter().any(has_many_outcomes);
         let source = ParquetSource::new(self.schema.clone())
             .with_pushdown_filters(picks_rows_first)
-            .with_parquet_file_reader_factory(Arc::new(Files(files.collect::<Result<_>>()?)));
-        let pieces = self.segments.iter().enumerate().flat_map(|(position, own)| pieces_of(position, own));
+            .with_parquet_file_reader_factory(Arc::new(Files(files)));
         let scan = FileScanConfigBuilder::new(
             ObjectStoreUrl::local_filesystem(),
             Arc::new(source.with_enable_page_index(false)),
         )
-        .with_file_group(FileGroup::new(pieces.collect()))
+        .with_file_group(FileGroup::new(pieces))
         .with_statistics(self.statistics_for_joins())
         .with_projection_indices(projection.cloned())?
         .with_limit(limit);

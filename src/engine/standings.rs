@@ -110,6 +110,9 @@ fn standings_of(
     // An imported timeout may have had any limit.
     let has_unknown_limit =
         is_timeout().and(own_limit().is_null()).and(ident("seconds").gt_eq(limit.clone()).is_not_true());
+    let has_failed_here = is_answer(ident("result"), &[Answer::Error])
+        .and(ident("version").not_eq(lit("")))
+        .and(is_late.clone().is_not_true());
     let limited = [
         if_late(lit(Answer::Timeout.name()), "result")?,
         if_late(limit.clone(), "seconds")?,
@@ -118,7 +121,7 @@ fn standings_of(
         if_late(of_script(wrong_in_time)?, "wrong_queries")?,
         when(has_unknown_limit, lit(ScalarValue::Float64(None))).otherwise(limit)?.alias("time_limit"),
         standing.alias("standing"),
-        ident("version").eq(lit("")).alias("is_imported"),
+        has_failed_here.alias("has_failed_here"),
     ];
     let limited = outcomes.project(KEPT.map(ident).into_iter().chain(limited))?.alias("limited")?;
     let par2 = when(has_standing(ident("standing"), Standing::Correct), ident("seconds"))

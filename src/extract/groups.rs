@@ -1,6 +1,7 @@
 //! The groups of `By`.
 
 use datafusion::arrow::array::RecordBatch;
+use datafusion::arrow::datatypes::Schema;
 use datafusion::logical_expr::Expr;
 use serde_json::{Value, json};
 
@@ -85,6 +86,21 @@ impl Grouping {
         }
         let columns: Vec<_> = (0..self.0.len()).map(|index| batch.array(&alias(index)).clone()).collect();
         Ok(datafusion::arrow::compute::partition(&columns)?.ranges())
+    }
+
+    /// `rows` behind these columns, in which each has one of `keys`.
+    pub(crate) fn with_keys<'a>(
+        &self,
+        keys: impl Iterator<Item = &'a Key>,
+        rows: RecordBatch,
+    ) -> Result<RecordBatch> {
+        if self.is_empty() {
+            return Ok(rows);
+        }
+        let both = [self.table(&[], keys.map(|key| key.0.clone().into()))?, rows];
+        let fields: Vec<_> = both.iter().flat_map(|part| part.schema_ref().fields().to_vec()).collect();
+        let columns = both.iter().flat_map(|part| part.columns().to_vec()).collect();
+        Ok(RecordBatch::try_new(Schema::new(fields).into(), columns)?)
     }
 
     /// A table whose first columns are these.

@@ -138,7 +138,15 @@ impl Execution<'_> {
             pipeline.plugin_failure.map_or(Ok(passed.map(|()| pipeline.derived)), Err)
         };
         let runs_solvers = calls.iter().any(|call| call.test.is_some() || call.prover.is_some());
-        let must_wait = runs_solvers || calls.iter().any(|call| matches!(call.action, Action::Plugin(_)));
+        // A condition keeps all cores busy by itself. A prover runs one solver, so each thread may have one.
+        let has_few_jobs = |Prover { settings, .. }: &Prover| {
+            settings.cores.is_some() || settings.jobs_or_all_cores() < rayon::current_num_threads()
+        };
+        let must_wait = calls.iter().any(|call| {
+            call.test.is_some()
+                || call.prover.as_ref().is_some_and(has_few_jobs)
+                || matches!(call.action, Action::Plugin(_))
+        });
         let hand_on = |Source { formula: parent, dialect, content }, formula| {
             let subject = Subject { formula, text: Some((content, dialect)) };
             Ok((

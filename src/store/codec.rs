@@ -4,10 +4,11 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 use datafusion::arrow::array::{
-    Array, ArrayRef, AsArray, BooleanArray, BooleanBuilder, Float64Array, Float64Builder, Int64Array,
-    Int64Builder, RecordBatch, StringArray, StringViewArray, StringViewBuilder,
+    Array, ArrayRef, AsArray, BooleanBuilder, Float64Builder, Int64Builder, RecordBatch, StringArray,
+    StringViewArray, StringViewBuilder,
 };
-use datafusion::arrow::datatypes::{DataType, Field, Schema};
+use datafusion::arrow::buffer::{BooleanBuffer, NullBuffer};
+use datafusion::arrow::datatypes::{DataType, Field, Float64Type, Int64Type, Schema};
 use rows::{Cell, Kind, Row};
 
 use crate::error::{Error, Result};
@@ -89,34 +90,56 @@ pub(crate) fn batch_of<'a, R: Row<'a>>(
 }
 
 /// One column, as it is read.
-enum Source<'a> {
-    Bool(&'a BooleanArray),
-    Int(&'a Int64Array),
-    Float(&'a Float64Array),
+struct Source<'a> {
+    nulls: Option<&'a NullBuffer>,
+    values: Values<'a>,
+}
+
+enum Values<'a> {
+    Bool(&'a BooleanBuffer),
+    Int(&'a [i64]),
+    Float(&'a [f64]),
     Text(&'a StringArray),
     TextView(&'a StringViewArray),
     Nulls,
 }
 
 impl<'a> Source<'a> {
-    fn of(array: &'a ArrayRef, kind: Kind) -> Option<Source<'a>> {
-        match kind {
-            _ if array.logical_null_count() == array.len() => Some(Source::Nulls),
-            Kind::Bool => array.as_boolean_opt().map(Source::Bool),
-            Kind::Int => array.as_primitive_opt().map(Source::Int),
-            Kind::Float => array.as_primitive_opt().map(Source::Float),
-            _ => array.as_string_view_opt().map(Source::TextView).or(array.as_string_opt().map(Source::Text)),
-        }
-    }
+    const NULLS: Self = Source { nulls: None, values: Values::Nulls };
 
+    fn of(array: &'a ArrayRef, kind: Kind) -> Option<Source<'a>> {
+        let values = match kind {
+            _ if array.logical_null_count() == array.len() => return Some(Source::NULLS),
+            Kind::Bool => Values::Bool(array.as_boolean_opt()?.values()),
+            Kind::Int => Values::Int(array.as_primitive_opt::<Int64Type>()?.values()),
+            Kind::Float => Values::Float(array.as_primitive_opt::<Float64Type>()?.values()),
+            _ => array
+                .as_string_view_opt()
+                .map(Values::TextView)
+                .or(array.as_string_opt().map(Values::Text))?,
+        };
+        Some(Source { nulls: array.nulls().filter(|nulls| nulls.null_count() > 0), values })
+    }
+}
+
+/// The cells of one row of some columns.
+struct Cursor<'s, 'a> {
+    sources: std::slice::Iter<'s, Source<'a>>,
+    row: usize,
+}
+
+impl<'a> rows::Cells<'a> for Cursor<'_, 'a> {
+    /// `kind` is a constant at each call, so only its own arms are compiled there.
     #[inline(always)]
-    fn cell(&self, row: usize) -> Cell<'a> {
-        match *self {
-            Source::Bool(array) if array.is_valid(row) => Cell::Bool(array.value(row)),
-            Source::Int(array) if array.is_valid(row) => Cell::Int(array.value(row)),
-            Source::Float(array) if array.is_valid(row) => Cell::Float(array.value(row)),
-            Source::Text(array) if array.is_valid(row) => Cell::Text(array.value(row)),
-            Source::TextView(array) if array.is_valid(row) => Cell::Text(array.value(row)),
+    fn next(&mut self, kind: Kind) -> Cell<'a> {
+        let Some(source) = self.sources.next() else { return Cell::Null };
+        match (kind, &source.values) {
+            _ if source.nulls.is_some_and(|nulls| nulls.is_null(self.row)) => Cell::Null,
+            (Kind::Bool, Values::Bool(values)) => Cell::Bool(values.value(self.row)),
+            (Kind::Int, Values::Int(values)) => Cell::Int(values[self.row]),
+            (Kind::Float, Values::Float(values)) => Cell::Float(values[self.row]),
+            (Kind::Text, Values::Text(values)) => Cell::Text(values.value(self.row)),
+            (Kind::Text, Values::TextView(values)) => Cell::Text(values.value(self.row)),
             _ => Cell::Null,
         }
     }
@@ -137,7 +160,7 @@ impl<'a, R: Row<'a>> Reader<'a, R> {
     /// The columns `left_out` read as NULL.
     pub(super) fn without(batch: &'a RecordBatch, left_out: &[&str]) -> Result<Self> {
         let source = |column: rows::Column| match batch.column_by_name(&column.name) {
-            _ if left_out.contains(&column.name.as_str()) => Ok(Source::Nulls),
+            _ if left_out.contains(&column.name.as_str()) => Ok(Source::NULLS),
             array => array.and_then(|array| Source::of(array, column.kind)).ok_or_else(|| {
                 Error::Failed(format!("no column `{}` is of the kind {}", column.name, column.kind.sql()))
             }),
@@ -146,10 +169,9 @@ impl<'a, R: Row<'a>> Reader<'a, R> {
         Ok(Reader { sources, rows: batch.num_rows(), row: PhantomData })
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn row(&self, row: usize) -> Result<R> {
-        let mut sources = self.sources.iter();
-        R::read(&mut || sources.next().map_or(Cell::Null, |source| source.cell(row))).map_err(Error::failed)
+        R::read(&mut Cursor { sources: self.sources.iter(), row }).map_err(Error::failed)
     }
 
     pub(crate) fn all(&self) -> Result<Vec<R>> {

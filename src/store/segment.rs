@@ -18,10 +18,10 @@ use datafusion::parquet::schema::types::ColumnPath;
 
 use super::errors::system_error;
 use super::manifest::Segment;
-use super::{Coded, Part};
+use super::{Coded, Part, Table};
 use crate::error::{AtPath, Result};
 
-/// Queries look rows up by these, so they alone carry statistics.
+/// Queries look rows up by these, so they carry statistics.
 const KEYS: [&str; 4] = ["formula", "name", "benchmark", "solver"];
 
 /// A dictionary does not pay for these: their values are distinct, or they count upwards.
@@ -65,9 +65,11 @@ impl SegmentWriter {
             .set_data_page_row_count_limit(1 << 17)
             .set_statistics_truncate_length(None)
             .set_statistics_enabled(EnabledStatistics::None);
+        // Most columns of `outcomes` have one value in a whole file, and a scan that knows it does not read them.
+        let has_all_statistics = schema == Table::Outcomes.schema();
         for field in schema.fields() {
             let (name, path) = (field.name().as_str(), ColumnPath::from(field.name().as_str()));
-            if KEYS.contains(&name) {
+            if has_all_statistics || KEYS.contains(&name) {
                 properties = properties.set_column_statistics_enabled(path.clone(), EnabledStatistics::Chunk);
             }
             // As in `Coded::numbers`, so that a table keeps its size when it is rewritten.

@@ -313,3 +313,19 @@ fn the_xml_of_benchexec_imports_with_its_limits() {
         "Z3@z3,sat,0.25,2.0,2048,4096\nZ3@z3,timeout,3.0,2.0,2048,4096"
     );
 }
+
+/// A scan of that many is told which columns have only one value.
+#[test]
+fn the_last_of_many_runs_counts_where_it_alone_differs() {
+    let sandbox = Sandbox::new();
+    let rows: String = (0..50_000).map(|n| format!("s/f/{n}.smt2,a,sat,1\ns/f/{n}.smt2,b,sat,2\n")).collect();
+    let last = "s/f/x.smt2,a,sat,1\ns/f/x.smt2,b,unsat,1\ns/f/y.smt2,a,sat,11\ns/f/y.smt2,b,sat,3\n";
+    sandbox.write("r.csv", format!("instance,solver,result,seconds\n{rows}{last}"));
+    sandbox.ok(&["import", "r.csv", "--keep-unmatched", "--timeout", "10"]);
+    assert_eq!(
+        scores(&sandbox, "Extract Scores From *", &[]),
+        "solver,errors,correct,wall,cpu\nb@r,0,50001,100003.0,\na@r,0,50000,50000.0,\n"
+    );
+    let others = "SELECT solver, standing FROM standings WHERE standing <> 'correct' ORDER BY 1, 2";
+    assert_eq!(sandbox.sql(others), "a@r,disputed\na@r,unsolved\nb@r,disputed");
+}

@@ -120,7 +120,7 @@ impl<'a, T: Field<'a>> Field<'a> for Option<T> {
         self.as_ref().map_or(Cell::Null, T::cell)
     }
 
-    #[inline]
+    #[inline(always)]
     fn of(cell: Cell<'a>) -> Result<Self, UnknownWord> {
         Ok(if matches!(cell, Cell::Null) { None } else { T::of(cell).ok() })
     }

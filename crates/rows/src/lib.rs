@@ -14,6 +14,12 @@ pub struct Column {
     pub about: String,
 }
 
+/// The cells of one row. It is no closure, so that a reader of millions of rows can have each call inlined.
+pub trait Cells<'a> {
+    /// That of the next column, which is of `kind`.
+    fn next(&mut self, kind: Kind) -> Cell<'a>;
+}
+
 /// `'a` is the life of the texts that it may borrow from a table.
 pub trait Row<'a>: Sized {
     fn about() -> String;
@@ -23,8 +29,8 @@ pub trait Row<'a>: Sized {
     /// Calls `each` on its cells, in the order of the columns.
     fn write(&self, each: &mut impl FnMut(Cell));
 
-    /// `next` gives the cells in that order.
-    fn read(next: &mut impl FnMut() -> Cell<'a>) -> Result<Self, UnknownWord>;
+    /// `cells` are in that order.
+    fn read(cells: &mut impl Cells<'a>) -> Result<Self, UnknownWord>;
 }
 
 /// The columns of one row, and then those of another. The second says what the table is about.
@@ -42,8 +48,9 @@ impl<'a, A: Row<'a>, B: Row<'a>> Row<'a> for (A, B) {
         self.1.write(each);
     }
 
-    fn read(next: &mut impl FnMut() -> Cell<'a>) -> Result<Self, UnknownWord> {
-        Ok((A::read(next)?, B::read(next)?))
+    #[inline(always)]
+    fn read(cells: &mut impl Cells<'a>) -> Result<Self, UnknownWord> {
+        Ok((A::read(cells)?, B::read(cells)?))
     }
 }
 
@@ -93,9 +100,10 @@ macro_rules! row {
                 $(each(<$type as $crate::Field<'cells>>::cell(&self.$field));)*
             }
 
-            fn read(next: &mut impl FnMut() -> $crate::Cell<'cells>) -> Result<Self, $crate::UnknownWord> {
+            #[inline(always)]
+            fn read(cells: &mut impl $crate::Cells<'cells>) -> Result<Self, $crate::UnknownWord> {
                 Ok($name {
-                    $($field: <$type as $crate::Field<'cells>>::of(next())?,)*
+                    $($field: <$type as $crate::Field<'cells>>::of(cells.next(<$type as $crate::Field<'cells>>::KIND))?,)*
                     $($($other: Default::default(),)*)?
                 })
             }
@@ -122,6 +130,7 @@ macro_rules! words {
                 }
             }
 
+            #[inline(always)]
             pub fn named(word: &str) -> Option<$name> {
                 match word {
                     $($word => Some($name::$variant),)*
@@ -144,7 +153,7 @@ macro_rules! words {
                 $crate::Cell::Text(self.name())
             }
 
-            #[inline]
+            #[inline(always)]
             fn of(cell: $crate::Cell) -> Result<Self, $crate::UnknownWord> {
                 match cell {
                     $crate::Cell::Text(word) => $name::named(word).ok_or_else(|| $crate::UnknownWord(word.into())),
@@ -181,9 +190,14 @@ mod tests {
         }
     }
 
+    impl<'a> Cells<'a> for std::array::IntoIter<Cell<'a>, 3> {
+        fn next(&mut self, _: Kind) -> Cell<'a> {
+            Iterator::next(self).unwrap()
+        }
+    }
+
     fn read(cells: [Cell; 3]) -> Result<Thing, UnknownWord> {
-        let mut cells = cells.into_iter();
-        Thing::read(&mut || cells.next().unwrap())
+        Thing::read(&mut cells.into_iter())
     }
 
     #[test]

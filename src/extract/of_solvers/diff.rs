@@ -4,10 +4,11 @@ use datafusion::arrow::array::RecordBatch;
 use indexmap::IndexMap;
 use progress::counted;
 use rand::rngs::SmallRng;
+use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
 use rayon::prelude::*;
-use results::{Answer, Change};
-use serde_json::{Value, json};
+use results::{Answer, Change, Standing};
+use serde_json::Value;
 
 use crate::error::Result;
 use crate::extract::groups::Key;
@@ -15,12 +16,12 @@ use crate::extract::standings::changes::{Changed, Changes};
 use crate::extract::standings::comparison::{Row, rounded};
 use crate::extract::{Extractor, Job, Need, Parameter};
 use crate::response::Response;
-use crate::store::Kind;
+use crate::store::{Kind, batch_of};
 
 pub(super) const COUNTS: Extractor = Extractor {
     parameters: &[Parameter::Solver; 2],
     needs: &[Need::Results],
- orders: Some(Changes::orders),
+    orders: Some(Changes::orders),
     ..Extractor::new(
         "Diff",
         "How many instances or queries are newly wrong, flipped, lost, gained, slower and faster with the second solver, and which, with the change in PAR-2",
@@ -44,15 +45,24 @@ pub(super) const CHANGES: Extractor = Extractor {
 /// How often the instances are drawn again for the interval.
 const RESAMPLES: u64 = 1000;
 
+/// More instances than this are dealt at random into so many lots, which are drawn in their place. The sum of the lots
+/// varies as that of the instances does.
+const MOST_LOTS: usize = 10_000;
+
 /// The kinds of change that have their columns before those of PAR-2.
 const FIRST_KINDS: [Change; 5] =
     [Change::Wrong, Change::Lost, Change::Gained, Change::Slower, Change::Faster];
 
 /// The range that holds the sum of `differences` in 95% of the samples that are drawn from them with replacement.
-fn interval(differences: &[f64]) -> [f64; 2] {
+fn interval(mut differences: Vec<f64>) -> [f64; 2] {
+    if differences.len() > MOST_LOTS {
+        differences.shuffle(&mut SmallRng::seed_from_u64(RESAMPLES));
+    }
+    let size = differences.len().div_ceil(MOST_LOTS).max(1);
+    let lots: Vec<f64> = differences.chunks(size).map(|lot| lot.iter().sum()).collect();
     let resampled = |seed| {
         let mut random = SmallRng::seed_from_u64(seed);
-        differences.iter().map(|_| differences[random.random_range(0..differences.len())]).sum()
+        lots.iter().map(|_| lots[random.random_range(0..lots.len())]).sum()
     };
     let mut sums: Vec<f64> = (0..RESAMPLES).into_par_iter().map(resampled).collect();
     sums.sort_by(f64::total_cmp);
@@ -64,46 +74,59 @@ fn interval(differences: &[f64]) -> [f64; 2] {
 fn par2(rows: &[&Row]) -> Option<[f64; 5]> {
     let pairs = rows.iter().map(|row| row.outcomes[0].par2.zip(row.outcomes[1].par2));
     let (old, new): (Vec<f64>, Vec<f64>) = pairs.collect::<Option<_>>()?;
-    let [low, high] = interval(&Vec::from_iter(old.iter().zip(&new).map(|(old, new)| new - old)));
+    let [low, high] = interval(old.iter().zip(&new).map(|(old, new)| new - old).collect());
     let [old, new] = [old, new].map(|scores| scores.iter().sum::<f64>());
     Some([old, new, new - old, low, high].map(rounded))
 }
 
-fn list(job: &Job, changes: &Changes) -> Result<RecordBatch> {
-    let record = |Changed { change, seen_as, tally, row, query, line, showings: [old, new] }: &Changed| {
-        let Row { key, name, .. } = &changes.rows[*row];
-        let [old_seconds, new_seconds] = [old, new].map(|showing| showing.seconds.map(rounded));
-        key.before(json!([
-            change,
-            name,
-            old.answer,
-            old_seconds,
-            new.answer,
-            new_seconds,
-            new.standing,
-            query,
-            line,
-            seen_as,
-            tally.map(|tally| tally.trials),
-            tally.map(|tally| tally.successes)
-        ]))
-    };
-    let text = |name| (name, Kind::Text);
-    let mut columns = vec![
-        text("change"),
-        text("instance"),
-        text("old_result"),
-        ("old_seconds", Kind::Float),
-        text("new_result"),
-        ("new_seconds", Kind::Float),
-        text("new_standing"),
-        ("query", Kind::Int),
-        ("line", Kind::Int),
-    ];
-    if job.confirms {
-        columns.extend([text("seen_as"), ("trials", Kind::Int), ("shown", Kind::Int)]);
+rows::row! {
+    struct Listed<'a> {
+        change: Change,
+        instance: &'a str,
+        old_result: Answer,
+        old_seconds: Option<f64>,
+        new_result: Answer,
+        new_seconds: Option<f64>,
+        new_standing: Standing,
+        query: Option<i64>,
+        line: Option<i64>,
     }
-    job.grouping.table(&columns, changes.changed.iter().map(record))
+}
+
+rows::row! {
+    /// The further columns of a change that has been tried again.
+    struct Tried {
+        seen_as: Change,
+        trials: Option<usize>,
+        shown: Option<usize>,
+    }
+}
+
+fn list(job: &Job, changes: &Changes) -> Result<RecordBatch> {
+    let listed =
+        changes.changed.iter().map(|&Changed { change, row, query, line, showings: [old, new], .. }| {
+            Listed {
+                change,
+                instance: &changes.rows[row].name,
+                old_result: old.answer,
+                old_seconds: old.seconds.map(rounded),
+                new_result: new.answer,
+                new_seconds: new.seconds.map(rounded),
+                new_standing: new.standing,
+                query,
+                line,
+            }
+        });
+    let tried = changes.changed.iter().map(|Changed { seen_as, tally, .. }| Tried {
+        seen_as: *seen_as,
+        trials: tally.map(|tally| tally.trials),
+        shown: tally.map(|tally| tally.successes),
+    });
+    let rows = match job.confirms {
+        true => batch_of::<(Listed, Tried)>(listed.zip(tried))?,
+        false => batch_of::<Listed>(listed)?,
+    };
+    job.grouping.with_keys(changes.changed.iter().map(|changed| &changes.rows[changed.row].key), rows)
 }
 
 fn changes(job: &Job) -> Result<Response> {
@@ -179,4 +202,11 @@ fn counts(job: &Job) -> Result<Response> {
         details: Some(list(job, &changes)?),
         ..Response::of_batch(job.grouping.table(&columns, groups.iter().map(line))?)
     })
+}
+
+#[test]
+fn lots_give_the_interval_of_their_instances() {
+    // The sum is 50,000, and its standard deviation is 2 × √50,000, or 447.
+    let [low, high] = interval([vec![3.0; 25_000], vec![-1.0; 25_000]].concat());
+    assert!((low - 49_124.0).abs() < 100.0 && (high - 50_876.0).abs() < 100.0, "{low} to {high}");
 }

@@ -60,6 +60,8 @@ struct Sums<'a> {
     tallies: Vec<Vec<Tally>>,
     /// For each member, whether nothing settles a dispute on it.
     is_unsettled: Vec<bool>,
+    /// Only the instances with this verdict count.
+    verdict: Option<Answer>,
     doubts: Doubts,
 }
 
@@ -71,6 +73,7 @@ impl<'a> Sums<'a> {
             members,
             tallies: vec![vec![nothing; job.solvers.len()]; members.keys.len()],
             is_unsettled: vec![false; members.groups.len()],
+            verdict: job.scoring.verdict(),
             doubts: Doubts::default(),
         };
         let cutoff = Cutoff {
@@ -93,7 +96,7 @@ impl<'a> Sums<'a> {
 
     fn add(&mut self, scored: &Scored, formula: FormulaId, solver: usize) {
         let Scored { standing, correct_queries, reduction, .. } = *scored;
-        let counts = self.job.scoring.verdict().is_none_or(|wanted| scored.verdict == Some(wanted));
+        let counts = self.verdict.is_none_or(|wanted| scored.verdict == Some(wanted));
         let is_core = standing == Standing::Correct && scored.competition_track == Some(Track::UnsatCore);
         let correct = match correct_queries {
             Some(queries) => queries,

@@ -134,7 +134,9 @@ impl Comparison<Option<Outcome>> {
                     if outcome.correct_queries.is_some() && members.all[member].queries.is_none() {
                         row.queries = outcome.queries;
                     }
-                    row.outcomes.resize(solvers.len(), None);
+                    if row.outcomes.is_empty() {
+                        row.outcomes = vec![None; solvers.len()];
+                    }
                     row.outcomes[solver] = Some(outcome.clone());
                 }
             },
@@ -201,15 +203,22 @@ struct Lacking {
 }
 
 impl Lacking {
-    /// The rows that have an outcome of each of `solvers`, with only those.
+    /// The rows that have an outcome of each of `solvers`, which are in ascending order, with only those.
     fn complete_rows(&mut self, rows: Vec<Row<Option<Outcome>>>, solvers: &[usize]) -> Vec<Row> {
         let complete = |Row { name, set, key, formula, queries, mut outcomes }: Row<Option<Outcome>>| {
-            let lacks = |&&index: &&usize| outcomes.get(index).is_none_or(Option::is_none);
-            self.solvers.extend(solvers.iter().filter(lacks));
-            let outcomes: Option<Vec<_>> =
-                solvers.iter().map(|&index| outcomes.get_mut(index)?.take()).collect();
-            self.instances += usize::from(outcomes.is_none());
-            Some(Row { name, set, key, formula, queries, outcomes: outcomes.filter(|own| !own.is_empty())? })
+            let lacks = |&index: &usize| outcomes.get(index).is_none_or(Option::is_none);
+            if solvers.iter().any(lacks) {
+                self.solvers.extend(solvers.iter().copied().filter(lacks));
+                self.instances += 1;
+                return None;
+            }
+            let mut positions = 0..;
+            outcomes.retain(|_| {
+                positions.next().is_some_and(|position| solvers.binary_search(&position).is_ok())
+            });
+            // Unlike `flatten`, this keeps the allocation, of which there is one for each instance.
+            let outcomes: Vec<Outcome> = outcomes.into_iter().map_while(|outcome| outcome).collect();
+            (!outcomes.is_empty()).then_some(Row { name, set, key, formula, queries, outcomes })
         };
         rows.into_iter().filter_map(complete).collect()
     }

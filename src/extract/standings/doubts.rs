@@ -23,8 +23,8 @@ const LONGEST_MESSAGE: usize = 300;
 rows::row! {
     /// The columns of the standings that may raise a doubt.
     pub(crate) struct Signs {
-        result: Answer,
-        is_imported: bool,
+        /// It is an error, and was not imported.
+        has_failed_here: bool,
         correct_queries: Option<i64>,
         needs_refresh: bool,
         starved: bool,
@@ -58,8 +58,9 @@ fn message_in(output: &str) -> Option<String> {
 
 impl Doubts {
     /// Notes what the solver at the position `solver` has on `formula`.
+    #[inline]
     pub(crate) fn note(&mut self, members: &Members, signs: &Signs, formula: FormulaId, solver: usize) {
-        if signs.result == Answer::Error && !signs.is_imported {
+        if signs.has_failed_here {
             self.errors.insert((formula, solver));
         }
         if signs.has_only_cpu_time {

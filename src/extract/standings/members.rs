@@ -68,6 +68,7 @@ impl Members {
     }
 
     /// The members that have `formula`.
+    #[inline]
     pub(crate) fn of(&self, formula: FormulaId) -> impl Iterator<Item = usize> {
         let last = self.last.get(formula.0 as usize).copied().flatten();
         std::iter::successors(last, |&member| self.previous[member as usize]).map(|member| member as usize)
