@@ -242,8 +242,8 @@ impl<'a> Translation<'a> {
         if predicate.rivals == Rivals::Answers {
             let opposites = self.opposite_answers()?;
             rows.push(self.selection.join(opposites, "formula")?);
-        } else if predicate.rivals == Rivals::Standings {
-            let (are_rivals, limit) = self.rivals(solvers.first())?;
+        } else if predicate.rivals != Rivals::Nothing {
+            let (are_rivals, limit) = self.rivals(predicate.rivals, solvers.first())?;
             let rivals = self.planner.engine.standings(are_rivals, self.planner.mode, Cutoff::at(limit))?;
             let holds_for_any = [(Standing::Correct, "is_solved"), (Standing::Wrong, "wrong")]
                 .map(|(standing, name)| bool_or(has_standing(ident("standing"), standing)).alias(name));
@@ -261,7 +261,7 @@ impl<'a> Translation<'a> {
     /// For each formula, whether the rivals give `opposite` answers to one of its queries.
     fn opposite_answers(&mut self) -> Result<LogicalPlanBuilder> {
         let Planner { engine, mode, .. } = *self.planner;
-        let (are_rivals, limit) = self.rivals(None)?;
+        let (are_rivals, limit) = self.rivals(Rivals::Answers, None)?;
         let says = |answer: Answer| ident("result").eq(lit(answer.name()));
         let answers = |rows: LogicalPlanBuilder, query: Expr, counts: Expr| {
             let said = Answer::DECIDED.map(|answer| says(answer).and(counts.clone()).alias(answer.name()));
@@ -289,16 +289,18 @@ impl<'a> Translation<'a> {
         )?)
     }
 
-    /// Whether an outcome is of the chosen solvers, or else of any, but not of `except`; and their time limit. All solvers of a store have
-    /// no limit in common, so unless one is asked for, each outcome then stands under its own.
-    fn rivals(&mut self, except: Option<&NamedSolver>) -> Result<(Expr, Option<f64>)> {
+    /// Whether an outcome is of the chosen solvers, or else of any, but not of `except`; and their time limit.
+    ///
+    /// Only the successes of chosen solvers are compared under one limit. All solvers of a store have none in common, and the
+    /// short runs of one must not hide the faults of another. There each outcome stands under its own, unless one is asked for.
+    fn rivals(&mut self, wanted: Rivals, except: Option<&NamedSolver>) -> Result<(Expr, Option<f64>)> {
         let (chosen, mode) = ((self.planner.chosen)()?, self.planner.mode);
         let are_rivals = match chosen.is_empty() {
             true => ident("is_current").and(serves(mode)),
             false => NamedSolver::own_rows(&Vec::from_iter(&chosen)),
         };
         let is_other = except.map(|own| own.owns_row().is_not_true());
-        let limit = match chosen.is_empty() {
+        let limit = match chosen.is_empty() || wanted != Rivals::Successes {
             true => self.planner.time_limit,
             false => self.limit(except.map(std::slice::from_ref).unwrap_or_default())?,
         };

@@ -22,8 +22,10 @@ pub(crate) struct SolverPredicate {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Rivals {
     Nothing,
-    /// Whether one of them `is_solved`, and whether one is `wrong`.
-    Standings,
+    /// Whether one of them `is_solved`, under one time limit for all.
+    Successes,
+    /// Whether one of them is `wrong`.
+    Faults,
     /// Whether two of them give `opposite` answers.
     Answers,
 }
@@ -97,7 +99,7 @@ pub(crate) const SOLVER_PREDICATES: &[SolverPredicate] = &[
     ),
     SolverPredicate {
         judged: true,
-        rivals: Rivals::Standings,
+        rivals: Rivals::Successes,
         ..of_solver(
             "onlySolvedBy",
             "`isCorrect` holds for the solver, and for no other with a result. `--solvers` narrows the others",
@@ -105,7 +107,7 @@ pub(crate) const SOLVER_PREDICATES: &[SolverPredicate] = &[
         )
     },
     SolverPredicate {
-        rivals: Rivals::Standings,
+        rivals: Rivals::Successes,
         ..of_verdict(
             "isUnsolved",
             "Solvers have results, and `isCorrect` holds for none. `--solvers` narrows them",
@@ -113,10 +115,10 @@ pub(crate) const SOLVER_PREDICATES: &[SolverPredicate] = &[
         )
     },
     SolverPredicate {
-        rivals: Rivals::Standings,
+        rivals: Rivals::Faults,
         ..of_verdict(
             "hasWrongAnswer",
-            "`isWrong` holds for some solver. `--solvers` narrows them",
+            "Some solver is wrong within its time limit. `--solvers` narrows them",
             |rivals| rivals[0].column("wrong"),
         )
     },
@@ -124,7 +126,7 @@ pub(crate) const SOLVER_PREDICATES: &[SolverPredicate] = &[
         rivals: Rivals::Answers,
         ..of_verdict(
             "solversDisagree",
-            "Two solvers give opposite answers within the time limit. `--solvers` narrows them",
+            "Two solvers give opposite answers within their time limits. `--solvers` narrows them",
             |rivals| rivals[0].column("opposite"),
         )
     },

@@ -194,3 +194,16 @@ fn export_takes_qlang_and_smtsolver_a_whole_name() {
     assert_eq!(sandbox.ok(&["smtsolver", "Z3", "s:f:1.smt2"]), "unsat\n");
     sandbox.run(&["smtsolver", "Z3", "s:f"]).fails(2, "SET:TRACK:FILE");
 }
+
+#[test]
+fn the_short_runs_of_one_solver_hide_no_fault_of_another() {
+    let sandbox = with_two_builds();
+    sandbox.write("probe.csv", "instance,solver,result,seconds\ns/g/5.smt2,quick,unsat,0.1\n");
+    sandbox.ok(&["import", "probe.csv", "--timeout", "0.5"]);
+    for predicate in ["hasWrongAnswer", "solversDisagree"] {
+        let query = format!("Select Name From * Where {predicate}");
+        let command = ["qlang", "--no-solve", "--solvers", "old,new,quick", &query];
+        assert_eq!(sandbox.ok(&command), "s:f:0.smt2\n");
+        assert_eq!(sandbox.ok(&[&command[..], &["--timeout", "0.5"]].concat()), "");
+    }
+}

@@ -114,7 +114,7 @@ def an_instance_says_which_run_is_wrong_and_why(page: Page) -> None:
 
 def an_instance_shows_its_core_its_quantifiers_and_its_trials(page: Page) -> None:
     visit(page, "instance", name="odd:t:proof.smt2")
-    shows(page, "Z3 decides 3 of 3 trials", "confirmed by CVC5", "earlier build, so no command")
+    shows(page, "Z3 decides 3 of 3 trials", "confirmed by CVC5", "earlier build, so no command", "mine@one unsat")
     expect(page.locator(".core")).to_have_text([re.compile("forall"), re.compile(r"\(f 1\)")])
     page.locator("tr", has_text="positive").get_by_role("link").click()
     expect(page.locator(":target")).to_contain_text("forall")

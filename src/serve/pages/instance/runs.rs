@@ -7,6 +7,7 @@ use crate::qlang::quoted;
 use crate::response::html::{Block, Item, Section};
 use crate::serve::filter::{self, MODES};
 use crate::serve::pages::{duration, size};
+use crate::store::Build;
 
 /// Of a model or an output, at most this many characters are shown.
 const LONGEST_TEXT: usize = 20_000;
@@ -61,7 +62,7 @@ fn command_line(database: &Database, name: &str, run: &Run) -> String {
     filter::command(database, words.iter().map(String::as_str))
 }
 
-fn summary(run: &Run, outcome: Option<&OutcomeRow>) -> Vec<Item> {
+fn summary(solver: &str, run: &Run, outcome: Option<&OutcomeRow>) -> Vec<Item> {
     let fault = outcome.and_then(|outcome| fault(run, outcome));
     let is_disputed = outcome.is_some_and(|outcome| outcome.standing == Standing::Disputed);
     let class = match run.result {
@@ -69,7 +70,7 @@ fn summary(run: &Run, outcome: Option<&OutcomeRow>) -> Vec<Item> {
         Answer::Sat | Answer::Unsat if !is_disputed => "good",
         _ => "faint",
     };
-    let mut items = vec![Item::text(&run.solver), Item::text(run.result.name()).of_class(class)];
+    let mut items = vec![Item::text(solver), Item::text(run.result.name()).of_class(class)];
     items.extend(run.time().map(|seconds| Item::text(duration(seconds))));
     items.extend(fault.map(|why| Item::text(format!("wrong: {why}")).of_class("chip bad")));
     let marks = [
@@ -84,14 +85,20 @@ fn summary(run: &Run, outcome: Option<&OutcomeRow>) -> Vec<Item> {
     items
 }
 
-/// The line that stands for `run`, and what opens below it. `is_latest_build` says that no later one has runs.
+/// The line that stands for `run`, and what opens below it.
 pub(super) fn shown(
     database: &Database,
     name: &str,
     run: &Run,
     outcomes: &[OutcomeRow],
-    is_latest_build: bool,
+    builds: &[Build],
 ) -> (Vec<Item>, Section) {
+    let builds = Vec::from_iter(builds.iter().filter(|build| build.solver == run.solver));
+    let is_latest_build = builds.last().is_none_or(|build| build.version == run.version);
+    let solver = match builds.iter().find(|build| build.version == run.version) {
+        Some(build) if builds.len() > 1 => &build.build,
+        _ => &run.solver,
+    };
     let settings = [
         ("version", Some(run.version.clone())),
         ("arguments", Some(run.arguments.clone())),
@@ -126,5 +133,5 @@ pub(super) fn shown(
                 .flat_map(|text| [Block::words(label), Block::Code(plot::shortened(text, LONGEST_TEXT))]),
         );
     }
-    (summary(run, outcomes.iter().find(|outcome| is_of(run, outcome))), Section::new("", blocks))
+    (summary(solver, run, outcomes.iter().find(|outcome| is_of(run, outcome))), Section::new("", blocks))
 }
