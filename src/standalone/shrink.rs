@@ -87,7 +87,13 @@ pub(crate) fn shrink(
                 .stdout
                 .split(|&byte| byte == b'\n')
                 .any(|line| line.trim_ascii() == b"unsat");
-            let hints = if says_unsat {
+            let hints = if says_unsat && !options.assertions_only && test(CONTRADICTION)? {
+                workspace.progress.note(
+                    "The command does the same on `(assert false)`, which shows nothing of this file. \
+                     `--assertions-only` and `smtquery core` keep the assertions that make it unsat.",
+                );
+                vec![CONTRADICTION.to_vec()]
+            } else if says_unsat {
                 core_hints(workspace, &script, dialect, None, &options.solving)?
             } else {
                 Vec::new()
@@ -126,13 +132,8 @@ fn core_hints(
         return Ok(Vec::new());
     }
     let problem = Problem::of(script, dialect, None).map_err(Error::Failed)?;
-    let cuts = SingleRuns::new(Vec::new(), &quiet.progress)?.cuts(
-        &bench.solvers[0],
-        &problem,
-        &bench.settings,
-        false,
-    )?;
-    Ok(cuts.into_iter().map(|cut| cut.script).collect())
+    let runs = SingleRuns::new(Vec::new(), &quiet.progress)?;
+    Ok(runs.bare_core(&bench.solvers[0], &problem, &bench.settings)?.into_iter().collect())
 }
 
 fn shrink_while(

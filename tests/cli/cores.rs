@@ -130,6 +130,9 @@ fn shrinking_while_unsat_keeps_assertions_of_the_file_and_leads_to_core() {
     assert_has(&ran.err, "smtquery core");
     assert_eq!(ran.ok(), core);
     assert_eq!(sandbox.ok(&["shrink", "proof.smt2", "--command", "cvc5 -q", "--assertions-only"]), core);
+    let ran = sandbox.run(&["shrink", "proof.smt2", "--command", "z3"]);
+    assert_has(&ran.err, "smtquery core");
+    assert_eq!(ran.ok(), "(assert false)\n(check-sat)\n");
 }
 
 #[test]

@@ -134,6 +134,19 @@ impl Prover<'_, '_> {
 }
 
 impl SingleRuns<'_> {
+    /// The core of the first query as a script, after one run. It is not checked, and may not prove alone.
+    pub fn bare_core(
+        &self,
+        solver: &Solver,
+        problem: &Problem,
+        settings: &Settings,
+    ) -> Result<Option<Vec<u8>>> {
+        let settings = Settings { reuse: false, ..settings.clone() };
+        let layout = Layout::of(problem.script.text());
+        let (_, cores) = Runner::new(self, &settings).cores(solver, problem, &layout)?;
+        Ok(cores.get(&0).map(|core| layout.alone(0, |premise| core.contains(&premise))))
+    }
+
     /// A cut of each query that `solver` proves. The verifiers check it. Nothing is stored.
     pub fn cuts(
         &self,

@@ -108,7 +108,8 @@ impl<'a> Tokens<'a> {
             let dropped = chunks(elements.len(), size)
                 .map(|range| elements[range.start].start..elements[range.end - 1].end);
             steps.extend(dropped.map(|range| (range, &[][..])));
-            size /= 2;
+            // Rounding up comes by 2, which is an attribute with its value.
+            size = if size == 1 { 0 } else { size.div_ceil(2) };
         }
         steps
     }
