@@ -106,6 +106,8 @@ pub(crate) fn is_function(name: &str) -> bool {
 impl Engine {
     pub(crate) fn new(snapshot: Snapshot, extensions: Extensions) -> Result<Engine> {
         let mut config = SessionConfig::new().with_information_schema(true);
+        // It serves columns of structs, which no table has, and takes a tenth of the time of a small query.
+        config.options_mut().optimizer.enable_leaf_expression_pushdown = false;
         let mut runtime = RuntimeEnvBuilder::new();
         if let Some(limit) = extensions.memory_limit {
             let pool = memory::Pool::new(limit);

@@ -12,6 +12,8 @@ use datafusion::error::DataFusionError;
 use datafusion::execution::FunctionRegistry;
 use datafusion::logical_expr::builder::LogicalTableSource;
 use datafusion::logical_expr::{Expr, LogicalPlan, LogicalPlanBuilder, ScalarUDF};
+use datafusion::optimizer::optimize_projections::OptimizeProjections;
+use datafusion::optimizer::{OptimizerContext, OptimizerRule};
 use datafusion::prelude::{DataFrame, ident};
 use datafusion::sql::unparser::plan_to_sql;
 
@@ -67,10 +69,13 @@ impl Engine {
             let provider = engine.and_then(|engine| engine.provider(scan.table_name.table()));
             let provider = provider.map_err(|error| DataFusionError::External(error.into()))?;
             LogicalPlanBuilder::scan(scan.table_name.clone(), provider_as_source(provider), None)?
+                .project(scan.projected_schema.columns())?
                 .build()
                 .map(Transformed::yes)
         };
-        let plan = plan.build()?.transform_up_with_subqueries(bind).data()?;
+        // DataFusion drops unused columns last, after each of its other rules has spent time on them.
+        let narrow = OptimizeProjections::new().rewrite(plan.build()?, &OptimizerContext::new()).data()?;
+        let plan = narrow.transform_up_with_subqueries(bind).data()?;
         self.stream(DataFrame::new(self.context.state(), plan))
     }
 

@@ -164,7 +164,7 @@ impl<'a> Translation<'a> {
         let (planner, word, query) = (self.planner, &call.name, self.planner.query);
         let is_called = |name: &str| folded(name) == folded(&word.text);
         let is_users_own =
-            planner.engine.predicates().find(&word.text).is_some() || planner.column(word).is_ok();
+            planner.engine.predicates().find(&word.text).is_some() || planner.find_column(word).is_some();
         if let Some(predicate) =
             SOLVER_PREDICATES.iter().find(|predicate| is_called(predicate.name)).filter(|_| !is_users_own)
         {
@@ -182,15 +182,15 @@ impl<'a> Translation<'a> {
             query.check_arguments(call, &["operator"])?;
             return self.uses(&call.arguments[0]);
         }
-        let holds = match (planner.engine.predicates().find(&word.text), planner.column(word)) {
+        let holds = match (planner.engine.predicates().find(&word.text), planner.find_column(word)) {
             (Some(predicate), _) => predicate_holds(planner.engine, predicate, &mut self.selection)?,
-            (None, Ok((name, Kind::Bool))) => self.column(name),
-            (None, Ok((name, _))) => {
+            (None, Some((name, Kind::Bool))) => self.column(name),
+            (None, Some((name, _))) => {
                 return Err(
                     query.fault(word, format!("`{name}` is a column; compare it, as in `{name} > 1`"))
                 );
             }
-            (None, Err(_)) => return Err(self.no_predicate(word)),
+            (None, None) => return Err(self.no_predicate(word)),
         };
         query.check_arguments(call, &[]).map(|()| holds)
     }

@@ -151,11 +151,15 @@ impl Planner<'_> {
         Ok(())
     }
 
+    pub(super) fn find_column(&self, word: &Word) -> Option<(&str, Kind)> {
+        let wanted = folded(&word.text);
+        self.engine.instance_columns().find(|(name, _)| folded(name) == wanted)
+    }
+
     pub(crate) fn column(&self, word: &Word) -> Result<(&str, Kind)> {
-        let columns = || self.engine.instance_columns();
-        let found = columns().find(|(name, _)| folded(name) == folded(&word.text));
-        found.ok_or_else(|| {
-            self.query.fault(word, unknown("column", &word.text, columns().map(|(name, _)| name)))
+        self.find_column(word).ok_or_else(|| {
+            let names = self.engine.instance_columns().map(|(name, _)| name);
+            self.query.fault(word, unknown("column", &word.text, names))
         })
     }
 

@@ -116,7 +116,7 @@ impl Translation<'_> {
             (Kind::Bool, _) => {
                 (lit(text.to_lowercase().parse::<bool>().map_err(|_| wrong("True or False"))?), kind)
             }
-            (_, Some(Term::Call(call))) if self.planner.column(&call.name).is_err() => {
+            (_, Some(Term::Call(call))) if self.planner.find_column(&call.name).is_none() => {
                 number(text).ok_or_else(|| wrong("a number"))?
             }
             (_, Some(term)) => self.term(&right.word, term)?,
