@@ -21,6 +21,8 @@ from commands import (
 from measure import measure, medians, output, row, shell
 
 OPERATORS = "SELECT op, sum(occurrences) FROM {} GROUP BY op"
+# z3 ends with status 1 on a file with an option of cvc5, though it answers. `xargs` then ends with 123.
+DESPITE_OPTIONS = "|| [ $? = 123 ]"
 
 
 def ingest(setup: Setup) -> None:
@@ -103,7 +105,7 @@ def solving(_: Setup) -> None:
     once, xargs, reused = medians(
         [
             ["smtquery", "--db", "once", *solve],
-            shell(f"xargs -d '\\n' -n1 -P{CORES} z3 -T:1 smt.string_solver=seq < easy.txt"),
+            shell(f"xargs -d '\\n' -n1 -P{CORES} z3 -T:1 smt.string_solver=seq < easy.txt {DESPITE_OPTIONS}"),
             ["smtquery", "--db", "reused", *solve, "--reuse"],
         ],
         1,
@@ -120,7 +122,7 @@ def solving(_: Setup) -> None:
         "mutants",
     ]
     making, deciding = medians(
-        [mutants, shell(f"find mutants/smtfiles -type f -print0 | xargs -0 -n1 -P{CORES} z3 -T:1")], 1
+        [mutants, shell(f"find mutants/smtfiles -type f -print0 | xargs -0 -n1 -P{CORES} z3 -T:1 {DESPITE_OPTIONS}")], 1
     )
     row("making 1,000 mutants", making.wall, "z3 on them", deciding.wall, 0.1)
 
