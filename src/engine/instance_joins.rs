@@ -47,7 +47,8 @@ impl PhysicalOptimizerRule for CollectInstances {
 fn gives_instances(plan: &Arc<dyn ExecutionPlan>) -> bool {
     if let Some(scan) = plan.downcast_ref::<DataSourceExec>() {
         let files = scan.data_source().downcast_ref::<FileScanConfig>();
-        return files.is_some_and(|files| files.file_schema().column_with_name("benchmark").is_some());
+        // No other table tells its size.
+        return files.is_some_and(|files| files.statistics().num_rows.get_value().is_some());
     }
     let keeps_its_input = plan.is::<FilterExec>()
         || plan.is::<ProjectionExec>()

@@ -80,6 +80,7 @@ pub(crate) struct Engine {
     /// The tables whose names the user has taken.
     hidden: Mutex<BTreeSet<Table>>,
     unhidden: OnceLock<Box<Engine>>,
+    known_standings: standings::KnownStandings,
 }
 
 /// The warning that a user's definition hides a built-in one.
@@ -140,6 +141,7 @@ impl Engine {
             provided: Mutex::default(),
             hidden,
             unhidden: OnceLock::new(),
+            known_standings: Default::default(),
         })
     }
 

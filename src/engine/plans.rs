@@ -11,7 +11,7 @@ use datafusion::datasource::provider_as_source;
 use datafusion::error::DataFusionError;
 use datafusion::execution::FunctionRegistry;
 use datafusion::logical_expr::builder::LogicalTableSource;
-use datafusion::logical_expr::{Expr, LogicalPlan, LogicalPlanBuilder, ScalarUDF};
+use datafusion::logical_expr::{Expr, LogicalPlan, LogicalPlanBuilder, ScalarUDF, TableScan};
 use datafusion::optimizer::optimize_projections::OptimizeProjections;
 use datafusion::optimizer::{OptimizerContext, OptimizerRule};
 use datafusion::prelude::{DataFrame, ident};
@@ -32,6 +32,11 @@ fn scan_named(name: impl Into<TableReference>, schema: SchemaRef) -> Result<Logi
 
 pub(crate) fn scan(table: Table) -> Result<LogicalPlanBuilder> {
     scan_named(table.name(), table.schema())
+}
+
+/// Whether it comes from [`Engine::scan_view`].
+fn is_of_predicate(scan: &TableScan) -> bool {
+    scan.table_name.schema().is_some()
 }
 
 impl Engine {
@@ -63,20 +68,35 @@ impl Engine {
 
     /// Runs `plan` on the tables of this engine.
     pub(crate) fn run(&self, plan: LogicalPlanBuilder) -> Result<Batches> {
+        let mut has_users_sql = false;
         let bind = |node: LogicalPlan| {
             let LogicalPlan::TableScan(scan) = &node else { return Ok(Transformed::no(node)) };
-            let engine = if scan.table_name.schema().is_some() { Ok(self) } else { self.without_hiding() };
-            let provider = engine.and_then(|engine| engine.provider(scan.table_name.table()));
-            let provider = provider.map_err(|error| DataFusionError::External(error.into()))?;
-            LogicalPlanBuilder::scan(scan.table_name.clone(), provider_as_source(provider), None)?
-                .project(scan.projected_schema.columns())?
-                .build()
-                .map(Transformed::yes)
+            has_users_sql |= is_of_predicate(scan);
+            self.bound(scan).map(Transformed::yes).map_err(|error| DataFusionError::External(error.into()))
         };
         // DataFusion drops unused columns last, after each of its other rules has spent time on them.
         let narrow = OptimizeProjections::new().rewrite(plan.build()?, &OptimizerContext::new()).data()?;
         let plan = narrow.transform_up_with_subqueries(bind).data()?;
-        self.stream(DataFrame::new(self.context.state(), plan))
+        let mut state = self.context.state();
+        // Further passes serve subqueries, which our own plans do not have.
+        if !has_users_sql {
+            state.config_mut().options_mut().optimizer.max_passes = 1;
+        }
+        self.stream(DataFrame::new(state, plan))
+    }
+
+    /// `scan` on the rows that its name has in this engine.
+    fn bound(&self, scan: &TableScan) -> Result<LogicalPlan> {
+        let engine = if is_of_predicate(scan) { self } else { self.without_hiding()? };
+        let provider = engine.provider(scan.table_name.table())?;
+        let schema = provider.schema();
+        let positions = scan.projected_schema.fields().iter().map(|field| schema.index_of(field.name()).ok());
+        let projection: Option<Vec<usize>> = positions.collect();
+        let has_all_columns = projection.is_some();
+        let rows =
+            LogicalPlanBuilder::scan(scan.table_name.clone(), provider_as_source(provider), projection)?;
+        // An older snapshot may lack a column, and this gives the error that names it.
+        Ok(if has_all_columns { rows } else { rows.project(scan.projected_schema.columns())? }.build()?)
     }
 
     /// All rows of the table or view `name`.

@@ -60,8 +60,8 @@ impl ParquetFileReaderFactory for Files {
 impl Segments {
     /// Only the size of `instances` is told. A join then builds one hash table of it, on whichever side it stands,
     /// and passes its ids on to the scan of the other table. Sizes of the others would reverse that.
-    fn statistics_for_joins(&self) -> Statistics {
-        let unknown = Statistics::new_unknown(&self.schema);
+    fn statistics_for_joins(&self, scanned: &SchemaRef) -> Statistics {
+        let unknown = Statistics::new_unknown(scanned);
         if self.table != Some(Table::Instances) {
             return unknown;
         }
@@ -129,10 +129,8 @@ impl TableProvider for Segments {
             let mut statistics = None;
             if has_many_outcomes(segment) {
                 let footer = file.get_metadata(None).await?;
-                statistics = Some(Arc::new(DFParquetMetadata::statistics_from_parquet_metadata(
-                    &footer,
-                    &self.schema,
-                )?));
+                statistics =
+                    Some(Arc::new(DFParquetMetadata::statistics_from_parquet_metadata(&footer, &scanned)?));
             }
             pieces.extend(
                 pieces_of(position, segment)
@@ -145,7 +143,8 @@ impl TableProvider for Segments {
         let picks_rows_first = (!operator_filters.is_empty()
             && scanned.column_with_name("children").is_some())
             || self.segments.iter().any(has_many_outcomes);
-        let source = ParquetSource::new(self.schema.clone())
+        // The scan knows only of the columns that it reads, since each rule of the optimiser copies their statistics.
+        let source = ParquetSource::new(scanned.clone())
             .with_pushdown_filters(picks_rows_first)
             .with_parquet_file_reader_factory(Arc::new(Files(files)));
         let scan = FileScanConfigBuilder::new(
@@ -153,8 +152,7 @@ impl TableProvider for Segments {
             Arc::new(source.with_enable_page_index(false)),
         )
         .with_file_group(FileGroup::new(pieces))
-        .with_statistics(self.statistics_for_joins())
-        .with_projection_indices(projection.cloned())?
+        .with_statistics(self.statistics_for_joins(&scanned))
         .with_limit(limit);
         Ok(DataSourceExec::from_data_source(scan.build()))
     }

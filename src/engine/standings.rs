@@ -1,7 +1,7 @@
 //! Standings: what the judge has said of each answer, under a time limit. Every table, plot, predicate and selector
 //! reads this relation. Nothing else applies a limit to an outcome, or says whether it is solved.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use datafusion::catalog::{TableFunctionImpl, TableProvider};
 use datafusion::common::{ScalarValue, plan_err};
@@ -11,11 +11,11 @@ use datafusion::functions::core::expr_fn::coalesce;
 use datafusion::functions_aggregate::expr_fn::count;
 use datafusion::logical_expr::{Expr, ExprFunctionExt, JoinType, LogicalPlanBuilder};
 use datafusion::prelude::{cast, ident, lit, when};
-use results::{Answer, Mode, Standing};
+use results::{Answer, Mode};
 
 use super::{Engine, column, scan};
 use crate::error::Result;
-use crate::store::{Kind, Table, field, has_standing, is_answer, judged_standing};
+use crate::store::{Kind, Table, field, is_answer, is_unsettled, judged_standing};
 
 /// The columns of `outcomes` that no limit changes.
 const KEPT: [&str; 15] = [
@@ -37,7 +37,7 @@ const KEPT: [&str; 15] = [
 ];
 
 /// A time limit, and what it is held against.
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub(crate) struct Cutoff {
     /// Without one, each outcome stands under the limit of its own runs.
     pub(crate) seconds: Option<f64>,
@@ -103,10 +103,7 @@ fn standings_of(
     };
     let of_script = |count: Expr| when(ident("correct_queries").is_not_null(), count).end();
     let [correct_in_time, wrong_in_time] = in_time;
-    let standing =
-        when(is_late.clone().and(wrong_in_time.clone().gt(lit(0_i64))), lit(Standing::Wrong.name()))
-            .when(is_late.clone(), lit(Standing::Unsolved.name()))
-            .otherwise(judged_standing()?)?;
+    let is_wrong_in_time = wrong_in_time.clone().gt(lit(0_i64));
     // An imported timeout may have had any limit.
     let has_unknown_limit =
         is_timeout().and(own_limit().is_null()).and(ident("seconds").gt_eq(limit.clone()).is_not_true());
@@ -120,19 +117,36 @@ fn standings_of(
         if_late(of_script(correct_in_time)?, "correct_queries")?,
         if_late(of_script(wrong_in_time)?, "wrong_queries")?,
         when(has_unknown_limit, lit(ScalarValue::Float64(None))).otherwise(limit)?.alias("time_limit"),
-        standing.alias("standing"),
+        ident("correct").and(is_late.clone().is_not_true()).alias("correct"),
+        if_late(is_wrong_in_time, "wrong")?,
         has_failed_here.alias("has_failed_here"),
     ];
     let limited = outcomes.project(KEPT.map(ident).into_iter().chain(limited))?.alias("limited")?;
-    let par2 = when(has_standing(ident("standing"), Standing::Correct), ident("seconds"))
-        .otherwise(lit(2.0) * own_limit())?;
+    let par2 = when(ident("correct"), ident("seconds")).otherwise(lit(2.0) * own_limit())?;
+    let derived =
+        [judged_standing()?.alias("standing"), is_unsettled().alias("is_unsettled"), par2.alias("par2")];
     let columns: Vec<Expr> = limited.schema().columns().into_iter().map(Expr::Column).collect();
-    Ok(limited.project(columns.into_iter().chain([par2.alias("par2")]))?)
+    Ok(limited.project(columns.into_iter().chain(derived))?)
 }
+
+/// The plans of standings that have been built. A condition asks for the same one at each of its predicates.
+#[derive(Default)]
+pub(super) struct KnownStandings(Mutex<Vec<((Expr, Mode, Cutoff), LogicalPlanBuilder)>>);
 
 impl Engine {
     /// The standings of the rows of `outcomes` for which `filter` holds. Those are runs that serve `mode`.
     pub(crate) fn standings(&self, filter: Expr, mode: Mode, cutoff: Cutoff) -> Result<LogicalPlanBuilder> {
+        let asked = (filter.clone(), mode, cutoff);
+        let mut known = self.known_standings.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, plan)) = known.iter().find(|(earlier, _)| *earlier == asked) {
+            return Ok(plan.clone());
+        }
+        let plan = self.new_standings(filter, mode, cutoff)?;
+        known.push((asked, plan.clone()));
+        Ok(plan)
+    }
+
+    fn new_standings(&self, filter: Expr, mode: Mode, cutoff: Cutoff) -> Result<LogicalPlanBuilder> {
         // Separate queries each have their own limit, and their sum has none.
         let cutoff = Cutoff { seconds: cutoff.seconds.filter(|_| mode != Mode::Separate), ..cutoff };
         let has_scripts = mode != Mode::First && cutoff.seconds.is_some() && self.has_query_outcomes()?;

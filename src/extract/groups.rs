@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::error::Result;
 use crate::qlang::instance;
-use crate::store::{Columns, Kind, table_of};
+use crate::store::{Columns, Kind, stretches, table_of};
 
 /// The columns after `By`. Without any, all instances are one group.
 #[derive(Debug, Clone, Default)]
@@ -81,11 +81,7 @@ impl Grouping {
 
     /// The stretches of rows of such a batch that have one key.
     pub(crate) fn stretches(&self, batch: &RecordBatch) -> Result<Vec<std::ops::Range<usize>>> {
-        if self.is_empty() {
-            return Ok(std::iter::once(0..batch.num_rows()).collect());
-        }
-        let columns: Vec<_> = (0..self.0.len()).map(|index| batch.array(&alias(index)).clone()).collect();
-        Ok(datafusion::arrow::compute::partition(&columns)?.ranges())
+        stretches(batch, &Vec::from_iter((0..self.0.len()).map(alias)))
     }
 
     /// `rows` behind these columns, in which each has one of `keys`.

@@ -7,7 +7,7 @@ use runner::{Settings, Solver};
 use super::{Grouping, Output, SetCounts, Style};
 use crate::engine::Engine;
 use crate::error::{Error, Result};
-use crate::qlang::{NamedSolver, Selection};
+use crate::qlang::{NamedSolver, Selection, Undecided};
 use crate::response::Response;
 use crate::store::RunFields;
 
@@ -51,8 +51,8 @@ pub(crate) struct Job<'a> {
     pub(crate) lab: Option<Lab<'a>>,
     /// The instances that the query passed over before its `Apply`.
     pub(crate) passed_over: &'a SetCounts,
-    /// How many instances lack the results that decide the condition.
-    pub(crate) undecided: i64,
+    /// The instances that lack the results that decide the condition.
+    pub(crate) undecided: &'a Undecided,
     pub(crate) grouping: &'a Grouping,
     pub(crate) scoring: Scoring,
     pub(crate) threshold: Threshold,

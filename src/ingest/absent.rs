@@ -214,6 +214,6 @@ impl Named {
     pub(crate) fn run_id(&self, solver: &str, mode: results::Mode, repetition: i64) -> String {
         let mode = if mode == results::Mode::Plain { "" } else { mode.name() };
         let identity = format!("{solver}\n{}\n{}\n{repetition}{mode}", self.name, self.formula.0);
-        hex::encode(twox_hash::XxHash3_128::oneshot(identity.as_bytes()).to_be_bytes())
+        format!("{:032x}", twox_hash::XxHash3_128::oneshot(identity.as_bytes()))
     }
 }

@@ -4,7 +4,7 @@ use datafusion::functions_aggregate::expr_fn::bool_or;
 use datafusion::logical_expr::{Expr, LogicalPlanBuilder, Operator};
 use datafusion::prelude::{ident, lit, when};
 use progress::{folded, unknown};
-use results::{Answer, Standing};
+use results::Answer;
 use smtlib::{operator_names, standard_name};
 
 use super::named_solver::serves;
@@ -14,7 +14,7 @@ use super::syntax::{Call, Condition, Word};
 use super::{NamedSolver, Planner, SOLVER_PREDICATES, Selection, TRIAL_PREDICATES, USES, instance};
 use crate::engine::{Cutoff, Engine, Form, Predicate, scan};
 use crate::error::{Error, Result};
-use crate::store::{Kind, Table, has_standing};
+use crate::store::{Kind, Table};
 
 /// The columns that even an unreadable file has.
 const KNOWN_OF_ANY_FILE: [&str; 6] = ["name", "benchmark", "track", "file", "family", "error"];
@@ -245,8 +245,7 @@ impl<'a> Translation<'a> {
         } else if predicate.rivals != Rivals::Nothing {
             let (are_rivals, limit) = self.rivals(predicate.rivals, solvers.first())?;
             let rivals = self.planner.engine.standings(are_rivals, self.planner.mode, Cutoff::at(limit))?;
-            let holds_for_any = [(Standing::Correct, "is_solved"), (Standing::Wrong, "wrong")]
-                .map(|(standing, name)| bool_or(has_standing(ident("standing"), standing)).alias(name));
+            let holds_for_any = ["correct", "wrong"].map(|name| bool_or(ident(name)).alias(name));
             rows.push(self.selection.join(rivals.aggregate([ident("formula")], holds_for_any)?, "formula")?);
         } else if rows.is_empty() {
             let of_mode = scan(Table::Outcomes)?.filter(serves(self.planner.mode))?;

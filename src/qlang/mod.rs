@@ -13,6 +13,7 @@ mod solver_predicates;
 mod syntax;
 mod terms;
 mod trials;
+mod undecided;
 
 pub(crate) use condition::predicate_holds;
 pub(crate) use named_solver::{NamedSolver, Setting, serves};
@@ -28,3 +29,4 @@ pub(crate) use trials::{TRIAL_PREDICATES, Trials};
 
 /// The predicate that takes an operator, and what it says.
 pub(crate) const USES: (&str, &str) = ("uses", "Has this operator, by its standard or its old name");
+pub(crate) use undecided::Undecided;

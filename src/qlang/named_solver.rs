@@ -83,6 +83,17 @@ impl NamedSolver {
         junction(tests.collect(), Operator::Or)
     }
 
+    /// The same, but it may also hold for the rows of others. Where most of the `stored` solvers are wanted, passing
+    /// over the rows of the rest costs less than testing each name.
+    pub(crate) fn own_rows_among(solvers: &[&NamedSolver], stored: &[StoredSolver]) -> Expr {
+        let is_wanted = |stored: &&StoredSolver| solvers.iter().any(|solver| solver.may_be(stored));
+        let wanted_runs: usize = stored.iter().filter(is_wanted).map(|stored| stored.runs).sum();
+        let are_most = 2 * wanted_runs > stored.iter().map(|stored| stored.runs).sum();
+        let mut settings = solvers.iter().map(|solver| solver.has_setting());
+        let only_setting = settings.next().filter(|first| are_most && settings.all(|other| other == *first));
+        only_setting.unwrap_or_else(|| NamedSolver::own_rows(solvers))
+    }
+
     fn has_setting(&self) -> Expr {
         let has_input = self.input.map(|input| ident("input").eq(lit(input.name())));
         let has_setting = match &self.setting {

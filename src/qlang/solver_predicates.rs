@@ -1,10 +1,10 @@
 //! The predicates about what solvers said, as expressions on their standings.
 
 use datafusion::prelude::{Expr, lit};
-use results::{Answer, ModelValidity, Standing};
+use results::{Answer, ModelValidity};
 
 use super::selection::Joined;
-use crate::store::{has_standing, is_answer};
+use crate::store::is_answer;
 
 pub(crate) struct SolverPredicate {
     pub(crate) name: &'static str,
@@ -22,7 +22,7 @@ pub(crate) struct SolverPredicate {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Rivals {
     Nothing,
-    /// Whether one of them `is_solved`, under one time limit for all.
+    /// Whether one of them is `correct`, under one time limit for all.
     Successes,
     /// Whether one of them is `wrong`.
     Faults,
@@ -46,10 +46,6 @@ fn said(solver: &Joined, answers: &[Answer]) -> Expr {
     is_answer(solver.column("result"), answers)
 }
 
-fn stands(solver: &Joined, standing: Standing) -> Expr {
-    has_standing(solver.column("standing"), standing)
-}
-
 pub(crate) const SOLVER_PREDICATES: &[SolverPredicate] = &[
     of_solver("isSAT", "The solver said sat", |solvers| said(&solvers[0], &[Answer::Sat])),
     of_solver("isUNSAT", "The solver said unsat", |solvers| said(&solvers[0], &[Answer::Unsat])),
@@ -62,7 +58,7 @@ pub(crate) const SOLVER_PREDICATES: &[SolverPredicate] = &[
     SolverPredicate {
         judged: true,
         ..of_solver("isCorrect", "The solver gave the verdict and no invalid model", |solvers| {
-            stands(&solvers[0], Standing::Correct)
+            solvers[0].column("correct")
         })
     },
     SolverPredicate {
@@ -70,7 +66,7 @@ pub(crate) const SOLVER_PREDICATES: &[SolverPredicate] = &[
         ..of_solver(
             "isWrong",
             "The solver gave the opposite of the verdict, or an invalid model",
-            |solvers| stands(&solvers[0], Standing::Wrong),
+            |solvers| solvers[0].column("wrong"),
         )
     },
     SolverPredicate {
@@ -103,7 +99,7 @@ pub(crate) const SOLVER_PREDICATES: &[SolverPredicate] = &[
         ..of_solver(
             "onlySolvedBy",
             "`isCorrect` holds for the solver, and for no other with a result. `--solvers` narrows the others",
-            |rows| stands(&rows[0], Standing::Correct).and(rows[1].column("is_solved").is_not_true()),
+            |rows| rows[0].column("correct").and(rows[1].column("correct").is_not_true()),
         )
     },
     SolverPredicate {
@@ -111,7 +107,7 @@ pub(crate) const SOLVER_PREDICATES: &[SolverPredicate] = &[
         ..of_verdict(
             "isUnsolved",
             "Solvers have results, and `isCorrect` holds for none. `--solvers` narrows them",
-            |rivals| !rivals[0].column("is_solved"),
+            |rivals| !rivals[0].column("correct"),
         )
     },
     SolverPredicate {

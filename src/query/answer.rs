@@ -90,6 +90,7 @@ impl Execution<'_> {
                 passed_over = SetCounts::of(&self.engine, &selection, &extraction.grouping)?.rest();
             }
             let are_solved = self.solves_transformed(&after, &goal)?;
+            self.undecided.total()?;
             self.tell_limits();
             self.apply(&selection, &functions, are_solved)?;
             let after = self.planning(|planner| planner.transformed())?;
@@ -98,13 +99,13 @@ impl Execution<'_> {
         if !matches!(&goal, Goal::Select(_, solvers, _) if !solvers.is_empty()) {
             self.tell_limits();
         }
-        match goal {
+        let response = match goal {
             Goal::Plugin(plugin) => {
                 let Callback::Extractor(extract) = &plugin.callback else { return Ok(Response::default()) };
                 let selected = SelectedFormulas::read(&self.engine, &selection, &self.workspace.progress)?;
                 let rows = extract(selected.into_formulas(&self.engine)?)
                     .map_err(|cause| plugin.failure(None, cause))?;
-                Ok(rows.map(Response::of_batch).unwrap_or_default())
+                rows.map(Response::of_batch).unwrap_or_default()
             }
             Goal::Select(mut plan, solvers, own_columns) => {
                 self.compute(&selection, &own_columns)?;
@@ -118,10 +119,12 @@ impl Execution<'_> {
                 self.tell_limits();
                 let is_list = plan.schema().fields().len() == 1;
                 let rows = self.engine.run(plan)?.keeping(self.transformed);
-                Ok(Response { rows: Some(rows), is_list, ..Response::default() })
+                Response { rows: Some(rows), is_list, ..Response::default() }
             }
-            Goal::Extract(extraction) => self.extract(&extraction, &selection, &passed_over, options),
-        }
+            Goal::Extract(extraction) => self.extract(&extraction, &selection, &passed_over, options)?,
+        };
+        self.undecided.total()?;
+        Ok(response)
     }
 
     fn select(&self, terms: &[(Word, Term)], selection: &Selection, options: &QueryOptions) -> Result<Goal> {

@@ -90,6 +90,7 @@ impl Execution<'_> {
         if campaign.runs() == 0 {
             return Ok(());
         }
+        self.undecided.total()?;
         self.announce(&campaign, &settings, selection)?;
         let progress = &workspace.progress;
         if let Some(cluster) = &self.solvers.options.cluster {

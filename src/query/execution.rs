@@ -3,25 +3,26 @@
 use foldhash::HashSet;
 use std::cell::RefCell;
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
-use datafusion::functions_aggregate::expr_fn::count;
-use datafusion::prelude::{Expr, ident, lit};
+use datafusion::prelude::ident;
 use indexmap::IndexSet;
-use progress::{DiagnosticKind, counted};
 use results::Mode;
 
 use super::solvers::{QuerySolvers, distinct};
 use crate::engine::{Engine, Extensions, scan};
 use crate::error::Result;
 use crate::extract::HeldLimits;
-use crate::qlang::{self, NamedSolver, NeededRuns, Plan, Planner, Query, Selection, instance, serves};
+use crate::qlang::{
+    self, NamedSolver, NeededRuns, Plan, Planner, Query, Selection, Undecided, instance, serves,
+};
 use crate::store::{Columns, FormulaId, Snapshot, Table, Transaction};
 use crate::workspace::{SolverOptions, Workspace};
 
 pub(crate) struct Execution<'a> {
     pub(crate) workspace: &'a Workspace,
     pub(crate) query: &'a Query,
-    pub(crate) engine: Engine,
+    pub(crate) engine: Arc<Engine>,
     pub(crate) extensions: Extensions,
     pub(crate) solvers: QuerySolvers<'a>,
     /// Holds the transformed instances, which hide those of the store.
@@ -34,8 +35,7 @@ pub(crate) struct Execution<'a> {
     limits: RefCell<Vec<(Vec<NamedSolver>, Selection, HeldLimits)>>,
     /// Counts the times that the store or a column of the caller's has changed. A plan made before that is stale.
     pub(crate) moves: usize,
-    /// On how many instances a condition could not be decided for want of results.
-    pub(crate) undecided: i64,
+    pub(crate) undecided: Undecided,
 }
 
 impl<'a> Execution<'a> {
@@ -64,7 +64,7 @@ impl<'a> Execution<'a> {
     ) -> Result<Self> {
         extensions.columns = workspace.own_columns(&snapshot, &query.text, &extensions.predicates)?;
         let solvers = QuerySolvers::new(workspace, options, snapshot.clone())?;
-        let engine = Engine::new(snapshot, extensions.clone())?;
+        let engine = Arc::new(Engine::new(snapshot, extensions.clone())?);
         Ok(Execution {
             workspace,
             query,
@@ -76,7 +76,7 @@ impl<'a> Execution<'a> {
             is_scratch: false,
             limits: RefCell::default(),
             moves: 0,
-            undecided: 0,
+            undecided: Undecided::new(workspace.progress.clone()),
         })
     }
 
@@ -127,6 +127,7 @@ impl<'a> Execution<'a> {
         let scope = self.scope.clone();
         let plan = self.planning(|planner| planner.originals(&scope))?;
         let selection = self.do_runs(plan, |planner| planner.originals(&scope))?;
+        self.undecided.total()?;
         self.tell_limits();
         Ok(selection)
     }
@@ -140,7 +141,7 @@ impl<'a> Execution<'a> {
         self.moves += 1;
         self.limits.take();
         self.solvers.move_to(snapshot.clone());
-        self.engine = Engine::new(snapshot, self.extensions.clone())?;
+        self.engine = Engine::new(snapshot, self.extensions.clone())?.into();
         Ok(())
     }
 
@@ -152,7 +153,7 @@ impl<'a> Execution<'a> {
         for name in columns {
             let Some(column) = self.extensions.columns.get_mut(name) else { continue };
             self.workspace.compute_own_column(&self.engine, selection, (name, column), may_keep)?;
-            self.engine = Engine::new((*self.engine.snapshot).clone(), self.extensions.clone())?;
+            self.engine = Engine::new((*self.engine.snapshot).clone(), self.extensions.clone())?.into();
             self.moves += 1;
         }
         Ok(())
@@ -164,7 +165,7 @@ impl<'a> Execution<'a> {
         Ok([&needed.solvers[..], &voters].concat())
     }
 
-    /// Does the runs that the conditions of `plan` need, and says on how many instances stored results still fall
+    /// Does the runs that the conditions of `plan` need, and starts to count where stored results still fall
     /// short. New runs may change a solver's limit, so `replan` then makes the plan again.
     pub(crate) fn do_runs(
         &mut self,
@@ -180,16 +181,8 @@ impl<'a> Execution<'a> {
             if self.moves > moves {
                 plan = self.planning(&replan)?;
             }
-            if !needs_results {
-                continue;
-            }
-            let undecided = plan.needed_runs[step].undecided.rows()?;
-            let undecided = undecided.aggregate(Vec::<Expr>::new(), [count(lit(1)).alias("n")])?;
-            if let Some(count @ 1..) = self.engine.collect(undecided)?.ints("n")(0) {
-                self.undecided += count;
-                let message =
-                    format!("Left out {} without the results to decide.", counted(count, "instance"));
-                self.workspace.progress.report(DiagnosticKind::MissingResults, &message);
+            if needs_results {
+                self.undecided.add(self.engine.clone(), plan.needed_runs[step].undecided.clone())?;
             }
         }
         Ok(plan.selection)

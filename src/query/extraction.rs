@@ -225,7 +225,7 @@ impl Execution<'_> {
             mode: self.solvers.settings.mode,
             lab: extraction.extractor.needs.contains(&Need::Solvers).then(lab).transpose()?,
             passed_over,
-            undecided: self.undecided,
+            undecided: &self.undecided,
             grouping: &extraction.grouping,
             scoring: extraction.scoring,
             threshold: extraction.threshold,

@@ -1,14 +1,14 @@
 //! Rows as text, written as they come.
 
 use plot::printable;
-use std::borrow::Cow;
 use std::io::Write;
 use std::sync::Arc;
 
 use datafusion::arrow::array::{RecordBatch, RecordBatchOptions};
-use datafusion::arrow::datatypes::{DataType, Field, Schema};
+use datafusion::arrow::datatypes::{Field, Schema};
 use datafusion::arrow::json::writer::{JsonArray, JsonFormat, WriterBuilder};
 use foldhash::HashSet;
+use rayon::prelude::*;
 use unicode_width::UnicodeWidthStr;
 
 use super::cells::each_row;
@@ -128,32 +128,47 @@ pub(crate) fn with_distinct_names(schema: &Schema) -> Schema {
     Schema::new(schema.fields().iter().map(renamed).collect::<Vec<_>>())
 }
 
+/// So many rows are made into CSV at a time on each thread.
+const CSV_ROWS: usize = 4096;
+
+/// Adds a line of CSV, with a guard on those `cells` at whose position `needs_guard` is true.
+fn csv_line(writer: &mut csv::Writer<Vec<u8>>, cells: &[String], needs_guard: &[bool]) -> Result<()> {
+    for (cell, &needs_guard) in cells.iter().zip(needs_guard) {
+        let text = if needs_guard { results::cells::guarded(cell) } else { cell.into() };
+        writer.write_field(text.as_bytes()).map_err(Error::failed)?;
+    }
+    writer.write_record(None::<&[u8]>).map_err(Error::failed)
+}
+
+fn csv_text(write: impl FnOnce(&mut csv::Writer<Vec<u8>>) -> Result<()>) -> Result<Vec<u8>> {
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    write(&mut writer)?;
+    writer.into_inner().map_err(Error::failed)
+}
+
 fn csv(
     schema: &Schema,
-    mut batches: impl Iterator<Item = Result<RecordBatch>>,
+    batches: impl Iterator<Item = Result<RecordBatch>>,
     guarded: bool,
     out: &mut dyn Write,
 ) -> Result<()> {
-    let mut writer = csv::Writer::from_writer(out);
-    let mut write = |cells: &[String], is_text: &dyn Fn(&DataType) -> bool| {
-        let cells = cells.iter().zip(schema.fields()).map(|(cell, field)| {
-            match if guarded && is_text(field.data_type()) {
-                results::cells::guarded(cell)
-            } else {
-                cell.into()
-            } {
-                Cow::Borrowed(text) => Cow::Borrowed(text.as_bytes()),
-                Cow::Owned(text) => Cow::Owned(text.into_bytes()),
-            }
-        });
-        writer.write_record(cells).map_err(|error| match error.into_kind() {
-            csv::ErrorKind::Io(cause) => Error::Output(cause),
-            other => Error::Failed(format!("{other:?}")),
-        })
-    };
-    write(&schema.fields().iter().map(|field| field.name().clone()).collect::<Vec<_>>(), &|_| true)?;
-    batches.try_for_each(|batch| each_row(&batch?, |cells| write(cells, &|kind| !kind.is_numeric())))?;
-    Ok(writer.flush()?)
+    let header: Vec<String> = schema.fields().iter().map(|field| field.name().clone()).collect();
+    out.write_all(&csv_text(|writer| csv_line(writer, &header, &vec![guarded; header.len()]))?)?;
+    let needs_guard: Vec<bool> =
+        schema.fields().iter().map(|field| guarded && !field.data_type().is_numeric()).collect();
+    for batch in batches {
+        let batch = batch?;
+        let lines_from = |&start: &usize| {
+            let rows = batch.slice(start, CSV_ROWS.min(batch.num_rows() - start));
+            csv_text(|writer| each_row(&rows, |cells| csv_line(writer, cells, &needs_guard)))
+        };
+        let starts: Vec<usize> = (0..batch.num_rows()).step_by(CSV_ROWS).collect();
+        for starts in starts.chunks(2 * rayon::current_num_threads()) {
+            let texts = starts.par_iter().map(lines_from).collect::<Result<Vec<_>>>()?;
+            texts.iter().try_for_each(|text| out.write_all(text))?;
+        }
+    }
+    Ok(out.flush()?)
 }
 
 fn table(

@@ -71,8 +71,9 @@ pub(crate) fn prove(
     if let Some(own) = options.residual.iter().chain(&options.graph).find(is_the_program) {
         return Err(Error::Usage(format!("{} is the program itself, and would be lost", own.display())));
     }
-    let proof = supercompiler::prove(&program, &budget(workspace, options)?)
-        .map_err(|stop| stopped("no proof", stop))?;
+    let shows_graph = options.residual.is_some() || options.graph.is_some();
+    let prove = if shows_graph { supercompiler::prove } else { supercompiler::prove_without_graph };
+    let proof = prove(&program, &budget(workspace, options)?).map_err(|stop| stopped("no proof", stop))?;
     let (verdict, counterexample, needed, reason) = match &proof.verdict {
         Verdict::Safe => ("safe", None, None, None),
         Verdict::Unsafe { input, steps } => ("unsafe", Some(literal(input)), Some(*steps), None),
@@ -95,7 +96,7 @@ pub(crate) fn prove(
                 |file| draw_configurations(&graph.shown(&program), file, &format!("{name}: {verdict}"));
             options.graph.iter().try_for_each(|file| write(file, &draw(file)?))?;
         }
-        None if options.residual.is_none() && options.graph.is_none() => {}
+        None if !shows_graph => {}
         None => workspace.progress.report(
             progress::DiagnosticKind::LeftOut,
             "no graph was finished within the limits, so there is no residual program and no drawing",

@@ -1,7 +1,10 @@
 //! Cells by the name of their column, for the tables of facts and for tables whose columns depend on a query.
 
+use std::ops::Range;
+
 use analysis::Value;
 use datafusion::arrow::array::{Array, ArrayRef, AsArray, RecordBatch};
+use datafusion::arrow::compute::partition;
 use datafusion::arrow::datatypes::{DataType, Float64Type, Int64Type, Schema};
 use rows::{Cell, Kind};
 
@@ -121,6 +124,15 @@ pub(crate) fn table_of(
     let schema =
         Schema::new(columns.iter().map(|(name, kind)| field(*kind, name.as_ref())).collect::<Vec<_>>());
     Ok(RecordBatch::try_new(schema.into(), builders.iter_mut().map(Builder::finish).collect())?)
+}
+
+/// Cuts the rows of `batch` wherever one of `columns` changes its value.
+pub(crate) fn stretches(batch: &RecordBatch, columns: &[String]) -> Result<Vec<Range<usize>>> {
+    if columns.is_empty() {
+        return Ok(std::iter::once(0..batch.num_rows()).collect());
+    }
+    let columns: Vec<ArrayRef> = columns.iter().map(|name| batch.array(name).clone()).collect();
+    Ok(partition(&columns)?.ranges())
 }
 
 /// Reads cells by the name of their column. The caller knows the columns and their types.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use datafusion::arrow::array::{
     Array, ArrayRef, AsArray, BooleanBuilder, Float64Builder, Int64Builder, RecordBatch, StringArray,
-    StringViewArray, StringViewBuilder,
+    StringViewArray, StringViewBuilder, new_null_array,
 };
 use datafusion::arrow::buffer::{BooleanBuffer, NullBuffer};
 use datafusion::arrow::datatypes::{DataType, Field, Float64Type, Int64Type, Schema};
@@ -35,15 +35,27 @@ pub(super) enum Builder {
 
 impl Builder {
     pub(super) fn new(kind: Kind) -> Builder {
+        Builder::with_capacity(kind, 1024)
+    }
+
+    fn with_capacity(kind: Kind, rows: usize) -> Builder {
         match kind {
-            Kind::Bool => Builder::Bool(BooleanBuilder::new()),
-            Kind::Int => Builder::Int(Int64Builder::new()),
-            Kind::Float => Builder::Float(Float64Builder::new()),
-            Kind::Text => Builder::Text(StringViewBuilder::new()),
+            Kind::Bool => Builder::Bool(BooleanBuilder::with_capacity(rows)),
+            Kind::Int => Builder::Int(Int64Builder::with_capacity(rows)),
+            Kind::Float => Builder::Float(Float64Builder::with_capacity(rows)),
+            Kind::Text => Builder::Text(StringViewBuilder::with_capacity(rows)),
             Kind::Bytes | Kind::Ints => {
                 unreachable!("tables with bytes or lists are built a column at a time")
             }
         }
+    }
+
+    /// A column of about so many `rows` that starts with `nulls` NULLs, and then `first`.
+    #[cold]
+    fn after_nulls(kind: Kind, nulls: usize, first: Cell, rows: usize) -> Builder {
+        let mut builder = Builder::with_capacity(kind, rows);
+        std::iter::repeat_n(Cell::Null, nulls).chain([first]).for_each(|cell| _ = builder.push(cell));
+        builder
     }
 
     /// False if the cell is of another kind than the column.
@@ -77,16 +89,29 @@ pub(crate) fn batch_of<'a, R: Row<'a>>(
     rows: impl IntoIterator<Item = impl std::borrow::Borrow<R>>,
 ) -> Result<RecordBatch> {
     let columns = R::columns();
-    let mut builders: Vec<Builder> = columns.iter().map(|column| Builder::new(column.kind)).collect();
+    let rows = rows.into_iter();
+    let expected = rows.size_hint().0;
+    // Many columns of runs are NULL throughout, so a column gets its builder only at its first value.
+    let mut builders: Vec<Option<Builder>> = columns.iter().map(|_| None).collect();
+    let mut written = 0;
     for row in rows {
         let mut position = 0;
         row.borrow().write(&mut |cell| {
-            builders[position].push(cell);
+            match &mut builders[position] {
+                Some(builder) => _ = builder.push(cell),
+                None if cell == Cell::Null => {}
+                none => *none = Some(Builder::after_nulls(columns[position].kind, written, cell, expected)),
+            }
             position += 1;
         });
+        written += 1;
     }
     let fields: Vec<Field> = columns.iter().map(|column| field(column.kind, &column.name)).collect();
-    Ok(RecordBatch::try_new(Schema::new(fields).into(), builders.iter_mut().map(Builder::finish).collect())?)
+    let finish = |(builder, field): (Option<Builder>, &Field)| {
+        builder.map_or_else(|| new_null_array(field.data_type(), written), |mut builder| builder.finish())
+    };
+    let arrays = builders.into_iter().zip(&fields).map(finish).collect();
+    Ok(RecordBatch::try_new(Schema::new(fields).into(), arrays)?)
 }
 
 /// One column, as it is read.

@@ -10,16 +10,19 @@ pub(crate) fn is_answer(result: Expr, answers: &[Answer]) -> Expr {
     result.in_list(answers.iter().map(|answer| lit(answer.name())).collect(), false)
 }
 
-/// Whether the column `standing` holds `wanted`.
-pub(crate) fn has_standing(standing: Expr, wanted: Standing) -> Expr {
-    standing.eq(lit(wanted.name()))
+fn lacks_verdict() -> Expr {
+    ident("verdict").is_null().and(is_answer(ident("result"), &Answer::DECIDED))
+}
+
+/// Whether [`judged_standing`] is `disputed`. Unlike a comparison with that word, it builds no column of texts.
+pub(crate) fn is_unsettled() -> Expr {
+    ident("correct").or(ident("wrong")).is_not_true().and(lacks_verdict())
 }
 
 /// The standing of a row of `outcomes` or `query_outcomes`, whatever its time.
 pub(crate) fn judged_standing() -> Result<Expr> {
-    let is_open = is_answer(ident("result"), &Answer::DECIDED).and(ident("verdict").is_null());
     Ok(when(ident("wrong"), lit(Standing::Wrong.name()))
         .when(ident("correct"), lit(Standing::Correct.name()))
-        .when(is_open, lit(Standing::Disputed.name()))
+        .when(lacks_verdict(), lit(Standing::Disputed.name()))
         .otherwise(lit(Standing::Unsolved.name()))?)
 }

@@ -25,12 +25,12 @@ mod stated;
 mod transaction;
 
 pub(crate) use builds::{Build, Label};
-pub(crate) use cells::{Columns, Rows, from_values, table_of};
+pub(crate) use cells::{Columns, Rows, from_values, stretches, table_of};
 pub(crate) use checked::CheckedFile;
 pub(crate) use codec::{Reader, batch_of, column_names, field, rows_of};
 pub(crate) use coded::Coded;
 pub(crate) use formula_set::FormulaSet;
-pub(crate) use judged::{has_standing, is_answer, judged_standing};
+pub(crate) use judged::{is_answer, is_unsettled, judged_standing};
 pub(crate) use kept_values::{Values, value_batch};
 pub(crate) use manifest::{Computed, Segment, StoredSolver};
 pub(crate) use quantifiers::QuantifierRow;

@@ -1,6 +1,8 @@
 //! The tables `outcomes` and `query_outcomes`: gathers what the judge needs to know of each formula, and stores what
 //! it says. Only the formulas with new runs or answers are judged, and their rows become a new layer.
 
+use std::collections::BTreeMap;
+
 use datafusion::arrow::array::RecordBatch;
 use foldhash::HashMap;
 use rayon::prelude::*;
@@ -32,8 +34,11 @@ fn query_batches(judged: &[Judged]) -> Result<Vec<RecordBatch>> {
 
 fn outcome_batch(judged: &[Judged]) -> Result<RecordBatch> {
     // Equal values then follow each other, which packs well.
-    let mut outcomes: Vec<&Outcome> = judged.iter().flat_map(|judged| &judged.outcomes).collect();
-    outcomes.sort_by_cached_key(|outcome| &outcome.median.solver);
+    let mut by_solver: HashMap<&str, Vec<&Outcome>> = HashMap::default();
+    for outcome in judged.iter().flat_map(|judged| &judged.outcomes) {
+        by_solver.entry(&outcome.median.solver).or_default().push(outcome);
+    }
+    let outcomes = Vec::from_iter(BTreeMap::from_iter(by_solver).into_values()).concat();
     batch_of::<OutcomeRow>(outcomes.into_iter().map(Outcome::row))
 }
 

@@ -28,6 +28,15 @@ const KEYS: [&str; 4] = ["formula", "name", "benchmark", "solver"];
 const UNIQUE: &[&str] =
     &["formula", "name", "sha256", "content", "raw", "path", "run", "node", "stamp", "position", "variable"];
 
+/// Nor does it for measured times, and a reader could skip no page of theirs without decoding it.
+const TIMES: [&str; 6] = ["seconds", "cpu_seconds", "least_seconds", "most_seconds", "par2", "elapsed"];
+
+/// A reader passes over whole pages without decompressing them. The outcomes of one solver stand together, and new runs
+/// are judged with a few old ones from all over, so these tables have short pages.
+fn page_rows(schema: &SchemaRef) -> usize {
+    if [Table::Outcomes, Table::Runs].iter().any(|table| table.schema() == *schema) { 2048 } else { 1 << 17 }
+}
+
 /// One column of a row group.
 pub(crate) enum Cells {
     Array(ArrayRef),
@@ -61,8 +70,8 @@ impl SegmentWriter {
         let mut properties = WriterProperties::builder()
             .set_compression(Compression::ZSTD(ZstdLevel::default()))
             .set_offset_index_disabled(true)
-            .set_write_batch_size(8192)
-            .set_data_page_row_count_limit(1 << 17)
+            .set_write_batch_size(page_rows(&schema).min(8192))
+            .set_data_page_row_count_limit(page_rows(&schema))
             .set_statistics_truncate_length(None)
             .set_statistics_enabled(EnabledStatistics::None);
         // Most columns of `outcomes` have one value in a whole file, and a scan that knows it does not read them.
@@ -81,7 +90,7 @@ impl SegmentWriter {
                     .set_column_dictionary_enabled(items.clone(), false)
                     .set_column_encoding(items, Encoding::BYTE_STREAM_SPLIT);
             }
-            if UNIQUE.contains(&name) {
+            if UNIQUE.contains(&name) || TIMES.contains(&name) {
                 properties = properties.set_column_dictionary_enabled(path.clone(), false);
                 if field.data_type() == &DataType::Int64 {
                     properties = properties.set_column_encoding(path, Encoding::DELTA_BINARY_PACKED);

@@ -22,6 +22,10 @@ fn with_pieces<'a>(text: &'a str, change: impl Fn(&'a str) -> Cow<'a, str>) -> C
 
 /// `text` with a `'` wherever a formula would start.
 pub fn guarded(text: &str) -> Cow<'_, str> {
+    let is_one_piece = text.bytes().all(|byte| !SPLITTERS.contains(&byte.into()));
+    if is_one_piece && text.starts_with(|first: char| first.is_ascii_alphanumeric()) {
+        return text.into();
+    }
     with_pieces(text, |piece| if needs_guard(piece) { format!("'{piece}").into() } else { piece.into() })
 }
 

@@ -70,6 +70,15 @@ pub fn prove(program: &Program, budget: &Budget) -> Result<Proof, Stop> {
     Ok(Proof { verdict, graph })
 }
 
+/// The same where nobody looks at the graph. A program that has no `false` then needs none.
+pub fn prove_without_graph(program: &Program, budget: &Budget) -> Result<Proof, Stop> {
+    if has_false(program) {
+        prove(program, budget)
+    } else {
+        Ok(Proof { verdict: Verdict::Safe, graph: None })
+    }
+}
+
 fn has_false(program: &Program) -> bool {
     program.rules().any(|rule| rule.result.contains(&word::Item::Truth(false)))
 }

@@ -103,7 +103,7 @@ fn histories<'a>(job: &Job, changes: &'a Changes) -> Result<Vec<History<'a>>> {
 
     let step = |changed: &Changed, build: usize| {
         let row = &changes.rows[changed.row];
-        let [first, last] = changed.showings;
+        let [first, last] = changed.showings(&changes.rows);
         let missing = |mode| if builds[build].is_runnable { Step::Untried(mode) } else { Step::Skipped };
         let outcome = rows.get(&row.formula).and_then(|row| row.outcome(build));
         let Some(outcome) = outcome.filter(|outcome| !outcome.starved) else { return missing(job.mode) };
@@ -224,8 +224,6 @@ mod tests {
 
     #[test]
     fn each_turn_among_sixteen_builds_is_found_in_at_most_four_runs() {
-        let showing =
-            Showing { answer: Answer::Sat, standing: Standing::Correct, seconds: None, spread: [None; 2] };
         let changed = Changed {
             change: Change::Lost,
             seen_as: Change::Lost,
@@ -233,7 +231,7 @@ mod tests {
             row: 0,
             query: None,
             line: None,
-            showings: [showing; 2],
+            on_query: None,
         };
         for first_bad in 1..16 {
             let mut history = History { changed: &changed, steps: vec![Step::Untried(Mode::Plain); 16] };

@@ -94,10 +94,11 @@ impl SetCounts {
 
 impl Job<'_> {
     /// A line for a printed count, if that may be too low.
-    pub(crate) fn lacking_results(&self) -> Option<String> {
-        let instances = counted(self.undecided, "instance");
-        (self.undecided > 0)
-            .then(|| format!("{instances} without the results to decide, counted as not matching"))
+    pub(crate) fn lacking_results(&self) -> Result<Option<String>> {
+        let undecided = self.undecided.total()?;
+        let instances = counted(undecided, "instance");
+        Ok((undecided > 0)
+            .then(|| format!("{instances} without the results to decide, counted as not matching")))
     }
 
     pub(crate) fn set_counts(&self) -> Result<SetCounts> {
@@ -117,7 +118,7 @@ fn run(job: &Job) -> Result<Response> {
     for (set, counts @ Counts { matching, instances, .. }) in &sets.0 {
         lines.push(format!("{}: {matching} of {instances} ({})", printable(&set.label()), counts.percent()));
     }
-    lines.extend(job.lacking_results());
+    lines.extend(job.lacking_results()?);
     if let unreadable @ 1.. = sets.total().unreadable {
         lines.push(format!("{} left out", counted(unreadable, "unreadable file")));
     }

@@ -103,20 +103,20 @@ rows::row! {
 }
 
 fn list(job: &Job, changes: &Changes) -> Result<RecordBatch> {
-    let listed =
-        changes.changed.iter().map(|&Changed { change, row, query, line, showings: [old, new], .. }| {
-            Listed {
-                change,
-                instance: &changes.rows[row].name,
-                old_result: old.answer,
-                old_seconds: old.seconds.map(rounded),
-                new_result: new.answer,
-                new_seconds: new.seconds.map(rounded),
-                new_standing: new.standing,
-                query,
-                line,
-            }
-        });
+    let listed = changes.changed.iter().map(|changed| {
+        let [old, new] = changed.showings(&changes.rows);
+        Listed {
+            change: changed.change,
+            instance: &changes.rows[changed.row].name,
+            old_result: old.answer,
+            old_seconds: old.seconds.map(rounded),
+            new_result: new.answer,
+            new_seconds: new.seconds.map(rounded),
+            new_standing: new.standing,
+            query: changed.query,
+            line: changed.line,
+        }
+    });
     let tried = changes.changed.iter().map(|Changed { seen_as, tally, .. }| Tried {
         seen_as: *seen_as,
         trials: tally.map(|tally| tally.trials),
@@ -126,7 +126,7 @@ fn list(job: &Job, changes: &Changes) -> Result<RecordBatch> {
         true => batch_of::<(Listed, Tried)>(listed.zip(tried))?,
         false => batch_of::<Listed>(listed)?,
     };
-    job.grouping.with_keys(changes.changed.iter().map(|changed| &changes.rows[changed.row].key), rows)
+    job.grouping.with_keys(changes.changed.iter().map(|changed| &*changes.rows[changed.row].key), rows)
 }
 
 fn changes(job: &Job) -> Result<Response> {
@@ -171,10 +171,10 @@ fn caption(job: &Job, all: &Group, par2: Option<[f64; 5]>) -> String {
 
 fn counts(job: &Job) -> Result<Response> {
     let changes = Changes::of(job)?;
-    let mut groups: IndexMap<&Key, Group> = IndexMap::new();
+    let mut groups: IndexMap<&Key, Group, foldhash::fast::RandomState> = IndexMap::default();
     changes.rows.iter().for_each(|row| groups.entry(&row.key).or_default().rows.push(row));
     for changed in &changes.changed {
-        groups[&changes.rows[changed.row].key].changes.push(changed.change);
+        groups[&*changes.rows[changed.row].key].changes.push(changed.change);
     }
     groups.sort_by(|a, _, b, _| a.compare(b));
     let all = Group {

@@ -1,6 +1,6 @@
 use datafusion::prelude::{JoinType, ident};
 use plot::{Axis, Mark, Series, lines};
-use results::{Mode, Standing};
+use results::Mode;
 use serde_json::json;
 
 use crate::engine::column;
@@ -9,7 +9,7 @@ use crate::extract::standings::comparison::rounded;
 use crate::extract::{Extractor, Job, Need, Shows};
 use crate::qlang::{NamedSolver, instance};
 use crate::response::Response;
-use crate::store::{Columns, Kind, has_standing, table_of};
+use crate::store::{Columns, Kind, table_of};
 
 pub(super) const EXTRACTOR: Extractor = Extractor {
     shows: Shows::Solvers,
@@ -32,9 +32,7 @@ struct Timed {
 /// In the order of the instances' names, and of the queries in each.
 fn decided_both_ways(job: &Job, modes: [&NamedSolver; 2]) -> Result<Vec<Timed>> {
     let decided = |solver: &NamedSolver| -> Result<_> {
-        let rows = solver
-            .query_standings(job.engine, None)?
-            .filter(has_standing(ident("standing"), Standing::Correct))?;
+        let rows = solver.query_standings(job.engine, None)?.filter(ident("correct"))?;
         Ok(rows.project(["formula", "query", "seconds", "is_repeated"].map(ident))?)
     };
     let mut selection = job.selection.readable();

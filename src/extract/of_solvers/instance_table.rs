@@ -2,7 +2,7 @@ use crate::response::Response;
 use serde_json::{Value, json};
 
 use crate::error::Result;
-use crate::extract::standings::comparison::{Outcome, Row, rounded};
+use crate::extract::standings::comparison::{Comparison, Outcome, Row, rounded};
 use crate::extract::{Extractor, Job};
 use crate::store::{Kind, table_of};
 use progress::{DiagnosticKind, counted};
@@ -11,13 +11,11 @@ pub(super) const EXTRACTOR: Extractor =
     Extractor::new("InstanceTable", "Each instance with each solver's answer and time", run).of_solvers();
 
 fn run(job: &Job) -> Result<Response> {
-    let mut rows = job.comparison()?.rows;
-    let total = rows.len();
-    rows.retain(|row| row.outcomes.iter().any(Option::is_some));
-    if rows.len() < total {
+    let Comparison { rows, without_results, .. } = job.comparison()?;
+    if let lacking @ 1.. = without_results.values().sum::<usize>() {
         job.progress.report(
             DiagnosticKind::MissingResults,
-            &format!("Left out {} without a result.", counted(total - rows.len(), "instance")),
+            &format!("Left out {} without a result.", counted(lacking, "instance")),
         );
     }
     let pairs = job.solvers.iter().flat_map(|solver| {

@@ -58,7 +58,7 @@ fn run(job: &Job) -> Result<Response> {
         return job.nothing();
     }
     let mut counts = vec![Block::words(sets.headline()), table(&sets.table(job.grouping)?)?];
-    counts.extend(job.lacking_results().map(Block::Warning));
+    counts.extend(job.lacking_results()?.map(Block::Warning));
     if total.matching < total.instances {
         counts.extend(figure(job, vec![(Key::default(), matching_pie::panel(total))])?);
     }

@@ -1,3 +1,4 @@
+use foldhash::HashMap;
 use progress::{DiagnosticKind, counted};
 use serde_json::{Value, json};
 
@@ -13,20 +14,29 @@ pub(super) const EXTRACTOR: Extractor = Extractor::new(
 )
 .of_solvers();
 
+rows::row! {
+    struct Selected {
+        name: String,
+    }
+}
+
 fn run(job: &Job) -> Result<Response> {
     let rows = job.comparison()?.rows;
-    let times: Vec<Vec<Option<f64>>> = rows
-        .iter()
-        .map(|row| (0..job.solvers.len()).map(|solver| row.outcome(solver)?.par2).collect())
-        .collect();
+    let with_results: HashMap<&str, _> = rows.iter().map(|row| (row.name.as_str(), row)).collect();
+    let instances: Vec<Selected> = job.selection.read(job.engine)?;
+    let times_on = |instance: &Selected| {
+        let row = with_results.get(instance.name.as_str());
+        (0..job.solvers.len()).map(|solver| row?.outcome(solver)?.par2).collect()
+    };
+    let times: Vec<Vec<Option<f64>>> = instances.iter().map(times_on).collect();
     if let lacking @ 1.. = times.iter().filter(|times| times.contains(&None)).count() {
         let cure = "a condition such as `seconds(SOLVER) >= 0` leaves them out";
         let message = format!("Some time is missing for {}; {cure}.", counted(lacking, "instance"));
         job.progress.report(DiagnosticKind::MissingResults, &message);
     }
     let solvers = job.solvers.iter().map(|solver| (solver.name.as_str(), Kind::Float));
-    let records = rows.iter().zip(times).map(|(row, times)| {
-        Value::from_iter([json!(row.name)].into_iter().chain(times.into_iter().map(Value::from)))
+    let records = instances.iter().zip(times).map(|(instance, times)| {
+        Value::from_iter([json!(instance.name)].into_iter().chain(times.into_iter().map(Value::from)))
     });
     Ok(Response::of_batch(table_of(
         &Vec::from_iter([("name", Kind::Text)].into_iter().chain(solvers)),

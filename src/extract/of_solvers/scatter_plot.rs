@@ -40,7 +40,7 @@ fn run(job: &Job) -> Result<Response> {
     };
     let record = |row: &Row| {
         let (x, y) = (&row.outcomes[0], &row.outcomes[1]);
-        row.key.before(json!([row.name, row.set, result(x), x.seconds, result(y), y.seconds]))
+        row.key.before(json!([row.name, *row.set, result(x), x.seconds, result(y), y.seconds]))
     };
     let numbers = job.grouping.table(&columns, comparison.rows.iter().map(record))?;
     job.save_plot("scatter", &picture(job, &comparison, [0, 1])?, &numbers)
@@ -55,7 +55,7 @@ pub(super) fn picture(job: &Job, comparison: &Comparison, pair: [usize; 2]) -> R
     let mut groups: IndexMap<String, Vec<&Row>> = IndexMap::new();
     for row in &comparison.rows {
         groups
-            .entry(if job.grouping.is_empty() { row.set.clone() } else { row.key.label() })
+            .entry(if job.grouping.is_empty() { row.set.to_string() } else { row.key.label() })
             .or_default()
             .push(row);
     }

@@ -1,7 +1,8 @@
 //! Scores as SMT-COMP counts them. Millions of outcomes may go into them, so they are summed as they are read.
 
+use datafusion::prelude::{Expr, ident, lit};
 use progress::{DiagnosticKind, counted};
-use results::{Answer, FormulaId, Mode, Score, Scoring, Standing, Track};
+use results::{FormulaId, Mode, Score, Scoring, Track};
 use serde_json::json;
 
 use crate::engine::Cutoff;
@@ -32,8 +33,11 @@ pub(super) const EXTRACTOR: Extractor = Extractor {
 rows::row! {
     /// The columns of the standings that go into a score.
     struct Scored {
-        standing: Standing,
-        verdict: Option<Answer>,
+        correct: bool,
+        wrong: bool,
+        is_unsettled: bool,
+        /// It has the verdict that the kind of score asks for, if that asks for one.
+        counts: bool,
         seconds: Option<f64>,
         cpu_seconds: Option<f64>,
         correct_queries: Option<i64>,
@@ -60,8 +64,6 @@ struct Sums<'a> {
     tallies: Vec<Vec<Tally>>,
     /// For each member, whether nothing settles a dispute on it.
     is_unsettled: Vec<bool>,
-    /// Only the instances with this verdict count.
-    verdict: Option<Answer>,
     doubts: Doubts,
 }
 
@@ -73,14 +75,19 @@ impl<'a> Sums<'a> {
             members,
             tallies: vec![vec![nothing; job.solvers.len()]; members.keys.len()],
             is_unsettled: vec![false; members.groups.len()],
-            verdict: job.scoring.verdict(),
             doubts: Doubts::default(),
         };
         let cutoff = Cutoff {
             seconds: [time_limit, job.scoring.deadline()].into_iter().flatten().reduce(f64::min),
             is_of_cpu_time: job.scoring == Scoring::Sequential,
         };
-        let standings = |filter| job.engine.standings(filter, job.mode, cutoff);
+        let counts =
+            job.scoring.verdict().map_or(lit(true), |wanted| ident("verdict").eq(lit(wanted.name())));
+        let standings = |filter| {
+            let standings = job.engine.standings(filter, job.mode, cutoff)?;
+            let columns = standings.schema().columns().into_iter().map(Expr::Column);
+            Ok(standings.project(columns.chain([counts.clone().alias("counts")]))?)
+        };
         members.each_outcome(
             job.engine,
             job.solvers,
@@ -94,26 +101,26 @@ impl<'a> Sums<'a> {
         Ok(sums)
     }
 
+    #[inline]
     fn add(&mut self, scored: &Scored, formula: FormulaId, solver: usize) {
-        let Scored { standing, correct_queries, reduction, .. } = *scored;
-        let counts = self.verdict.is_none_or(|wanted| scored.verdict == Some(wanted));
-        let is_core = standing == Standing::Correct && scored.competition_track == Some(Track::UnsatCore);
-        let correct = match correct_queries {
+        let Scored { correct, wrong, counts, correct_queries, reduction, .. } = *scored;
+        let is_core = correct && scored.competition_track == Some(Track::UnsatCore);
+        let points = match correct_queries {
             Some(queries) => queries,
             None if is_core => reduction.unwrap_or(0),
-            None => (standing == Standing::Correct).into(),
+            None => correct.into(),
         };
-        let is_timed = correct_queries.is_some() || matches!(standing, Standing::Correct | Standing::Wrong);
+        let is_timed = correct_queries.is_some() || correct || wrong;
         for member in self.members.of(formula) {
             let Tally { score, results, unscored_cores } =
                 &mut self.tallies[self.members.groups[member]][solver];
             *results += 1;
-            self.is_unsettled[member] |= standing == Standing::Disputed && correct_queries.is_none();
+            self.is_unsettled[member] |= scored.is_unsettled && correct_queries.is_none();
             if !counts {
                 continue;
             }
-            score.correct += correct;
-            score.errors += i64::from(standing == Standing::Wrong);
+            score.correct += points;
+            score.errors += i64::from(wrong);
             if is_core && reduction.is_none() {
                 unscored_cores.push((member, scored.core_size));
             }

@@ -1,6 +1,7 @@
 //! Finds what has changed between an old solver and a new one. Scripts are compared query by query.
 
 use progress::{DiagnosticKind, counted};
+use rayon::prelude::*;
 use results::{Answer, Change, Mode, Showing, Tally};
 
 use super::answers::{Answers, lines_of};
@@ -22,8 +23,8 @@ pub(crate) struct Changed {
     /// Counted from 1. `None` for the instance as a whole.
     pub(crate) query: Option<i64>,
     pub(crate) line: Option<i64>,
-    /// The old and the new.
-    pub(crate) showings: [Showing; 2],
+    /// The old and the new showing on that query.
+    pub(crate) on_query: Option<Box<[Showing; 2]>>,
 }
 
 pub(crate) struct Changes {
@@ -59,6 +60,12 @@ fn may_be_lost(old: &Outcome) -> bool {
 }
 
 impl Changed {
+    /// The old and the new. `rows` are [`Changes::rows`].
+    pub(crate) fn showings(&self, rows: &[Row]) -> [Showing; 2] {
+        let on_instance = || [0, 1].map(|side| rows[self.row].outcomes[side].showing());
+        self.on_query.as_deref().copied().unwrap_or_else(on_instance)
+    }
+
     /// An answer that is wrong or has flipped is so whatever the trials say.
     pub(crate) fn needs_confirming(&self) -> bool {
         !matches!(self.seen_as, Change::Wrong | Change::Flipped)
@@ -104,10 +111,15 @@ impl Changes {
         if job.confirms {
             changes.confirm(job)?;
         }
-        let rows = &changes.rows;
-        changes
-            .changed
-            .sort_by(|a, b| a.change.cmp(&b.change).then_with(|| rows[a.row].key.compare(&rows[b.row].key)));
+        let key = |changed: &Changed| &changes.rows[changed.row].key;
+        let by_group = |a: &Changed, b: &Changed| match job.grouping.is_empty() {
+            true => std::cmp::Ordering::Equal,
+            false => key(a).compare(key(b)),
+        };
+        let by_place = |a: &Changed, b: &Changed| (a.row, a.query).cmp(&(b.row, b.query));
+        changes.changed.par_sort_unstable_by(|a, b| {
+            a.change.cmp(&b.change).then_with(|| by_group(a, b)).then_with(|| by_place(a, b))
+        });
         Ok(changes)
     }
 
@@ -127,7 +139,7 @@ impl Changes {
         let scripts: FormulaSet = rows.iter().filter(|row| row.is_script()).map(|row| row.formula).collect();
         let answers = [Answers::read(job, 0, &scripts, limit)?, Answers::read(job, 1, &scripts, limit)?];
         let lines = lines_of(job, &scripts)?;
-        let mut changed = Vec::new();
+        let mut changed = Vec::with_capacity(rows.len());
         for (position, row) in rows.iter().enumerate() {
             let outcomes = [&row.outcomes[0], &row.outcomes[1]];
             let showings =
@@ -141,7 +153,7 @@ impl Changes {
                     row: position,
                     query,
                     line,
-                    showings: showings(query),
+                    on_query: query.map(|_| showings(query).into()),
                 }
             };
             let change_on = |query| {
@@ -169,7 +181,8 @@ impl Changes {
         let confirmation = Confirmation::read(job, self)?;
         let mut untried = 0;
         for changed in self.changed.iter_mut().filter(|changed| changed.needs_confirming()) {
-            changed.tally = confirmation.tally(&self.rows[changed.row], changed, [0, 1], changed.showings);
+            changed.tally =
+                confirmation.tally(&self.rows[changed.row], changed, [0, 1], changed.showings(&self.rows));
             match changed.tally {
                 Some(tally) if !tally.has_majority() => changed.change = Change::Flaky,
                 Some(_) => {}
@@ -190,7 +203,8 @@ impl Changes {
         let rows = &self.rows;
         self.changed.retain(|changed| {
             let is_starved = |side: usize| {
-                rows[changed.row].outcomes[side].starved && changed.showings[side].answer == Answer::Timeout
+                rows[changed.row].outcomes[side].starved
+                    && changed.showings(rows)[side].answer == Answer::Timeout
             };
             !matches!(changed.change, Change::Lost | Change::Gained) || !(is_starved(0) || is_starved(1))
         });

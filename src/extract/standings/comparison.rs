@@ -1,13 +1,16 @@
 //! The standings of some solvers on a selection, in memory and under one time limit.
 
+use std::sync::Arc;
+
 use indexmap::IndexMap;
 use plot::Mark;
 use progress::{DiagnosticKind, Progress, counted};
+use rayon::prelude::*;
 use results::{Answer, FormulaId, Mode, Showing, Standing, VIRTUAL_BEST};
 
 use super::doubts::{Doubts, Signs};
 use super::limits::HeldLimits;
-use super::members::{Member, Members};
+use super::members::Members;
 use crate::engine::{Cutoff, Engine};
 use crate::error::Result;
 use crate::extract::Job;
@@ -68,20 +71,22 @@ impl Outcome {
     }
 }
 
-/// One instance, with an `O` for each solver. One without any result has none at all.
+/// One instance, with an `O` for each solver.
 pub(crate) struct Row<O = Outcome> {
     pub(crate) name: String,
-    pub(crate) set: String,
-    pub(crate) key: Key,
+    pub(crate) set: Arc<str>,
+    pub(crate) key: Arc<Key>,
     pub(crate) formula: FormulaId,
     /// `None` for a script that we know only from imported results.
     pub(crate) queries: Option<i64>,
     pub(crate) outcomes: Vec<O>,
 }
 
-/// The instances of a selection, in the order of their names.
 pub(crate) struct Comparison<O = Outcome> {
+    /// The selected instances that have some result, in the order of their names.
     pub(crate) rows: Vec<Row<O>>,
+    /// How many others each group has. Groups without any are left out.
+    pub(crate) without_results: IndexMap<Arc<Key>, usize>,
     /// The name and the mark of the solver of each outcome of a row.
     pub(crate) solvers: Vec<(String, Mark)>,
     pub(crate) limits: HeldLimits,
@@ -111,16 +116,7 @@ impl Comparison<Option<Outcome>> {
         let members = Members::read(engine, selection, grouping, &column_names::<Place>())?;
         let limits = HeldLimits::on_members(engine, &members, solvers)?;
         let mode = solvers.first().map_or(Mode::Plain, |solver| solver.mode);
-        let row = |((member, place), &group): ((&Member, Place), &usize)| Row {
-            name: place.name.into(),
-            set: place.benchmark.into(),
-            key: members.keys[group].clone(),
-            formula: member.formula,
-            queries: Some(member.queries.filter(|_| mode != Mode::First).unwrap_or(1).max(1)),
-            outcomes: Vec::new(),
-        };
-        let places = members.all.iter().zip(rows_of(&members.batch)?);
-        let mut rows: Vec<Row<Option<Outcome>>> = places.zip(&members.groups).map(row).collect();
+        let mut outcomes: Vec<Vec<Option<Outcome>>> = vec![Vec::new(); members.all.len()];
         let mut doubts = Doubts::default();
         let standings = |filter| engine.standings(filter, mode, Cutoff::at(limits.seconds));
         members.each_outcome(
@@ -130,18 +126,20 @@ impl Comparison<Option<Outcome>> {
             |(outcome, signs): (Outcome, Signs), formula, solver| {
                 doubts.note(&members, &signs, formula, solver);
                 for member in members.of(formula) {
-                    let row = &mut rows[member];
-                    if outcome.correct_queries.is_some() && members.all[member].queries.is_none() {
-                        row.queries = outcome.queries;
+                    if outcomes[member].is_empty() {
+                        outcomes[member] = vec![None; solvers.len()];
                     }
-                    if row.outcomes.is_empty() {
-                        row.outcomes = vec![None; solvers.len()];
-                    }
-                    row.outcomes[solver] = Some(outcome.clone());
+                    outcomes[member][solver] = Some(outcome.clone());
                 }
             },
         )?;
-        rows.sort_by(|a, b| a.name.cmp(&b.name));
+        let keys: Vec<Arc<Key>> = members.keys.iter().cloned().map(Arc::new).collect();
+        let mut lacking = vec![0; keys.len()];
+        for (&group, outcomes) in members.groups.iter().zip(&outcomes) {
+            lacking[group] += usize::from(outcomes.is_empty());
+        }
+        let rows = sorted_rows(&members, &keys, outcomes, mode)?;
+        let without_results = keys.into_iter().zip(lacking).filter(|&(_, count)| count > 0).collect();
         limits.tell(progress);
         doubts.tell(engine, solvers, progress)?;
         let solvers = solvers
@@ -149,34 +147,37 @@ impl Comparison<Option<Outcome>> {
             .enumerate()
             .map(|(index, solver)| (solver.name.clone(), Mark::nth(index)))
             .collect();
-        Ok(Comparison { rows, solvers, limits })
+        Ok(Comparison { rows, without_results, solvers, limits })
     }
 
     /// The instances on which every solver has a result: only there can they be compared.
     pub(crate) fn common(self, progress: &Progress) -> Comparison {
         let mut lacking = Lacking::default();
         let all = Vec::from_iter(0..self.solvers.len());
-        let Comparison { rows, solvers, limits } = self;
+        let Comparison { rows, without_results, solvers, limits } = self;
+        lacking.add(without_results.values().sum(), &all);
         let rows = lacking.complete_rows(rows, &all);
         lacking.tell(&solvers, progress);
-        Comparison { rows, solvers, limits }
+        Comparison { rows, without_results: IndexMap::new(), solvers, limits }
     }
 
     /// The same for each group, in the order of their keys. A solver without any result in a group is no part of it.
     pub(crate) fn common_by_group(self, progress: &Progress) -> Vec<(Key, Comparison)> {
         let mut lacking = Lacking::default();
         let mut groups = Vec::new();
-        for (key, rows) in by_key(self.rows) {
+        for (key, rows) in by_key(self.rows, self.without_results.keys()) {
             let has_results = |&index: &usize| rows.iter().any(|row| row.outcome(index).is_some());
             let mut present: Vec<usize> = (0..self.solvers.len()).filter(has_results).collect();
             if key.0.is_empty() || present.is_empty() {
                 present = (0..self.solvers.len()).collect();
             }
             let solvers = present.iter().map(|&index| self.solvers[index].clone()).collect();
+            lacking.add(self.without_results.get(&key).copied().unwrap_or(0), &present);
             let rows = lacking.complete_rows(rows, &present);
             if !rows.is_empty() {
                 let limits = self.limits.clone();
-                groups.push((key, Comparison { rows, solvers, limits }));
+                let comparison = Comparison { rows, without_results: IndexMap::new(), solvers, limits };
+                groups.push((Key::clone(&key), comparison));
             }
         }
         lacking.tell(&self.solvers, progress);
@@ -184,12 +185,51 @@ impl Comparison<Option<Outcome>> {
     }
 }
 
-/// `rows` in groups, which are in the order of their keys.
-fn by_key<O>(rows: Vec<Row<O>>) -> IndexMap<Key, Vec<Row<O>>> {
-    let mut groups: IndexMap<Key, Vec<_>> = IndexMap::new();
+/// A row for each of `members` that has `outcomes`. `keys` are those of their groups.
+fn sorted_rows(
+    members: &Members,
+    keys: &[Arc<Key>],
+    mut outcomes: Vec<Vec<Option<Outcome>>>,
+    mode: Mode,
+) -> Result<Vec<Row<Option<Outcome>>>> {
+    let places: Vec<Place> = rows_of(&members.batch)?;
+    let mut order: Vec<usize> = (0..places.len()).filter(|&member| !outcomes[member].is_empty()).collect();
+    order.par_sort_by_key(|&member| places[member].name);
+    let mut set: Arc<str> = "".into();
+    let row = |member: usize| {
+        let Place { name, benchmark } = places[member];
+        if *set != *benchmark {
+            set = benchmark.into();
+        }
+        let outcomes = std::mem::take(&mut outcomes[member]);
+        let of_scripts = || outcomes.iter().flatten().filter(|outcome| outcome.correct_queries.is_some());
+        let queries = match members.all[member].queries {
+            Some(queries) if mode != Mode::First => Some(queries.max(1)),
+            None if of_scripts().next().is_some() => of_scripts().find_map(|outcome| outcome.queries),
+            _ => Some(1),
+        };
+        let key = keys[members.groups[member]].clone();
+        Row {
+            name: name.into(),
+            set: set.clone(),
+            key,
+            formula: members.all[member].formula,
+            queries,
+            outcomes,
+        }
+    };
+    Ok(order.into_iter().map(row).collect())
+}
+
+/// `rows` in groups, which are in the order of their keys. Each of `further` has a group even if it has no row.
+fn by_key<'a, O>(
+    rows: Vec<Row<O>>,
+    further: impl Iterator<Item = &'a Arc<Key>>,
+) -> IndexMap<Arc<Key>, Vec<Row<O>>> {
     if rows.first().is_some_and(|row| row.key.0.is_empty()) {
-        return [(Key::default(), rows)].into();
+        return [(Arc::default(), rows)].into();
     }
+    let mut groups: IndexMap<Arc<Key>, Vec<_>> = further.map(|key| (key.clone(), Vec::new())).collect();
     rows.into_iter().for_each(|row| groups.entry(row.key.clone()).or_default().push(row));
     groups.sort_by(|a, _, b, _| a.compare(b));
     groups
@@ -203,6 +243,14 @@ struct Lacking {
 }
 
 impl Lacking {
+    /// Notes that none of `solvers` has a result on so many `instances`.
+    fn add(&mut self, instances: usize, solvers: &[usize]) {
+        if instances > 0 {
+            self.instances += instances;
+            self.solvers.extend(solvers);
+        }
+    }
+
     /// The rows that have an outcome of each of `solvers`, which are in ascending order, with only those.
     fn complete_rows(&mut self, rows: Vec<Row<Option<Outcome>>>, solvers: &[usize]) -> Vec<Row> {
         let complete = |Row { name, set, key, formula, queries, mut outcomes }: Row<Option<Outcome>>| {

@@ -58,7 +58,7 @@ fn message_in(output: &str) -> Option<String> {
 
 impl Doubts {
     /// Notes what the solver at the position `solver` has on `formula`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn note(&mut self, members: &Members, signs: &Signs, formula: FormulaId, solver: usize) {
         if signs.has_failed_here {
             self.errors.insert((formula, solver));

@@ -12,7 +12,7 @@ use crate::engine::Engine;
 use crate::error::Result;
 use crate::extract::groups::{Grouping, Key};
 use crate::qlang::{NamedSolver, Selection, instance};
-use crate::store::{FormulaId, FormulaSet, Reader, column_names, rows_of};
+use crate::store::{FormulaId, FormulaSet, Reader, column_names, rows_of, stretches};
 
 rows::row! {
     /// A selected instance.
@@ -25,8 +25,13 @@ rows::row! {
 
 rows::row! {
     struct Owner<'a> {
-        formula: FormulaId,
         solver: &'a str,
+    }
+}
+
+rows::row! {
+    struct Subject {
+        formula: FormulaId,
     }
 }
 
@@ -91,23 +96,28 @@ impl Members {
             waiting.retain(|&(position, named)| {
                 *positions.entry(named.solver.as_str()).or_insert(position) != position
             });
-            let are_theirs = NamedSolver::own_rows(&Vec::from_iter(
-                positions.values().map(|&position| &solvers[position]),
-            ));
-            let plan = outcomes(are_theirs.and(self.formulas.within_range()))?;
-            for batch in engine.run(plan.project(column_names::<(Owner, R)>().iter().map(ident))?)? {
+            let in_this_pass = Vec::from_iter(positions.values().map(|&position| &solvers[position]));
+            let are_theirs = NamedSolver::own_rows_among(&in_this_pass, &engine.snapshot.solvers()?);
+            let has_all_formulas = self.formulas == engine.snapshot.all_formulas();
+            let plan = outcomes(match has_all_formulas {
+                true => are_theirs,
+                false => are_theirs.and(self.formulas.within_range()),
+            })?;
+            let columns = column_names::<(Owner, (Subject, R))>();
+            for batch in engine.run(plan.project(columns.iter().map(ident))?)? {
                 let batch = batch?;
                 let owners = Reader::<Owner>::of(&batch)?;
+                let subjects = Reader::<Subject>::of(&batch)?;
                 let rows = Reader::<R>::of(&batch)?;
-                // Rows come sorted by solver, so the lookup is seldom needed.
-                let mut latest: Option<(&str, usize)> = None;
-                for row in self.formulas.mask(&batch).values().set_indices() {
-                    let Owner { formula, solver } = owners.row(row)?;
-                    let position = latest
-                        .filter(|&(name, _)| name == solver)
-                        .map_or_else(|| positions[solver], |(_, known)| known);
-                    latest = Some((solver, position));
-                    visit(rows.row(row)?, formula, position);
+                // The rows of one solver stand together.
+                for stretch in stretches(&batch, &column_names::<Owner>())? {
+                    let Some(&position) = positions.get(owners.row(stretch.start)?.solver) else { continue };
+                    for row in stretch {
+                        let Subject { formula } = subjects.row(row)?;
+                        if self.formulas.contains(formula) {
+                            visit(rows.row(row)?, formula, position);
+                        }
+                    }
                 }
             }
         }

@@ -49,7 +49,7 @@ fn validated_ending(
 /// SMT-COMP keeps each track in a space of its own, such as `Competition - Single Query Track`. Gives that space
 /// and the path below it.
 fn below_track(path: &str) -> Option<(&str, &str)> {
-    let end = path.find(" Track")?;
+    let end = path.match_indices(' ').map(|(at, _)| at).find(|&at| path[at..].starts_with(" Track"))?;
     let end = end + path[end..].find('/')?;
     Some((&path[..end], &path[end + 1..]))
 }
@@ -65,6 +65,8 @@ pub(super) fn read(mut sheet: Sheet, results: &mut Results) -> Parsed<()> {
     sheet.ends_with_free_text = [error, exception].contains(&Some(sheet.header.len() - 1));
     let is_incremental = correct.is_some();
     let mut path = String::new();
+    // A file has few spaces, and millions of rows.
+    let mut latest_space = (String::new(), None);
     sheet.each(&[], |mut cells| {
         let ending = match verdict {
             Some(verdict) => validated_ending(
@@ -82,6 +84,9 @@ pub(super) fn read(mut sheet: Sheet, results: &mut Results) -> Parsed<()> {
         let mut count = |column| cells.number(column).map(|count| count.unwrap_or(0.0) as u32);
         let queries = if is_incremental { Some([count(correct)?, count(wrong)?]) } else { None };
         let (track, rest) = below_track(cells.text(benchmark)).unwrap_or(("", cells.text(benchmark)));
+        if latest_space.0 != track {
+            latest_space = (track.into(), Track::called(track));
+        }
         let measured = Measured {
             answer,
             seconds: cells.time_of_run(seconds, answer)?,
@@ -96,7 +101,7 @@ pub(super) fn read(mut sheet: Sheet, results: &mut Results) -> Parsed<()> {
             expected: Answer::spelt(cells.text(expected))
                 .and_then(Answer::decided)
                 .filter(|_| !is_incremental),
-            track: verdict.map(|_| Track::ModelValidation).or(Track::called(track)),
+            track: verdict.map(|_| Track::ModelValidation).or(latest_space.1),
             ..Measured::default()
         };
         path.clear();

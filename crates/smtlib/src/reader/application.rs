@@ -16,6 +16,7 @@ impl<'a> Reader<'a> {
         match head {
             Head::Operator(op) if !op.is_indexed() => self.operator(op, 0, arguments, at),
             Head::Indexed(op, indices) => self.operator(op, indices, arguments, at),
+            Head::Function(symbol) => self.function(symbol, None, arguments, at),
             other => self.apply_other(other, arguments, at),
         }
     }

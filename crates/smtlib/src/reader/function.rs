@@ -41,6 +41,16 @@ impl Reader<'_> {
         arguments: &[NodeId],
         at: usize,
     ) -> Result<NodeId, Fault> {
+        let symbol = self.formula.symbol(id);
+        let sorts = arguments.iter().map(|&argument| self.formula.sort(argument));
+        // Nearly always the arguments have just the declared sorts, and nothing is left to check.
+        if result.is_none()
+            && sorts.eq(symbol.parameters.iter().copied())
+            && !self.formula.sorts.is_parametric(symbol.sort)
+        {
+            let term = self.formula.apply_symbol(id, symbol.sort, arguments);
+            return self.expanded(id, term, at);
+        }
         let values = match self.instantiate(id, result, arguments) {
             Ok(values) => values,
             Err(cause) => return self.function_misfit(id, cause, arguments, at),
@@ -58,6 +68,12 @@ impl Reader<'_> {
         if self.formula.has_integer_for_real(term) {
             self.integer_for_real(at);
         }
+        self.expanded(id, term, at)
+    }
+
+    /// What `term`, which applies `id`, stands for.
+    #[inline]
+    fn expanded(&mut self, id: SymbolId, term: NodeId, at: usize) -> Result<NodeId, Fault> {
         match self.formula.symbol(id).kind {
             SymbolKind::Macro(_) => self.call_macro(term).map_err(|cause| cause.at(at)),
             _ => Ok(term),

@@ -22,8 +22,10 @@ impl<'a> Name<'a> {
             [first, last].map(u64::from_le_bytes)
         } else if let (Some(&first), Some(&last)) = (text.first_chunk(), text.last_chunk()) {
             [first, last].map(|end| u32::from_le_bytes(end).into())
+        } else if let [first, .., last] | [first @ last] = *text {
+            [u64::from(first) << 8 | u64::from(text[text.len() / 2]), last.into()]
         } else {
-            [text.iter().fold(0, |bytes, &byte| bytes << 8 | u64::from(byte)), 0]
+            [0, 0]
         };
         Name { ends, text }
     }

@@ -1,0 +1,59 @@
+//! Counts the instances on which a condition cannot be decided for want of results. That is a plan of its own, and
+//! takes as long as the query, so it runs beside it.
+
+use std::sync::{Arc, Mutex, PoisonError};
+use std::thread::JoinHandle;
+
+use datafusion::functions_aggregate::expr_fn::count;
+use datafusion::prelude::{Expr, lit};
+use progress::{DiagnosticKind, Progress, counted};
+
+use super::Selection;
+use crate::engine::{Engine, with_large_stack};
+use crate::error::{Error, Result};
+use crate::store::Columns;
+
+#[derive(Default)]
+struct Counts {
+    reported: i64,
+    under_way: Option<JoinHandle<Result<i64>>>,
+}
+
+pub(crate) struct Undecided {
+    counts: Mutex<Counts>,
+    progress: Progress,
+}
+
+fn size_of(engine: &Engine, selection: Selection) -> Result<i64> {
+    let plan = selection.rows()?.aggregate(Vec::<Expr>::new(), [count(lit(1)).alias("n")])?;
+    Ok(engine.collect(plan)?.ints("n")(0).unwrap_or(0))
+}
+
+impl Undecided {
+    pub(crate) fn new(progress: Progress) -> Undecided {
+        Undecided { counts: Mutex::default(), progress }
+    }
+
+    /// Starts to count `instances`. They are reported by the next call of [`total`](Self::total).
+    pub(crate) fn add(&self, engine: Arc<Engine>, instances: Selection) -> Result<()> {
+        self.total()?;
+        let work = move || with_large_stack(move || size_of(&engine, instances));
+        let thread = std::thread::Builder::new().spawn(work).map_err(Error::failed)?;
+        self.counts.lock().unwrap_or_else(PoisonError::into_inner).under_way = Some(thread);
+        Ok(())
+    }
+
+    /// Waits for the count that is under way, and reports it. Gives the sum of all counts.
+    pub(crate) fn total(&self) -> Result<i64> {
+        let mut counts = self.counts.lock().unwrap_or_else(PoisonError::into_inner);
+        let Some(thread) = counts.under_way.take() else { return Ok(counts.reported) };
+        let instances = thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+        if instances > 0 {
+            let message =
+                format!("Left out {} without the results to decide.", counted(instances, "instance"));
+            self.progress.report(DiagnosticKind::MissingResults, &message);
+        }
+        counts.reported += instances;
+        Ok(counts.reported)
+    }
+}
