@@ -11,6 +11,7 @@ use datafusion::arrow::compute::concat_batches;
 use datafusion::arrow::datatypes::SchemaRef;
 use datafusion::execution::SendableRecordBatchStream;
 use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
+use datafusion::prelude::DataFrame;
 use futures::StreamExt;
 use progress::Progress;
 
@@ -39,7 +40,11 @@ pub struct Batches {
 }
 
 impl Batches {
-    pub(super) fn new(stream: SendableRecordBatchStream, progress: Progress) -> Batches {
+    pub(super) fn of_frame(frame: DataFrame, progress: Progress) -> Result<Batches> {
+        Ok(Batches::new(wait_for(frame.execute_stream(), &progress)?, progress))
+    }
+
+    fn new(stream: SendableRecordBatchStream, progress: Progress) -> Batches {
         Batches { schema: stream.schema(), stream: Some(stream), progress, scratch: None }
     }
 

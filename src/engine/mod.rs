@@ -12,6 +12,7 @@ mod instance_joins;
 mod layers;
 mod memory;
 mod merged_nodes;
+mod operator_names;
 mod plans;
 mod predicates;
 mod quantifiers;
@@ -28,9 +29,9 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use datafusion::arrow::array::RecordBatch;
 use datafusion::common::tree_node::TreeNodeRecursion;
 use datafusion::common::{ParamValues, TableReference};
-use datafusion::execution::SessionStateBuilder;
 use datafusion::execution::disk_manager::{DiskManagerBuilder, DiskManagerMode};
 use datafusion::execution::runtime_env::RuntimeEnvBuilder;
+use datafusion::execution::{FunctionRegistry, SessionStateBuilder};
 use datafusion::logical_expr::{DdlStatement, LogicalPlan, ScalarUDF};
 use datafusion::physical_optimizer::optimizer::PhysicalOptimizer;
 use datafusion::prelude::{DataFrame, SQLOptions, SessionConfig, SessionContext, ident};
@@ -128,9 +129,9 @@ impl Engine {
             .with_runtime_env(runtime.build_arc()?)
             .with_default_features()
             .with_physical_optimizer_rules(rules);
-        let context = SessionContext::new_with_state(
-            state.with_function_factory(Some(Arc::new(inlined::Factory))).build(),
-        );
+        let mut state = state.with_function_factory(Some(Arc::new(inlined::Factory))).build();
+        state.register_function_rewrite(Arc::new(operator_names::CompareViews))?;
+        let context = SessionContext::new_with_state(state);
         extensions.functions.iter().for_each(|function| context.register_udf(function.clone()));
         let own_names = extensions.predicates.own_names().chain(extensions.tables.keys().map(String::as_str));
         let hidden = Mutex::new(own_names.filter_map(Table::named).collect());
@@ -188,7 +189,7 @@ impl Engine {
     }
 
     fn stream(&self, frame: DataFrame) -> Result<Batches> {
-        Ok(Batches::new(self.block(frame.execute_stream())?, self.extensions.progress.clone()))
+        Batches::of_frame(frame, self.extensions.progress.clone())
     }
 
     /// Calls `each` on the rows of each statement of `sql` in turn. `parameters` fill its placeholders.

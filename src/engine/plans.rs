@@ -2,6 +2,7 @@
 //! after solvers have added results, and can be printed as SQL.
 
 use std::sync::Arc;
+use std::thread::JoinHandle;
 
 use datafusion::arrow::array::RecordBatch;
 use datafusion::arrow::datatypes::{Schema, SchemaRef};
@@ -17,8 +18,8 @@ use datafusion::optimizer::{OptimizerContext, OptimizerRule};
 use datafusion::prelude::{DataFrame, ident};
 use datafusion::sql::unparser::plan_to_sql;
 
-use super::{Batches, Engine, Predicate};
-use crate::error::Result;
+use super::{Batches, Engine, Predicate, with_large_stack};
+use crate::error::{Error, Result};
 use crate::store::{Table, column_names, field, rows_of};
 
 /// The column `name` of the table or alias `table`. Neither is parsed, so both may hold any character.
@@ -68,6 +69,19 @@ impl Engine {
 
     /// Runs `plan` on the tables of this engine.
     pub(crate) fn run(&self, plan: LogicalPlanBuilder) -> Result<Batches> {
+        self.stream(self.frame_of(plan)?)
+    }
+
+    /// Optimises and runs `plan` on a thread of its own. That thread never sees the engine, since only one at a time
+    /// may register tables.
+    pub(crate) fn collect_aside(&self, plan: LogicalPlanBuilder) -> Result<JoinHandle<Result<RecordBatch>>> {
+        let frame = self.frame_of(plan)?;
+        let progress = self.progress().clone();
+        let work = move || with_large_stack(move || Batches::of_frame(frame, progress)?.into_batch());
+        std::thread::Builder::new().spawn(work).map_err(Error::failed)
+    }
+
+    fn frame_of(&self, plan: LogicalPlanBuilder) -> Result<DataFrame> {
         let mut has_users_sql = false;
         let bind = |node: LogicalPlan| {
             let LogicalPlan::TableScan(scan) = &node else { return Ok(Transformed::no(node)) };
@@ -82,7 +96,7 @@ impl Engine {
         if !has_users_sql {
             state.config_mut().options_mut().optimizer.max_passes = 1;
         }
-        self.stream(DataFrame::new(state, plan))
+        Ok(DataFrame::new(state, plan))
     }
 
     /// `scan` on the rows that its name has in this engine.

@@ -21,6 +21,7 @@ use datafusion::physical_plan::ExecutionPlan;
 use datafusion::physical_plan::empty::EmptyExec;
 use datafusion::physical_plan::metrics::ExecutionPlanMetricsSet;
 
+use super::operator_names::names_one_operator;
 use crate::store::{CheckedFile, Segment, Snapshot, Table};
 
 /// A scan cuts a segment into pieces of this size, and each thread takes the next piece when it is free.
@@ -29,6 +30,8 @@ const PIECE_BYTES: u64 = 16 << 20;
 
 /// From this many rows of `outcomes` on, it pays to tell the scan which columns have only one value.
 const MANY_OUTCOMES: u64 = 100_000;
+
+const MANY_COLUMNS: usize = 16;
 
 #[derive(Debug)]
 pub(super) struct Segments {
@@ -67,6 +70,29 @@ impl Segments {
         }
         unknown.with_num_rows(Precision::Inexact(self.segments.iter().map(|own| own.rows as usize).sum()))
     }
+
+    /// Whether `filter` leaves so few rows that it may pay to find them before the other columns are decoded.
+    fn is_selective(&self, filter: &Expr) -> bool {
+        let is_equal_to_value = |name: &str| {
+            matches!(filter, Expr::BinaryExpr(BinaryExpr { left, op: Operator::Eq, right })
+                if left.try_as_col().is_some_and(|column| column.name == name) && right.as_literal().is_some())
+        };
+        let is_on_solver = || filter.column_refs().iter().all(|column| column.name == "solver");
+        match self.table {
+            Some(Table::Nodes) => is_equal_to_value("op") || names_one_operator(filter),
+            Some(Table::Instances) => is_equal_to_value("name"),
+            Some(Table::Runs) => is_equal_to_value("formula"),
+            Some(Table::Outcomes) => {
+                is_equal_to_value("formula")
+                    || (self.segments.iter().any(|own| self.has_many_outcomes(own)) && is_on_solver())
+            }
+            _ => false,
+        }
+    }
+
+    fn has_many_outcomes(&self, segment: &Segment) -> bool {
+        self.table == Some(Table::Outcomes) && segment.rows >= MANY_OUTCOMES
+    }
 }
 
 /// A row group belongs to the piece in which it starts.
@@ -75,12 +101,6 @@ fn pieces_of(position: usize, segment: &Segment) -> impl Iterator<Item = Partiti
         let end = segment.bytes.min(start + PIECE_BYTES);
         PartitionedFile::new(position.to_string(), segment.bytes).with_range(start as i64, end as i64)
     })
-}
-
-/// Whether `filter` compares the column `op` with a value.
-fn names_one_operator(filter: &Expr) -> bool {
-    matches!(filter, Expr::BinaryExpr(BinaryExpr { left, op: Operator::Eq, right })
-        if left.try_as_col().is_some_and(|column| column.name == "op") && right.as_literal().is_some())
 }
 
 #[async_trait]
@@ -95,9 +115,9 @@ impl TableProvider for Segments {
 
     /// The scan only looks at such a filter, and DataFusion still applies it.
     fn supports_filters_pushdown(&self, filters: &[&Expr]) -> Result<Vec<TableProviderFilterPushDown>> {
-        let support = |filter: &&Expr| match self.table {
-            Some(Table::Nodes) if names_one_operator(filter) => TableProviderFilterPushDown::Inexact,
-            _ => TableProviderFilterPushDown::Unsupported,
+        let support = |filter: &&Expr| match self.is_selective(filter) {
+            true => TableProviderFilterPushDown::Inexact,
+            false => TableProviderFilterPushDown::Unsupported,
         };
         Ok(filters.iter().map(support).collect())
     }
@@ -106,7 +126,7 @@ impl TableProvider for Segments {
         &self,
         _: &dyn Session,
         projection: Option<&Vec<usize>>,
-        operator_filters: &[Expr],
+        selective_filters: &[Expr],
         limit: Option<usize>,
     ) -> Result<Arc<dyn ExecutionPlan>> {
         let scanned = datafusion::common::project_schema(&self.schema, projection)?;
@@ -119,15 +139,13 @@ impl TableProvider for Segments {
         if self.segments.is_empty() {
             return Ok(Arc::new(EmptyExec::new(scanned)));
         }
-        let has_many_outcomes =
-            |segment: &Segment| self.table == Some(Table::Outcomes) && segment.rows >= MANY_OUTCOMES;
         let mut files = Vec::new();
         let mut pieces = Vec::new();
         for (position, segment) in self.segments.iter().enumerate() {
             let mut file =
                 self.snapshot.file(segment).map_err(|error| DataFusionError::External(error.into()))?;
             let mut statistics = None;
-            if has_many_outcomes(segment) {
+            if self.has_many_outcomes(segment) {
                 let footer = file.get_metadata(None).await?;
                 statistics =
                     Some(Arc::new(DFParquetMetadata::statistics_from_parquet_metadata(&footer, &scanned)?));
@@ -138,11 +156,11 @@ impl TableProvider for Segments {
             );
             files.push(file);
         }
-        // `children` is slow to decode, and the outcomes of a solver stand together, so there it pays to pick the rows
-        // first. For the other columns that costs more.
-        let picks_rows_first = (!operator_filters.is_empty()
-            && scanned.column_with_name("children").is_some())
-            || self.segments.iter().any(has_many_outcomes);
+        // For a few plain columns, picking the rows first costs more than it saves.
+        let is_slow_to_decode = scanned.column_with_name("children").is_some()
+            || scanned.fields().len() >= MANY_COLUMNS
+            || self.table == Some(Table::Outcomes);
+        let picks_rows_first = !selective_filters.is_empty() && is_slow_to_decode;
         // The scan knows only of the columns that it reads, since each rule of the optimiser copies their statistics.
         let source = ParquetSource::new(scanned.clone())
             .with_pushdown_filters(picks_rows_first)

@@ -84,7 +84,7 @@ fn standings_of(
     let mut in_time = [lit(0_i64), lit(0_i64)];
     if let Some(seconds) = cutoff.seconds {
         // A timeout under a lower limit says nothing about this one.
-        let stopped_early = is_timeout().and(own_limit().lt(lit(seconds)));
+        let stopped_early = own_limit().lt(lit(seconds)).and(is_timeout());
         let cannot_be_cut =
             has_only_counts().and(is_past_limit.clone()).and(own_limit().lt_eq(lit(seconds)).is_not_true());
         outcomes = outcomes.filter(stopped_early.or(cannot_be_cut).is_not_true())?;
@@ -106,9 +106,10 @@ fn standings_of(
     let is_wrong_in_time = wrong_in_time.clone().gt(lit(0_i64));
     // An imported timeout may have had any limit.
     let has_unknown_limit =
-        is_timeout().and(own_limit().is_null()).and(ident("seconds").gt_eq(limit.clone()).is_not_true());
-    let has_failed_here = is_answer(ident("result"), &[Answer::Error])
-        .and(ident("version").not_eq(lit("")))
+        own_limit().is_null().and(is_timeout()).and(ident("seconds").gt_eq(limit.clone()).is_not_true());
+    let has_failed_here = ident("version")
+        .not_eq(lit(""))
+        .and(is_answer(ident("result"), &[Answer::Error]))
         .and(is_late.clone().is_not_true());
     let limited = [
         if_late(lit(Answer::Timeout.name()), "result")?,

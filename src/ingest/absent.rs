@@ -5,6 +5,7 @@ use std::sync::Arc;
 use datafusion::arrow::array::{
     ArrayRef, BooleanArray, Int64Array, RecordBatch, StringViewArray, new_null_array,
 };
+use datafusion::arrow::buffer::BooleanBuffer;
 use datafusion::arrow::compute::{filter_record_batch, not};
 use foldhash::{HashMap, HashSet};
 use progress::{Progress, counted};
@@ -34,8 +35,8 @@ fn candidates(snapshot: &Snapshot, lists: &[Vec<&ForeignFile>]) -> Result<Vec<Re
         let batch = part.read(&["file", "logic_fits"])?;
         let (file, logic_fits) = (batch.texts("file"), batch.bools("logic_fits"));
         let has_stem = |row| file(row).is_some_and(|file| stems.contains(import::file_stem(file)));
-        let mask =
-            (0..batch.num_rows()).map(|row| Some(logic_fits(row) == Some(false) || has_stem(row))).collect();
+        let is_candidate = |row| logic_fits(row) == Some(false) || has_stem(row);
+        let mask = BooleanBuffer::collect_bool(batch.num_rows(), is_candidate).into();
         part.read_where(&["name", "formula", "logic", "needed_logic", "logic_fits", "has_content"], &mask)
     };
     snapshot.parts(Table::Instances)?.par_iter().filter_map(|part| of_part(part).transpose()).collect()

@@ -1,22 +1,23 @@
 //! Counts the instances on which a condition cannot be decided for want of results. That is a plan of its own, and
 //! takes as long as the query, so it runs beside it.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Mutex, PoisonError};
 use std::thread::JoinHandle;
 
+use datafusion::arrow::array::RecordBatch;
 use datafusion::functions_aggregate::expr_fn::count;
 use datafusion::prelude::{Expr, lit};
 use progress::{DiagnosticKind, Progress, counted};
 
 use super::Selection;
-use crate::engine::{Engine, with_large_stack};
-use crate::error::{Error, Result};
-use crate::store::Columns;
+use crate::engine::Engine;
+use crate::error::Result;
+use crate::store::rows_of;
 
 #[derive(Default)]
 struct Counts {
     reported: i64,
-    under_way: Option<JoinHandle<Result<i64>>>,
+    under_way: Option<JoinHandle<Result<RecordBatch>>>,
 }
 
 pub(crate) struct Undecided {
@@ -24,9 +25,10 @@ pub(crate) struct Undecided {
     progress: Progress,
 }
 
-fn size_of(engine: &Engine, selection: Selection) -> Result<i64> {
-    let plan = selection.rows()?.aggregate(Vec::<Expr>::new(), [count(lit(1)).alias("n")])?;
-    Ok(engine.collect(plan)?.ints("n")(0).unwrap_or(0))
+rows::row! {
+    struct Counted {
+        instances: i64,
+    }
 }
 
 impl Undecided {
@@ -35,10 +37,10 @@ impl Undecided {
     }
 
     /// Starts to count `instances`. They are reported by the next call of [`total`](Self::total).
-    pub(crate) fn add(&self, engine: Arc<Engine>, instances: Selection) -> Result<()> {
+    pub(crate) fn add(&self, engine: &Engine, instances: &Selection) -> Result<()> {
         self.total()?;
-        let work = move || with_large_stack(move || size_of(&engine, instances));
-        let thread = std::thread::Builder::new().spawn(work).map_err(Error::failed)?;
+        let plan = instances.rows()?.aggregate(Vec::<Expr>::new(), [count(lit(1)).alias("instances")])?;
+        let thread = engine.collect_aside(plan)?;
         self.counts.lock().unwrap_or_else(PoisonError::into_inner).under_way = Some(thread);
         Ok(())
     }
@@ -47,7 +49,8 @@ impl Undecided {
     pub(crate) fn total(&self) -> Result<i64> {
         let mut counts = self.counts.lock().unwrap_or_else(PoisonError::into_inner);
         let Some(thread) = counts.under_way.take() else { return Ok(counts.reported) };
-        let instances = thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+        let batch = thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+        let instances: i64 = rows_of::<Counted>(&batch)?.iter().map(|row| row.instances).sum();
         if instances > 0 {
             let message =
                 format!("Left out {} without the results to decide.", counted(instances, "instance"));

@@ -3,7 +3,6 @@
 use foldhash::HashSet;
 use std::cell::RefCell;
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
 use datafusion::prelude::ident;
 use indexmap::IndexSet;
@@ -22,7 +21,7 @@ use crate::workspace::{SolverOptions, Workspace};
 pub(crate) struct Execution<'a> {
     pub(crate) workspace: &'a Workspace,
     pub(crate) query: &'a Query,
-    pub(crate) engine: Arc<Engine>,
+    pub(crate) engine: Engine,
     pub(crate) extensions: Extensions,
     pub(crate) solvers: QuerySolvers<'a>,
     /// Holds the transformed instances, which hide those of the store.
@@ -64,7 +63,7 @@ impl<'a> Execution<'a> {
     ) -> Result<Self> {
         extensions.columns = workspace.own_columns(&snapshot, &query.text, &extensions.predicates)?;
         let solvers = QuerySolvers::new(workspace, options, snapshot.clone())?;
-        let engine = Arc::new(Engine::new(snapshot, extensions.clone())?);
+        let engine = Engine::new(snapshot, extensions.clone())?;
         Ok(Execution {
             workspace,
             query,
@@ -141,7 +140,7 @@ impl<'a> Execution<'a> {
         self.moves += 1;
         self.limits.take();
         self.solvers.move_to(snapshot.clone());
-        self.engine = Engine::new(snapshot, self.extensions.clone())?.into();
+        self.engine = Engine::new(snapshot, self.extensions.clone())?;
         Ok(())
     }
 
@@ -153,7 +152,7 @@ impl<'a> Execution<'a> {
         for name in columns {
             let Some(column) = self.extensions.columns.get_mut(name) else { continue };
             self.workspace.compute_own_column(&self.engine, selection, (name, column), may_keep)?;
-            self.engine = Engine::new((*self.engine.snapshot).clone(), self.extensions.clone())?.into();
+            self.engine = Engine::new((*self.engine.snapshot).clone(), self.extensions.clone())?;
             self.moves += 1;
         }
         Ok(())
@@ -182,7 +181,7 @@ impl<'a> Execution<'a> {
                 plan = self.planning(&replan)?;
             }
             if needs_results {
-                self.undecided.add(self.engine.clone(), plan.needed_runs[step].undecided.clone())?;
+                self.undecided.add(&self.engine, &plan.needed_runs[step].undecided)?;
             }
         }
         Ok(plan.selection)

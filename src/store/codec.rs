@@ -9,6 +9,7 @@ use datafusion::arrow::array::{
 };
 use datafusion::arrow::buffer::{BooleanBuffer, NullBuffer};
 use datafusion::arrow::datatypes::{DataType, Field, Float64Type, Int64Type, Schema};
+use datafusion::common::ScalarValue;
 use rows::{Cell, Kind, Row};
 
 use crate::error::{Error, Result};
@@ -50,14 +51,6 @@ impl Builder {
         }
     }
 
-    /// A column of about so many `rows` that starts with `nulls` NULLs, and then `first`.
-    #[cold]
-    fn after_nulls(kind: Kind, nulls: usize, first: Cell, rows: usize) -> Builder {
-        let mut builder = Builder::with_capacity(kind, rows);
-        std::iter::repeat_n(Cell::Null, nulls).chain([first]).for_each(|cell| _ = builder.push(cell));
-        builder
-    }
-
     /// False if the cell is of another kind than the column.
     #[inline]
     pub(super) fn push(&mut self, cell: Cell) -> bool {
@@ -85,32 +78,80 @@ impl Builder {
     }
 }
 
+/// One column of [`batch_of`]. Most columns of runs have one value throughout, and never need a builder.
+enum Written {
+    Nothing,
+    Always(ScalarValue),
+    Varying(Builder),
+}
+
+fn cell_in(value: &ScalarValue) -> Cell<'_> {
+    match value {
+        ScalarValue::Boolean(Some(value)) => Cell::Bool(*value),
+        ScalarValue::Int64(Some(value)) => Cell::Int(*value),
+        ScalarValue::Float64(Some(value)) => Cell::Float(*value),
+        ScalarValue::Utf8View(Some(value)) => Cell::Text(value),
+        _ => Cell::Null,
+    }
+}
+
+impl Written {
+    /// `cell` is that of `row`, among about `expected` rows.
+    #[inline]
+    fn push(&mut self, kind: Kind, cell: Cell, row: usize, expected: usize) {
+        match self {
+            Written::Varying(builder) => _ = builder.push(cell),
+            Written::Always(value) if cell_in(value) == cell => {}
+            _ => self.change(kind, cell, row, expected),
+        }
+    }
+
+    #[cold]
+    fn change(&mut self, kind: Kind, cell: Cell, row: usize, expected: usize) {
+        *self = match (&*self, cell) {
+            (Written::Always(value), _) => {
+                let mut builder = Builder::with_capacity(kind, expected);
+                std::iter::repeat_n(cell_in(value), row)
+                    .chain([cell])
+                    .for_each(|cell| _ = builder.push(cell));
+                Written::Varying(builder)
+            }
+            (_, Cell::Null) => Written::Always(ScalarValue::Null),
+            (_, Cell::Bool(value)) => Written::Always(value.into()),
+            (_, Cell::Int(value)) => Written::Always(value.into()),
+            (_, Cell::Float(value)) => Written::Always(value.into()),
+            (_, Cell::Text(value)) => Written::Always(ScalarValue::new_utf8view(value)),
+        };
+    }
+
+    fn finish(self, field: &Field, rows: usize) -> Result<ArrayRef> {
+        Ok(match self {
+            Written::Nothing | Written::Always(ScalarValue::Null) => new_null_array(field.data_type(), rows),
+            Written::Always(value) => value.to_array_of_size(rows)?,
+            Written::Varying(mut builder) => builder.finish(),
+        })
+    }
+}
+
 pub(crate) fn batch_of<'a, R: Row<'a>>(
     rows: impl IntoIterator<Item = impl std::borrow::Borrow<R>>,
 ) -> Result<RecordBatch> {
     let columns = R::columns();
     let rows = rows.into_iter();
     let expected = rows.size_hint().0;
-    // Many columns of runs are NULL throughout, so a column gets its builder only at its first value.
-    let mut builders: Vec<Option<Builder>> = columns.iter().map(|_| None).collect();
-    let mut written = 0;
+    let mut written: Vec<Written> = columns.iter().map(|_| Written::Nothing).collect();
+    let mut count = 0;
     for row in rows {
         let mut position = 0;
         row.borrow().write(&mut |cell| {
-            match &mut builders[position] {
-                Some(builder) => _ = builder.push(cell),
-                None if cell == Cell::Null => {}
-                none => *none = Some(Builder::after_nulls(columns[position].kind, written, cell, expected)),
-            }
+            written[position].push(columns[position].kind, cell, count, expected);
             position += 1;
         });
-        written += 1;
+        count += 1;
     }
     let fields: Vec<Field> = columns.iter().map(|column| field(column.kind, &column.name)).collect();
-    let finish = |(builder, field): (Option<Builder>, &Field)| {
-        builder.map_or_else(|| new_null_array(field.data_type(), written), |mut builder| builder.finish())
-    };
-    let arrays = builders.into_iter().zip(&fields).map(finish).collect();
+    let arrays = written.into_iter().zip(&fields).map(|(column, field)| column.finish(field, count));
+    let arrays = arrays.collect::<Result<_>>()?;
     Ok(RecordBatch::try_new(Schema::new(fields).into(), arrays)?)
 }
 

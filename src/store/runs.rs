@@ -266,11 +266,15 @@ impl Transaction {
                 let groups = tables.map(|(table, writer)| writer.encode(&run_batch(table, &runs)?));
                 Ok((groups.collect::<Result<Vec<_>>>()?, runs))
             };
-            for (groups, runs) in some.par_chunks(GROUP_ROWS).map(encode).collect::<Result<Vec<_>>>()? {
+            let encoded = some.par_chunks(GROUP_ROWS).map(encode).collect::<Result<Vec<_>>>()?;
+            let (of_chunks, runs): (Vec<_>, Vec<_>) = encoded.into_iter().unzip();
+            for (groups, runs) in of_chunks.into_iter().zip(&runs) {
                 writers.iter_mut().zip(groups).try_for_each(|(writer, group)| writer.append(group))?;
-                count_runs(&mut self.manifest().solvers, &runs);
+                count_runs(&mut self.manifest().solvers, runs);
                 self.unjudged.extend(runs.iter().map(|run| run.formula));
             }
+            // Each run has several texts, and freeing them on one thread would keep the others waiting.
+            runs.into_par_iter().for_each(drop);
         }
         Table::OF_RUNS.into_iter().zip(writers).try_for_each(|(table, writer)| self.add(table, writer))
     }

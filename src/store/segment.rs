@@ -18,7 +18,7 @@ use datafusion::parquet::schema::types::ColumnPath;
 
 use super::errors::system_error;
 use super::manifest::Segment;
-use super::{Coded, Part, Table};
+use super::{Coded, Part, RunFields, Table};
 use crate::error::{AtPath, Result};
 
 /// Queries look rows up by these, so they carry statistics.
@@ -32,10 +32,8 @@ const UNIQUE: &[&str] =
 const TIMES: [&str; 6] = ["seconds", "cpu_seconds", "least_seconds", "most_seconds", "par2", "elapsed"];
 
 /// A reader passes over whole pages without decompressing them. The outcomes of one solver stand together, and new runs
-/// are judged with a few old ones from all over, so these tables have short pages.
-fn page_rows(schema: &SchemaRef) -> usize {
-    if [Table::Outcomes, Table::Runs].iter().any(|table| table.schema() == *schema) { 2048 } else { 1 << 17 }
-}
+/// are judged with a few old ones from all over, so those two tables have pages of only so many rows.
+const SHORT_PAGE: usize = 4096;
 
 /// One column of a row group.
 pub(crate) enum Cells {
@@ -67,18 +65,26 @@ pub(crate) struct SegmentWriter {
 impl SegmentWriter {
     /// Starts the segment `file` of the store in `store`.
     pub(super) fn create(store: &Path, file: String, schema: SchemaRef) -> Result<Self> {
+        let table = [Table::Outcomes, Table::Runs].into_iter().find(|table| table.schema() == schema);
+        let page_rows = if table.is_some() { SHORT_PAGE } else { 1 << 17 };
         let mut properties = WriterProperties::builder()
             .set_compression(Compression::ZSTD(ZstdLevel::default()))
             .set_offset_index_disabled(true)
-            .set_write_batch_size(page_rows(&schema).min(8192))
-            .set_data_page_row_count_limit(page_rows(&schema))
+            .set_write_batch_size(page_rows.min(8192))
+            .set_data_page_row_count_limit(page_rows)
             .set_statistics_truncate_length(None)
             .set_statistics_enabled(EnabledStatistics::None);
-        // Most columns of `outcomes` have one value in a whole file, and a scan that knows it does not read them.
-        let has_all_statistics = schema == Table::Outcomes.schema();
+        // Most columns of these have one value in a whole row group, and a reader that knows it does not decode them.
+        let mostly_constant = match table {
+            Some(Table::Outcomes) => {
+                Vec::from_iter(schema.fields().iter().map(|field| field.name().as_str()))
+            }
+            Some(Table::Runs) => RunFields::Anonymous.columns(),
+            _ => Vec::new(),
+        };
         for field in schema.fields() {
             let (name, path) = (field.name().as_str(), ColumnPath::from(field.name().as_str()));
-            if has_all_statistics || KEYS.contains(&name) {
+            if (mostly_constant.contains(&name) && !TIMES.contains(&name)) || KEYS.contains(&name) {
                 properties = properties.set_column_statistics_enabled(path.clone(), EnabledStatistics::Chunk);
             }
             // As in `Coded::numbers`, so that a table keeps its size when it is rewritten.

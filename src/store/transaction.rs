@@ -236,7 +236,7 @@ impl Transaction {
         };
         for (segment, replaced) in layers {
             for part in self.snapshot.parts_of(&[segment], &schema)? {
-                if replaced.is_empty() && stays(&part) && writer.can_copy(&part) {
+                if replaced.count_in(&part.formulas()) == 0 && stays(&part) && writer.can_copy(&part) {
                     writer.write(&concat_batches(&schema, &std::mem::take(&mut pending))?)?;
                     writer.copy(&part)?;
                     bytes = 0;

@@ -166,6 +166,10 @@ impl<'a> Lexer<'a> {
     pub(crate) fn skip_list(&mut self, opened: usize) -> Result<(), Fault> {
         let mut depth = 1_usize;
         while depth > 0 {
+            // No atom holds one of these bytes, so the atoms before it need not be told apart.
+            let ahead = &self.text[self.position..];
+            let may_nest = |&byte: &u8| ENDS_ATOM[byte as usize] & (byte > b' ');
+            self.position += ahead.iter().position(may_nest).unwrap_or(ahead.len());
             match self.next()? {
                 Token::Open => depth += 1,
                 Token::Close => depth -= 1,

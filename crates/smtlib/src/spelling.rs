@@ -17,14 +17,15 @@ pub(crate) fn is_reserved_word(name: &str) -> bool {
 }
 
 /// Whether the standard lets `name` stand without bars, if it is no reserved word.
-pub(crate) fn is_simple_symbol(name: &str) -> bool {
+pub(crate) fn is_simple_symbol(name: impl AsRef<[u8]>) -> bool {
     static IS_PLAIN: LazyLock<[bool; 256]> = LazyLock::new(|| {
         let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"~!@$%^&*_-+=<>.?/".contains(&byte);
         std::array::from_fn(|byte| is_plain(byte as u8))
     });
     let table = &*IS_PLAIN;
-    let is_plain = |byte: u8| table[usize::from(byte)];
-    name.bytes().next().is_some_and(|first| !first.is_ascii_digit()) && name.bytes().all(is_plain)
+    let name = name.as_ref();
+    name.first().is_some_and(|first| !first.is_ascii_digit())
+        && name.iter().all(|&byte| table[usize::from(byte)])
 }
 
 /// `name` as a symbol, between bars if it needs them.

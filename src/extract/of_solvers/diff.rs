@@ -62,7 +62,7 @@ fn interval(mut differences: Vec<f64>) -> [f64; 2] {
     let lots: Vec<f64> = differences.chunks(size).map(|lot| lot.iter().sum()).collect();
     let resampled = |seed| {
         let mut random = SmallRng::seed_from_u64(seed);
-        lots.iter().map(|_| lots[random.random_range(0..lots.len())]).sum()
+        lots.iter().map(|_| lots[random.random_range(0..lots.len() as u32) as usize]).sum()
     };
     let mut sums: Vec<f64> = (0..RESAMPLES).into_par_iter().map(resampled).collect();
     sums.sort_by(f64::total_cmp);

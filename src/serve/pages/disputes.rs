@@ -58,7 +58,7 @@ fn table(
     let row = |(name, &formula): (&String, &i64)| {
         let answers = || all.iter().filter(|said| said.formula == formula);
         let verdict = answers().find_map(|said| Some(format!("{} ({})", said.verdict?, said.basis?)));
-        let name = Item::text(name).to(links::instance(name)).of_class("long");
+        let name = Item::text(name).to(links::instance(name)).of_class("long disputed");
         [name, Item::text(verdict.as_deref().unwrap_or("none"))]
             .into_iter()
             .chain(answers().map(answer))

@@ -54,18 +54,24 @@ fn is_part(part: &&str) -> bool {
     !["", ".", ".."].contains(part)
 }
 
+fn without_extension(path: &str) -> &str {
+    let is_instance = |&dot: &usize| {
+        path.as_bytes().get(dot + 1..dot + 4).is_some_and(|start| start.eq_ignore_ascii_case(b"smt"))
+    };
+    path.bytes().rposition(|byte| byte == b'.').filter(is_instance).map_or(path, |dot| &path[..dot])
+}
+
 /// The parts of a path or name from the last to the first, without the extension.
 fn parts(path: &str) -> impl Iterator<Item = &str> + Clone {
-    let is_instance = |(_, extension): &(&str, &str)| {
-        extension.get(..3).is_some_and(|start| start.eq_ignore_ascii_case("smt"))
-    };
-    let stem = path.rsplit_once('.').filter(is_instance).map_or(path, |(stem, _)| stem);
-    stem.rsplit(SEPARATORS).filter(is_part)
+    without_extension(path).rsplit(SEPARATORS).filter(is_part)
 }
 
 /// What a path and a name must at least share to match.
 pub fn file_stem(path: &str) -> &str {
-    parts(path).next().unwrap_or_default()
+    // An import asks this of the file of each instance in the store, which has no folder.
+    let stem = without_extension(path);
+    let is_one_part = stem.bytes().all(|byte| !SEPARATORS.contains(&byte.into())) && is_part(&stem);
+    if is_one_part { stem } else { parts(path).next().unwrap_or_default() }
 }
 
 /// The set, the track and the file of an instance that only `path` names. Without a folder it is in `default_set`.

@@ -32,6 +32,7 @@ pub(super) fn forms(text: &[u8], dialect: Dialect) -> BTreeSet<Form> {
     let mut forms = BTreeSet::new();
     each_token(text, |token, _| match token {
         Token::Literal(raw) => forms.extend(literal_forms(raw, dialect)),
+        Token::Atom(name) if !matches!(name[0], b'@' | b'.') && is_simple_symbol(name) => {}
         Token::Quoted(name) => forms.extend(name_forms(name)),
         Token::Atom(name) => {
             forms.extend(name_forms(name).chain(needs_bars(name).then_some(Form::NameWithoutBars)))
@@ -55,8 +56,8 @@ fn literal_forms(raw: &[u8], dialect: Dialect) -> impl Iterator<Item = Form> {
 fn name_forms(name: &[u8]) -> impl Iterator<Item = Form> {
     let forms = [
         matches!(name, [b'@' | b'.', _, ..]).then_some(Form::SolversName),
-        name.contains(&b'\\').then_some(Form::NameWithBackslash),
-        name.contains(&b'\n').then_some(Form::NameOnSeveralLines),
+        memchr::memchr(b'\\', name).is_some().then_some(Form::NameWithBackslash),
+        memchr::memchr(b'\n', name).is_some().then_some(Form::NameOnSeveralLines),
     ];
     forms.into_iter().flatten()
 }

@@ -3,7 +3,7 @@
 
 use smtlib::script::Layout;
 
-use super::{Shrinker, chunks};
+use super::{Shrinker, chunks, halved};
 
 impl<E: Send> Shrinker<'_, E> {
     /// `script` with as few assertions as the test allows. `hints` are smaller scripts that may be good to start from.
@@ -30,7 +30,7 @@ impl<E: Send> Shrinker<'_, E> {
                 (end, kept) = found;
                 best = Some(text);
             }
-            size = if size == 1 { 0 } else { size.min(kept.len()).div_ceil(2) };
+            size = halved(size).min(kept.len().div_ceil(2));
         }
         Ok(best.unwrap_or(start))
     }

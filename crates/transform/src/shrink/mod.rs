@@ -158,6 +158,11 @@ fn chunks(length: usize, size: usize) -> impl Iterator<Item = std::ops::Range<us
     (1..=length).rev().step_by(size).map(move |end| end.saturating_sub(size)..end)
 }
 
+/// The size of the next chunks, or 0 after single items. Rounding up comes by 2, which is an attribute with its value.
+fn halved(size: usize) -> usize {
+    if size == 1 { 0 } else { size.div_ceil(2) }
+}
+
 /// From a path that leads down from a term: the last one, then the one halfway, and so on up to the first.
 fn deepest_first<T: Copy>(path: &[T]) -> impl Iterator<Item = T> {
     std::iter::successors(Some(path.len()), |length| Some(length / 2))

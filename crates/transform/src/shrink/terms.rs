@@ -4,7 +4,7 @@ use analysis::conjuncts;
 use foldhash::HashSet;
 use smtlib::{Formula, NodeId, Op, Printer, Sort, add_counts};
 
-use super::{Shrinker, chunks, deepest_first};
+use super::{Shrinker, chunks, deepest_first, halved};
 use crate::replace::replaced;
 
 /// How many nearby terms are tried in the place of one.
@@ -40,7 +40,7 @@ impl<E: Send> Shrinker<'_, E> {
 
     fn drop_conjuncts(&mut self, best: &mut Printed) -> Result<(), E> {
         let mut size = conjuncts(&best.0).len().max(1);
-        loop {
+        while size > 0 {
             let mut end = usize::MAX;
             loop {
                 let all = conjuncts(&best.0);
@@ -56,10 +56,7 @@ impl<E: Send> Shrinker<'_, E> {
                 };
                 (end, *best) = (start, (formula, text));
             }
-            if size == 1 {
-                break;
-            }
-            size = size.div_ceil(2);
+            size = halved(size);
         }
         // Unused declarations go even if no conjunct does.
         let all: Vec<NodeId> = best.0.assertions().collect();

@@ -8,7 +8,7 @@ use foldhash::HashSet;
 use indexmap::IndexSet;
 use smtlib::script::{self, CommandKind};
 
-use super::{Candidates, Shrinker, chunks, deepest_first};
+use super::{Candidates, Shrinker, chunks, deepest_first, halved};
 
 /// A script as tokens. An element is a token, or a list with its parentheses.
 struct Tokens<'a> {
@@ -108,8 +108,7 @@ impl<'a> Tokens<'a> {
             let dropped = chunks(elements.len(), size)
                 .map(|range| elements[range.start].start..elements[range.end - 1].end);
             steps.extend(dropped.map(|range| (range, &[][..])));
-            // Rounding up comes by 2, which is an attribute with its value.
-            size = if size == 1 { 0 } else { size.div_ceil(2) };
+            size = halved(size);
         }
         steps
     }
