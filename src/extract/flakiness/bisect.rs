@@ -220,7 +220,6 @@ fn run(job: &Job) -> Result<Response> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use results::Standing;
 
     #[test]
     fn each_turn_among_sixteen_builds_is_found_in_at_most_four_runs() {
