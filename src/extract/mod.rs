@@ -30,7 +30,7 @@ pub(crate) use output::Output;
 pub use picture::Image;
 pub(crate) use picture::Style;
 pub(crate) use standings::cohorts::cohorts;
-pub(crate) use standings::limits::HeldLimits;
+pub(crate) use standings::limits::{HeldLimits, SelectionLimits};
 pub(crate) use standings::scenario::{feature_names, scenario};
 
 pub(crate) fn extractors() -> impl Iterator<Item = &'static Extractor> + Clone {

@@ -39,6 +39,11 @@ impl Sources {
         )
     }
 
+    /// Their names, under whatever origin.
+    pub(super) fn names(&self) -> HashSet<&str> {
+        self.0.iter().map(|(_, source)| source.as_str()).collect()
+    }
+
     pub(super) fn have(&self, origin: &str, source: Option<&str>) -> bool {
         source.is_some_and(|source| self.0.contains(&(origin.to_lowercase(), source.into())))
     }

@@ -13,7 +13,7 @@ use super::matched::{Matched, Sources};
 use super::{ImportOptions, some_of, would_replace};
 use crate::error::Result;
 use crate::ingest::absent::Named;
-use crate::store::{RunFields, StoredSolver, Transaction};
+use crate::store::{FormulaSet, RunFields, StoredSolver, Transaction};
 
 /// A solver of one result file, as the store will know it.
 struct ImportedSolver {
@@ -237,12 +237,18 @@ pub(super) fn add(
     let imported = stored_solvers.iter().filter(|stored| stored.version.is_empty());
     let origins: HashMap<&str, String> =
         imported.filter_map(|stored| Some((stored.solver.as_str(), with_origin(&stored.solver)?))).collect();
+    // A stored run matters if one of the rows is on its formula, or if its own row may have gone from these files.
+    let mut formulas: FormulaSet = runs.iter().map(|run| run.instance.formula).collect();
+    if !origins.is_empty() {
+        formulas.extend(transaction.snapshot.formulas_imported_from(&sources.names())?.iter());
+    }
     let mut is_new = vec![true; runs.len()];
     let mut dropped = HashSet::default();
     let mut replaced = 0;
     transaction.snapshot.each_segment_run(
         RunFields::WithoutTexts,
-        |name| origins.contains_key(name),
+        &formulas,
+        &|name| origins.contains_key(name),
         |old| {
             let is_from_these = || sources.have(&origins[old.solver.as_str()], old.imported_from.as_deref());
             match position_of(&runs, &old) {

@@ -1,5 +1,6 @@
 //! Instances without content: those that only imported results name, and what happens when their files arrive.
 
+use std::fmt::Write;
 use std::sync::Arc;
 
 use datafusion::arrow::array::{
@@ -214,7 +215,8 @@ impl Named {
     /// nothing that was measured. `solver` is in lower case.
     pub(crate) fn run_id(&self, solver: &str, mode: results::Mode, repetition: i64) -> String {
         let mode = if mode == results::Mode::Plain { "" } else { mode.name() };
-        let identity = format!("{solver}\n{}\n{}\n{repetition}{mode}", self.name, self.formula.0);
+        let mut identity = String::with_capacity(solver.len() + self.name.len() + 64);
+        _ = write!(identity, "{solver}\n{}\n{}\n{repetition}{mode}", self.name, self.formula.0);
         format!("{:032x}", twox_hash::XxHash3_128::oneshot(identity.as_bytes()))
     }
 }

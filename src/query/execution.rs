@@ -11,7 +11,7 @@ use results::Mode;
 use super::solvers::{QuerySolvers, distinct};
 use crate::engine::{Engine, Extensions, scan};
 use crate::error::Result;
-use crate::extract::HeldLimits;
+use crate::extract::{HeldLimits, SelectionLimits};
 use crate::qlang::{
     self, NamedSolver, NeededRuns, Plan, Planner, Query, Selection, Undecided, instance, serves,
 };
@@ -31,7 +31,9 @@ pub(crate) struct Execution<'a> {
     /// What `From` names. It may come from a pipe, which can be read only once.
     pub(crate) scope: Selection,
     /// The limits that plans have asked for since the store last changed.
-    limits: RefCell<Vec<(Vec<NamedSolver>, Selection, HeldLimits)>>,
+    limits: RefCell<Vec<(Vec<NamedSolver>, HeldLimits)>>,
+    /// Where the last of those came from.
+    selection_limits: RefCell<Option<SelectionLimits>>,
     /// Counts the times that the store or a column of the caller's has changed. A plan made before that is stale.
     pub(crate) moves: usize,
     pub(crate) undecided: Undecided,
@@ -74,6 +76,7 @@ impl<'a> Execution<'a> {
             transformed: None,
             is_scratch: false,
             limits: RefCell::default(),
+            selection_limits: RefCell::default(),
             moves: 0,
             undecided: Undecided::new(workspace.progress.clone()),
         })
@@ -102,20 +105,19 @@ impl<'a> Execution<'a> {
 
     fn limit_of(&self, solvers: &[NamedSolver], selection: &Selection) -> Result<Option<f64>> {
         let solvers = distinct(solvers.iter().cloned());
-        let mut known = self.limits.borrow_mut();
-        if let Some((.., held)) = known.iter().find(|(others, on, _)| *others == solvers && on == selection) {
-            return Ok(held.seconds);
-        }
-        let held = HeldLimits::on_selection(&self.engine, selection, &solvers)?;
+        let mut source = self.selection_limits.borrow_mut();
+        source.take_if(|source| source.selection != *selection);
+        let source = source.get_or_insert_with(|| SelectionLimits::new(selection.clone()));
+        let held = source.of(&self.engine, &solvers)?;
         let seconds = held.seconds;
-        known.push((solvers, selection.clone(), held));
+        self.limits.borrow_mut().push((solvers, held));
         Ok(seconds)
     }
 
     /// Names the limits under which conditions and selected terms take the results of solvers.
     pub(crate) fn tell_limits(&self) {
         let sentences =
-            self.limits.take().into_iter().filter_map(|(solvers, _, held)| held.sentence_on(&solvers));
+            self.limits.take().into_iter().filter_map(|(solvers, held)| held.sentence_on(&solvers));
         IndexSet::<String>::from_iter(sentences)
             .iter()
             .for_each(|sentence| self.workspace.progress.note(sentence));
@@ -139,6 +141,7 @@ impl<'a> Execution<'a> {
         }
         self.moves += 1;
         self.limits.take();
+        self.selection_limits.take();
         self.solvers.move_to(snapshot.clone());
         self.engine = Engine::new(snapshot, self.extensions.clone())?;
         Ok(())
@@ -153,6 +156,7 @@ impl<'a> Execution<'a> {
             let Some(column) = self.extensions.columns.get_mut(name) else { continue };
             self.workspace.compute_own_column(&self.engine, selection, (name, column), may_keep)?;
             self.engine = Engine::new((*self.engine.snapshot).clone(), self.extensions.clone())?;
+            self.selection_limits.take();
             self.moves += 1;
         }
         Ok(())

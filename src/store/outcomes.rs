@@ -81,7 +81,7 @@ impl Snapshot {
         if formulas.is_empty() {
             return Ok(Default::default());
         }
-        runs.extend(self.segment_runs(self.fields_to_judge(), &formulas, |_| true)?);
+        runs.extend(self.segment_runs(self.fields_to_judge(), &formulas, &|_| true)?);
         let families = self.manifest.families_of(&self.solvers()?);
         let rows = self.judged(runs, &self.known(&formulas)?, &families)?;
         Ok((formulas, rows))
@@ -165,7 +165,7 @@ impl Transaction {
         let mut writers = [self.table_writer(Table::Outcomes)?, self.table_writer(Table::QueryOutcomes)?];
         for portions in portions(&formulas, &parts).chunks(rayon::current_num_threads()) {
             let encode = |portion: &FormulaSet| {
-                let runs = runs_in(&parts, snapshot.fields_to_judge(), portion, |_| true)?;
+                let runs = runs_in(&parts, snapshot.fields_to_judge(), portion, &|_| true)?;
                 let tables = snapshot.judged(runs, &known, &families)?.into_iter().enumerate();
                 let batches =
                     tables.flat_map(|(table, batches)| batches.into_iter().map(move |batch| (table, batch)));

@@ -49,7 +49,7 @@ impl RunFields {
     }
 
     /// The runs of a batch with those columns whose solver is `wanted`.
-    pub(super) fn runs_of(self, batch: &RecordBatch, wanted: impl Fn(&str) -> bool) -> Result<Vec<Run>> {
+    pub(super) fn runs_of(self, batch: &RecordBatch, wanted: &dyn Fn(&str) -> bool) -> Result<Vec<Run>> {
         let keys = Reader::<OfRun>::without(batch, &["run"])?;
         let reader = Reader::<Run>::without(batch, &self.left_out())?;
         let mut runs = Vec::with_capacity(batch.num_rows());

@@ -12,6 +12,7 @@ use rayon::prelude::*;
 use results::{Figures, Mode, Run, RunLimits, Statistic};
 use runner::{Journal, SourceBatches};
 
+use super::codec::unless_empty;
 use super::run_rows::OfRun;
 use super::{
     Columns, FormulaId, FormulaSet, Part, Reader, RunFields, Snapshot, StoredSolver, Table, Transaction,
@@ -21,16 +22,19 @@ use crate::error::{AtPath, Result};
 
 const GROUP_ROWS: usize = 16_384;
 
+/// Says by the name of a solver whether its runs are wanted.
+type SolverTest<'a> = &'a (dyn Fn(&str) -> bool + Sync);
+
 /// The runs in `parts` of the table `runs` that are on the `wanted` formulas, by the solvers that `are_wanted`.
 pub(super) fn runs_in(
     parts: &[Part],
     fields: RunFields,
     wanted: &FormulaSet,
-    are_wanted: impl Fn(&str) -> bool + Sync,
+    are_wanted: SolverTest,
 ) -> Result<Vec<Run>> {
     let columns = fields.columns();
     let of_part = |part: &Part| {
-        part.read_of(&columns, wanted)?.map_or(Ok(Vec::new()), |batch| fields.runs_of(&batch, &are_wanted))
+        part.read_of(&columns, wanted)?.map_or(Ok(Vec::new()), |batch| fields.runs_of(&batch, are_wanted))
     };
     let of_parts = parts.par_iter().map(of_part).collect::<Result<Vec<_>>>()?;
     let mut runs = Vec::with_capacity(of_parts.iter().map(Vec::len).sum());
@@ -41,9 +45,10 @@ pub(super) fn runs_in(
 /// Counts `runs` into the sorted list `solvers`.
 fn count_runs(solvers: &mut Vec<StoredSolver>, runs: &[Run]) {
     for run @ Run { solver, version, arguments, mode, .. } in runs {
-        let key = (solver, version, arguments, mode);
+        let key = (solver, unless_empty(version), unless_empty(arguments), mode);
         let found = solvers.binary_search_by(|known| {
-            (&known.solver, &known.version, &known.arguments, &known.mode).cmp(&key)
+            (&known.solver, unless_empty(&known.version), unless_empty(&known.arguments), &known.mode)
+                .cmp(&key)
         });
         let position = found.unwrap_or_else(|position| {
             let [solver, version, arguments] = [solver, version, arguments].map(String::clone);
@@ -106,11 +111,11 @@ impl Snapshot {
     }
 
     /// The runs in segments on the `wanted` formulas, by the solvers that `are_wanted`.
-    pub(crate) fn segment_runs(
+    pub(super) fn segment_runs(
         &self,
         fields: RunFields,
         wanted: &FormulaSet,
-        are_wanted: impl Fn(&str) -> bool + Sync,
+        are_wanted: SolverTest,
     ) -> Result<Vec<Run>> {
         if !self.manifest.solvers.iter().any(|own| are_wanted(&own.solver)) {
             return Ok(Vec::new());
@@ -118,21 +123,36 @@ impl Snapshot {
         runs_in(&self.parts(Table::Runs)?, fields, wanted, are_wanted)
     }
 
-    /// Calls `visit` on each run in segments of the solvers that `are_wanted`. Only some are in memory at a time.
+    /// Calls `visit` on each of the same runs. Only some are in memory at a time.
     pub(crate) fn each_segment_run(
         &self,
         fields: RunFields,
-        are_wanted: impl Fn(&str) -> bool + Sync,
+        wanted: &FormulaSet,
+        are_wanted: SolverTest,
         mut visit: impl FnMut(Run) -> Result<()>,
     ) -> Result<()> {
         if !self.manifest.solvers.iter().any(|stored| are_wanted(&stored.solver)) {
             return Ok(());
         }
-        let formulas = self.all_formulas();
         for parts in self.parts(Table::Runs)?.chunks(2 * rayon::current_num_threads()) {
-            runs_in(parts, fields, &formulas, &are_wanted)?.into_iter().try_for_each(&mut visit)?;
+            runs_in(parts, fields, wanted, are_wanted)?.into_iter().try_for_each(&mut visit)?;
         }
         Ok(())
+    }
+
+    /// The formulas that have a run which was imported from one of `sources`.
+    pub(crate) fn formulas_imported_from(&self, sources: &HashSet<&str>) -> Result<FormulaSet> {
+        let of_part = |part: &Part| {
+            let batch = part.read(&["imported_from"])?;
+            let rows = (0..batch.num_rows()).map(batch.texts("imported_from"));
+            let mask =
+                rows.map(|source| Some(source.is_some_and(|source| sources.contains(source)))).collect();
+            part.read_where(&["formula"], &mask)
+        };
+        let batches = self.parts(Table::Runs)?.par_iter().map(of_part).collect::<Result<Vec<_>>>()?;
+        let mut formulas = FormulaSet::default();
+        batches.iter().flatten().for_each(|batch| formulas.add_column(batch));
+        Ok(formulas)
     }
 
     /// The runs in segments and journals on the `wanted` formulas, by the solvers that `are_wanted`, sorted by formula.
@@ -284,7 +304,7 @@ impl Transaction {
         self.manifest().solvers.clear();
         for part in self.snapshot.parts(Table::Runs)? {
             let runs =
-                RunFields::Anonymous.runs_of(&part.read(&RunFields::Anonymous.columns())?, |_| true)?;
+                RunFields::Anonymous.runs_of(&part.read(&RunFields::Anonymous.columns())?, &|_| true)?;
             count_runs(&mut self.manifest().solvers, &runs);
         }
         self.unjudged = self.snapshot.all_formulas();
@@ -307,7 +327,7 @@ impl Transaction {
     /// Writes all runs again, with the columns of this release. `change` gets them some thousands at a time.
     pub(crate) fn change_runs(&mut self, change: impl Fn(&mut [Run]) -> Result<()>) -> Result<()> {
         self.rewrite(Table::Runs, 0, |batch| {
-            let mut runs = RunFields::All.runs_of(&batch, |_| true)?;
+            let mut runs = RunFields::All.runs_of(&batch, &|_| true)?;
             change(&mut runs)?;
             run_batch(Table::Runs, &runs)
         })?;

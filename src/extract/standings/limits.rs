@@ -64,22 +64,39 @@ fn in_words(limits: &RunLimits) -> impl Iterator<Item = String> {
     all.into_iter().flatten()
 }
 
-impl HeldLimits {
-    pub(crate) fn on_selection(
-        engine: &Engine,
-        selection: &Selection,
-        solvers: &[NamedSolver],
-    ) -> Result<HeldLimits> {
-        match stored_tallies(engine, solvers)? {
-            Some(tallies) => Ok(HeldLimits::of(solvers, &tallies)),
-            None => HeldLimits::on_members(
-                engine,
-                &Members::read(engine, selection, &Grouping::default(), &[])?,
-                solvers,
-            ),
-        }
+/// The limits of solvers on one selection. A condition asks for those of each solver and of each pair, and no outcome is
+/// read twice for that.
+pub(crate) struct SelectionLimits {
+    pub(crate) selection: Selection,
+    members: Option<Members>,
+    tallies: Vec<(NamedSolver, Tally)>,
+}
+
+impl SelectionLimits {
+    pub(crate) fn new(selection: Selection) -> SelectionLimits {
+        SelectionLimits { selection, members: None, tallies: Vec::new() }
     }
 
+    fn tally(&self, solver: &NamedSolver) -> Option<Tally> {
+        self.tallies.iter().find(|(known, _)| known == solver).map(|(_, tally)| tally.clone())
+    }
+
+    pub(crate) fn of(&mut self, engine: &Engine, solvers: &[NamedSolver]) -> Result<HeldLimits> {
+        if let Some(tallies) = stored_tallies(engine, solvers)? {
+            return Ok(HeldLimits::of(solvers, &tallies));
+        }
+        let lacking = Vec::from_iter(solvers.iter().filter(|solver| self.tally(solver).is_none()).cloned());
+        let members = match &mut self.members {
+            Some(members) => members,
+            none => none.insert(Members::read(engine, &self.selection, &Grouping::default(), &[])?),
+        };
+        let tallies = tallies_of(engine, members, &lacking)?;
+        self.tallies.extend(lacking.into_iter().zip(tallies));
+        Ok(HeldLimits::of(solvers, &Vec::from_iter(solvers.iter().filter_map(|solver| self.tally(solver)))))
+    }
+}
+
+impl HeldLimits {
     pub(crate) fn on_members(
         engine: &Engine,
         members: &Members,

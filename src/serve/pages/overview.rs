@@ -123,7 +123,11 @@ fn solver_table(solvers: &RecordBatch) -> Table {
 pub(crate) fn overview(database: &Database, request: &Request) -> Result<Reply, Refusal> {
     let page =
         Page { tab: "Overview", title: "Overview", revision: Some(database.revision()?), ..Page::default() };
-    let groups = database.sql(GROUPS)?;
+    let (groups, solvers) = std::thread::scope(|scope| {
+        let solvers = scope.spawn(|| database.sql(SOLVERS));
+        (database.sql(GROUPS), solvers.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    });
+    let groups = groups?;
     let total = |name| (0..groups.num_rows()).filter_map(groups.ints(name)).sum::<i64>();
     if total("instances") == 0 {
         let commands = "smtquery ingest FOLDER                       # a folder or an archive of SET/TRACK/FILE.smt2\n\
@@ -165,7 +169,7 @@ pub(crate) fn overview(database: &Database, request: &Request) -> Result<Reply, 
         ));
     }
     if total("solved") + total("unsolved") > 0 {
-        sections.insert(2, Section::new("Solvers", [Block::Table(solver_table(&database.sql(SOLVERS)?))]));
+        sections.insert(2, Section::new("Solvers", [Block::Table(solver_table(&solvers?))]));
     }
     Page { sections, ..page }.reply()
 }
