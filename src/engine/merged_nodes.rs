@@ -126,17 +126,21 @@ impl Columns {
         }
         let integers = |column| batch.column(column).as_primitive::<Int64Type>().values();
         let (formulas, occurrences) = (self.formula.map(integers), integers(self.occurrences));
-        let (mut groups, mut first_rows, mut sums) = (HashMap::default(), Vec::new(), Vec::<i64>::new());
+        let mut groups: HashMap<(i64, u128), usize> = HashMap::default();
+        let mut first_rows = Vec::new();
+        let mut sums: Vec<i64> = Vec::new();
         // Equal views show equal texts. Where equal texts have other views, fewer rows are merged.
         for (row, &view) in batch.column(self.name).as_string_view().views().iter().enumerate() {
             let formula = formulas.map_or(0, |formulas| formulas[row]);
-            let group = *groups.entry((formula, view)).or_insert_with(|| {
-                first_rows.push(row as u32);
-                sums.push(0);
-                sums.len() - 1
-            });
-            // DataFusion's own sum wraps too.
-            sums[group] = sums[group].wrapping_add(occurrences[row]);
+            match groups.get(&(formula, view)) {
+                // DataFusion's own sum wraps too.
+                Some(&group) => sums[group] = sums[group].wrapping_add(occurrences[row]),
+                None => {
+                    groups.insert((formula, view), sums.len());
+                    first_rows.push(row as u32);
+                    sums.push(occurrences[row]);
+                }
+            }
         }
         let mut columns = take_arrays(batch.columns(), &UInt32Array::from(first_rows), None)?;
         columns[self.occurrences] = Arc::new(Int64Array::from(sums));
