@@ -1,6 +1,7 @@
 //! What changed between an old solver and a new one, on the instances that both ran.
 
 use datafusion::arrow::array::RecordBatch;
+use datafusion::arrow::compute::concat_batches;
 use indexmap::IndexMap;
 use progress::counted;
 use rand::rngs::SmallRng;
@@ -48,6 +49,9 @@ const RESAMPLES: u64 = 1000;
 /// More instances than this are dealt at random into so many lots, which are drawn in their place. The sum of the lots
 /// varies as that of the instances does.
 const MOST_LOTS: usize = 10_000;
+
+/// So many changes are listed by one thread.
+const LISTED_AT_ONCE: usize = 1 << 15;
 
 /// The kinds of change that have their columns before those of PAR-2.
 const FIRST_KINDS: [Change; 5] =
@@ -102,12 +106,13 @@ rows::row! {
     }
 }
 
-fn list(job: &Job, changes: &Changes) -> Result<RecordBatch> {
-    let listed = changes.changed.iter().map(|changed| {
-        let [old, new] = changed.showings(&changes.rows);
+/// The list of `changed`, which are on `rows`.
+fn part_of_list(changed: &[Changed], rows: &[Row], are_tried: bool) -> Result<RecordBatch> {
+    let listed = changed.iter().map(|changed| {
+        let [old, new] = changed.showings(rows);
         Listed {
             change: changed.change,
-            instance: &changes.rows[changed.row].name,
+            instance: &rows[changed.row].name,
             old_result: old.answer,
             old_seconds: old.seconds.map(rounded),
             new_result: new.answer,
@@ -117,15 +122,22 @@ fn list(job: &Job, changes: &Changes) -> Result<RecordBatch> {
             line: changed.line,
         }
     });
-    let tried = changes.changed.iter().map(|Changed { seen_as, tally, .. }| Tried {
+    let tried = changed.iter().map(|Changed { seen_as, tally, .. }| Tried {
         seen_as: *seen_as,
         trials: tally.map(|tally| tally.trials),
         shown: tally.map(|tally| tally.successes),
     });
-    let rows = match job.confirms {
-        true => batch_of::<(Listed, Tried)>(listed.zip(tried))?,
-        false => batch_of::<Listed>(listed)?,
-    };
+    match are_tried {
+        true => batch_of::<(Listed, Tried)>(listed.zip(tried)),
+        false => batch_of::<Listed>(listed),
+    }
+}
+
+fn list(job: &Job, changes: &Changes) -> Result<RecordBatch> {
+    let are_tried = job.confirms;
+    let list_of = |changed: &[Changed]| part_of_list(changed, &changes.rows, are_tried);
+    let parts = changes.changed.par_chunks(LISTED_AT_ONCE).map(list_of).collect::<Result<Vec<_>>>()?;
+    let rows = concat_batches(&list_of(&[])?.schema(), &parts)?;
     job.grouping.with_keys(changes.changed.iter().map(|changed| &*changes.rows[changed.row].key), rows)
 }
 

@@ -1,6 +1,6 @@
 //! Copies some terms of a formula into a formula of their own. That takes time for the copy only.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::{HashMap, HashMapExt, HashSet};
 
 use super::{
     Command, Definition, Formula, Label, NodeId, Op, SortAlias, Symbol, SymbolId, SymbolKind, Timeline,
@@ -54,7 +54,7 @@ impl Formula {
                 source_bytes_per_node: self.source_bytes_per_node,
                 ..Formula::default()
             },
-            nodes: HashMap::default(),
+            nodes: HashMap::with_capacity(nodes.len()),
             symbols: symbols.iter().copied().zip((0..).map(SymbolId)).collect(),
             sorts: HashMap::default(),
         };

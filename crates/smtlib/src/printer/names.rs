@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use foldhash::HashSet;
+use foldhash::{HashSet, HashSetExt};
 
 use crate::built_in::{is_built_in_function, is_built_in_sort};
 use crate::formula::{Formula, SymbolId, SymbolKind};
@@ -27,7 +27,7 @@ impl Names {
         let mut names = Names {
             symbols: Vec::with_capacity(formula.symbols.len()),
             with_bars: Default::default(),
-            functions: HashSet::default(),
+            functions: HashSet::with_capacity(formula.symbols.len()),
             sorts: Vec::new(),
             prefix: "?".repeat(most_marks.unwrap_or(0) + 1) + "t",
         };
