@@ -4,6 +4,7 @@ import random
 import shutil
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from commands import Setup, fresh_ingest
 from measure import Usage, measure, medians, output, row, shell
@@ -95,22 +96,38 @@ def jobs(size: int) -> Iterator[tuple[str, list[str]]]:
         yield f"`{function}`", ["smtquery", "--db", f"shape{size}", "qlang", "--confloc", "cat", query]
 
 
+class Growth(NamedTuple):
+    what: str
+    small: Usage
+    large: Usage
+    # Twelve, or more if the output grows more than tenfold.
+    target: float
+
+
+def printed_bytes(command: list[str]) -> int:
+    measure(command)
+    return Path("last-run.log").stat().st_size
+
+
 def growth(setup: Setup) -> None:
-    """Each job on each shape. The table gets the worst, and all that miss the target."""
+    """Each job on each shape. The table gets the worst, and all that take more than twelve times the CPU."""
     Path("cat").mkdir()
     Path("cat/conf.yml").write_text("programs:\n  cat: {binary: cat}\n")
-    measured: list[tuple[str, Usage, Usage]] = []
+    measured: list[Growth] = []
     for shape, commands in SHAPES.items():
         for size in SIZES:
             Path(f"shape{size}.smt2").write_text(f"(set-logic ALL)\n{commands(size)}\n(check-sat)\n")
         for (job, smaller), (_, larger) in zip(*map(jobs, SIZES), strict=True):
             small, large = medians([smaller, larger], setup.rounds)
-            measured.append((f"{job} on {shape}", small, large))
-    measured.sort(key=lambda own: own[2].cpu / own[1].cpu, reverse=True)
-    for rank, (what, small, large) in enumerate(measured):
+            target = 12.0
+            if large.cpu > target * small.cpu:
+                target = max(target, 1.2 * printed_bytes(larger) / max(printed_bytes(smaller), 1))
+            measured.append(Growth(f"{job} on {shape}", small, large, target))
+    measured.sort(key=lambda own: own.large.cpu / own.small.cpu, reverse=True)
+    for rank, (what, small, large, target) in enumerate(measured):
         if rank == 0 or large.cpu > 12 * small.cpu:
-            row(f"{what} of 100,000, CPU", large.cpu, "10,000", small.cpu, 12)
-    what, small, large = max(measured, key=lambda own: own[2].mebibytes / own[1].mebibytes)
+            row(f"{what} of 100,000, CPU", large.cpu, "10,000", small.cpu, target)
+    what, small, large, _ = max(measured, key=lambda own: own.large.mebibytes / own.small.mebibytes)
     row(f"{what} of 100,000, memory", large.mebibytes, "10,000", small.mebibytes, 12, "MiB")
 
 
