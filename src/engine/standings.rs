@@ -130,9 +130,12 @@ fn standings_of(
     Ok(limited.project(columns.into_iter().chain(derived))?)
 }
 
+/// The arguments of [`Engine::standings`].
+type Asked = (Expr, Mode, Cutoff);
+
 /// The plans of standings that have been built. A condition asks for the same one at each of its predicates.
 #[derive(Default)]
-pub(super) struct KnownStandings(Mutex<Vec<((Expr, Mode, Cutoff), LogicalPlanBuilder)>>);
+pub(super) struct KnownStandings(Mutex<Vec<(Asked, LogicalPlanBuilder)>>);
 
 impl Engine {
     /// The standings of the rows of `outcomes` for which `filter` holds. Those are runs that serve `mode`.

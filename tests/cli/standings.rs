@@ -156,6 +156,35 @@ fn one_short_probe_does_not_lower_the_limit_of_a_solver_and_each_limit_is_named(
 }
 
 #[test]
+fn each_solver_of_a_condition_has_its_usual_limit_and_a_pair_has_the_lower_one() {
+    let sandbox = Sandbox::with_terms(&["(= x y)", "(= x \"a\")", "(= x \"b\")"]);
+    for (solver, limit, instances) in [("a", "10", "01"), ("a", "1", "2"), ("b", "5", "12"), ("b", "60", "0")]
+    {
+        let rows =
+            String::from_iter(instances.chars().map(|one| format!("s:t:{one}.smt2,{solver},sat,0.5\n")));
+        let file = format!("{solver}{limit}.csv");
+        sandbox.write(&file, format!("instance,solver,result,seconds\n{rows}"));
+        sandbox.ok(&["import", &file, "--origin", "r", "--timeout", limit]);
+    }
+    let query = "Extract Count From * Where isWrong(a@r) Or isWrong(b@r) Or isFaster(a@r, b@r)";
+    let told = sandbox.run(&["qlang", query]).err;
+    for (solvers, limit) in [("a@r", 10), ("b@r", 5), ("a@r and b@r", 5)] {
+        assert_has(&told, &format!("The results of {solvers} stand under a time limit of {limit} s"));
+    }
+}
+
+#[test]
+fn a_long_list_of_changes_is_whole_and_in_order() {
+    let sandbox = Sandbox::new();
+    let names = Vec::from_iter((0..40_000).map(|number| format!("s:t:{number:05}.smt2")));
+    let rows = String::from_iter(names.iter().map(|name| format!("{name},a,sat,1\n{name},b,timeout,9\n")));
+    sandbox.write("r.csv", format!("instance,solver,result,seconds\n{rows}"));
+    sandbox.ok(&["import", "r.csv", "--keep-unmatched", "--timeout", "9"]);
+    let list = sandbox.run(&["diff", "a@r", "b@r", "--list", "--format", "csv"]).out;
+    assert!(cells(&list, ("change", "lost"), "instance") == names);
+}
+
+#[test]
 fn a_query_measures_again_where_a_probe_stopped_before_the_usual_limit() {
     let sandbox = Sandbox::with_terms(&["(= x y)", "(= x \"a\")", "(= x \"b\")"]);
     sandbox.fakes(&[("mine", "[ -e go ] || while :; do :; done; echo unknown")]);
