@@ -204,16 +204,26 @@ impl<'a> Reader<'a> {
         self.formula.commands.push(Command::Check { assumptions, status, line });
     }
 
-    fn push_or_pop(&mut self, is_push: bool, opened: usize) -> Result<(), Fault> {
-        let count = match Sexpr::read_rest(&mut self.lexer)?.as_slice() {
+    /// Reads the rest of a `push` or `pop`, and gives its number.
+    fn scope_count(&mut self, opened: usize) -> Result<u32, Fault> {
+        // Incremental scripts have two of these for each query, and nearly all are written so.
+        if self.text[self.lexer.position..].starts_with(b" 1)") {
+            self.lexer.next()?;
+            return self.lexer.close().map(|()| 1);
+        }
+        match Sexpr::read_rest(&mut self.lexer)?.as_slice() {
             [] => {
                 self.lenient(opened, || "`push` or `pop` without a number".into());
                 self.append(Form::BareScope, self.lexer.start, " 1");
-                1
+                Ok(1)
             }
-            [count] => count.number()?,
-            [_, extra, ..] => return Err(extra.unexpected("`)`")),
-        };
+            [count] => count.number(),
+            [_, extra, ..] => Err(extra.unexpected("`)`")),
+        }
+    }
+
+    fn push_or_pop(&mut self, is_push: bool, opened: usize) -> Result<(), Fault> {
+        let count = self.scope_count(opened)?;
         let change = if is_push { i64::from(count) } else { -i64::from(count) };
         let level =
             self.scopes.level().checked_add_signed(change).ok_or_else(|| Cause::PopTooFar.at(opened))?;
