@@ -106,8 +106,10 @@ impl<'a> Execution<'a> {
     fn limit_of(&self, solvers: &[NamedSolver], selection: &Selection) -> Result<Option<f64>> {
         let solvers = distinct(solvers.iter().cloned());
         let mut source = self.selection_limits.borrow_mut();
-        source.take_if(|source| source.selection != *selection);
-        let source = source.get_or_insert_with(|| SelectionLimits::new(selection.clone()));
+        let source = match &mut *source {
+            Some(known) if known.selection == *selection => known,
+            other => other.insert(SelectionLimits::new(&self.engine, selection.clone())?),
+        };
         let held = source.of(&self.engine, &solvers)?;
         let seconds = held.seconds;
         self.limits.borrow_mut().push((solvers, held));

@@ -80,7 +80,6 @@ impl Builder {
 
 /// One column of [`batch_of`]. Most columns of runs have one value throughout, and never need a builder.
 enum Written {
-    Nothing,
     Always(ScalarValue),
     Varying(Builder),
 }
@@ -124,7 +123,7 @@ impl Written {
     #[cold]
     fn change(&mut self, kind: Kind, cell: Cell, row: usize, expected: usize) {
         *self = match (&*self, cell) {
-            (Written::Always(value), _) => {
+            (Written::Always(value), _) if row > 0 => {
                 let mut builder = Builder::with_capacity(kind, expected);
                 std::iter::repeat_n(cell_in(value), row)
                     .chain([cell])
@@ -141,7 +140,7 @@ impl Written {
 
     fn finish(self, field: &Field, rows: usize) -> Result<ArrayRef> {
         Ok(match self {
-            Written::Nothing | Written::Always(ScalarValue::Null) => new_null_array(field.data_type(), rows),
+            Written::Always(ScalarValue::Null) => new_null_array(field.data_type(), rows),
             Written::Always(value) => value.to_array_of_size(rows)?,
             Written::Varying(mut builder) => builder.finish(),
         })
@@ -154,7 +153,7 @@ pub(crate) fn batch_of<'a, R: Row<'a>>(
     let columns = R::columns();
     let rows = rows.into_iter();
     let expected = rows.size_hint().0;
-    let mut written: Vec<Written> = columns.iter().map(|_| Written::Nothing).collect();
+    let mut written: Vec<Written> = columns.iter().map(|_| Written::Always(ScalarValue::Null)).collect();
     let mut count = 0;
     for row in rows {
         let mut position = 0;

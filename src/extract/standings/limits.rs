@@ -9,7 +9,7 @@ use crate::engine::{Engine, scan};
 use crate::error::Result;
 use crate::extract::groups::Grouping;
 use crate::qlang::{NamedSolver, Selection};
-use crate::store::Table;
+use crate::store::{StoredSolver, Table};
 
 /// The limits that the runs of one solver had, each with how many runs those are.
 type Tally = Vec<(RunLimits, usize)>;
@@ -27,18 +27,17 @@ pub(crate) struct HeldLimits {
 }
 
 /// The tallies as the manifest has them. That serves for any selection if all runs had one and the same time limit.
-fn stored_tallies(engine: &Engine, solvers: &[NamedSolver]) -> Result<Option<Vec<Tally>>> {
-    let stored = engine.snapshot.solvers()?;
+fn stored_tallies(stored: &[StoredSolver], solvers: &[NamedSolver]) -> Option<Vec<Tally>> {
     let tally = |solver: &NamedSolver| {
         let settings = stored.iter().filter(|stored| solver.may_be(stored));
         let tally: Tally =
             settings.map(|stored| Some((stored.limits?, stored.runs))).collect::<Option<_>>()?;
         tally.iter().all(|(limits, _)| *limits == tally[0].0).then_some(tally)
     };
-    let Some(tallies) = solvers.iter().map(tally).collect::<Option<Vec<Tally>>>() else { return Ok(None) };
+    let tallies: Vec<Tally> = solvers.iter().map(tally).collect::<Option<_>>()?;
     let mut limits = tallies.iter().flatten().map(|(limits, _)| limits.time_limit);
     let is_one = limits.next().is_none_or(|first| limits.all(|other| other == first));
-    Ok(is_one.then_some(tallies))
+    is_one.then_some(tallies)
 }
 
 fn tallies_of(engine: &Engine, members: &Members, solvers: &[NamedSolver]) -> Result<Vec<Tally>> {
@@ -64,17 +63,23 @@ fn in_words(limits: &RunLimits) -> impl Iterator<Item = String> {
     all.into_iter().flatten()
 }
 
-/// The limits of solvers on one selection. A condition asks for those of each solver and of each pair, and no outcome is
-/// read twice for that.
+/// The limits of solvers on one selection. A condition asks for those of each solver and of each pair, and no journal or
+/// outcome is read again for that.
 pub(crate) struct SelectionLimits {
     pub(crate) selection: Selection,
+    stored: Vec<StoredSolver>,
     members: Option<Members>,
     tallies: Vec<(NamedSolver, Tally)>,
 }
 
 impl SelectionLimits {
-    pub(crate) fn new(selection: Selection) -> SelectionLimits {
-        SelectionLimits { selection, members: None, tallies: Vec::new() }
+    pub(crate) fn new(engine: &Engine, selection: Selection) -> Result<SelectionLimits> {
+        Ok(SelectionLimits {
+            selection,
+            stored: engine.snapshot.solvers()?,
+            members: None,
+            tallies: Vec::new(),
+        })
     }
 
     fn tally(&self, solver: &NamedSolver) -> Option<Tally> {
@@ -82,7 +87,7 @@ impl SelectionLimits {
     }
 
     pub(crate) fn of(&mut self, engine: &Engine, solvers: &[NamedSolver]) -> Result<HeldLimits> {
-        if let Some(tallies) = stored_tallies(engine, solvers)? {
+        if let Some(tallies) = stored_tallies(&self.stored, solvers) {
             return Ok(HeldLimits::of(solvers, &tallies));
         }
         let lacking = Vec::from_iter(solvers.iter().filter(|solver| self.tally(solver).is_none()).cloned());
@@ -102,8 +107,8 @@ impl HeldLimits {
         members: &Members,
         solvers: &[NamedSolver],
     ) -> Result<HeldLimits> {
-        let tallies =
-            stored_tallies(engine, solvers)?.map_or_else(|| tallies_of(engine, members, solvers), Ok)?;
+        let tallies = stored_tallies(&engine.snapshot.solvers()?, solvers)
+            .map_or_else(|| tallies_of(engine, members, solvers), Ok)?;
         Ok(HeldLimits::of(solvers, &tallies))
     }
 
