@@ -7,7 +7,7 @@ use arrow::array::{AsArray, RecordBatch, RecordBatchIterator, RecordBatchReader}
 use arrow::compute::{cast, concat_batches};
 use arrow::datatypes::{DataType, Float64Type, SchemaRef};
 use arrow::error::ArrowError;
-use arrow::ffi_stream::{ArrowArrayStreamReader, FFI_ArrowArrayStream};
+use arrow::ffi_stream::{FFI_ArrowArrayStream, RecordBatchStreamReader};
 use arrow::json::reader::{ReaderBuilder, infer_json_schema};
 use pyo3::prelude::*;
 use pyo3::types::{PyCapsule, PyString};
@@ -156,7 +156,7 @@ pub(crate) fn batch_of(table: &Bound<'_, PyAny>) -> PyResult<RecordBatch> {
         let pointer = table.cast::<PyCapsule>()?.pointer_checked(Some(STREAM))?;
         // SAFETY: by the interface, a capsule of this name holds a stream. It is moved out, and left as released.
         let stream = unsafe { FFI_ArrowArrayStream::from_raw(pointer.as_ptr().cast()) };
-        table.py().detach(|| whole(ArrowArrayStreamReader::try_new(stream)?))
+        table.py().detach(|| whole(RecordBatchStreamReader::try_new(stream)?))
     };
     Ok(batch.map_err(|cause| Failure::from(Error::Usage(format!("this is no table: {cause}"))))?)
 }

@@ -112,7 +112,8 @@ impl Database {
         self.0.call(|workspace| query::source(workspace, name))
     }
 
-    /// Writes the files of `instances`, byte for byte, as a tar archive of `SET/TRACK/FILE` in gzip.
+    /// Writes the files of `instances`, byte for byte, as a tar archive of `SET/TRACK/FILE` in gzip. Where the store lacks
+    /// the bytes of some, the archive names those in `left-out.txt`.
     pub fn archive(&self, instances: &Instances, out: &mut dyn Write) -> Result<()> {
         self.archive_under(instances, &SolverOptions::default(), out)
     }

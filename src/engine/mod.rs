@@ -16,11 +16,13 @@ mod operator_names;
 mod plans;
 mod predicates;
 mod quantifiers;
+mod refusals;
 pub(crate) mod regex_functions;
 mod runs;
 mod segments;
 mod standings;
 mod tokens;
+mod using;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::num::NonZeroUsize;
@@ -110,6 +112,8 @@ impl Engine {
         let mut config = SessionConfig::new().with_information_schema(true);
         // It serves columns of structs, which no table has, and takes a tenth of the time of a small query.
         config.options_mut().optimizer.enable_leaf_expression_pushdown = false;
+        // The check fails on a `UNION` of correlated counts, which it wrongly takes to be able to hold NULL.
+        config.options_mut().execution.skip_physical_aggregate_schema_check = true;
         let mut runtime = RuntimeEnvBuilder::new();
         if let Some(limit) = extensions.memory_limit {
             let pool = memory::Pool::new(limit);
@@ -260,10 +264,17 @@ impl Engine {
         Ok(self.unhidden.get_or_init(|| engine.into()))
     }
 
+    /// The names of the columns of what stands in a `FROM`.
+    fn columns_of(&self, table: &ast::TableFactor) -> Result<Vec<String>> {
+        let mut statements = DFParserBuilder::new(tokens::of(&format!("SELECT * FROM {table}"))?).build()?;
+        let plan = self.block(self.context.state().statement_to_plan(statements.parse_statement()?))?;
+        Ok(plan.schema().fields().iter().map(|field| field.name().clone()).collect())
+    }
+
     /// Plans a statement. One that defines something is also carried out.
     fn plan(
         &self,
-        statement: Statement,
+        mut statement: Statement,
         parameters: Option<&ParamValues>,
         guarded: bool,
     ) -> Result<DataFrame> {
@@ -271,10 +282,15 @@ impl Engine {
             Statement::Statement(inner) => matches!(**inner, ast::Statement::ShowTables { .. }),
             _ => false,
         };
+        let text = statement.to_string();
+        if text.contains("USING") || text.contains("NATURAL") {
+            using::rewrite(&mut statement, &|table| self.columns_of(table).unwrap_or_default())?;
+        }
         let mut plan = self.block(self.context.state().statement_to_plan(statement))?;
         if let Some(parameters) = parameters {
             plan = plan.replace_params_with_values(parameters)?;
         }
+        refusals::check(&plan)?;
         plan = corrections::corrected(plan)?;
         if guarded {
             if self.extensions.is_restricted {

@@ -7,7 +7,7 @@ use datafusion::sql::sqlparser::dialect::GenericDialect;
 use datafusion::sql::sqlparser::parser::Parser;
 
 use crate::error::{AtPath, Error, Result};
-use files::read_text;
+
 use progress::folded;
 
 macro_rules! embedded {
@@ -154,8 +154,12 @@ pub(crate) struct Predicates {
 }
 
 impl Predicates {
-    /// `check_free` refuses the names that no predicate can have.
-    pub(crate) fn load(folders: &[PathBuf], check_free: &dyn Fn(&str) -> Result<()>) -> Result<Predicates> {
+    /// `check_free` refuses the names that no predicate can have. If it `hides_folders`, messages name the files alone.
+    pub(crate) fn load(
+        folders: &[PathBuf],
+        hides_folders: bool,
+        check_free: &dyn Fn(&str) -> Result<()>,
+    ) -> Result<Predicates> {
         let mut predicates = Predicates { usable: Predicate::embedded().collect(), faulty: Vec::new() };
         for folder in folders {
             let mut paths = folder
@@ -168,7 +172,11 @@ impl Predicates {
                 path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("sql"))
             }) {
                 let stem = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-                match predicates.read(path, check_free) {
+                let shown =
+                    if hides_folders { path.file_name().unwrap_or_default().into() } else { path.clone() };
+                let text =
+                    std::fs::read(&path).at(&shown).and_then(|bytes| Ok(files::text_of(bytes, &shown)?));
+                match text.and_then(|text| predicates.read(shown, text, check_free)) {
                     _ if stem.starts_with('.') => {}
                     Ok(predicate) => {
                         predicate.names().for_each(|name| predicates.hide_built_in(name));
@@ -181,8 +189,13 @@ impl Predicates {
         Ok(predicates)
     }
 
-    fn read(&self, path: PathBuf, check_free: &dyn Fn(&str) -> Result<()>) -> Result<Predicate> {
-        let mut predicate = Predicate { name: String::new(), text: read_text(&path)?, path: Some(path) };
+    fn read(
+        &self,
+        path: PathBuf,
+        text: String,
+        check_free: &dyn Fn(&str) -> Result<()>,
+    ) -> Result<Predicate> {
+        let mut predicate = Predicate { name: String::new(), text, path: Some(path) };
         predicate.name = predicate.definition()?.0;
         for name in predicate.names() {
             if let Some(other) = self.find(name).and_then(|other| other.path.as_ref()) {

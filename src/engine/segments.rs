@@ -125,11 +125,11 @@ impl TableProvider for Segments {
     async fn scan(
         &self,
         _: &dyn Session,
-        projection: Option<&Vec<usize>>,
+        projection: Option<&[usize]>,
         selective_filters: &[Expr],
         limit: Option<usize>,
     ) -> Result<Arc<dyn ExecutionPlan>> {
-        let scanned = datafusion::common::project_schema(&self.schema, projection)?;
+        let scanned = datafusion::common::project_schema(&self.schema, projection.as_ref())?;
         if let Some(table) = self.table {
             let columns = scanned.fields().iter().map(|field| field.name().as_str());
             self.snapshot

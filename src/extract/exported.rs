@@ -35,9 +35,9 @@ fn described(schema: &Schema, tables: &[Table]) -> SchemaRef {
             DataType::BinaryView => DataType::LargeBinary,
             other => other.clone(),
         };
-        Field::new(field.name(), kind, true).with_metadata(
-            about.map(|column| (DESCRIPTION.to_owned(), column.about.clone())).into_iter().collect(),
-        )
+        Field::new(field.name(), kind, true).with_metadata(std::collections::HashMap::from_iter(
+            about.map(|column| (DESCRIPTION.to_owned(), column.about.clone())),
+        ))
     };
     format::with_distinct_names(&Schema::new(schema.fields().iter().map(field).collect::<Vec<_>>())).into()
 }

@@ -10,50 +10,77 @@ use super::Job;
 use crate::engine::Engine;
 use crate::error::{Error, Result};
 use crate::formula::Formula as NamedFormula;
-use crate::qlang::{Selection, instance};
-use crate::store::{Columns, FormulaId, Part};
+use crate::qlang::Selection;
+use crate::store::{FormulaId, Part};
 use progress::{DiagnosticKind, Progress, counted};
 use smtlib::Formula;
 
 /// For each formula the set, the track and the file of each instance that has it.
 pub(crate) struct SelectedFormulas(pub(crate) BTreeMap<FormulaId, Vec<[String; 3]>>);
 
+rows::row! {
+    struct Selected {
+        formula: Option<FormulaId>,
+        benchmark: String,
+        track: String,
+        file: String,
+        error: Option<String>,
+        has_content: bool,
+    }
+}
+
 impl SelectedFormulas {
+    /// Those that we can read.
     pub(crate) fn read(
         engine: &Engine,
         selection: &Selection,
         progress: &Progress,
     ) -> Result<SelectedFormulas> {
-        let has_content = engine.built_in_column("has_content");
-        let columns = ["formula", "benchmark", "track", "file", "error", &has_content];
-        let batch = engine.collect(selection.in_order(columns.map(instance))?)?;
-        let (has_content, mut absent) = (batch.bools(&has_content), 0);
-        let (formula, error, place) = (
-            batch.ints("formula"),
-            batch.texts("error"),
-            ["benchmark", "track", "file"].map(|name| batch.texts(name)),
-        );
-        let (mut selected, mut unreadable) = (BTreeMap::<_, Vec<_>>::new(), 0);
-        for row in 0..batch.num_rows() {
-            match formula(row).filter(|_| error(row).is_none()) {
-                Some(_) if has_content(row) == Some(false) => absent += 1,
-                Some(id) => selected
-                    .entry(FormulaId(id))
-                    .or_default()
-                    .push(place.each_ref().map(|part| part(row).unwrap_or_default().to_owned())),
-                None => unreadable += 1,
+        let has_no_fault = |instance: &Selected| instance.error.is_none();
+        Ok(SelectedFormulas::read_where(engine, selection, progress, has_no_fault)?.0)
+    }
+
+    /// All whose bytes the store has, and a line on each instance that is left out.
+    pub(crate) fn with_bytes(
+        engine: &Engine,
+        selection: &Selection,
+        progress: &Progress,
+    ) -> Result<(SelectedFormulas, Vec<String>)> {
+        SelectedFormulas::read_where(engine, selection, progress, |_| true)
+    }
+
+    fn read_where(
+        engine: &Engine,
+        selection: &Selection,
+        progress: &Progress,
+        is_usable: impl Fn(&Selected) -> bool,
+    ) -> Result<(SelectedFormulas, Vec<String>)> {
+        let mut selected: BTreeMap<FormulaId, Vec<[String; 3]>> = BTreeMap::new();
+        let mut left_out = Vec::new();
+        let mut without_content = 0;
+        for instance in selection.read::<Selected>(engine)? {
+            let formula = instance.formula.filter(|_| instance.has_content && is_usable(&instance));
+            let place = [instance.benchmark, instance.track, instance.file];
+            if let Some(formula) = formula {
+                selected.entry(formula).or_default().push(place);
+                continue;
             }
+            without_content += usize::from(instance.error.is_none());
+            let why = instance.error.as_deref().unwrap_or("only imported results name it");
+            left_out.push(format!("{}: {why}", place.join(":")));
         }
-        if absent > 0 {
-            progress.note(&format!("Left out {} without content.", counted(absent, "instance")));
+        if without_content > 0 {
+            progress.note(&format!("Left out {} without content.", counted(without_content, "instance")));
         }
-        if unreadable > 0 {
-            progress.report(
-                DiagnosticKind::UnreadableFiles,
-                &format!("Left out {}.", counted(unreadable, "unreadable file")),
-            );
+        if let unreadable @ 1.. = left_out.len() - without_content {
+            let message = format!("Left out {}.", counted(unreadable, "unreadable file"));
+            progress.report(DiagnosticKind::UnreadableFiles, &message);
         }
-        Ok(SelectedFormulas(selected))
+        Ok((SelectedFormulas(selected), left_out))
+    }
+
+    pub(crate) fn ids(&self) -> BTreeSet<FormulaId> {
+        self.0.keys().copied().collect()
     }
 
     /// Calls `work` on each formula, on all cores, and `then` on the results, a bounded number at a time.
@@ -64,7 +91,7 @@ impl SelectedFormulas {
         work: impl Fn(runner::Source, Formula) -> Result<T> + Sync,
         mut then: impl FnMut(Vec<T>) -> Result<()>,
     ) -> Result<()> {
-        let wanted: BTreeSet<FormulaId> = self.0.keys().copied().collect();
+        let wanted = self.ids();
         let task = progress.start("formulas", Some(wanted.len()));
         for parts in engine.snapshot.source_parts(&wanted)?.chunks(4 * rayon::current_num_threads()) {
             let sources = parts
@@ -89,7 +116,7 @@ impl SelectedFormulas {
         progress: &Progress,
         mut work: impl FnMut(FormulaId, NamedFormula) -> Result<()>,
     ) -> Result<()> {
-        let wanted: BTreeSet<FormulaId> = self.0.keys().copied().collect();
+        let wanted = self.ids();
         let task = progress.start("formulas", Some(wanted.len()));
         for part in engine.snapshot.source_parts(&wanted)? {
             for (id, formula) in read_all(&part, self)? {
@@ -101,7 +128,7 @@ impl SelectedFormulas {
     }
 
     pub(crate) fn into_formulas(self, engine: &Engine) -> Result<Formulas> {
-        let parts = engine.snapshot.source_parts(&self.0.keys().copied().collect())?.into_iter();
+        let parts = engine.snapshot.source_parts(&self.ids())?.into_iter();
         Ok(Formulas {
             left: self.0.values().map(Vec::len).sum(),
             selected: self,

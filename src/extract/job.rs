@@ -7,6 +7,7 @@ use runner::{Settings, Solver};
 use super::{Grouping, Output, SetCounts, Style};
 use crate::engine::Engine;
 use crate::error::{Error, Result};
+use crate::qlang::Query;
 use crate::qlang::{NamedSolver, Selection, Undecided};
 use crate::response::Response;
 use crate::store::RunFields;
@@ -16,7 +17,8 @@ rows::row! {
     pub(super) struct Place {
         pub(super) name: String,
         pub(super) formula: FormulaId,
-        pub(super) bytes: i64,
+        /// `None` for a file that we cannot read.
+        pub(super) bytes: Option<i64>,
     }
 }
 
@@ -38,8 +40,7 @@ pub(crate) struct Lab<'a> {
 pub(crate) struct Job<'a> {
     pub(crate) engine: &'a Engine,
     pub(crate) selection: &'a Selection,
-    /// The text of the query.
-    pub(crate) query: &'a str,
+    pub(crate) query: &'a Query,
     /// The columns that the arguments name.
     pub(crate) columns: &'a [String],
     pub(crate) counts: &'a [u64],

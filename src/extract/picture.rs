@@ -81,7 +81,7 @@ impl Job<'_> {
     pub(crate) fn picture(&self, mut panels: Vec<(Key, Panel)>) -> Result<Picture> {
         if let Some((_, only)) = panels.pop_if(|(key, _)| key.0.is_empty()) {
             return Ok((only.draw)(
-                &self.style.look(&format!("{} of {}", only.topic, only.subject), self.query),
+                &self.style.look(&format!("{} of {}", only.topic, only.subject), &self.query.text),
             )?);
         }
         let count = panels.len();
@@ -90,7 +90,7 @@ impl Job<'_> {
                 "`By` gives {count} groups, past the limit of {MOST_PANELS} panels in a plot"
             )));
         }
-        let look = self.style.look(&panels[0].1.topic, self.query);
+        let look = self.style.look(&panels[0].1.topic, &self.query.text);
         let draw = |(key, panel): (Key, Panel)| {
             (panel.draw)(&look.of_panel(format!("{}: {}", key.label(), panel.subject), count))
         };

@@ -110,6 +110,13 @@ impl<'a> Matched<'a> {
                 some_of(silent)
             ));
         }
+        if let lines @ [_, ..] = &self.results.lines_without_time[..] {
+            let count = counted(lines.len(), "run");
+            progress.warn(&format!(
+                "{shown}: {count} left out, since a word stands in place of the time: line {}",
+                some_of(lines)
+            ));
+        }
         if !unread_columns.is_empty() {
             let count = counted(unread_columns.len(), "column");
             progress.note(&format!("{shown}: {count} not imported: {}", some_of(unread_columns)));
@@ -144,7 +151,8 @@ impl<'a> Matched<'a> {
     }
 
     pub(super) fn total(&self) -> usize {
-        self.results.rows.len() + self.results.lines_without_answer.len()
+        let Results { rows, lines_without_answer, lines_without_time, .. } = &self.results;
+        rows.len() + lines_without_answer.len() + lines_without_time.len()
     }
 
     pub(super) fn matched(&self) -> usize {

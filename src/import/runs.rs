@@ -63,6 +63,7 @@ impl NewRun<'_> {
             imported_from: self.file.source.clone(),
             competition_track: measured.track,
             core_size: measured.core_size.map(i64::from),
+            reduction: measured.reduction.map(i64::from),
             has_refuted_core: measured.has_refuted_core,
             ..Run::default()
         }
@@ -196,8 +197,9 @@ fn warn_of_oddities(runs: &[NewRun], progress: &Progress) {
 fn measurements(run: &Run) -> impl PartialEq + use<> {
     let limits = (run.time_limit, run.cpu_limit, run.memory_limit);
     let queries = (run.correct_answers, run.wrong_answers);
-    let evidence = (run.competition_track, run.model_check, run.core_size, run.has_refuted_core);
-    (run.result, run.seconds, run.cpu_seconds, run.peak_memory, evidence, limits, queries)
+    let evidence =
+        (run.competition_track, run.model_check, run.core_size, run.reduction, run.has_refuted_core);
+    (run.outdated, run.result, run.seconds, run.cpu_seconds, run.peak_memory, evidence, limits, queries)
 }
 
 /// The position of the one among `runs` that stands for the same row as `stored`.

@@ -2,6 +2,7 @@
 //! sources, and runs, which cannot be, are kept and checked for whether they still stand. It builds on `store` and
 //! `ingest`.
 
+mod faults;
 mod runs;
 mod snapshots;
 

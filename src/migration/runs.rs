@@ -9,15 +9,20 @@ use runner::Source;
 use smtlib::script::Outline;
 use smtlib::{Dialect, Formula, Logic, Model, ModelCheck, Needs, Printer, first_release};
 
+use super::faults::{self, Triggers};
 use crate::error::Result;
 use crate::store::{FormulaId, Snapshot};
 
 /// Before this format a plain run held the first query, and all solvers got a printing if any needed one.
 const FORMAT_OF_WHOLE_SCRIPTS: u32 = 4;
 
+/// The releases before this format had the faults that [`faults`] lists.
+const FORMAT_WITHOUT_KNOWN_FAULTS: u32 = 5;
+
 /// `snapshot` still has the format and the versions of the older release.
 pub(super) fn review_runs(snapshot: &Snapshot, runs: &mut [Run]) -> Result<()> {
     let is_of_old_format = snapshot.manifest.format < FORMAT_OF_WHOLE_SCRIPTS;
+    let has_faults = snapshot.manifest.format < FORMAT_WITHOUT_KNOWN_FAULTS;
     let checks_models = snapshot.manifest.has_changed("evaluator");
     let programs = runner::programs_by_digest(&snapshot.folder);
     let mut by_formula: BTreeMap<FormulaId, Vec<&mut Run>> = BTreeMap::new();
@@ -25,7 +30,8 @@ pub(super) fn review_runs(snapshot: &Snapshot, runs: &mut [Run]) -> Result<()> {
         if run.is_imported() {
             run.is_auto = true;
             run.competition_track = run.competition_track.or(Track::called(&run.arguments));
-        } else if is_of_old_format || checks_models {
+            run.outdated |= has_faults && faults::touched_imported(run);
+        } else if has_faults || checks_models {
             let program = binary_digest(&run.version).and_then(|digest| programs.get(digest));
             run.program = run.program.take().or(program.cloned());
             by_formula.entry(run.formula).or_default().push(run);
@@ -38,9 +44,13 @@ pub(super) fn review_runs(snapshot: &Snapshot, runs: &mut [Run]) -> Result<()> {
         .collect();
     work.into_par_iter().for_each(|(runs, source)| {
         let file = File::of(&source);
+        let triggers = has_faults.then(|| Triggers::of(&source));
         for run in runs {
             if is_of_old_format {
                 file.migrate(run);
+            }
+            if let Some(triggers) = triggers.as_ref().filter(|_| binary_digest(&run.version).is_some()) {
+                run.outdated |= triggers.touched(run);
             }
             if checks_models && !run.outdated {
                 file.check_again(run);

@@ -17,6 +17,7 @@ fn computed(table: Table, name: &str) -> Result<Expr> {
         }
         (_, "standing") => judged_standing()?,
         (Table::Stats, "occurrence") => lit(1_i64),
+        (_, "has_only_cpu_time" | "has_refuted_core" | "is_auto") => lit(false),
         _ => lit(ScalarValue::Null),
     })
 }

@@ -1,6 +1,7 @@
 //! Publishing a store for any static web server, and making a store of a published one.
 
-mod anonymous;
+mod safe_columns;
+mod safe_texts;
 
 use std::path::Path;
 
@@ -12,7 +13,7 @@ use crate::ingest;
 use crate::response::Response;
 use crate::store::{Snapshot, Table, Transaction};
 use crate::workspace::Workspace;
-use anonymous::make_anonymous;
+use safe_columns::keep_only_what_is_safe;
 
 /// How to publish. Start from `default()` and set the fields that you need.
 #[derive(Debug, Clone, Default)]
@@ -46,7 +47,7 @@ pub(crate) fn publish(
     unsettled.sort_by_cached_key(|run| run.formula);
     transaction.append_runs(&unsettled, Run::clone)?;
     transaction.judge()?;
-    make_anonymous(&mut transaction, progress)?;
+    keep_only_what_is_safe(&mut transaction, progress)?;
     ingest::drop_unused(&mut transaction, progress)?;
     let published = transaction.publish(if options.no_sources { &[Table::Sources] } else { &[] })?;
     Ok(Response::default().with_summary(format!("Published {}.", size(&published))))

@@ -59,17 +59,19 @@ type LimitOf<'a> = dyn Fn(&[NamedSolver], &Selection) -> Result<Option<f64>> + '
 impl Planner<'_> {
     /// The plan for what comes before any `Apply`. `scope` is what `From` names.
     pub(crate) fn originals(&self, scope: &Selection) -> Result<Plan> {
-        self.plan(scope.clone(), &self.query.before)
+        self.plan(scope.clone(), &self.query.before, 0)
     }
 
     /// The plan for what comes after `Apply`, for an engine whose instances are the transformed ones.
     pub(crate) fn transformed(&self) -> Result<Plan> {
-        self.plan(Selection::everything(self.engine)?, &self.query.after)
+        self.plan(Selection::everything(self.engine)?, &self.query.after, self.query.before.len())
     }
 
-    fn plan(&self, selection: Selection, stages: &[Stage]) -> Result<Plan> {
+    /// The query has `earlier` stages before these.
+    fn plan(&self, selection: Selection, stages: &[Stage], earlier: usize) -> Result<Plan> {
         let mut plan = Plan { selection, needed_runs: Vec::new() };
-        for stage in stages {
+        let base = self.query.base_of_count().map(|base| base.position);
+        for (position, stage) in (earlier..).zip(stages) {
             match stage {
                 Stage::Sample { size, seed, per } => {
                     let per = self.columns(per)?;
@@ -95,6 +97,9 @@ impl Planner<'_> {
                 Stage::Order(keys) => self.order(&mut plan, keys)?,
                 Stage::Limit(size) => plan.selection.limit(*size)?,
                 Stage::Where(condition) => self.narrow(&mut plan, condition)?,
+            }
+            if base == Some(position) {
+                plan.selection.restart_count();
             }
         }
         Ok(plan)

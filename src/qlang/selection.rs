@@ -105,7 +105,8 @@ impl Selection {
 
     /// Makes `filter`, with the joins so far, the scope.
     pub(super) fn set_scope(&mut self, filter: Expr) {
-        (self.scope, self.scope_joins) = (vec![filter], self.joins.len());
+        self.scope = vec![filter];
+        self.scope_joins = self.joins.len();
     }
 
     pub(crate) fn join(&mut self, plan: LogicalPlanBuilder, key: &'static str) -> Result<Joined> {
@@ -126,9 +127,9 @@ impl Selection {
         self.readable().with_text()
     }
 
-    /// The same without the instances without content.
+    /// The same without the instances whose bytes the store lacks.
     pub(crate) fn with_text(&self) -> Selection {
-        self.has_content.clone().map_or_else(|| self.clone(), |has_content| self.and(has_content))
+        self.and(all([instance("formula").is_not_null()].into_iter().chain(self.has_content.clone())))
     }
 
     /// The same without the unreadable files.
@@ -189,13 +190,17 @@ impl Selection {
         Ok(formulas)
     }
 
-    /// `matching`, `instances` and `unreadable` in the scope, for each group of values of `groups`.
+    /// The columns of a count of the scope, for each group of values of `groups`.
     pub(crate) fn counts(&self, groups: &[(String, Kind)]) -> Result<LogicalPlanBuilder> {
-        let is_left_out = if self.needs_facts { instance("error").is_not_null() } else { lit(false) };
+        let is_unreadable = instance("error").is_not_null();
         let marks = [
             ("matching", all(self.conjuncts())),
-            ("instances", !is_left_out.clone()),
-            ("unreadable", is_left_out),
+            ("instances", if self.needs_facts { !is_unreadable.clone() } else { lit(true) }),
+            ("unreadable", is_unreadable.clone()),
+            (
+                "without_content",
+                self.has_content.clone().map_or(lit(false), |has| (!has).and(!is_unreadable)),
+            ),
         ];
         let mut counts = Vec::new();
         for (name, holds) in &marks {
@@ -208,6 +213,17 @@ impl Selection {
             .aggregate(keys().map(instance), counts)?
             .project(columns)?
             .sort_by(keys().map(ident))?)
+    }
+
+    /// Whether its condition asks about facts. An unreadable file and an instance without content have none.
+    pub(crate) fn needs_facts(&self) -> bool {
+        self.needs_facts
+    }
+
+    /// From now on a count is out of the instances that the last `Sample` or `Limit` has kept.
+    pub(super) fn restart_count(&mut self) {
+        let kept = all(self.scope.drain(..).chain(self.condition.drain(..)));
+        self.set_scope(kept);
     }
 
     /// `columns` of the readable rows in the scope, and whether each `matches`. That is NULL where a result is missing.
@@ -264,15 +280,10 @@ impl Selection {
     /// Narrows to the rows of `names`, in no order. That plan has done the work of the joins so far, and keeping those
     /// would double the whole plan at each step.
     pub(super) fn keep(&mut self, names: LogicalPlanBuilder) -> Result<Joined> {
-        let is_scope = self.condition.is_empty();
         self.order.clear();
-        self.joins.truncate(if is_scope { 0 } else { self.scope_joins });
+        self.joins.truncate(self.scope_joins);
         let kept = self.join(names, "name")?;
-        if is_scope {
-            self.set_scope(kept.has_row());
-        } else {
-            self.condition = vec![kept.has_row()];
-        }
+        self.condition = vec![kept.has_row()];
         Ok(kept)
     }
 }

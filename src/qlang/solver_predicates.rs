@@ -71,10 +71,11 @@ pub(crate) const SOLVER_PREDICATES: &[SolverPredicate] = &[
     },
     SolverPredicate {
         parameters: &["a", "b"],
-        ..of_solver("isFaster", "Solver a decided, and b took longer or did not decide", |solvers| {
-            let (a, b) = (&solvers[0], &solvers[1]);
+        judged: true,
+        ..of_solver("isFaster", "Solver a is correct, and b took longer or is not correct", |solvers| {
+            let [a, b] = [&solvers[0], &solvers[1]];
             let b_is_slower = b.column("seconds").gt(a.column("seconds"));
-            said(a, &Answer::DECIDED).and(b_is_slower.or(!said(b, &Answer::DECIDED)))
+            a.column("correct").and(b_is_slower.or(!b.column("correct")))
         })
     },
     of_verdict("isDisputed", "Some solver said sat and another unsat", |verdict| {

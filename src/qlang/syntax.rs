@@ -108,7 +108,36 @@ pub(crate) struct Query {
     pub(crate) groups: Vec<Word>,
 }
 
+/// The `Sample` or `Limit` whose instances a count is out of.
+pub(crate) struct BaseOfCount {
+    /// Among all stages of the query.
+    pub(super) position: usize,
+    /// As a user would type it, such as `Sample 30`.
+    pub(crate) step: String,
+    pub(crate) is_after_apply: bool,
+}
+
+impl Stage {
+    /// The start of its text, if it keeps a number of instances.
+    fn cut(&self) -> Option<String> {
+        match self {
+            Stage::Sample { size, .. } | Stage::DiverseSample { size, .. } => Some(format!("Sample {size}")),
+            Stage::Limit(size) => Some(format!("Limit {size}")),
+            Stage::Where(_) | Stage::Order(_) => None,
+        }
+    }
+}
+
 impl Query {
+    /// The last `Sample` or `Limit` that comes before the last condition, which is tested only on what that step has
+    /// kept. Without a condition it is the last of all.
+    pub(crate) fn base_of_count(&self) -> Option<BaseOfCount> {
+        let stages = Vec::from_iter(self.before.iter().chain(&self.after));
+        let end = stages.iter().rposition(|stage| matches!(stage, Stage::Where(_))).unwrap_or(stages.len());
+        let (position, step) =
+            (0..end).rev().find_map(|position| Some((position, stages[position].cut()?)))?;
+        Some(BaseOfCount { position, step, is_after_apply: position >= self.before.len() })
+    }
     pub(super) fn on(text: &str, action: Action, from: Vec<Place>) -> Query {
         Query {
             text: text.into(),

@@ -86,7 +86,10 @@ impl Execution<'_> {
         let mut selection = self.do_runs(before, |planner| planner.originals(&scope))?;
         let mut passed_over = SetCounts::default();
         if !functions.is_empty() {
-            if let Goal::Extract(extraction) = &goal {
+            let counts_originals = query.base_of_count().is_none_or(|base| !base.is_after_apply);
+            if let Goal::Extract(extraction) = &goal
+                && counts_originals
+            {
                 passed_over = SetCounts::of(&self.engine, &selection, &extraction.grouping)?.rest();
             }
             let are_solved = self.solves_transformed(&after, &goal)?;

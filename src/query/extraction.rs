@@ -218,7 +218,7 @@ impl Execution<'_> {
         Ok(Job {
             engine: &self.engine,
             selection,
-            query: &self.query.text,
+            query: self.query,
             columns: &extraction.columns,
             counts: &extraction.counts,
             solvers,

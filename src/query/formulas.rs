@@ -1,6 +1,5 @@
 //! Single formulas, and tables of numbers to learn from.
 
-use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::PathBuf;
 
@@ -10,11 +9,11 @@ use runner::Source;
 
 use super::{Execution, answer};
 use crate::error::{Error, Result};
+use crate::extract::SelectedFormulas;
 use crate::extract::feature_names;
 use crate::formula::Formula;
-use crate::qlang::{Wanted, instance};
+use crate::qlang::Wanted;
 use crate::response::Response;
-use crate::store::{Columns, FormulaId};
 use crate::workspace::{Callback, Instances, QueryOptions, SolverOptions, Workspace};
 
 pub(crate) fn formula(workspace: &Workspace, name: &str) -> Result<Formula> {
@@ -41,6 +40,9 @@ fn source_of(workspace: &Workspace, name: &str) -> Result<Source> {
     found.ok_or_else(|| Error::Failed(format!("the store does not have the file of {name}")))
 }
 
+/// The file of an archive that names the instances which it lacks. A download has no other way to say so.
+const LEFT_OUT: &str = "left-out.txt";
+
 pub(crate) fn archive(
     workspace: &Workspace,
     instances: &Instances,
@@ -48,44 +50,43 @@ pub(crate) fn archive(
     out: &mut dyn Write,
 ) -> Result<()> {
     let mut archive = tar::Builder::new(GzEncoder::new(out, Compression::fast()));
-    each_source(workspace, instances, options, |places, Source { content, .. }| {
-        for place in places {
-            let mut header = tar::Header::new_gnu();
-            header.set_size(content.len() as u64);
-            header.set_mode(0o644);
-            archive.append_data(&mut header, PathBuf::from_iter(place), &content[..])?;
-        }
-        Ok(())
+    let mut add = |path: PathBuf, content: &[u8]| {
+        let mut header = tar::Header::new_gnu();
+        header.set_size(content.len() as u64);
+        header.set_mode(0o644);
+        archive.append_data(&mut header, path, content)
+    };
+    let left_out = each_source(workspace, instances, options, |places, source| {
+        Ok(places.iter().try_for_each(|place| add(PathBuf::from_iter(place), &source.content))?)
     })?;
+    if !left_out.is_empty() {
+        let list =
+            format!("The store does not have the bytes of these instances.\n{}\n", left_out.join("\n"));
+        add(LEFT_OUT.into(), list.as_bytes())?;
+    }
     Ok(archive.into_inner()?.finish().map(drop)?)
 }
 
 /// Calls `each` on each distinct file of `instances`, with the set, the track and the file of those that have it.
+/// Returns a line on each instance whose bytes the store lacks.
 fn each_source(
     workspace: &Workspace,
     instances: &Instances,
     options: &SolverOptions,
     mut each: impl FnMut(&[[String; 3]], Source) -> Result<()>,
-) -> Result<()> {
+) -> Result<Vec<String>> {
     let query = instances.query(Wanted::NAMES)?;
     let mut execution = Execution::new(workspace, &query, options)?;
     let selection = execution.selection()?;
-    let batch = execution
-        .engine
-        .collect(selection.rows()?.project(["formula", "benchmark", "track", "file"].map(instance))?)?;
-    let (formula, place) =
-        (batch.ints("formula"), ["benchmark", "track", "file"].map(|name| batch.texts(name)));
-    let mut places: BTreeMap<FormulaId, Vec<[String; 3]>> = BTreeMap::new();
-    for (row, id) in (0..batch.num_rows()).filter_map(|row| Some((row, FormulaId(formula(row)?)))) {
-        places.entry(id).or_default().push(place.each_ref().map(|part| part(row).unwrap_or_default().into()));
-    }
-    for part in execution.engine.snapshot.source_parts(&places.keys().copied().collect())? {
+    let (selected, left_out) =
+        SelectedFormulas::with_bytes(&execution.engine, &selection, &workspace.progress)?;
+    for part in execution.engine.snapshot.source_parts(&selected.ids())? {
         workspace.progress.go_on()?;
-        part.sources(|id| places.contains_key(id))?
-            .into_iter()
-            .try_for_each(|source| each(&places[&source.formula], source))?;
+        for source in part.sources(|id| selected.0.contains_key(id))? {
+            each(&selected.0[&source.formula], source)?;
+        }
     }
-    Ok(())
+    Ok(left_out)
 }
 
 pub(crate) fn features(

@@ -58,10 +58,15 @@ pub(super) fn options(request: &Request) -> Result<QueryOptions> {
     Ok(options)
 }
 
-/// The command `smtquery` with `arguments`, on the store of `database`.
-pub(super) fn command<'a>(database: &Database, arguments: impl IntoIterator<Item = &'a str>) -> String {
+/// The command `smtquery` with `arguments`, on the store of `database`. Only a visitor on this machine learns its path.
+pub(super) fn command<'a>(
+    database: &Database,
+    request: &Request,
+    arguments: impl IntoIterator<Item = &'a str>,
+) -> String {
     let store = database.location().canonicalize().unwrap_or_else(|_| database.location().into());
-    let store = store.to_string_lossy();
+    let store = if request.is_local { store.to_string_lossy() } else { "STORE".into() };
+
     let quoted = |word: &str| shlex::try_quote(word).unwrap_or_default().into_owned();
     let start = ["smtquery", "--db", &store].map(quoted);
     Vec::from_iter(start.into_iter().chain(arguments.into_iter().map(quoted))).join(" ")
@@ -76,7 +81,12 @@ pub(super) fn list_of(solvers: &[String]) -> String {
 }
 
 /// The command that answers `query` as the server does under `options`.
-pub(super) fn qlang_command(database: &Database, query: &str, options: &QueryOptions) -> String {
+pub(super) fn qlang_command(
+    database: &Database,
+    request: &Request,
+    query: &str,
+    options: &QueryOptions,
+) -> String {
     let solving = &options.solving;
     let mut words: Vec<String> = vec!["qlang".into(), "--no-solve".into()];
     words.extend(
@@ -92,5 +102,5 @@ pub(super) fn qlang_command(database: &Database, query: &str, options: &QueryOpt
             .find(|(_, queries, _)| *queries == solving.queries)
             .and_then(|(.., flag)| flag.map(String::from)),
     );
-    command(database, words.iter().map(String::as_str).chain([query]))
+    command(database, request, words.iter().map(String::as_str).chain([query]))
 }

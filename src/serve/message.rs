@@ -19,6 +19,8 @@ pub(super) struct Request {
     /// The header of that name.
     pub(super) accept: String,
     pub(super) most_rows: usize,
+    /// It comes from this machine, and through no proxy.
+    pub(super) is_local: bool,
 }
 
 impl Request {
@@ -68,9 +70,22 @@ impl Refusal {
     }
 }
 
+/// `error` with the names of its files alone, since a visitor need not learn where the store lies.
+fn without_folders(mut error: Error) -> Error {
+    if let Error::Input { path, .. }
+    | Error::File { path, .. }
+    | Error::Damaged { path, .. }
+    | Error::NoStore(path)
+    | Error::NewerStore(path) = &mut error
+    {
+        *path = path.file_name().unwrap_or_default().into();
+    }
+    error
+}
+
 impl<E: Into<Error>> From<E> for Refusal {
     fn from(error: E) -> Refusal {
-        match error.into() {
+        match without_folders(error.into()) {
             Error::Output(cause) if cause.kind() == std::io::ErrorKind::FileTooLarge => Refusal::too_large(),
             error @ (Error::Usage(_) | Error::Query { .. } | Error::Failed(_)) => {
                 Refusal(StatusCode::BAD_REQUEST, without_flags(&error.to_string()))

@@ -26,6 +26,9 @@ const MOST_WAITING: usize = 64;
 const POLICY: &str = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self' data:; connect-src 'self'; \
     form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
 
+/// A proxy on this machine passes on the requests of other hosts, and says so with one of these.
+const PROXY_HEADERS: [&str; 4] = ["forwarded", "via", "x-forwarded-for", "x-real-ip"];
+
 struct Shared {
     hosts: Vec<String>,
     limits: Limits,
@@ -34,14 +37,20 @@ struct Shared {
     turns: Arc<Semaphore>,
 }
 
-/// The address of ours that a connection came to.
 #[derive(Clone)]
-struct OwnAddress(Option<IpAddr>);
+struct Connection {
+    /// The address of ours that it came to.
+    own_address: Option<IpAddr>,
+    is_from_this_machine: bool,
+}
 
-impl Connected<IncomingStream<'_, tokio::net::TcpListener>> for OwnAddress {
+impl Connected<IncomingStream<'_, tokio::net::TcpListener>> for Connection {
     fn connect_info(stream: IncomingStream<'_, tokio::net::TcpListener>) -> Self {
         _ = stream.io().set_nodelay(true);
-        OwnAddress(stream.io().local_addr().ok().map(|address| address.ip().to_canonical()))
+        Connection {
+            own_address: stream.io().local_addr().ok().map(|address| address.ip().to_canonical()),
+            is_from_this_machine: stream.remote_addr().ip().to_canonical().is_loopback(),
+        }
     }
 }
 
@@ -90,7 +99,7 @@ impl Server {
         let served = runtime.block_on(async {
             let listener = tokio::net::TcpListener::from_std(self.listener)?;
             tokio::spawn(
-                axum::serve(listener, router.into_make_service_with_connect_info::<OwnAddress>())
+                axum::serve(listener, router.into_make_service_with_connect_info::<Connection>())
                     .into_future(),
             );
             while !should_stop() {
@@ -102,15 +111,26 @@ impl Server {
     }
 }
 
+/// The header `Host` without its port, and the address that it is, if any.
+fn host_in(header: &str) -> Option<(String, Option<IpAddr>)> {
+    let name = header.parse::<Authority>().ok().filter(|_| !header.contains('@'))?.host().to_lowercase();
+    let address = name.trim_matches(['[', ']']).parse().ok();
+    Some((name, address))
+}
+
+fn names_loopback(header: &str) -> bool {
+    host_in(header).is_some_and(|(name, address)| {
+        name == "localhost" || address.is_some_and(|address| address.is_loopback())
+    })
+}
+
 impl Shared {
     /// Another site could give its own name our address, and its scripts could then read the store.
-    fn is_own_host(&self, host: &str, own: Option<IpAddr>) -> bool {
-        let name = |text: &str| Some(text.parse::<Authority>().ok()?.host().to_lowercase());
-        let Some(host) = name(host).filter(|_| !host.contains('@')) else { return false };
-        let address = host.trim_matches(['[', ']']).parse::<IpAddr>().ok();
-        host == "localhost"
-            || address.is_some_and(|address| address.is_loopback() || Some(address) == own)
-            || self.hosts.iter().any(|allowed| name(allowed).as_ref() == Some(&host))
+    fn is_own_host(&self, header: &str, own_address: Option<IpAddr>) -> bool {
+        let Some((name, address)) = host_in(header) else { return false };
+        names_loopback(header)
+            || (address.is_some() && address == own_address)
+            || self.hosts.iter().filter_map(|allowed| host_in(allowed)).any(|(allowed, _)| allowed == name)
     }
 
     async fn answer(self: Arc<Self>, request: Request) -> Result<Reply, Refusal> {
@@ -139,14 +159,14 @@ impl Shared {
 
 async fn respond(
     State(shared): State<Arc<Shared>>,
-    ConnectInfo(own): ConnectInfo<OwnAddress>,
+    ConnectInfo(connection): ConnectInfo<Connection>,
     uri: Uri,
     headers: HeaderMap,
     form: Bytes,
 ) -> Response {
     let text =
         |name| headers.get(name).and_then(|value: &HeaderValue| value.to_str().ok()).unwrap_or_default();
-    if !shared.is_own_host(text(header::HOST), own.0) {
+    if !shared.is_own_host(text(header::HOST), connection.own_address) {
         let why =
             "This server does not answer to that host name. `smtquery serve --allow-host NAME` lets it.\n";
         return with_headers(Reply { status: StatusCode::FORBIDDEN.as_u16(), ..Reply::new(TEXT, why) }, None);
@@ -154,11 +174,13 @@ async fn respond(
     // A query that is too long for an address comes as a form.
     let parameters = [uri.query().unwrap_or_default().as_bytes(), &form]
         .map(|text| serde_urlencoded::from_bytes::<Vec<_>>(text).unwrap_or_default());
+    let is_forwarded = PROXY_HEADERS.iter().any(|&name| headers.contains_key(name));
     let request = Request {
         path: uri.path().trim_start_matches('/').into(),
         parameters: parameters.concat(),
         accept: text(header::ACCEPT).into(),
         most_rows: shared.limits.rows,
+        is_local: connection.is_from_this_machine && names_loopback(text(header::HOST)) && !is_forwarded,
     };
     let place = shared.places.clone().try_acquire_owned().ok();
     let reply = match request.path.as_str() {

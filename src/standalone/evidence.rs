@@ -86,7 +86,7 @@ pub(crate) fn core(workspace: &Workspace, path: &Path, options: &EvidenceOptions
     let problem = bench.problem(path, options)?;
     let solver = &bench.solvers[0];
     let runs = SingleRuns::new(bench.checkers.clone(), &workspace.progress)?;
-    let cuts = runs.cuts(solver, &problem, &bench.settings, options.minimal)?;
+    let cuts = runs.cuts(solver, &problem, &path.to_string_lossy(), &bench.settings, options.minimal)?;
     if cuts.is_empty() {
         let run = runs.run(
             solver,

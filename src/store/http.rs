@@ -1,26 +1,23 @@
-//! Fetches files and ranges of them, for a caller that is not async. object_store follows redirects, checks the range
-//! of each reply, and tries again after a failure of the server or the connection.
+//! Fetches files and ranges of them. ureq follows redirects and reads chunked replies. This module checks the range of
+//! each reply, and asks again after a failure of the server or the connection.
 
-use std::collections::BTreeMap;
+use std::io::{ErrorKind, Read};
 use std::ops::Range;
-use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::sync::LazyLock;
 use std::time::Duration;
 
-use axum::http::{HeaderMap, HeaderValue, header};
-use futures::StreamExt;
-use object_store::http::{HttpBuilder, HttpStore};
-use object_store::{ClientOptions, GetOptions, ObjectStore, RetryConfig};
-use tokio::runtime::{Builder, Runtime};
+use ureq::Agent;
+use ureq::http::{Response, StatusCode, header};
+use ureq::tls::{RootCerts, TlsConfig};
 
 /// A server that sends nothing for this long has stalled.
 const PATIENCE: Duration = Duration::from_secs(20);
 
-/// How often a request is repeated after an error of the server.
-const RETRIES: usize = 4;
+/// We ask this often for the range, and then this often for the whole file.
+const ATTEMPTS: u32 = 4;
 
-/// object_store does not ask again after a reply that is shorter than it should be. We ask so often for the range, and
-/// then so often for the whole file.
-const ATTEMPTS: usize = 3;
+/// The pause after the first failure. It grows with each further one.
+const PAUSE: Duration = Duration::from_millis(50);
 
 #[derive(Debug, thiserror::Error)]
 pub(super) enum Failure {
@@ -28,88 +25,105 @@ pub(super) enum Failure {
     NotFound,
     #[error("timeout: the server sent nothing for {} s", PATIENCE.as_secs())]
     Stalled,
+    /// Asking again would not help.
     #[error("{0}")]
-    Other(String),
+    Refused(StatusCode),
+    #[error("{0}")]
+    Passing(String),
 }
 
-impl From<object_store::Error> for Failure {
-    fn from(error: object_store::Error) -> Self {
+impl From<ureq::Error> for Failure {
+    fn from(error: ureq::Error) -> Self {
         match error {
-            object_store::Error::NotFound { .. } => Failure::NotFound,
-            other => Failure::Other(other.to_string().trim_start_matches("Generic HTTP error: ").into()),
+            ureq::Error::Timeout(_) => Failure::Stalled,
+            other => Failure::Passing(other.to_string()),
         }
     }
 }
 
-/// Does `work` on a thread of its own, since the caller may be one of DataFusion's.
-fn wait_for<T: Send + 'static>(work: impl Future<Output = T> + Send + 'static) -> Result<T, Failure> {
-    static RUNTIME: LazyLock<std::io::Result<Runtime>> =
-        LazyLock::new(|| Builder::new_multi_thread().worker_threads(1).enable_all().build());
-    let runtime = RUNTIME.as_ref().map_err(|cause| Failure::Other(cause.to_string()))?;
-    let (sender, receiver) = std::sync::mpsc::channel();
-    let task = runtime.spawn(async move { _ = sender.send(work.await) });
-    receiver.recv_timeout(PATIENCE).map_err(|_| Failure::Stalled).inspect_err(|_| task.abort())
-}
-
-/// One client for each store, so that its connections stay open.
-fn client(url: &str) -> Result<Arc<HttpStore>, Failure> {
-    static CLIENTS: Mutex<BTreeMap<String, Arc<HttpStore>>> = Mutex::new(BTreeMap::new());
-    let mut clients = CLIENTS.lock().unwrap_or_else(PoisonError::into_inner);
-    if let Some(client) = clients.get(url) {
-        return Ok(client.clone());
-    }
-    let options = ClientOptions::new()
-        .with_allow_http(true)
-        .with_timeout_disabled()
-        .with_connect_timeout(PATIENCE)
-        .with_user_agent(HeaderValue::from_static(concat!("smtquery/", env!("CARGO_PKG_VERSION"))))
-        .with_default_headers(HeaderMap::from_iter([(
-            header::CACHE_CONTROL,
-            HeaderValue::from_static("no-cache"),
-        )]));
-    let retry = RetryConfig { max_retries: RETRIES, retry_timeout: PATIENCE / 2, ..RetryConfig::default() };
-    let client = HttpBuilder::new().with_url(url).with_client_options(options).with_retry(retry).build()?;
-    Ok(clients.entry(url.into()).or_insert(client.into()).clone())
-}
+/// There is one for the process, so that its connections stay open.
+static AGENT: LazyLock<Agent> = LazyLock::new(|| {
+    #[expect(deprecated, reason = "ring is built anyway, and the other provider adds minutes to each build")]
+    let provider = rustls::crypto::ring::default_provider();
+    let tls = TlsConfig::builder()
+        .root_certs(RootCerts::PlatformVerifier)
+        .unversioned_rustls_crypto_provider(provider.into());
+    Agent::config_builder()
+        .tls_config(tls.build())
+        .http_status_as_error(false)
+        .timeout_connect(Some(PATIENCE))
+        .timeout_per_read(Some(PATIENCE))
+        .user_agent(concat!("smtquery/", env!("CARGO_PKG_VERSION")))
+        .build()
+        .into()
+});
 
 /// Gives the bytes of `file` below `url` to `take`, a piece at a time with its offset, for as long as that returns true.
 /// They cover `range`, or else the whole file. After a failure, pieces may come again.
 pub(super) fn fetch(
     url: &str,
     file: &str,
-    mut range: Option<Range<u64>>,
+    range: Option<Range<u64>>,
     mut take: impl FnMut(u64, &[u8]) -> bool,
 ) -> Result<(), Failure> {
-    let client = client(url)?;
+    let address = format!("{url}/{file}");
+    let attempts = if range.is_some() { 2 * ATTEMPTS } else { ATTEMPTS };
     let mut failures = 0;
     loop {
-        let options = GetOptions { range: range.clone().map(Into::into), ..GetOptions::default() };
-        let request = (client.clone(), object_store::path::Path::from(file));
-        let failure = match wait_for(async move { request.0.get_opts(&request.1, options).await })? {
-            Err(object_store::Error::NotSupported { .. }) if range.take().is_some() => continue,
-            Err(error) => error.into(),
-            Ok(reply) => match pass_on(reply, &mut take) {
-                Ok(()) => return Ok(()),
-                Err(failure) => failure,
-            },
-        };
+        let asked = range.as_ref().filter(|_| failures < ATTEMPTS);
+        let least_end = range.as_ref().map_or(0, |range| range.end);
+        let outcome = request(&address, asked).and_then(|reply| pass_on(reply, asked, least_end, &mut take));
         failures += 1;
-        if !matches!(failure, Failure::Other(_)) || (failures % ATTEMPTS == 0 && range.take().is_none()) {
-            return Err(failure);
+        match outcome {
+            Err(Failure::Passing(_)) if failures < attempts => std::thread::sleep(PAUSE * failures),
+            other => return other,
         }
     }
 }
 
-fn pass_on(reply: object_store::GetResult, take: &mut impl FnMut(u64, &[u8]) -> bool) -> Result<(), Failure> {
-    let Range { start: mut at, end } = reply.range;
-    let mut pieces = reply.into_stream();
-    while let (Some(piece), rest) = wait_for(pieces.into_future())? {
-        let piece = piece?;
-        if !take(at, &piece) {
-            return Ok(());
-        }
-        at += piece.len() as u64;
-        pieces = rest;
+fn request(address: &str, range: Option<&Range<u64>>) -> Result<Response<ureq::Body>, Failure> {
+    let mut request = AGENT.get(address).header(header::CACHE_CONTROL, "no-cache");
+    if let Some(Range { start, end }) = range {
+        request = request.header(header::RANGE, format!("bytes={start}-{}", end - 1));
     }
-    if at < end { Err(Failure::Other("the reply ends too early".into())) } else { Ok(()) }
+    let reply = request.call()?;
+    match reply.status() {
+        StatusCode::OK | StatusCode::PARTIAL_CONTENT => Ok(reply),
+        StatusCode::NOT_FOUND => Err(Failure::NotFound),
+        status if status.is_server_error() || status == StatusCode::TOO_MANY_REQUESTS => {
+            Err(Failure::Passing(status.to_string()))
+        }
+        status => Err(Failure::Refused(status)),
+    }
+}
+
+/// Where in its file the body of `reply` starts. A server may ignore the range, and send the whole file.
+fn start_of(reply: &Response<ureq::Body>) -> Option<u64> {
+    if reply.status() == StatusCode::OK {
+        return Some(0);
+    }
+    let range = reply.headers().get(header::CONTENT_RANGE)?.to_str().ok()?;
+    range.strip_prefix("bytes ")?.split('-').next()?.parse().ok()
+}
+
+fn pass_on(
+    reply: Response<ureq::Body>,
+    asked: Option<&Range<u64>>,
+    least_end: u64,
+    take: &mut impl FnMut(u64, &[u8]) -> bool,
+) -> Result<(), Failure> {
+    let start = start_of(&reply).filter(|&start| start <= asked.map_or(0, |range| range.start));
+    let mut offset = start.ok_or_else(|| Failure::Passing("the reply has another range".into()))?;
+    let mut body = reply.into_body().into_reader();
+    let mut piece = vec![0; 64 << 10];
+    loop {
+        match body.read(&mut piece) {
+            Ok(0) if offset < least_end => return Err(Failure::Passing("the reply ends too early".into())),
+            Ok(0) => return Ok(()),
+            Ok(length) if take(offset, &piece[..length]) => offset += length as u64,
+            Ok(_) => return Ok(()),
+            Err(error) if error.kind() == ErrorKind::Interrupted => {}
+            Err(error) => return Err(ureq::Error::from(error).into()),
+        }
+    }
 }

@@ -12,7 +12,7 @@ use crate::error::{AtPath, Error, Result};
 pub(super) const FILE: &str = "manifest.json";
 
 /// Raise this, with a migration, when an older release could no longer read or safely write the store.
-const FORMAT: u32 = 4;
+const FORMAT: u32 = 5;
 
 /// One Parquet file.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -59,6 +59,17 @@ pub(crate) struct StoredSolver {
     pub(crate) lists_queries: bool,
     /// In seconds since 1970.
     pub(crate) first_started: Option<f64>,
+}
+
+impl StoredSolver {
+    pub(crate) fn as_member(&self) -> results::Member<'_> {
+        results::Member {
+            solver: &self.solver,
+            version: &self.version,
+            has_variant: self.version.is_empty() && !self.arguments.is_empty(),
+            program: self.program.as_deref(),
+        }
+    }
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -156,14 +167,7 @@ impl Manifest {
     }
 
     pub(super) fn families_of(&self, solvers: &[StoredSolver]) -> results::Families {
-        let members =
-            solvers.iter().map(|StoredSolver { solver, version, arguments, program, .. }| results::Member {
-                solver,
-                version,
-                has_variant: version.is_empty() && !arguments.is_empty(),
-                program: program.as_deref(),
-            });
-        results::Families::of(members, &self.families)
+        results::Families::of(solvers.iter().map(StoredSolver::as_member), &self.families)
     }
 
     pub(crate) fn mark_current(&mut self) {

@@ -1,11 +1,11 @@
 //! Published snapshots: stores that are never written again, and that later releases read as they are.
 
-use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::Write;
 
 use progress::Progress;
 
+use super::StoredSolver;
 use super::{Snapshot, Table, Transaction};
 use crate::error::{AtPath, Error, Result};
 
@@ -63,33 +63,11 @@ impl Transaction {
         Ok(())
     }
 
-    /// Gives the solvers and the arguments in the manifest the names that their rows have got. No verdict changes.
-    pub(crate) fn rename_solvers(
-        &mut self,
-        solver: impl Fn(&str) -> String,
-        arguments: impl Fn(&str) -> String,
-    ) {
-        let manifest = self.manifest();
-        let mut families = BTreeMap::new();
-        for stored in &mut manifest.solvers {
-            let name = solver(&stored.solver);
-            families.extend(
-                manifest
-                    .families
-                    .get(&stored.solver.to_lowercase())
-                    .map(|family| (name.to_lowercase(), family.clone())),
-            );
-            stored.solver = name;
-            stored.arguments = arguments(&stored.arguments);
-        }
-        manifest.labels.retain(|label| !results::import::is_local_path(&label.text));
-        manifest
-            .labels
-            .retain(|label| manifest.solvers.iter().any(|stored| stored.solver == solver(&label.solver)));
-        manifest.labels.iter_mut().for_each(|label| label.solver = solver(&label.solver));
-        manifest.families.retain(|name, _| !name.contains(['/', '\\']));
-        manifest.families.extend(families);
-        manifest.solvers.sort_by_cached_key(|one| {
+    /// Gives the solvers in the manifest the names that their rows have got. No verdict changes.
+    pub(crate) fn rename_solvers(&mut self, rename: impl Fn(&mut StoredSolver)) {
+        let solvers = &mut self.manifest().solvers;
+        solvers.iter_mut().for_each(rename);
+        solvers.sort_by_cached_key(|one| {
             (one.solver.clone(), one.version.clone(), one.arguments.clone(), one.mode)
         });
         self.judged_families = self.snapshot.manifest.families_of(&self.snapshot.manifest.solvers);

@@ -1,6 +1,9 @@
 //! Runs as rows of their tables, and back.
 
 use datafusion::arrow::array::RecordBatch;
+use datafusion::arrow::compute::kernels::{cmp::eq, zip::zip};
+use datafusion::arrow::compute::{is_null, nullif};
+use datafusion::common::ScalarValue;
 use results::{FormulaId, Run, Statistic};
 use rows::Row;
 
@@ -50,8 +53,10 @@ impl RunFields {
 
     /// The runs of a batch with those columns whose solver is `wanted`.
     pub(super) fn runs_of(self, batch: &RecordBatch, wanted: &dyn Fn(&str) -> bool) -> Result<Vec<Run>> {
-        let keys = Reader::<OfRun>::without(batch, &["run"])?;
-        let reader = Reader::<Run>::without(batch, &self.left_out())?;
+        let batch = &with_defaults(batch)?;
+        let keys = Reader::<OfRun>::of(batch)?;
+        let left_out = Vec::from_iter(self.left_out().into_iter().filter(|&name| name != "run"));
+        let reader = Reader::<Run>::without(batch, &left_out)?;
         let mut runs = Vec::with_capacity(batch.num_rows());
         for row in 0..batch.num_rows() {
             if wanted(keys.row(row)?.solver) {
@@ -93,4 +98,22 @@ pub(crate) fn run_batch(table: Table, runs: &[Run]) -> Result<RecordBatch> {
         Table::Profiles => batch_of_parts(runs, |run| run.profile.iter().cloned()),
         _ => batch_of::<Run>(runs),
     }
+}
+
+/// `batch` with the values of a new run in the columns that are not read, or that an older release did not have.
+fn with_defaults(batch: &RecordBatch) -> Result<RecordBatch> {
+    let defaults = batch_of::<Run>([Run::default()])?;
+    let mut columns = Vec::new();
+    for (field, default) in defaults.schema_ref().fields().iter().zip(defaults.columns()) {
+        let default = ScalarValue::try_from_array(default, 0)?;
+        columns.push(match batch.column_by_name(field.name()) {
+            Some(stored) if field.name() == "input" => {
+                nullif(stored, &eq(stored, &ScalarValue::new_utf8view("earlier").to_scalar()?)?)?
+            }
+            Some(stored) if stored.null_count() == 0 || default.is_null() => stored.clone(),
+            Some(stored) => zip(&is_null(stored)?, &default.to_scalar()?, stored)?,
+            None => default.to_array_of_size(batch.num_rows())?,
+        });
+    }
+    Ok(RecordBatch::try_new(defaults.schema(), columns)?)
 }

@@ -36,6 +36,7 @@ const TIMES: [&str; 6] = ["seconds", "cpu_seconds", "least_seconds", "most_secon
 const SHORT_PAGE: usize = 4096;
 
 /// One column of a row group.
+#[expect(clippy::large_enum_variant, reason = "there is only one for each column")]
 pub(crate) enum Cells {
     Array(ArrayRef),
     Coded(Coded),
@@ -48,8 +49,8 @@ impl Cells {
 }
 
 enum Chunk {
-    Arrow(ArrowColumnChunk),
-    Pages(Bytes, ColumnCloseResult),
+    Arrow(Box<ArrowColumnChunk>),
+    Pages(Bytes, Box<ColumnCloseResult>),
 }
 
 pub(crate) struct RowGroup(Vec<Chunk>, u64);
@@ -130,13 +131,13 @@ impl SegmentWriter {
                     compute_leaves(self.schema.field(index), &array)?
                         .iter()
                         .try_for_each(|leaf| writer.write(leaf))?;
-                    chunks.push(Chunk::Arrow(writer.close()?));
+                    chunks.push(Chunk::Arrow(writer.close()?.into()));
                 }
                 Cells::Coded(coded) => {
                     rows = coded.rows();
                     let (pages, closed) =
                         coded.encode(self.file.schema_descr().column(index), ZstdLevel::default())?;
-                    chunks.push(Chunk::Pages(pages, closed));
+                    chunks.push(Chunk::Pages(pages, closed.into()));
                 }
             }
         }
@@ -148,7 +149,7 @@ impl SegmentWriter {
             let mut group = self.file.next_row_group().map_err(system_error).at(&self.path)?;
             let append = |chunk| match chunk {
                 Chunk::Arrow(chunk) => chunk.append_to_row_group(&mut group),
-                Chunk::Pages(pages, closed) => group.append_column(&pages, closed),
+                Chunk::Pages(pages, closed) => group.append_column(&pages, *closed),
             };
             chunks.into_iter().try_for_each(append).map_err(system_error).at(&self.path)?;
             group.close().map_err(system_error).at(&self.path)?;
@@ -181,7 +182,7 @@ impl SegmentWriter {
                 column_index: None,
                 offset_index: None,
             };
-            chunks.push(Chunk::Pages(part.pages(column)?, closed));
+            chunks.push(Chunk::Pages(part.pages(column)?, closed.into()));
         }
         self.append(RowGroup(chunks, part.rows() as u64))
     }

@@ -1,6 +1,7 @@
 //! The options that several calls take.
 
 use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -170,6 +171,8 @@ impl SolverOptions {
         for definition in &self.definitions {
             chosen.push(definitions.define(definition)?);
         }
+        let mut seen = BTreeSet::new();
+        chosen.retain(|name| seen.insert(name.to_lowercase()));
         if self.vary.is_empty() {
             return Ok(chosen);
         } else if chosen.is_empty() {

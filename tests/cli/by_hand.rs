@@ -156,3 +156,45 @@ fn a_printing_passes_the_rules_for_submissions_and_each_function_keeps_the_optio
         );
     }
 }
+
+#[test]
+fn what_z3_takes_by_hand_is_no_error_through_us() {
+    let scripts = [
+        "(set-option:produce-models true)(declare-const p Bool)(assert (! p:named yes))(check-sat)",
+        "(declare-const p Bool)(assert p)(check-sat)(get-nothing-known p)(assert (not p))(check-sat)",
+        "(declare-const p Bool)(assert p) ; so far\r(assert (not p))\n(check-sat)",
+    ];
+    let sandbox = Sandbox::with_scripts(&scripts);
+    sandbox.ok(&["solve", "--solvers", "Z3"]);
+    assert_eq!(sandbox.sql("SELECT standing FROM results"), ["correct"; 3].join("\n"));
+    assert_eq!(sandbox.sql("SELECT result FROM results WHERE name = 's:t:2.smt2'"), "unsat");
+    assert_eq!(sandbox.sql("SELECT result FROM query_results ORDER BY query"), "sat\nunsat");
+}
+
+#[test]
+fn a_new_cvc5_gets_the_flag_for_arrays_only_where_it_asks_for_it() {
+    let with_array =
+        "(declare-const a (Array Int Int))(assert (= a ((as const (Array Int Int)) 0)))(check-sat)";
+    let sandbox = Sandbox::with_scripts(&["(declare-const p Bool)(assert p)(check-sat)", with_array]);
+    let body = r#"[ "$1" = --version ] && echo 'This is cvc5 version 1.3.1' && exit
+        cat > got.$$
+        case "$*" in
+            *--arrays-exp*) grep -q 'as const' got.$$ || exec echo unknown;;
+            *) grep -q 'as const' got.$$ && exec echo '(error "try --arrays-exp")';;
+        esac
+        z3 -in < got.$$"#;
+    sandbox.program("newer", body);
+    sandbox.ok(&["solve", "--solver", "newer=newer"]);
+    let runs = "SELECT result, edits FROM runs JOIN instances USING (formula) ORDER BY name";
+    assert_eq!(sandbox.sql(runs), "sat,\nsat,the flag --arrays-exp");
+}
+
+#[test]
+fn a_model_with_algebraic_numbers_is_checked_exactly() {
+    let script = "(declare-const a Real)(declare-const b Real)(assert (= (* a a a) 5.0))(assert (= (* b b) a))(check-sat)";
+    let sandbox = Sandbox::with_scripts(&[script]);
+    sandbox.fakes(&[("off", "z3 -in | sed 's/(- 5)/(- 6)/'")]);
+    sandbox.ok(&["solve", "--solvers", "Z3,off"]);
+    let checks = "SELECT solver, model_check, model_checker FROM runs ORDER BY 1";
+    assert_eq!(sandbox.sql(checks), "Z3,valid,evaluator\noff,invalid,evaluator");
+}

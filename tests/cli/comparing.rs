@@ -116,7 +116,7 @@ fn by_groups_counts_and_tables_and_per_groups_a_sample() {
     let sandbox = with_two_builds();
     assert_eq!(
         csv(&sandbox, "Extract Count From * Where isCorrect(new) By family, has_length"),
-        "family,has_length,matching,instances,unreadable\nf,true,1,3,0\ng,true,3,4,0\n"
+        "family,has_length,matching,instances,unreadable,without_content\nf,true,1,3,0,0\ng,true,3,4,0,0\n"
     );
     let table = csv(&sandbox, "Extract ResultsTable From * By family");
     assert_has(

@@ -51,7 +51,7 @@ fn a_core_counts_once_beside_trials() {
 #[test]
 fn a_false_core_is_refuted_and_the_answer_stays_correct() {
     let sandbox = Sandbox::with_scripts(&[PROOF]);
-    sandbox.fakes(&[("sloppy", "z3 -in | sed 's/^(.*positive.*)$/(positive)/'")]);
+    sandbox.fakes(&[("sloppy", "z3 -in | sed '/smtquery-.*smtquery-/s/.*/(positive)/'")]);
     assert_has(
         &sandbox.run(&["solve", "--solvers", "sloppy", "--check-unsat"]).err,
         "1 core: 0 confirmed, 1 refuted",
@@ -143,4 +143,32 @@ fn a_core_keeps_the_scopes_that_are_open_at_its_query() {
         "(push 1)\n(assert true)\n(pop 1)\n(push)\n(assert false)\n(check-sat)\n(pop)\n",
     );
     assert_eq!(sandbox.ok(&["core", "proof.smt2"]), "(push)\n(assert false)\n(check-sat)\n");
+}
+
+#[test]
+fn a_core_comes_back_however_the_author_uses_names() {
+    let starts = [
+        "(assert (and (! (> a 0) :named up) true))\n(assert (not up))",
+        "(assert (! (! (> a 0) :named one) :named two))\n(assert (< a 0))",
+        "(assert (! (> a 0):named up))\n(assert (=> up (< a 0)))",
+    ];
+    let scripts = starts.map(|start| {
+        format!("(set-logic QF_LIA)(declare-const a Int)(assert (< a 9))\n{start}\n(check-sat)")
+    });
+    let sandbox = Sandbox::with_scripts(&scripts);
+    let rows =
+        sandbox.columns("smtquery qlang 'Extract Core From *' --solvers Z3,CVC5", &["line", "core_check"]);
+    assert_eq!(rows, ["2,confirmed\n3,confirmed"; 6].join("\n"));
+}
+
+#[test]
+fn an_assertion_that_only_lends_a_name_to_a_core_asserts_nothing_in_it() {
+    let sandbox = Sandbox::new();
+    let script = "(set-option :global-declarations true)(set-logic QF_LIA)(declare-const a Int)\n\
+        (push 1)(assert (! (> a 0) :named up))(pop 1)\n(assert up)\n(assert (< a 0))\n(check-sat)\n";
+    sandbox.write("a.smt2", script);
+    let ran = sandbox.run(&["core", "a.smt2"]);
+    assert_has(&ran.err, "at lines 3, 4");
+    sandbox.write("cut.smt2", ran.ok());
+    assert_eq!(sandbox.shell("z3 cut.smt2; grep -v '(assert up)' cut.smt2 | z3 -in").ok(), "unsat\nsat\n");
 }

@@ -116,3 +116,19 @@ fn a_trial_that_contradicts_the_verdict_is_a_discrepancy() {
         "sat\n"
     );
 }
+
+#[test]
+fn a_wildcard_survives_renaming_and_an_opaque_script_is_reseeded() {
+    let with_wildcard = "(declare-datatype T ((leaf) (node)))(declare-const t T)(declare-const n Int)\
+        (assert (> (match t ((leaf 0) (_ n))) 0))(check-sat)";
+    let sandbox = Sandbox::with_scripts(&[
+        with_wildcard,
+        "(declare-const n Int)(assert (< n 4))(maximize n)(check-sat)",
+    ]);
+    assert_eq!(
+        sandbox.columns("smtquery qlang 'Extract Stability(Z3) From *'", &["stability"]),
+        "stable\nstable"
+    );
+    let kinds = "SELECT DISTINCT perturbation FROM trials WHERE name = 's:t:1.smt2'";
+    assert_eq!(sandbox.sql(kinds), "reseed");
+}

@@ -132,3 +132,31 @@ fn every_small_result_file_imports_whole() {
         assert_has(&ran.ok(), "added, 0 replaced");
     }
 }
+
+#[test]
+fn a_core_track_of_starexec_has_the_size_and_the_errors_of_its_cores() {
+    let header = "pair id,benchmark,solver,configuration,status,cpu time,wallclock time,result,expected,result-is-erroneous,reduction";
+    let row = |solver, is_erroneous, reduction| {
+        format!(
+            "1,Cores/QF_UF/f/a.smt2,{solver},default,complete,1,1,unsat,unsat,{is_erroneous},{reduction}\n"
+        )
+    };
+    let text = format!("{header}\n{}{}", row("good", 0, 41), row("bad", 1, 0));
+    let sql = "SELECT solver, competition_track, reduction, standing FROM outcomes ORDER BY 1";
+    assert_eq!(imported("r.csv", &text, sql), "bad@r,unsat core,0,wrong\ngood@r,unsat core,41,correct");
+}
+
+#[test]
+fn a_word_for_the_time_of_an_answer_costs_only_its_row() {
+    let sandbox = Sandbox::new();
+    sandbox.write("r.csv", "instance,solver,result,seconds\na.smt2,x,sat,lost\nb.smt2,x,sat,2\n");
+    assert_has(&sandbox.run(&["import", "r.csv", "--keep-unmatched", "--timeout", "5"]).err, "line 2");
+    assert_eq!(sandbox.sql("SELECT seconds FROM runs"), "2.0");
+}
+
+#[test]
+fn the_table_of_benchpress_has_a_run_for_each_solver() {
+    let text = "problem,a,b,a.time,b.time\nset/p.smt2,unsat,unknown,0.5,3.25\n";
+    let sql = "SELECT solver, result, seconds FROM runs ORDER BY 1";
+    assert_eq!(imported("r.csv", text, sql), "a@r,unsat,0.5\nb@r,unknown,3.25");
+}

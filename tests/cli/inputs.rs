@@ -86,7 +86,7 @@ fn each_solver_gets_the_flags_of_its_version_and_they_are_no_part_of_its_identit
     let sandbox = Sandbox::with_scripts(&[format!("(push 1)\n{}", script("(= x y)"))]);
     for (binary, banner, solver, flags) in [
         ("cvc5", "This is cvc5 version 1.0.3", "CVC5", "--lang smt2 --strings-exp --incremental\n"),
-        ("cvc5", "cvc5 1.3.1", "CVC5", "--lang smt2 --strings-exp --incremental --arrays-exp\n"),
+        ("cvc5", "cvc5 1.3.1", "CVC5", "--lang smt2 --strings-exp --incremental\n"),
         ("yices-smt2", "Yices 2.6.4", "yices", "--incremental --smt2-model-format\n"),
         ("bitwuzla", "0.7.0", "Bitwuzla", "\n"),
         ("z3", "Z3 version 4.8.12", "z3", "-in\n"),

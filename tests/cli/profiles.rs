@@ -97,3 +97,27 @@ fn why_finds_the_statistic_that_sets_the_losses_apart_and_says_when_none_does() 
         "No statistic, quantifier or feature sets them apart",
     );
 }
+
+#[test]
+fn quantifiers_that_share_a_qid_have_a_count_each_whatever_the_qid_holds() {
+    for qid in ["same", "|a : b|"] {
+        let axiom = |function| {
+            format!(
+                "(assert (forall ((x Int)) (! (> ({function} x) 0) :pattern (({function} x)) :qid {qid})))\n"
+            )
+        };
+        let start = "(set-option :smt.qi.profile_freq 1)(declare-fun f (Int) Int)(declare-fun g (Int) Int)\n";
+        let goal = "(assert (< (+ (g 1) (g 2) (g 3) (g 4) (f 1)) 0))(check-sat)";
+        let sandbox = Sandbox::new();
+        sandbox.write("a.smt2", format!("{OPTIONS}{start}{}{}{goal}", axiom("f"), axiom("g")));
+        let rows = sandbox.columns("smtquery profile a.smt2", &["quantifier", "line", "instantiations"]);
+        assert_eq!(rows, format!("{0},4,4\n{0},3,1", qid.trim_matches('|')));
+    }
+}
+
+#[test]
+fn a_solver_that_is_defined_and_named_is_not_compared_with_itself() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.smt2", PROOF.replace("\n  (z Bool)", ""));
+    assert_eq!(sandbox.columns("smtquery profile a.smt2 --solver x=z3 --solvers x", &["solver"]), "x\nx");
+}

@@ -18,6 +18,8 @@ const ALL: &str = "SELECT * FROM instances ORDER BY name; SELECT name, solver, r
 enum Habit {
     Honest,
     IgnoresRanges,
+    /// No reply states its length, that with the manifest included.
+    SendsChunks,
     Fails,
     BreaksOff,
     Garbles,
@@ -35,6 +37,7 @@ fn answer(mut stream: TcpStream, folder: &Path, habit: Habit, number: usize) -> 
         BufReader::new(&stream).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
     let file = &head[0].split(' ').nth(1).unwrap()[1..];
     let habit = match habit {
+        Habit::SendsChunks => Some(habit),
         _ if !file.starts_with("segments") => None,
         Habit::Falters => Some([Habit::Fails, Habit::SendsLess, Habit::BreaksOff, Habit::Honest][number % 4]),
         habit => Some(habit),
@@ -57,6 +60,13 @@ fn answer(mut stream: TcpStream, folder: &Path, habit: Habit, number: usize) -> 
             (206, all[first..=last].into())
         }
     };
+    if habit == Some(Habit::SendsChunks) {
+        write!(stream, "HTTP/1.1 {status} Status\r\nTransfer-Encoding: chunked\r\n{headers}\r\n")?;
+        for chunk in body.chunks(1000).chain([&[][..]]) {
+            stream.write_all(&[format!("{:x}\r\n", chunk.len()).as_bytes(), chunk, b"\r\n"].concat())?;
+        }
+        return Ok(body.len());
+    }
     write!(stream, "HTTP/1.1 {status} Status\r\nContent-Length: {}\r\n{headers}\r\n", body.len())?;
     match habit {
         Some(Habit::BreaksOff) => body.truncate(body.len() / 2),
@@ -119,7 +129,7 @@ fn a_server_that_misbehaves_gives_the_right_answer_or_a_clear_error() {
     let sandbox = published("");
     sandbox.write("in/s/a.smt2", "(check-sat)");
     let count = |habit| sandbox.run(&["--db", &host(sandbox.path("site"), habit).0, "qlang", COUNT]);
-    for habit in [Habit::IgnoresRanges, Habit::SendsLess, Habit::Falters] {
+    for habit in [Habit::IgnoresRanges, Habit::SendsChunks, Habit::SendsLess, Habit::Falters] {
         assert_eq!(count(habit).ok(), sandbox.qlang(COUNT));
     }
     for (habit, cause) in [
@@ -246,4 +256,23 @@ fn a_snapshot_of_format_3_is_read_as_it_is_and_clones() {
         ]);
         assert_has(&table, "new@later       1        1");
     }
+}
+
+#[test]
+fn a_snapshot_has_no_secret_of_arguments_versions_labels_models_or_idle_solvers() {
+    let sandbox = Sandbox::with_terms(&["(= x y)"]);
+    let body = "[ \"$1\" = --version ] && echo 'secret-tool 1.2-secret/build' && exit\n\
+        z3 -in | sed 's/^($/( ; secret comment/'";
+    sandbox.program("mine", body);
+    let solvers = "solvers:\n  mine: {binary: bin/mine, arguments: ['--token=secret', '--host', 'secret.example']}\n  \
+        secret_idle: {binary: bin/mine, family: secret_family}\n";
+    sandbox.write("data/conf/conf.yml", solvers);
+    sandbox.ok(&["solve", "--solvers", "mine", "--label", "secret-branch/fix"]);
+    assert_has(&sandbox.sql("SELECT model FROM runs"), "secret comment");
+    sandbox.ok(&["publish", "site"]);
+
+    let all = "import glob, duckdb\nfor file in glob.glob('site/segments/*'): print(duckdb.read_parquet(file).fetchall())";
+    sandbox.write("all.py", all);
+    let text = sandbox.shell("python3 all.py; cat site/manifest.json").ok();
+    assert!(text.contains("define-fun") && !text.contains("secret"), "{text}");
 }

@@ -246,3 +246,18 @@ fn each_scan_of_results_learns_which_formulas_the_chosen_set_has() {
     let plan = sandbox.sql(&format!("EXPLAIN ANALYZE {sql}"));
     assert_eq!(plan.matches("DynamicFilter [ formula@0 >= 1 AND formula@0 <= 1").count(), 3, "{plan}");
 }
+
+#[test]
+fn duckdb_gives_the_same_rows_for_generated_queries() {
+    let sandbox = Sandbox::with_samples();
+    sandbox.ok(&[
+        "solve",
+        "--from",
+        "equations,programs",
+        "--solvers",
+        "Bounded,Nielsen",
+        "--timeout",
+        "0.5",
+    ]);
+    sandbox.python("second_opinion.py", &["0", "600"]);
+}

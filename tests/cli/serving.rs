@@ -247,3 +247,17 @@ fn a_closed_connection_ends_its_query() {
     wait_until("its worker is gone", || !server.workers().contains(&worker));
     assert_eq!(server.sql("SELECT 1").0, 200);
 }
+
+#[test]
+fn the_path_of_the_store_is_shown_only_on_its_own_machine() {
+    let sandbox = Sandbox::with_terms(&["(= x y)"]);
+    let folder = sandbox.path(".smtquery").display().to_string();
+    let server = Server::start(&sandbox, &["--db", &folder, "--allow-host", "bench.example"]);
+    for page in ["", "instances"] {
+        assert!(
+            !reply(server.send(Some("bench.example"), page, &[])).1.replace("&#x2f;", "/").contains(&folder),
+            "{page}"
+        );
+    }
+    assert_has(&server.get("instances", &[]).1.replace("&#x2f;", "/"), &folder);
+}

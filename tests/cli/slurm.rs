@@ -134,3 +134,22 @@ fn a_task_asks_for_no_more_memory_than_its_partition_has() {
     sandbox.shell(&format!("{SOLVE} --detach --partition small")).ok();
     assert!(!sandbox.shell("cat .smtquery/slurm/*/task.sh").ok().contains("--mem"));
 }
+
+#[test]
+fn a_task_fits_the_time_of_its_partition_or_is_not_submitted() {
+    let sandbox = cluster();
+    sandbox.program("sinfo", "echo '64000 batch* 5:00'");
+    sandbox
+        .shell("smtquery solve --slurm --solvers Bounded --timeout 400 --detach")
+        .fails(2, "after 5 minutes");
+    sandbox.shell("smtquery solve --slurm --solvers Bounded --timeout 100 --detach").ok();
+    assert_has(&sandbox.shell("cat .smtquery/slurm/*/task.sh").ok(), "--time=5\n");
+}
+
+#[test]
+fn jobs_that_can_never_start_are_cancelled() {
+    let sandbox = cluster();
+    sandbox.program("squeue", "[ -e queue ] && echo '7 PartitionTimeLimit'; true");
+    sandbox.shell(SOLVE).fails(2, "never start");
+    assert!(sandbox.path("cancelled").exists());
+}

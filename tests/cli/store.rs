@@ -132,6 +132,27 @@ fn a_store_of_format_4_opens_whole_and_takes_more() {
     whole();
 }
 
+/// Each file but `sound` and `wildcard` sets off a fault that the release of this store had.
+#[test]
+fn runs_that_a_fault_has_touched_are_kept_and_made_again() {
+    let sandbox = Sandbox::new();
+    sandbox.shell(&format!("tar -xf '{}'", project("tests/fixtures/store-format-4-faults.tar.zst"))).ok();
+    let outdated = "SELECT file, solver, mode FROM (SELECT * FROM runs UNION ALL SELECT * FROM side_runs) \
+        JOIN instances USING (formula) WHERE outdated ORDER BY 1, 2";
+    let touched = "colon.smt2,mine,plain\nnames.smt2,far@cores,plain\nnames.smt2,mine,core\nqids.smt2,mine,profile\n\
+        request.smt2,mine,plain\nreturn.smt2,mine,plain\nsound.smt2,newer,plain";
+    assert_eq!(sandbox.sql(outdated), touched);
+    assert_eq!(sandbox.sql("SELECT model_check FROM results WHERE name = 's:t:root.smt2'"), "valid");
+
+    assert_has(&sandbox.run(&["solve", "--solvers", "mine", "--timeout", "3"]).err, ": 3 runs");
+    assert_eq!(sandbox.sql("SELECT DISTINCT standing FROM results"), "correct");
+    let profile = "smtquery qlang --timeout 3 'Extract Profile(mine) From s:t:qids.smt2'";
+    assert_eq!(sandbox.columns(profile, &["line"]), "3");
+    assert_eq!(sandbox.sql(outdated), touched);
+    sandbox.ok(&["import", "cores.csv", "--timeout", "5", "--replace"]);
+    assert_eq!(sandbox.sql("SELECT reduction FROM outcomes WHERE solver = 'far@cores'"), "41");
+}
+
 #[test]
 fn an_older_store_gains_its_facts_from_its_sources_and_keeps_its_results() {
     let sandbox = Sandbox::with_samples();

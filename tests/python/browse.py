@@ -46,7 +46,8 @@ def each_number_of_the_overview_is_the_length_of_its_list_and_of_each_download(p
         assert pyarrow.parquet.read_metadata(io.BytesIO(parquet)).num_rows == int(count), address
         with tarfile.open(fileobj=io.BytesIO(files)) as archive:
             stated = re.search(r"files \(only (\d+) have one\)", text)
-            assert len(archive.getnames()) == int(stated[1] if stated else count), address
+            assert len(set(archive.getnames()) - {"left-out.txt"}) == int(stated[1] if stated else count), address
+            assert ("left-out.txt" in archive.getnames()) == bool(stated), address
 
 
 def the_list_filters_sorts_and_goes_back(page: Page) -> None:

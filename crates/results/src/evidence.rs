@@ -35,8 +35,7 @@ rows::row! {
 }
 
 rows::row! {
-    /// One row for each quantifier that a solver instantiated in a run for a profile. Quantifiers with the same `:qid`
-    /// share a row.
+    /// One row for each quantifier that a solver instantiated in a run for a profile.
     #[derive(Debug, Clone, Serialize, Deserialize)]
     pub struct Instantiated {
         /// Its `:qid`, or else `#` and its position.

@@ -31,10 +31,18 @@ impl Member<'_> {
         part.unwrap_or(name).to_lowercase()
     }
 
+    /// In lower case. `stated` has the families that a user has given, by the names of solvers in lower case.
+    pub fn stated_family(&self, stated: &BTreeMap<String, String>) -> Option<String> {
+        stated
+            .get(&self.solver.to_lowercase())
+            .or(stated.get(&self.name()))
+            .map(|family| family.to_lowercase())
+    }
+
     /// Two members that share one of these are of one family.
     fn marks(&self, stated: &BTreeMap<String, String>) -> Vec<String> {
-        if let Some(family) = stated.get(&self.solver.to_lowercase()).or(stated.get(&self.name())) {
-            return vec![family.to_lowercase()];
+        if let Some(family) = self.stated_family(stated) {
+            return vec![family];
         }
         let binary = binary_digest(self.version).map(|digest| format!("binary {digest}"));
         [Some(self.name()), self.program.map(String::from), binary].into_iter().flatten().collect()

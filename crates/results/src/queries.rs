@@ -78,7 +78,8 @@ pub fn judge_formula<'a>(runs: &'a [Run], known: &Known, families: &Families) ->
     for outcome in outcomes.iter_mut().filter(|outcome| has_one_answer(outcome)) {
         outcome.verdict = verdicts[0];
         outcome.standing = outcome.testimony.standing(&verdicts[0]);
-        outcome.reduction = known.assertions.zip(outcome.median.core_size).map(|(all, core)| all - core);
+        let left_out = known.assertions.zip(outcome.median.core_size).map(|(all, core)| all - core);
+        outcome.reduction = outcome.median.reduction.or(left_out);
     }
     for answer in &mut queries {
         answer.verdict = verdicts[answer.query as usize - 1];

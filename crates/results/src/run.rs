@@ -19,7 +19,7 @@ impl rows::Field<'_> for FormulaId {
     }
 
     #[inline]
-    fn of(cell: rows::Cell) -> Result<Self, rows::UnknownWord> {
+    fn of(cell: rows::Cell) -> Result<Self, rows::Misfit> {
         i64::of(cell).map(FormulaId)
     }
 }
@@ -82,14 +82,9 @@ rows::words! {
 impl Track {
     /// The one that a result file calls `name`, such as `UnsatCore` or `Competition - Model Validation Track`.
     pub fn called(name: &str) -> Option<Track> {
-        let spellings = [
-            (["UnsatCore", "Unsat Core"], Track::UnsatCore),
-            (["ModelValidation", "Model Validation"], Track::ModelValidation),
-        ];
-        spellings
-            .into_iter()
-            .find(|(words, _)| words.iter().any(|word| name.contains(word)))
-            .map(|(_, track)| track)
+        let letters = name.replace([' ', '-', '_'], "");
+        let spellings = [("UnsatCore", Track::UnsatCore), ("ModelValidation", Track::ModelValidation)];
+        spellings.into_iter().find(|(word, _)| letters.contains(word)).map(|(_, track)| track)
     }
 }
 
@@ -219,6 +214,8 @@ rows::row! {
         pub imported_from: Option<String>,
         /// `shuffle`, `rename` or `reseed` for a trial. Its `repetition` is its number and its seed.
         pub perturbation: Option<Perturbation>,
+        /// How many assertions the core of an imported run leaves out, if its file says so.
+        pub reduction: Option<i64>,
     }
     beside {
         #[serde(skip_serializing_if = "Vec::is_empty")]

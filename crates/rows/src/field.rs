@@ -35,18 +35,30 @@ pub enum Cell<'a> {
     Text(&'a str),
 }
 
-/// Taking such a word for another would falsify counts.
-#[derive(Debug, thiserror::Error)]
-#[error("the store has the word `{0}` where this release does not know it")]
-pub struct UnknownWord(pub String);
+/// Why a cell is no value of the type of its field. Taking it for some value would falsify counts.
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Misfit {
+    #[error("has the word `{0}`, which this release does not know")]
+    UnknownWord(String),
+    #[error("is NULL where a value is needed")]
+    Null,
+}
 
-/// The type of a field of a row. Unless it is an `Option`, NULL reads as zero, false, nothing or the first word.
+/// A cell that does not fit, with the name of its column.
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+#[error("the column `{column}` {misfit}")]
+pub struct CellError {
+    pub column: &'static str,
+    pub misfit: Misfit,
+}
+
+/// The type of a field of a row. Only an `Option` can be read from NULL.
 pub trait Field<'a>: Sized {
     const KIND: Kind;
 
     fn cell(&self) -> Cell<'_>;
 
-    fn of(cell: Cell<'a>) -> Result<Self, UnknownWord>;
+    fn of(cell: Cell<'a>) -> Result<Self, Misfit>;
 }
 
 macro_rules! plain_fields {
@@ -60,8 +72,8 @@ macro_rules! plain_fields {
             }
 
             #[inline]
-            fn of(cell: Cell) -> Result<Self, UnknownWord> {
-                Ok(if let Cell::$kind(value) = cell { value } else { Self::default() })
+            fn of(cell: Cell) -> Result<Self, Misfit> {
+                if let Cell::$kind(value) = cell { Ok(value) } else { Err(Misfit::Null) }
             }
         }
     )*};
@@ -78,7 +90,7 @@ impl Field<'_> for usize {
     }
 
     #[inline]
-    fn of(cell: Cell) -> Result<Self, UnknownWord> {
+    fn of(cell: Cell) -> Result<Self, Misfit> {
         i64::of(cell).map(|count| count.max(0) as usize)
     }
 }
@@ -92,8 +104,8 @@ impl<'a: 'b, 'b> Field<'a> for &'b str {
     }
 
     #[inline]
-    fn of(cell: Cell<'a>) -> Result<Self, UnknownWord> {
-        Ok(if let Cell::Text(text) = cell { text } else { "" })
+    fn of(cell: Cell<'a>) -> Result<Self, Misfit> {
+        if let Cell::Text(text) = cell { Ok(text) } else { Err(Misfit::Null) }
     }
 }
 
@@ -106,12 +118,11 @@ impl Field<'_> for String {
     }
 
     #[inline]
-    fn of(cell: Cell) -> Result<Self, UnknownWord> {
+    fn of(cell: Cell) -> Result<Self, Misfit> {
         <&str>::of(cell).map(String::from)
     }
 }
 
-/// A word that we do not know reads as unknown.
 impl<'a, T: Field<'a>> Field<'a> for Option<T> {
     const KIND: Kind = T::KIND;
 
@@ -121,7 +132,7 @@ impl<'a, T: Field<'a>> Field<'a> for Option<T> {
     }
 
     #[inline(always)]
-    fn of(cell: Cell<'a>) -> Result<Self, UnknownWord> {
-        Ok(if matches!(cell, Cell::Null) { None } else { T::of(cell).ok() })
+    fn of(cell: Cell<'a>) -> Result<Self, Misfit> {
+        if matches!(cell, Cell::Null) { Ok(None) } else { T::of(cell).map(Some) }
     }
 }

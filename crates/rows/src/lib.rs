@@ -5,7 +5,7 @@
 
 mod field;
 
-pub use field::{Cell, Field, Kind, UnknownWord};
+pub use field::{Cell, CellError, Field, Kind, Misfit};
 
 #[derive(Debug, Clone, serde::Deserialize)]
 pub struct Column {
@@ -30,7 +30,7 @@ pub trait Row<'a>: Sized {
     fn write(&self, each: &mut impl FnMut(Cell));
 
     /// `cells` are in that order.
-    fn read(cells: &mut impl Cells<'a>) -> Result<Self, UnknownWord>;
+    fn read(cells: &mut impl Cells<'a>) -> Result<Self, CellError>;
 }
 
 /// The columns of one row, and then those of another. The second says what the table is about.
@@ -49,7 +49,7 @@ impl<'a, A: Row<'a>, B: Row<'a>> Row<'a> for (A, B) {
     }
 
     #[inline(always)]
-    fn read(cells: &mut impl Cells<'a>) -> Result<Self, UnknownWord> {
+    fn read(cells: &mut impl Cells<'a>) -> Result<Self, CellError> {
         Ok((A::read(cells)?, B::read(cells)?))
     }
 }
@@ -101,9 +101,10 @@ macro_rules! row {
             }
 
             #[inline(always)]
-            fn read(cells: &mut impl $crate::Cells<'cells>) -> Result<Self, $crate::UnknownWord> {
+            fn read(cells: &mut impl $crate::Cells<'cells>) -> Result<Self, $crate::CellError> {
                 Ok($name {
-                    $($field: <$type as $crate::Field<'cells>>::of(cells.next(<$type as $crate::Field<'cells>>::KIND))?,)*
+                    $($field: <$type as $crate::Field<'cells>>::of(cells.next(<$type as $crate::Field<'cells>>::KIND))
+                        .map_err(|misfit| $crate::CellError { column: stringify!($field), misfit })?,)*
                     $($($other: Default::default(),)*)?
                 })
             }
@@ -122,6 +123,7 @@ macro_rules! words {
         }
 
         impl $name {
+            #[allow(dead_code, reason = "a private enum may not need it")]
             pub const ALL: &[$name] = &[$($name::$variant),*];
 
             pub fn name(self) -> &'static str {
@@ -154,10 +156,10 @@ macro_rules! words {
             }
 
             #[inline(always)]
-            fn of(cell: $crate::Cell) -> Result<Self, $crate::UnknownWord> {
+            fn of(cell: $crate::Cell) -> Result<Self, $crate::Misfit> {
                 match cell {
-                    $crate::Cell::Text(word) => $name::named(word).ok_or_else(|| $crate::UnknownWord(word.into())),
-                    _ => Ok($name::ALL[0]),
+                    $crate::Cell::Text(word) => $name::named(word).ok_or_else(|| $crate::Misfit::UnknownWord(word.into())),
+                    _ => Err($crate::Misfit::Null),
                 }
             }
         }
@@ -196,7 +198,7 @@ mod tests {
         }
     }
 
-    fn read(cells: [Cell; 3]) -> Result<Thing, UnknownWord> {
+    fn read(cells: [Cell; 3]) -> Result<Thing, CellError> {
         Thing::read(&mut cells.into_iter())
     }
 
@@ -218,6 +220,18 @@ mod tests {
 
     #[test]
     fn a_word_that_we_do_not_know_is_an_error() {
-        assert_eq!(read([Cell::Null, Cell::Text("green"), Cell::Null]).unwrap_err().0, "green");
+        let error = read([Cell::Text("ball"), Cell::Text("green"), Cell::Null]).unwrap_err();
+        assert_eq!(error, CellError { column: "colour", misfit: Misfit::UnknownWord("green".into()) });
+    }
+
+    #[test]
+    fn null_is_an_error_in_each_type_that_is_no_option() {
+        let error = read([Cell::Text("ball"), Cell::Null, Cell::Null]).unwrap_err();
+        assert_eq!(error.to_string(), "the column `colour` is NULL where a value is needed");
+        assert_eq!(bool::of(Cell::Null), Err(Misfit::Null));
+        assert_eq!(i64::of(Cell::Null), Err(Misfit::Null));
+        assert_eq!(usize::of(Cell::Null), Err(Misfit::Null));
+        assert_eq!(f64::of(Cell::Null), Err(Misfit::Null));
+        assert_eq!(String::of(Cell::Null), Err(Misfit::Null));
     }
 }

@@ -76,10 +76,8 @@ impl Conversation {
         {
             return None;
         }
-        let mentions = |text: &str| {
-            let outputs = [&self.reply.stdout, &self.reply.stderr];
-            outputs.iter().any(|output| memchr::memmem::find(output, text.as_bytes()).is_some())
-        };
+        let mentions = |text: &str| self.mentions(text);
+
         Some(match self.reply.end {
             End::Flood => Answer::Error,
             End::Timeout | End::CpuTimeout if self.findings.fault.is_none() => Answer::Timeout,
@@ -90,6 +88,12 @@ impl Conversation {
             _ if mentions("interrupted by timeout") => Answer::Timeout,
             _ => Answer::Error,
         })
+    }
+
+    /// Whether the solver has printed `text`, on either stream.
+    pub(crate) fn mentions(&self, text: &str) -> bool {
+        let outputs = [&self.reply.stdout, &self.reply.stderr];
+        outputs.iter().any(|output| memchr::memmem::find(output, text.as_bytes()).is_some())
     }
 
     pub(crate) fn first_answer(&self) -> Answer {

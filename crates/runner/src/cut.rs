@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use progress::DiagnosticKind;
 use progress::counted;
 use results::{Answer, CoreCheck};
 use smtlib::script::Layout;
@@ -147,11 +148,13 @@ impl SingleRuns<'_> {
         Ok(cores.get(&0).map(|core| layout.alone(0, |premise| core.contains(&premise))))
     }
 
-    /// A cut of each query that `solver` proves. The verifiers check it. Nothing is stored.
+    /// A cut of each query that `solver` proves. The verifiers check it. Nothing is stored. `name` is that of the
+    /// script.
     pub fn cuts(
         &self,
         solver: &Solver,
         problem: &Problem,
+        name: &str,
         settings: &Settings,
         is_minimal: bool,
     ) -> Result<Vec<Cut>> {
@@ -163,6 +166,11 @@ impl SingleRuns<'_> {
         if layout.query_count() == 1 && conversation.first_answer() != Answer::Sat {
             cores.entry(0).or_default();
         }
+        let said = conversation.findings.said.iter().enumerate();
+        let unsat: BTreeSet<usize> =
+            said.filter(|(_, said)| said.answer == Answer::Unsat).map(|(query, _)| query).collect();
+        // Where the solver gave no core, the search starts from nothing.
+        unsat.iter().for_each(|&query| _ = cores.entry(query).or_default());
         let mut cuts = Vec::new();
         for (query, core) in cores {
             let mut prover = Prover {
@@ -173,7 +181,17 @@ impl SingleRuns<'_> {
                 query,
                 limits: settings.limits(),
             };
-            cuts.extend(prover.cut(core, is_minimal)?);
+            match prover.cut(core, is_minimal)? {
+                Some(cut) => cuts.push(cut),
+                None if unsat.contains(&query) => {
+                    let why = format!("{} proves it within its script, and not alone", solver.name);
+                    self.progress.report(
+                        DiagnosticKind::LeftOut,
+                        &format!("query {} of {name} is left out: {why}", query + 1),
+                    );
+                }
+                None => {}
+            }
         }
         Ok(cuts)
     }

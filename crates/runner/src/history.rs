@@ -42,9 +42,12 @@ impl Past {
 pub(crate) fn trials<'a>(runs: &'a [Run], solver: &Solver, settings: &Settings) -> BTreeMap<usize, &'a Run> {
     let serves = |run: &&Run| {
         let number = run.repetition as usize;
+        // Such a script is reseeded in each trial.
+        let is_of_opaque_script = solver.seed.is_some() && run.perturbation == Some(Perturbation::Reseed);
         run.mode == Mode::Trial
             && (1..=settings.trials).contains(&number)
-            && run.perturbation == Some(Perturbation::of_trial(number, solver.seed.is_some()))
+            && (run.perturbation == Some(Perturbation::of_trial(number, solver.seed.is_some()))
+                || is_of_opaque_script)
             && has_setting(run, solver, settings)
             && has_input(run, settings)
             && !run.outdated

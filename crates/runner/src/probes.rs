@@ -1,5 +1,6 @@
 //! What a solver takes. Each version is asked once, with a tiny script, and the store keeps what it said.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
@@ -14,6 +15,7 @@ use crate::conversation::{Script, Terms};
 use crate::feed::{MARKER, Recipe};
 use crate::process::{End, Limits, Reply, UntilExit};
 use crate::run::Runner;
+use crate::solver::ARRAYS_FLAG;
 use crate::transcript::marker_in;
 use crate::{Problem, Result, Solver};
 
@@ -71,13 +73,23 @@ pub(crate) struct Edits {
     pub(crate) forms: BTreeSet<Form>,
     /// It is stated in place of the script's own logic, or of none.
     pub(crate) logic: Option<String>,
+    /// The solver has refused the script without [`ARRAYS_FLAG`].
+    pub(crate) has_arrays_flag: bool,
 }
 
 impl Edits {
+    /// `solver` with the flags that these edits add.
+    pub(crate) fn applied_to<'s>(&self, solver: &'s Solver) -> Cow<'s, Solver> {
+        match self.has_arrays_flag {
+            true => Cow::Owned(solver.with_further_arguments(vec![ARRAYS_FLAG.into()])),
+            false => Cow::Borrowed(solver),
+        }
+    }
     /// As the column `runs.edits` has them. `None` if there are none.
     pub(crate) fn text(&self) -> Option<String> {
         let logic = self.logic.as_ref().map(|logic| format!("the logic, now {logic}"));
-        let all: Vec<String> = self.forms.iter().map(Form::to_string).chain(logic).collect();
+        let flag = self.has_arrays_flag.then(|| format!("the flag {ARRAYS_FLAG}"));
+        let all: Vec<String> = self.forms.iter().map(Form::to_string).chain(logic).chain(flag).collect();
         (!all.is_empty()).then(|| all.join("; "))
     }
 }

@@ -15,6 +15,7 @@ use crate::output::{kept_output, whole_output};
 use crate::pauses::Pauses;
 use crate::probes::{Doubt, Edits};
 use crate::process::{End, Launcher};
+use crate::solver::ARRAYS_FLAG;
 use crate::transcript::Pace;
 use crate::{Problem, Result, Settings, Solver};
 
@@ -128,6 +129,7 @@ impl<'a> Runner<'a> {
         let mut models = BTreeMap::new();
         if settings.wants_models() {
             let text = problem.script.rewritten(&edits.forms, edits.logic.as_deref());
+            let solver = &*edits.applied_to(solver);
             let script = Script { solver, text: &text, outline: problem.outline };
             models = self.models(problem, script, &edits, &conversation)?;
         }
@@ -135,7 +137,7 @@ impl<'a> Runner<'a> {
         run.started = started;
         run.edits = edits.text();
         run.input = Some(match problem.input {
-            None if run.edits.is_some() => Input::Adapted,
+            None if !edits.forms.is_empty() || edits.logic.is_some() => Input::Adapted,
             asked => asked.unwrap_or(Input::Original),
         });
         run.is_auto = match problem.input {
@@ -172,21 +174,15 @@ impl<'a> Runner<'a> {
         problem: &Problem,
         terms: Terms,
     ) -> Result<(Edits, Conversation)> {
-        let converse = |runner: &mut Runner, edits: &Edits| {
-            let text = problem.script.rewritten(&edits.forms, edits.logic.as_deref());
-            runner.converse(Script { solver, text: &text, outline: problem.outline }, terms)
-        };
+        let usual = self.edits(solver, problem, Doubt::Usual)?;
         if problem.input == Some(Input::Original) {
-            // The probes come first, so that the last process to start is the one of the run.
-            self.edits(solver, problem, Doubt::Usual)?;
-            return Ok((Edits::default(), converse(self, &Edits::default())?));
+            return self.converse_with_edits(solver, problem, Edits::default(), terms);
         }
-        let edits = self.edits(solver, problem, Doubt::Usual)?;
-        let conversation = converse(self, &edits)?;
+        let (edits, conversation) = self.converse_with_edits(solver, problem, usual.clone(), terms)?;
         if conversation.ending() == Some(Answer::Error) && conversation.findings.fault.is_some() {
             let further = self.edits(solver, problem, Doubt::AfterRefusal)?;
-            if further != edits {
-                let again = converse(self, &further)?;
+            if further != usual {
+                let (further, again) = self.converse_with_edits(solver, problem, further, terms)?;
                 // Edits that do not help would only hide what the solver says of the author's text.
                 if again.ending() != Some(Answer::Error)
                     || again.findings.said.len() > conversation.findings.said.len()
@@ -194,6 +190,27 @@ impl<'a> Runner<'a> {
                     return Ok((further, again));
                 }
             }
+        }
+        Ok((edits, conversation))
+    }
+
+    /// Gives `solver` the problem with `edits`, and again with a flag if it asks for that.
+    fn converse_with_edits(
+        &mut self,
+        solver: &Solver,
+        problem: &Problem,
+        mut edits: Edits,
+        terms: Terms,
+    ) -> Result<(Edits, Conversation)> {
+        let text = problem.script.rewritten(&edits.forms, edits.logic.as_deref());
+        let script = Script { solver, text: &text, outline: problem.outline };
+        let mut conversation = self.converse(script, terms)?;
+        if solver.lacks_arrays_flag()
+            && conversation.ending() == Some(Answer::Error)
+            && conversation.mentions(ARRAYS_FLAG)
+        {
+            edits.has_arrays_flag = true;
+            conversation = self.converse(Script { solver: &edits.applied_to(solver), ..script }, terms)?;
         }
         Ok((edits, conversation))
     }

@@ -10,6 +10,10 @@ use crate::built_in::BuiltIn;
 use crate::probes::Probes;
 use crate::version::{Make, Version};
 
+/// It also turns on `--fmf-bound`, which changes how cvc5 treats quantifiers. So only a script that cvc5 has refused
+/// for want of it gets it.
+pub(crate) const ARRAYS_FLAG: &str = "--arrays-exp";
+
 #[derive(Debug, Clone, Default)]
 pub struct Solver {
     pub name: String,
@@ -48,7 +52,9 @@ impl Solver {
     }
 
     pub(crate) fn with_further_arguments(&self, further_arguments: Vec<String>) -> Solver {
-        Solver { reusable: self.reusable && further_arguments.is_empty(), further_arguments, ..self.clone() }
+        let reusable = self.reusable && further_arguments.is_empty();
+        let further_arguments = [self.further_arguments.clone(), further_arguments].concat();
+        Solver { reusable, further_arguments, ..self.clone() }
     }
 
     /// Whether the two are of one family, and so may share a fault.
@@ -62,10 +68,9 @@ impl Solver {
 
     /// Its own arguments, then the flags that its version needs, then the deterministic limit.
     pub(crate) fn all_arguments(&self, rlimit: Option<i64>, is_incremental: bool) -> Vec<String> {
-        let Version { make, release, .. } = &self.reported;
+        let make = &self.reported.make;
         let flags = [
             ("incremental", is_incremental && matches!(make, Make::Cvc4 | Make::Cvc5 | Make::Yices)),
-            ("arrays-exp", *make == Make::Cvc5 && release[..] >= [1, 3][..]),
             ("smt2-model-format", *make == Make::Yices),
         ];
         let is_stated = |flag: &str| self.arguments.iter().any(|argument| argument.contains(flag));
@@ -84,6 +89,15 @@ impl Solver {
             .collect()
     }
 
+    /// Whether it refuses constant arrays without [`ARRAYS_FLAG`], and may be given that.
+    pub(crate) fn lacks_arrays_flag(&self) -> bool {
+        let decides_it =
+            |argument: &String| ["arrays-exp", "safe-mode"].iter().any(|flag| argument.contains(flag));
+        self.reported.make == Make::Cvc5
+            && self.reported.release[..] >= [1, 3][..]
+            && !self.arguments.iter().any(decides_it)
+    }
+
     /// cvc5 1.0.3 and CVC4 fail on a token that spans lines when they read from a pipe, and take it in a file.
     pub(crate) fn needs_tokens_on_one_line(&self) -> bool {
         matches!(self.reported.make, Make::Cvc4 | Make::Cvc5)
@@ -94,8 +108,14 @@ impl Solver {
         self.built_in.is_none() && !self.arguments.iter().any(|argument| argument.contains("{file}"))
     }
 
-    /// The shell command that runs it on `file`.
-    pub fn command_line(&self, file: &str, settings: &Settings, is_incremental: bool) -> String {
+    /// The shell command that runs it on `file`, which holds `script`.
+    pub fn command_line(
+        &self,
+        file: &str,
+        script: &[u8],
+        settings: &Settings,
+        is_incremental: bool,
+    ) -> String {
         if self.built_in.is_some() {
             return format!(
                 "smtquery ingest {file} --set bug && smtquery smtsolver {} bug '' {file}",
@@ -104,6 +124,9 @@ impl Solver {
         }
         let mut words = vec![self.binary.to_string_lossy().into_owned()];
         words.extend(self.all_arguments(settings.rlimit, is_incremental));
+        if self.lacks_arrays_flag() && smtlib::script::has_constant_arrays(script) {
+            words.push(ARRAYS_FLAG.into());
+        }
         let quoted =
             |word: &String| shlex::try_quote(&word.replace("{file}", file)).unwrap_or_default().into_owned();
         let command = words.iter().map(quoted).collect::<Vec<_>>().join(" ");

@@ -20,7 +20,18 @@ pub struct Trial {
 impl Trial {
     /// The trial `number`, counted from 1, which is also its seed. The error says why the script cannot be perturbed.
     pub fn of(number: usize, solver: &Solver, source: &Source, settings: &Settings) -> Result<Trial, String> {
-        let perturbation = Perturbation::of_trial(number, solver.seed.is_some());
+        // A command that we do not understand may have names and assertions that we do not see.
+        let obstacle = match smtlib::read(&source.content, source.dialect) {
+            Ok(formula) => formula.opaque.map(|opaque| opaque.to_string()),
+            Err(cause) => Some(format!("it cannot be read: {cause}")),
+        };
+        let perturbation = match (obstacle, &solver.seed) {
+            (None, seed) => Perturbation::of_trial(number, seed.is_some()),
+            (Some(_), Some(_)) => Perturbation::Reseed,
+            (Some(why), None) => {
+                return Err(format!("{why}, and we do not know how to reseed {}", solver.name));
+            }
+        };
         let seed = number as u64;
         let mut further_arguments = Vec::new();
         let text = match (
@@ -39,19 +50,19 @@ impl Trial {
             }
         };
         let problem = Problem::of(&text, source.dialect, settings.input)?;
-        match &problem.script.formula {
-            Err(cause) => Err(format!("it cannot be read, and so not be perturbed: {cause}")),
-            Ok(formula) if let Some(opaque) = &formula.opaque => Err(opaque.to_string()),
-            Ok(_) => {
-                Ok(Trial { perturbation, solver: solver.with_further_arguments(further_arguments), problem })
-            }
+        if perturbation != Perturbation::Reseed
+            && let Err(cause) = &problem.script.formula
+        {
+            return Err(format!("it cannot be read once it is perturbed: {cause}"));
         }
+        Ok(Trial { perturbation, solver: solver.with_further_arguments(further_arguments), problem })
     }
 
     /// The shell command that repeats it, once `file` has the text that the solver gets.
     pub fn command_line(&self, file: &str, settings: &Settings) -> String {
         let outline = self.problem.outline;
-        self.solver.command_line(file, settings, outline.needs_incremental_mode || outline.queries > 1)
+        let is_incremental = outline.needs_incremental_mode || outline.queries > 1;
+        self.solver.command_line(file, self.problem.script.text(), settings, is_incremental)
     }
 
     pub(crate) fn run(&self, runner: &mut Runner) -> Result<Run> {

@@ -55,6 +55,8 @@ pub enum Form {
     SolversName,
     NameWithBackslash,
     NameOnSeveralLines,
+    /// z3 takes all up to the next line feed for the comment.
+    CommentEndedByReturn,
     /// A declared name that some solver has built in, with the logic under which it is declared.
     BuiltInName {
         name: String,
@@ -66,7 +68,7 @@ pub enum Form {
 impl Form {
     /// Whether a solver that does not take the form answers all the same, but to another problem.
     pub fn is_misread_silently(&self) -> bool {
-        *self == Form::OldEscape
+        matches!(self, Form::OldEscape | Form::CommentEndedByReturn)
     }
 
     /// Whether solvers take the form in most files, so that asking is needless until one has refused a file.
@@ -237,6 +239,9 @@ impl Form {
                 "QF_UF",
                 "(declare-fun @p () Bool)(declare-fun .q () Bool)(assert false)",
             ),
+            Form::CommentEndedByReturn => {
+                ("a carriage return at the end of a comment", "QF_UF", "; a comment\r(assert false)")
+            }
             Form::NameWithBackslash => {
                 ("a backslash in a name", "QF_UF", r"(declare-fun |a\b| () Bool)(assert false)")
             }

@@ -6,6 +6,7 @@ mod attribute;
 mod build;
 mod coercion;
 mod command;
+mod constant;
 mod excerpt;
 mod rewrite;
 mod symbol;
@@ -110,6 +111,8 @@ pub struct Formula {
     pub(crate) global_declarations: bool,
     /// Some literal holds what only 2.5 would read as an escape.
     pub legacy_escapes: bool,
+    /// Where the file first writes a bit-vector as in `(_ bv5 8)`, which only a logic of bit-vectors has.
+    pub(crate) first_indexed_bits: Option<usize>,
     /// The first form in the file that some solver would misread or refuse.
     pub lenient_form: Option<String>,
     /// The first command that we do not understand.

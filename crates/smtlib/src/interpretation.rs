@@ -22,6 +22,8 @@ pub(crate) struct Interpretation {
     pub(crate) elements: BTreeMap<Sort, BTreeSet<NodeId>>,
     /// The declared sorts that have no other values.
     pub(crate) complete_sorts: HashSet<Sort>,
+    /// Yices prints an algebraic number as a decimal with six places, and any other as a fraction.
+    pub(crate) has_rounded_numbers: bool,
     /// Solvers omit the symbols whose value does not matter, so any value should do for those.
     pub(crate) fills_gaps: bool,
 }

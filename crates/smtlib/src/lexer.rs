@@ -42,16 +42,21 @@ pub fn without_bom(text: &[u8]) -> &[u8] {
     text.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(text)
 }
 
-const ENDS_ATOM: [bool; 256] = {
+const fn table_of(bytes: &[u8]) -> [bool; 256] {
     let mut table = [false; 256];
-    let delimiters = b" \t\r\n\x0c();\"|";
-    let mut i = 0;
-    while i < delimiters.len() {
-        table[delimiters[i] as usize] = true;
-        i += 1;
+    let mut position = 0;
+    while position < bytes.len() {
+        table[bytes[position] as usize] = true;
+        position += 1;
     }
     table
-};
+}
+
+/// No atom starts with one of these.
+const IS_DELIMITER: [bool; 256] = table_of(b" \t\r\n\x0c();\"|");
+
+/// A colon starts a keyword, also right after a symbol, as in `(! p:named q)`.
+const ENDS_ATOM: [bool; 256] = table_of(b" \t\r\n\x0c();\"|:");
 
 #[derive(Clone)]
 pub(crate) struct Lexer<'a> {
@@ -76,7 +81,7 @@ impl<'a> Lexer<'a> {
                 (self.start, self.position) = (at, at);
                 return Ok(Token::End);
             };
-            if !ENDS_ATOM[byte as usize] {
+            if !IS_DELIMITER[byte as usize] {
                 let mut end = at + 1;
                 while text.get(end).is_some_and(|&b| !ENDS_ATOM[b as usize]) {
                     end += 1;
@@ -125,6 +130,17 @@ impl<'a> Lexer<'a> {
         self.clone().next()
     }
 
+    /// After `(_`: moves past the name of an indexed identifier, which is built in whatever a script declares. In a
+    /// case of `match`, `_` is the wildcard and only one term follows it.
+    pub(crate) fn skip_indexed_name(&mut self) {
+        let mut ahead = self.clone();
+        if matches!(ahead.next(), Ok(Token::Atom(_) | Token::Quoted(_)))
+            && !matches!(ahead.peek(), Ok(Token::Close))
+        {
+            *self = ahead;
+        }
+    }
+
     /// A fault at the latest token.
     #[cold]
     pub(crate) fn unexpected(&self, expected: &'static str, found: Token) -> Fault {
@@ -168,7 +184,7 @@ impl<'a> Lexer<'a> {
         while depth > 0 {
             // No atom holds one of these bytes, so the atoms before it need not be told apart.
             let ahead = &self.text[self.position..];
-            let may_nest = |&byte: &u8| ENDS_ATOM[byte as usize] & (byte > b' ');
+            let may_nest = |&byte: &u8| IS_DELIMITER[byte as usize] & (byte > b' ');
             self.position += ahead.iter().position(may_nest).unwrap_or(ahead.len());
             match self.next()? {
                 Token::Open => depth += 1,

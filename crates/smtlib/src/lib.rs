@@ -70,7 +70,7 @@ pub use sort::{FloatFormat, Shape, Sort, SortConstructor, Sorts};
 pub use spelling::quoted;
 
 /// Raise this when a change to the reader or the printer alters a formula or its printed text.
-pub const VERSION: u32 = 4;
+pub const VERSION: u32 = 5;
 
 /// The standard name of the operator that is or was called `name`.
 pub fn standard_name(name: &str) -> Option<&str> {

@@ -77,12 +77,10 @@ impl Model {
         let needs = || Needs::of_commands(&self.formula);
         match holds {
             Some(true) => ModelCheck::Valid,
-            _ if self.has_rounded_numbers() && needs().has(Feature::Nonlinear) => {
+            _ if self.interpretation.has_rounded_numbers && needs().has(Feature::Nonlinear) => {
                 ModelCheck::Uncheckable("the solver rounds the algebraic numbers in its models")
             }
-            _ if !self.is_whole() => ModelCheck::Uncheckable(
-                "the model has a value that cannot be read, such as an algebraic number",
-            ),
+            _ if !self.is_whole() => ModelCheck::Uncheckable("the model has a value that cannot be read"),
             Some(false) if !evaluator.has_chosen_values() => ModelCheck::Invalid,
             Some(false) => ModelCheck::Open("the model leaves out a value that matters"),
             None if needs().has(Feature::Quantifiers) => ModelCheck::Open("the formula has quantifiers"),
@@ -93,16 +91,6 @@ impl Model {
                 "the model leaves a value open, such as that of a division by zero, or is too large",
             ),
         }
-    }
-
-    /// Yices prints an algebraic number as a decimal with six places, and any other as a fraction.
-    fn has_rounded_numbers(&self) -> bool {
-        let bodies = self.interpretation.definitions.values().map(|definition| definition.body);
-        let is_rounded = |&id: &NodeId| {
-            self.formula.op(id) == Op::Constant
-                && self.formula.text(id).split_once('.').is_some_and(|(_, places)| places.len() == 6)
-        };
-        self.formula.in_reading_order(bodies).iter().any(is_rounded)
     }
 
     /// Whether every definition that the formula needs could be read.

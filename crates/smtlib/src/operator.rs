@@ -282,11 +282,6 @@ operators! {
     Rtp "RTP" [] RoundingMode 0 Fixed(&[], ROUNDING);
     Rtn "RTN" [] RoundingMode 0 Fixed(&[], ROUNDING);
     Rtz "RTZ" [] RoundingMode 0 Fixed(&[], ROUNDING);
-    TiesToEven "roundNearestTiesToEven" [] RoundingMode 0 Fixed(&[], ROUNDING);
-    TiesToAway "roundNearestTiesToAway" [] RoundingMode 0 Fixed(&[], ROUNDING);
-    TowardPositive "roundTowardPositive" [] RoundingMode 0 Fixed(&[], ROUNDING);
-    TowardNegative "roundTowardNegative" [] RoundingMode 0 Fixed(&[], ROUNDING);
-    TowardZero "roundTowardZero" [] RoundingMode 0 Fixed(&[], ROUNDING);
     Fp "fp" [] FloatValue 0 FloatOfFields;
     PlusInfinity "+oo" [] FloatValue 2 FloatOfIndices(&[]);
     MinusInfinity "-oo" [] FloatValue 2 FloatOfIndices(&[]);
@@ -324,6 +319,15 @@ operators! {
     FpToReal "fp.to_real" [] FloatConversion 0 Fixed(&[Float], REAL);
 }
 
+/// The standard has two names for each rounding mode. Both stand for one constant.
+const LONG_NAMES: [(&str, Op); 5] = [
+    ("roundNearestTiesToEven", Op::Rne),
+    ("roundNearestTiesToAway", Op::Rna),
+    ("roundTowardPositive", Op::Rtp),
+    ("roundTowardNegative", Op::Rtn),
+    ("roundTowardZero", Op::Rtz),
+];
+
 impl Op {
     /// The operator that a script may call `name`.
     pub fn named(name: &str) -> Option<Op> {
@@ -333,6 +337,7 @@ impl Op {
                 by_name.insert(op.name(), op);
                 by_name.extend(op.old_names().iter().map(|&old| (old, op)));
             }
+            by_name.extend(LONG_NAMES);
             by_name
         });
         BY_NAME.get(name).copied()

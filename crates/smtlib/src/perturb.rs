@@ -140,9 +140,8 @@ pub fn renamed(text: &[u8], seed: u64) -> Vec<u8> {
         each_symbol(text, bytes, |name, place, before| {
             let tester = || Some((&b"is-"[..], names.get(name.strip_prefix(b"is-")?)?));
             let new = names.get(name).map(|new| (&b""[..], new)).or_else(tester);
-            // What follows `_` is built in, and the others name a quantifier for its profile.
-            if let Some((start, new)) =
-                new.filter(|_| !matches!(before, Token::Atom(b"_" | b":qid" | b":skolemid")))
+            // These two name a quantifier for its profile.
+            if let Some((start, new)) = new.filter(|_| !matches!(before, Token::Atom(b":qid" | b":skolemid")))
             {
                 [&text[copied..place.start], start, new.as_bytes()]
                     .into_iter()

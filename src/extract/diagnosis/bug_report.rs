@@ -242,7 +242,7 @@ impl BugReporter<'_> {
         let said = model.map(|model| format!("{result}\n{model}\n")).unwrap_or_default()
             + &output.unwrap_or_default();
         let has_scopes = self.is_incremental(script) || Outline::of(script).needs_incremental_mode;
-        let command = solver.command_line("formula.smt2", self.lab.settings, has_scopes);
+        let command = solver.command_line("formula.smt2", script, self.lab.settings, has_scopes);
         Ok(format!(
             "\n## {} {}: {result}{check}\n\n{}",
             solver.name,

@@ -1,4 +1,4 @@
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use progress::{DiagnosticKind, counted};
 use results::{Answer, CoreCheck, CoreMember, FormulaId, Mode};
@@ -24,42 +24,47 @@ pub(super) const EXTRACTOR: Extractor = Extractor {
 /// `--check-unsat` does its runs, and tells its caption.
 pub(crate) const CORES: &Extractor = &EXTRACTOR;
 
-/// For each solver the formulas on which it has said unsat to some query.
-fn unsat_formulas(job: &Job) -> Result<Vec<BTreeSet<FormulaId>>> {
+/// For each solver, to how many queries of each formula it has said unsat. Formulas without any are left out.
+fn unsat_queries(job: &Job) -> Result<Vec<BTreeMap<FormulaId, usize>>> {
     let comparison = job.comparison()?;
     let formulas = comparison.rows.iter().map(|row| row.formula).collect();
     let of_solver = |solver| {
         let answers = Answers::read(job, solver, &formulas, comparison.limits.seconds)?;
-        let unsat = comparison.rows.iter().filter(|row| {
-            let mut said = answers
-                .of(row.formula)
-                .iter()
-                .map(|showing| showing.answer)
-                .chain(row.outcome(solver).map(|outcome| outcome.result));
-            said.any(|answer| answer == Answer::Unsat)
+        let counts = comparison.rows.iter().map(|row| {
+            let in_script = answers.of(row.formula).iter().filter(|showing| showing.answer == Answer::Unsat);
+            let is_unsat = row.outcome(solver).is_some_and(|outcome| outcome.result == Answer::Unsat);
+            (row.formula, in_script.count().max(is_unsat.into()))
         });
-        Ok(unsat.map(|row| row.formula).collect())
+        Ok(counts.filter(|&(_, count)| count > 0).collect())
     };
     (0..job.solvers.len()).map(of_solver).collect()
 }
 
 fn orders(job: &Job) -> Result<Vec<Order>> {
-    let order = |(solver, formulas)| Order { solver, mode: Mode::Core, time_limit: None, formulas };
-    Ok(unsat_formulas(job)?.into_iter().enumerate().map(order).collect())
+    let order = |(solver, unsat): (_, BTreeMap<_, _>)| Order {
+        solver,
+        mode: Mode::Core,
+        time_limit: None,
+        formulas: unsat.into_keys().collect(),
+    };
+    Ok(unsat_queries(job)?.into_iter().enumerate().map(order).collect())
 }
 
 fn run(job: &Job) -> Result<Response> {
     let places = job.places()?;
     let runs = job.side_runs(Mode::Core, &places)?;
-    let unsat = unsat_formulas(job)?;
+    let unsat = unsat_queries(job)?;
     let mut rows = Vec::new();
     let mut checks = Vec::new();
     let mut missing = vec![0; job.solvers.len()];
     for place in &places {
         for (position, solver) in job.solvers.iter().enumerate() {
             let members = solver.latest(Mode::Core, &runs, place.formula).map_or(&[][..], |run| &run.cores);
-            missing[position] += usize::from(members.is_empty() && unsat[position].contains(&place.formula));
-            checks.extend(members.chunk_by(|a, b| a.query == b.query).map(|core| core[0].core_check));
+            let cores = || members.chunk_by(|a, b| a.query == b.query);
+            missing[position] += unsat[position]
+                .get(&place.formula)
+                .map_or(0, |wanted| wanted.saturating_sub(cores().count()));
+            checks.extend(cores().map(|core| core[0].core_check));
             rows.extend(members.iter().map(
                 |CoreMember { query, assertion, line, assertion_name, core_check, checker }| {
                     json!([
@@ -77,11 +82,8 @@ fn run(job: &Job) -> Result<Response> {
         }
     }
     for (solver, count) in job.solvers.iter().zip(missing).filter(|&(_, count)| count > 0) {
-        let message = format!(
-            "{} has given no core for {} that it calls unsat.",
-            solver.name,
-            counted(count, "instance")
-        );
+        let message =
+            format!("{} has given no core for {} that it calls unsat.", solver.name, counted(count, "query"));
         job.progress.report(DiagnosticKind::MissingResults, &message);
     }
     let count =

@@ -71,7 +71,7 @@ fn run(job: &Job) -> Result<Response> {
     let counts =
         [("solver", Kind::Text), ("instances", Kind::Int), ("measured", Kind::Int), ("par2", Kind::Float)];
     let mut response = Response::of_batch(table_of(&[&counts[..], &[("rule", Kind::Text)]].concat(), rules)?);
-    for (suffix, content) in job.style.files_of(&graph, "Which solver to use", job.query)? {
+    for (suffix, content) in job.style.files_of(&graph, "Which solver to use", &job.query.text)? {
         let path = job.files.write(&[&format!("decision-tree{suffix}")], &content)?;
         job.progress.note(&format!("Wrote {}", path.display()));
         response.files.push(path);

@@ -34,13 +34,15 @@ fn one_by_one(name: &str, solver: &str, run: &Run) -> Vec<Value> {
 }
 
 fn side_by_side(name: &str, runs: [&Run; 2]) -> Vec<Value> {
-    let mut pairs: IndexMap<&str, [Option<&Instantiated>; 2]> = IndexMap::new();
+    let mut pairs: IndexMap<_, [Option<&Instantiated>; 2]> = IndexMap::new();
     for (side, run) in runs.into_iter().enumerate() {
-        run.profile.iter().for_each(|row| pairs.entry(&row.quantifier).or_default()[side] = Some(row));
+        for row in &run.profile {
+            pairs.entry((&row.quantifier, row.position)).or_default()[side] = Some(row);
+        }
     }
     let counts = |pair: &[Option<&Instantiated>; 2]| pair.map(|row| row.map_or(0, |row| row.instantiations));
     pairs.sort_by_cached_key(|_, pair| Reverse(counts(pair)[0].abs_diff(counts(pair)[1])));
-    let row = |(quantifier, pair): (&str, [Option<&Instantiated>; 2])| {
+    let row = |((quantifier, _), pair): ((&String, _), [Option<&Instantiated>; 2])| {
         let [old, new] = counts(&pair);
         let [old_generation, new_generation] = pair.map(|row| row?.generation);
         let line = pair.iter().find_map(|row| row.as_ref()?.line);

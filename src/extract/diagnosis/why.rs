@@ -155,10 +155,12 @@ fn figures_of(run: &Run) -> HashMap<&str, f64> {
         .collect()
 }
 
-/// Only a `:qid` means the same in several files.
+/// Only a `:qid` means the same in several files. The quantifiers that share one count together.
 fn instantiations_of(run: &Run) -> HashMap<&str, f64> {
     let named = run.profile.iter().filter(|row| row.position.is_some() && !row.quantifier.starts_with('#'));
-    named.map(|row| (row.quantifier.as_str(), row.instantiations as f64)).collect()
+    let mut sums = HashMap::default();
+    named.for_each(|row| *sums.entry(row.quantifier.as_str()).or_default() += row.instantiations as f64);
+    sums
 }
 
 fn add_features(cells: &mut Cells, job: &Job, groups: &Groups) -> Result<()> {

@@ -56,18 +56,22 @@ fn with_trials(job: &Job, show: impl FnOnce(&Trials, &[Tried]) -> Result<Respons
     let solvers: Vec<NamedSolver> =
         job.solvers.iter().filter(|solver| solver.mode == Mode::Trial).cloned().collect();
     let members = Members::read(job.engine, &job.selection.with_text(), job.grouping, &["name".into()])?;
-    let trials =
-        Trials::read(job.engine, &members.all.iter().map(|member| member.formula).collect(), &solvers)?;
+    let trials = Trials::read(
+        job.engine,
+        &members.all.iter().filter_map(|member| member.formula).collect(),
+        &solvers,
+    )?;
     let name = members.batch.texts("name");
     let mut all = Vec::new();
     for (position, member) in members.all.iter().enumerate() {
+        let Some(formula) = member.formula else { continue };
         all.extend(solvers.iter().map(|solver| Tried {
             name: name(position).unwrap_or_default(),
             key: &members.keys[members.groups[position]],
             solver: &solver.name,
-            formula: member.formula,
-            runs: trials.of(solver, member.formula, job.trials).into_values().collect(),
-            stability: trials.stability(solver, member.formula, job.trials),
+            formula,
+            runs: trials.of(solver, formula, job.trials).into_values().collect(),
+            stability: trials.stability(solver, formula, job.trials),
         }));
     }
     all.sort_by_key(|tried| tried.name);

@@ -2,14 +2,13 @@ use crate::response::Response;
 
 use datafusion::arrow::array::RecordBatch;
 use indexmap::IndexMap;
-use serde_json::json;
 
 use crate::engine::Engine;
 use crate::error::Result;
 use crate::extract::groups::{Grouping, Key, cell};
 use crate::extract::{Extractor, Job};
 use crate::qlang::Selection;
-use crate::store::{Columns, Kind};
+use crate::store::{batch_of, rows_of};
 use plot::printable;
 use progress::counted;
 
@@ -19,11 +18,15 @@ pub(super) const EXTRACTOR: Extractor = Extractor {
         .with_groups()
 };
 
-#[derive(Debug, Clone, Copy, Default)]
-pub(crate) struct Counts {
-    pub(crate) matching: i64,
-    pub(crate) instances: i64,
-    pub(crate) unreadable: i64,
+rows::row! {
+    #[derive(Debug, Clone, Copy, Default)]
+    pub(crate) struct Counts {
+        pub(crate) matching: i64,
+        /// The total. It lacks the unreadable files if the condition asks about facts.
+        pub(crate) instances: i64,
+        pub(crate) unreadable: i64,
+        pub(crate) without_content: i64,
+    }
 }
 
 impl Counts {
@@ -31,6 +34,7 @@ impl Counts {
         self.matching += other.matching;
         self.instances += other.instances;
         self.unreadable += other.unreadable;
+        self.without_content += other.without_content;
     }
 
     pub(crate) fn percent(self) -> String {
@@ -52,13 +56,8 @@ impl SetCounts {
     pub(crate) fn of(engine: &Engine, selection: &Selection, grouping: &Grouping) -> Result<SetCounts> {
         let Grouping(groups) = grouping.or_sets();
         let batch = engine.collect(selection.counts(&groups)?)?;
-        let columns = ["matching", "instances", "unreadable"].map(|name| batch.ints(name));
-        let entry = |row| {
-            let [matching, instances, unreadable] = columns.each_ref().map(|column| column(row).unwrap_or(0));
-            let key = groups.iter().map(|(name, kind)| cell(&batch, name, *kind, row));
-            (Key(key.collect()), Counts { matching, instances, unreadable })
-        };
-        Ok(SetCounts((0..batch.num_rows()).map(entry).collect()))
+        let key = |row| Key(groups.iter().map(|(name, kind)| cell(&batch, name, *kind, row)).collect());
+        Ok(SetCounts((0..batch.num_rows()).map(key).zip(rows_of(&batch)?).collect()))
     }
 
     /// Only the instances that do not match.
@@ -74,11 +73,7 @@ impl SetCounts {
     }
 
     pub(crate) fn table(&self, grouping: &Grouping) -> Result<RecordBatch> {
-        let columns = ["matching", "instances", "unreadable"].map(|name| (name, Kind::Int));
-        let row = |(key, counts): (&Key, &Counts)| {
-            key.before(json!([counts.matching, counts.instances, counts.unreadable]))
-        };
-        grouping.or_sets().table(&columns, self.0.iter().map(row))
+        grouping.or_sets().with_keys(self.0.keys(), batch_of::<Counts>(self.0.values())?)
     }
 
     pub(crate) fn headline(&self) -> String {
@@ -93,12 +88,25 @@ impl SetCounts {
 }
 
 impl Job<'_> {
-    /// A line for a printed count, if that may be too low.
-    pub(crate) fn lacking_results(&self) -> Result<Option<String>> {
-        let undecided = self.undecided.total()?;
-        let instances = counted(undecided, "instance");
-        Ok((undecided > 0)
-            .then(|| format!("{instances} without the results to decide, counted as not matching")))
+    /// A line on each thing that a reader must know of `total` to read it rightly.
+    pub(crate) fn remarks_on(&self, total: Counts) -> Result<Vec<String>> {
+        let mut lines = Vec::new();
+        lines.extend(self.query.base_of_count().map(|base| format!("The total is what {} kept", base.step)));
+        if let undecided @ 1.. = self.undecided.total()? {
+            let instances = counted(undecided, "instance");
+            lines.push(format!("{instances} without the results to decide, counted as not matching"));
+        }
+        let has_no_facts = self.selection.needs_facts() || !self.query.functions.is_empty();
+        if total.without_content > 0 {
+            let instances = counted(total.without_content, "instance");
+            let effect = if has_no_facts { ", which cannot be tested" } else { "" };
+            lines.push(format!("{instances} without content in the total{effect}"));
+        }
+        if total.unreadable > 0 {
+            let place = if has_no_facts { "left out" } else { "in the total" };
+            lines.push(format!("{} {place}", counted(total.unreadable, "unreadable file")));
+        }
+        Ok(lines)
     }
 
     pub(crate) fn set_counts(&self) -> Result<SetCounts> {
@@ -118,9 +126,7 @@ fn run(job: &Job) -> Result<Response> {
     for (set, counts @ Counts { matching, instances, .. }) in &sets.0 {
         lines.push(format!("{}: {matching} of {instances} ({})", printable(&set.label()), counts.percent()));
     }
-    lines.extend(job.lacking_results()?);
-    if let unreadable @ 1.. = sets.total().unreadable {
-        lines.push(format!("{} left out", counted(unreadable, "unreadable file")));
-    }
+    lines.extend(job.remarks_on(sets.total())?);
+
     Ok(Response::of_batch(sets.table(job.grouping)?).with_summary(lines.join("\n")))
 }

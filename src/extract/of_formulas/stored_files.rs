@@ -1,12 +1,9 @@
-use std::collections::{BTreeMap, BTreeSet};
-
 use rayon::prelude::*;
 
 use crate::error::Result;
+use crate::extract::SelectedFormulas;
 use crate::extract::{Extractor, Job};
-use crate::qlang::instance;
 use crate::response::Response;
-use crate::store::{Columns, FormulaId};
 
 pub(super) const EXTRACTOR: Extractor = Extractor::new(
     "Files",
@@ -15,27 +12,20 @@ pub(super) const EXTRACTOR: Extractor = Extractor::new(
 );
 
 fn run(job: &Job) -> Result<Response> {
-    let columns = ["formula", "benchmark", "track", "file"].map(instance);
-    let batch = job.engine.collect(job.selection.with_text().rows()?.project(columns)?)?;
-    let formula = batch.ints("formula");
-    let place = ["benchmark", "track", "file"].map(|name| batch.texts(name));
-    let mut places: BTreeMap<FormulaId, Vec<[&str; 3]>> = BTreeMap::new();
-    for row in 0..batch.num_rows() {
-        let of_formula = places.entry(FormulaId(formula(row).unwrap_or_default())).or_default();
-        of_formula.push(place.each_ref().map(|part| part(row).unwrap_or_default()));
-    }
-    if places.is_empty() {
+    let (selected, _) = SelectedFormulas::with_bytes(job.engine, job.selection, job.progress)?;
+    if selected.0.is_empty() {
         return job.nothing();
     }
-    let wanted: BTreeSet<FormulaId> = places.keys().copied().collect();
+    let wanted = selected.ids();
+
     let task = job.progress.start("formulas", Some(wanted.len()));
     let files = job.files;
     let write_all = |part: &crate::store::Part| {
         let mut paths = Vec::new();
         for source in part.sources(|id| wanted.contains(id))? {
-            for &[set, track, file] in &places[&source.formula] {
+            for [set, track, file] in &selected.0[&source.formula] {
                 let parts: Vec<&str> =
-                    ["files", set].into_iter().chain(track.split('/')).chain([file]).collect();
+                    ["files", set].into_iter().chain(track.split('/')).chain([file.as_str()]).collect();
                 paths.push(files.write(&parts, &source.content)?);
             }
             task.advance(1)?;

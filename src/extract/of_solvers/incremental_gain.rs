@@ -102,8 +102,12 @@ fn save_plot(job: &Job, series: &[Series], records: Vec<serde_json::Value>) -> R
         Axis::counting("Queries, in the order of the scripts", longest as f64),
         Axis::seconds("Cumulative time (s)", sums, 1.5),
     );
-    let picture =
-        lines(&job.style.look("Incremental solving against separate queries", job.query), &x, &y, series)?;
+    let picture = lines(
+        &job.style.look("Incremental solving against separate queries", &job.query.text),
+        &x,
+        &y,
+        series,
+    )?;
     let columns = [
         ("solver", Kind::Text),
         ("mode", Kind::Text),

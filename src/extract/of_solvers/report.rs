@@ -58,7 +58,7 @@ fn run(job: &Job) -> Result<Response> {
         return job.nothing();
     }
     let mut counts = vec![Block::words(sets.headline()), table(&sets.table(job.grouping)?)?];
-    counts.extend(job.lacking_results()?.map(Block::Warning));
+    counts.extend(job.remarks_on(total)?.into_iter().map(Block::Warning));
     if total.matching < total.instances {
         counts.extend(figure(job, vec![(Key::default(), matching_pie::panel(total))])?);
     }
@@ -70,7 +70,7 @@ fn run(job: &Job) -> Result<Response> {
         sizes.extend(figure(job, panels.collect())?);
     }
     let sections = vec![
-        Section::new("", [Block::Code(job.query.into())]),
+        Section::new("", [Block::Code(job.query.text.clone())]),
         Section::new("Counts", counts),
         Section::new("Fragments", fragments),
         Section::new("Sizes", sizes),

@@ -83,6 +83,6 @@ pub(super) fn picture(job: &Job, comparison: &Comparison, pair: [usize; 2]) -> R
             (name.clone(), address(name))
         }
     });
-    let look = job.style.look(&format!("Solving times on {}", comparison.subject()), job.query);
+    let look = job.style.look(&format!("Solving times on {}", comparison.subject()), &job.query.text);
     Ok(scatter(&look, &x, &y, &Vec::from_iter(series), link.as_ref().map(|link| link as &Links))?)
 }

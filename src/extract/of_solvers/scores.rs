@@ -81,8 +81,10 @@ impl<'a> Sums<'a> {
             seconds: [time_limit, job.scoring.deadline()].into_iter().flatten().reduce(f64::min),
             is_of_cpu_time: job.scoring == Scoring::Sequential,
         };
-        let counts =
-            job.scoring.verdict().map_or(lit(true), |wanted| ident("verdict").eq(lit(wanted.name())));
+        let counts = job
+            .scoring
+            .verdict()
+            .map_or(lit(true), |wanted| ident("verdict").eq(lit(wanted.name())).is_true());
         let standings = |filter| {
             let standings = job.engine.standings(filter, job.mode, cutoff)?;
             let columns = standings.schema().columns().into_iter().map(Expr::Column);

@@ -209,16 +209,10 @@ fn sorted_rows(
             _ => Some(1),
         };
         let key = keys[members.groups[member]].clone();
-        Row {
-            name: name.into(),
-            set: set.clone(),
-            key,
-            formula: members.all[member].formula,
-            queries,
-            outcomes,
-        }
+        let formula = members.all[member].formula?;
+        Some(Row { name: name.into(), set: set.clone(), key, formula, queries, outcomes })
     };
-    Ok(order.into_iter().map(row).collect())
+    Ok(order.into_iter().filter_map(row).collect())
 }
 
 /// `rows` in groups, which are in the order of their keys. Each of `further` has a group even if it has no row.

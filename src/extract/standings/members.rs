@@ -17,7 +17,8 @@ use crate::store::{FormulaId, FormulaSet, Reader, column_names, rows_of, stretch
 rows::row! {
     /// A selected instance.
     pub(crate) struct Member {
-        pub(crate) formula: FormulaId,
+        /// `None` if the bytes of its file could not be read. It then has no result.
+        pub(crate) formula: Option<FormulaId>,
         /// `None` without content.
         pub(crate) queries: Option<i64>,
     }
@@ -66,10 +67,12 @@ impl Members {
             groups.resize(rows.end, keys.insert_full(grouping.key(&batch, rows.start)).0);
         }
         let all: Vec<Member> = rows_of(&batch)?;
-        let ids = || all.iter().map(|member| member.formula);
-        let mut last = vec![None; ids().max().map_or(0, |id| id.0 as usize + 1)];
-        let previous = ids().zip(0..).map(|(id, position)| last[id.0 as usize].replace(position)).collect();
-        Ok(Members { formulas: ids().collect(), all, batch, keys, groups, last, previous })
+        let formulas: FormulaSet = all.iter().filter_map(|member| member.formula).collect();
+        let mut last = vec![None; formulas.iter().last().map_or(0, |id| id.0 as usize + 1)];
+        let link = |(member, position): (&Member, u32)| last[member.formula?.0 as usize].replace(position);
+        let previous = all.iter().zip(0..).map(link).collect();
+
+        Ok(Members { formulas, all, batch, keys, groups, last, previous })
     }
 
     /// The members that have `formula`.

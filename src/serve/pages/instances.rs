@@ -199,7 +199,7 @@ fn list(database: &Database, request: &Request) -> Result<Vec<Section>> {
 
     let query = instances.query(Wanted::NAMES)?.text;
     let mut blocks = vec![
-        Block::Code(filter::qlang_command(database, &query, &options)),
+        Block::Code(filter::qlang_command(database, request, &query, &options)),
         head(request, &query, total, with_files),
     ];
     blocks.extend(warnings);

@@ -1,6 +1,7 @@
 //! A table with a row for each run: `instance,solver,result,seconds`, and perhaps `logic` and `cpu_seconds`.
 
 use super::rows::Subject;
+use super::times::Time;
 use super::{Measured, Parsed, Results, Sheet, answer};
 
 const COLUMNS: [&str; 4] = ["instance", "solver", "result", "seconds"];
@@ -15,7 +16,9 @@ pub(super) fn read(sheet: &Sheet, results: &mut Results) -> Parsed<()> {
     let used = [Some(path), Some(solver), Some(result), Some(seconds), logic, cpu_seconds];
     let unread = sheet.each(&used, |mut cells| {
         let answer = answer(cells.text(result))?;
-        let seconds = cells.time_of_run(seconds, answer)?;
+        let Time::Stated(seconds) = cells.time_of_run(seconds, answer)? else {
+            return results.leave_out_for_its_time(cells.line);
+        };
         let cpu_seconds = cells.number(cpu_seconds)?;
         let [path, solver] = [path, solver].map(|column| cells.name(column));
         let subject =

@@ -1,6 +1,7 @@
 //! Reads results that were measured elsewhere, one format a file, and matches their paths to our instances.
 
 mod benchexec;
+mod benchpress;
 mod cloud_csv;
 mod known_answers;
 mod long_csv;
@@ -28,7 +29,7 @@ type Parsed<T> = Result<T, String>;
 impl Results {
     /// What to say of a file in which [`Results::read`] finds no format.
     pub const NO_FORMAT: &str = "found no header with `instance,solver,result,seconds` or `name;S-runtime;S-result`, \
-        and it is no pycobench log, SMT-COMP JSON, StarExec CSV or BenchExec XML; known answers need --answers";
+        and it is no pycobench log, SMT-COMP JSON, StarExec CSV, benchpress CSV or BenchExec XML; known answers need --answers";
 
     /// What to say of a file in which [`Results::read_answers`] finds no table.
     pub const NO_ANSWERS: &str = "found no header with `instance,answer`";
@@ -46,12 +47,14 @@ impl Results {
                 long_csv::fits(sheet)
                     || starexec::fits(sheet)
                     || cloud_csv::fits(sheet)
+                    || benchpress::fits(sheet)
                     || wide_csv::fits(sheet)
             };
             match Sheet::find(text, fits)? {
                 Some(sheet) if long_csv::fits(&sheet) => long_csv::read(&sheet, self)?,
                 Some(sheet) if starexec::fits(&sheet) => starexec::read(sheet, self)?,
                 Some(sheet) if cloud_csv::fits(&sheet) => cloud_csv::read(&sheet, self)?,
+                Some(sheet) if benchpress::fits(&sheet) => benchpress::read(&sheet, self)?,
                 Some(sheet) => wide_csv::read(&sheet, self)?,
                 None => return Ok(false),
             }

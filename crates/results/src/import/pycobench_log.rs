@@ -5,6 +5,7 @@ use csv::{ReaderBuilder, StringRecord};
 
 use super::rows::Subject;
 use super::sheet::check_quotes;
+use super::times::Time;
 use super::times::Times;
 use super::{Measured, Parsed, Results};
 use crate::Answer;
@@ -46,7 +47,8 @@ pub(super) fn read(text: &str, results: &mut Results) -> Parsed<()> {
             results.lines_without_answer.push(line);
             continue;
         };
-        let added = Times::separated_by(b';').of_run(time, answer, line).and_then(|cpu_seconds| {
+        let added = Times::separated_by(b';').of_run(time, answer, line).and_then(|time| {
+            let Time::Stated(cpu_seconds) = time else { return results.leave_out_for_its_time(line) };
             let subject = Subject { path, solver, ..Subject::default() };
             results.add(subject, Measured { answer, cpu_seconds, ..Measured::default() })
         });

@@ -47,6 +47,8 @@ pub struct Measured {
     pub expected: Option<Answer>,
     pub track: Option<Track>,
     pub core_size: Option<u32>,
+    /// How many assertions the core leaves out.
+    pub reduction: Option<u32>,
     pub has_refuted_core: bool,
     /// How many assertions and queries a list of benchmarks gives for the file.
     pub stated_assertions: Option<u32>,
@@ -69,6 +71,8 @@ pub struct Results {
     pub rows: Vec<Row>,
     /// The lines that tell of a run but hold no answer that we can find.
     pub lines_without_answer: Vec<u64>,
+    /// The lines with an answer that have a word in place of its time.
+    pub lines_without_time: Vec<u64>,
     /// The columns that hold something which we do not import.
     pub unread_columns: IndexSet<String>,
     /// The rows are no runs: they say what is known of each benchmark.
@@ -108,6 +112,10 @@ impl Equivalent<ForeignSolver> for SolverKey<'_> {
 }
 
 impl Results {
+    pub(super) fn leave_out_for_its_time(&mut self, line: u64) -> Parsed<()> {
+        self.lines_without_time.push(line);
+        Ok(())
+    }
     pub(super) fn add(&mut self, subject: Subject, measured: Measured) -> Parsed<()> {
         let Subject { path, logic, solver: name, track, configuration, limits } = subject;
         if path.is_empty() || name.is_empty() {

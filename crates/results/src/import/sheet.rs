@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use csv::{Position, Reader, ReaderBuilder, StringRecord};
 
 use super::Parsed;
+use super::times::Time;
 use super::times::Times;
 use crate::Answer;
 
@@ -43,7 +44,7 @@ impl<'a> Cells<'a> {
         self.times.optional(self.text(column), self.line)
     }
 
-    pub(super) fn time_of_run(&mut self, column: usize, answer: Answer) -> Parsed<Option<f64>> {
+    pub(super) fn time_of_run(&mut self, column: usize, answer: Answer) -> Parsed<Time> {
         self.times.of_run(self.text(column), answer, self.line)
     }
 }

@@ -1,6 +1,7 @@
 //! The table that StarExec gives for a job, with a row for each pair of a benchmark and a configuration.
 
 use super::rows::Subject;
+use super::times::Time;
 use super::{Measured, Parsed, Results, Sheet, library_folder};
 use crate::{Answer, ModelValidity, Track};
 
@@ -62,6 +63,8 @@ pub(super) fn read(mut sheet: Sheet, results: &mut Results) -> Parsed<()> {
     let [verdict, error, exception] =
         ["model_validator_status", "model_validator_error", "model_validator_exception"]
             .map(|name| sheet.column(name));
+    let [core_size, reduction, is_erroneous] =
+        ["size-unsat-core", "reduction", "result-is-erroneous"].map(|name| sheet.column(name));
     sheet.ends_with_free_text = [error, exception].contains(&Some(sheet.header.len() - 1));
     let is_incremental = correct.is_some();
     let mut path = String::new();
@@ -81,15 +84,28 @@ pub(super) fn read(mut sheet: Sheet, results: &mut Results) -> Parsed<()> {
             results.lines_without_answer.push(cells.line);
             return Ok(());
         };
-        let mut count = |column| cells.number(column).map(|count| count.unwrap_or(0.0) as u32);
-        let queries = if is_incremental { Some([count(correct)?, count(wrong)?]) } else { None };
+        let Time::Stated(seconds) = cells.time_of_run(seconds, answer)? else {
+            return results.leave_out_for_its_time(cells.line);
+        };
+        let has_core = answer == Answer::Unsat;
+        let has_refuted_core = has_core && cells.text(is_erroneous) == "1";
+        let mut count = |column| cells.number(column).map(|count| count.map(|count| count as u32));
+        let queries = [count(correct)?, count(wrong)?].map(Option::unwrap_or_default);
+        let queries = is_incremental.then_some(queries);
+        let core_size = count(core_size)?.filter(|_| has_core);
+        let track_of_columns =
+            verdict.map(|_| Track::ModelValidation).or(reduction.map(|_| Track::UnsatCore));
+        let reduction = count(reduction)?.filter(|_| has_core);
         let (track, rest) = below_track(cells.text(benchmark)).unwrap_or(("", cells.text(benchmark)));
         if latest_space.0 != track {
             latest_space = (track.into(), Track::called(track));
         }
         let measured = Measured {
             answer,
-            seconds: cells.time_of_run(seconds, answer)?,
+            seconds,
+            core_size,
+            reduction,
+            has_refuted_core,
             cpu_seconds: cells.number(cpu_seconds)?,
             // StarExec samples the memory, and gives zero for a run that ended before the first sample.
             peak_memory: cells
@@ -101,7 +117,7 @@ pub(super) fn read(mut sheet: Sheet, results: &mut Results) -> Parsed<()> {
             expected: Answer::spelt(cells.text(expected))
                 .and_then(Answer::decided)
                 .filter(|_| !is_incremental),
-            track: verdict.map(|_| Track::ModelValidation).or(latest_space.1),
+            track: track_of_columns.or(latest_space.1),
             ..Measured::default()
         };
         path.clear();

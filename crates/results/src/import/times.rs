@@ -14,6 +14,13 @@ pub(super) struct Times {
     first_with_mark: [Option<(u64, String)>; 2],
 }
 
+/// What stands in the column of times.
+pub(super) enum Time {
+    Stated(Option<f64>),
+    /// A word such as `PARSE_ERROR` stands beside an answer. Such a run can be neither scored nor compared.
+    Lost,
+}
+
 impl Times {
     pub(super) fn separated_by(separator: u8) -> Times {
         Times { has_semicolons: separator == b';', ..Times::default() }
@@ -41,11 +48,15 @@ impl Times {
     }
 
     /// The time of a run. One that did not decide may have none, or a word such as `TO` in its place.
-    pub(super) fn of_run(&mut self, cell: &str, answer: Answer, line: u64) -> Parsed<Option<f64>> {
-        match self.optional(cell, line) {
-            Ok(None) if answer.is_decided() => Err(no_time(cell)),
-            Err(_) if !answer.is_decided() && Answer::spelt(cell).is_some() => Ok(None),
-            other => other,
+    pub(super) fn of_run(&mut self, cell: &str, answer: Answer, line: u64) -> Parsed<Time> {
+        let is_word = cell.starts_with(char::is_alphabetic) && !cell.contains(|c: char| c.is_ascii_digit());
+        match (is_word, answer.is_decided()) {
+            (true, true) => Ok(Time::Lost),
+            (true, false) => Ok(Time::Stated(None)),
+            (false, _) => match self.optional(cell, line)? {
+                None if answer.is_decided() => Err(no_time(cell)),
+                seconds => Ok(Time::Stated(seconds)),
+            },
         }
     }
 

@@ -2,6 +2,7 @@
 //! `SOLVER-VERSION-result`, for each solver. The runtime is CPU time.
 
 use super::rows::Subject;
+use super::times::Time;
 use super::{Measured, Parsed, Results, Sheet, answer};
 use crate::Answer;
 
@@ -50,7 +51,10 @@ pub(super) fn read(sheet: &Sheet, results: &mut Results) -> Parsed<()> {
                 // A run that did not end has `TO` or `ERR` in place of its time.
                 let said = if result.starts_with("(error") { Ok(Answer::Error) } else { answer(result) };
                 let answer = answer(runtime).or(said)?;
-                let cpu_seconds = cells.time_of_run(solver.runtime, answer)?;
+                let Time::Stated(cpu_seconds) = cells.time_of_run(solver.runtime, answer)? else {
+                    results.leave_out_for_its_time(cells.line)?;
+                    continue;
+                };
                 let subject = Subject { path: &cells.name(name), solver: solver.name, ..Subject::default() };
                 results.add(subject, Measured { answer, cpu_seconds, ..Measured::default() })?;
             }

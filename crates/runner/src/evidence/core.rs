@@ -6,6 +6,7 @@ use std::time::Instant;
 use foldhash::HashMap;
 use results::{Answer, CoreCheck, CoreMember, Mode, Run};
 use smtlib::script::{self, Layout};
+use smtlib::{Formula, NodeId};
 
 use super::Kind;
 use super::model::after_errors;
@@ -33,27 +34,50 @@ fn name_for(premise: usize) -> String {
 /// For the position of each query that has a core, its premises.
 pub(crate) type Cores = BTreeMap<usize, BTreeSet<usize>>;
 
-/// The cores in what a solver has said. One with a name that we do not know is none.
-fn read(conversation: &Conversation, layout: &Layout, edits: &Edits) -> Cores {
-    let mut by_name: HashMap<Vec<u8>, Vec<usize>> = HashMap::default();
-    for (position, premise) in layout.premises.iter().enumerate() {
-        let own =
-            premise.name.filter(|_| premise.assertion.is_some()).and_then(|name| str::from_utf8(name).ok());
-        let name = own
-            .map_or_else(|| name_for(position), |name| smtlib::adapt::name_after(name, &edits.forms).into());
-        by_name.entry(name.into()).or_default().push(position);
+/// What the names in a core stand for. cvc5 knows a term by the first name that it got, so a premise may come back
+/// under the name of an equal one, or under one that its author gave it or an equal subterm.
+struct Names {
+    /// The premise that we have given each name.
+    ours: HashMap<String, usize>,
+    /// The terms of each name, as the solver spells it. A name may be given again once its scope has ended.
+    terms: HashMap<String, Vec<NodeId>>,
+}
+
+impl Names {
+    /// `named` is the script that the solver got, before its `edits`.
+    fn of(named: &Problem, premises: usize, edits: &Edits) -> Names {
+        let mut terms: HashMap<String, Vec<NodeId>> = HashMap::default();
+        for (name, term) in named.formula().into_iter().flat_map(Formula::named_terms) {
+            terms.entry(smtlib::adapt::name_after(name, &edits.forms).into()).or_default().push(term);
+        }
+        Names { ours: (0..premises).map(|premise| (name_for(premise), premise)).collect(), terms }
     }
+
+    /// Those of the `live` premises, which are sorted, that a solver means by `name`.
+    fn premises(&self, name: &str, live: &[usize]) -> Vec<usize> {
+        if let Some(&premise) = self.ours.get(name).filter(|premise| live.binary_search(premise).is_ok()) {
+            return vec![premise];
+        }
+        let first_that_asserts = |term: &NodeId| {
+            let asserts_it =
+                |premise: &usize| self.terms.get(&name_for(*premise)).is_some_and(|terms| terms[0] == *term);
+            live.iter().copied().find(asserts_it)
+        };
+        self.terms.get(name).into_iter().flatten().filter_map(first_that_asserts).collect()
+    }
+}
+
+/// The cores in what a solver has said. One with a name that we do not know is none.
+fn read(conversation: &Conversation, layout: &Layout, names: &Names) -> Cores {
     let core = |query: usize, reply: &[u8]| {
         let (_, list) = script::commands(reply).next()?;
+        let live = layout.premises_at(query);
         let mut core = BTreeSet::new();
         for name in script::elements(reply, list) {
-            match &by_name.get(script::without_bars(&reply[name]))?[..] {
-                [only] => _ = core.insert(*only),
-                // A name may be given again once its scope has ended.
-                several => {
-                    core.extend(layout.premises_at(query).into_iter().filter(|live| several.contains(live)))
-                }
-            }
+            let premises =
+                names.premises(&String::from_utf8_lossy(script::without_bars(&reply[name])), &live);
+            premises.first()?;
+            core.extend(premises);
         }
         Some((query, core))
     };
@@ -93,7 +117,7 @@ impl Runner<'_> {
             )?;
         }
         let (edits, conversation) = asked;
-        let cores = read(&conversation, layout, &edits);
+        let cores = read(&conversation, layout, &Names::of(&named, layout.premises.len(), &edits));
         Ok((conversation, cores))
     }
 

@@ -2,7 +2,6 @@
 
 use std::cmp::Reverse;
 
-use foldhash::HashMap;
 use indexmap::IndexMap;
 use results::{Answer, Instantiated, Mode, Run};
 use smtlib::script::{self, Quantifier};
@@ -24,8 +23,12 @@ pub(super) const KIND: Kind = Kind {
     gather,
 };
 
-/// What we call a quantifier without a `:qid`. Its position follows.
-const OUR_QID: &str = "smtquery-quantifier-";
+/// Solvers name a quantifier by its `:qid` alone, and many may share one. So each `:qid` gets this at its end, and then
+/// the position of its quantifier.
+const QID_MARK: &str = "smtquery-quantifier-";
+
+/// With a lower `smt.qi.profile_freq`, z3 also prints running totals.
+const NO_RUNNING_TOTALS: u32 = u32::MAX;
 
 /// z3 prints its profile as it cleans up, which may take this many seconds after its last query.
 const SECONDS_TO_END: f64 = 10.0;
@@ -50,8 +53,9 @@ fn read_line(line: &str) -> Option<(&str, i64, Option<i64>)> {
         ));
     }
     // Between the count and the generation, newer versions of z3 have two more figures. The last is a cost.
-    let fields: Vec<&str> =
-        line.strip_prefix("[quantifier_instances] ")?.split(" : ").map(str::trim).collect();
+    let line = line.strip_prefix("[quantifier_instances] ")?;
+    let from_mark = &line[line.rfind(QID_MARK).unwrap_or(0)..];
+    let fields: Vec<&str> = from_mark.split(" : ").map(str::trim).collect();
     let [name, count, .., generation, _] = fields[..] else { return None };
     Some((name.trim_matches('|'), count.parse().ok()?, generation.parse().ok()))
 }
@@ -79,28 +83,28 @@ fn sign_of_loop(row: &Instantiated, quantifier: &Quantifier, text: &[u8], result
 
 /// The most instantiated first. Solvers report a quantifier once for each scope or round.
 fn read(output: &str, quantifiers: &[Quantifier], text: &[u8], result: Answer) -> Vec<Instantiated> {
-    let positions: HashMap<&[u8], usize> = quantifiers
-        .iter()
-        .enumerate()
-        .rev()
-        .filter_map(|(index, quantifier)| Some((quantifier.qid(text)?, index + 1)))
-        .collect();
     let mut rows: IndexMap<&str, Instantiated> = IndexMap::new();
     for (name, count, generation) in output.lines().filter_map(read_line) {
         let row = rows.entry(name).or_insert_with(|| {
-            let ours = name.strip_prefix(OUR_QID).and_then(|position| position.parse().ok());
-            let position = ours
-                .or(positions.get(name.as_bytes()).copied())
-                .filter(|position| (1..=quantifiers.len()).contains(position));
+            let position =
+                name.rsplit_once(QID_MARK).and_then(|(_, position)| position.parse::<usize>().ok());
+            let quantifier = position.and_then(|position| quantifiers.get(position.checked_sub(1)?));
+            let position = quantifier.and(position);
+            let qid = quantifier.and_then(|quantifier| quantifier.qid(text)).map(String::from_utf8_lossy);
             Instantiated {
-                quantifier: ours.map_or_else(|| name.into(), |position| format!("#{position}")),
+                quantifier: match (qid, position) {
+                    (Some(qid), _) => qid.into(),
+                    (None, Some(position)) => format!("#{position}"),
+                    (None, None) => name.into(),
+                },
                 position,
-                line: position.map(|position| quantifiers[position - 1].line),
+                line: quantifier.map(|quantifier| quantifier.line),
                 instantiations: 0,
                 generation: None,
                 matching_loop: None,
             }
         });
+
         row.instantiations += count;
         row.generation = row.generation.max(generation);
     }
@@ -113,21 +117,24 @@ fn read(output: &str, quantifiers: &[Quantifier], text: &[u8], result: Answer) -
     rows
 }
 
-/// `text` with a `:qid` on each quantifier, and with no limit for a query beyond `milliseconds`.
+/// `text` with a `:qid` of its own on each quantifier, and with no option that stands in the way of a profile.
 fn prepared(text: &[u8], quantifiers: &[Quantifier], milliseconds: u64) -> Vec<u8> {
-    let unnamed = (1..).zip(quantifiers).filter(|(_, quantifier)| quantifier.qid.is_none());
-    let mut insertions: Vec<_> = unnamed
-        .flat_map(|(position, quantifier)| quantifier.naming(text, &format!("{OUR_QID}{position}")))
-        .collect();
-    insertions.sort_by_key(|&(at, _)| at);
-    let named = script::spliced(text, insertions.into_iter().map(|(at, new)| (at..at, new)));
-    script::with_option_values(&named, |name, value| {
-        let stated = str::from_utf8(value)
-            .ok()?
-            .parse::<u64>()
-            .ok()
-            .filter(|_| [":timeout", ":tlimit_per"].contains(&name))?;
-        (stated == 0 || stated > milliseconds).then(|| milliseconds.to_string())
+    let naming = |(position, quantifier): (usize, &Quantifier)| {
+        // The author's qid stays in front, since `smt.mbqi.id` chooses quantifiers by how that starts.
+        let qid = String::from_utf8_lossy(quantifier.qid(text).unwrap_or_default());
+        let qid = qid.replace(|c: char| c.is_control() || "|\\\"()".contains(c), "_");
+        quantifier.naming(text, &format!("|{qid}{QID_MARK}{position}|"))
+    };
+    let mut edits: Vec<_> = (1..).zip(quantifiers).flat_map(naming).collect();
+    edits.sort_by_key(|(bytes, _)| bytes.start);
+    script::with_option_values(&script::spliced(text, edits), |name, value| match name {
+        _ if name.ends_with("qi.profile") => Some("true".into()),
+        _ if name.ends_with("qi.profile_freq") => Some(NO_RUNNING_TOTALS.to_string()),
+        ":timeout" | ":tlimit_per" => {
+            let stated: u64 = str::from_utf8(value).ok()?.parse().ok()?;
+            (stated == 0 || stated > milliseconds).then(|| milliseconds.to_string())
+        }
+        _ => None,
     })
 }
 
@@ -137,7 +144,11 @@ fn gather(runner: &mut Runner, solver: &Solver, problem: &Problem) -> Result<Run
     let limits = runner.settings.limits();
     let milliseconds = (limits.seconds * 1000.0).ceil() as u64;
     let profiling = solver.with_further_arguments(match solver.reported.make {
-        Make::Z3 => vec!["smt.qi.profile=true".into(), format!("-t:{milliseconds}")],
+        Make::Z3 => vec![
+            "smt.qi.profile=true".into(),
+            format!("smt.qi.profile_freq={NO_RUNNING_TOTALS}"),
+            format!("-t:{milliseconds}"),
+        ],
         _ => vec!["--output=inst".into(), format!("--tlimit-per={milliseconds}")],
     });
     let text = problem.script.text();

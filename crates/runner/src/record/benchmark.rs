@@ -121,7 +121,7 @@ impl Benchmark {
         let tokens = if is_problem { Vec::new() } else { script::tokens(command).unwrap_or_default() };
         let name = command[1..]
             .trim_ascii_start()
-            .split(|byte| b" \t\r\n()".contains(byte))
+            .split(|byte| b" \t\r\n():".contains(byte))
             .next()
             .unwrap_or_default();
         let option = tokens.get(2).filter(|_| name == b"set-option").map(|keyword| spelling(keyword));

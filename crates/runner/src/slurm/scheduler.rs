@@ -56,7 +56,12 @@ pub(super) fn call(command: &mut Command) -> Result<String> {
     Ok(String::from_utf8_lossy(&output.stdout).into())
 }
 
-/// Whether a job of this name is pending, running or completing.
+/// A job that waits for one of these reasons asks for more than it may ever have.
+const LASTING_OBSTACLES: [&str; 4] =
+    ["PartitionTimeLimit", "PartitionNodeLimit", "PartitionConfig", "PerJobLimit"];
+
+/// Whether a job of this name is pending, running or completing. Jobs that can never start are cancelled, and are an
+/// error.
 pub(super) fn is_queued(cluster: &Cluster, name: &str) -> Result<bool> {
     let mut squeue = command("squeue", cluster);
     // Variables such as SQUEUE_PARTITION would hide jobs.
@@ -65,8 +70,20 @@ pub(super) fn is_queued(cluster: &Cluster, name: &str) -> Result<bool> {
     {
         squeue.env_remove(variable);
     }
-    let jobs = call(squeue.args(["--all", "--noheader", "--format=%i", "--name", name]))?;
-    Ok(jobs.lines().any(|line| !line.trim().is_empty() && !line.starts_with("CLUSTER:")))
+    let listing = call(squeue.args(["--all", "--noheader", "--format=%i %r", "--name", name]))?;
+    let jobs = Vec::from_iter(
+        listing.lines().filter(|line| !line.trim().is_empty() && !line.starts_with("CLUSTER:")),
+    );
+    let obstacle = |job: &&str| LASTING_OBSTACLES.into_iter().find(|obstacle| job.contains(obstacle));
+    if let Some(obstacle) =
+        jobs.first().and_then(obstacle).filter(|_| jobs.iter().all(|job| obstacle(job).is_some()))
+    {
+        cancel(cluster, name)?;
+        return Err(Error::Usage(format!(
+            "Slurm would never start the jobs ({obstacle}), so they are cancelled; ask for less after `--`, or use another partition"
+        )));
+    }
+    Ok(!jobs.is_empty())
 }
 
 pub(super) fn cancel(cluster: &Cluster, name: &str) -> Result<()> {
@@ -87,38 +104,67 @@ fn array_size_in(configuration: &str) -> Option<usize> {
     limits.filter_map(|pair| pair[1].parse().ok()).min()
 }
 
-/// The memory of the largest node that a task can get, in MiB. A cluster that does not manage memory says 1.
-pub(super) fn node_memory(cluster: &Cluster) -> Result<u64> {
+/// The most that a task can get.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub(super) struct Capacity {
+    /// Of the largest node, in MiB. A cluster that does not manage memory says 1.
+    pub(super) memory: u64,
+    /// `None` if there is no limit.
+    pub(super) minutes: Option<u64>,
+}
+
+pub(super) fn capacity(cluster: &Cluster) -> Result<Capacity> {
     let stated = option_value(cluster, "-p", &["--partition"]).map(String::from);
     let partitions = stated.or_else(|| std::env::var("SBATCH_PARTITION").ok());
     let mut sinfo = command("sinfo", cluster);
     sinfo.args(partitions.iter().map(|names| format!("--partition={names}")));
-    Ok(node_memory_in(&call(sinfo.args(["--noheader", "--exact", "--format=%m %P"]))?, partitions.is_none()))
+    Ok(capacity_in(&call(sinfo.args(["--noheader", "--exact", "--format=%m %P %l"]))?, partitions.is_none()))
 }
 
-/// Each line of `listing` has a size and a partition, with a star on the default one. A task must fit each partition
-/// that it is submitted to.
-fn node_memory_in(listing: &str, takes_default: bool) -> u64 {
-    let mut largest: BTreeMap<&str, u64> = BTreeMap::new();
+/// The whole minutes of a time that `sinfo` writes as `[DAYS-][HOURS:]MINUTES:SECONDS`, or as `infinite`.
+fn minutes_in(time: &str) -> Option<u64> {
+    let parts = time.rsplit([':', '-']).skip(1).map(|part| part.parse::<u64>().ok());
+    let minutes = parts.zip([1, 60, 24 * 60]).map(|(count, unit)| Some(count? * unit));
+    minutes.sum::<Option<u64>>().filter(|&minutes| minutes > 0)
+}
+
+/// Each line of `listing` has a size, a partition and its limit on time. The default partition has a star. A task
+/// must fit each partition that it is submitted to.
+fn capacity_in(listing: &str, takes_default: bool) -> Capacity {
+    let mut partitions: BTreeMap<&str, Capacity> = BTreeMap::new();
     for line in listing.lines() {
         let mut words = line.split_whitespace();
         let Some(size) = words.next().and_then(|size| size.parse().ok()) else { continue };
-        let known = largest.entry(words.next().unwrap_or_default()).or_default();
-        *known = (*known).max(size);
+        let partition = partitions.entry(words.next().unwrap_or_default()).or_default();
+        partition.memory = partition.memory.max(size);
+        partition.minutes = words.next().and_then(minutes_in);
     }
-    let of_default =
-        largest.iter().find(|(name, _)| takes_default && name.ends_with('*')).map(|(_, size)| size);
-    of_default.or(largest.values().min()).copied().unwrap_or(0)
+    if takes_default && partitions.keys().any(|name| name.ends_with('*')) {
+        partitions.retain(|name, _| name.ends_with('*'));
+    }
+    Capacity {
+        memory: partitions.values().map(|partition| partition.memory).min().unwrap_or(0),
+        minutes: partitions.values().filter_map(|partition| partition.minutes).min(),
+    }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::{array_size_in, node_memory_in};
+    use super::{Capacity, array_size_in, capacity_in, minutes_in};
 
     #[test]
     fn a_task_must_fit_the_default_partition_or_each_that_is_named() {
-        let listing = "CLUSTER: far\n2000 small\n64000 batch*\n8000 batch*\n";
-        assert_eq!([true, false].map(|takes_default| node_memory_in(listing, takes_default)), [64000, 2000]);
+        let listing = "CLUSTER: far\n2000 small 30:00\n64000 batch* infinite\n8000 batch* infinite\n";
+        assert_eq!(capacity_in(listing, true), Capacity { memory: 64000, minutes: None });
+        assert_eq!(capacity_in(listing, false), Capacity { memory: 2000, minutes: Some(30) });
+    }
+
+    #[test]
+    fn a_limit_on_time_may_have_hours_and_days() {
+        assert_eq!(
+            ["5:00", "2:30:00", "1-02:00:00", "n/a"].map(minutes_in),
+            [Some(5), Some(150), Some(1560), None]
+        );
     }
 
     #[test]

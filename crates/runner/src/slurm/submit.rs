@@ -9,8 +9,10 @@ use progress::{Progress, counted};
 
 use super::folder::{CampaignFolder, Submission};
 use super::scheduler;
+use super::scheduler::Capacity;
 use crate::Result;
 use crate::campaign::MissingRun;
+use crate::{Error, Settings};
 
 /// In seconds: how long a task takes if all its runs reach their limit. Short tasks cost the scheduler more
 /// than they save, and long ones wait longer in the queue.
@@ -28,32 +30,55 @@ fn runs_per_task(runs: usize, limit: f64) -> usize {
     runs.div_ceil(TASKS).clamp(fitting(SHORTEST_TASK), fitting(LONGEST_TASK))
 }
 
-/// Our own wishes stand in the script, where the user's options on the command line override them.
-fn script(submission: &Submission, pack: usize) -> Result<String> {
-    let limits = submission.settings.limits();
+/// What a task needs to start and to end.
+const SPARE_MINUTES: f64 = 2.0;
+
+/// How long one run may keep its task busy.
+fn seconds_of_run(settings: &Settings) -> f64 {
     // The second run for models and the checks of those may each take as long as the run itself.
-    let rounds = match submission.settings.mode {
+    let rounds = match settings.mode {
         Mode::Core | Mode::Profile => 6.0,
-        _ if submission.settings.wants_models() => 3.0,
+        _ if settings.wants_models() => 3.0,
         _ => 1.0,
     };
-    let minutes = (pack as f64 * (rounds * limits.seconds + 1.0) / 60.0).ceil() + 2.0;
+    rounds * settings.limits().seconds + 1.0
+}
+
+/// How many runs a task gets: as many as the user says, or else no more than fit the partition's limit on time.
+fn pack(submission: &Submission, runs: usize, capacity: Capacity) -> Result<usize> {
+    let limit = submission.settings.limits().seconds;
+    let available = capacity.minutes.map_or(f64::INFINITY, |minutes| minutes as f64);
+    if limit >= 60.0 * available {
+        return Err(Error::Usage(format!(
+            "a run of {limit} s does not fit the partition, whose jobs end after {available} minutes"
+        )));
+    }
+    let fitting = (60.0 * (available - SPARE_MINUTES) / seconds_of_run(&submission.settings)) as usize;
+    Ok(submission.cluster.pack.map_or_else(|| runs_per_task(runs, limit).min(fitting.max(1)), usize::from))
+}
+
+/// Our own wishes stand in the script, where the user's options on the command line override them.
+fn script(submission: &Submission, pack: usize, capacity: Capacity) -> String {
+    let limits = submission.settings.limits();
+    let wanted = (pack as f64 * seconds_of_run(&submission.settings) / 60.0 + SPARE_MINUTES).ceil() as u64;
+    let minutes = capacity.minutes.map_or(wanted, |available| wanted.min(available));
     // The time for separate queries has no bound here, so the partition's own limit holds.
     let is_open_ended = submission.settings.mode == Mode::Separate;
     let time = if is_open_ended { String::new() } else { format!("#SBATCH --time={minutes}\n") };
     let memory = u64::from(limits.memory_mib) + WORKER_MEMORY;
     let is_stated = submission.cluster.options.iter().any(|option| option.starts_with("--mem"));
-    let memory = if is_stated || scheduler::node_memory(&submission.cluster)? < memory {
+    let memory = if is_stated || capacity.memory < memory {
         String::new()
     } else {
         format!("#SBATCH --mem={memory}M\n")
     };
+
     let cores = submission
         .settings
         .cores
         .map(|cores| format!("#SBATCH --cpus-per-task={cores}\n"))
         .unwrap_or_default();
-    Ok(format!("#!/bin/sh\n#SBATCH --ntasks=1\n{time}{memory}{cores}exec \"$@\"\n"))
+    format!("#!/bin/sh\n#SBATCH --ntasks=1\n{time}{memory}{cores}exec \"$@\"\n")
 }
 
 /// Submits as many of `runs` as the cluster takes, and gives whether it took any.
@@ -63,14 +88,13 @@ pub(super) fn submit(
     runs: &[MissingRun],
     progress: &Progress,
 ) -> Result<bool> {
-    let pack = submission
-        .cluster
-        .pack
-        .map_or_else(|| runs_per_task(runs.len(), submission.settings.limits().seconds), usize::from);
+    let capacity = scheduler::capacity(&submission.cluster)?;
+    let pack = pack(submission, runs.len(), capacity)?;
+
     let (tasks, mut size): (Vec<_>, _) =
         (runs.chunks(pack).collect(), scheduler::array_size(&submission.cluster)?);
     let (path, worker) = (folder.path.join("task.sh"), crate::own_command()?);
-    replace_file(&path, script(submission, pack.min(runs.len()))?.as_bytes())?;
+    replace_file(&path, script(submission, pack.min(runs.len()), capacity).as_bytes())?;
     let logs = folder.path.to_string_lossy().replace('%', "%%") + "/logs/%A_%a.log";
     let at_once = submission.cluster.at_once.map(|tasks| format!("%{tasks}")).unwrap_or_default();
     let (mut taken, mut arrays) = (0, 0);

@@ -19,8 +19,9 @@ fn each_token<'a>(text: &'a [u8], mut visit: impl FnMut(Token<'a>, Range<usize>)
             (Token::Open, Token::Atom(b"set-info" | b"set-option" | b"echo" | b"include")) => {
                 _ = lexer.skip_list(0)
             }
-            // These name what is built in, whatever the script has declared.
-            (Token::Atom(b"_"), _) | (Token::Atom(b"as"), Token::Atom(b"const")) => {}
+            (Token::Open, Token::Atom(b"_")) => lexer.skip_indexed_name(),
+            // This names what is built in, whatever the script has declared.
+            (Token::Atom(b"as"), Token::Atom(b"const")) => {}
             (_, Token::Open | Token::Close) => {}
             _ => visit(token, lexer.start..lexer.position),
         }
@@ -39,7 +40,31 @@ pub(super) fn forms(text: &[u8], dialect: Dialect) -> BTreeSet<Form> {
         }
         _ => {}
     });
+    forms.extend((!returns_after_comments(text).is_empty()).then_some(Form::CommentEndedByReturn));
     forms
+}
+
+/// The place of each carriage return that ends a comment without a line feed after it.
+fn returns_after_comments(text: &[u8]) -> Vec<usize> {
+    let is_lone = |&at: &usize| text.get(at + 1) != Some(&b'\n');
+    let mut places = Vec::new();
+    if !memchr::memchr_iter(b'\r', text).any(|at| is_lone(&at)) {
+        return places;
+    }
+    let mut lexer = Lexer::new(text);
+    let mut gap_start = 0;
+    while let Ok(token) = lexer.next() {
+        let mut is_in_comment = false;
+        for (at, byte) in (gap_start..).zip(&text[gap_start..lexer.start]) {
+            places.extend(Some(at).filter(|at| is_in_comment && *byte == b'\r' && is_lone(at)));
+            is_in_comment = *byte == b';' || (is_in_comment && !matches!(byte, b'\r' | b'\n'));
+        }
+        gap_start = lexer.position;
+        if token == Token::End {
+            break;
+        }
+    }
+    places
 }
 
 fn literal_forms(raw: &[u8], dialect: Dialect) -> impl Iterator<Item = Form> {
@@ -120,5 +145,8 @@ pub(super) fn rewritten(text: &[u8], dialect: Dialect, forms: &BTreeSet<Form>) -
         }
     });
     out.extend(&text[copied..]);
+    if forms.contains(&Form::CommentEndedByReturn) {
+        returns_after_comments(&out).into_iter().for_each(|at| out[at] = b'\n');
+    }
     out
 }

@@ -29,6 +29,9 @@ pub(super) fn findings(formula: &Formula, positions: &Positions, text: &[u8]) ->
     for (id, &at) in formula.ids().zip(&positions.nodes) {
         note_lack(at, node_features(formula, id, &of_sorts));
     }
+    if let Some(at) = formula.first_indexed_bits {
+        note_lack(at, Features::of(&[Feature::BitVectors]));
+    }
     if logic.allows(Feature::Arithmetic) && !logic.allows(Feature::Nonlinear) {
         let is_ground = formula.ground_nodes();
         for id in formula.reachable(formula.roots()) {

@@ -37,9 +37,9 @@ pub(super) fn apply(op: Op, indices: &[u32], arguments: &[&Value], budget: &mut 
         .map(|operand| if let Value::Float(float) = operand { Some(&**float) } else { None })
         .collect::<Option<_>>()?;
     match op.family() {
-        Family::RoundingMode => Rounding::NAMES
+        Family::RoundingMode => Rounding::OPERATORS
             .iter()
-            .find(|(_, names)| names.contains(&op))
+            .find(|(_, operator)| *operator == op)
             .map(|&(mode, _)| Value::Rounding(mode)),
         Family::FloatClass => Some(Value::Bool(is_in_class(op, floats.first()?))),
         Family::FloatComparison => {

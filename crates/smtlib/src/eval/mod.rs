@@ -3,6 +3,7 @@
 //! A term has no value when it depends on a quantifier, on an operator outside the standard, or on what the
 //! standard leaves open and the model does not settle, or when it outgrows the budget. `false and x` still has one.
 
+mod algebraic;
 mod arrays;
 mod automaton;
 mod bits;
@@ -12,6 +13,7 @@ mod functions;
 mod numbers;
 mod partial;
 mod regex;
+mod roots;
 mod rounding;
 mod strings;
 mod term;
@@ -31,7 +33,7 @@ pub use value::Value;
 use crate::{Family, Formula, NodeId, Op, Sort, Theory};
 
 /// Raise this when the evaluator may judge a model otherwise. Stores then check their models again.
-pub const VERSION: u32 = 2;
+pub const VERSION: u32 = 3;
 
 /// The steps that one model check may take: characters built, regex terms made, and the like.
 const BUDGET: u64 = 100_000_000;
@@ -42,6 +44,8 @@ pub struct Evaluator {
     datatypes: datatypes::Table,
     interpretation: Rc<Interpretation>,
     calls: functions::Calls,
+    /// Those that the model names.
+    roots: Vec<roots::Root>,
 }
 
 impl Default for Evaluator {
@@ -69,6 +73,7 @@ impl Evaluator {
             datatypes: datatypes::Table::default(),
             interpretation: Rc::default(),
             calls: functions::Calls::default(),
+            roots: Vec::new(),
         }
     }
 
@@ -127,6 +132,12 @@ impl Evaluator {
             (Op::Variable | Op::Apply, _) => self.symbol(formula, id, &arguments),
             (Op::Is, _) => self.is_made_by(formula.symbol_id(id), arguments[0]),
             (Op::Divisible, _) => numbers::divisible(&formula.text(id).parse().ok()?, arguments[0]),
+            (Op::Extension, _) if arguments.is_empty() => self.algebraic_number(formula.text(id)),
+            (_, Theory::Arithmetic)
+                if op != Op::RealDiv && arguments.iter().any(|value| value.is_algebraic()) =>
+            {
+                self.algebraic_operator(op, &arguments)
+            }
             (Op::Div | Op::Mod | Op::RealDiv, _) => self.divide(formula, op, &arguments),
             (_, Theory::Arithmetic) => numbers::apply(op, &arguments, budget),
             (_, Theory::BitVectors) => bits::apply(op, &formula.indices(id), &arguments, budget),
@@ -147,6 +158,7 @@ impl Evaluator {
             (&Value::Regex(a), &Value::Regex(b)) => self.regexes.equivalent(a, b),
             (Value::Array(a), Value::Array(b)) => self.equal_arrays(formula, sort, a, b),
             (&Value::Constructed(a), &Value::Constructed(b)) => self.equal_constructed(formula, a, b),
+            _ if a.is_algebraic() || b.is_algebraic() => Some(self.compare(a, b)?.is_eq()),
             _ => Some(a == b),
         }
     }
@@ -184,7 +196,7 @@ impl Evaluator {
     /// Whether the value is the same as another only if both are written alike.
     fn is_plain(&self, value: &Value) -> bool {
         match value {
-            Value::Regex(_) | Value::Array(_) => false,
+            Value::Regex(_) | Value::Array(_) | Value::Algebraic(_) => false,
             Value::Constructed(id) => self.datatypes.is_plain(*id),
             _ => true,
         }

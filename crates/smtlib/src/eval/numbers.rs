@@ -115,6 +115,9 @@ impl Evaluator {
         let mut result = arguments[0].clone();
         for &divisor in &arguments[1..] {
             self.regexes.budget.spend_on_product(result.bit_length() + divisor.bit_length())?;
+            let zero = Value::int(0);
+            let is_hidden_zero = divisor.is_algebraic() && self.compare(divisor, &zero)?.is_eq();
+            let divisor = if is_hidden_zero { &zero } else { divisor };
             result = match (op, &result, divisor) {
                 (_, _, Value::Int(zero)) if zero.is_zero() => {
                     let function = *self.interpretation.by_zero.get(&op)?;
@@ -122,6 +125,9 @@ impl Evaluator {
                 }
                 (Op::Div, Value::Int(a), Value::Int(b)) => Value::int(a.checked_div_euclid(b)?),
                 (Op::Mod, Value::Int(a), Value::Int(b)) => Value::int(a.checked_rem_euclid(b)?),
+                _ if result.is_algebraic() || divisor.is_algebraic() => {
+                    self.algebraic_operator(op, &[&result, divisor])?
+                }
                 _ => Value::real(result.rational()? / divisor.rational()?),
             };
         }

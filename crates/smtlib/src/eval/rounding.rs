@@ -24,13 +24,12 @@ pub enum Rounding {
 }
 
 impl Rounding {
-    /// Each mode with its short and its long name.
-    pub(super) const NAMES: [(Rounding, [Op; 2]); 5] = [
-        (Rounding::TiesToEven, [Op::Rne, Op::TiesToEven]),
-        (Rounding::TiesToAway, [Op::Rna, Op::TiesToAway]),
-        (Rounding::Up, [Op::Rtp, Op::TowardPositive]),
-        (Rounding::Down, [Op::Rtn, Op::TowardNegative]),
-        (Rounding::TowardZero, [Op::Rtz, Op::TowardZero]),
+    pub(super) const OPERATORS: [(Rounding, Op); 5] = [
+        (Rounding::TiesToEven, Op::Rne),
+        (Rounding::TiesToAway, Op::Rna),
+        (Rounding::Up, Op::Rtp),
+        (Rounding::Down, Op::Rtn),
+        (Rounding::TowardZero, Op::Rtz),
     ];
 
     pub(super) fn to_integer(self, number: &Rational) -> BigInt {

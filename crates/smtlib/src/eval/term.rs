@@ -8,9 +8,6 @@ use super::rounding::{Float, Rounding};
 use super::{Evaluator, Value};
 use crate::{Formula, NodeId, Op, Sort, SymbolKind};
 
-/// Wider bit-vectors are written as `(_ bv5 128)`, which is short for the small numbers that they mostly hold.
-const WIDEST_SPELT_OUT: u32 = 64;
-
 impl Evaluator {
     /// The term of `sort` that writes `value`. A regex, and an array that is no table, have none.
     #[recursive::recursive]
@@ -28,11 +25,11 @@ impl Evaluator {
                 if fraction.is_negative() { formula.apply(Op::Sub, &[quotient]) } else { quotient }
             }
             Value::Word(word) => formula.literal(word.to_vec()),
-            Value::Regex(_) => return None,
-            Value::Bits(bits) => bit_literal(formula, bits, bits.width > WIDEST_SPELT_OUT),
+            Value::Regex(_) | Value::Algebraic(_) => return None,
+            Value::Bits(bits) => formula.bits(&bits.unsigned, bits.width),
             Value::Float(float) => float_term(formula, float)?,
             Value::Rounding(mode) => {
-                formula.apply(Rounding::NAMES.iter().find(|(own, _)| own == mode)?.1[0], &[])
+                formula.apply(Rounding::OPERATORS.iter().find(|(rounding, _)| rounding == mode)?.1, &[])
             }
             Value::Element(symbol) => (formula.symbol(*symbol).kind == SymbolKind::Element)
                 .then(|| formula.intern(Op::Variable, sort, symbol.0, &[]))?,
@@ -63,20 +60,6 @@ impl Evaluator {
     }
 }
 
-fn bit_literal(formula: &mut Formula, Bits { width, unsigned }: &Bits, in_decimal: bool) -> NodeId {
-    let padded = |radix: u32, digits: u32| {
-        let text = unsigned.to_str_radix(radix);
-        "0".repeat((digits as usize).saturating_sub(text.len())) + &text
-    };
-    let text = match width % 4 {
-        _ if in_decimal => format!("(_ bv{unsigned} {width})"),
-        0 => format!("#x{}", padded(16, width / 4)),
-        _ => format!("#b{}", padded(2, *width)),
-    };
-    let sort = formula.sorts.bit_vector(*width);
-    formula.constant(&text, sort)
-}
-
 fn float_term(formula: &mut Formula, float: &Float) -> Option<NodeId> {
     let format = float.format;
     if float.is_nan() {
@@ -87,6 +70,6 @@ fn float_term(formula: &mut Formula, float: &Float) -> Option<NodeId> {
         Bits { width: format.exponent, unsigned: float.exponent.into() },
         Bits { width: format.significand - 1, unsigned: float.fraction.clone() },
     ];
-    let fields = fields.map(|field| bit_literal(formula, &field, false));
+    let fields = fields.map(|field| formula.bits(&field.unsigned, field.width));
     formula.try_apply(Op::Fp, &[], &fields)
 }

@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use num_bigint::{BigInt, Sign};
 
+use super::algebraic::Algebraic;
 use super::arrays::Array;
 use super::bits::Bits;
 use super::datatypes::Constructed;
@@ -20,6 +21,8 @@ pub enum Value {
     Int(Rc<BigInt>),
     /// A real that is not whole.
     Fraction(Rc<Rational>),
+    /// A real that is computed from the roots of polynomials. Two that are written differently may be equal.
+    Algebraic(Rc<Algebraic>),
     Word(Rc<Word>),
     Regex(Regex),
     Bits(Rc<Bits>),

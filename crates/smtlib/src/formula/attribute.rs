@@ -65,6 +65,13 @@ impl Formula {
         !self.attributes.is_empty() || !self.labels.is_empty()
     }
 
+    /// Each `:named` with its term.
+    pub fn named_terms(&self) -> impl Iterator<Item = (&str, NodeId)> {
+        let labels =
+            self.labels.iter().flat_map(|(&term, labels)| labels.iter().map(move |label| (label, term)));
+        labels.filter_map(|(label, term)| Some((self.symbol(label.name?).name.as_str(), term)))
+    }
+
     /// Gives the attributes of the term `old` to the one that replaces it.
     pub(crate) fn move_labels(&mut self, old: NodeId, new: NodeId) {
         if let Some(labels) = (old != new).then(|| self.labels.remove(&old)).flatten() {

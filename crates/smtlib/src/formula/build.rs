@@ -77,24 +77,6 @@ impl Formula {
         if digits.starts_with('-') { self.apply(Op::Sub, &[numeral]) } else { numeral }
     }
 
-    /// A decimal or a bit-vector literal, as it is written.
-    pub(crate) fn constant(&mut self, text: &str, sort: Sort) -> NodeId {
-        let payload = self.intern_text(text);
-        self.intern(Op::Constant, sort, payload, &[])
-    }
-
-    /// The bit-vector literal for a `value` that fits into `width` bits.
-    pub fn small_bits(&mut self, value: u32, width: u32) -> NodeId {
-        let digits = width as usize;
-        let text = match width {
-            ..=32 if width.is_multiple_of(4) => format!("#x{value:00$x}", digits / 4),
-            ..=8 => format!("#b{value:0digits$b}"),
-            _ => format!("(_ bv{value} {width})"),
-        };
-        let sort = self.sorts.bit_vector(width);
-        self.constant(&text, sort)
-    }
-
     /// The array of `sort` that holds `element` everywhere.
     pub(crate) fn constant_array(&mut self, sort: Sort, element: NodeId) -> NodeId {
         self.intern(Op::ConstArray, sort, 0, &[element])

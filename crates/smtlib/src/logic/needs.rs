@@ -17,6 +17,9 @@ impl Needs {
         let mut features = Features::default();
         formula.sort_aliases.iter().for_each(|alias| features.add(of_sorts[alias.body.index()]));
         formula.symbols.iter().for_each(|symbol| features.add(symbol_features(symbol, &of_sorts)));
+        if formula.first_indexed_bits.is_some() {
+            features.add(Features::of(&[Feature::BitVectors]));
+        }
         Needs::with_terms(formula, features, formula.ids())
     }
 
@@ -37,6 +40,9 @@ impl Needs {
             }
         }
         let mut features = Features::default();
+        if nodes.iter().any(|&id| formula.op(id) == Op::Constant && formula.text(id).starts_with("(_")) {
+            features.add(Features::of(&[Feature::BitVectors]));
+        }
         while let Some(symbol) = symbols.pop().map(|id| formula.symbol(id)) {
             features.add(symbol_features(symbol, &of_sorts));
             symbols.extend(&symbol.members);
@@ -191,10 +197,8 @@ pub(crate) fn node_features(formula: &Formula, id: NodeId, of_sorts: &[Features]
     Features::of(match (op, op.theory()) {
         (Op::Literal, _) => &[Strings],
         (Op::Numeral, _) if sort == Sort::INT => &[Numerals],
-        (Op::Numeral, _) => &[Reals],
-        (Op::Constant, _) if sort == Sort::REAL => &[Decimals],
-        (Op::Constant, _) if formula.text(id).starts_with('#') => &[BitLiterals],
-        (Op::Constant, _) => &[BitVectors],
+        (Op::Numeral | Op::Constant, _) if sort == Sort::REAL => &[Decimals],
+        (Op::Numeral | Op::Constant, _) => &[BitLiterals],
         (_, Theory::Core | Theory::Datatypes) => &[],
         (Op::Power, _) => &[IntOperators, Powers],
         (Op::Div | Op::Mod | Op::Divisible, _) => &[IntOperators],

@@ -5,6 +5,7 @@ use std::fmt::Write;
 use super::is_reset;
 use super::scopes::Place;
 use super::setup::Setup;
+use super::sharing::Naming;
 use super::sharing::Sharing;
 use super::term::Writer;
 use crate::error::Cause;
@@ -13,11 +14,11 @@ use crate::operator::Op;
 use crate::sort::Sort;
 
 impl Writer<'_> {
-    /// Writes all commands. Terms get names only if the script `shares`.
+    /// Writes all commands.
     pub(super) fn commands(
         &mut self,
         setup: &mut Setup,
-        shares: bool,
+        naming: Naming,
         with_status: bool,
     ) -> Result<(), Cause> {
         let formula = self.formula;
@@ -25,7 +26,7 @@ impl Writer<'_> {
             self.asserted = formula.assertions().collect();
         }
         for part in formula.commands.split_inclusive(is_reset) {
-            if shares {
+            if naming == Naming::AcrossCommands {
                 self.sharing = Sharing::across(formula, part, self.numbered);
                 self.numbered += self.sharing.numbers.len();
             }
@@ -37,13 +38,13 @@ impl Writer<'_> {
                 match command {
                     Command::Assert(term) => {
                         self.out.push_str("(assert ");
-                        self.root(*term, places.next().unwrap_or(Place::Level))?;
+                        self.term_of_command(*term, places.next().unwrap_or(Place::Level), naming)?;
                         self.out.push_str(")\n");
                     }
                     Command::Check { assumptions, status, .. } => {
                         setup.before_query(self.out);
                         let assumptions: Vec<_> = assumptions.iter().copied().zip(&mut places).collect();
-                        self.query(&assumptions, status.filter(|_| with_status))?;
+                        self.query(&assumptions, naming, status.filter(|_| with_status))?;
                     }
                     Command::Declare(symbol) => self.declaration(*symbol),
                     Command::DeclareDatatypes(group) => {
@@ -67,6 +68,15 @@ impl Writer<'_> {
         Ok(())
     }
 
+    fn term_of_command(&mut self, term: NodeId, place: Place, naming: Naming) -> Result<(), Cause> {
+        if naming != Naming::WithinCommands {
+            return self.root(term, place);
+        }
+        self.sharing = Sharing::within(self.formula, term, self.numbered);
+        self.numbered += self.sharing.numbers.len();
+        self.root(term, Place::Root(0))
+    }
+
     fn define_term(
         &mut self,
         number: usize,
@@ -87,6 +97,7 @@ impl Writer<'_> {
     pub(super) fn query(
         &mut self,
         assumptions: &[(NodeId, Place)],
+        naming: Naming,
         status: Option<Status>,
     ) -> Result<(), Cause> {
         let formula = self.formula;
@@ -100,7 +111,9 @@ impl Writer<'_> {
                 _ => {
                     self.numbered += 1;
                     let number = self.numbered;
-                    self.define_term(number, Sort::BOOL, |writer| writer.root(term, place))?;
+                    self.define_term(number, Sort::BOOL, |writer| {
+                        writer.term_of_command(term, place, naming)
+                    })?;
                     format!("{}{number}", self.names.prefix)
                 }
             });

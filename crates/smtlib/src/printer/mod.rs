@@ -1,7 +1,8 @@
 //! Writes formulas as strict SMT-LIB, with the options, the logic and the attributes that their author gave them.
 //!
 //! The text is linear in the DAG of the whole script. Where the expanded trees would be much longer than the
-//! source, a term that is shared within one command gets a `let`, and one that commands share a `define-fun`.
+//! source, a term that is shared within one command gets a `let`. Only where that is still too long does a term that
+//! commands share get a `define-fun`, since z3 4.8 takes much longer to read a definition than a `let`.
 
 mod binders;
 mod command;
@@ -21,6 +22,7 @@ use crate::formula::{Command, Formula, NodeId, SymbolId};
 use crate::logic::{Feature, Logic, Needs};
 use names::Names;
 use setup::Setup;
+use sharing::Naming;
 use term::Writer;
 
 /// A script is written as trees while that takes no more bytes for each node than this, or than twice what
@@ -98,7 +100,7 @@ impl<'a> Printer<'a> {
 
     /// Appends one term, with a `let` for what it shares if its tree would be very large.
     pub fn term(&self, root: NodeId, out: &mut String) -> Result<(), Cause> {
-        let has_real_numerals = !Logic::stated_in(&self.formula.header).allows(Feature::IntSort);
+        let has_real_numerals = Logic::stated_in(&self.formula.header).has_real_numerals();
         Writer::new(self.formula, &self.names, has_real_numerals, out)
             .lone_term(root, self.tree_sizes[root.index()])
     }
@@ -120,8 +122,8 @@ impl<'a> Printer<'a> {
             .iter()
             .fold(0, |sum, root| crate::add_counts(sum, self.tree_sizes[root.index()]));
         let allowed = formula.node_count() * TREE_BYTES_PER_NODE.max(2 * formula.source_bytes_per_node);
-        let shares = tree_size > allowed as i64;
-        if shares && binders::share_variables(&formula, &formula.roots()) {
+        let naming = Naming::for_script(&formula, tree_size, allowed as i64);
+        if naming != Naming::Trees && binders::share_variables(&formula, &formula.roots()) {
             formula = Cow::Owned(binders::separated(formula.into_owned())?);
         }
         let mut setup = Setup::of(&self.formula.header, logics, formula.global_declarations);
@@ -131,9 +133,9 @@ impl<'a> Printer<'a> {
             logic.as_deref().is_some_and(|name| Logic::named(name).has_real_numerals())
         };
         let mut writer = Writer::new(&formula, &self.names, logics.iter().all(has_real_numerals), out);
-        writer.commands(&mut setup, shares, with_status)?;
+        writer.commands(&mut setup, naming, with_status)?;
         if formula.query_count() == 0 {
-            writer.query(&[], formula.status.filter(|_| with_status))?;
+            writer.query(&[], naming, formula.status.filter(|_| with_status))?;
         }
         setup.finish_part(out);
         Ok(())

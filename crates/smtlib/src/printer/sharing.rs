@@ -47,6 +47,33 @@ pub(super) fn tree_sizes(formula: &Formula) -> Vec<i64> {
     sizes
 }
 
+/// Which shared terms of a script get a name.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Naming {
+    Trees,
+    /// Those that one command uses several times.
+    WithinCommands,
+    /// Also those that several commands use.
+    AcrossCommands,
+}
+
+impl Naming {
+    /// The first under which the text takes no more than about `allowed` bytes. As trees it takes `tree_size`.
+    pub(super) fn for_script(formula: &Formula, tree_size: i64, allowed: i64) -> Naming {
+        if tree_size <= allowed {
+            return Naming::Trees;
+        }
+        let mut size = 0;
+        for root in formula.roots() {
+            size += Reached::by(formula, [root]).nodes.iter().map(|&id| own_size(formula, id)).sum::<i64>();
+            if size > allowed {
+                return Naming::AcrossCommands;
+            }
+        }
+        Naming::WithinCommands
+    }
+}
+
 /// The shared terms of some commands. The default has none.
 #[derive(Default)]
 pub(super) struct Sharing {

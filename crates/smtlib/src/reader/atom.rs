@@ -1,5 +1,7 @@
 //! Reads the terms that have no arguments: names, numbers and literals.
 
+use num_bigint::BigUint;
+
 use super::Reader;
 use super::head::Head;
 use super::scope::Meaning;
@@ -11,10 +13,12 @@ use crate::formula::NodeId;
 use crate::lexer::{Token, excerpt};
 use crate::operator::Op;
 use crate::sexpr::{Sexpr, without_leading_zeros};
-use crate::sort::Sort;
 
 /// An escape makes six bytes of one, and all values of a formula share a Parquet page of less than 2 GiB.
 const MAX_ESCAPED: usize = 200_000_000;
+
+/// Finding the bits of a decimal number takes quadratic time.
+const MAX_DECIMAL_DIGITS: usize = 100_000;
 
 fn are_digits(text: &str, radix: u32) -> bool {
     !text.is_empty() && text.chars().all(|character| character.is_digit(radix))
@@ -65,12 +69,12 @@ impl<'a> Reader<'a> {
         let at = self.lexer.start;
         if let Some((prefix @ ("#x" | "#b"), digits)) = text.split_at_checked(2) {
             let (radix, bits_per_digit) = if prefix == "#x" { (16, 4) } else { (2, 1) };
-            if !are_digits(digits, radix) {
-                return Err(self.lexer.unexpected("a bit-vector", Token::Atom(text.as_bytes())));
-            }
-            let sort = self.formula.sorts.bit_vector(digits.len() as u32 * bits_per_digit);
-            return Ok(Some(self.formula.constant(text, sort)));
+            let value = BigUint::parse_bytes(digits.as_bytes(), radix).filter(|_| are_digits(digits, radix));
+            let value =
+                value.ok_or_else(|| self.lexer.unexpected("a bit-vector", Token::Atom(text.as_bytes())))?;
+            return Ok(Some(self.formula.bits(&value, digits.len() as u32 * bits_per_digit)));
         }
+
         let unsigned = text.strip_prefix('-').unwrap_or(text);
         let (whole, fraction) =
             unsigned.split_once('.').map_or((unsigned, None), |(whole, rest)| (whole, Some(rest)));
@@ -85,7 +89,10 @@ impl<'a> Reader<'a> {
         }
         let number = match fraction {
             None => self.formula.numeral(digits, self.numeral_sort),
-            Some(_) => self.formula.constant(digits, Sort::REAL),
+            Some(fraction) => {
+                self.has_six_places |= fraction.len() == 6;
+                self.formula.decimal(without_leading_zeros(whole), fraction)
+            }
         };
         if unsigned == text {
             return Ok(Some(number));
@@ -150,11 +157,16 @@ impl<'a> Reader<'a> {
                 code => Err(Cause::BeyondAlphabet(code).at(at)),
             };
         }
-        if !name.strip_prefix("bv").is_some_and(|value| are_digits(value, 10)) {
+        let Some(digits) = name.strip_prefix("bv").filter(|digits| are_digits(digits, 10)) else {
             return Ok(None);
+        };
+        if digits.len() > MAX_DECIMAL_DIGITS {
+            return Err(
+                Cause::Limit { limit: MAX_DECIMAL_DIGITS, what: "decimal digits in a bit-vector" }.at(at)
+            );
         }
         let width = index.number()?;
-        let sort = self.formula.sorts.bit_vector(width);
-        Ok(Some(self.formula.constant(&format!("(_ {name} {width})"), sort)))
+        self.formula.first_indexed_bits.get_or_insert(at);
+        Ok(BigUint::parse_bytes(digits.as_bytes(), 10).map(|value| self.formula.bits(&value, width)))
     }
 }

@@ -68,7 +68,7 @@ impl<'a> Reader<'a> {
         }
         let text = std::str::from_utf8(name).unwrap_or_default();
         if let Some(op) = Op::named(text) {
-            if op.name() != text {
+            if op.old_name(text).is_some() {
                 self.lenient(at, || format!("`{text}` is now `{}`", op.name()));
             }
             let has_edit = self.note_spelling(op, text);

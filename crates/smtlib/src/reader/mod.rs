@@ -87,6 +87,8 @@ pub(crate) struct Reader<'a> {
     indexed_operators: ByName<'a, (crate::Op, u32)>,
     /// Bytes of the literals that may be written as escapes.
     escaped_bytes: usize,
+    /// Some decimal is written with exactly six places.
+    has_six_places: bool,
     macros: definition::Macros,
     quantifier_attributes: attribute::Pending,
     stacks: term::Stacks<'a>,
@@ -149,6 +151,7 @@ impl<'a> Reader<'a> {
             indexed_constants: ByName::default(),
             indexed_operators: ByName::default(),
             escaped_bytes: 0,
+            has_six_places: false,
             macros: definition::Macros::default(),
             quantifier_attributes: attribute::Pending::default(),
             stacks: term::Stacks::with_capacity((text.len() / 32).min(1024)),

@@ -55,6 +55,7 @@ pub(crate) fn read_model(
             Err(_) => _ = interpretation.unreadable.insert(function),
         }
     }
+    interpretation.has_rounded_numbers = reader.has_six_places;
     reader.add_unnamed_elements(&String::from_utf8_lossy(&reply[..length]), &mut interpretation);
     for ((sort, _), element) in reader.elements.take().unwrap_or_default() {
         interpretation.elements.entry(sort).or_default().insert(element);
@@ -217,6 +218,14 @@ impl<'a> Reader<'a> {
         let mut children: Vec<NodeId> = indices.collect();
         children.push(self.formula.apply_symbol(function, symbol.sort, &children));
         self.close_binder(Op::Lambda, &children).map(Some).map_err(|cause| cause.at(last.at))
+    }
+
+    /// In a model, reads the rest of `(root-obj ...)` or `(_ real_algebraic_number ...)`, whose `(` is at `at`. The
+    /// term keeps the solver's text, which the evaluator reads.
+    pub(super) fn algebraic_number(&mut self, at: usize) -> Result<NodeId, Fault> {
+        self.lexer.skip_list(at)?;
+        let payload = self.formula.intern_text(&String::from_utf8_lossy(&self.text[at..self.lexer.position]));
+        Ok(self.formula.intern(Op::Extension, Sort::REAL, payload, &[]))
     }
 
     /// cvc5 says only in a comment how many elements a sort has, and need not name them all.

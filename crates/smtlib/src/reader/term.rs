@@ -225,6 +225,14 @@ impl<'a> Reader<'a> {
             }
             (_, b"!") => Waiting::Annotated { is_body: stacks.awaits_body() },
             (_, b"match") => Waiting::MatchSubject,
+            (Meaning::Free, b"root-obj") if self.elements.is_some() => {
+                return self.algebraic_number(at).map(Opened::Term);
+            }
+            (_, b"_")
+                if self.elements.is_some() && self.lexer.peek()? == Token::Atom(b"real_algebraic_number") =>
+            {
+                return self.algebraic_number(at).map(Opened::Term);
+            }
             (_, b"_") => return self.compound_constant("_", at).map(Opened::Term),
             (_, b"as") => return self.compound_constant("as", at).map(Opened::Term),
             (Meaning::Function(symbol), _) => Waiting::Argument(Head::Function(symbol)),

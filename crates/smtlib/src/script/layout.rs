@@ -31,6 +31,13 @@ pub struct Layout<'a> {
     queries: Vec<usize>,
 }
 
+/// What counts at one query. Both lists have positions of commands, in ascending order.
+struct InForce {
+    commands: Vec<usize>,
+    /// The assertions whose scope has ended while their names stay, as under `:global-declarations`.
+    retracted: Vec<usize>,
+}
+
 /// The `:named` of the outermost `!` of `term`.
 fn name_of(text: &[u8], term: Range<usize>) -> Option<&[u8]> {
     text[term.clone()].strip_prefix(b"(")?.trim_ascii_start().strip_prefix(b"!")?;
@@ -91,8 +98,8 @@ impl<'a> Layout<'a> {
         before(command)..before(command + 1)
     }
 
-    /// The script with a name on each premise, so that a solver can give a core. An assertion keeps a name that it has,
-    /// and any other premise gets what `name` makes of its position. Assumptions are asserted in a scope of their own,
+    /// The script with a name on each premise, so that a solver can give a core. Each gets what `name` makes of its
+    /// position, beside any names that it has. Assumptions are asserted in a scope of their own,
     /// since solvers differ in how they report those.
     pub fn with_names(&self, name: impl Fn(usize) -> String) -> Vec<u8> {
         let named = |position: usize| {
@@ -108,9 +115,8 @@ impl<'a> Layout<'a> {
             let premises = self.premises_of(command);
             match kind {
                 CommandKind::Assert => {
-                    let unnamed = premises.filter(|&position| self.premises[position].name.is_none());
                     edits.extend(
-                        unnamed.map(|position| (self.premises[position].term.clone(), named(position))),
+                        premises.map(|position| (self.premises[position].term.clone(), named(position))),
                     );
                 }
                 CommandKind::Query if !premises.is_empty() => {
@@ -138,7 +144,8 @@ impl<'a> Layout<'a> {
 
     /// The settings, declarations and assertions that are in force at the query at `position`, and the `push` of each
     /// scope that is open. After a `push` z3 searches in another way, and many proofs hold only there.
-    fn in_force(&self, position: usize) -> Vec<usize> {
+    fn in_force(&self, position: usize) -> InForce {
+        let mut with_lasting_names = Vec::new();
         let mut lasting = Vec::new();
         let mut scoped: Vec<(u64, usize)> = Vec::new();
         let mut level = 0_u64;
@@ -151,6 +158,7 @@ impl<'a> Layout<'a> {
                 CommandKind::Status | CommandKind::Request | CommandKind::Query => {}
                 CommandKind::Reset => {
                     lasting.clear();
+                    with_lasting_names.clear();
                     scoped.clear();
                     level = 0;
                 }
@@ -178,6 +186,10 @@ impl<'a> Layout<'a> {
                     lasting.push(command);
                 }
                 CommandKind::Declare if are_declarations_global => lasting.push(command),
+                CommandKind::Assert if are_declarations_global => {
+                    with_lasting_names.push(command);
+                    scoped.push((level, command));
+                }
                 _ => scoped.push((level, command)),
             }
         }
@@ -194,12 +206,13 @@ impl<'a> Layout<'a> {
             .chain(scoped.into_iter().map(|(_, command)| command))
             .collect();
         all.sort_unstable();
-        all
+        with_lasting_names.retain(|command| all.binary_search(command).is_err());
+        InForce { commands: all, retracted: with_lasting_names }
     }
 
     /// The premises of the query at `position`.
     pub fn premises_at(&self, position: usize) -> Vec<usize> {
-        let commands = self.in_force(position).into_iter().chain([self.queries[position]]);
+        let commands = self.in_force(position).commands.into_iter().chain([self.queries[position]]);
         commands.flat_map(|command| self.premises_of(command)).collect()
     }
 
@@ -214,7 +227,13 @@ impl<'a> Layout<'a> {
         let own_words = self.commands.get(query).filter(|_| assumptions.is_empty());
         end.extend(own_words.map_or(&b"(check-sat)"[..], |(_, bytes)| &self.text[bytes.clone()]));
         end.push(b'\n');
-        self.written(&self.in_force(position), is_kept, &end)
+        let InForce { commands, retracted } = self.in_force(position);
+        let is_asserted = |premise: usize| {
+            is_kept(premise) && retracted.binary_search(&self.premises[premise].command).is_err()
+        };
+        let mut all = [&commands[..], &retracted].concat();
+        all.sort_unstable();
+        self.written(&all, is_asserted, &end)
     }
 
     /// The whole script with the assertions that are `kept`.
@@ -222,26 +241,33 @@ impl<'a> Layout<'a> {
         self.written(&Vec::from_iter(0..self.commands.len()), is_kept, b"")
     }
 
-    /// `commands` a line each, and then `end`. A declaration, or an assertion that is not kept, stays only if what
-    /// follows it mentions a name of it.
+    /// `commands` a line each, and then `end`. A declaration stays only if what follows it mentions a name of it. So
+    /// does an assertion that is not kept, and then it asserts nothing.
     fn written(&self, commands: &[usize], is_kept: impl Fn(usize) -> bool, end: &[u8]) -> Vec<u8> {
         let mut mentioned: HashSet<&[u8]> = HashSet::default();
         each_symbol(end, 0..end.len(), |name, _, _| {
             mentioned.extend([name].into_iter().chain(name.strip_prefix(b"is-")))
         });
-        let mut lines: Vec<&[u8]> = vec![end];
+        let mut pieces: Vec<&[u8]> = vec![end];
         for &command in commands.iter().rev() {
             let (kind, bytes) = &self.commands[command];
-            let may_go = *kind == CommandKind::Declare
-                || (*kind == CommandKind::Assert && !self.premises_of(command).any(&is_kept));
+            let left_out =
+                self.premises_of(command).find(|&premise| *kind == CommandKind::Assert && !is_kept(premise));
+            let may_go = *kind == CommandKind::Declare || left_out.is_some();
             if may_go && !introduced(self.text, bytes.clone()).iter().any(|name| mentioned.contains(name)) {
                 continue;
             }
             each_symbol(self.text, bytes.clone(), |name, _, _| {
                 mentioned.extend([name].into_iter().chain(name.strip_prefix(b"is-")))
             });
-            lines.extend([b"\n", &self.text[bytes.clone()]]);
+            match left_out {
+                Some(premise) => {
+                    let term = &self.text[self.premises[premise].term.clone()];
+                    pieces.extend([b"))\n", term, b"(assert (or true "]);
+                }
+                None => pieces.extend([b"\n", &self.text[bytes.clone()]]),
+            }
         }
-        lines.into_iter().rev().flatten().copied().collect()
+        pieces.into_iter().rev().flatten().copied().collect()
     }
 }

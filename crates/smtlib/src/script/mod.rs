@@ -15,11 +15,9 @@ use crate::lexer::{Lexer, Token, without_bom};
 const STANDARD_REQUESTS: &str = "echo get-assertions get-assignment get-info get-model get-option get-proof \
     get-unsat-assumptions get-unsat-core get-value";
 
-/// The commands of z3, cvc5 and Yices that are known to do nothing but print.
-const OTHER_REQUESTS: &str = "apply display eval help help-tactic labels simplify find-synth find-synth-next \
-    get-abduct get-abduct-next get-consequences get-difficulty get-interpolant get-interpolant-next \
-    get-learned-literals get-model-domain-elements get-objectives get-proof-graph get-qe get-qe-disjunct \
-    get-timeout-core get-timeout-core-assuming get-unsat-core-lemmas get-unsat-model-interpolant";
+/// Beside those that start with `get-`, these commands of z3, cvc5 and Yices are known to do nothing but print.
+const OTHER_REQUESTS: &str =
+    "apply compute-interpolant display eval help help-tactic labels simplify find-synth find-synth-next";
 
 const DECLARATIONS: &str = "declare-const declare-datatype declare-datatypes declare-fun declare-sort \
     declare-sort-parameter define-const define-fun define-fun-rec define-funs-rec define-sort";
@@ -51,7 +49,7 @@ pub(crate) fn is_standard_request(name: &[u8]) -> bool {
 
 /// Whether the command only prints something, in the standard or in a solver.
 pub(crate) fn only_prints(name: &[u8]) -> bool {
-    is_standard_request(name) || is_among(OTHER_REQUESTS, name)
+    is_standard_request(name) || name.starts_with(b"get-") || is_among(OTHER_REQUESTS, name)
 }
 
 /// One spelling for the keyword of an option. z3 ignores case, and takes `-` for `_`.
@@ -175,6 +173,10 @@ pub fn up_to_query(text: &[u8], last: usize) -> &[u8] {
     let mut ends = before_exit.filter(|(kind, _)| *kind == CommandKind::Query).map(|(_, bytes)| bytes.end);
     let end = ends.nth(last.saturating_sub(1)).filter(|_| ends.next().is_some());
     end.map_or(text, |end| &text[..end])
+}
+
+pub fn has_constant_arrays(text: &[u8]) -> bool {
+    tokens(text).unwrap_or_default().windows(2).any(|pair| pair == [&b"as"[..], b"const"])
 }
 
 /// Whether `text` has nothing but white space and comments.

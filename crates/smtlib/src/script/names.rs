@@ -16,7 +16,8 @@ pub(crate) fn each_symbol<'a>(
     let mut previous = Token::End;
     while let Some(token) = lexer.next().ok().filter(|token| *token != Token::End) {
         match token {
-            Token::Atom([b'0'..=b'9' | b'#' | b':', ..]) => {}
+            Token::Atom(b"_") if previous == Token::Open => lexer.skip_indexed_name(),
+            Token::Atom(b"_" | [b'0'..=b'9' | b'#' | b':', ..]) => {}
             Token::Atom(name) | Token::Quoted(name) => visit(name, lexer.start..lexer.position, previous),
             _ => {}
         }

@@ -108,14 +108,14 @@ impl Quantifier {
         Some(without_bars(&text[self.qid.clone()?]))
     }
 
-    /// The insertions that give it the `:qid` `name`.
-    pub fn naming(&self, text: &[u8], name: &str) -> Vec<(usize, String)> {
-        let has_attributes = text[self.body.clone()]
-            .strip_prefix(b"(")
-            .is_some_and(|rest| rest.trim_ascii_start().starts_with(b"!"));
-        match has_attributes {
-            true => vec![(self.body.end - 1, format!(" :qid {name}"))],
-            false => vec![(self.body.start, "(! ".into()), (self.body.end, format!(" :qid {name})"))],
+    /// The edits that give it the `:qid` `name`, in place of any that it has.
+    pub fn naming(&self, text: &[u8], name: &str) -> Vec<(Range<usize>, String)> {
+        let Range { start, end } = self.body;
+        let has_attributes = is_annotated(&text[start..end]);
+        match self.qid.clone() {
+            Some(qid) => vec![(qid, name.into())],
+            None if has_attributes => vec![(end - 1..end - 1, format!(" :qid {name}"))],
+            None => vec![(start..start, "(! ".into()), (end..end, format!(" :qid {name})"))],
         }
     }
 
@@ -168,4 +168,9 @@ fn end_of_grown_match(
         }
     }
     has_grown.then_some(lexer.position)
+}
+
+fn is_annotated(term: &[u8]) -> bool {
+    let mut lexer = Lexer::new(term);
+    lexer.open().is_ok() && matches!(lexer.next(), Ok(Token::Atom(b"!")))
 }

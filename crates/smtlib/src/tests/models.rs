@@ -96,14 +96,41 @@ fn a_value_that_the_standard_leaves_open_follows_the_model() {
 }
 
 #[test]
-fn an_algebraic_number_never_makes_a_model_invalid() {
+fn a_rounded_algebraic_number_never_makes_a_model_invalid() {
     let script = "(declare-const x Real)(assert (= (* x x) 2.0))";
-    let exact = model(script, "((define-fun x () Real (root-obj (+ (^ x 2) (- 2)) 2)))");
-    assert!(matches!(exact.check(), ModelCheck::Uncheckable(_)));
-    assert!(matches!(
-        model(script, "(model (define-fun x () Real -1.414214))").check(),
-        ModelCheck::Uncheckable(_)
-    ));
+    for value in ["-1.414214", "1.414210"] {
+        let rounded = model(script, &format!("(model (define-fun x () Real {value}))"));
+        assert!(matches!(rounded.check(), ModelCheck::Uncheckable(_)));
+    }
+}
+
+#[test]
+fn algebraic_numbers_are_evaluated_exactly() {
+    let values = "((define-fun two () Real (root-obj (+ (^ x 2) (- 2)) 2))
+        (define-fun minus () Real (root-obj (+ (^ x 2) (- 2)) 1))
+        (define-fun three () Real (_ real_algebraic_number <1*x^2 + (-3), (3/2, 7/4)>))
+        (define-fun sum () Real (root-obj (+ (^ x 4) (* (- 10) (^ x 2)) 1) 4))
+        (define-fun cubic () Real (_ real_algebraic_number <2*x^3 + (-5*x) + (-7), (2, 9/4)>))
+        (define-fun half () Real (root-obj (+ (* 4 (^ x 2)) (- 1)) 2)))";
+    let names = ["two", "minus", "three", "sum", "cubic", "half"];
+    let declarations = names.map(|name| format!("(declare-const {name} Real)")).concat();
+    for truth in [
+        "(= (* two two) 2.0)",
+        "(= (+ two minus) 0.0)",
+        "(= (+ two three) sum)",
+        "(= (/ 1.0 sum) (- three two))",
+        "(= (abs minus) two)",
+        "(= half 0.5)",
+        "(= (- (* 2.0 cubic cubic cubic) (* 5.0 cubic)) 7.0)",
+        "(< minus 1.41421356237309504880168872420969807 two 1.41421356237309504880168872420969808 three)",
+        "(distinct sum (+ two three 0.00000000000000000000000000000000000000000000000001))",
+    ] {
+        let check = |term: &str| model(&format!("{declarations}(assert {term})"), values).check();
+        assert_eq!(check(truth), ModelCheck::Valid, "{truth}");
+        assert_eq!(check(&format!("(not {truth})")), ModelCheck::Invalid, "{truth}");
+    }
+    let by_zero = model(&format!("{declarations}(assert (= (/ 1.0 (+ two minus)) 5.0))"), values);
+    assert!(matches!(by_zero.check(), ModelCheck::Open(_)));
 }
 
 #[test]

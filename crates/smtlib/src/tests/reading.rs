@@ -175,8 +175,8 @@ fn what_solvers_take_is_read() {
 #[test]
 fn an_overloaded_name_means_the_rank_that_fits_its_arguments() {
     let ranks = "(declare-fun f (Int) Int)(declare-fun f (Real) Bool)(define-fun f ((p Bool)) String \"a\")";
-    let read = formula(&format!("{ranks}(assert (and (> (f 1) 0) (f 1.0) (= (f true) \"b\")))"));
-    assert_eq!(trees(&read), ["(and (> (f 1) 0) (f 1.0) (= \"a\" \"b\"))"]);
+    let read = formula(&format!("{ranks}(assert (and (> (f 1) 0) (f 1.5) (= (f true) \"b\")))"));
+    assert_eq!(trees(&read), ["(and (> (f 1) 0) (f 1.5) (= \"a\" \"b\"))"]);
     assert!(refusal(&format!("{ranks}(declare-fun f (Int) Int)")).contains("already declared"));
     assert!(refusal(&format!("{ranks}(assert (f \"\"))")).contains("no rank"));
 }

@@ -133,7 +133,7 @@ pub(crate) fn instance(database: &Database, request: &Request) -> Result<Reply, 
     let outcomes = outcomes?;
     let outcomes: Vec<OutcomeRow> = rows_of(&outcomes)?;
     let builds = database.builds()?;
-    let show = |run: &Run| runs::shown(database, name, run, &outcomes, &builds);
+    let show = |run: &Run| runs::shown(database, request, name, run, &outcomes, &builds);
 
     let mut causes = vec![Section::new("", cut(MOST_ROWS, runs.len(), "runs", [subject.link_to_all(RUNS)]))];
     let mut core = Default::default();

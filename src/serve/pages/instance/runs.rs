@@ -6,6 +6,7 @@ use crate::Database;
 use crate::qlang::quoted;
 use crate::response::html::{Block, Item, Section};
 use crate::serve::filter::{self, MODES};
+use crate::serve::message::Request;
 use crate::serve::pages::{duration, size};
 use crate::store::Build;
 
@@ -35,7 +36,7 @@ fn fault(run: &Run, outcome: &OutcomeRow) -> Option<String> {
 }
 
 /// It names the version, so that it fails once another is installed.
-fn command_line(database: &Database, name: &str, run: &Run) -> String {
+fn command_line(database: &Database, request: &Request, name: &str, run: &Run) -> String {
     let solver = format!("{}@{}", run.solver, run.version);
     let place = quoted(name);
     let mut words: Vec<String> =
@@ -59,7 +60,7 @@ fn command_line(database: &Database, name: &str, run: &Run) -> String {
         ),
     ];
     words.extend(flags.into_iter().filter_map(|(flag, value)| Some([flag.into(), value?])).flatten());
-    filter::command(database, words.iter().map(String::as_str))
+    filter::command(database, request, words.iter().map(String::as_str))
 }
 
 fn summary(solver: &str, run: &Run, outcome: Option<&OutcomeRow>) -> Vec<Item> {
@@ -88,6 +89,7 @@ fn summary(solver: &str, run: &Run, outcome: Option<&OutcomeRow>) -> Vec<Item> {
 /// The line that stands for `run`, and what opens below it.
 pub(super) fn shown(
     database: &Database,
+    request: &Request,
     name: &str,
     run: &Run,
     outcomes: &[OutcomeRow],
@@ -121,7 +123,7 @@ pub(super) fn shown(
             .then(|| Block::words("This run is of an earlier build, so no command repeats it.")),
     );
     let texts = [
-        ("To repeat it:", can_repeat.then(|| command_line(database, name, run))),
+        ("To repeat it:", can_repeat.then(|| command_line(database, request, name, run))),
         ("Refused settings:", run.refusals.clone()),
         ("Model:", run.model.clone()),
         ("Output:", run.output.clone()),
