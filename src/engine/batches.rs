@@ -13,8 +13,10 @@ use datafusion::execution::SendableRecordBatchStream;
 use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
 use datafusion::prelude::DataFrame;
 use futures::StreamExt;
+use futures::TryFutureExt;
 use progress::Progress;
 
+use super::refusals;
 use crate::error::{Error, Result};
 use crate::store::Transaction;
 
@@ -41,7 +43,9 @@ pub struct Batches {
 
 impl Batches {
     pub(super) fn of_frame(frame: DataFrame, progress: Progress) -> Result<Batches> {
-        Ok(Batches::new(wait_for(frame.execute_stream(), &progress)?, progress))
+        let plan = frame.logical_plan().clone();
+        let stream = frame.execute_stream().map_err(|error| refusals::explained(error, &plan));
+        Ok(Batches::new(wait_for(stream, &progress)?, progress))
     }
 
     fn new(stream: SendableRecordBatchStream, progress: Progress) -> Batches {

@@ -6,12 +6,16 @@ use datafusion::common::tree_node::{Transformed, TransformedResult, TreeNode};
 use datafusion::common::{Column, NullEquality, ScalarValue};
 use datafusion::error::Result;
 use datafusion::functions_window::expr_fn::row_number;
+use datafusion::logical_expr::binary_expr;
 use datafusion::logical_expr::expr::{Exists, InSubquery};
+use datafusion::logical_expr::expr_rewriter::NamePreserver;
 use datafusion::logical_expr::{
     BinaryExpr, Expr, ExprFunctionExt, Filter, Join, JoinType, LogicalPlan, LogicalPlanBuilder, Operator,
     Subquery,
 };
 use datafusion::prelude::{ident, lit, when};
+
+use super::refusals::is_correlated;
 
 const COPY: &str = "which copy of its row";
 
@@ -29,7 +33,33 @@ pub(super) fn corrected(plan: LogicalPlan) -> Result<LogicalPlan> {
         }
         other => Ok(Transformed::no(other)),
     };
-    plan.transform_up_with_subqueries(correct).data()
+    let compare = |node: LogicalPlan| {
+        let names = NamePreserver::new(&node);
+        node.map_expressions(|expression| {
+            let name = names.save(&expression);
+            Ok(expression.transform_up(with_only_row)?.update_data(|compared| name.restore(compared)))
+        })
+    };
+    plan.transform_up_with_subqueries(compare).data()?.transform_up_with_subqueries(correct).data()
+}
+
+/// A correlated aggregate without groups has exactly one row. `IN`, `ANY` and `ALL` lose that row where it counts
+/// nothing, and a plain comparison with it does not.
+fn with_only_row(expression: Expr) -> Result<Transformed<Expr>> {
+    let has_one_row = |subquery: &Subquery| {
+        let LogicalPlan::Projection(projection) = &*subquery.subquery else { return false };
+        let has_no_groups =
+            matches!(&*projection.input, LogicalPlan::Aggregate(all) if all.group_expr.is_empty());
+        has_no_groups && is_correlated(subquery)
+    };
+    let (value, operator, subquery) = match expression {
+        Expr::SetComparison(test) if has_one_row(&test.subquery) => (test.expr, test.op, test.subquery),
+        Expr::InSubquery(test) if has_one_row(&test.subquery) => {
+            (test.expr, if test.negated { Operator::NotEq } else { Operator::Eq }, test.subquery)
+        }
+        other => return Ok(Transformed::no(other)),
+    };
+    Ok(Transformed::yes(binary_expr(*value, operator, Expr::ScalarSubquery(subquery))))
 }
 
 /// Only `EXCEPT` and `INTERSECT` are planned as such joins. Without `ALL`, their left side is distinct.

@@ -290,8 +290,8 @@ impl Engine {
         if let Some(parameters) = parameters {
             plan = plan.replace_params_with_values(parameters)?;
         }
-        refusals::check(&plan)?;
         plan = corrections::corrected(plan)?;
+        refusals::check(&plan)?;
         if guarded {
             if self.extensions.is_restricted {
                 let only_queries = SQLOptions::new()

@@ -70,7 +70,7 @@ impl SelectedFormulas {
             left_out.push(format!("{}: {why}", place.join(":")));
         }
         if without_content > 0 {
-            progress.note(&format!("Left out {} without content.", counted(without_content, "instance")));
+            progress.warn(&format!("Left out {} without content.", counted(without_content, "instance")));
         }
         if let unreadable @ 1.. = left_out.len() - without_content {
             let message = format!("Left out {}.", counted(unreadable, "unreadable file"));

@@ -25,7 +25,8 @@ pub(crate) struct Named {
 }
 
 pub(crate) fn is_logic(folder: &str) -> bool {
-    analysis::division(folder).is_some()
+    // A short name such as `A` or `DT` follows the scheme by chance.
+    analysis::division(folder).is_some() || (folder.len() > 4 && smtlib::Logic::follows_the_scheme(folder))
 }
 
 /// The columns that matching needs of the instances whose file has the name of one in `lists`, or whose logic

@@ -66,13 +66,30 @@ fn is_named_by_path(stored: &StoredSolver) -> bool {
     name.contains(SEPARATORS) || origin.contains(SEPARATORS)
 }
 
+/// `name` without the arguments that `--vary` or a result file has made part of it, unless all of them are safe.
+fn without_arguments<'a>(name: &'a str, program: Option<&str>) -> &'a str {
+    let mut words = name.split(['+', ' ']);
+    let first = words.next().unwrap_or_default();
+    let is_safe = |word: &str| {
+        !word.contains('=') || [word, &format!("--{word}")].iter().any(|word| is_safe_argument(word, program))
+    };
+    if words.all(is_safe) { name } else { first }
+}
+
 pub(super) fn solver_names(solvers: &[StoredSolver]) -> Renaming {
     Renaming::of(solvers.iter().map(|stored| stored.solver.as_str()), |solver| {
-        let (name, origin) =
-            solver.rsplit_once('@').map_or((solver, None), |(name, origin)| (name, Some(origin)));
-        let origin = origin.map(|origin| format!("@{}", last_part(origin))).unwrap_or_default();
-        let is_unsafe = solvers.iter().any(|stored| stored.solver == solver && is_named_by_path(stored));
-        is_unsafe.then_some(move |number| numbered(last_part(name), number) + &origin)
+        let stored = solvers.iter().find(|stored| stored.solver == solver)?;
+        let (name, origin) = match solver.rsplit_once('@').filter(|_| stored.version.is_empty()) {
+            Some((name, origin)) => (name, format!("@{}", last_part(origin))),
+            None => (solver, String::new()),
+        };
+        let short = without_arguments(name, stored.program.as_deref());
+        let has_arguments = short != name;
+        let safe = move |number| match has_arguments {
+            true => format!("{}+setting {number}{origin}", last_part(short)),
+            false => numbered(last_part(name), number) + &origin,
+        };
+        (has_arguments || is_named_by_path(stored)).then_some(safe)
     })
 }
 

@@ -131,6 +131,8 @@ pub(super) fn query(database: &Database, request: &Request) -> Result<Reply, Ref
         table(all_rows(Some(Batches::of(details)), request)?, format)?.saved_as(&format!("details.{format}"))
     } else if !response.contents.is_empty() && (response.rows.is_none() || format == ARCHIVE) {
         files(&response.contents, format)?
+    } else if format == ARCHIVE {
+        return Err(missing("files"));
     } else {
         table(all_rows(response.rows.take(), request)?, format)?.saved_as(&format!("rows.{format}"))
     };

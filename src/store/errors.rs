@@ -20,21 +20,6 @@ fn own_behind(error: &(dyn std::error::Error + 'static)) -> Option<Error> {
     })
 }
 
-/// DataFusion turns a subquery that names columns of the outer query into a join. Where it cannot, it fails late, and
-/// names the subquery as its own code does.
-fn refused_subquery(cause: &str) -> Option<String> {
-    let expression = cause.strip_prefix("Physical plan does not support logical expression ")?;
-    let form = match expression.split('(').next()? {
-        "Exists" | "InSubquery" | "SetComparison" => "this subquery of `EXISTS`, `IN`, `ANY` or `ALL`",
-        "ScalarSubquery" => "this subquery for one value",
-        _ => return None,
-    };
-    Some(format!(
-        "{form} is not supported. One that names columns of the outer query can have no `OFFSET`, and if it \
-         aggregates, it can compare those columns only by `=`. Write it as a join"
-    ))
-}
-
 impl From<DataFusionError> for Error {
     fn from(error: DataFusionError) -> Error {
         if let Some(own) = own_behind(error.find_root()) {
@@ -61,9 +46,7 @@ impl From<DataFusionError> for Error {
                 other => other.to_string(),
             }),
             DataFusionError::Plan(cause) => Error::Usage(cause.replace("datafusion.public.", "")),
-            DataFusionError::NotImplemented(cause) => {
-                Error::Usage(refused_subquery(cause).unwrap_or_else(|| error.strip_backtrace()))
-            }
+            DataFusionError::NotImplemented(_) => Error::Usage(error.strip_backtrace()),
             _ => Error::Failed(error.strip_backtrace()),
         }
     }

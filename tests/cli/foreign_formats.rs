@@ -160,3 +160,9 @@ fn the_table_of_benchpress_has_a_run_for_each_solver() {
     let sql = "SELECT solver, result, seconds FROM runs ORDER BY 1";
     assert_eq!(imported("r.csv", text, sql), "a@r,unsat,0.5\nb@r,unknown,3.25");
 }
+
+#[test]
+fn a_logic_without_a_division_is_still_a_logic() {
+    let text = "instance,solver,result,seconds\nAUFFPDTLIRA/f/a.smt2,x,unsat,1\n";
+    assert_eq!(imported("r.csv", text, "SELECT logic, family FROM instances"), "AUFFPDTLIRA,f");
+}

@@ -93,7 +93,7 @@ fn each_statement_with_wrong_rows_gives_one_or_is_refused_by_name() {
     let statements = std::fs::read_to_string(shared("cases/wrong-rows.sql")).unwrap();
     for statement in statements.lines().filter(|line| line.starts_with("SELECT")) {
         match statement.contains("OFFSET") {
-            true => sandbox.run(&["sql", statement]).fails(2, "can have no `OFFSET`"),
+            true => sandbox.run(&["sql", statement]).fails(2, "correlated subquery is not supported"),
             false => assert_eq!(sandbox.sql(statement), "1", "{statement}"),
         }
     }

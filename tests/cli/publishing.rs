@@ -269,6 +269,7 @@ fn a_snapshot_has_no_secret_of_arguments_versions_labels_models_or_idle_solvers(
     sandbox.write("data/conf/conf.yml", solvers);
     sandbox.ok(&["solve", "--solvers", "mine", "--label", "secret-branch/fix"]);
     assert_has(&sandbox.sql("SELECT model FROM runs"), "secret comment");
+    sandbox.ok(&["solve", "--solvers", "Z3", "--vary", "trace_file_name=secret"]);
     sandbox.ok(&["publish", "site"]);
 
     let all = "import glob, duckdb\nfor file in glob.glob('site/segments/*'): print(duckdb.read_parquet(file).fetchall())";

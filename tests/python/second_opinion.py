@@ -103,6 +103,8 @@ class Generator:
         """What follows its SELECT list, and its columns."""
         source, columns = self.source(0)
         conditions = [self.condition(columns, 0)] if self.chance(0.6) else []
+        if self.chance(0.1):
+            conditions.append(self.condition(columns + outer, 1))
         if self.chance(0.6):
             conditions.append(f"{columns[0][0]} {self.pick(['=', '=', '=', '<'])} {outer[0][0]}")
         return f"FROM {source}" + (f" WHERE {' AND '.join(conditions)}" if conditions else ""), columns
@@ -134,9 +136,10 @@ class Generator:
                 ["", "", " LIMIT 1", " LIMIT 0", " LIMIT 1 OFFSET 1", f" GROUP BY {inner[0][0]} HAVING count(*) > 1"]
             )
             return f"{negation}EXISTS (SELECT {self.pick(['1', '1', 'count(*)'])} {rest}{ending})"
+        selected = self.aggregate(inner) if kind == "int" and self.chance(0.3) else self.column(inner, kind)
         if form == 10:
-            return f"{left} {self.pick(['=', '<>', '<'])} {self.pick(['ANY', 'ALL'])} (SELECT {self.column(inner, kind)} {rest})"
-        return f"{left} {negation}IN (SELECT {self.column(inner, kind)} {rest})"
+            return f"{left} {self.pick(['=', '<>', '<'])} {self.pick(['ANY', 'ALL'])} (SELECT {selected} {rest})"
+        return f"{left} {negation}IN (SELECT {selected} {rest})"
 
     def window(self, columns):
         """Rows that tie in its order have the same value, so it does not depend on how a tie is broken."""

@@ -64,6 +64,22 @@ fn column_name(expression: &Expr) -> Option<String> {
     }
 }
 
+/// `k` and `a.k` may have become one expression, and DataFusion refuses two results of one name. Of such `items`, those
+/// that we have not rewritten are called as they were `written`, with `:1` after that.
+fn tell_apart(items: &mut [SelectItem], written: &[SelectItem]) {
+    let text = |item: &SelectItem| item.to_string().replace('"', "").to_lowercase();
+    let rewritten = items.iter().zip(written).filter(|(item, written)| item != written);
+    let rewritten: Vec<String> = rewritten.map(|(item, _)| text(item)).collect();
+    for (item, written) in items.iter_mut().zip(written) {
+        if let SelectItem::UnnamedExpr(expr) = written
+            && item == written
+            && rewritten.contains(&text(item))
+        {
+            *item = SelectItem::ExprWithAlias { expr: expr.clone(), alias: quoted(&format!("{expr}:1")) };
+        }
+    }
+}
+
 pub(super) fn rewrite(statement: &mut Statement, catalog: Catalog) -> Result<()> {
     match statement {
         Statement::Statement(inner) => {
@@ -186,7 +202,9 @@ impl Rewriter<'_> {
                 *item = SelectItem::ExprWithAlias { expr: expr.clone(), alias: quoted(&name) };
             }
         }
+        let written = select.projection.clone();
         self.within(&all, |rewriter| rewriter.resolve(select))?;
+        tell_apart(&mut select.projection, &written);
         select.from = from;
         if all.columns.iter().any(|column| column.is_merged) {
             select.projection = all.with_stars_spelt_out(std::mem::take(&mut select.projection))?;

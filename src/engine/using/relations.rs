@@ -39,6 +39,12 @@ enum Side {
 
 fn parts_of(join: &mut JoinOperator) -> Option<(Side, &mut JoinConstraint)> {
     use JoinOperator::*;
+    // DataFusion knows these only with a side.
+    match join {
+        Semi(constraint) => *join = LeftSemi(constraint.clone()),
+        Anti(constraint) => *join = LeftAnti(constraint.clone()),
+        _ => {}
+    }
     Some(match join {
         Join(constraint) | Inner(constraint) | StraightJoin(constraint) | CrossJoin(constraint) => {
             (Side::Left, constraint)
@@ -46,9 +52,7 @@ fn parts_of(join: &mut JoinOperator) -> Option<(Side, &mut JoinConstraint)> {
         Left(constraint) | LeftOuter(constraint) | AsOf { constraint, .. } => (Side::Left, constraint),
         Right(constraint) | RightOuter(constraint) => (Side::Right, constraint),
         FullOuter(constraint) => (Side::Either, constraint),
-        Semi(constraint) | LeftSemi(constraint) | Anti(constraint) | LeftAnti(constraint) => {
-            (Side::OnlyLeft, constraint)
-        }
+        LeftSemi(constraint) | LeftAnti(constraint) => (Side::OnlyLeft, constraint),
         RightSemi(constraint) | RightAnti(constraint) => (Side::OnlyRight, constraint),
         _ => return None,
     })

@@ -89,6 +89,7 @@ rows::row! {
 struct Counted {
 has_content: bool,
 matching: i64,
+unreadable: i64,
 }
 }
 
@@ -195,7 +196,12 @@ fn list(database: &Database, request: &Request) -> Result<Vec<Section>> {
     let warnings = remarks(&counts);
     let counts: Vec<Counted> = rows_of(&counts.into_batch()?)?;
     let total = counts.iter().map(|count| count.matching).sum();
-    let with_files = counts.iter().filter(|count| count.has_content).map(|count| count.matching).sum();
+    let mut with_files = counts.iter().filter(|count| count.has_content).map(|count| count.matching).sum();
+    if counts.iter().any(|count| count.unreadable > 0) {
+        // A file that could not even be opened has no formula.
+        let unreadable = instances.narrowed("error Like %").query(Wanted::Columns(&["formula"]))?;
+        with_files -= database.answer(&unreadable, &options)?.into_batch()?.column(0).null_count() as i64;
+    }
 
     let query = instances.query(Wanted::NAMES)?.text;
     let mut blocks = vec![

@@ -36,6 +36,11 @@ impl Logic {
         Logic::parse(name).unwrap_or(Logic { allowed: Features::EVERY, is_difference: false })
     }
 
+    /// Whether `name` is made of the standard's parts, as `QF_UFFPDTLIRA` is.
+    pub fn follows_the_scheme(name: &str) -> bool {
+        Logic::parse(name).is_some()
+    }
+
     fn parse(name: &str) -> Option<Logic> {
         use Feature::*;
         // No name promises these or rules them out.
