@@ -24,8 +24,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     database.solve(&instances, &options)?;
 
     let counts = database.sql("SELECT solver, count(*) FROM results GROUP BY 1 ORDER BY 1")?;
-    let (solvers, numbers) =
-        (counts.column(0).as_string_view(), counts.column(1).as_primitive::<Int64Type>());
+    let solvers = counts.column(0).as_string_view();
+    let numbers = counts.column(1).as_primitive::<Int64Type>();
     for row in 0..counts.num_rows() {
         println!("{}: {} instances", solvers.value(row), numbers.value(row));
     }

@@ -12,7 +12,8 @@ use smtquery::{Database, IngestOptions};
 const PREDICATE: &str = "CREATE VIEW has_word AS SELECT formula FROM nodes WHERE op = 'string' AND lower_case_letters(value) >= 4";
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let (store, predicates) = (tempfile::tempdir()?, tempfile::tempdir()?);
+    let store = tempfile::tempdir()?;
+    let predicates = tempfile::tempdir()?;
     let mut database = Database::create(store.path())?;
     database.ingest(&["data"], &IngestOptions::default())?;
 
@@ -22,7 +23,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         let counts: Int64Array = texts.as_string::<i32>().iter().map(|text| text.map(count)).collect();
         Ok(ColumnarValue::Array(Arc::new(counts)))
     };
-    let (takes, gives) = (vec![DataType::Utf8], DataType::Int64);
+    let takes = vec![DataType::Utf8];
+    let gives = DataType::Int64;
     database.register_udf(create_udf(
         "lower_case_letters",
         takes,

@@ -1,8 +1,9 @@
 //! Formulas and their terms, as callers of the library see them. Imports only `error` of this crate.
 
 use std::hash::{Hash, Hasher};
-use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard};
+use std::sync::Arc;
 
+use parking_lot::{RwLock, RwLockReadGuard};
 use smtlib::{Command, Declarations, Dialect, Model, ModelCheck, NodeId, Op, Printer, Replacements};
 
 use crate::error::{Error, Result};
@@ -11,7 +12,7 @@ use crate::error::{Error, Result};
 type Arena = Arc<RwLock<smtlib::Formula>>;
 
 fn read(arena: &Arena) -> RwLockReadGuard<'_, smtlib::Formula> {
-    arena.read().unwrap_or_else(PoisonError::into_inner)
+    arena.read()
 }
 
 /// A script that has been read. Its definitions and `let`s are expanded, and equal terms are one. A clone is cheap.
@@ -56,7 +57,7 @@ impl Formula {
 
     pub(crate) fn into_inner(self) -> smtlib::Formula {
         match Arc::try_unwrap(self.arena) {
-            Ok(only) => only.into_inner().unwrap_or_else(PoisonError::into_inner),
+            Ok(only) => only.into_inner(),
             Err(shared) => read(&shared).clone(),
         }
     }
@@ -147,14 +148,17 @@ impl Formula {
         mut rule: impl FnMut(Term) -> Result<Option<NewTerm>, E>,
     ) -> Result<Formula, E> {
         let old = read(&self.arena).clone();
-        let (order, declarations) = (old.reachable(old.assertions()), Declarations::of(&old));
-        let (mut replacements, arena) = (Replacements::none(&old), Arc::new(RwLock::new(old)));
-        let write = || arena.write().unwrap_or_else(PoisonError::into_inner);
+        let order = old.reachable(old.assertions());
+        let declarations = Declarations::of(&old);
+        let mut replacements = Replacements::none(&old);
+        let arena = Arc::new(RwLock::new(old));
+        let write = || arena.write();
         for id in order {
             let mut new = replacements.rebuilt(&mut write(), id);
             let is_bound = read(&arena).op(id) == Op::Bound;
             if !is_bound && let Some(replacement) = rule(Term { arena: arena.clone(), id: new })? {
-                let (mut text, mut parts) = (String::new(), Vec::new());
+                let mut text = String::new();
+                let mut parts = Vec::new();
                 replacement.write(&arena, &mut text, &mut parts)?;
                 new = replace(&mut write(), new, &declarations, &text, &parts)?;
             }

@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use progress::{Progress, counted};
+use progress::Progress;
 use serde_json::json;
+use wording::counted;
 
 use crate::error::{Error, Result};
 use crate::ingest::{self, IngestOptions, IngestSummary};
@@ -109,8 +110,8 @@ fn repair(workspace: &Workspace, damaged: &BTreeSet<String>, discard: bool) -> R
 }
 
 fn damaged_files(snapshot: &Snapshot, progress: &Progress) -> Result<BTreeSet<String>> {
-    let (task, mut damaged) =
-        (progress.start("segments", Some(snapshot.manifest.all_segments().count())), BTreeSet::new());
+    let task = progress.start("segments", Some(snapshot.manifest.all_segments().count()));
+    let mut damaged = BTreeSet::new();
     for segment in snapshot.manifest.all_segments() {
         if let Err(Error::Damaged { path, cause }) = snapshot.verify(segment) {
             progress.note(&format!("{} is missing or damaged: {cause}", path.display()));

@@ -2,11 +2,12 @@
 //! Python: it runs plugins, shows progress, gives warnings and looks for Ctrl-C.
 
 use std::cell::RefCell;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
-use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
+use parking_lot::Mutex;
 use pyo3::exceptions::PyException;
 use pyo3::prelude::*;
 use smtquery::{CallbackError, Database, Error, Event};
@@ -85,11 +86,14 @@ pub(crate) fn call<T: Send>(
     work: impl FnOnce(Database) -> smtquery::Result<T> + Send,
 ) -> PyResult<T> {
     let reporter = py.import("smtquery._progress")?.call_method0("Reporter")?;
-    let ((jobs, inbox), stop, steps) =
-        (mpsc::channel(), Arc::new(AtomicBool::new(false)), Arc::new(AtomicU64::new(0)));
+    let (jobs, inbox) = mpsc::channel();
+    let stop = Arc::new(AtomicBool::new(false));
+    let steps = Arc::new(AtomicU64::new(0));
     database.stop_on(stop.clone());
     database.on_progress(listener(jobs.clone(), steps.clone()));
-    let (inbox, mut raised, mut shown) = (Mutex::new(inbox), None, Instant::now());
+    let inbox = Mutex::new(inbox);
+    let mut raised = None;
+    let mut shown = Instant::now();
     let outcome = std::thread::scope(|scope| {
         let worker = scope.spawn(move || {
             CALLER.set(Some(jobs.clone()));
@@ -97,12 +101,11 @@ pub(crate) fn call<T: Send>(
             work(database)
         });
         loop {
-            let mut done =
-                match py.detach(|| inbox.lock().unwrap_or_else(PoisonError::into_inner).recv_timeout(TICK)) {
-                    Ok(Some(job)) => job(&reporter),
-                    Err(RecvTimeoutError::Timeout) => Ok(()),
-                    Ok(None) | Err(RecvTimeoutError::Disconnected) => break,
-                };
+            let mut done = match py.detach(|| inbox.lock().recv_timeout(TICK)) {
+                Ok(Some(job)) => job(&reporter),
+                Err(RecvTimeoutError::Timeout) => Ok(()),
+                Ok(None) | Err(RecvTimeoutError::Disconnected) => break,
+            };
             if shown.elapsed() >= TICK {
                 shown = Instant::now();
                 done = done.and_then(|()| py.check_signals());

@@ -1,7 +1,6 @@
 //! Formulas and terms as Python objects. Their doc comments are their docstrings.
 
-use std::sync::{Mutex, PoisonError};
-
+use parking_lot::Mutex;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyBytes, PyInt, PyList, PyString, PyTuple};
@@ -216,11 +215,11 @@ impl Formulas {
     }
 
     fn __next__(&self, py: Python<'_>) -> Result<Option<Formula>, Failure> {
-        let next = py.detach(|| self.0.lock().unwrap_or_else(PoisonError::into_inner).next());
+        let next = py.detach(|| self.0.lock().next());
         Ok(next.transpose()?.map(Formula))
     }
 
     fn __len__(&self, py: Python<'_>) -> usize {
-        py.detach(|| self.0.lock().unwrap_or_else(PoisonError::into_inner).left())
+        py.detach(|| self.0.lock().left())
     }
 }

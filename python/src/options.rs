@@ -60,18 +60,22 @@ impl<'py> Keywords<'py> {
 
     pub(crate) fn instances(&self) -> PyResult<Instances> {
         let mut instances = Instances::default();
-        (instances.from, instances.condition) = (self.take("from_")?, self.take("where")?);
+        instances.from = self.take("from_")?;
+        instances.condition = self.take("where")?;
         Ok(instances)
     }
 
     pub(crate) fn solving(&self) -> Result<SolverOptions, Failure> {
         let mut own = SolverOptions::default();
-        (own.solvers, own.timeout, own.cpu_timeout) =
-            (self.names("solvers")?, self.take("timeout")?, self.take("cpu_timeout")?);
-        (own.memory, own.rlimit, own.query_timeout) =
-            (self.take("memory")?, self.take("rlimit")?, self.take("query_timeout")?);
-        (own.jobs, own.cores, own.repeat) =
-            (self.take::<NonZeroUsize>("jobs")?, self.take("cores")?, self.take("repeat")?);
+        own.solvers = self.names("solvers")?;
+        own.timeout = self.take("timeout")?;
+        own.cpu_timeout = self.take("cpu_timeout")?;
+        own.memory = self.take("memory")?;
+        own.rlimit = self.take("rlimit")?;
+        own.query_timeout = self.take("query_timeout")?;
+        own.jobs = self.take::<NonZeroUsize>("jobs")?;
+        own.cores = self.take("cores")?;
+        own.repeat = self.take("repeat")?;
         let definitions = self.take::<Bound<PyDict>>("solver")?;
         for (name, command) in definitions.iter().flatten() {
             own.definitions.push(format!("{name}={command}"));
@@ -103,7 +107,8 @@ impl<'py> Keywords<'py> {
         };
         if let Some(sbatch_options) = self.take("slurm")? {
             let mut cluster = Cluster::default();
-            (cluster.options, cluster.at_once) = (sbatch_options, own.jobs);
+            cluster.options = sbatch_options;
+            cluster.at_once = own.jobs;
             own.cluster = Some(cluster);
         }
         Ok(own)
@@ -111,10 +116,14 @@ impl<'py> Keywords<'py> {
 
     pub(crate) fn querying(&self) -> Result<QueryOptions, Failure> {
         let mut own = QueryOptions::default();
-        (own.solving, own.out, own.force, own.explain) =
-            (self.solving()?, self.take("out")?, self.flag("force")?, self.flag("explain")?);
-        (own.title, own.size, own.factor, own.margin) =
-            (self.take("title")?, self.take("size")?, self.take("factor")?, self.take("margin")?);
+        own.solving = self.solving()?;
+        own.out = self.take("out")?;
+        own.force = self.flag("force")?;
+        own.explain = self.flag("explain")?;
+        own.title = self.take("title")?;
+        own.size = self.take("size")?;
+        own.factor = self.take("factor")?;
+        own.margin = self.take("margin")?;
         own.image = self.take::<String>("image")?.map_or(Ok(own.image), |word| choice("image", &word))?;
         Ok(own)
     }

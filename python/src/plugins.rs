@@ -36,11 +36,12 @@ pub(crate) fn plugin((kind, name, about, version, function): Definition) -> Plug
         "function" => Callback::Function(callback(function, Formula, formulas)),
         _ => Callback::Extractor(callback(
             function,
-            |all| Formulas(std::sync::Mutex::new(all)),
+            |all| Formulas(parking_lot::Mutex::new(all)),
             |table| (!table.is_none()).then(|| batch_of(&table)).transpose(),
         )),
     };
     let mut plugin = Plugin::new(&name, callback);
-    (plugin.about, plugin.version) = (about, version);
+    plugin.about = about;
+    plugin.version = version;
     plugin
 }

@@ -1,7 +1,7 @@
 //! Tables to and from Python, through the Arrow C stream interface.
 
 use std::ffi::CStr;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use arrow::array::{AsArray, RecordBatch, RecordBatchIterator, RecordBatchReader};
 use arrow::compute::{cast, concat_batches};
@@ -9,6 +9,7 @@ use arrow::datatypes::{DataType, Float64Type, SchemaRef};
 use arrow::error::ArrowError;
 use arrow::ffi_stream::{FFI_ArrowArrayStream, RecordBatchStreamReader};
 use arrow::json::reader::{ReaderBuilder, infer_json_schema};
+use parking_lot::{Mutex, MutexGuard};
 use pyo3::prelude::*;
 use pyo3::types::{PyCapsule, PyString};
 use smtquery::{Batches, Database, Error, Format};
@@ -53,7 +54,7 @@ impl Rows {
     }
 
     fn content(&self) -> MutexGuard<'_, Content> {
-        self.content.lock().unwrap_or_else(PoisonError::into_inner)
+        self.content.lock()
     }
 
     /// The batches, or else what computes them.
@@ -94,7 +95,8 @@ impl Rows {
     /// The first rows. No more than those are computed.
     fn head(&self, py: Python<'_>, count: usize) -> PyResult<Rows> {
         let first = |batches: &mut dyn Iterator<Item = smtquery::Result<RecordBatch>>| {
-            let (mut kept, mut wanted) = (Vec::new(), count);
+            let mut kept = Vec::new();
+            let mut wanted = count;
             while wanted > 0
                 && let Some(batch) = batches.next().transpose()?
             {
@@ -125,8 +127,8 @@ impl Rows {
     }
 
     fn text(&self, py: Python<'_>, format: &str) -> Result<String, Failure> {
-        let (batch, mut text) =
-            (concat_batches(&self.schema, &self.batches(py)?).map_err(Error::from)?, Vec::new());
+        let batch = concat_batches(&self.schema, &self.batches(py)?).map_err(Error::from)?;
+        let mut text = Vec::new();
         choice::<Format>("format", format)?.write_batch(&batch, &mut text)?;
         Ok(String::from_utf8_lossy(&text).into())
     }

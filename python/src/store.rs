@@ -2,8 +2,9 @@
 
 use std::collections::HashMap;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
+use parking_lot::{Mutex, MutexGuard};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyBytes, PyDict};
@@ -78,7 +79,7 @@ fn parameters(values: &Bound<'_, PyAny>) -> PyResult<ParamValues> {
 
 impl Store {
     fn database(&self) -> MutexGuard<'_, Database> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.lock()
     }
 
     fn call<T: Send>(
@@ -86,7 +87,8 @@ impl Store {
         keywords: Keywords,
         work: impl FnOnce(Database) -> smtquery::Result<T> + Send,
     ) -> Result<T, Failure> {
-        let (py, database) = (keywords.0.py(), self.database().clone());
+        let py = keywords.0.py();
+        let database = self.database().clone();
         keywords.finish()?;
         Ok(call(py, database, work)?)
     }
@@ -116,9 +118,11 @@ impl Store {
 
 fn training(keywords: &Keywords) -> PyResult<TrainOptions> {
     let mut own = TrainOptions::default();
-    (own.solvers, own.instances, own.timeout) =
-        (keywords.names("solvers")?, keywords.instances()?, keywords.take("timeout")?);
-    (own.seed, own.force) = (keywords.take("seed")?.unwrap_or(0), keywords.flag("force")?);
+    own.solvers = keywords.names("solvers")?;
+    own.instances = keywords.instances()?;
+    own.timeout = keywords.take("timeout")?;
+    own.seed = keywords.take("seed")?.unwrap_or(0);
+    own.force = keywords.flag("force")?;
     Ok(own)
 }
 
@@ -155,7 +159,8 @@ impl Store {
     }
 
     fn ingest(&self, roots: Vec<PathBuf>, keywords: Dict) -> Result<Ingested, Failure> {
-        let (keywords, mut options) = (Keywords(keywords), IngestOptions::default());
+        let keywords = Keywords(keywords);
+        let mut options = IngestOptions::default();
         options.dialect =
             keywords.take::<String>("dialect")?.map(|word| choice("dialect", &word)).transpose()?;
         options.set = keywords.take("set")?;
@@ -170,7 +175,8 @@ impl Store {
     }
 
     fn sql(&self, query: String, values: &Bound<'_, PyAny>) -> Result<Rows, Failure> {
-        let (py, values) = (values.py(), parameters(values)?);
+        let py = values.py();
+        let values = parameters(values)?;
         let statement: Arc<Statement> =
             Arc::new(move |database| database.stream_sql_with(&query, values.clone()));
         let schema = self.call(Keywords(PyDict::new(py)), |database| Ok(statement(&database)?.schema()))?;
@@ -185,7 +191,9 @@ impl Store {
 
     fn diff(&self, old: &str, new: &str, keywords: Dict) -> Result<Parts, Failure> {
         let keywords = Keywords(keywords);
-        let (instances, by, options) = (keywords.instances()?, keywords.names("by")?, keywords.querying()?);
+        let instances = keywords.instances()?;
+        let by = keywords.names("by")?;
+        let options = keywords.querying()?;
         self.respond(keywords, |database| database.diff([old, new], &instances, &by, &options))
     }
 
@@ -231,7 +239,8 @@ impl Store {
     /// `solve`, `features` or `runtimes`.
     fn on_instances(&self, action: &str, keywords: Dict) -> Result<Parts, Failure> {
         let keywords = Keywords(keywords);
-        let (instances, options) = (keywords.instances()?, keywords.solving()?);
+        let instances = keywords.instances()?;
+        let options = keywords.solving()?;
         self.respond(keywords, |database| match action {
             "solve" => database.solve(&instances, &options),
             "features" => database.features(&instances, &options),
@@ -240,17 +249,20 @@ impl Store {
     }
 
     fn import_results(&self, paths: Vec<PathBuf>, keywords: Dict) -> Result<Parts, Failure> {
-        let (keywords, mut own) = (Keywords(keywords), ImportOptions::default());
-        (own.origin, own.timeout, own.answers) =
-            (keywords.take("origin")?, keywords.take("timeout")?, keywords.flag("answers")?);
-        (own.by_file_name, own.keep_unmatched) =
-            (keywords.flag("by_file_name")?, keywords.flag("keep_unmatched")?);
+        let keywords = Keywords(keywords);
+        let mut own = ImportOptions::default();
+        own.origin = keywords.take("origin")?;
+        own.timeout = keywords.take("timeout")?;
+        own.answers = keywords.flag("answers")?;
+        own.by_file_name = keywords.flag("by_file_name")?;
+        own.keep_unmatched = keywords.flag("keep_unmatched")?;
         own.replace = keywords.flag("replace")?;
         self.respond(keywords, |database| database.import(&paths, &own))
     }
 
     fn export(&self, source: &str, path: PathBuf, keywords: Dict) -> Result<Parts, Failure> {
-        let (keywords, mut own) = (Keywords(keywords), ExportOptions::default());
+        let keywords = Keywords(keywords);
+        let mut own = ExportOptions::default();
         own.force = keywords.flag("force")?;
         own.exact = !keywords.flag("spreadsheet")?;
         own.solving = keywords.solving()?;
@@ -258,8 +270,10 @@ impl Store {
     }
 
     fn check(&self, paths: Vec<PathBuf>, keywords: Dict) -> Result<Parts, Failure> {
-        let (keywords, mut own) = (Keywords(keywords), CheckOptions::default());
-        (own.dialect, own.submission) = (keywords.dialect()?, keywords.flag("submission")?);
+        let keywords = Keywords(keywords);
+        let mut own = CheckOptions::default();
+        own.dialect = keywords.dialect()?;
+        own.submission = keywords.flag("submission")?;
         self.respond(keywords, |database| database.check(&paths, &own))
     }
 
@@ -293,9 +307,11 @@ impl Store {
         files: Vec<PathBuf>,
         keywords: Dict,
     ) -> Result<Vec<Predicted>, Failure> {
-        let (keywords, mut own) = (Keywords(keywords), PredictOptions::default());
-        (own.dialect, own.run, own.timeout) =
-            (keywords.dialect()?, keywords.flag("run")?, keywords.take("timeout")?);
+        let keywords = Keywords(keywords);
+        let mut own = PredictOptions::default();
+        own.dialect = keywords.dialect()?;
+        own.run = keywords.flag("run")?;
+        own.timeout = keywords.take("timeout")?;
         own.uses = keywords.take::<HashMap<String, String>>("use")?.into_iter().flatten().collect();
         self.call(keywords, |database| {
             let mut predictions = Vec::new();

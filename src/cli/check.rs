@@ -3,7 +3,7 @@ use std::path::PathBuf;
 
 use datafusion::arrow::array::RecordBatch;
 use foldhash::HashSet;
-use progress::counted;
+use wording::counted;
 
 use super::Done;
 use super::options::DialectChoice;
@@ -37,7 +37,8 @@ impl Arguments {
             Format::Table => print_lines(&findings, out)?,
             format => format.write_batch(&findings, out)?,
         }
-        let (file, status) = (findings.texts("file"), findings.texts("status"));
+        let file = findings.texts("file");
+        let status = findings.texts("status");
         let files_that_are = |wanted| {
             (0..findings.num_rows())
                 .filter(|&row| status(row) == Some(wanted))
@@ -60,7 +61,8 @@ impl Arguments {
 /// As compilers print them, so that an editor can jump to each.
 fn print_lines(findings: &RecordBatch, out: &mut dyn Write) -> Result<()> {
     let [file, cause, term] = ["file", "cause", "term"].map(|name| findings.texts(name));
-    let (line, column) = (findings.ints("line"), findings.ints("column"));
+    let line = findings.ints("line");
+    let column = findings.ints("column");
     for row in 0..findings.num_rows() {
         let place =
             line(row).zip(column(row)).map(|(line, column)| format!(":{line}:{column}")).unwrap_or_default();

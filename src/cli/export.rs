@@ -1,7 +1,7 @@
-use super::options::Solving;
 use std::io::Write;
 use std::path::PathBuf;
 
+use super::options::Solving;
 use super::{Done, print};
 use crate::{Database, ExportOptions, Format, Result};
 

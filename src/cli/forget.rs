@@ -1,7 +1,6 @@
-use super::options::{Names, names};
 use std::io::Write;
 
-use super::options::Selection;
+use super::options::{Names, Selection, names};
 use super::{Done, print, terminal};
 use crate::{Database, Format, Result};
 

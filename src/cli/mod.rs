@@ -202,7 +202,8 @@ pub fn main() -> ExitCode {
 pub fn main_with(arguments: Vec<OsString>, load_plugins: &LoadPlugins) -> u8 {
     let cli = Cli::parse_from(&arguments);
     let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
-    let (done, flushed) = (run(cli, &arguments[1..], load_plugins, &mut out), out.flush());
+    let done = run(cli, &arguments[1..], load_plugins, &mut out);
+    let flushed = out.flush();
     let outcome = done.and_then(|done| Ok(flushed.map(|()| done)?));
     match outcome {
         Ok(Done::Fully) => 0,

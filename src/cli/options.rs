@@ -5,7 +5,6 @@ use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 use clap::Args;
-
 pub(super) use runner::{mebibytes, seconds};
 
 pub(super) use crate::DialectChoice;

@@ -7,10 +7,10 @@ use std::sync::atomic::Ordering;
 
 use clap::ValueEnum;
 use files::text_of;
-use progress::unknown;
 use rustyline::error::ReadlineError;
 use rustyline::history::FileHistory;
 use rustyline::{CompletionType, Editor};
+use wording::unknown;
 
 use super::{Done, list, terminal};
 use crate::store::Columns;

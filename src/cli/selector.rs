@@ -1,14 +1,12 @@
-use super::options::{Names, names};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use clap::{Subcommand, ValueEnum};
 use serde_json::json;
-
-use progress::counted;
+use wording::counted;
 
 use super::Done;
-use super::options::{DialectChoice, Selection, seconds};
+use super::options::{DialectChoice, Names, Selection, names, seconds};
 use crate::store::{Kind, table_of};
 use crate::{Database, Format, PredictOptions, Result, SelectorReport, TrainOptions};
 
@@ -88,12 +86,13 @@ impl Command {
 }
 
 fn print(report: &SelectorReport, model: &Path, out: &mut dyn Write) -> Result<()> {
-    let (instances, shapes) = (counted(report.instances, "instance"), counted(report.shapes, "shape"));
+    let instances = counted(report.instances, "instance");
+    let shapes = counted(report.shapes, "shape");
     writeln!(out, "{instances} of {shapes}, time limit {} s, cross-validated\n", report.time_limit)?;
     let share = |share: f64| format!("{share:.3}");
     let rows = report.scores.iter().map(|score| {
-        let (interval, by_family) =
-            (score.interval.map(share).join(" to "), score.gap_closed_families_left_out.map(share));
+        let interval = score.interval.map(share).join(" to ");
+        let by_family = score.gap_closed_families_left_out.map(share);
         json!([
             score.method,
             score.solved,

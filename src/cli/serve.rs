@@ -58,8 +58,8 @@ impl Arguments {
         let address = (self.host.as_str(), self.port).to_socket_addrs().ok().and_then(|mut all| all.next());
         let address = address
             .ok_or_else(|| Error::Usage(format!("--host: `{}` is no address of this machine", self.host)))?;
-        let (time, mebibytes) =
-            (Duration::from_secs_f64(self.timeout), mebibytes.map_or(DEFAULT_MEBIBYTES, usize::from));
+        let time = Duration::from_secs_f64(self.timeout);
+        let mebibytes = mebibytes.map_or(DEFAULT_MEBIBYTES, usize::from);
         let limits = Limits { time, mebibytes, rows: self.max_rows.get(), jobs: self.jobs.get() };
         let worker = [&runner::own_command()?, typed, &["--worker".into()]].concat();
         let mut hosts = [self.allow_host, vec![self.host]].concat();

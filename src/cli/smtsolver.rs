@@ -50,8 +50,8 @@ impl Arguments {
         if let Some(output) = text("output").filter(|_| !is_decided || run.ints("signal")(0).is_some()) {
             terminal::tell(output);
         }
-        let (solver, seconds) =
-            (text("solver").unwrap_or_default(), run.floats("seconds")(0).unwrap_or_default());
+        let solver = text("solver").unwrap_or_default();
+        let seconds = run.floats("seconds")(0).unwrap_or_default();
         let check = text("model_check").map(|check| format!("; the model is {check}")).unwrap_or_default();
         terminal::tell(&format!("{solver} took {seconds:.3} s{check}."));
         Ok(Done::Fully)

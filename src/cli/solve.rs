@@ -61,7 +61,9 @@ impl Slurm {
         let named = named.into_iter().filter_map(|(option, value)| Some(format!("--{option}={}", value?)));
         let mut cluster = Cluster::default();
         cluster.options = named.chain(self.options).collect();
-        (cluster.pack, cluster.at_once, cluster.detach) = (self.pack, at_once, self.detach);
+        cluster.pack = self.pack;
+        cluster.at_once = at_once;
+        cluster.detach = self.detach;
         self.slurm.then_some(cluster)
     }
 }

@@ -2,10 +2,11 @@
 
 use std::io::{self, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
+use parking_lot::Mutex;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 use crate::{Error, Event, Result};
@@ -43,7 +44,7 @@ fn bar(task: &str, total: Option<u64>) -> ProgressBar {
 pub(super) fn show_progress() -> impl Fn(Event) + Send + Sync {
     let bars = Mutex::new(Vec::<ProgressBar>::new());
     move |event: Event| {
-        let mut bars = bars.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut bars = bars.lock();
         match (event, bars.last()) {
             (Event::Start { task, total }, _) => bars.push(bar(task, total)),
             (Event::Advance(steps), bar) => bar.into_iter().for_each(|bar| bar.inc(steps)),

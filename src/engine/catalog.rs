@@ -1,14 +1,12 @@
 //! Registers the table, view or function that a word of a statement names.
 
-use std::sync::{Arc, PoisonError};
+use std::sync::Arc;
 
 use datafusion::arrow::datatypes::{DataType, Schema, SchemaRef};
 use datafusion::catalog::TableProvider;
-
 use datafusion::execution::FunctionRegistry;
 use datafusion::prelude::{DataFrame, JoinType, cast, ident};
 use datafusion::sql::parser::DFParserBuilder;
-
 use datafusion::sql::sqlparser::tokenizer::Token;
 
 use super::segments::Segments;
@@ -67,7 +65,7 @@ impl Engine {
             .usable
             .iter()
             .find(|predicate| (called || predicate.path.is_some()) && predicate.is_called(word));
-        let provided = || self.provided.lock().unwrap_or_else(PoisonError::into_inner);
+        let provided = || self.provided.lock();
         if !provided().insert(if predicate.is_some() || (called && word == Table::Standings.name()) {
             format!("{word}()")
         } else {

@@ -4,8 +4,8 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use datafusion::sql::sqlparser::tokenizer::{Location, Token, TokenWithSpan};
-use progress::unknown;
 use regex::Regex;
+use wording::unknown;
 
 use super::{Engine, tokens};
 use crate::error::Error;

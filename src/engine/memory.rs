@@ -2,12 +2,12 @@
 
 use std::fmt;
 use std::num::NonZeroUsize;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use datafusion::common::resources_err;
 use datafusion::execution::memory_pool::{MemoryConsumer, MemoryLimit, MemoryPool, MemoryReservation};
 use datafusion::prelude::SessionConfig;
 use foldhash::HashMap;
+use parking_lot::{Mutex, MutexGuard};
 
 /// What a thread needs to sort without spilling all the time.
 const BYTES_PER_PARTITION: usize = 128 << 20;
@@ -45,7 +45,7 @@ impl Pool {
     }
 
     fn held(&self) -> MutexGuard<'_, HashMap<usize, usize>> {
-        self.held.lock().unwrap_or_else(PoisonError::into_inner)
+        self.held.lock()
     }
 }
 
@@ -77,9 +77,10 @@ impl MemoryPool for Pool {
     }
 
     fn try_grow(&self, reservation: &MemoryReservation, additional: usize) -> datafusion::error::Result<()> {
-        let (consumer, mut held) = (reservation.consumer(), self.held());
-        let (share, total) =
-            ((self.limit / held.len().max(1)).max(LEAST_SHARE), held.values().sum::<usize>());
+        let consumer = reservation.consumer();
+        let mut held = self.held();
+        let share = (self.limit / held.len().max(1)).max(LEAST_SHARE);
+        let total = held.values().sum::<usize>();
         let own = held.entry(consumer.id()).or_default();
         if *own + additional > share && (consumer.can_spill() || total + additional > self.limit) {
             return resources_err!(

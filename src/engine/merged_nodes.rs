@@ -125,7 +125,8 @@ impl Columns {
             return Ok(batch);
         }
         let integers = |column| batch.column(column).as_primitive::<Int64Type>().values();
-        let (formulas, occurrences) = (self.formula.map(integers), integers(self.occurrences));
+        let formulas = self.formula.map(integers);
+        let occurrences = integers(self.occurrences);
         let mut groups: HashMap<(i64, u128), usize> = HashMap::default();
         let mut first_rows = Vec::new();
         let mut sums: Vec<i64> = Vec::new();

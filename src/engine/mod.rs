@@ -26,8 +26,10 @@ mod using;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::num::NonZeroUsize;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 
+pub use batches::Batches;
+pub(crate) use batches::with_large_stack;
 use datafusion::arrow::array::RecordBatch;
 use datafusion::common::tree_node::TreeNodeRecursion;
 use datafusion::common::{ParamValues, TableReference};
@@ -39,16 +41,14 @@ use datafusion::physical_optimizer::optimizer::PhysicalOptimizer;
 use datafusion::prelude::{DataFrame, SQLOptions, SessionConfig, SessionContext, ident};
 use datafusion::sql::parser::{DFParserBuilder, Statement};
 use datafusion::sql::sqlparser::ast;
-
-pub use batches::Batches;
-pub(crate) use batches::with_large_stack;
+use parking_lot::Mutex;
 pub(crate) use plans::{column, scan};
 pub(crate) use predicates::{Form, Predicate, Predicates};
+use progress::Progress;
 pub(crate) use standings::Cutoff;
 
 use crate::error::{Error, Result};
 use crate::store::{Kind, Snapshot, Table, Values};
-use progress::Progress;
 
 /// Levels of nesting in a statement. QLANG's deepest conditions fit.
 const MAX_DEPTH: usize = 500;
@@ -240,7 +240,7 @@ impl Engine {
         };
         let is_dropped =
             matches!(plan, LogicalPlan::Ddl(DdlStatement::DropView(_) | DdlStatement::DropTable(_)));
-        let mut hidden = self.hidden.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut hidden = self.hidden.lock();
         if is_dropped && !hidden.contains(&table) {
             return Err(read_only());
         } else if hidden.insert(table) {
@@ -252,7 +252,7 @@ impl Engine {
 
     /// An engine in which no table of the user's hides a built-in one, for our own plans and views.
     fn without_hiding(&self) -> Result<&Engine> {
-        if self.hidden.lock().unwrap_or_else(PoisonError::into_inner).is_empty() {
+        if self.hidden.lock().is_empty() {
             return Ok(self);
         }
         if let Some(engine) = self.unhidden.get() {

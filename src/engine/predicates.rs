@@ -5,10 +5,9 @@ use std::path::{Path, PathBuf};
 use datafusion::sql::sqlparser::ast::Statement;
 use datafusion::sql::sqlparser::dialect::GenericDialect;
 use datafusion::sql::sqlparser::parser::Parser;
+use wording::folded;
 
 use crate::error::{AtPath, Error, Result};
-
-use progress::folded;
 
 macro_rules! embedded {
     ($($name:literal)*) => { [$(($name, include_str!(concat!("../../udfs/", $name, ".sql")))),*] };

@@ -1,14 +1,14 @@
 //! SQL functions on the text of a regex, as `memberships.regex` has it.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use datafusion::arrow::array::{ArrayRef, AsArray, BooleanArray, Int64Array};
 use datafusion::arrow::compute::cast;
 use datafusion::arrow::datatypes::DataType;
 use datafusion::logical_expr::{ColumnarValue, ScalarUDF, Volatility, create_udf};
 use foldhash::{HashMap, HashSet};
+use parking_lot::Mutex;
 use rayon::prelude::*;
-
 use smtlib::eval::Language;
 use smtlib::{Formula, NodeId, Op, Sort, add_counts, read_term};
 
@@ -85,12 +85,13 @@ pub(super) fn named(name: &str) -> Option<ScalarUDF> {
         ));
     }
     let Measure { returns, of, .. } = MEASURES.into_iter().find(|measure| measure.name == name)?;
-    let (known, result) = (Mutex::new(HashMap::<String, Option<i64>>::default()), returns.clone());
+    let known = Mutex::new(HashMap::<String, Option<i64>>::default());
+    let result = returns.clone();
     let measure = move |arguments: &[ColumnarValue]| {
         let arrays = ColumnarValue::values_to_arrays(arguments)?;
         let texts = arrays[0].as_string_view();
         // The lock is held throughout, so that no regex is measured twice; the work itself uses all cores.
-        let mut known = known.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = known.lock();
         let new: HashSet<&str> = texts.iter().flatten().filter(|text| !known.contains_key(*text)).collect();
         let measure =
             |text: &str| (text.to_owned(), read(text).and_then(|(formula, regex)| of(&formula, regex)));
@@ -103,7 +104,8 @@ pub(super) fn named(name: &str) -> Option<ScalarUDF> {
 
 fn matches(arguments: &[ColumnarValue]) -> datafusion::error::Result<ColumnarValue> {
     let arrays = ColumnarValue::values_to_arrays(arguments)?;
-    let (regexes, texts) = (arrays[0].as_string_view(), arrays[1].as_string_view());
+    let regexes = arrays[0].as_string_view();
+    let texts = arrays[1].as_string_view();
     let mut rows: HashMap<&str, Vec<(usize, &str)>> = HashMap::default();
     for (row, (regex, text)) in
         regexes.iter().zip(texts).enumerate().filter_map(|(row, (regex, text))| Some((row, regex.zip(text)?)))

@@ -1,7 +1,7 @@
 //! Standings: what the judge has said of each answer, under a time limit. Every table, plot, predicate and selector
 //! reads this relation. Nothing else applies a limit to an outcome, or says whether it is solved.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use datafusion::catalog::{TableFunctionImpl, TableProvider};
 use datafusion::common::{ScalarValue, plan_err};
@@ -11,6 +11,7 @@ use datafusion::functions::core::expr_fn::coalesce;
 use datafusion::functions_aggregate::expr_fn::count;
 use datafusion::logical_expr::{Expr, ExprFunctionExt, JoinType, LogicalPlanBuilder};
 use datafusion::prelude::{cast, ident, lit, when};
+use parking_lot::Mutex;
 use results::{Answer, Mode};
 
 use super::{Engine, column, scan};
@@ -141,7 +142,7 @@ impl Engine {
     /// The standings of the rows of `outcomes` for which `filter` holds. Those are runs that serve `mode`.
     pub(crate) fn standings(&self, filter: Expr, mode: Mode, cutoff: Cutoff) -> Result<LogicalPlanBuilder> {
         let asked = (filter.clone(), mode, cutoff);
-        let mut known = self.known_standings.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = self.known_standings.0.lock();
         if let Some((_, plan)) = known.iter().find(|(earlier, _)| *earlier == asked) {
             return Ok(plan.clone());
         }
@@ -248,7 +249,7 @@ impl TableFunctionImpl for StandingsFunction {
         // A name may hold a comma itself.
         for name in stored(names).map_or_else(|| names.split(',').collect(), |_| vec![names]) {
             let Some(solver) = stored(name) else {
-                return plan_err!("{}", progress::unknown("solver", name.trim(), &self.solvers));
+                return plan_err!("{}", wording::unknown("solver", name.trim(), &self.solvers));
             };
             solvers.push(lit(solver));
         }

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use plot::{GREY, Graph, Mark, Vertex, shortened};
-use progress::counted;
 use supercompiler::{Shown, ShownKind};
+use wording::counted;
 
 use super::{Image, Style};
 use crate::error::{Error, Result};

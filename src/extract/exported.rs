@@ -73,7 +73,8 @@ pub(crate) fn write_rows(
     csv: Format,
     file: &mut (dyn Write + Send),
 ) -> Result<usize> {
-    let (schema, mut rows) = (described(&batches.schema(), tables), 0);
+    let schema = described(&batches.schema(), tables);
+    let mut rows = 0;
     let mut batches = batches.map(|batch| -> Result<RecordBatch> {
         let batch = batch?;
         rows += batch.num_rows();

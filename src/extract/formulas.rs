@@ -1,19 +1,20 @@
 //! The formulas of a selection, read again from the store's sources.
 
-use super::picture::File;
-use crate::response::Response;
 use std::collections::{BTreeMap, BTreeSet};
 
+use progress::{DiagnosticKind, Progress};
 use rayon::prelude::*;
+use smtlib::Formula;
+use wording::counted;
 
 use super::Job;
+use super::picture::File;
 use crate::engine::Engine;
 use crate::error::{Error, Result};
 use crate::formula::Formula as NamedFormula;
 use crate::qlang::Selection;
+use crate::response::Response;
 use crate::store::{FormulaId, Part};
-use progress::{DiagnosticKind, Progress, counted};
-use smtlib::Formula;
 
 /// For each formula the set, the track and the file of each instance that has it.
 pub(crate) struct SelectedFormulas(pub(crate) BTreeMap<FormulaId, Vec<[String; 3]>>);
@@ -199,9 +200,11 @@ impl Job<'_> {
         if selected.0.is_empty() {
             return self.nothing();
         }
-        let (files, mut paths) = (self.files, Vec::new());
+        let files = self.files;
+        let mut paths = Vec::new();
         let write = |runner::Source { formula: id, .. }, formula| {
-            let (mut written, mut made) = (Vec::new(), Vec::new());
+            let mut written = Vec::new();
+            let mut made = Vec::new();
             for place @ [set, track, file] in &selected.0[&id] {
                 if titled || made.is_empty() {
                     made = make(&formula, &place.join(":"))?;

@@ -36,10 +36,8 @@ impl Key {
     /// Numbers sort as numbers, and a missing value comes last.
     pub(crate) fn compare(&self, other: &Key) -> std::cmp::Ordering {
         let of_values = |(a, b): (&Value, &Value)| {
-            let (number, rest) = (
-                |own: &Value| own.as_f64().unwrap_or(0.0),
-                (a.as_str(), a.as_bool()).cmp(&(b.as_str(), b.as_bool())),
-            );
+            let number = |own: &Value| own.as_f64().unwrap_or(0.0);
+            let rest = (a.as_str(), a.as_bool()).cmp(&(b.as_str(), b.as_bool()));
             a.is_null().cmp(&b.is_null()).then(number(a).total_cmp(&number(b))).then(rest)
         };
         self.0

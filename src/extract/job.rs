@@ -7,8 +7,7 @@ use runner::{Settings, Solver};
 use super::{Grouping, Output, SetCounts, Style};
 use crate::engine::Engine;
 use crate::error::{Error, Result};
-use crate::qlang::Query;
-use crate::qlang::{NamedSolver, Selection, Undecided};
+use crate::qlang::{NamedSolver, Query, Selection, Undecided};
 use crate::response::Response;
 use crate::store::RunFields;
 

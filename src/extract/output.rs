@@ -6,9 +6,10 @@ use std::fs::{self, File};
 use std::hash::Hasher;
 use std::io::{self, BufWriter, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::OnceLock;
 
 use foldhash::HashSet;
+use parking_lot::Mutex;
 use twox_hash::XxHash3_64;
 
 use crate::error::{AtPath, Error, Result};
@@ -41,7 +42,8 @@ fn component(name: &str) -> Cow<'_, str> {
 }
 
 fn mark(path: &Path, mut content: impl Read) -> io::Result<String> {
-    let (mut hasher, mut block) = (XxHash3_64::new(), [0; 1 << 14]);
+    let mut hasher = XxHash3_64::new();
+    let mut block = [0; 1 << 14];
     hasher.write(path.file_name().unwrap_or_default().as_encoded_bytes());
     loop {
         match content.read(&mut block)? {
@@ -72,11 +74,7 @@ impl Output {
     /// `response` with the files that stayed in memory.
     pub(crate) fn with_contents(self, response: Response) -> Response {
         let Some(contents) = self.contents else { return response };
-        Response {
-            contents: contents.into_inner().unwrap_or_else(PoisonError::into_inner),
-            files: Vec::new(),
-            ..response
-        }
+        Response { contents: contents.into_inner(), files: Vec::new(), ..response }
     }
 
     /// Keeps the ledger elsewhere, for a folder that is not ours.
@@ -93,7 +91,7 @@ impl Output {
     /// A ledger that cannot be written only means that the next run asks for `--force`.
     fn remember(&self, mark: String) {
         if !self.knows(&mark) {
-            let mut appender = self.appender.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut appender = self.appender.lock();
             if appender.is_none() {
                 *appender = File::options().create(true).append(true).open(&self.ledger).ok();
             }
@@ -104,7 +102,7 @@ impl Output {
     /// Makes the folders of a file, and returns its path.
     fn place(&self, parts: &[&str]) -> Result<PathBuf> {
         let mut path = self.folder.clone();
-        let mut folders = self.folders.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut folders = self.folders.lock();
         for part in parts.iter().filter(|part| !part.is_empty()) {
             if !folders.contains(&path) {
                 if path != self.folder && path.is_symlink() {
@@ -124,7 +122,7 @@ impl Output {
     pub(crate) fn write(&self, parts: &[&str], content: &[u8]) -> Result<PathBuf> {
         if let Some(contents) = &self.contents {
             let path: PathBuf = parts.iter().map(|part| component(part).into_owned()).collect();
-            contents.lock().unwrap_or_else(PoisonError::into_inner).insert(path.clone(), content.into());
+            contents.lock().insert(path.clone(), content.into());
             return Ok(path);
         }
         let path = self.place(parts)?;

@@ -115,7 +115,8 @@ impl Job<'_> {
     }
 
     pub(crate) fn save_plot(&self, stem: &str, picture: &Picture, numbers: &RecordBatch) -> Result<Response> {
-        let ((suffix, picture), mut table) = (self.style.encode(picture)?, Vec::new());
+        let (suffix, picture) = self.style.encode(picture)?;
+        let mut table = Vec::new();
         Format::Csv.write_batch(numbers, &mut table)?;
         let picture = self.files.write(&[&format!("{stem}{suffix}")], &picture)?;
         Ok(Response::of_files(vec![picture, self.files.write(&[&format!("{stem}.csv")], &table)?]))

@@ -5,8 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use datafusion::arrow::array::BooleanArray;
 use datafusion::arrow::compute::filter_record_batch;
 use foldhash::{HashMap, HashSet};
-use progress::{Progress, counted};
+use progress::Progress;
 use results::Answer;
+use wording::counted;
 
 use super::matched::{Matched, Sources};
 use super::{ImportOptions, some_of, would_replace};
@@ -19,7 +20,9 @@ type Answers<'a> = BTreeMap<(FormulaId, &'a str), (Answer, &'a Matched<'a>, &'a 
 
 /// Two answers for one formula are an error if `is_strict`. Otherwise that formula gets none.
 fn stated<'a>(files: &'a [Matched], is_strict: bool, progress: &Progress) -> Result<Answers<'a>> {
-    let (mut answers, mut first, mut doubtful) = (Answers::new(), HashMap::default(), BTreeMap::new());
+    let mut answers = Answers::new();
+    let mut first = HashMap::default();
+    let mut doubtful = BTreeMap::new();
     for file in files {
         for (answer, instance) in file.rows().filter_map(|(row, named)| Some((row.measured.expected?, named)))
         {
@@ -37,7 +40,8 @@ fn stated<'a>(files: &'a [Matched], is_strict: bool, progress: &Progress) -> Res
         }
     }
     if !doubtful.is_empty() {
-        let (count, names) = (counted(doubtful.len(), "formula"), some_of(doubtful.values()));
+        let count = counted(doubtful.len(), "formula");
+        let names = some_of(doubtful.values());
         progress.warn(&format!("the expected answers of {count} differ and are left out: {names}"));
     }
     answers.retain(|(formula, _), _| !doubtful.contains_key(formula));

@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use foldhash::HashSet;
-use progress::{Progress, counted};
+use progress::Progress;
 use results::import::{ForeignFile, Mismatch, Results, Row};
+use wording::counted;
 
 use super::{ImportOptions, some_of};
 use crate::error::{Error, Result};

@@ -8,16 +8,15 @@ mod stated_counts;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use progress::counted;
+use matched::Matched;
 use serde_json::json;
+use wording::counted;
 
 use crate::error::{Error, Result};
 use crate::ingest::read_results;
 use crate::response::Response;
 use crate::store::{Kind, table_of};
-use crate::workspace::Workspace;
-use crate::workspace::check_time_limit;
-use matched::Matched;
+use crate::workspace::{Workspace, check_time_limit};
 
 /// How to import. Start from `default()` and set the fields that you need.
 #[derive(Debug, Clone, Default)]

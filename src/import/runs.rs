@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 
 use foldhash::{HashMap, HashSet};
 use indexmap::IndexSet;
-use progress::{Progress, counted};
+use progress::Progress;
 use rayon::prelude::*;
 use results::import::{ForeignSolver, Limits, Measured};
 use results::{Answer, Mode, Run};
+use wording::counted;
 
 use super::matched::{Matched, Sources};
 use super::{ImportOptions, some_of, would_replace};
@@ -40,7 +41,8 @@ impl NewRun<'_> {
     }
 
     fn run(&self, started: f64) -> Run {
-        let (ImportedSolver { name, arguments, mode, limits, .. }, measured) = (self.solver, self.measured);
+        let ImportedSolver { name, arguments, mode, limits, .. } = self.solver;
+        let measured = self.measured;
         Run {
             run: self.id(),
             formula: self.instance.formula,
@@ -84,14 +86,16 @@ fn name_of(
     siblings: &IndexSet<&ForeignSolver>,
     stored: &[StoredSolver],
 ) -> String {
-    let (start, end) = (solver.name.to_lowercase(), format!("@{}", origin.to_lowercase()));
+    let start = solver.name.to_lowercase();
+    let end = format!("@{}", origin.to_lowercase());
     let is_variant = |own: &&StoredSolver| {
         let name = own.solver.to_lowercase();
         let middle = name.strip_suffix(&end).and_then(|name| name.strip_prefix(&start));
         let is_qualified = |middle: &str| middle.starts_with('/') && !own.arguments.is_empty();
         own.version.is_empty() && middle.is_some_and(|middle| middle.is_empty() || is_qualified(middle))
     };
-    let (arguments, variants) = (arguments_of(solver), Vec::from_iter(stored.iter().filter(is_variant)));
+    let arguments = arguments_of(solver);
+    let variants = Vec::from_iter(stored.iter().filter(is_variant));
     if let Some(same) = variants.iter().find(|own| own.arguments == arguments) {
         return same.solver.clone();
     }

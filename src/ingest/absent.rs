@@ -9,9 +9,10 @@ use datafusion::arrow::array::{
 use datafusion::arrow::buffer::BooleanBuffer;
 use datafusion::arrow::compute::{filter_record_batch, not};
 use foldhash::{HashMap, HashSet};
-use progress::{Progress, counted};
+use progress::Progress;
 use rayon::prelude::*;
 use results::import::{self, ForeignFile, Instance, Mismatch};
+use wording::counted;
 
 use super::file_table::{GROUP_ROWS, family};
 use crate::error::Result;
@@ -35,7 +36,8 @@ fn candidates(snapshot: &Snapshot, lists: &[Vec<&ForeignFile>]) -> Result<Vec<Re
     let stems: HashSet<&str> = lists.iter().flatten().map(|file| import::file_stem(&file.path)).collect();
     let of_part = |part: &Part| {
         let batch = part.read(&["file", "logic_fits"])?;
-        let (file, logic_fits) = (batch.texts("file"), batch.bools("logic_fits"));
+        let file = batch.texts("file");
+        let logic_fits = batch.bools("logic_fits");
         let has_stem = |row| file(row).is_some_and(|file| stems.contains(import::file_stem(file)));
         let is_candidate = |row| logic_fits(row) == Some(false) || has_stem(row);
         let mask = BooleanBuffer::collect_bool(batch.num_rows(), is_candidate).into();
@@ -90,11 +92,13 @@ pub(crate) fn add(
     let mut order: Vec<usize> = (0..files.len()).filter(|&index| !taken.contains(&names[index])).collect();
     order.par_sort_by_key(|&index| &names[index]);
 
-    let (mut named, mut batches) = (vec![None; files.len()], Vec::new());
+    let mut named = vec![None; files.len()];
+    let mut batches = Vec::new();
     for group in Vec::from_iter(order.chunk_by(|&a, &b| names[a] == names[b])).chunks(GROUP_ROWS) {
         let mut rows = Rows::new(Table::Absent);
         for same_name in group {
-            let (first, formula) = (same_name[0], FormulaId(transaction.manifest().next_formula));
+            let first = same_name[0];
+            let formula = FormulaId(transaction.manifest().next_formula);
             transaction.manifest().next_formula += 1;
             let [set, track, file] = places[first].each_ref().map(String::as_str);
             rows.text("name", names[first].as_str())
@@ -132,7 +136,8 @@ pub(super) fn append_instances(transaction: &mut Transaction, batches: &[RecordB
 }
 
 fn as_instances(absent: &RecordBatch) -> Result<RecordBatch> {
-    let (rows, schema) = (absent.num_rows(), Table::Instances.schema());
+    let rows = absent.num_rows();
+    let schema = Table::Instances.schema();
     let [set, track, stated] = ["benchmark", "track", "logic"].map(|name| absent.texts(name));
     let in_path = |row| track(row)?.rsplit('/').chain(set(row)).find(|folder| is_logic(folder));
     let logic = |row| stated(row).or_else(|| in_path(row));
@@ -158,9 +163,11 @@ fn as_instances(absent: &RecordBatch) -> Result<RecordBatch> {
 /// Gives the runs and answers of each instance without content to the file that matches it, if there is one by now.
 /// `instances` must hold the files alone.
 pub(super) fn adopt(transaction: &mut Transaction, progress: &Progress) -> Result<()> {
-    let (mut files, mut formulas) = (Vec::new(), Vec::new());
+    let mut files = Vec::new();
+    let mut formulas = Vec::new();
     for batch in transaction.snapshot.read(Table::Absent, &["name", "formula"])? {
-        let (name, formula) = (batch.texts("name"), batch.ints("formula"));
+        let name = batch.texts("name");
+        let formula = batch.ints("formula");
         for (name, formula) in (0..batch.num_rows()).filter_map(|row| name(row).zip(formula(row))) {
             files.push((name.to_owned(), ForeignFile { path: name.replace(':', "/"), logic: None }));
             formulas.push(FormulaId(formula));
@@ -204,8 +211,8 @@ pub(super) fn adopt(transaction: &mut Transaction, progress: &Progress) -> Resul
     transaction.change_runs(|runs| {
         for run in runs {
             let Some(heir) = heirs.get(&run.formula) else { continue };
-            (run.formula, run.run) =
-                (heir.formula, heir.run_id(&run.solver.to_lowercase(), run.mode, run.repetition));
+            run.formula = heir.formula;
+            run.run = heir.run_id(&run.solver.to_lowercase(), run.mode, run.repetition);
         }
         Ok(())
     })

@@ -89,7 +89,8 @@ impl<'a> Archive<'a> {
         });
         for entry in archive.entries().map_err(damaged)? {
             let mut entry = entry.map_err(damaged)?;
-            let (path, kind) = (entry.path().map_err(damaged)?.into_owned(), entry.header().entry_type());
+            let path = entry.path().map_err(damaged)?.into_owned();
+            let kind = entry.header().entry_type();
             if !kind.is_dir() && !kind.is_pax_global_extensions() {
                 let target = entry.link_name().map_err(damaged)?;
                 let target =

@@ -1,7 +1,8 @@
 //! The rows of `assertions`. Many scripts assert each small fact alone, so they too are built a column at a time.
 
-use crate::store::{Cells, Coded};
 use smtlib::{Assertion, Formula};
+
+use crate::store::{Cells, Coded};
 
 #[derive(Default)]
 pub(super) struct AssertionRows {

@@ -3,13 +3,13 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use analysis::{Registered, Value};
 use datafusion::arrow::array::{ArrayRef, Int64Array, RecordBatch};
+use progress::Progress;
 use rayon::prelude::*;
 
 use crate::error::{Error, Result};
 use crate::store::{Computed, FormulaId, Kind, Transaction, from_values};
-use analysis::{Registered, Value};
-use progress::Progress;
 
 /// Gives a value to the formulas that have none of this version of `analysis`.
 pub(crate) fn compute(

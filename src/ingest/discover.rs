@@ -8,6 +8,7 @@ use std::sync::mpsc::SyncSender;
 use std::time::SystemTime;
 
 use rayon::prelude::*;
+use smtlib::MAX_BYTES;
 use walkdir::WalkDir;
 
 use super::archive::{Archive, Member};
@@ -15,7 +16,6 @@ use super::batches::Batch;
 use super::compression::{Compression, too_large};
 use super::file_table::{FileRow, Name};
 use crate::error::{AtPath, Error, Result};
-use smtlib::MAX_BYTES;
 
 const PATHS_AT_ONCE: usize = 4096;
 

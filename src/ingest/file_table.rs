@@ -3,10 +3,10 @@
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 use rayon::prelude::*;
+use smtlib::Dialect;
 
 use crate::error::Result;
 use crate::store::{Columns, FormulaId, RowGroup, Rows, SegmentWriter, Snapshot, Table, Transaction};
-use smtlib::Dialect;
 
 /// Small enough that looking up one name reads little, large enough that a scan pays little for each.
 pub(super) const GROUP_ROWS: usize = 32_768;
@@ -72,8 +72,9 @@ pub(super) fn read(snapshot: &Snapshot) -> Result<Files> {
         let batch = part.read(&[])?;
         let [set, track, file, path, asked, error] =
             ["benchmark", "track", "file", "path", "asked", "error"].map(|name| batch.texts(name));
-        let (formula, stamp, archived) =
-            (batch.ints("formula"), batch.ints("stamp"), batch.bools("archived"));
+        let formula = batch.ints("formula");
+        let stamp = batch.ints("stamp");
+        let archived = batch.bools("archived");
         rows.extend((0..batch.num_rows()).map(|i| {
             let (name, row) = FileRow::named([set(i), track(i), file(i)].map(Option::unwrap_or_default));
             let row = FileRow {

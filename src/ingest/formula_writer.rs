@@ -6,12 +6,12 @@ use datafusion::arrow::array::RecordBatch;
 use datafusion::arrow::compute::concat_batches;
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
+use smtlib::Dialect;
 
 use super::batches::{self, GROUP_BYTES};
 use super::tables::{Content, FormulaRows, source_columns};
 use crate::error::Result;
 use crate::store::{Columns, FormulaId, SegmentWriter, Snapshot, Table, Transaction};
-use smtlib::Dialect;
 
 pub(crate) struct FormulaWriter {
     ids: HashMap<([u8; 32], Dialect), FormulaId>,
@@ -34,8 +34,9 @@ impl FormulaWriter {
             .snapshot
             .read(Table::Formulas, &["formula", "sha256", "dialect", "error", "has_ambiguous_escapes"])?
         {
-            let (ids, hashes, dialects) =
-                (batch.ints("formula"), batch.texts("sha256"), batch.texts("dialect"));
+            let ids = batch.ints("formula");
+            let hashes = batch.texts("sha256");
+            let dialects = batch.texts("dialect");
             formula_writer.ids.extend((0..batch.num_rows()).filter_map(|row| {
                 let sha256 = hex::FromHex::from_hex(hashes(row)?).ok()?;
                 Some(((sha256, Dialect::named(dialects(row)?)?), FormulaId(ids(row)?)))
@@ -61,12 +62,10 @@ impl FormulaWriter {
     }
 
     fn note_flaws(&mut self, formulas: &RecordBatch) {
-        let (ids, dialects, errors, escapes) = (
-            formulas.ints("formula"),
-            formulas.texts("dialect"),
-            formulas.texts("error"),
-            formulas.bools("has_ambiguous_escapes"),
-        );
+        let ids = formulas.ints("formula");
+        let dialects = formulas.texts("dialect");
+        let errors = formulas.texts("error");
+        let escapes = formulas.bools("has_ambiguous_escapes");
         for (row, id) in (0..formulas.num_rows()).filter_map(|row| Some((row, FormulaId(ids(row)?)))) {
             self.errors.extend(errors(row).map(|error| (id, error.into())));
             if escapes(row) == Some(true) && dialects(row) == Some(Dialect::Standard.name()) {
@@ -101,9 +100,11 @@ impl FormulaWriter {
         let group_count =
             total.div_ceil(batches::group_bytes(total, pending.len())).next_multiple_of(threads);
         let target = total.div_ceil(group_count);
-        let (mut groups, mut filled): (Vec<Vec<_>>, usize) = (Vec::new(), 0);
+        let mut groups: Vec<Vec<_>> = Vec::new();
+        let mut filled: usize = 0;
         for formula in pending {
-            let (has_room, bytes) = (filled < target * groups.len(), size(&formula));
+            let has_room = filled < target * groups.len();
+            let bytes = size(&formula);
             match groups.last_mut() {
                 Some(group) if has_room => group.push(formula),
                 _ => groups.push(vec![formula]),
@@ -146,7 +147,8 @@ pub(crate) fn take_over(
     from: &Snapshot,
     wanted: &BTreeSet<FormulaId>,
 ) -> Result<HashMap<FormulaId, FormulaId>> {
-    let (mut writer, mut ids) = (FormulaWriter::open(transaction)?, HashMap::default());
+    let mut writer = FormulaWriter::open(transaction)?;
+    let mut ids = HashMap::default();
     for parts in batches::of_parts(&from.source_parts(wanted)?) {
         for part in parts {
             for source in part.sources(|id| wanted.contains(id))? {

@@ -48,7 +48,8 @@ impl Facts {
             positions.extend((0..batch.num_rows()).filter_map(|row| Some((ids(row)?, (index, row)))));
         }
         // A file that could not be opened has no formula, and gets this row of NULLs.
-        let (schema, nowhere) = (Table::Formulas.schema(), (batches.len(), 0));
+        let schema = Table::Formulas.schema();
+        let nowhere = (batches.len(), 0);
         let nulls = schema.fields().iter().map(|field| new_null_array(field.data_type(), 1)).collect();
         batches.push(RecordBatch::try_new(schema, nulls)?);
         let position =
@@ -78,7 +79,8 @@ pub(super) fn write_files(transaction: &mut Transaction, files: &Sorted) -> Resu
     let parts = transaction.snapshot.parts(Table::Formulas)?;
     let duplicates = duplicates(&parts, files)?;
     file_table::replace(transaction, Table::Instances, files, |writer, first, chunk| {
-        let (own, facts) = (file_table::batch(chunk)?, Facts::read(&parts, &[], chunk)?);
+        let own = file_table::batch(chunk)?;
+        let facts = Facts::read(&parts, &[], chunk)?;
         let fact = |name: &str| facts.column(name);
         let column = |name: &str| -> Result<ArrayRef> {
             Ok(match name {
@@ -90,7 +92,8 @@ pub(super) fn write_files(transaction: &mut Transaction, files: &Sorted) -> Resu
                         ("dialect", fact("dialect")?),
                         ("escapes", fact("has_ambiguous_escapes")?),
                     ])?;
-                    let (dialect, escapes) = (facts.texts("dialect"), facts.bools("escapes"));
+                    let dialect = facts.texts("dialect");
+                    let escapes = facts.bools("escapes");
                     let ambiguous = |row: usize| {
                         Some(escapes(row)? && chunk[row].1.asked.is_none() && dialect(row)? == "standard")
                     };

@@ -23,26 +23,26 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 
-use foldhash::HashSet;
-use rayon::prelude::*;
-
 pub(crate) use compression::read_script;
 pub(crate) use computed::compute;
 pub(crate) use discover::is_instance;
+use discover::{Body, Found};
+use file_table::{FileRow, Files, Name, Named, Sorted};
+use foldhash::HashSet;
 pub(crate) use formula_writer::{FormulaWriter, take_over};
 pub(crate) use instances::stand_in;
+use namesakes::Namesakes;
+use progress::Progress;
+use rayon::prelude::*;
 pub(crate) use rebuild::{drop_unused, forget_paths, rebuild, recover_files};
 pub(crate) use result_files::{origin_of, read_results};
+use smtlib::Dialect;
 pub use summary::IngestSummary;
 pub(crate) use tables::Content;
+use wording::counted;
 
 use crate::error::{AtPath, Error, Result};
 use crate::store::{FormulaId, Transaction};
-use discover::{Body, Found};
-use file_table::{FileRow, Files, Name, Named, Sorted};
-use namesakes::Namesakes;
-use progress::{Progress, counted};
-use smtlib::Dialect;
 
 /// How the escapes in string literals are read.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -120,7 +120,8 @@ pub(crate) fn ingest(
         let finder = scope.spawn(|| discover::walk(roots, &absolute, options.set.as_deref(), store, sender));
         let (before, formula_writer) =
             rayon::join(|| file_table::read(&transaction.snapshot), || FormulaWriter::open(&transaction));
-        let (mut ingest, mut formula_writer) = (Ingest::new(options, before?), formula_writer?);
+        let mut ingest = Ingest::new(options, before?);
+        let mut formula_writer = formula_writer?;
         for batch in batches {
             let count = batch.len();
             ingest.add(batch, &mut formula_writer)?;
@@ -216,7 +217,8 @@ impl<'a> Ingest<'a> {
 
     fn record(&mut self, found: Found, formula_writer: &FormulaWriter) -> Result<()> {
         let Found { name, row, shown, .. } = found;
-        let (old, summary) = (self.files.get(&name), &mut self.summary);
+        let old = self.files.get(&name);
+        let summary = &mut self.summary;
         match old {
             Some(FileRow { is_found: true, formula, .. }) if *formula == row.formula => return Ok(()),
             Some(FileRow { is_found: true, path, archived, .. }) => {

@@ -4,7 +4,7 @@
 use std::path::{Path, PathBuf};
 
 use foldhash::HashSet;
-use progress::counted;
+use wording::counted;
 
 use super::compression::Compression;
 use super::file_table::FileRow;

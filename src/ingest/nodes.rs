@@ -1,11 +1,11 @@
 //! The rows of `nodes`. They outnumber all other rows ten to one, so they are built a column at a time.
 
+use analysis::TermFacts;
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
+use smtlib::{Dictionary, Op};
 
 use crate::store::{Cells, Coded};
-use analysis::TermFacts;
-use smtlib::{Dictionary, Op};
 
 /// The dictionary of `occurrences` starts with the counts below this, so that nearly none is looked up.
 const FEW: i64 = 128;
@@ -53,7 +53,8 @@ impl NodeRows {
     }
 
     pub(super) fn add(&mut self, id: i64, terms: &TermFacts) {
-        let (formula, live) = (terms.formula, || terms.live.iter().copied());
+        let formula = terms.formula;
+        let live = || terms.live.iter().copied();
         self.formulas.extend(live().map(|_| self.ids.len() as u32));
         self.ids.extend(live().next().map(|_| id));
         self.nodes.extend(live().map(|node| node.index() as u32));

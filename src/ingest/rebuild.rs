@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 
 use datafusion::arrow::array::{BooleanArray, RecordBatch};
 use datafusion::arrow::compute::filter_record_batch;
+use progress::Progress;
 use rayon::prelude::*;
+use smtlib::Dialect;
 
 use super::file_table::{self, Sorted};
 use super::formula_writer::FormulaWriter;
@@ -12,8 +14,6 @@ use super::tables::Content;
 use super::{absent, batches, instances, local_names};
 use crate::error::Result;
 use crate::store::{Columns, FormulaId, FormulaSet, Table, Transaction};
-use progress::Progress;
-use smtlib::Dialect;
 
 /// Computes all facts again from the stored sources.
 pub(crate) fn rebuild(transaction: &mut Transaction, progress: &Progress) -> Result<()> {
@@ -53,7 +53,8 @@ pub(crate) fn recover_files(transaction: &mut Transaction) -> Result<()> {
     )? {
         let [set, track, file, dialect, error] =
             ["benchmark", "track", "file", "dialect", "error"].map(|name| batch.texts(name));
-        let (formula, ambiguous) = (batch.ints("formula"), batch.bools("ambiguous"));
+        let formula = batch.ints("formula");
+        let ambiguous = batch.bools("ambiguous");
         let has_content = batch.bools("has_content");
         let files = (0..batch.num_rows()).filter(|&at| has_content(at) != Some(false));
         rows.extend(files.map(|at| {

@@ -67,7 +67,8 @@ fn unpacked_text(source: impl Read, size: u64, path: &Path) -> Result<String> {
 
 /// In an archive, the members of no known format are passed over.
 pub(crate) fn read_results(path: &Path, are_answers: bool, progress: &Progress) -> Result<Results> {
-    let (mut results, mut has_format) = (Results::default(), false);
+    let mut results = Results::default();
+    let mut has_format = false;
     let mut read = |text: String, shown: &Path| {
         progress.go_on()?;
         let is_known = if are_answers { results.read_answers(&text) } else { results.read(&text) };

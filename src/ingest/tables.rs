@@ -3,16 +3,16 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use analysis::{Facts, TermFacts, Value};
 use datafusion::arrow::array::{BinaryArray, Int64Array, RecordBatch, StringViewArray};
+use files::sha256;
 use foldhash::HashMap;
+use smtlib::{Dialect, NodeId, Op, Printer, Timeline};
 
 use super::assertions::AssertionRows;
 use super::nodes::NodeRows;
 use crate::error::Result;
 use crate::store::{Cells, Coded, FormulaId, Rows, Table};
-use analysis::{Facts, TermFacts, Value};
-use files::sha256;
-use smtlib::{Dialect, NodeId, Op, Printer, Timeline};
 
 /// Many memberships can share one huge regex, and each row would repeat its text.
 const MAX_REGEX_TEXT: usize = 64 << 20;
@@ -118,7 +118,8 @@ fn add_variables(rows: &mut Rows, id: i64, terms: &TermFacts, facts: &Facts) {
 fn add_equations(rows: &mut Rows, id: i64, terms: &TermFacts) {
     for &node in &terms.equations {
         let (op, sides) = terms.formula.term(node);
-        let (left, right) = (sides[0], sides[sides.len() - 1]);
+        let left = sides[0];
+        let right = sides[sides.len() - 1];
         rows.int("formula", id)
             .int("node", number(node))
             .text("op", op.name())
@@ -135,7 +136,9 @@ fn add_equations(rows: &mut Rows, id: i64, terms: &TermFacts) {
 }
 
 fn add_memberships(rows: &mut Rows, id: i64, terms: &TermFacts) {
-    let (mut printer, mut texts, mut total) = (None, HashMap::default(), 0);
+    let mut printer = None;
+    let mut texts = HashMap::default();
+    let mut total = 0;
     for &node in &terms.live {
         let (Op::InRe, &[subject, regex]) = terms.formula.term(node) else { continue };
         let text = texts.entry(regex).or_insert_with(|| {

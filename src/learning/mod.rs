@@ -4,11 +4,12 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use analysis::{Facts, TermFacts, Value};
-use progress::{DiagnosticKind, unknown};
+use progress::DiagnosticKind;
 use results::Run;
 use runner::{Problem, Settings, SingleRuns, Solver};
 use selector::{Model, Report, Scenario};
 use smtlib::{Dialect, Formula};
+use wording::unknown;
 
 use crate::error::{AtPath, Error, Result};
 use crate::extract::{self, Output, feature_names};
@@ -16,8 +17,7 @@ use crate::ingest::read_script;
 use crate::qlang::Wanted;
 use crate::query::Execution;
 use crate::response::Response;
-use crate::workspace::check_time_limit;
-use crate::workspace::{Instances, SolverOptions, Workspace};
+use crate::workspace::{Instances, SolverOptions, Workspace, check_time_limit};
 
 /// What a selector learns from. Start from `default()` and set the fields that you need.
 #[derive(Debug, Clone, Default)]
@@ -102,7 +102,8 @@ pub(crate) fn train_selector(
     model: impl AsRef<Path>,
     options: &TrainOptions,
 ) -> Result<Report> {
-    let (scenario, mut report) = (scenario(workspace, options)?, None);
+    let scenario = scenario(workspace, options)?;
+    let mut report = None;
     // Training starts only once it is clear that the file may be written.
     workspace.output(options.force).replace(model.as_ref(), |file| {
         let (model, scores) = selector::train(&scenario, options.seed, &workspace.progress)?;
@@ -167,7 +168,8 @@ fn scenario(workspace: &Workspace, options: &TrainOptions) -> Result<Scenario> {
         ..SolverOptions::default()
     };
     let mut execution = Execution::new(workspace, &query, &solving)?;
-    let (solvers, selection) = (execution.solvers.chosen()?, execution.selection()?);
+    let solvers = execution.solvers.chosen()?;
+    let selection = execution.selection()?;
     extract::scenario(&execution.engine, &selection, &solvers, &workspace.progress)
 }
 
@@ -204,7 +206,8 @@ fn run_portfolio(
     script: &Script,
     limit: f64,
 ) -> Result<Option<Run>> {
-    let (start, runs) = (Instant::now(), SingleRuns::new(Vec::new(), &workspace.progress)?);
+    let start = Instant::now();
+    let runs = SingleRuns::new(Vec::new(), &workspace.progress)?;
     let problem = Problem::of(&script.text, script.dialect, None).map_err(Error::Failed)?;
     let schedule = model.portfolio.steps.iter().map(|slice| (slice.solver, slice.seconds));
     for (solver, seconds) in schedule.chain(std::iter::once_with(|| (script.choice(model), limit))) {

@@ -9,12 +9,12 @@ mod snapshots;
 use std::path::Path;
 
 use progress::Progress;
+use runs::review_runs;
+pub(crate) use snapshots::columns_of_older_snapshot;
 
 use crate::error::Result;
 use crate::ingest;
 use crate::store::{Snapshot, Table, Transaction};
-use runs::review_runs;
-pub(crate) use snapshots::columns_of_older_snapshot;
 
 /// Older releases read some files as other terms than this one does.
 const FIRST_FORMAT_OF_THESE_TERMS: u32 = 3;

@@ -5,15 +5,15 @@ mod safe_texts;
 
 use std::path::Path;
 
-use progress::counted;
 use results::Run;
+use safe_columns::keep_only_what_is_safe;
+use wording::counted;
 
 use crate::error::{Error, Result};
 use crate::ingest;
 use crate::response::Response;
 use crate::store::{Snapshot, Table, Transaction};
 use crate::workspace::Workspace;
-use safe_columns::keep_only_what_is_safe;
 
 /// How to publish. Start from `default()` and set the fields that you need.
 #[derive(Debug, Clone, Default)]
@@ -37,7 +37,8 @@ pub(crate) fn publish(
     folder: impl AsRef<Path>,
     options: &PublishOptions,
 ) -> Result<Response> {
-    let (source, progress) = (workspace.snapshot()?, &workspace.progress);
+    let source = workspace.snapshot()?;
+    let progress = &workspace.progress;
     if source.is_published() {
         return Err(crate::store::only_for_reading(&workspace.folder));
     }

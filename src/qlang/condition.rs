@@ -3,9 +3,9 @@
 use datafusion::functions_aggregate::expr_fn::bool_or;
 use datafusion::logical_expr::{Expr, LogicalPlanBuilder, Operator};
 use datafusion::prelude::{ident, lit, when};
-use progress::{folded, unknown};
 use results::Answer;
 use smtlib::{operator_names, standard_name};
+use wording::{folded, unknown};
 
 use super::named_solver::serves;
 use super::selection::{Joined, all, junction};
@@ -161,7 +161,9 @@ impl<'a> Translation<'a> {
     }
 
     fn call(&mut self, call: &Call, reading: Reading) -> Result<Expr> {
-        let (planner, word, query) = (self.planner, &call.name, self.planner.query);
+        let planner = self.planner;
+        let word = &call.name;
+        let query = self.planner.query;
         let is_called = |name: &str| folded(name) == folded(&word.text);
         let is_users_own =
             planner.engine.predicates().find(&word.text).is_some() || planner.find_column(word).is_some();
@@ -293,7 +295,8 @@ impl<'a> Translation<'a> {
     /// Only the successes of chosen solvers are compared under one limit. All solvers of a store have none in common, and the
     /// short runs of one must not hide the faults of another. There each outcome stands under its own, unless one is asked for.
     fn rivals(&mut self, wanted: Rivals, except: Option<&NamedSolver>) -> Result<(Expr, Option<f64>)> {
-        let (chosen, mode) = ((self.planner.chosen)()?, self.planner.mode);
+        let chosen = (self.planner.chosen)()?;
+        let mode = self.planner.mode;
         let are_rivals = match chosen.is_empty() {
             true => ident("is_current").and(serves(mode)),
             false => NamedSolver::own_rows(&Vec::from_iter(&chosen)),

@@ -4,7 +4,13 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use datafusion::arrow::array::RecordBatch;
+use datafusion::functions::string::expr_fn::starts_with;
+use datafusion::logical_expr::{Expr, Operator};
+use datafusion::prelude::lit;
+use files::read_text;
 use foldhash::HashSet;
+use indexmap::IndexSet;
+use wording::unknown;
 
 use super::name_list::names_in;
 use super::selection::junction;
@@ -13,12 +19,6 @@ use super::{Selection, instance};
 use crate::engine::Engine;
 use crate::error::Result;
 use crate::store::{Columns, Snapshot, Table};
-use datafusion::functions::string::expr_fn::starts_with;
-use datafusion::logical_expr::{Expr, Operator};
-use datafusion::prelude::lit;
-use files::read_text;
-use indexmap::IndexSet;
-use progress::unknown;
 
 /// More names than this go into the query as one string: DataFusion plans a long `IN` slowly.
 const FEW: usize = 50;
@@ -113,7 +113,8 @@ impl Scope {
 impl Directory<'_> {
     /// Adds what `parts` name, or says which of them is wrong and why.
     fn add(&self, parts: &[&str], scope: &mut Scope) -> Result<(), (usize, String)> {
-        let (sets, whole) = (&self.snapshot.manifest.sets, parts.join(":"));
+        let sets = &self.snapshot.manifest.sets;
+        let whole = parts.join(":");
         if self.names.contains(whole.as_str()) {
             scope.names.insert(whole);
             return Ok(());
@@ -150,7 +151,8 @@ impl Directory<'_> {
     fn tracks(&self, set: &str) -> BTreeSet<&str> {
         let mut tracks = Vec::new();
         for batch in self.batches {
-            let (sets, track) = (batch.texts("benchmark"), batch.texts("track"));
+            let sets = batch.texts("benchmark");
+            let track = batch.texts("track");
             tracks.extend((0..batch.num_rows()).filter(|&row| sets(row) == Some(set)).filter_map(track));
             tracks.dedup();
         }

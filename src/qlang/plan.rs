@@ -3,8 +3,8 @@
 use datafusion::logical_expr::LogicalPlanBuilder;
 use datafusion::prelude::ident;
 use indexmap::{IndexMap, IndexSet};
-use progress::{folded, unknown};
 use results::Mode;
+use wording::{folded, unknown};
 
 use super::condition::{Reading, Translation};
 use super::selection::all;
@@ -182,7 +182,8 @@ impl Planner<'_> {
         selection: &Selection,
         first_key: Option<(&str, bool)>,
     ) -> Result<(LogicalPlanBuilder, Vec<NamedSolver>, Vec<String>)> {
-        let (mut translation, mut columns) = (Translation::new(self, selection.clone()), IndexSet::new());
+        let mut translation = Translation::new(self, selection.clone());
+        let mut columns = IndexSet::new();
         for (written, term) in terms {
             columns.insert(match folded(&written.text).as_str() {
                 "hash" => instance(&self.engine.built_in_column("sha256")),

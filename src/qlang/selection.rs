@@ -88,7 +88,8 @@ fn numbered(
 impl Selection {
     pub(crate) fn everything(engine: &Engine) -> Result<Selection> {
         let instances = engine.scan_instances()?.alias(INSTANCES)?.build()?;
-        let (scope, condition) = (Vec::new(), Vec::new());
+        let scope = Vec::new();
+        let condition = Vec::new();
         Ok(Selection {
             instances,
             joins: IndexSet::new(),
@@ -246,7 +247,8 @@ impl Selection {
         let drawn = rows.project(
             columns.into_iter().chain(groups().zip(aliases()).map(|(own, alias)| own.alias(alias))),
         )?;
-        let (drawn, order) = (drawn.alias("drawn")?, [ident("turn"), ident("lot")]);
+        let drawn = drawn.alias("drawn")?;
+        let order = [ident("turn"), ident("lot")];
         if per.is_empty() {
             return self.keep(drawn.sort_by(order)?.limit(0, Some(size as usize))?).map(drop);
         }

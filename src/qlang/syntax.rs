@@ -2,9 +2,9 @@
 
 use std::ops::{Range, RangeInclusive};
 
+use wording::{counted, folded, unknown};
+
 use crate::error::{Error, Result};
-use progress::counted;
-use progress::{folded, unknown};
 
 #[derive(Debug, Clone)]
 pub(crate) struct Word {

@@ -5,11 +5,10 @@ use datafusion::functions::core::expr_fn::nullif;
 use datafusion::logical_expr::{Expr, Operator, binary_expr};
 use datafusion::prelude::{cast, lit};
 use foldhash::HashSet;
-use progress::{folded, nearest, unknown};
 use results::{Answer, Standing};
+use wording::{folded, nearest, unknown};
 
 use super::condition::Translation;
-
 use super::syntax::{Call, Comparison, Operand, Term, Word};
 use crate::error::Result;
 use crate::store::{Columns, Kind, Table};
@@ -101,11 +100,11 @@ impl Translation<'_> {
         comparison: Comparison,
         right: &Operand,
     ) -> Result<Expr> {
-        let ((left, kind), query) = (self.term(written, term)?, self.planner.query);
-        let (name, text) = (
-            left.try_as_col().filter(|_| !is_solver_value(term)).map_or(&written.text, |own| &own.name),
-            &right.word.text,
-        );
+        let (left, kind) = self.term(written, term)?;
+        let query = self.planner.query;
+        let name =
+            left.try_as_col().filter(|_| !is_solver_value(term)).map_or(&written.text, |own| &own.name);
+        let text = &right.word.text;
         let wrong = |what: &str| {
             query.fault(&right.word, format!("`{name}` is compared with {what}, not with `{text}`"))
         };

@@ -1,13 +1,14 @@
 //! Counts the instances on which a condition cannot be decided for want of results. That is a plan of its own, and
 //! takes as long as the query, so it runs beside it.
 
-use std::sync::{Mutex, PoisonError};
 use std::thread::JoinHandle;
 
 use datafusion::arrow::array::RecordBatch;
 use datafusion::functions_aggregate::expr_fn::count;
 use datafusion::prelude::{Expr, lit};
-use progress::{DiagnosticKind, Progress, counted};
+use parking_lot::Mutex;
+use progress::{DiagnosticKind, Progress};
+use wording::counted;
 
 use super::Selection;
 use crate::engine::Engine;
@@ -41,13 +42,13 @@ impl Undecided {
         self.total()?;
         let plan = instances.rows()?.aggregate(Vec::<Expr>::new(), [count(lit(1)).alias("instances")])?;
         let thread = engine.collect_aside(plan)?;
-        self.counts.lock().unwrap_or_else(PoisonError::into_inner).under_way = Some(thread);
+        self.counts.lock().under_way = Some(thread);
         Ok(())
     }
 
     /// Waits for the count that is under way, and reports it. Gives the sum of all counts.
     pub(crate) fn total(&self) -> Result<i64> {
-        let mut counts = self.counts.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut counts = self.counts.lock();
         let Some(thread) = counts.under_way.take() else { return Ok(counts.reported) };
         let batch = thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
         let instances: i64 = rows_of::<Counted>(&batch)?.iter().map(|row| row.instances).sum();

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use progress::{DiagnosticKind, counted};
+use progress::DiagnosticKind;
 use results::Mode;
 use runner::{External, Source};
 use transform::{Action as BuiltInAction, FUNCTIONS, Sample};
+use wording::counted;
 
 use super::condition::ConditionTest;
 use super::execution::Execution;
@@ -39,7 +40,9 @@ fn record(
     let function = &*calls.iter().map(|call| call.text.as_str()).collect::<Vec<_>>().join(", ");
     let seed = calls.iter().find_map(|call| call.sample).map(|sample| sample.seed as i64);
     for batch in transaction.snapshot.read(Table::Derivations, &[])? {
-        let (formula, parent, text) = (batch.ints("formula"), batch.ints("parent"), batch.texts("function"));
+        let formula = batch.ints("formula");
+        let parent = batch.ints("parent");
+        let text = batch.texts("function");
         for (formula, parent) in (0..batch.num_rows())
             .filter(|&row| text(row) == Some(function))
             .filter_map(|row| formula(row).zip(parent(row)))
@@ -124,12 +127,15 @@ impl Execution<'_> {
         calls: &[FunctionCall],
         are_solved: bool,
     ) -> Result<()> {
-        let (workspace, progress) = (self.workspace, &self.workspace.progress);
+        let workspace = self.workspace;
+        let progress = &self.workspace.progress;
         let selected = SelectedFormulas::read(&self.engine, selection, progress)?;
         // The functions may run programs for long, so the store is locked only once they are done.
         let mut transaction = Transaction::scratch((*self.engine.snapshot).clone())?;
         let mut writer = FormulaWriter::open(&transaction)?;
-        let (mut instances, mut pairs, mut skipped) = (Vec::new(), BTreeSet::new(), 0);
+        let mut instances = Vec::new();
+        let mut pairs = BTreeSet::new();
+        let mut skipped = 0;
         let derive = |parent, subject| -> Result<Derived> {
             let name = selected.0[&parent][0].join(":");
             let mut pipeline =

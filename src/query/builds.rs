@@ -1,7 +1,7 @@
 //! The names of results that only the store has: imported solvers, and the builds of a solver.
 
-use progress::unknown;
 use results::Mode;
+use wording::unknown;
 
 use super::solvers::QuerySolvers;
 use crate::error::{Error, Result};

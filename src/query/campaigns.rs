@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use datafusion::prelude::lit;
 use indexmap::IndexMap;
-use progress::{DiagnosticKind, duration_in_words};
+use progress::DiagnosticKind;
 use results::{FormulaId, Mode};
 use runner::{Campaign, Journal, Settings, Unprintable};
+use wording::duration_in_words;
 
 use super::execution::Execution;
 use crate::error::{Error, Result};

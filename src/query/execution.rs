@@ -1,10 +1,10 @@
 //! The store as one query sees it. That changes as solvers run, and when `Apply` replaces the instances.
 
-use foldhash::HashSet;
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 
 use datafusion::prelude::ident;
+use foldhash::HashSet;
 use indexmap::IndexSet;
 use results::Mode;
 

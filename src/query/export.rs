@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use progress::{counted, unknown};
+use wording::{counted, unknown};
 
 use crate::engine::Batches;
 use crate::error::{Error, Result};
@@ -29,7 +29,8 @@ pub(crate) fn export(
     path: impl AsRef<Path>,
     options: &ExportOptions,
 ) -> Result<Response> {
-    let (source, path) = (source.trim(), path.as_ref());
+    let source = source.trim();
+    let path = path.as_ref();
 
     // `Select name From instances` is both, and SQL goes first.
     let is_qlang = source.get(..8).is_some_and(|start| start.eq_ignore_ascii_case("Extract "))

@@ -1,8 +1,8 @@
 //! Removes runs.
 
 use foldhash::HashSet;
-use progress::counted;
 use serde_json::json;
+use wording::counted;
 
 use super::execution::Execution;
 use crate::error::{Error, Result};
@@ -45,7 +45,8 @@ fn runs_to_forget(
     let query = instances.query(Wanted::NAMES)?;
     let options = SolverOptions { solvers: solvers.into(), no_solve: true, ..SolverOptions::default() };
     let mut execution = Execution::new(workspace, &query, &options)?;
-    let (solvers, selection) = (execution.solvers.chosen()?, execution.selection()?);
+    let solvers = execution.solvers.chosen()?;
+    let selection = execution.selection()?;
     // Without a selection, the runs on transformed formulas and on vanished files go too.
     let snapshot = &execution.engine.snapshot;
     let formulas = match instances.from.is_none() && instances.condition.is_none() {

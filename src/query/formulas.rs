@@ -9,8 +9,7 @@ use runner::Source;
 
 use super::{Execution, answer};
 use crate::error::{Error, Result};
-use crate::extract::SelectedFormulas;
-use crate::extract::feature_names;
+use crate::extract::{SelectedFormulas, feature_names};
 use crate::formula::Formula;
 use crate::qlang::Wanted;
 use crate::response::Response;

@@ -1,9 +1,9 @@
 //! Lists what exists: predicates, functions, extractors, solvers, sets, tables and columns.
 
 use datafusion::arrow::array::RecordBatch;
-use progress::counted;
 use serde_json::{Value, json};
 use transform::FUNCTIONS;
+use wording::counted;
 
 use crate::engine::regex_functions::{MATCHES, MEASURES};
 use crate::engine::{Engine, Predicate};
@@ -135,7 +135,8 @@ fn predicates(workspace: &Workspace) -> Result<Vec<Value>> {
 }
 
 fn solvers(workspace: &Workspace) -> Result<Vec<Value>> {
-    let (definitions, mut rows) = (workspace.definitions(), Vec::new());
+    let definitions = workspace.definitions();
+    let mut rows = Vec::new();
     // Asking a program for its version would start it.
     for name in definitions.names().into_iter().filter(|_| !workspace.is_restricted) {
         rows.push(match definitions.solver(name) {

@@ -83,12 +83,13 @@ pub(crate) fn solve_one(
     let query = place.query(Wanted::NAMES)?;
     let mut execution = Execution::new(workspace, &query, &options)?;
     execution.solvers.settings.full_limits = true;
-    let (selection, chosen) = (execution.selection()?, execution.solvers.chosen()?);
+    let selection = execution.selection()?;
+    let chosen = execution.solvers.chosen()?;
     let found = selection.rows()?.filter(instance("name").eq(lit(&name)))?.project([instance("formula")])?;
     let found = execution.engine.collect(found)?;
     execution.solve(&selection, &chosen)?;
-    let (formula, since) =
-        ((0..found.num_rows()).find_map(found.ints("formula")), execution.solvers.settings.rerun_before);
+    let formula = (0..found.num_rows()).find_map(found.ints("formula"));
+    let since = execution.solvers.settings.rerun_before;
     let wanted = formula.into_iter().map(results::FormulaId).collect();
     let runs = execution.engine.snapshot.runs(RunFields::All, &wanted, |own| own == chosen[0].solver)?;
     let new = runs.into_iter().rfind(|run| Some(run.started) >= since);

@@ -99,7 +99,8 @@ impl<'a> QuerySolvers<'a> {
 
     /// The latest stored results of a solver.
     pub(crate) fn stored(&self, name: &str) -> NamedSolver {
-        let (time_limit, mode) = (self.options.timeout, self.settings.mode);
+        let time_limit = self.options.timeout;
+        let mode = self.settings.mode;
         NamedSolver {
             name: name.into(),
             solver: name.into(),

@@ -1,6 +1,5 @@
 //! Rows as text, written as they come.
 
-use plot::printable;
 use std::io::Write;
 use std::sync::Arc;
 
@@ -8,6 +7,7 @@ use datafusion::arrow::array::{RecordBatch, RecordBatchOptions};
 use datafusion::arrow::datatypes::{Field, Schema};
 use datafusion::arrow::json::writer::{JsonArray, JsonFormat, WriterBuilder};
 use foldhash::HashSet;
+use plot::printable;
 use rayon::prelude::*;
 use unicode_width::UnicodeWidthStr;
 
@@ -178,7 +178,8 @@ fn table(
 ) -> Result<()> {
     let header: Vec<String> = schema.fields().iter().map(|field| field.name().clone()).collect();
     let mut widths: Vec<usize> = header.iter().map(|name| name.width()).collect();
-    let (mut first, mut rows) = (Vec::new(), 0);
+    let mut first = Vec::new();
+    let mut rows = 0;
     while rows < MEASURED_ROWS
         && let Some(batch) = batches.next().transpose()?
     {

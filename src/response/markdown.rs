@@ -5,7 +5,7 @@ use std::io::Write;
 use datafusion::arrow::array::RecordBatch;
 use datafusion::arrow::datatypes::Schema;
 use plot::printable;
-use progress::counted;
+use wording::counted;
 
 use super::typeset::{self, Cell};
 use crate::error::Result;
@@ -14,7 +14,8 @@ use crate::error::Result;
 const MOST_FOLDED_ROWS: usize = 200;
 
 pub(super) fn escaped(text: &str) -> String {
-    let (characters, mut escaped): (Vec<char>, _) = (printable(text).chars().collect(), String::new());
+    let characters: Vec<char> = printable(text).chars().collect();
+    let mut escaped = String::new();
     let is_letter =
         |at: Option<usize>| at.and_then(|at| characters.get(at)).is_some_and(|c| c.is_alphanumeric());
     for (at, &c) in characters.iter().enumerate() {
@@ -51,7 +52,8 @@ pub(super) fn write(
 
 /// A table that the reader opens with a click.
 pub(super) fn write_folded(batch: &RecordBatch, out: &mut dyn Write) -> Result<()> {
-    let (all, shown) = (batch.num_rows(), batch.num_rows().min(MOST_FOLDED_ROWS));
+    let all = batch.num_rows();
+    let shown = batch.num_rows().min(MOST_FOLDED_ROWS);
     let cut = if shown < all { format!(", of which the first {shown} are shown") } else { String::new() };
     writeln!(out, "\n<details><summary>{}{cut}</summary>\n", counted(all, "instance"))?;
     write(&batch.schema(), std::iter::once(Ok(batch.slice(0, shown))), out)?;

@@ -7,11 +7,11 @@ mod latex;
 mod markdown;
 mod typeset;
 
-use datafusion::arrow::datatypes::Schema;
 use std::io::Write;
 use std::path::PathBuf;
 
 use datafusion::arrow::array::RecordBatch;
+use datafusion::arrow::datatypes::Schema;
 pub use format::Format;
 use progress::{Diagnostic, DiagnosticKind};
 

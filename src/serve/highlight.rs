@@ -43,13 +43,15 @@ pub(super) fn piece(script: &[u8], index: usize) -> (Vec<(&'static str, String)>
             r"\((?:assert|check-sat[a-z-]*|(?:declare|define|get|set)-[a-z-]+|push|pop|reset[a-z-]*|exit)\b";
         pattern(&format!(r"{QUOTED}|{commands}|\((?:let|forall|exists|match)\b|\s:[a-z-]+"))
     });
-    let (start, end) = (start_of(script, index), start_of(script, index + 1));
+    let start = start_of(script, index);
+    let end = start_of(script, index + 1);
     let open = SKIPPED
         .find_iter(script)
         .take_while(|found| found.start() < start)
         .last()
         .filter(|found| found.end() > start);
-    let (mut spans, mut shown) = (Vec::new(), start);
+    let mut spans = Vec::new();
+    let mut shown = start;
     let mut show = |class, until: usize| {
         spans.extend(
             (until > shown).then(|| (class, String::from_utf8_lossy(&script[shown..until]).into_owned())),

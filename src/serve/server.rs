@@ -151,7 +151,7 @@ impl Shared {
             StatusCode::SERVICE_UNAVAILABLE,
             format!(
                 "the server is busy, as it answers {} at once; try again soon",
-                progress::counted(self.limits.jobs, "request")
+                wording::counted(self.limits.jobs, "request")
             ),
         )
     }

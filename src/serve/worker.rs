@@ -34,7 +34,8 @@ fn answer(database: &Database, request: &Request) -> Result<Reply, Refusal> {
 pub(crate) fn work(mut database: Database) -> Result<()> {
     database.restrict();
     let mut server = UnixStream::from(std::io::stdin().as_fd().try_clone_to_owned()?);
-    let (lines, (sender, requests)) = (BufReader::new(server.try_clone()?).lines(), mpsc::channel());
+    let lines = BufReader::new(server.try_clone()?).lines();
+    let (sender, requests) = mpsc::channel();
     std::thread::spawn(move || {
         _ = lines.map_while(Result::ok).try_for_each(|line| sender.send(line));
         // No query may outlive the server.

@@ -6,10 +6,10 @@ use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use axum::http::StatusCode;
+use parking_lot::{Mutex, MutexGuard};
 
 use super::Limits;
 use super::message::{Refusal, Reply, Request};
@@ -65,7 +65,8 @@ impl Worker {
         length: usize,
         check: &dyn Fn(&Worker) -> Result<(), Refusal>,
     ) -> Result<Vec<u8>, Refusal> {
-        let (mut bytes, mut filled) = (vec![0; length], 0);
+        let mut bytes = vec![0; length];
+        let mut filled = 0;
         while filled < length {
             match self.socket.read(&mut bytes[filled..]) {
                 Ok(0) => return Err(lost("its worker has ended")),
@@ -107,12 +108,13 @@ impl Workers {
     }
 
     fn idle(&self) -> MutexGuard<'_, Vec<Worker>> {
-        self.idle.lock().unwrap_or_else(PoisonError::into_inner)
+        self.idle.lock()
     }
 
     /// Waits for the reply to `request`, for as long as it `is_wanted`.
     pub(super) fn answer(&self, request: &Request, is_wanted: impl Fn() -> bool) -> Result<Reply, Refusal> {
-        let (Limits { time, mebibytes, .. }, start) = (self.limits, Instant::now());
+        let Limits { time, mebibytes, .. } = self.limits;
+        let start = Instant::now();
         let check = |worker: &Worker| match is_wanted() {
             false => Err(lost("nobody waits for it")),
             true if start.elapsed() > time => Err(Refusal::past_limit(format!("{} s", time.as_secs_f64()))),

@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use progress::counted;
 use results::{Answer, CoreCheck, Mode};
 use runner::{Cut, Problem, Settings, SingleRuns, Solver};
 use serde_json::json;
 use smtlib::Dialect;
+use wording::counted;
 
 use crate::error::{AtPath, Error, Result};
 use crate::extract::profile_table;

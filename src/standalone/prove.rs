@@ -3,16 +3,15 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use progress::counted;
 use serde_json::json;
 use supercompiler::{Budget, Ending, Program, Stop, Unrolling, Verdict, literal, read_literal};
+use wording::counted;
 
 use crate::error::{Error, Result};
 use crate::extract::{Output, draw_configurations};
 use crate::response::Response;
 use crate::store::{Kind, table_of};
-use crate::workspace::Workspace;
-use crate::workspace::check_time_limit;
+use crate::workspace::{Workspace, check_time_limit};
 
 const SECONDS: f64 = 30.0;
 const MEBIBYTES: usize = 1024;

@@ -1,11 +1,12 @@
 //! Makes one file small while it keeps showing something. It needs no store.
 
 use std::path::Path;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use datafusion::arrow::array::{ArrayRef, BinaryArray, RecordBatch};
-use progress::{Progress, counted};
+use parking_lot::Mutex;
+use progress::Progress;
 use regex::bytes::Regex;
 use results::Mode;
 use runner::{External, Printout, Problem, SingleRuns};
@@ -13,6 +14,7 @@ use serde_json::json;
 use smtlib::script::{self, CommandKind, Outline};
 use smtlib::{Dialect, Printer};
 use transform::shrink::{Budget, Candidates, Shrinker, Test};
+use wording::counted;
 
 use super::evidence::Bench;
 use crate::error::{AtPath, Error, Result};
@@ -20,8 +22,7 @@ use crate::ingest::read_script;
 use crate::query::ConditionTest;
 use crate::response::Response;
 use crate::store::{Kind, Snapshot, table_of};
-use crate::workspace::check_time_limit;
-use crate::workspace::{SolverOptions, Workspace};
+use crate::workspace::{SolverOptions, Workspace, check_time_limit};
 
 /// Without a time limit, the command may take this long on the whole file.
 const FIRST_RUN_SECONDS: f64 = 600.0;
@@ -195,7 +196,7 @@ fn shrink_script(
     let counted_test = |candidate: &[u8]| {
         task.advance(1)?;
         let passes = test(candidate)?;
-        so_far.lock().map_err(Error::failed)?.add(passes.then_some(candidate), &workspace.progress);
+        so_far.lock().add(passes.then_some(candidate), &workspace.progress);
         Ok(passes)
     };
     let mut shrinker = Shrinker::new(&counted_test, Budget { tests: usize::MAX, deadline, jobs });
@@ -204,7 +205,7 @@ fn shrink_script(
         false => shrinker.script(&fewer, dialect, candidates),
     });
     let (small, is_cut_short) = match shrunk {
-        Err(Error::Interrupted) => (so_far.lock().map_err(Error::failed)?.smallest.clone(), true),
+        Err(Error::Interrupted) => (so_far.lock().smallest.clone(), true),
         small => (small?, shrinker.is_exhausted()),
     };
     let ending = if is_cut_short { "; it was stopped, and may shrink further" } else { "" };

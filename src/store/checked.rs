@@ -29,7 +29,9 @@ fn checksum(block: &[u8]) -> String {
 
 /// The checksums of all blocks of a file, one after the other.
 pub(super) fn checksums(path: &Path) -> io::Result<String> {
-    let (mut file, mut block, mut all) = (File::open(path)?, Vec::with_capacity(BLOCK), String::new());
+    let mut file = File::open(path)?;
+    let mut block = Vec::with_capacity(BLOCK);
+    let mut all = String::new();
     while file.by_ref().take(BLOCK as u64).read_to_end(&mut block)? > 0 {
         all += &checksum(&block);
         block.clear();
@@ -164,7 +166,8 @@ impl AsyncFileReader for CheckedFile {
         if let Some(footer) = self.footer.get() {
             return ready(Ok(footer.clone())).boxed();
         }
-        let (reader, bytes) = (ParquetMetaDataReader::new().with_arrow_reader_options(options), self.bytes);
+        let reader = ParquetMetaDataReader::new().with_arrow_reader_options(options);
+        let bytes = self.bytes;
         async move {
             let footer = reader.load_and_finish(&mut *self, bytes).await?;
             Ok(self.footer.get_or_init(|| footer.into()).clone())

@@ -137,7 +137,8 @@ impl Coded {
     /// and zstd finds their repeats.
     fn append_codes(&self, entries: u32, page: &mut Vec<u8>) {
         let width = [1, 2].into_iter().find(|width| entries <= 1 << (8 * width)).unwrap_or(4);
-        let (groups, codes) = (self.codes.len().div_ceil(8), self.codes.iter());
+        let groups = self.codes.len().div_ceil(8);
+        let codes = self.codes.iter();
         page.push(8 * width as u8);
         let runs = || self.codes.chunk_by(|one, next| one == next);
         if runs().nth(self.codes.len() / LONG_RUN).is_none() {
@@ -240,8 +241,10 @@ impl Coded {
 /// A row starts with repetition 0. An item has definition 3, and an empty list has one place with 1.
 fn list_levels(lengths: &[u32]) -> (Vec<Vec<u8>>, usize) {
     let places: usize = lengths.iter().map(|&length| length.max(1) as usize).sum();
-    let (groups, mut at) = (places.div_ceil(8), 0);
-    let (mut repetitions, mut definitions) = (vec![u8::MAX; groups], vec![u8::MAX; 2 * groups]);
+    let groups = places.div_ceil(8);
+    let mut at = 0;
+    let mut repetitions = vec![u8::MAX; groups];
+    let mut definitions = vec![u8::MAX; 2 * groups];
     for &length in lengths {
         repetitions[at / 8] &= !(1 << (at % 8));
         definitions[at / 4] &= !(u8::from(length == 0) << (at % 4 * 2 + 1));
@@ -293,7 +296,8 @@ mod tests {
             field(Kind::Text, "some"),
         ];
         let schema = Arc::new(Schema::new(fields.to_vec()));
-        let (mut random, mut expected) = (ChaCha8Rng::seed_from_u64(1), Vec::new());
+        let mut random = ChaCha8Rng::seed_from_u64(1);
+        let mut expected = Vec::new();
         let mut writer = scratch.writer("coded", schema.clone()).unwrap();
         for (rows, largest, longest) in [
             (1, 0, 0),
@@ -307,7 +311,8 @@ mod tests {
             let mut draw = |count: usize, most: u32| -> Vec<u32> {
                 (0..count).map(|at| if at == 0 { most } else { random.random_range(0..=most) }).collect()
             };
-            let (numbers, lengths) = (draw(rows, largest), draw(rows, longest));
+            let numbers = draw(rows, largest);
+            let lengths = draw(rows, longest);
             let items = draw(lengths.iter().sum::<u32>() as usize, largest);
             let texts: Vec<String> = (0..=largest).map(|number| format!("é{number}")).collect();
             let mut rest = items.iter().map(|&item| Some(i64::from(item)));

@@ -40,7 +40,7 @@ impl From<DataFusionError> for Error {
                             "unknown column `{}`: no table of the statement is called `{table}`",
                             field.name
                         ),
-                        None => progress::unknown("column", &field.name, of_table),
+                        None => wording::unknown("column", &field.name, of_table),
                     }
                 }
                 other => other.to_string(),

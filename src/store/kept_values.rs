@@ -22,10 +22,8 @@ fn schema() -> SchemaRef {
 
 /// The columns `formula` and `value`.
 pub(crate) fn value_batch(values: &Values) -> Result<RecordBatch> {
-    let (ids, values) = (
-        Int64Array::from_iter_values(values.keys().map(|id| id.0)),
-        Float64Array::from_iter(values.values()),
-    );
+    let ids = Int64Array::from_iter_values(values.keys().map(|id| id.0));
+    let values = Float64Array::from_iter(values.values());
     Ok(RecordBatch::try_new(schema(), vec![Arc::new(ids), Arc::new(values)])?)
 }
 
@@ -37,7 +35,8 @@ impl Snapshot {
         };
         for part in self.parts_of(&kept.segments, &schema())? {
             let batch = part.read(&[])?;
-            let (formula, value) = (batch.ints("formula"), batch.floats("value"));
+            let formula = batch.ints("formula");
+            let value = batch.floats("value");
             values
                 .extend((0..batch.num_rows()).filter_map(|row| Some((FormulaId(formula(row)?), value(row)))));
         }
@@ -49,8 +48,8 @@ impl Transaction {
     /// Adds `values`, and drops those of another version.
     pub(crate) fn keep_values(&mut self, name: &str, version: &str, values: &Values) -> Result<()> {
         let earlier = self.snapshot.manifest.kept.get(name).filter(|kept| kept.version == version);
-        let (mut segments, mut values) =
-            (earlier.map(|kept| kept.segments.clone()).unwrap_or_default(), values.clone());
+        let mut segments = earlier.map(|kept| kept.segments.clone()).unwrap_or_default();
+        let mut values = values.clone();
         if segments.len() >= MOST_SEGMENTS {
             values.extend(self.snapshot.kept_values(name, version)?);
             segments.clear();

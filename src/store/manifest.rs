@@ -171,7 +171,8 @@ impl Manifest {
     }
 
     pub(crate) fn mark_current(&mut self) {
-        (self.format, self.versions) = (FORMAT, current_versions());
+        self.format = FORMAT;
+        self.versions = current_versions();
     }
 
     pub(crate) fn segments(&self, table: Table) -> &[Segment] {

@@ -160,7 +160,8 @@ impl Transaction {
         if formulas.is_empty() {
             return Ok(());
         }
-        let (snapshot, parts) = (&self.snapshot, self.snapshot.parts(Table::Runs)?);
+        let snapshot = &self.snapshot;
+        let parts = self.snapshot.parts(Table::Runs)?;
         let known = snapshot.known(&formulas)?;
         let mut writers = [self.table_writer(Table::Outcomes)?, self.table_writer(Table::QueryOutcomes)?];
         for portions in portions(&formulas, &parts).chunks(rayon::current_num_threads()) {

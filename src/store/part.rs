@@ -168,8 +168,9 @@ impl Part {
     /// The rows of this part of `sources` for which `wanted` holds.
     pub(crate) fn sources(&self, wanted: impl Fn(&FormulaId) -> bool) -> Result<Vec<Source>> {
         let batch = self.read(&[])?;
-        let (ids, dialects, contents) =
-            (batch.ints("formula"), batch.texts("dialect"), batch.texts("content"));
+        let ids = batch.ints("formula");
+        let dialects = batch.texts("dialect");
+        let contents = batch.texts("content");
         let raw = batch.array("raw").as_binary::<i32>();
         let source = |row| {
             let formula = ids(row).map(FormulaId).filter(&wanted)?;

@@ -5,8 +5,7 @@ use std::io::Write;
 
 use progress::Progress;
 
-use super::StoredSolver;
-use super::{Snapshot, Table, Transaction};
+use super::{Snapshot, StoredSolver, Table, Transaction};
 use crate::error::{AtPath, Error, Result};
 
 fn lacks(what: &str) -> Error {
@@ -46,7 +45,8 @@ impl Transaction {
     /// Replaces all that the store has by a copy of the segments of `source`.
     pub(crate) fn copy_from(&mut self, source: &Snapshot, progress: &Progress) -> Result<()> {
         let earlier = std::mem::replace(self.manifest(), source.manifest.clone());
-        (self.manifest().generation, self.manifest().retired) = (earlier.generation, earlier.retired);
+        self.manifest().generation = earlier.generation;
+        self.manifest().retired = earlier.retired;
         self.judged_families = source.manifest.families_of(&source.manifest.solvers);
         let bytes: u64 = source.manifest.all_segments().map(|segment| segment.bytes).sum();
         let task = progress.start("KiB", Some(bytes as usize >> 10));

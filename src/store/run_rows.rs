@@ -1,7 +1,8 @@
 //! Runs as rows of their tables, and back.
 
 use datafusion::arrow::array::RecordBatch;
-use datafusion::arrow::compute::kernels::{cmp::eq, zip::zip};
+use datafusion::arrow::compute::kernels::cmp::eq;
+use datafusion::arrow::compute::kernels::zip::zip;
 use datafusion::arrow::compute::{is_null, nullif};
 use datafusion::common::ScalarValue;
 use results::{FormulaId, Run, Statistic};

@@ -84,7 +84,8 @@ impl SegmentWriter {
             _ => Vec::new(),
         };
         for field in schema.fields() {
-            let (name, path) = (field.name().as_str(), ColumnPath::from(field.name().as_str()));
+            let name = field.name().as_str();
+            let path = ColumnPath::from(field.name().as_str());
             if (mostly_constant.contains(&name) && !TIMES.contains(&name)) || KEYS.contains(&name) {
                 properties = properties.set_column_statistics_enabled(path.clone(), EnabledStatistics::Chunk);
             }
@@ -120,7 +121,8 @@ impl SegmentWriter {
     }
 
     pub(crate) fn encode_columns(&self, columns: impl IntoIterator<Item = Cells>) -> Result<RowGroup> {
-        let (mut chunks, mut rows) = (Vec::new(), 0);
+        let mut chunks = Vec::new();
+        let mut rows = 0;
         // No column is a struct, so each has one leaf.
         for (index, (cells, mut writer)) in
             columns.into_iter().zip(self.encoders.create_column_writers(0)?).enumerate()

@@ -1,6 +1,5 @@
 //! The store as one commit left it. Reading takes no lock.
 
-use rayon::prelude::*;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::path::{Path, PathBuf};
@@ -8,11 +7,12 @@ use std::sync::Arc;
 
 use datafusion::arrow::array::RecordBatch;
 use datafusion::arrow::datatypes::SchemaRef;
+use rayon::prelude::*;
+use runner::Source;
 
 use super::manifest::{Manifest, Segment};
 use super::{CheckedFile, Columns, FormulaId, FormulaSet, Part, Table, column_names, remote, rows_of};
 use crate::error::{AtPath, Error, Result};
-use runner::Source;
 
 #[derive(Debug, Clone)]
 pub(crate) struct Snapshot {

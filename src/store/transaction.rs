@@ -9,12 +9,12 @@ use datafusion::arrow::array::RecordBatch;
 use datafusion::arrow::compute::{concat_batches, filter_record_batch, not};
 use datafusion::arrow::datatypes::SchemaRef;
 use files::{replace_file, sync};
+use progress::Progress;
 use tempfile::TempDir;
 
 use super::manifest::{self, Manifest, Segment};
 use super::{FormulaSet, Part, SegmentWriter, Snapshot, Table, remote};
 use crate::error::{AtPath, Error, Result};
-use progress::Progress;
 
 const SEGMENTS: &str = "segments";
 const LOCK: &str = "lock";
@@ -226,10 +226,12 @@ impl Transaction {
         stays: impl Fn(&Part) -> bool,
         change: impl Fn(RecordBatch) -> Result<RecordBatch>,
     ) -> Result<()> {
-        let (schema, mut writer) = (table.schema(), self.table_writer(table)?);
+        let schema = table.schema();
+        let mut writer = self.table_writer(table)?;
         let old = self.manifest().tables.entry(table).or_default().split_off(first);
 
-        let (mut pending, mut bytes) = (Vec::new(), 0);
+        let mut pending = Vec::new();
+        let mut bytes = 0;
         let layers = match Table::LAYERED.contains(&table) {
             true => self.snapshot.layers(table, &old, FormulaSet::default())?,
             false => old.into_iter().map(|segment| (segment, FormulaSet::default())).collect(),

@@ -14,18 +14,18 @@ use std::sync::Arc;
 use analysis::Registered;
 use datafusion::arrow::array::RecordBatch;
 use datafusion::logical_expr::ScalarUDF;
-use progress::{Progress, folded};
-use runner::{Config, Definitions};
-use tempfile::TempDir;
-
-pub use crate::qlang::Instances;
 pub use options::{Confirm, InputChoice, Page, Queries, QueryOptions, SolverOptions};
 pub(crate) use options::{check_time_limit, solver_names};
 pub use plugins::{Callback, CallbackError, Plugin};
+use progress::Progress;
+use runner::{Config, Definitions};
+use tempfile::TempDir;
+use wording::folded;
 
 use crate::engine::{Engine, Extensions, Predicates, with_large_stack};
 use crate::error::{AtPath, Error, Result};
 use crate::extract::Output;
+pub use crate::qlang::Instances;
 use crate::qlang::Selection;
 use crate::response::Response;
 use crate::store::{Snapshot, Transaction, remote};
@@ -145,7 +145,8 @@ impl Workspace {
     }
 
     pub(crate) fn extensions(&self) -> Result<Extensions> {
-        let (functions, progress) = (self.functions.clone(), self.progress.clone());
+        let functions = self.functions.clone();
+        let progress = self.progress.clone();
         Ok(Extensions {
             predicates: Arc::new(self.predicates()?),
             functions,

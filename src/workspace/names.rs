@@ -3,7 +3,7 @@
 
 use analysis::{Analysis, Registered};
 use datafusion::logical_expr::ScalarUDF;
-use progress::folded;
+use wording::folded;
 
 use super::Workspace;
 use crate::engine::{self, Predicate, Predicates};

@@ -1,16 +1,15 @@
 //! The options that several calls take.
 
-use std::collections::BTreeMap;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use progress::unknown;
 use results::{Input, Mode, Threshold, USUAL_TRIALS};
 use runner::slurm::Cluster;
 use runner::{Definitions, Settings};
+use wording::unknown;
 
 use crate::error::{Error, Result};
 use crate::extract::{Image, Style};
@@ -261,7 +260,8 @@ pub struct Page {
 impl QueryOptions {
     pub(crate) fn threshold(&self) -> Result<Threshold> {
         let usual = Threshold::default();
-        let (factor, margin) = (self.factor.unwrap_or(usual.factor), self.margin.unwrap_or(usual.margin));
+        let factor = self.factor.unwrap_or(usual.factor);
+        let margin = self.margin.unwrap_or(usual.margin);
         match factor >= 1.0 && margin >= 0.0 {
             true => Ok(Threshold { factor, margin }),
             false => Err(Error::Usage("--factor must be at least 1, and --margin at least 0".into())),

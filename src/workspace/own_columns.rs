@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use foldhash::HashSet;
-use progress::folded;
+use wording::folded;
 
 use super::{Callback, Plugin, Workspace};
 use crate::engine::{Engine, OwnColumn, Predicates};

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use datafusion::arrow::array::RecordBatch;
-use progress::folded;
+use wording::folded;
 
 use super::Workspace;
 use crate::error::{Error, Result};

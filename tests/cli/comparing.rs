@@ -13,7 +13,8 @@ pub fn with_two_builds() -> Sandbox {
         ("unsat,0.01", "unsat,0.2"),
         ("error,1", "unknown,1"),
     ];
-    let (sandbox, mut table) = (Sandbox::new(), String::from("instance,solver,result,seconds\n"));
+    let sandbox = Sandbox::new();
+    let mut table = String::from("instance,solver,result,seconds\n");
     for (number, (old, new)) in results.into_iter().enumerate() {
         let name = format!("s/{}/{number}.smt2", if number < 3 { "f" } else { "g" });
         let text = script(&format!("(< (str.len x) (- {number}))"));

@@ -178,7 +178,8 @@ fn in_model_validation_only_a_valid_model_scores_and_output_that_is_no_model_is_
 
 #[test]
 fn outcomes_that_grew_in_layers_equal_those_judged_at_once() {
-    let (layered, at_once) = (Sandbox::new(), Sandbox::new());
+    let layered = Sandbox::new();
+    let at_once = Sandbox::new();
     let header = "instance,solver,result,seconds\n";
     let mut all = String::from(header);
     for solver in 0..20 {

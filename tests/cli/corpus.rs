@@ -15,8 +15,8 @@ fn corpus() -> Sandbox {
     static STORE: OnceLock<String> = OnceLock::new();
     let sandbox = Sandbox::new();
     let store = STORE.get_or_init(|| {
-        let (store, archive) =
-            (format!("{}/corpus", env!("CARGO_TARGET_TMPDIR")), shared("corpus/string-benchmarks.tar.zst"));
+        let store = format!("{}/corpus", env!("CARGO_TARGET_TMPDIR"));
+        let archive = shared("corpus/string-benchmarks.tar.zst");
         _ = fs::remove_dir_all(&store);
         let summary = sandbox.ok(&["--db", &store, "ingest", &archive, "--dialect", "legacy"]);
         assert_eq!(
@@ -77,7 +77,8 @@ fn the_counts_of_the_literature_come_out() {
 #[test]
 #[ignore = "needs ../shared"]
 fn the_figures_in_the_docs_are_current() {
-    let (sandbox, blocks) = (corpus(), blocks("docs/fragments.md"));
+    let sandbox = corpus();
+    let blocks = blocks("docs/fragments.md");
     let commands: Vec<_> = blocks.iter().flat_map(|(_, text)| commands(text)).collect();
     assert!(!commands.is_empty());
     commands
@@ -170,10 +171,8 @@ fn no_verdict_of_real_solvers_contradicts_a_known_answer() {
         "--timeout",
         "1",
     ]);
-    let (verdicts, known) = (
-        sandbox.sql("SELECT name, verdict FROM verdicts WHERE verdict IS NOT NULL"),
-        sandbox.read("known.csv"),
-    );
+    let verdicts = sandbox.sql("SELECT name, verdict FROM verdicts WHERE verdict IS NOT NULL");
+    let known = sandbox.read("known.csv");
     // A verdict also reaches the copies of an instance, which need not be listed.
     let answers: HashMap<_, _> = known.lines().filter_map(|line| line.split_once(',')).collect();
     let judged: Vec<_> = verdicts

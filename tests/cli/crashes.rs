@@ -37,7 +37,8 @@ fn lies_between(old: &str, state: &str, new: &str) -> bool {
 
 #[test]
 fn a_state_that_lost_or_invented_a_row_lies_not_between() {
-    let (old, new) = ("a,true\n1", "a,true\nb,true\nc,true\n3");
+    let old = "a,true\n1";
+    let new = "a,true\nb,true\nc,true\n3";
     assert!(lies_between(old, "a,false\nb,true\n2", new));
     for state in ["b,true\n1", "a,true\nd,true\n2", "a,true\nb,true\n3"] {
         assert!(!lies_between(old, state, new), "{state}");
@@ -50,7 +51,9 @@ fn survives_kills(sandbox: &Sandbox, command: &str, may_be_partial: bool) {
     sandbox.shell("cp -a .smtquery saved").ok();
     let old = sandbox.sql(STATE);
     sandbox.shell(&format!("{restore}; smtquery {command}")).ok();
-    let (new, mut random, mut kills) = (sandbox.sql(STATE), ChaCha8Rng::seed_from_u64(1), 0);
+    let new = sandbox.sql(STATE);
+    let mut random = ChaCha8Rng::seed_from_u64(1);
+    let mut kills = 0;
     for (calls, stride) in [("/^rename", 1), ("fsync", 3), ("write", 8)] {
         let mut nth = 1;
         loop {
@@ -67,7 +70,8 @@ fn survives_kills(sandbox: &Sandbox, command: &str, may_be_partial: bool) {
             );
             sandbox.shell(&format!("smtquery {command}; smtquery verify")).ok();
             assert_eq!(sandbox.sql(STATE), new, "killed at {calls} {nth}");
-            (nth, kills) = (nth + random.random_range(1..=stride), kills + 1);
+            nth += random.random_range(1..=stride);
+            kills += 1;
         }
     }
     assert!(kills >= 4, "{command} was killed only {kills} times");

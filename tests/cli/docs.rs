@@ -24,7 +24,8 @@ pub fn commands(block: &str) -> Vec<(String, String)> {
 }
 
 fn follow(page: &str) {
-    let (sandbox, mut count) = (Sandbox::new(), 0);
+    let sandbox = Sandbox::new();
+    let mut count = 0;
     sandbox.shell(&format!("cp -r '{}' '{}' .", project("data"), project("examples"))).ok();
     sandbox.program("cargo", "while [ \"$1\" != -- ]; do shift; done; shift; exec smtquery \"$@\"");
     if page != "README.md" {
@@ -111,7 +112,8 @@ fn reference_pages() -> [(&'static str, String); 3] {
         );
     }
 
-    let (mut tables, columns) = (title("Columns"), list("columns"));
+    let mut tables = title("Columns");
+    let columns = list("columns");
     let of = |table: &str| -> Vec<Vec<&str>> {
         columns
             .iter()
@@ -138,7 +140,8 @@ fn reference_pages() -> [(&'static str, String); 3] {
         tables += &format!("\n## {}\n\n{}{more}\n\n{own}", &table[0], &table[1]);
     }
 
-    let (mut flags, mut pending) = (title("Commands"), vec![Vec::<String>::new()]);
+    let mut flags = title("Commands");
+    let mut pending = vec![Vec::<String>::new()];
     while let Some(words) = pending.pop() {
         let help = sandbox.shell(&format!("COLUMNS=110 smtquery {} -h", words.join(" "))).ok();
         let listed =

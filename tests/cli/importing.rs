@@ -52,8 +52,8 @@ fn a_file_from_a_spreadsheet_imports_like_the_clean_one() {
 fn pycobench_logs_and_tables_match_by_path_suffix() {
     let log = "execute;a;/far/t/0.smt\nfinished;a;/far/t/0.smt;0;result: sat;;1.5\ntimeout;a;/far/t/1.smt\n";
     let wide = "name;a-runtime;a-result\n/far/t/0.smt;1.5;sat\n/far/t/1.smt;TO;TO\n";
-    let (new_log, new_wide) =
-        (log.replace("result:", "4.15.4-result:"), wide.replace("a-result", "a-4.15.4-result"));
+    let new_log = log.replace("result:", "4.15.4-result:");
+    let new_wide = wide.replace("a-result", "a-4.15.4-result");
     for text in [log, wide, &new_log, &new_wide] {
         assert_eq!(imported(text).sql(ROWS), "s:t:0.smt2,a@r,sat,1.5\ns:t:1.smt2,a@r,timeout,20.0");
     }

@@ -145,8 +145,8 @@ fn record_passes_a_conversation_through_at_once_and_keeps_it_when_it_is_killed()
         .stdin(Stdio::piped())
         .stdout(Stdio::piped());
     let mut child = command.spawn().unwrap();
-    let (mut input, mut output) =
-        (child.stdin.take().unwrap(), BufReader::new(child.stdout.take().unwrap()).lines());
+    let mut input = child.stdin.take().unwrap();
+    let mut output = BufReader::new(child.stdout.take().unwrap()).lines();
     for (said, heard) in [
         ("(declare-const n Int)(assert (= n 3))\n(check-", None),
         ("sat)\n", Some("sat")),

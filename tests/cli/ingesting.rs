@@ -31,7 +31,8 @@ fn an_unreadable_file_keeps_its_row_and_matches_neither_a_predicate_nor_its_nega
 
 #[test]
 fn files_as_editors_save_them_have_the_same_facts() {
-    let (sandbox, clean) = (Sandbox::new(), format!("; note\n{}", script("(= (str.++ x \"a\") y)")));
+    let sandbox = Sandbox::new();
+    let clean = format!("; note\n{}", script("(= (str.++ x \"a\") y)"));
     sandbox.write("in/s/clean.smt2", &clean);
     sandbox.write("in/s/bom.smt2", format!("\u{feff}{clean}"));
     sandbox.write("in/s/crlf.smt2", clean.replace('\n', "\r\n"));
@@ -69,8 +70,8 @@ fn a_scan_that_skips_the_other_operators_gives_the_right_children() {
 
 #[test]
 fn archives_give_what_their_folder_gives() {
-    let (folder, all) =
-        (Sandbox::with_samples(), "SELECT name, sha256, shape_hash FROM instances ORDER BY name");
+    let folder = Sandbox::with_samples();
+    let all = "SELECT name, sha256, shape_hash FROM instances ORDER BY name";
     for archive in ["a.tar", "a.tar.gz", "a.tar.zst"] {
         let sandbox = Sandbox::new();
         sandbox

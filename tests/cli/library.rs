@@ -44,10 +44,11 @@ impl Analysis for Occurrences {
 
 #[test]
 fn an_analysis_is_computed_once_for_each_formula_and_version() {
-    let (sandbox, calls) =
-        (Sandbox::with_terms(&["(= x y x)", "(= x \"a\")"]), Arc::new(AtomicUsize::new(0)));
+    let sandbox = Sandbox::with_terms(&["(= x y x)", "(= x \"a\")"]);
+    let calls = Arc::new(AtomicUsize::new(0));
     let ask = |version| {
-        let (mut database, mut out) = (Database::open(sandbox.path(".smtquery")).unwrap(), Vec::new());
+        let mut database = Database::open(sandbox.path(".smtquery")).unwrap();
+        let mut out = Vec::new();
         database.register_analysis(Occurrences { name: "seen", version, calls: calls.clone() }).unwrap();
         assert!(
             database
@@ -97,7 +98,8 @@ fn the_examples_run() {
 #[test]
 fn an_analysis_hides_a_later_column_and_the_features_keep_their_own() {
     let sandbox = Sandbox::with_terms(&["(= x y x)"]);
-    let (mut database, mut out) = (Database::open(sandbox.path(".smtquery")).unwrap(), Vec::new());
+    let mut database = Database::open(sandbox.path(".smtquery")).unwrap();
+    let mut out = Vec::new();
     database.register_analysis(Occurrences { name: "patterns", version: 1, calls: Arc::default() }).unwrap();
     database.qlang("Select patterns From * Where patterns = 3", &mut out).unwrap();
     assert_eq!(out, b"3\n");
@@ -111,7 +113,8 @@ fn a_call_gives_rows_files_and_typed_diagnostics() {
     let database = Database::open(sandbox.path(".smtquery")).unwrap();
     database.ingest(&[sandbox.path("in")], &IngestOptions::default()).unwrap();
     let mut options = QueryOptions::default();
-    (options.out, options.solving.no_solve) = (Some(sandbox.path("out")), true);
+    options.out = Some(sandbox.path("out"));
+    options.solving.no_solve = true;
     let written = database.query("Extract SMTLib From *", &options).unwrap();
     assert_eq!(written.files, [sandbox.path("out/smtfiles/s/t/0.smt2")]);
     assert_eq!(written.diagnostics[0].kind, DiagnosticKind::UnreadableFiles);
@@ -123,11 +126,12 @@ fn a_call_gives_rows_files_and_typed_diagnostics() {
 #[test]
 fn a_campaign_can_be_stopped_or_declined_and_keeps_its_runs() {
     let sandbox = Sandbox::with_terms(&["(= x y)"]);
-    let (mut database, stop) =
-        (Database::open(sandbox.path(".smtquery")).unwrap(), Arc::new(AtomicBool::new(false)));
+    let mut database = Database::open(sandbox.path(".smtquery")).unwrap();
+    let stop = Arc::new(AtomicBool::new(false));
     let mut options = SolverOptions::default();
-    (options.solvers, options.jobs, options.repeat) =
-        (vec!["Bounded".into()], 1.try_into().ok(), 101.try_into().ok());
+    options.solvers = vec!["Bounded".into()];
+    options.jobs = 1.try_into().ok();
+    options.repeat = 101.try_into().ok();
     options.confirm = Some(Arc::new(|_| false));
     assert!(matches!(database.solve(&Instances::default(), &options), Err(Error::Interrupted)));
     assert_eq!(sandbox.sql("SELECT count(*) FROM runs"), "0");

@@ -63,7 +63,8 @@ fn a_file_past_512_mib_is_refused_unread() {
 #[test]
 fn literals_with_too_much_to_escape_cost_only_their_file() {
     let sandbox = Sandbox::new();
-    let (short, long) = ("\t".repeat(10), "\t\\".repeat(100_000_000 - 4));
+    let short = "\t".repeat(10);
+    let long = "\t\\".repeat(100_000_000 - 4);
     sandbox.write("in/s/a.smt2", script(&format!("(= \"{short}\" \"{long}\")")));
     sandbox.write("in/s/b.smt2", script("(= x y)"));
     capped(&sandbox, "ingest in --dialect standard").fails(3, "200000000 backslashes");

@@ -78,11 +78,14 @@ fn answer(mut stream: TcpStream, folder: &Path, habit: Habit, number: usize) -> 
 
 /// The URL of `folder`, and how many bytes of segments have been fetched.
 fn host(folder: PathBuf, habit: Habit) -> (String, Arc<AtomicUsize>) {
-    let (listener, sent) = (TcpListener::bind("127.0.0.1:0").unwrap(), Arc::new(AtomicUsize::new(0)));
-    let (url, counter) = (format!("http://{}", listener.local_addr().unwrap()), sent.clone());
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let sent = Arc::new(AtomicUsize::new(0));
+    let url = format!("http://{}", listener.local_addr().unwrap());
+    let counter = sent.clone();
     std::thread::spawn(move || {
         for (number, stream) in listener.incoming().flatten().take(2000).enumerate() {
-            let (folder, counter) = (folder.clone(), counter.clone());
+            let folder = folder.clone();
+            let counter = counter.clone();
             std::thread::spawn(move || {
                 counter.fetch_add(answer(stream, &folder, habit, number).unwrap_or(0), Ordering::SeqCst)
             });

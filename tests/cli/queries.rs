@@ -85,7 +85,8 @@ fn tables_are_shown_in_order() {
 #[test]
 fn typed_names_may_stand_beside_tracks_and_are_checked() {
     let sandbox = Sandbox::with_samples();
-    let (swap, clash) = ("equations:quadratic:swap.smt2", "equations:quadratic:clash.smt2");
+    let swap = "equations:quadratic:swap.smt2";
+    let clash = "equations:quadratic:clash.smt2";
     assert_eq!(
         sandbox.qlang(&format!("Select Name From {swap}, {clash}, {swap}")),
         format!("{clash}\n{swap}\n")

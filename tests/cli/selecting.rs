@@ -10,7 +10,8 @@ const TRAIN: &str = "smtquery selector train --solvers a@r,b@r --out model.json"
 
 /// Each solver needs 6 of its 10 seconds, so no schedule can try both.
 fn scenario(mut suits_a: impl FnMut(usize) -> bool) -> Sandbox {
-    let (sandbox, mut results) = (Sandbox::new(), String::from("instance,solver,result,seconds\n"));
+    let sandbox = Sandbox::new();
+    let mut results = String::from("instance,solver,result,seconds\n");
     for length in 1..=INSTANCES {
         let track = length % 4;
         sandbox.write(

@@ -32,8 +32,8 @@ impl Server {
 
     fn send(&self, host: Option<&str>, page: &str, parameters: &[(&str, &str)]) -> TcpStream {
         let address = self.url.trim_start_matches("http://").trim_end_matches('/');
-        let (mut stream, query) =
-            (TcpStream::connect(address).unwrap(), serde_urlencoded::to_string(parameters).unwrap());
+        let mut stream = TcpStream::connect(address).unwrap();
+        let query = serde_urlencoded::to_string(parameters).unwrap();
         write!(
             stream,
             "GET /{page}?{query} HTTP/1.1\r\nHost: {}\r\nConnection: close\r\n\r\n",
@@ -176,7 +176,8 @@ fn no_request_runs_a_program_writes_a_file_or_reads_one_outside_the_store() {
     sandbox.fakes(&[("mine", "touch ran; echo sat")]);
     sandbox.write("private.csv", "s:t:0.smt2\n");
     let files = || sandbox.shell("find . -type f -printf '%p %s %T@\\n' | sort").ok();
-    let (before, server) = (files(), Server::start(&sandbox, &[]));
+    let before = files();
+    let server = Server::start(&sandbox, &[]);
     for sql in [
         "CREATE EXTERNAL TABLE t STORED AS CSV LOCATION 'private.csv'",
         "SELECT * FROM 'private.csv'",
@@ -241,7 +242,8 @@ fn a_closed_connection_ends_its_query() {
     let ticks = || -> u64 {
         sandbox.read(&format!("/proc/{worker}/stat")).split(' ').nth(13).unwrap().parse().unwrap()
     };
-    let (before, connection) = (ticks(), server.send(None, "api/sql", &[("q", ENDLESS)]));
+    let before = ticks();
+    let connection = server.send(None, "api/sql", &[("q", ENDLESS)]);
     wait_until("the query runs", || ticks() > before + 20);
     drop(connection);
     wait_until("its worker is gone", || !server.workers().contains(&worker));

@@ -72,7 +72,8 @@ fn an_ingest_that_meets_a_full_disk_names_the_file_and_leaves_nothing() {
 
 /// Starts commands of all kinds at random, and kills some. Instances come in pairs, and so do imported runs.
 fn stress(duration: Duration) {
-    let (sandbox, mut random) = (Sandbox::with_terms(&["(= x y)", "(= y x)"]), StdRng::seed_from_u64(19));
+    let sandbox = Sandbox::with_terms(&["(= x y)", "(= y x)"]);
+    let mut random = StdRng::seed_from_u64(19);
     let solver = "echo $$ >> pids; sleep 0.05; echo unknown";
     sandbox.fakes(&[("one", solver), ("two", solver)]);
     sandbox.write("r.csv", "instance,solver,result,seconds\ns/t/0.smt2,a,sat,1\ns/t/1.smt2,a,sat,1\n");
@@ -85,8 +86,10 @@ fn stress(duration: Duration) {
         "exec smtquery compact",
         &format!("{ON_A_FULL_DISK} ingest in"),
     ];
-    let (mut running, mut finished_runs): (Vec<Child>, Vec<String>) = (Vec::new(), Vec::new());
-    let (start, mut round) = (Instant::now(), 1);
+    let mut running: Vec<Child> = Vec::new();
+    let mut finished_runs: Vec<String> = Vec::new();
+    let start = Instant::now();
+    let mut round = 1;
     while start.elapsed() < duration || round < 12 {
         for number in [0, 1] {
             sandbox.write(&format!("pair/{number}.smt2"), script(&format!("(= x \"{round}-{number}\")")));
@@ -109,7 +112,8 @@ fn stress(duration: Duration) {
             finished_runs.iter().all(|run| runs.binary_search(run).is_ok()),
             "a run was lost in round {round}"
         );
-        (finished_runs, round) = (runs, round + 1);
+        finished_runs = runs;
+        round += 1;
     }
     for mut child in running {
         signal(&child, libc::SIGKILL);

@@ -260,7 +260,8 @@ fn compacting_keeps_every_row_of_large_files_and_does_not_grow_the_store() {
             .map(|own| own["bytes"].as_u64().unwrap())
             .sum::<u64>()
     };
-    let (rows, bytes) = (sandbox.sql(sums), stored_bytes());
+    let rows = sandbox.sql(sums);
+    let bytes = stored_bytes();
     sandbox.shell("smtquery compact; smtquery verify").ok();
     assert_eq!(sandbox.sql(sums), rows);
     assert!(stored_bytes() <= bytes, "{} > {bytes}", stored_bytes());

@@ -5,10 +5,11 @@
 
 use std::collections::VecDeque;
 
+use smtlib::{COUNT_CAP, Formula, MAX_CHAR, NodeId, Op, Sort};
+
 use crate::forced::Forced;
 use crate::interval::Interval;
 use crate::{Facts, NOT_KNOWN, Role, TermFacts, step_limit};
-use smtlib::{COUNT_CAP, Formula, MAX_CHAR, NodeId, Op, Sort};
 
 /// `x < y < x` would narrow forever, so a node is revisited only this often while its ends stay finite.
 const MAX_NARROWINGS: u8 = 16;
@@ -73,7 +74,8 @@ struct Propagation<'a> {
 
 impl<'a> Propagation<'a> {
     fn new(terms: &'a TermFacts<'a>, forced: &'a Forced) -> Self {
-        let (formula, size) = (terms.formula, terms.formula.node_count());
+        let formula = terms.formula;
+        let size = terms.formula.node_count();
         let mut propagation = Propagation {
             terms,
             formula,
@@ -136,7 +138,8 @@ impl<'a> Propagation<'a> {
     }
 
     fn narrow(&mut self, id: NodeId, to: Interval) {
-        let (old, new) = (self.of(id), self.of(id).meet(to));
+        let old = self.of(id);
+        let new = self.of(id).meet(to);
         let gains_an_end =
             (old.low().is_some(), old.high().is_some()) != (new.low().is_some(), new.high().is_some());
         if new == old || (self.narrowings[id.index()] >= MAX_NARROWINGS && !gains_an_end) {
@@ -154,7 +157,8 @@ impl<'a> Propagation<'a> {
 
     fn implied_by_children(&self, id: NodeId) -> Interval {
         let formula = self.formula;
-        let (sort, (op, children)) = (formula.sort(id), formula.term(id));
+        let sort = formula.sort(id);
+        let (op, children) = formula.term(id);
         let each = || children.iter().map(|&child| self.of(child));
         let sum = || each().fold(Interval::point(0), Interval::plus);
         let implied = match (op, children) {
@@ -206,7 +210,8 @@ impl<'a> Propagation<'a> {
     }
 
     fn narrow_children(&mut self, id: NodeId) {
-        let (own, formula) = (self.of(id), self.formula);
+        let own = self.of(id);
+        let formula = self.formula;
         match formula.term(id) {
             _ if formula.sort(id) == Sort::REAL => {}
             (Op::Len, &[word]) => self.narrow(word, own),
@@ -255,7 +260,8 @@ impl<'a> Propagation<'a> {
             (_, [_, _, _, ..], false) => {}
             _ if matches!(self.terms.role(atom), Role::IntegerComparison | Role::WordEquation) => {
                 for pair in sides.windows(2) {
-                    let (left, right) = (pair[0], pair[1]);
+                    let left = pair[0];
+                    let right = pair[1];
                     match (op, value) {
                         (Op::Eq, true) | (Op::Distinct, false) => {
                             self.narrow(left, self.of(right));

@@ -1,9 +1,9 @@
 //! The conjuncts of a formula, and which of them depend on each other.
 
 use petgraph::unionfind::UnionFind;
+use smtlib::{Formula, NodeId, Op};
 
 use crate::TermFacts;
-use smtlib::{Formula, NodeId, Op};
 
 /// The distinct terms under the top-level `and`s, in the order of the file.
 pub fn conjuncts(formula: &Formula) -> Vec<NodeId> {
@@ -45,7 +45,8 @@ pub fn components(
         }
         elements[id.index()] = own;
     }
-    let (mut numbers, mut fresh) = (vec![None; formula.symbols.len() + 1], 0_u32..);
+    let mut numbers = vec![None; formula.symbols.len() + 1];
+    let mut fresh = 0_u32..;
     let mut number = |element| {
         let known = &mut numbers[sets.find_mut(element) as usize];
         *known = known.or_else(|| fresh.next());

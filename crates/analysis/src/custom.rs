@@ -95,7 +95,8 @@ pub struct Registered {
 
 impl Registered {
     pub fn new<A: Analysis>(analysis: A) -> Self {
-        let (name, version) = (analysis.name().to_owned(), analysis.version());
+        let name = analysis.name().to_owned();
+        let version = analysis.version();
         let run = move |formula: &Formula| {
             let mut states: Vec<Option<A::State>> = formula.ids().map(|_| None).collect();
             let merge = |states: &[Option<A::State>], ids: &[NodeId]| {

@@ -3,7 +3,6 @@
 use foldhash::HashMap;
 use petgraph::algo::kosaraju_scc;
 use petgraph::graphmap::DiGraphMap;
-
 use smtlib::{Formula, NodeId, Op};
 
 pub struct Definitions {

@@ -2,11 +2,11 @@
 
 use foldhash::HashMap;
 use petgraph::unionfind::UnionFind;
+use smtlib::{NodeId, Op, add_counts};
 
 use crate::forced::Forced;
 use crate::linear::VariableWalk;
 use crate::{Facts, InFragment, Role, TermFacts};
-use smtlib::{NodeId, Op, add_counts};
 
 struct System<'a> {
     terms: &'a TermFacts<'a>,
@@ -138,7 +138,8 @@ impl System<'_> {
     /// Orders the definitions from the last to the first. A definition whose variable no other one uses can
     /// always come last, so it is taken away, until none is left or none can be taken.
     fn straight_line(&self) -> InFragment {
-        let (terms, formula) = (self.terms, self.terms.formula);
+        let terms = self.terms;
+        let formula = self.terms.formula;
         let mut definitions = self.equations.to_vec();
         definitions.retain(|&equation| !self.sides(equation).iter().any(|&side| terms.is_ground(side)));
         let mut defined_by: HashMap<NodeId, Vec<NodeId>> = HashMap::default();

@@ -1,9 +1,9 @@
 //! Cheap numeric features, for plots and for learning. `schemas/features.toml` describes each.
 
 use foldhash::HashSet;
+use smtlib::{COUNT_CAP, Family, NodeId, Op, Sort, add_counts};
 
 use crate::{Facts, Role, TermFacts, components};
-use smtlib::{COUNT_CAP, Family, NodeId, Op, Sort, add_counts};
 
 /// Each of these columns counts the occurrences of its operators.
 const OPERATOR_COUNTS: &[(&str, &[Op])] = &[
@@ -83,7 +83,8 @@ pub(crate) fn add(terms: &TermFacts, conjuncts: &[NodeId], facts: &mut Facts) {
 }
 
 fn sizes(terms: &TermFacts, facts: &mut Facts) {
-    let (mut sizes, mut depth) = (Tally::default(), 0);
+    let mut sizes = Tally::default();
+    let mut depth = 0;
     for &id in &terms.assertions {
         sizes.add(1, terms.subtree(id).size);
         depth = depth.max(terms.subtree(id).height);
@@ -116,7 +117,10 @@ fn leaves(terms: &TermFacts, facts: &mut Facts) {
     let formula = terms.formula;
     let mut literals = Tally::default();
     let mut alphabet = HashSet::default();
-    let (mut int_vars, mut bool_vars, mut other_vars, mut max_numeral) = (0_i64, 0_i64, 0_i64, 0);
+    let mut int_vars = 0_i64;
+    let mut bool_vars = 0_i64;
+    let mut other_vars = 0_i64;
+    let mut max_numeral = 0;
     for &id in &terms.live {
         match (formula.op(id), formula.sort(id)) {
             (Op::Literal, _) => {
@@ -147,7 +151,8 @@ fn atoms(terms: &TermFacts, facts: &mut Facts) {
     let [mut negated_memberships, mut compound_subjects, mut side_variables] = [0; 3];
     let mut star_height = vec![0_u32; if terms.has_strings { formula.node_count() } else { 0 }];
     for &id in &terms.live {
-        let ((op, children), occurrences) = (formula.term(id), terms.occurrences(id));
+        let (op, children) = formula.term(id);
+        let occurrences = terms.occurrences(id);
         let count = |counter: &mut i64, holds: bool| {
             *counter = add_counts(*counter, if holds { occurrences } else { 0 })
         };
@@ -171,8 +176,8 @@ fn atoms(terms: &TermFacts, facts: &mut Facts) {
             count(&mut compound_subjects, matches!(terms.shape(subject), "pattern" | "term"));
         } else if terms.role(id) == Role::WordEquation {
             let any = |test: &dyn Fn(NodeId) -> bool| children.iter().any(|&side| test(side));
-            let (has_ground, has_variable) =
-                (any(&|side| terms.is_ground(side)), any(&|side| terms.is_string_variable(side)));
+            let has_ground = any(&|side| terms.is_ground(side));
+            let has_variable = any(&|side| terms.is_string_variable(side));
             equations.add(occurrences, terms.subtree(id).size);
             side_variables = terms.subtree(id).variables.max(side_variables);
             count(&mut negated_equations, if op == Op::Eq { polarity.negative } else { polarity.positive });

@@ -1,9 +1,9 @@
 //! Which Boolean terms must be true or false at every query, as far as that shows without a case split.
 
 use foldhash::HashMap;
+use smtlib::{Formula, NodeId, Op, Sort};
 
 use crate::TermFacts;
-use smtlib::{Formula, NodeId, Op, Sort};
 
 /// For each node, whether it is forced to be false and whether it is forced to be true.
 #[derive(Default)]

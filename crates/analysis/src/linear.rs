@@ -19,7 +19,8 @@ pub(crate) struct VariableWalk<'a> {
 impl<'a> VariableWalk<'a> {
     pub(crate) fn new(terms: &'a TermFacts<'a>) -> Self {
         let size = terms.formula.node_count();
-        let (mut spans, mut is_linear) = (vec![None; size], vec![false; size]);
+        let mut spans = vec![None; size];
+        let mut is_linear = vec![false; size];
         let mut of_children: Vec<[NodeId; 2]> = Vec::new();
         for &id in &terms.live {
             let (op, children) = terms.formula.term(id);

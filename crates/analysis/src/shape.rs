@@ -69,7 +69,8 @@ fn hash_datatypes(formula: &Formula) -> u64 {
 /// The place of an assertion or an assumption is the scopes and queries before it. That of a parameter or the
 /// body of a recursive function is its name.
 fn roots_with_places(formula: &Formula) -> Vec<(NodeId, u64)> {
-    let (mut roots, mut place) = (Vec::new(), XxHash64::with_seed(0));
+    let mut roots = Vec::new();
+    let mut place = XxHash64::with_seed(0);
     for command in &formula.commands {
         match command {
             Command::Assert(id) => roots.push((*id, place.finish())),
@@ -106,10 +107,13 @@ impl<'a> Colouring<'a> {
         };
         let sorts: Vec<u64> = formula.sorts.texts().map(|text| hash_text(0, text)).collect();
         let count = formula.node_count();
-        let (mut labels, mut alike, mut buffer) = (vec![0; count], Vec::new(), String::new());
+        let mut labels = vec![0; count];
+        let mut alike = Vec::new();
+        let mut buffer = String::new();
         let mut functions = vec![None; formula.symbols.len()];
         for &id in &nodes {
-            let (operator, sort) = (OPERATORS[formula.op(id) as usize], formula.sort(id));
+            let operator = OPERATORS[formula.op(id) as usize];
+            let sort = formula.sort(id);
             labels[id.index()] = match formula.op(id) {
                 Op::Variable | Op::Bound => {
                     alike.push(id);
@@ -124,7 +128,9 @@ impl<'a> Colouring<'a> {
                 _ => formula.value(id, &mut buffer).map_or(operator, |value| hash_text(operator, value)),
             };
         }
-        let (hashes, contexts, is_open) = (vec![0; count], vec![0; count], vec![false; count]);
+        let hashes = vec![0; count];
+        let contexts = vec![0; count];
+        let is_open = vec![false; count];
         Colouring { formula, labels, hashes, contexts, alike, open: nodes, is_open, roots }
     }
 
@@ -162,12 +168,15 @@ impl<'a> Colouring<'a> {
         let Colouring { formula, labels, hashes, contexts, open, is_open, .. } = self;
         open.retain(|&id| {
             let children = formula.children(id);
-            let (mut hash, mut stays) = (labels[id.index()], children.is_empty() && is_open[id.index()]);
+            let mut hash = labels[id.index()];
+            let mut stays = children.is_empty() && is_open[id.index()];
             for child in children {
                 hash = mix(hash, hashes[child.index()]);
                 stays |= is_open[child.index()];
             }
-            (hashes[id.index()], contexts[id.index()], is_open[id.index()]) = (hash, 0, stays);
+            hashes[id.index()] = hash;
+            contexts[id.index()] = 0;
+            is_open[id.index()] = stays;
             stays
         });
     }
@@ -199,7 +208,8 @@ impl<'a> Colouring<'a> {
             });
             all.filter(|&(_, _, child)| self.is_open[child])
         };
-        let (mut starts, mut total) = (vec![0_u32; self.labels.len() + 1], 0);
+        let mut starts = vec![0_u32; self.labels.len() + 1];
+        let mut total = 0;
         edges().for_each(|(_, _, child)| starts[child] += 1);
         for start in &mut starts {
             total += *start;
@@ -216,11 +226,14 @@ impl<'a> Colouring<'a> {
     /// Numbers the alike variables of each connected part in the order of a depth-first walk, which starts
     /// at the rarest colour and takes children by position and parents by context.
     fn number(mut self, sizes: &HashMap<u64, usize>) -> u64 {
-        let (formula, (starts, mut edges)) = (self.formula, self.edges_by_child());
+        let formula = self.formula;
+        let (starts, mut edges) = self.edges_by_child();
         self.alike.sort_by_cached_key(|id| (sizes[&self.labels[id.index()]], self.labels[id.index()]));
 
         // Part 0 holds the assertions whose variables are all settled.
-        let (mut parts, mut sums, mut pending) = (vec![0_u32; formula.node_count()], vec![0_u64], Vec::new());
+        let mut parts = vec![0_u32; formula.node_count()];
+        let mut sums = vec![0_u64];
+        let mut pending = Vec::new();
         for &start in &self.alike {
             if parts[start.index()] != 0 {
                 continue;

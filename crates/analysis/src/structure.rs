@@ -1,17 +1,23 @@
 //! The basic predicates and the counts behind them.
 
-use crate::{Facts, Polarity, Role, TermFacts};
 use smtlib::{Family, NodeId, Op, add_counts};
+
+use crate::{Facts, Polarity, Role, TermFacts};
 
 pub(crate) fn add(terms: &TermFacts, conjuncts: &[NodeId], facts: &mut Facts) {
     let formula = terms.formula;
-    let (mut string_vars, mut max_occurrences, mut memberships, mut equations) = (0_i64, 0, 0, 0);
+    let mut string_vars = 0_i64;
+    let mut max_occurrences = 0;
+    let mut memberships = 0;
+    let mut equations = 0;
     // Whether all atoms so far are simple memberships, and whether a subject of one is a concatenation.
-    let (mut simple, mut concatenation) = (true, false);
+    let mut simple = true;
+    let mut concatenation = false;
     let mut positive = Ok(());
     let is_about_strings = terms.has_strings || terms.count_of(&[Op::InRe]) > 0;
     for &id in terms.live.iter().take_while(|_| is_about_strings) {
-        let ((op, children), occurrences) = (formula.term(id), terms.occurrences(id));
+        let (op, children) = formula.term(id);
+        let occurrences = terms.occurrences(id);
         if terms.role(id) == Role::WordEquation {
             equations = add_counts(equations, occurrences);
             // `distinct` is a negated equation.

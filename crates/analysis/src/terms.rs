@@ -105,14 +105,16 @@ impl<'a> TermFacts<'a> {
 
     /// Finds the occurrences and the signs of each term in one pass, parents first.
     fn count_from_roots(&mut self) {
-        let (formula, occurrences, polarity) =
-            (self.formula, &mut self.occurrences[..], &mut self.polarity[..]);
+        let formula = self.formula;
+        let occurrences = &mut self.occurrences[..];
+        let polarity = &mut self.polarity[..];
         for id in &self.assertions {
             occurrences[id.index()] += 1;
             polarity[id.index()] = Polarity::POSITIVE;
         }
         for id in formula.ids().rev() {
-            let (count, own) = (occurrences[id.index()], polarity[id.index()]);
+            let count = occurrences[id.index()];
+            let own = polarity[id.index()];
             if count == 0 {
                 continue;
             }
@@ -132,9 +134,11 @@ impl<'a> TermFacts<'a> {
     }
 
     fn measure_from_leaves(&mut self) {
-        let (formula, subtrees) = (self.formula, &mut self.subtrees[..]);
+        let formula = self.formula;
+        let subtrees = &mut self.subtrees[..];
         for &id in &self.live {
-            let ((op, children), role) = (formula.term(id), Role::of(formula, id));
+            let (op, children) = formula.term(id);
+            let role = Role::of(formula, id);
             let mut own = Subtree {
                 size: 1,
                 variables: i64::from(op == Op::Variable),
@@ -155,7 +159,8 @@ impl<'a> TermFacts<'a> {
             }
             own.connectives = if role == Role::Connective { own.connectives + 1 } else { 0 };
             self.boolean_depth = self.boolean_depth.max(own.connectives);
-            (subtrees[id.index()], self.roles[id.index()]) = (own, role);
+            subtrees[id.index()] = own;
+            self.roles[id.index()] = role;
             if role == Role::WordEquation {
                 self.equations.push(id);
             }

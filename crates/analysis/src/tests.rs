@@ -1,7 +1,6 @@
+use oracle::{Arbitrary, oracles, script};
 use rand::RngExt;
 use rand::seq::SliceRandom;
-
-use oracle::{Arbitrary, oracles, script};
 use smtlib::{Formula, Op};
 
 use super::*;
@@ -89,8 +88,8 @@ fn plain_fragments(equations: &[&str]) -> [(&'static str, bool); 7] {
     let all = equations.concat();
     let sides: Vec<[&str; 2]> =
         equations.iter().map(|equation| equation.split_once(['=', '!', '|']).unwrap().into()).collect();
-    let (equalities, regular) =
-        (!all.contains(['!', '|']), sides.concat().into_iter().all(|side| most_occurrences(side) <= 1));
+    let equalities = !all.contains(['!', '|']);
+    let regular = sides.concat().into_iter().all(|side| most_occurrences(side) <= 1);
     let definitions: Vec<[&str; 2]> =
         sides.iter().copied().filter(|pair| pair.iter().all(|side| !variables(side).is_empty())).collect();
     let is_solved = |side: &&str| {
@@ -237,7 +236,8 @@ fn different_problems_have_different_shapes() {
 
 #[test]
 fn an_assertion_that_some_query_does_not_see_forces_nothing() {
-    let (start, bound) = ("(declare-const x String)", "(assert (< (str.len x) 3))");
+    let start = "(declare-const x String)";
+    let bound = "(assert (< (str.len x) 3))";
     for (commands, is_bounded) in [
         (format!("(push 1){bound}(check-sat)(pop 1)"), true),
         (format!("(push 1){bound}(pop 1)(check-sat)"), false),

@@ -11,7 +11,8 @@ pub(crate) fn add(terms: &TermFacts, facts: &mut Facts) {
 }
 
 fn sorts(terms: &TermFacts, facts: &mut Facts) {
-    let (formula, sorts) = (terms.formula, &terms.formula.sorts);
+    let formula = terms.formula;
+    let sorts = &terms.formula.sorts;
     // For each sort, whether a term has it, and how many variables do.
     let mut is_used = vec![false; sorts.all().count()];
     let mut variables = vec![0_i64; is_used.len()];
@@ -54,7 +55,10 @@ fn symbols(terms: &TermFacts, facts: &mut Facts) {
     facts.set("declared_sorts", declared_sorts);
     facts.set("datatypes", datatypes);
 
-    let (mut functions, mut recursive, mut constructors, mut selectors) = (0, 0, 0, 0);
+    let mut functions = 0;
+    let mut recursive = 0;
+    let mut constructors = 0;
+    let mut selectors = 0;
     for id in terms.with_operators(&[Op::Apply]) {
         let count = match formula.symbol(formula.symbol_id(id)).kind {
             SymbolKind::Constructor => &mut constructors,
@@ -83,7 +87,8 @@ struct Nesting {
 
 fn quantifiers(terms: &TermFacts, facts: &mut Facts) {
     let formula = terms.formula;
-    let (mut patterns, mut bound_variables) = (0, 0);
+    let mut patterns = 0;
+    let mut bound_variables = 0;
     for id in terms.with_operators(&[Op::Forall, Op::Exists]) {
         let times = |count: usize| terms.occurrences(id).saturating_mul(count as i64).min(smtlib::COUNT_CAP);
         patterns = add_counts(patterns, times(formula.pattern_count(id)));
@@ -103,7 +108,9 @@ fn nestings(terms: &TermFacts) -> Vec<Nesting> {
     let mut nestings = vec![Nesting::default(); terms.formula.node_count()];
     for &id in &terms.live {
         let (op, children) = terms.formula.term(id);
-        let (mut depth, mut universal, mut existential) = (0, 0, 0);
+        let mut depth = 0;
+        let mut universal = 0;
+        let mut existential = 0;
         for (position, child) in children.iter().enumerate() {
             let inner = nestings[child.index()];
             let sign = crate::Polarity::POSITIVE.of_argument(op, position, children.len());

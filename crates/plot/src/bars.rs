@@ -1,11 +1,11 @@
 //! A bar chart of counts.
 
-use crate::frame::{Frame, Look, Picture, marks};
 use plotters::prelude::{Color, Rectangle};
 use plotters::style::text_anchor::HPos;
 
 use crate::Result;
 use crate::chart::{Axis, chart};
+use crate::frame::{Frame, Look, Picture, marks};
 use crate::picture::{Mark, shortened, text, width};
 
 /// One bar for each label, with its count of instances above it. `axis` says what the labels are.
@@ -17,10 +17,12 @@ pub fn bars(look: &Look, axis: &str, bars: &[(String, i64)]) -> Result<Picture> 
     let size = ((slot_width * bars.len() as i32 + 130).max(560), 440);
     let frame =
         Frame { look, legend: marks([("instances".into(), Mark::swatch(colour))]), size, stretches: false };
-    let (x, y) = (Axis::slots(axis, labels), Axis::counting("Instances", highest as f64 * 1.04));
+    let x = Axis::slots(axis, labels);
+    let y = Axis::counting("Instances", highest as f64 * 1.04);
     chart(&frame, &x, &y, |area, pixel| {
         for (&(_, count), slot) in bars.iter().zip(0..) {
-            let (left, height) = (f64::from(slot), count as f64);
+            let left = f64::from(slot);
+            let height = count as f64;
             area.draw(&Rectangle::new(
                 [pixel(left + 0.08, height), pixel(left + 0.92, 0.0)],
                 colour.filled(),

@@ -1,12 +1,12 @@
 //! Axes, and lines between them.
 
-use crate::frame::{Frame, Key, Look, Picture};
 use std::ops::Range;
 
 use plotters::coord::ranged1d::{DefaultFormatting, KeyPointHint};
 use plotters::coord::types::RangedCoordf64;
 use plotters::prelude::*;
 
+use crate::frame::{Frame, Key, Look, Picture};
 use crate::picture::{Area, Drawn, GREY, INK, Mark, Point, font};
 use crate::{Result, printable};
 
@@ -80,9 +80,11 @@ impl Axis {
 
     /// The same without those labels that would run into the next on an axis of this many pixels.
     fn thinned(&self, pixels: i32) -> Axis {
-        let (mut thin, mut free_until) = (self.clone(), i32::MAX);
+        let mut thin = self.clone();
+        let mut free_until = i32::MAX;
         for (tick, label) in thin.ticks.iter_mut().rev() {
-            let (middle, half) = (self.map(tick, (0, pixels)), crate::picture::width(label, 13) / 2);
+            let middle = self.map(tick, (0, pixels));
+            let half = crate::picture::width(label, 13) / 2;
             if middle + half < free_until { free_until = middle - half } else { label.clear() }
         }
         thin
@@ -115,8 +117,8 @@ impl Ranged for Axis {
 
 /// `label`, without its middle if it is too long for an axis in an area of so many `pixels`. Its end has the unit.
 fn fitted(label: &str, pixels: u32) -> String {
-    let (characters, most): (Vec<char>, _) =
-        (printable(label).chars().collect(), (pixels as usize).saturating_sub(40).max(180) / 9);
+    let characters: Vec<char> = printable(label).chars().collect();
+    let most = (pixels as usize).saturating_sub(40).max(180) / 9;
     match characters.len().checked_sub(most) {
         Some(1..) => {
             characters[..most - 6].iter().chain(&['…']).chain(&characters[characters.len() - 5..]).collect()

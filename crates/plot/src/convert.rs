@@ -31,7 +31,8 @@ fn has_no_area() -> DrawingFailed {
 
 pub fn png(svg: &str) -> Result<Vec<u8>> {
     let tree = parsed(svg)?;
-    let (width, height) = (tree.size().width(), tree.size().height());
+    let width = tree.size().width();
+    let height = tree.size().height();
     let scale = (MAX_PIXELS / (width * height)).sqrt().min(2.0);
     let pixels = tiny_skia::Pixmap::new((width * scale) as u32, (height * scale) as u32);
     let mut pixels = pixels.ok_or_else(has_no_area)?;

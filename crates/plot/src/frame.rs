@@ -56,7 +56,8 @@ impl Picture {
 
     /// Makes the pixels around `at` a link to `address`, with `name` as its tooltip.
     pub(crate) fn link(&mut self, (x, y): Point, address: &str, name: &str) {
-        let (address, name) = (encode_double_quoted_attribute(address), printable(name));
+        let address = encode_double_quoted_attribute(address);
+        let name = printable(name);
         let area = format!("<circle cx=\"{x}\" cy=\"{y}\" r=\"4\" fill=\"transparent\"/>");
         self.body += &format!(
             "<a href=\"{address}\" tabindex=\"-1\"><title>{}</title>{area}</a>\n",
@@ -82,7 +83,8 @@ impl Look {
 
     /// A line that is too long for the picture gets smaller letters.
     fn draw_heading(&self, area: &Area) -> Drawn {
-        let (room, bottom) = (area.dim_in_pixel().0 as i32 - 32, self.heading_size().1);
+        let room = area.dim_in_pixel().0 as i32 - 32;
+        let bottom = self.heading_size().1;
         let lines = [(self.title.clone(), 22, 19), (self.subtitle(), bottom - 17, 12)];
         lines.iter().filter(|(line, ..)| !line.is_empty()).try_for_each(|(line, y, pixels)| {
             text(area, line, (16, *y), (*pixels).min(pixels * room / width(line, *pixels)), HPos::Left)
@@ -103,14 +105,17 @@ impl Look {
 
     /// `panels` in rows below the heading.
     pub fn around_panels(&self, panels: &[Picture]) -> Result<Picture> {
-        let (columns, top) = (Look::columns(panels.len()).max(1), self.heading_size().1);
+        let columns = Look::columns(panels.len()).max(1);
+        let top = self.heading_size().1;
         let largest =
             |side: fn(Point) -> i32| panels.iter().map(|panel| side(panel.drawn)).max().unwrap_or(0);
-        let (width, height) = (largest(|size| size.0), largest(|size| size.1));
+        let width = largest(|size| size.0);
+        let height = largest(|size| size.1);
         let drawn = (width * columns as i32, top + height * panels.len().div_ceil(columns) as i32);
         let mut whole = Picture::draw(drawn, self.size, |area| self.draw_heading(area))?;
         for (index, panel) in panels.iter().enumerate() {
-            let (x, y) = (width * (index % columns) as i32, top + height * (index / columns) as i32);
+            let x = width * (index % columns) as i32;
+            let y = top + height * (index / columns) as i32;
             let panel = Picture {
                 body: panel.body.clone(),
                 drawn: panel.drawn,

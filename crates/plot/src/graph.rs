@@ -1,11 +1,11 @@
 //! Boxes in rows with lines between them, as a picture and as DOT.
 
-use crate::frame::{Frame, Look, Picture, marks};
 use std::fmt::Write;
 
 use plotters::prelude::{Color, PathElement, Polygon, RGBColor, Rectangle, WHITE};
 use plotters::style::text_anchor::HPos;
 
+use crate::frame::{Frame, Look, Picture, marks};
 use crate::picture::{Mark, text, width};
 use crate::{Result, printable};
 

@@ -62,7 +62,8 @@ impl Mark {
     }
 
     pub(crate) fn draw(self, area: &Area, (x, y): Point, size: i32, opacity: f64) -> Drawn {
-        let (colour, wide) = (self.colour.mix(opacity), size + 1);
+        let colour = self.colour.mix(opacity);
+        let wide = size + 1;
         let style = if self.is_hollow { colour.stroke_width(2) } else { colour.filled() };
         let corners = match self.shape {
             0 => return area.draw(&Circle::new((x, y), size, style)),

@@ -1,9 +1,9 @@
 //! A pie of a part and the rest.
 
-use crate::frame::{Frame, Look, Picture, marks};
 use plotters::prelude::Pie;
 
 use crate::Result;
+use crate::frame::{Frame, Look, Picture, marks};
 use crate::picture::{GREY, Mark};
 
 /// Each slice is a label and a size. The second is grey.

@@ -1,12 +1,12 @@
 //! A scatter plot with its diagonal.
 
-use crate::frame::{Frame, Key, Look, Picture, marks};
 use std::collections::BTreeMap;
 
 use plotters::prelude::{Color, PathElement};
 
 use crate::Result;
 use crate::chart::{Axis, Series, chart};
+use crate::frame::{Frame, Key, Look, Picture, marks};
 use crate::picture::{INK, Mark};
 
 /// With more points than this, their marks would hide how many lie in one place.
@@ -52,7 +52,8 @@ pub fn scatter(look: &Look, x: &Axis, y: &Axis, series: &[Series], links: Option
                 series[index].mark.draw(area, (x, y), 3, if is_dense { opacity(points) } else { 0.6 })?;
                 drawn.extend(links.map(|link| ((left + x, top + y), link(index, first), points - 1)));
             }
-            let (least, most) = (x.range.start, x.range.end);
+            let least = x.range.start;
+            let most = x.range.end;
             area.draw(&PathElement::new([pixel(least, least), pixel(most, most)], INK.mix(0.6)))
         })?;
     for (at, (name, address), others) in drawn {

@@ -1,15 +1,13 @@
-//! How long work reports to its caller and learns that it should stop, and the wording that many messages share.
+//! How long work reports to its caller and learns that it should stop.
 //!
 //! This crate must never know who listens: it does not print.
 
-mod wording;
-
 use std::fmt;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Instant;
 
-pub use wording::{counted, duration_in_words, folded, nearest, unknown};
+use parking_lot::Mutex;
 
 /// What a call tells while it runs.
 #[derive(Debug, Clone, Copy)]
@@ -115,7 +113,7 @@ impl Progress {
     /// Tells and keeps a diagnostic, unless the same one was told before.
     pub fn report(&self, kind: DiagnosticKind, message: &str) {
         let diagnostic = Diagnostic { kind, message: message.into() };
-        let mut kept = self.diagnostics.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut kept = self.diagnostics.lock();
         // There may be one of these for each instance, so they are not compared.
         if kind == DiagnosticKind::LeftOut || !kept.iter().rev().take(100).any(|old| *old == diagnostic) {
             kept.push(diagnostic.clone());
@@ -133,7 +131,7 @@ impl Progress {
     }
 
     pub fn diagnostics(&self) -> Vec<Diagnostic> {
-        self.diagnostics.lock().unwrap_or_else(PoisonError::into_inner).clone()
+        self.diagnostics.lock().clone()
     }
 
     /// An error once the caller has asked to stop.

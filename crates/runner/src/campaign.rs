@@ -1,13 +1,15 @@
 //! Works out which runs are missing, and does them on several threads, storing each as it ends.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Instant;
 
-use progress::{DiagnosticKind, Progress, counted};
+use parking_lot::Mutex;
+use progress::{DiagnosticKind, Progress};
 use results::{FormulaId, Mode, Run};
 use smtlib::script::Outline;
+use wording::counted;
 
 use crate::history::{self, Past, least_limit};
 use crate::run::Runner;
@@ -243,7 +245,7 @@ impl<'a> Campaign<'a> {
             Err(error) => vec![Err(error)],
         }));
         let has_failed = AtomicBool::new(false);
-        let next = || work.lock().ok()?.next().filter(|_| !has_failed.load(Ordering::Relaxed));
+        let next = || work.lock().next().filter(|_| !has_failed.load(Ordering::Relaxed));
         let record = Mutex::new(Record {
             journal,
             unprintable: BTreeMap::new(),
@@ -257,7 +259,7 @@ impl<'a> Campaign<'a> {
             cores::pin_thread(cores)?;
             let settings = self.settings_of_one_process();
             let mut runner = Runner::new(&shared, &settings);
-            let record = || record.lock().unwrap_or_else(PoisonError::into_inner);
+            let record = || record.lock();
             while let Some((source, solver, repetition)) = next().transpose()? {
                 within_budget.go_on()?;
                 let formula = source.formula;
@@ -289,7 +291,7 @@ impl<'a> Campaign<'a> {
                 .try_for_each(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
         });
         drop(task);
-        let record = record.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let record = record.into_inner();
         match ending {
             Err(Error::Interrupted(_)) if progress.go_on().is_ok() && within_budget.go_on().is_err() => {
                 let message = format!(

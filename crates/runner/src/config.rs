@@ -5,10 +5,11 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use files::{FileError, read_text};
-use progress::{Progress, unknown};
+use progress::Progress;
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_ignored::Path as Key;
+use wording::unknown;
 
 use crate::Result;
 

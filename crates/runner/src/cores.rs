@@ -2,7 +2,7 @@
 
 use std::io;
 
-use progress::counted;
+use wording::counted;
 
 use crate::{Error, Result, Settings};
 
@@ -14,7 +14,8 @@ pub(crate) fn jobs(settings: &Settings) -> Result<Vec<Vec<usize>>> {
     let allowed = allowed().map_err(Error::other)?;
     let jobs = settings.jobs.map_or((allowed.len() / each).max(1), usize::from);
     if jobs.saturating_mul(each) > allowed.len() {
-        let (jobs, allowed) = (counted(jobs, "job"), counted(allowed.len(), "core"));
+        let jobs = counted(jobs, "job");
+        let allowed = counted(allowed.len(), "core");
         return Err(Error::Usage(format!(
             "--cores {each} for {jobs} is more than the {allowed} that may be used"
         )));

@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use progress::DiagnosticKind;
-use progress::counted;
 use results::{Answer, CoreCheck};
 use smtlib::script::Layout;
+use wording::counted;
 
 use crate::conversation::Terms;
 use crate::process::Limits;

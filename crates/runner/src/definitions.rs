@@ -4,9 +4,10 @@ use std::borrow::Cow;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use progress::{Progress, unknown};
+use progress::Progress;
 use regex::Regex;
 use results::Mode;
+use wording::unknown;
 
 use crate::built_in::BUILT_IN;
 use crate::config::Program;
@@ -158,8 +159,8 @@ impl Definitions<'_> {
         let is_own_name = own.binary.is_none() && !DEFAULT_PRESETS.iter().any(|preset| preset.name == name);
         let by_name = self.configured(name).filter(|_| is_own_name).and_then(|_| locate(name.as_ref()));
         let Some(binary) = by_name.or_else(|| locate(&wanted)) else {
-            let (wanted, cure) =
-                (wanted.display(), format!("install it, or set solvers.{name}.binary in conf.yml"));
+            let wanted = wanted.display();
+            let cure = format!("install it, or set solvers.{name}.binary in conf.yml");
             return Err(Error::Program(format!(
                 "the solver {name} is not installed: there is no executable `{wanted}`; {cure}"
             )));

@@ -4,7 +4,8 @@
 use std::path::PathBuf;
 use std::process::ExitStatus;
 
-use progress::{Progress, unknown};
+use progress::Progress;
+use wording::unknown;
 
 use crate::definitions::locate;
 use crate::process::{End, Launcher, Limits, UntilExit};

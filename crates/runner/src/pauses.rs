@@ -1,8 +1,10 @@
 //! Notices when this process did not run, as after Ctrl-Z or on a laptop that slept. Times that were measured
 //! across such a pause are wrong.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
 
 const HEARTBEAT: Duration = Duration::from_millis(50);
 
@@ -32,7 +34,7 @@ impl Pauses {
 
     /// The length of all pauses so far. Asking is itself a heartbeat, so a pause that just ended is included.
     pub(crate) fn total(&self) -> Duration {
-        let mut state = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut state = self.0.lock();
         let gap = std::mem::replace(&mut state.last_beat, Instant::now()).elapsed();
         if gap > LONGEST_GAP {
             state.paused += gap;

@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
 
+use parking_lot::Mutex;
 use results::Answer;
 use serde::{Deserialize, Serialize};
 use smtlib::adapt::Form;
@@ -114,7 +114,7 @@ impl Runner<'_> {
     }
 
     pub(crate) fn echoes(&self, solver: &Solver) -> Result<bool> {
-        let mut replies = solver.probes.replies.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut replies = solver.probes.replies.lock();
         if let Some(known) = replies.echoes.or(replies.is_mute.then_some(false)) {
             return Ok(known);
         }
@@ -135,7 +135,7 @@ impl Runner<'_> {
     /// The answer of `solver` to the tiny script `question`. After an error it is an error.
     fn ask(&self, solver: &Solver, question: &str) -> Result<Answer> {
         let key = hex::encode(&files::sha256(question.as_bytes())[..8]);
-        let mut replies = solver.probes.replies.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut replies = solver.probes.replies.lock();
         if let Some(known) = replies.answers.get(&key).copied().or(replies.is_mute.then_some(Answer::Timeout))
         {
             return Ok(known);

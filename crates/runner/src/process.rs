@@ -352,7 +352,8 @@ impl Process {
     /// Kills the process with its group, and says how it ended and what it used.
     fn reap(&mut self) -> (ExitStatus, Usage) {
         self.alive = false;
-        let (pid, mut status) = (self.pid as i32, 0);
+        let pid = self.pid as i32;
+        let mut status = 0;
         // SAFETY: the process is our child and not yet waited for; all zeros is a valid `rusage`.
         let used = unsafe {
             let mut used: libc::rusage = std::mem::zeroed();

@@ -63,7 +63,8 @@ impl<'a> SingleRuns<'a> {
     /// Does `work` until no pause has spoilt its times.
     pub(crate) fn without_pause<T>(&self, mut work: impl FnMut() -> Result<T>) -> Result<T> {
         for _ in 0..MOST_RESTARTS {
-            let (paused_before, started) = (self.pauses.total(), std::time::Instant::now());
+            let paused_before = self.pauses.total();
+            let started = std::time::Instant::now();
             let result = work()?;
             if self.pauses.total() - paused_before <= started.elapsed().mul_f64(HARMLESS_PAUSE_SHARE) {
                 return Ok(result);

@@ -1,8 +1,9 @@
 //! Each query of a script alone. Queries that print as the same text are solved once, in whichever file they stand.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use foldhash::HashMap;
+use parking_lot::Mutex;
 use results::{Answer, Input, Mode, QueryRun, Run};
 use smtlib::Formula;
 
@@ -35,14 +36,14 @@ impl SolvedProblems {
             let fair = run.queries.iter().filter(|query| !(run.starved && query.result == Answer::Timeout));
             for (query, problem) in fair.filter_map(|query| Some((query, query.problem.clone()?))) {
                 let slot = solved.slot((run.solver.clone(), 1, problem));
-                *slot.lock().unwrap_or_else(PoisonError::into_inner) = Some(query.clone());
+                *slot.lock() = Some(query.clone());
             }
         }
         solved
     }
 
     fn slot(&self, key: Key) -> Arc<Mutex<Option<QueryRun>>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_default().clone()
+        self.0.lock().entry(key).or_default().clone()
     }
 }
 
@@ -103,7 +104,7 @@ impl SeparateRun<'_> {
         runner.shared.progress.go_on()?;
         let digest = hex::encode(files::sha256(text.as_bytes()));
         let slot = self.solved.slot((self.solver.name.clone(), self.repetition, digest.clone()));
-        let mut slot = slot.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut slot = slot.lock();
         if let Some(known) = &*slot {
             return Ok((QueryRun { is_shared: true, ..known.clone() }, false));
         }

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use progress::{Progress, counted};
+use progress::Progress;
 use results::{Answer, Mode, ModelValidity, Run};
+use wording::counted;
 
 /// So many refused settings of one solver are named.
 const SHOWN_REFUSALS: usize = 5;

@@ -1,8 +1,7 @@
 //! A trial: one run on a script that is changed in a way that means nothing.
 
-use std::sync::{Mutex, PoisonError};
-
 use foldhash::HashMap;
+use parking_lot::Mutex;
 use results::{Answer, FormulaId, Mode, Perturbation, Run, Tally};
 use smtlib::perturb;
 
@@ -95,13 +94,13 @@ impl Tallies {
         if !run.starved {
             let is_success =
                 run.succeeds(self.verdicts.get(&run.formula).map_or(&[], Vec::as_slice), self.limit);
-            let mut counts = self.counts.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut counts = self.counts.lock();
             counts.entry((run.formula, run.solver.clone())).or_default().add(is_success);
         }
     }
 
     pub(crate) fn is_settled(&self, formula: FormulaId, solver: &Solver) -> bool {
-        let counts = self.counts.lock().unwrap_or_else(PoisonError::into_inner);
+        let counts = self.counts.lock();
         counts.get(&(formula, solver.name.clone())).is_some_and(|tally| tally.settled(self.planned).is_some())
     }
 }

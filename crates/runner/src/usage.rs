@@ -19,7 +19,8 @@ pub(crate) struct Usage {
 
 impl Usage {
     pub(crate) fn of_tree(pid: u32) -> Usage {
-        let (mut pending, mut usage) = (vec![pid.to_string()], Usage::default());
+        let mut pending = vec![pid.to_string()];
+        let mut usage = Usage::default();
         while let Some(process) = pending.pop() {
             usage.memory += status_bytes(&process, "VmRSS:").unwrap_or(0);
             usage.cpu_seconds += seconds_with_ended_children(&process).unwrap_or(0.0);

@@ -71,7 +71,8 @@ fn description(scenario: &Scenario, id: &str) -> Result<String> {
 }
 
 fn readme(scenario: &Scenario, id: &str, seed: u64) -> String {
-    let (instances, solvers) = (scenario.instances.len(), scenario.solvers.join(", "));
+    let instances = scenario.instances.len();
+    let solvers = scenario.solvers.join(", ");
     format!(
         "Scenario: {id}\n\
 Instances: {instances} SMT-LIB benchmarks, named SET:TRACK:FILE\n\

@@ -30,7 +30,8 @@ impl<'a> Examples<'a> {
     pub(super) fn after(steps: &[TimeSlice], instances: &[&'a Instance], limit: f64) -> Self {
         let (solvers, width) =
             instances.first().map_or((0, 0), |first| (first.attempts.len(), first.features.len()));
-        let (mut features, mut regrets) = (Vec::new(), Vec::new());
+        let mut features = Vec::new();
+        let mut regrets = Vec::new();
         for instance in instances {
             if let State::Open(spent) = schedule::after(steps, instance, limit) {
                 let costs = (0..solvers).map(|solver| instance.finish(solver, spent, limit));

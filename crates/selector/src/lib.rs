@@ -23,11 +23,10 @@ mod tests;
 
 pub use aslib::aslib;
 pub use model::Model;
+use progress::Progress;
 pub use report::Report;
 pub use scenario::{Attempt, End, Instance, Scenario};
 pub use tree::{Node, Tree};
-
-use progress::Progress;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {

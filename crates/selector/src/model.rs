@@ -23,7 +23,8 @@ pub struct Model {
 
 impl Model {
     pub(super) fn new(scenario: &Scenario, method: String, portfolio: Portfolio) -> Model {
-        let (solvers, features) = (scenario.solvers.clone(), scenario.features.clone());
+        let solvers = scenario.solvers.clone();
+        let features = scenario.features.clone();
         Model { format: FORMAT, method, solvers, time_limit: scenario.limit, features, portfolio }
     }
 

@@ -1,5 +1,6 @@
 //! The scores of a training, on the scale from the best single solver to the virtual best.
 
+use progress::Progress;
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 use serde::Serialize;
@@ -8,7 +9,6 @@ use super::folds::{self, BY_FAMILY, BY_LOGIC, BY_SHAPE};
 use super::scenario::{Scenario, least};
 use super::validation::{self, KEPT, REPORT_LINES, SCHEDULE, SINGLE_CHOICE};
 use crate::{Error, Result};
-use progress::Progress;
 
 const RESAMPLES: usize = 2000;
 
@@ -84,7 +84,8 @@ impl Scale {
 impl Report {
     /// `kept` is still to be filled in.
     pub(super) fn of(scenario: &Scenario, seed: u64, progress: &Progress) -> Result<Report> {
-        let (instances, limit) = (scenario.all(), scenario.limit);
+        let instances = scenario.all();
+        let limit = scenario.limit;
         let alone = |solver| instances.iter().map(|instance| instance.finish(solver, 0.0, limit)).collect();
         let alone: Vec<Vec<f64>> = (0..scenario.solvers.len()).map(alone).collect();
         let best = least(alone.iter().map(|costs| costs.iter().sum()));

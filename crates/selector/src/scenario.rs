@@ -1,7 +1,8 @@
 //! What a selector learns from: the features of each instance, and what each solver did on it.
 
+use wording::counted;
+
 use crate::{Error, Result};
-use progress::counted;
 
 /// Ten folds need a few shapes each.
 const FEWEST_SHAPES: usize = 20;

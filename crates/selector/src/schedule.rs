@@ -69,7 +69,8 @@ pub(super) fn length(steps: &[TimeSlice]) -> f64 {
 impl Schedule {
     /// `steps`, and then the solver that does best on what they leave.
     fn completing(steps: Vec<TimeSlice>, instances: &[&Instance], solvers: usize, limit: f64) -> Schedule {
-        let (mut done, mut rest) = (STEP_PRICE * limit * steps.len() as f64, vec![0.0; solvers]);
+        let mut done = STEP_PRICE * limit * steps.len() as f64;
+        let mut rest = vec![0.0; solvers];
         for instance in instances {
             match after(&steps, instance, limit) {
                 State::Done(cost) => done += cost,

@@ -66,7 +66,8 @@ fn no_fold_is_learned_from_an_instance_of_its_shapes() {
 
 #[test]
 fn the_best_solver_of_a_logic_is_chosen_without_the_instance() {
-    let (solved, unsolved) = ((End::Solved, 1.0), (End::TimedOut, 10.0));
+    let solved = (End::Solved, 1.0);
+    let unsolved = (End::TimedOut, 10.0);
     let attempts =
         |number: usize| if number.is_multiple_of(2) { [solved, unsolved] } else { [unsolved, solved] };
     let mut instances: Vec<Instance> = (0..21).map(|number| instance(number, attempts(number))).collect();

@@ -75,8 +75,10 @@ impl Tree {
     }
 
     pub(super) fn grow(examples: &Examples, rows: &mut [usize], growth: Growth, random: ChaCha8Rng) -> Tree {
-        let (nodes, order) = (Vec::new(), (0..examples.width()).collect());
-        let (counts, sums) = ([0; RANKS], vec![0.0; RANKS * examples.solvers]);
+        let nodes = Vec::new();
+        let order = (0..examples.width()).collect();
+        let counts = [0; RANKS];
+        let sums = vec![0.0; RANKS * examples.solvers];
         let mut grower = Grower { examples, growth, random, nodes, order, counts, sums };
         grower.node(rows, 0);
         Tree(grower.nodes)
@@ -120,7 +122,8 @@ impl Grower<'_> {
         let mut total = vec![0.0; self.examples.solvers];
         rows.iter().for_each(|&row| add(&mut total, self.examples.regrets(row)));
         let mean = |sum: &f64| (sum / rows.len().max(1) as f64 * 1e7).round() / 1e7;
-        let (index, leaf) = (self.nodes.len(), Node::Leaf(total.iter().map(mean).collect()));
+        let index = self.nodes.len();
+        let leaf = Node::Leaf(total.iter().map(mean).collect());
         self.nodes.push(leaf.clone());
         let is_worth = depth < self.growth.depth
             && rows.len() >= 2 * self.growth.least_in_leaf
@@ -136,7 +139,8 @@ impl Grower<'_> {
             }
         }
         let (left, right) = rows.split_at_mut(middle);
-        let (yes, no) = (self.node(left, depth + 1), self.node(right, depth + 1));
+        let yes = self.node(left, depth + 1);
+        let no = self.node(right, depth + 1);
         let choice = self.nodes[yes].choice();
         if self.growth.by_choice && choice.is_some() && choice == self.nodes[no].choice() {
             self.nodes.truncate(index + 1);
@@ -149,10 +153,12 @@ impl Grower<'_> {
 
     fn best_cut(&mut self, rows: &[usize], total: &[f64]) -> Option<Cut> {
         let width = self.order.len();
-        let (mut lows, mut highs) = (vec![u8::MAX; width], vec![0; width]);
+        let mut lows = vec![u8::MAX; width];
+        let mut highs = vec![0; width];
         for &row in rows {
             for ((low, high), &rank) in lows.iter_mut().zip(&mut highs).zip(self.examples.ranks(row)) {
-                (*low, *high) = (rank.min(*low), rank.max(*high));
+                *low = rank.min(*low);
+                *high = rank.max(*high);
             }
         }
         let Search::Best(share) = self.growth.search else {
@@ -160,7 +166,8 @@ impl Grower<'_> {
             let thresholds: Vec<u8> = lows.into_iter().zip(highs).map(draw).collect();
             return self.best_of(&thresholds, rows, total);
         };
-        let (mut wanted, mut best) = ((width as f64 * share).ceil() as usize, None);
+        let mut wanted = (width as f64 * share).ceil() as usize;
+        let mut best = None;
         for position in 0..width {
             if share < 1.0 {
                 self.order.swap(position, self.random.random_range(position..width));
@@ -183,7 +190,8 @@ impl Grower<'_> {
     /// Tries one threshold for each feature. The loops over the features have no branches, so they vectorise.
     fn best_of(&self, thresholds: &[u8], rows: &[usize], total: &[f64]) -> Option<Cut> {
         let width = thresholds.len();
-        let (mut below, mut counts) = (vec![0_f32; width], vec![0_u32; width]);
+        let mut below = vec![0_f32; width];
+        let mut counts = vec![0_u32; width];
         let mut sums = vec![vec![0_f32; width]; total.len()];
         for &row in rows {
             let sides =
@@ -219,7 +227,9 @@ impl Grower<'_> {
             add(&mut self.sums[rank * solvers..], self.examples.regrets(row));
         }
         let mut left = vec![0.0; solvers];
-        let (mut count, mut previous, mut best) = (0, low, None);
+        let mut count = 0;
+        let mut previous = low;
+        let mut best = None;
         for rank in low..=high {
             if self.counts[rank] == 0 {
                 continue;

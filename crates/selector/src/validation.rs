@@ -2,6 +2,7 @@
 //! were all chosen without it.
 
 use foldhash::HashMap;
+use progress::Progress;
 use rayon::prelude::*;
 
 use super::choice::{Learner, TREES, TREES_FOR_CHOOSING};
@@ -9,7 +10,6 @@ use super::folds::{self, BY_LOGIC, BY_SHAPE, FOLDS, Key};
 use super::portfolio::{Method, Portfolio, learn};
 use super::scenario::{Instance, least};
 use crate::Result;
-use progress::Progress;
 
 const INNER_FOLDS: usize = 5;
 

@@ -17,23 +17,22 @@ mod walk;
 use std::fmt::Write;
 use std::num::NonZeroU32;
 
+pub(crate) use attribute::{Attribute, Label};
+pub use command::{Command, Definition, Status};
 use foldhash::HashMap;
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 use indexmap::IndexSet;
-
-pub use crate::error::Opaque;
-pub use crate::sort::SymbolId;
-pub(crate) use attribute::{Attribute, Label};
-pub use command::{Command, Definition, Status};
 pub use rewrite::Replacements;
 pub use symbol::{Symbol, SymbolKind};
 pub use timeline::{Assertion, Query, Timeline};
 
 use crate::dialect::Word;
 use crate::dictionary::Dictionary;
+pub use crate::error::Opaque;
 use crate::header::Header;
 use crate::operator::{Op, Theory};
+pub use crate::sort::SymbolId;
 use crate::sort::{Sort, Sorts};
 use crate::spelling::quoted;
 

@@ -78,7 +78,8 @@ impl<'a> Lexer<'a> {
         let mut at = self.position;
         loop {
             let Some(&byte) = text.get(at) else {
-                (self.start, self.position) = (at, at);
+                self.start = at;
+                self.position = at;
                 return Ok(Token::End);
             };
             if !IS_DELIMITER[byte as usize] {
@@ -86,14 +87,16 @@ impl<'a> Lexer<'a> {
                 while text.get(end).is_some_and(|&b| !ENDS_ATOM[b as usize]) {
                     end += 1;
                 }
-                (self.start, self.position) = (at, end);
+                self.start = at;
+                self.position = end;
                 return Ok(Token::Atom(&text[at..end]));
             }
             if byte <= b' ' {
                 at += 1;
                 continue;
             }
-            (self.start, self.position) = (at, at + 1);
+            self.start = at;
+            self.position = at + 1;
             match byte {
                 b'(' => return Ok(Token::Open),
                 b')' => return Ok(Token::Close),

@@ -109,7 +109,8 @@ impl Model {
             .rev()
             .map(|symbol| (symbol, false))
             .collect();
-        let (mut order, mut seen) = (Vec::new(), HashSet::default());
+        let mut order = Vec::new();
+        let mut seen = HashSet::default();
         while let Some((symbol, is_ready)) = pending.pop() {
             if is_ready {
                 order.push(symbol);

@@ -99,7 +99,8 @@ impl<F: Fn(usize) -> Sort> Arguments<'_, F> {
         let mut shared = Sort::UNKNOWN;
         let mut is_numeric = false;
         for position in 0..self.count {
-            let (sort, slot) = ((self.sort_at)(position), slot_at(position));
+            let sort = (self.sort_at)(position);
+            let slot = slot_at(position);
             is_numeric |= slot == Slot::Number;
             let wanted = slot.sort(shared);
             if sort == wanted || sort == Sort::UNKNOWN {

@@ -47,7 +47,8 @@ impl Inequality {
         let is_free =
             |item: &Item| item.number().is_some() && all.iter().filter(|other| *other == item).count() == 1;
         let mut free = first_free(&all);
-        let (mut parameters, mut patterns) = (Vec::new(), Vec::new());
+        let mut parameters = Vec::new();
+        let mut patterns = Vec::new();
         for (parameter, pattern) in &entries {
             let normal = normal_form(pattern, is_free, &mut free);
             let always_matches = matches!(normal[..], [only] if only.is_string_variable() || (parameter.is_one_character() && is_free(&only)));

@@ -89,12 +89,14 @@ impl Path {
 
     /// Runs the program on a short input of this path.
     fn confirm(&self, program: &Program, budget: &Budget) -> Result<Option<Verdict>, Stop> {
-        let (mut input, mut constraints) = (self.input.clone(), self.configuration.constraints.clone());
+        let mut input = self.input.clone();
+        let mut constraints = self.configuration.constraints.clone();
         for parameter in self.input.iter().filter(|item| item.is_string_variable()) {
             let empty = Substitution([(*parameter, Word::new())].into());
             let narrowed = constraints.narrowed(&empty, budget)?;
             if narrowed.model(budget)?.is_some() {
-                (input, constraints) = (empty.apply(&input), narrowed);
+                input = empty.apply(&input);
+                constraints = narrowed;
             }
         }
         let input = constraints.model_beside(first_free(&input), budget)?.unwrap_or_default().apply(&input);

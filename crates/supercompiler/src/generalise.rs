@@ -117,11 +117,13 @@ pub(crate) fn generalise(
     candidates: &Candidates,
     budget: &Budget,
 ) -> Result<(Configuration, Substitution), Stop> {
-    let (mut in_old, mut in_new) = (Substitution::default(), Substitution::default());
+    let mut in_old = Substitution::default();
+    let mut in_new = Substitution::default();
     let general_text = |(old, new): (&[Item], &[Item])| {
         let start = if is_bare { 0 } else { common(old.iter(), new.iter()) };
         let end = if is_bare { 0 } else { common(old[start..].iter().rev(), new[start..].iter().rev()) };
-        let (old_middle, new_middle) = (&old[start..old.len() - end], &new[start..new.len() - end]);
+        let old_middle = &old[start..old.len() - end];
+        let new_middle = &new[start..new.len() - end];
         if !is_bare && old_middle.is_empty() && new_middle.is_empty() {
             return old.to_vec();
         }

@@ -139,7 +139,8 @@ impl Builder<'_> {
     }
 
     fn action_of(&mut self, configuration: &Configuration) -> Result<Action, Stop> {
-        let (expression, free) = (&configuration.expression, configuration.first_free());
+        let expression = &configuration.expression;
+        let free = configuration.first_free();
         let calls = count_calls(self.program, expression.iter());
         if calls.iter().zip(&self.written_calls).any(|(&open, &written)| open > written.max(1))
             && let Some(call) = NextCall::of(expression)

@@ -21,6 +21,8 @@ mod unrolling;
 mod word;
 
 pub use budget::{Budget, Stop};
+use counterexample::Search;
+use generalise::Candidates;
 pub use graph::Graph;
 pub use interpreter::{Ending, Run};
 pub use parser::{Fault, read_literal};
@@ -28,9 +30,6 @@ pub use program::Program;
 pub use residual::{Shown, ShownKind};
 pub use unrolling::Unrolling;
 pub use word::literal;
-
-use counterexample::Search;
-use generalise::Candidates;
 
 /// The work for each graph, and for the first search after it. A unit is about one item read or copied.
 const WORK_OF_A_ROUND: u64 = 300_000_000;

@@ -79,7 +79,8 @@ impl Case {
 
     /// The cases into which one step on this equation leads.
     fn split(mut self, word: &[Item], pattern: &[Item]) -> Vec<Case> {
-        let (rest, empty) = (self.new_parameter(), &[][..]);
+        let rest = self.new_parameter();
+        let empty = &[][..];
         match (word, pattern) {
             ([], []) => vec![self],
             ([first, others @ ..], []) if first.is_string_variable() => {
@@ -118,10 +119,12 @@ impl Case {
     /// The variable `skipped` takes what stands before them.
     fn search(mut self, word: &[Item], skipped: Item, pattern: &[Item]) -> Vec<Case> {
         let sought = pattern.iter().take_while(|item| item.is_one_character()).count();
-        let (head, tail) = (self.new_parameter(), self.new_parameter());
+        let head = self.new_parameter();
+        let tail = self.new_parameter();
         let mut cases = Vec::new();
         for (place, &item) in word.iter().enumerate() {
-            let (before, after) = (&word[..place], &word[place + 1..]);
+            let before = &word[..place];
+            let after = &word[place + 1..];
             if item.is_one_character() {
                 if !matches!((item, pattern[0]), (Item::Char(own), Item::Char(wanted)) if own != wanted) {
                     cases.push(self.clone().solving(&word[place..], pattern).with(skipped, before));

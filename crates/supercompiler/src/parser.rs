@@ -1,7 +1,7 @@
 //! Reads a program, and checks it.
 
 use indexmap::{IndexMap, IndexSet};
-use progress::{counted, unknown};
+use wording::{counted, unknown};
 
 use crate::program::{Function, Program, Rule};
 use crate::word::{Item, Word};
@@ -189,7 +189,8 @@ impl<'a> Parser<'a> {
     }
 
     fn word(&mut self, side: Side) -> Result<Word, Fault> {
-        let (mut word, start) = (Vec::new(), self.place());
+        let mut word = Vec::new();
+        let start = self.place();
         loop {
             let place = self.place();
             if place.starts_with('"') {

@@ -61,7 +61,8 @@ impl Graph {
         let mut text = rule(0, &[vec![Item::StringVariable(0)]], &self.expression_of(&self.start));
         let mut is_ever_stuck = false;
         for (&node, (configuration, action)) in &self.nodes {
-            let (function, parameters) = (self.function(node), self.parameters(node));
+            let function = self.function(node);
+            let parameters = self.parameters(node);
             text += &format!("\n# {}\n", source.written(&configuration.expression));
             text.extend(configuration.constraints.0.iter().map(|own| format!("#   {}\n", own.written())));
             match action {
@@ -94,10 +95,12 @@ impl Graph {
 
     /// The graph as a tree, row by row. A node is unfolded where it stands first, and folded everywhere else.
     pub fn shown(&self, source: &Program) -> Vec<Shown> {
-        let (mut boxes, mut first_places) = (Vec::new(), HashMap::new());
+        let mut boxes = Vec::new();
+        let mut first_places = HashMap::new();
         let mut open = VecDeque::from([(None, String::new(), &self.start)]);
         while let Some((parent, case, target)) = open.pop_front() {
-            let (mut constraints, place) = (Vec::new(), boxes.len());
+            let mut constraints = Vec::new();
+            let place = boxes.len();
             let (expression, kind) = match target {
                 Target::Result(result) if result[..] == [Item::Truth(false)] => {
                     (result.clone(), ShownKind::False)

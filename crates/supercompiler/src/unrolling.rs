@@ -49,7 +49,9 @@ impl<'a> Unrolling<'a> {
             expression: Program::start(&[Item::StringVariable(0)]),
             moves: Vec::new(),
         }];
-        let (mut free, mut first, mut items) = (1, 0, 0);
+        let mut free = 1;
+        let mut first = 0;
+        let mut items = 0;
         for steps in 1..=steps {
             let end = states.len();
             let mut arrivals: IndexMap<Word, Vec<Word>> = IndexMap::new();
@@ -92,7 +94,8 @@ impl<'a> Unrolling<'a> {
         for (number, state) in self.states.iter().enumerate().rev().filter(|(_, state)| state.steps < steps) {
             is_live[number] = state.moves.iter().any(|own| own.next.is_none_or(|next| is_live[next]));
         }
-        let (mut writer, mut assertions) = (Writer::default(), String::new());
+        let mut writer = Writer::default();
+        let mut assertions = String::new();
         writer.constants.insert(Item::StringVariable(0));
         for (number, state) in self.states.iter().enumerate().filter(|(number, _)| is_live[*number]) {
             let moves = state.moves.iter().filter(|own| own.next.is_none_or(|next| is_live[next]));
@@ -114,7 +117,7 @@ impl<'a> Unrolling<'a> {
              Application: Verification of programs that rewrite strings\n\
              Some input makes the program return false within {}.\n|)\n\
              (set-info :category \"crafted\")\n(set-info :status {status})\n",
-            progress::counted(steps, "step")
+            wording::counted(steps, "step")
         );
         script.extend(
             writer.constants.iter().map(|&constant| format!("(declare-fun {} () String)\n", name(constant))),
@@ -135,7 +138,8 @@ impl<'a> Unrolling<'a> {
     fn condition(&self, state: &State, own: &Move, writer: &mut Writer) -> String {
         let call = NextCall::of(&state.expression).expect("a state has a call");
         let rules = self.program.rules_of(call.function);
-        let (rule, patterns) = (&rules[own.rule], shifted(&rules[own.rule].patterns, own.free));
+        let rule = &rules[own.rule];
+        let patterns = shifted(&rules[own.rule].patterns, own.free);
         writer.constants.extend(variables(call.arguments).into_iter().chain(variables(&patterns)));
         let mut parts: Vec<_> = rules[..own.rule]
             .iter()
@@ -258,7 +262,8 @@ impl Writer {
         let other = shifted(&rule.patterns, first_free(&own));
         let strings = other.iter().zip(&own).filter(|(_, own)| own.is_string_variable());
         let is_shorter = strings.rev().fold("false".to_string(), |later, (&other, &own)| {
-            let (other, own) = (name(other), name(own));
+            let other = name(other);
+            let own = name(own);
             format!("(ite (= {other} {own}) {later} (< (str.len {other}) (str.len {own})))")
         });
         vec![self.no_match_with(arguments, &other, Some(is_shorter))]

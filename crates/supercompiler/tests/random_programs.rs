@@ -30,10 +30,14 @@ fn inputs(alphabet: &str, longest: usize) -> Vec<Vec<u32>> {
 /// One to three passes that replace or delete a word, and then a test for a word. The test is often for a word
 /// that a pass removes, so that many programs are safe.
 fn chain_of_passes(random: &mut StdRng) -> String {
-    let (mut call, mut rules, mut removed) = ("x".to_string(), String::new(), Vec::new());
+    let mut call = "x".to_string();
+    let mut rules = String::new();
+    let mut removed = Vec::new();
     for pass in 0..random.random_range(1..=3) {
-        let (name, old) = (format!("Pass{pass}"), word(random, 1..=3));
-        let (new, shorter) = (word(random, 0..=2), word(random, 0..=old.len() - 1));
+        let name = format!("Pass{pass}");
+        let old = word(random, 1..=3);
+        let new = word(random, 0..=2);
+        let shorter = word(random, 0..=old.len() - 1);
         let (start, own) = match random.random_range(0..3) {
             0 => ("", format!("{name}(x \"{old}\" y) = x \"{new}\" {name}(y); {name}(x) = x;")),
             1 => ("", format!("{name}(x \"{old}\" y) = {name}(x \"{shorter}\" y); {name}(x) = x;")),
@@ -127,14 +131,19 @@ fn checked(source: &str, inputs: &[Vec<u32>], work: u64) -> (Verdict, Option<usi
 
 #[test]
 fn most_chains_of_passes_are_decided_and_none_wrongly() {
-    let (mut random, inputs) = (StdRng::seed_from_u64(20), inputs("abcz", 5));
-    let (mut faulty, mut refuted, mut others, mut proven) = (0, 0, 0, 0);
+    let mut random = StdRng::seed_from_u64(20);
+    let inputs = inputs("abcz", 5);
+    let mut faulty = 0;
+    let mut refuted = 0;
+    let mut others = 0;
+    let mut proven = 0;
     for _ in 0..200 {
         let source = chain_of_passes(&mut random);
         match checked(&source, &inputs, 200_000_000) {
             (Verdict::Unsafe { input, .. }, Some(shortest)) => {
                 assert!(input.len() <= 2 * shortest, "{input:?}\n{source}");
-                (faulty, refuted) = (faulty + 1, refuted + 1);
+                faulty = faulty + 1;
+                refuted = refuted + 1;
             }
             (_, Some(_)) => faulty += 1,
             (verdict, None) => {
@@ -149,7 +158,8 @@ fn most_chains_of_passes_are_decided_and_none_wrongly() {
 
 #[test]
 fn no_verdict_or_residual_of_any_program_is_wrong() {
-    let (mut random, inputs) = (StdRng::seed_from_u64(21), inputs("abz", 5));
+    let mut random = StdRng::seed_from_u64(21);
+    let inputs = inputs("abz", 5);
     let verdicts: Vec<_> =
         (0..400).map(|_| checked(&wild_program(&mut random), &inputs, 3_000_000).0).collect();
     let safe = verdicts.iter().filter(|verdict| **verdict == Verdict::Safe).count();

@@ -1,5 +1,6 @@
-use crate::{Action, Function, Pipe};
 use smtlib::{Dialect, Formula, Printer};
+
+use crate::{Action, Function, Pipe};
 
 pub(crate) const FUNCTION: Function = Function {
     name: "External",

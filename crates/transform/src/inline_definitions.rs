@@ -1,6 +1,7 @@
-use crate::{Action, Function};
 use analysis::{Definitions, conjuncts};
 use smtlib::{Formula, NodeId, Op, Replacements, Sort};
+
+use crate::{Action, Function};
 
 pub(crate) const FUNCTION: Function = Function {
     name: "InlineDefinitions",

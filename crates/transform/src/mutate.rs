@@ -52,7 +52,8 @@ impl Mutator {
                 closed_terms.entry(parent.sort(id)).or_default().push(id);
             }
         }
-        let (stated, parent_needs) = (Logic::stated_in(&parent.header), Needs::of_commands(parent));
+        let stated = Logic::stated_in(&parent.header);
+        let parent_needs = Needs::of_commands(parent);
         let is_telling = stated.covers(parent_needs) && !stated.allows(Feature::Maps);
         Mutator {
             ranks: Ranks::of(parent),
@@ -86,8 +87,10 @@ impl Mutator {
     }
 
     fn swapped(&mut self, formula: &mut Formula, target: NodeId) -> Option<NodeId> {
-        let (old, result) = (formula.op(target), formula.sort(target));
-        let (arguments, sorts) = (formula.children(target).to_vec(), argument_sorts(formula, target));
+        let old = formula.op(target);
+        let result = formula.sort(target);
+        let arguments = formula.children(target).to_vec();
+        let sorts = argument_sorts(formula, target);
         if matches!(old, Op::Apply | Op::Is) {
             let is_alike =
                 |id: &&NodeId| formula.sort(**id) == result && argument_sorts(formula, **id) == sorts;
@@ -156,7 +159,8 @@ fn mutants(formula: Formula, Sample { count, seed }: Sample, name: &str, propose
     let parent_hash = hash(&parent);
     let mut mutator = Mutator::new(&parent, parent_hash.unwrap_or(seed));
     let mut seen = HashSet::from_iter([parent_hash, None]);
-    let (mut mutants, mut misses) = (Vec::new(), 0);
+    let mut mutants = Vec::new();
+    let mut misses = 0;
     while mutants.len() < count && misses < ATTEMPTS {
         misses += 1;
         if let Some(mut mutant) = mutator.mutant(&parent, propose).filter(|mutant| seen.insert(hash(mutant)))

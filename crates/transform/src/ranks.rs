@@ -44,7 +44,8 @@ pub(crate) struct Ranks {
 
 impl Ranks {
     pub(crate) fn of(formula: &Formula) -> Ranks {
-        let (live, is_ground) = (formula.reachable(formula.assertions()), formula.ground_nodes());
+        let live = formula.reachable(formula.assertions());
+        let is_ground = formula.ground_nodes();
         let mut counts = vec![0; formula.sorts.all().count()];
         for &id in &live {
             // A logic of floats has decimals and bit literals only to write floats with.

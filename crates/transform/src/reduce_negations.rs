@@ -1,5 +1,6 @@
-use crate::{Action, Function};
 use smtlib::{Formula, NodeId, Op};
+
+use crate::{Action, Function};
 
 pub(crate) const FUNCTION: Function = Function {
     name: "ReduceNegations",

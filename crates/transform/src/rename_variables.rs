@@ -1,8 +1,8 @@
 use foldhash::HashMap;
 use indexmap::IndexSet;
+use smtlib::{Formula, Op, Sort, SymbolId, SymbolKind};
 
 use crate::{Action, Function};
-use smtlib::{Formula, Op, Sort, SymbolId, SymbolKind};
 
 pub(crate) const FUNCTION: Function = Function {
     name: "RenameVariables",

@@ -1,9 +1,10 @@
 //! Keeps one kind of atom. Each Boolean term gets a stronger and a weaker stand-in without the other kinds,
 //! and each assertion becomes its weaker one, so every model stays a model.
 
-use crate::{Action, Function};
 use analysis::{Role, encoded_condition};
 use smtlib::{Formula, NodeId, Op, Replacements, Sort};
+
+use crate::{Action, Function};
 
 pub(crate) const TO_WORD_EQUATIONS: Function = Function {
     name: "Restrict2WEQ",
@@ -49,9 +50,11 @@ fn restrict(formula: Formula, keeps: fn(&Formula, NodeId) -> bool) -> Formula {
     let dropped = Approximation { stronger: formula.boolean(false), weaker: formula.boolean(true) };
     let mut bounds = vec![dropped; formula.node_count()];
     // A term has no weaker form, so an inexact condition inside one becomes a free variable.
-    let (mut inside_terms, mut conditions) = (Replacements::none(&formula), 0);
+    let mut inside_terms = Replacements::none(&formula);
+    let mut conditions = 0;
     for id in formula.reachable(formula.assertions()) {
-        let (op, children) = (formula.op(id), formula.children(id).to_vec());
+        let op = formula.op(id);
+        let children = formula.children(id).to_vec();
         let operands: Vec<Approximation> = children.iter().map(|child| bounds[child.index()]).collect();
         let encoded = match (op, &children[..]) {
             (Op::Eq | Op::Distinct, &[a, b]) => [(a, b), (b, a)]

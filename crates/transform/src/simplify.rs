@@ -25,7 +25,8 @@ fn simplify(formula: Formula) -> Formula {
     let roots: Vec<NodeId> = formula.assertions().collect();
     let live = formula.reachable(roots.iter().copied());
     // A term whose only parent has its operator is read by that parent, which keeps long chains linear.
-    let (mut uses, mut is_nested) = (vec![0; formula.node_count()], vec![false; formula.node_count()]);
+    let mut uses = vec![0; formula.node_count()];
+    let mut is_nested = vec![false; formula.node_count()];
     roots.iter().for_each(|root| uses[root.index()] += 1);
     for &id in &live {
         let flattens = is_flattened(&formula, id);
@@ -45,7 +46,9 @@ fn simplify(formula: Formula) -> Formula {
         let new = if let Some(constant) = simplifier.folded(id) {
             constant
         } else if is_flattened(&simplifier.formula, id) {
-            let (op, mut operands, mut pending) = (simplifier.formula.op(id), Vec::new(), vec![id]);
+            let op = simplifier.formula.op(id);
+            let mut operands = Vec::new();
+            let mut pending = vec![id];
             while let Some(next) = pending.pop() {
                 match simplifier.formula.term(replacements.of(next)) {
                     (_, inner) if next == id || is_absorbed(next) => pending.extend(inner.iter().rev()),

@@ -11,7 +11,8 @@ pub(crate) const FUNCTION: Function = Function {
 
 fn split(formula: Formula) -> Vec<Formula> {
     let formula = formula.into_first_query();
-    let (terms, conjuncts) = (TermFacts::of(&formula), conjuncts(&formula));
+    let terms = TermFacts::of(&formula);
+    let conjuncts = conjuncts(&formula);
     let has_binder = terms.live.iter().any(|&id| formula.op(id).is_binder());
     let has_fixed_values =
         |sort: Sort| formula.sorts.symbol(sort).is_none() && formula.sorts.arguments(sort).is_empty();

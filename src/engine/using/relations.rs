@@ -93,7 +93,7 @@ impl Relation {
             [only] => Ok(only),
             [] => {
                 let complaint =
-                    progress::unknown("column", name, self.columns.iter().map(|column| &column.name));
+                    wording::unknown("column", name, self.columns.iter().map(|column| &column.name));
                 Err(Error::Usage(format!("{complaint} (on the {side} side of USING)")))
             }
             _ => Err(Error::Usage(format!(

@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 
 use plot::printable;
-use progress::counted;
 use results::{Answer, Input, Mode, ModelValidity, Run};
 use runner::{Problem, SingleRuns, Solver, Source};
 use smtlib::script::{Outline, up_to_query};
 use smtlib::{Dialect, Formula, Printer};
 use transform::shrink::{Budget, Candidates, Shrinker};
+use wording::counted;
 
 use crate::error::{Error, Result};
 use crate::extract::{Job, Lab};

@@ -1,7 +1,7 @@
-use crate::response::Response;
 use datafusion::arrow::datatypes::DataType;
 use datafusion::prelude::{cast, ident};
 use serde_json::json;
+use wording::counted;
 
 use super::split::{Split, split};
 use crate::error::{Error, Result};
@@ -9,8 +9,8 @@ use crate::extract::standings::comparison::rounded;
 use crate::extract::standings::scenario::{feature_columns, feature_names};
 use crate::extract::{Extractor, Job};
 use crate::qlang::predicate_holds;
+use crate::response::Response;
 use crate::store::{Columns, Kind, table_of};
-use progress::counted;
 
 pub(super) const EXTRACTOR: Extractor = Extractor::new(
     "Contrast",
@@ -21,8 +21,9 @@ pub(super) const EXTRACTOR: Extractor = Extractor::new(
 const SHOWN: usize = 20;
 
 fn run(job: &Job) -> Result<Response> {
-    let (mut selection, mut columns, mut predicates) =
-        (job.selection.clone(), feature_columns(job.engine), Vec::new());
+    let mut selection = job.selection.clone();
+    let mut columns = feature_columns(job.engine);
+    let mut predicates = Vec::new();
     for predicate in &job.engine.predicates().usable {
         match predicate_holds(job.engine, predicate, &mut selection) {
             Ok(holds) => {

@@ -1,8 +1,9 @@
 use std::collections::BTreeMap;
 
-use progress::{DiagnosticKind, counted};
+use progress::DiagnosticKind;
 use results::{Answer, CoreCheck, CoreMember, FormulaId, Mode};
 use serde_json::json;
+use wording::counted;
 
 use crate::error::Result;
 use crate::extract::standings::answers::Answers;

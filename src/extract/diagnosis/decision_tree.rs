@@ -1,15 +1,14 @@
-use crate::response::Response;
+use plot::{GREY, Graph, Mark, Vertex};
+use selector::Node;
 use serde_json::json;
+use wording::counted;
 
 use crate::error::Result;
 use crate::extract::standings::comparison::rounded;
 use crate::extract::standings::scenario::{feature_columns, feature_rows, scenario};
 use crate::extract::{Extractor, Job};
+use crate::response::Response;
 use crate::store::{Kind, table_of};
-use plot::{GREY, Mark};
-use plot::{Graph, Vertex};
-use progress::counted;
-use selector::Node;
 
 pub(super) const EXTRACTOR: Extractor = Extractor::new(
     "DecisionTree",
@@ -46,7 +45,8 @@ fn run(job: &Job) -> Result<Response> {
                 tree.0[node].choice().map_or(0.0, |solver| instance.finish(solver, 0.0, scenario.limit));
         }
     }
-    let (mut graph, mut rules) = (Graph { spacing: 36, ..Graph::default() }, Vec::new());
+    let mut graph = Graph { spacing: 36, ..Graph::default() };
+    let mut rules = Vec::new();
     for (index, node) in tree.0.iter().enumerate() {
         let Branch { conditions, instances, measured, par2 } = branches[index].clone();
         let mut label =

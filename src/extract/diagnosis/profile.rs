@@ -1,9 +1,10 @@
 use std::cmp::Reverse;
 
 use indexmap::IndexMap;
-use progress::{DiagnosticKind, counted};
+use progress::DiagnosticKind;
 use results::{Answer, Instantiated, Mode, Run};
 use serde_json::{Value, json};
+use wording::counted;
 
 use crate::error::Result;
 use crate::extract::{Extractor, Job, Need, Parameter};

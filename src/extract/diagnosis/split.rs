@@ -16,7 +16,9 @@ pub(super) struct Split {
 /// `cells` has the value of each instance, and whether it matches. `None` if all values are equal.
 pub(super) fn split(mut cells: Vec<(f64, bool)>, sizes: [usize; 2]) -> Option<Split> {
     cells.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
-    let (mut below, mut pairs, mut best) = ([0, 0], 0.0, None::<Split>);
+    let mut below = [0, 0];
+    let mut pairs = 0.0;
+    let mut best = None::<Split>;
     for tie in cells.chunk_by(|a, b| a.0 == b.0) {
         let matching = tie.iter().filter(|cell| cell.1).count();
         let before = below[1];

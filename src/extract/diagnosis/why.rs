@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
-use progress::counted;
 use results::{Answer, Change, FormulaId, Mode, Run};
 use serde_json::json;
+use wording::counted;
 
 use super::split::{Split, split};
 use crate::error::Result;

@@ -4,9 +4,9 @@
 use std::collections::BTreeSet;
 
 use indexmap::IndexMap;
-use progress::counted;
 use results::{Answer, Change, FormulaId, Mode, Showing};
 use serde_json::json;
+use wording::counted;
 
 use crate::error::{Error, Result};
 use crate::extract::standings::answers::Answers;

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use indexmap::{IndexMap, IndexSet};
 use plot::{Axis, Mark, Series, lines};
-use progress::{DiagnosticKind, counted};
+use progress::DiagnosticKind;
 use results::{Answer, FormulaId, Mode, Perturbation, Run, Stability, Tally};
 use serde_json::{Value, json};
+use wording::counted;
 
 use crate::error::Result;
 use crate::extract::groups::Key;

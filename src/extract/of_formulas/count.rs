@@ -1,16 +1,15 @@
-use crate::response::Response;
-
 use datafusion::arrow::array::RecordBatch;
 use indexmap::IndexMap;
+use plot::printable;
+use wording::counted;
 
 use crate::engine::Engine;
 use crate::error::Result;
 use crate::extract::groups::{Grouping, Key, cell};
 use crate::extract::{Extractor, Job};
 use crate::qlang::Selection;
+use crate::response::Response;
 use crate::store::{batch_of, rows_of};
-use plot::printable;
-use progress::counted;
 
 pub(super) const EXTRACTOR: Extractor = Extractor {
     plan: Some(|selection, grouping| selection.counts(&grouping.or_sets().0)),

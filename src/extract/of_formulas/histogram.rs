@@ -1,17 +1,17 @@
-use crate::extract::groups::Key;
-use crate::extract::picture::Panel;
-use crate::qlang::instance;
-use crate::response::Response;
 use datafusion::arrow::datatypes::DataType;
 use datafusion::functions_aggregate::expr_fn::count;
 use datafusion::prelude::{cast, ident, lit};
 use indexmap::IndexMap;
 use serde_json::json;
+use wording::counted;
 
 use crate::error::Result;
+use crate::extract::groups::Key;
+use crate::extract::picture::Panel;
 use crate::extract::{Extractor, Job, Parameter};
+use crate::qlang::instance;
+use crate::response::Response;
 use crate::store::{Columns, Kind};
-use progress::counted;
 
 pub(crate) const EXTRACTOR: Extractor = Extractor {
     parameters: &[Parameter::Column],
@@ -26,7 +26,8 @@ pub(crate) const EXTRACTOR: Extractor = Extractor {
 const MOST_BARS: usize = 14;
 
 fn run(job: &Job) -> Result<Response> {
-    let (column, columns) = (&job.columns[0], [("value", Kind::Text), ("instances", Kind::Int)]);
+    let column = &job.columns[0];
+    let columns = [("value", Kind::Text), ("instances", Kind::Int)];
     job.save_panels(&format!("histogram-{column}"), &columns, panels(job, column)?)
 }
 
@@ -100,7 +101,9 @@ pub(crate) fn panels(job: &Job, column: &str) -> Result<Vec<(Key, Panel)>> {
     let batch = job
         .engine
         .collect(values.sort([ident("n").sort(false, false), ident("value").sort(true, false)])?)?;
-    let (texts, counts, mut groups) = (batch.texts("text"), batch.ints("n"), IndexMap::<Key, Vec<_>>::new());
+    let texts = batch.texts("text");
+    let counts = batch.ints("n");
+    let mut groups = IndexMap::<Key, Vec<_>>::new();
     for row in 0..batch.num_rows() {
         groups.entry(job.grouping.key(&batch, row)).or_default().push((texts(row), counts(row).unwrap_or(0)));
     }
@@ -132,7 +135,8 @@ fn panel(column: &str, values: &[(Option<&str>, i64)], is_numeric: bool) -> Pane
             .into_iter()
             .filter(|&(_, count)| count > 0),
     );
-    let (records, axis) = (bars.iter().map(|bar| json!(bar)).collect(), column.to_owned());
+    let records = bars.iter().map(|bar| json!(bar)).collect();
+    let axis = column.to_owned();
     let draw = Box::new(move |look: &_| plot::bars(look, &axis, &bars));
     Panel { topic: column.into(), subject: counted(total, "instance"), draw, records }
 }

@@ -1,13 +1,13 @@
-use crate::extract::groups::Key;
-use crate::extract::picture::Panel;
-use crate::response::Response;
 use serde_json::json;
+use wording::counted;
 
 use super::count::Counts;
 use crate::error::Result;
+use crate::extract::groups::Key;
+use crate::extract::picture::Panel;
 use crate::extract::{Extractor, Job};
+use crate::response::Response;
 use crate::store::Kind;
-use progress::counted;
 
 pub(crate) const EXTRACTOR: Extractor =
     Extractor::new("MatchingPie", "The share of instances that match", run).with_groups();
@@ -27,7 +27,8 @@ pub(crate) fn panel(total: Counts) -> Panel {
     let labelled = |(name, matching)| {
         (format!("{name}: {matching} ({})", Counts { matching, ..total }.percent()), matching as f64)
     };
-    let (records, slices) = (slices.map(|slice| json!(slice)).into(), slices.map(labelled));
+    let records = slices.map(|slice| json!(slice)).into();
+    let slices = slices.map(labelled);
     let draw = Box::new(|look: &_| plot::pie(look, slices));
     Panel { topic: "Matching share".into(), subject: counted(total.instances, "instance"), draw, records }
 }

@@ -1,12 +1,12 @@
-use crate::response::Response;
+use search::bounded;
 use serde_json::json;
+use smtlib::{Formula, quoted};
+use wording::counted;
 
 use crate::error::Result;
 use crate::extract::{Extractor, Job, Need, Parameter, SelectedFormulas};
+use crate::response::Response;
 use crate::store::{Kind, table_of};
-use progress::counted;
-use search::bounded;
-use smtlib::{Formula, quoted};
 
 pub(super) const EXTRACTOR: Extractor = Extractor {
     parameters: &[Parameter::Count],
@@ -20,7 +20,9 @@ pub(super) const EXTRACTOR: Extractor = Extractor {
 
 fn run(job: &Job) -> Result<Response> {
     let selected = SelectedFormulas::read(job.engine, job.selection, job.progress)?;
-    let (settings, progress, wanted) = (job.lab()?.settings, job.progress, job.counts[0] as usize);
+    let settings = job.lab()?.settings;
+    let progress = job.progress;
+    let wanted = job.counts[0] as usize;
     let search = |runner::Source { formula: id, .. }, formula: Formula| {
         let formula = formula.into_first_query();
         let (models, ending) = bounded::models(&formula, wanted, &mut settings.allowance(progress));
@@ -34,7 +36,8 @@ fn run(job: &Job) -> Result<Response> {
         progress.go_on()?;
         Ok((id, texts, ending))
     };
-    let (mut rows, mut unsatisfiable) = (Vec::new(), 0);
+    let mut rows = Vec::new();
+    let mut unsatisfiable = 0;
     selected.each(job.engine, progress, search, |found| {
         for (id, models, ending) in found {
             for name in selected.0[&id].iter().map(|place| place.join(":")) {

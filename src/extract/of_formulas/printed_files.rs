@@ -1,8 +1,9 @@
+use progress::DiagnosticKind;
+use smtlib::{Formula, Printer};
+
 use crate::error::Result;
 use crate::extract::{Extractor, Job};
 use crate::response::Response;
-use progress::DiagnosticKind;
-use smtlib::{Formula, Printer};
 
 pub(super) const EXTRACTOR: Extractor = Extractor::new(
     "SMTLib",

@@ -1,12 +1,12 @@
-use crate::error::Result;
-use crate::extract::{Extractor, Job, Need};
-use crate::response::Response;
-use plot::{GREY, Mark, shortened};
-use plot::{Graph, Vertex};
-use progress::counted;
+use plot::{GREY, Graph, Mark, Vertex, shortened};
 use results::Answer;
 use search::nielsen::{self, Outcome, ShownState};
 use smtlib::Formula;
+use wording::counted;
+
+use crate::error::Result;
+use crate::extract::{Extractor, Job, Need};
+use crate::response::Response;
 
 pub(super) const EXTRACTOR: Extractor = Extractor::new(
     "ProofGraph",
@@ -18,7 +18,9 @@ const MOST_STATES: usize = 40;
 const MOST_EQUATIONS: usize = 3;
 
 fn run(job: &Job) -> Result<Response> {
-    let (style, settings, progress) = (&job.style, job.lab()?.settings, job.progress);
+    let style = &job.style;
+    let settings = job.lab()?.settings;
+    let progress = job.progress;
     let draw = |formula: &Formula, name: &str| {
         let (answer, states, count) = nielsen::explore(
             &formula.clone().into_first_query(),

@@ -1,13 +1,13 @@
-use crate::response::Response;
 use std::collections::{BTreeSet, VecDeque};
+
+use analysis::TermFacts;
+use plot::{GREY, Graph, Mark, Vertex, shortened};
+use smtlib::{Formula, NodeId, Op, Sort, add_counts};
+use wording::counted;
 
 use crate::error::Result;
 use crate::extract::{Extractor, Job};
-use analysis::TermFacts;
-use plot::{GREY, Mark, shortened};
-use plot::{Graph, Vertex};
-use progress::counted;
-use smtlib::{Formula, NodeId, Op, Sort, add_counts};
+use crate::response::Response;
 
 pub(super) const EXTRACTOR: Extractor = Extractor::new(
     "SMTPlot",
@@ -46,9 +46,11 @@ fn tree(formula: &Formula) -> Graph {
         ..Graph::default()
     };
     let assertions: Vec<NodeId> = formula.assertions().collect();
-    let (mut pending, mut sorts) = (VecDeque::from([(0, &assertions[..])]), BTreeSet::new());
+    let mut pending = VecDeque::from([(0, &assertions[..])]);
+    let mut sorts = BTreeSet::new();
     while let Some((parent, children)) = pending.pop_front() {
-        let (row, wanted) = (graph.vertices[parent].row + 1, children.len().min(MOST_ARGUMENTS));
+        let row = graph.vertices[parent].row + 1;
+        let wanted = children.len().min(MOST_ARGUMENTS);
         let (shown, folded) =
             children.split_at(if graph.vertices.len() + wanted <= MOST_NODES { wanted } else { 0 });
         for &child in shown {

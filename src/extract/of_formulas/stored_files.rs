@@ -1,8 +1,7 @@
 use rayon::prelude::*;
 
 use crate::error::Result;
-use crate::extract::SelectedFormulas;
-use crate::extract::{Extractor, Job};
+use crate::extract::{Extractor, Job, SelectedFormulas};
 use crate::response::Response;
 
 pub(super) const EXTRACTOR: Extractor = Extractor::new(

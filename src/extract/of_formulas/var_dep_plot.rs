@@ -1,13 +1,12 @@
-use crate::response::Response;
+use analysis::{TermFacts, components};
 use indexmap::IndexMap;
+use plot::{GREY, Graph, Mark, Vertex, shortened};
+use smtlib::{Formula, NodeId, Op};
+use wording::counted;
 
 use crate::error::Result;
 use crate::extract::{Extractor, Job};
-use analysis::{TermFacts, components};
-use plot::{GREY, Mark, shortened};
-use plot::{Graph, Vertex};
-use progress::counted;
-use smtlib::{Formula, NodeId, Op};
+use crate::response::Response;
 
 pub(super) const EXTRACTOR: Extractor = Extractor::new(
     "VarDepPlot",
@@ -27,7 +26,8 @@ fn run(job: &Job) -> Result<Response> {
 }
 
 fn graph(formula: &Formula) -> Graph {
-    let (terms, assertions) = (TermFacts::of(formula), formula.assertions().collect::<Vec<_>>());
+    let terms = TermFacts::of(formula);
+    let assertions = formula.assertions().collect::<Vec<_>>();
     let components = components(&terms, &assertions, |_| false);
     let colour = |component: Option<usize>| component.map_or(GREY, |index| Mark::nth(index).colour);
     let name = |id| match formula.op(id) {
@@ -40,7 +40,8 @@ fn graph(formula: &Formula) -> Graph {
     let mut graph = Graph { spacing: 170, ..Graph::default() };
     let mut variables: IndexMap<NodeId, usize> = IndexMap::new();
     for index in order {
-        let (own, component) = (graph.vertices.len(), components[index]);
+        let own = graph.vertices.len();
+        let component = components[index];
         let label = [format!("#{}", index + 1), name(assertions[index])];
         graph.vertices.push(Vertex::new(label, colour(component), 1));
         graph.name_colour(

@@ -1,12 +1,12 @@
-use crate::extract::picture::Panel;
-use crate::response::Response;
+use plot::{Axis, Series, lines};
 use serde_json::json;
 
 use crate::error::Result;
+use crate::extract::picture::Panel;
 use crate::extract::standings::comparison::{Comparison, rounded};
 use crate::extract::{Extractor, Job};
+use crate::response::Response;
 use crate::store::Kind;
-use plot::{Axis, Series, lines};
 
 pub(super) const EXTRACTOR: Extractor = Extractor::new(
     "CactusPlot",
@@ -27,9 +27,11 @@ fn run(job: &Job) -> Result<Response> {
 }
 
 pub(super) fn panel(comparison: &Comparison) -> Panel {
-    let (mut series, mut records) = (Vec::new(), Vec::new());
+    let mut series = Vec::new();
+    let mut records = Vec::new();
     for solver in comparison.solved_times() {
-        let (mut points, mut sum) = (Vec::new(), 0.0);
+        let mut points = Vec::new();
+        let mut sum = 0.0;
         for (time, solved) in solver.times.into_iter().zip(1..) {
             sum += time;
             points.push((f64::from(solved), sum));
@@ -38,13 +40,11 @@ pub(super) fn panel(comparison: &Comparison) -> Panel {
         series.push(Series { name: solver.name, mark: solver.mark, points });
     }
     let sums = series.iter().flat_map(|line| &line.points).map(|&(_, sum)| sum);
-    let (x, y) = (
-        Axis::counting(
-            "Instances solved",
-            series.iter().map(|line| line.points.len()).max().unwrap_or(0) as f64,
-        ),
-        Axis::seconds("Cumulative time (s)", sums, 1.5),
+    let x = Axis::counting(
+        "Instances solved",
+        series.iter().map(|line| line.points.len()).max().unwrap_or(0) as f64,
     );
+    let y = Axis::seconds("Cumulative time (s)", sums, 1.5);
     let draw = Box::new(move |look: &_| lines(look, &x, &y, &series));
     Panel { topic: "Cumulative solving time".into(), subject: comparison.subject(), draw, records }
 }

@@ -1,12 +1,12 @@
-use crate::extract::picture::Panel;
-use crate::response::Response;
+use plot::{Axis, Series, lines};
 use serde_json::json;
 
 use crate::error::Result;
+use crate::extract::picture::Panel;
 use crate::extract::standings::comparison::{Comparison, SolvedTimes};
 use crate::extract::{Extractor, Job};
+use crate::response::Response;
 use crate::store::Kind;
-use plot::{Axis, Series, lines};
 
 pub(super) const EXTRACTOR: Extractor =
     Extractor::new("CdfPlot", "For each solver, the share of instances that it solves within a time", run)
@@ -29,9 +29,11 @@ pub(super) fn panel(comparison: &Comparison) -> Panel {
     let solvers = comparison.solved_times();
     let times = solvers.iter().flat_map(|solver| &solver.times).copied();
     let x = Axis::seconds("Time for each instance (s)", times.chain(comparison.limits.seconds), 1.0);
-    let (mut series, mut records) = (Vec::new(), Vec::new());
+    let mut series = Vec::new();
+    let mut records = Vec::new();
     for SolvedTimes { name, mark, times } in solvers {
-        let (mut points, mut solved) = (Vec::new(), 0);
+        let mut points = Vec::new();
+        let mut solved = 0;
         for equal in times.chunk_by(|a, b| a == b) {
             points.extend([(equal[0], percent(solved)), (equal[0], percent(solved + equal.len()))]);
             solved += equal.len();

@@ -3,13 +3,13 @@
 use datafusion::arrow::array::RecordBatch;
 use datafusion::arrow::compute::concat_batches;
 use indexmap::IndexMap;
-use progress::counted;
 use rand::rngs::SmallRng;
 use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
 use rayon::prelude::*;
 use results::{Answer, Change, Standing};
 use serde_json::Value;
+use wording::counted;
 
 use crate::error::Result;
 use crate::extract::groups::Key;

@@ -36,8 +36,8 @@ fn decided_both_ways(job: &Job, modes: [&NamedSolver; 2]) -> Result<Vec<Timed>> 
         Ok(rows.project(["formula", "query", "seconds", "is_repeated"].map(ident))?)
     };
     let mut selection = job.selection.readable();
-    let (together, alone) =
-        (selection.join(decided(modes[0])?, "formula")?, decided(modes[1])?.alias("alone")?.build()?);
+    let together = selection.join(decided(modes[0])?, "formula")?;
+    let alone = decided(modes[1])?.alias("alone")?.build()?;
     let is_same = |key| together.column(key).eq(column("alone", key));
     let both = selection.rows()?.join_on(alone, JoinType::Inner, ["formula", "query"].map(is_same))?;
     let times = [together.column("seconds").alias("together"), column("alone", "seconds").alias("alone")];
@@ -45,17 +45,21 @@ fn decided_both_ways(job: &Job, modes: [&NamedSolver; 2]) -> Result<Vec<Timed>> 
         [instance("name"), together.column("query"), column("alone", "is_repeated")].into_iter().chain(times),
     )?;
     let batch = job.engine.collect(both.sort_by(["name", "query"].map(ident))?)?;
-    let (together, alone, is_repeated) =
-        (batch.floats("together"), batch.floats("alone"), batch.bools("is_repeated"));
+    let together = batch.floats("together");
+    let alone = batch.floats("alone");
+    let is_repeated = batch.bools("is_repeated");
     let timed = |row| Some(Timed { seconds: [together(row)?, alone(row)?], is_repeated: is_repeated(row)? });
     Ok((0..batch.num_rows()).filter_map(timed).collect())
 }
 
 fn run(job: &Job) -> Result<Response> {
     let (incremental, separate) = job.solvers.split_at(job.solvers.len() / 2);
-    let (mut rows, mut series, mut records) = (Vec::new(), Vec::new(), Vec::new());
+    let mut rows = Vec::new();
+    let mut series = Vec::new();
+    let mut records = Vec::new();
     for modes in incremental.iter().zip(separate).map(<[_; 2]>::from) {
-        let (queries, name) = (decided_both_ways(job, modes)?, &modes[0].name);
+        let queries = decided_both_ways(job, modes)?;
+        let name = &modes[0].name;
         let mut totals = [0.0; 2];
         for (index, solver) in modes.into_iter().enumerate() {
             let mut points = Vec::new();
@@ -98,10 +102,8 @@ fn run(job: &Job) -> Result<Response> {
 fn save_plot(job: &Job, series: &[Series], records: Vec<serde_json::Value>) -> Result<Response> {
     let Some(longest @ 1..) = series.iter().map(|line| line.points.len()).max() else { return job.nothing() };
     let sums = series.iter().flat_map(|line| &line.points).map(|&(_, sum)| sum);
-    let (x, y) = (
-        Axis::counting("Queries, in the order of the scripts", longest as f64),
-        Axis::seconds("Cumulative time (s)", sums, 1.5),
-    );
+    let x = Axis::counting("Queries, in the order of the scripts", longest as f64);
+    let y = Axis::seconds("Cumulative time (s)", sums, 1.5);
     let picture = lines(
         &job.style.look("Incremental solving against separate queries", &job.query.text),
         &x,

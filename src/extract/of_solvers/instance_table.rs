@@ -1,11 +1,12 @@
-use crate::response::Response;
+use progress::DiagnosticKind;
 use serde_json::{Value, json};
+use wording::counted;
 
 use crate::error::Result;
 use crate::extract::standings::comparison::{Comparison, Outcome, Row, rounded};
 use crate::extract::{Extractor, Job};
+use crate::response::Response;
 use crate::store::{Kind, table_of};
-use progress::{DiagnosticKind, counted};
 
 pub(super) const EXTRACTOR: Extractor =
     Extractor::new("InstanceTable", "Each instance with each solver's answer and time", run).of_solvers();

@@ -3,8 +3,8 @@ use datafusion::arrow::array::RecordBatch;
 use datafusion::functions_aggregate::expr_fn::count;
 use datafusion::logical_expr::ExprFunctionExt;
 use datafusion::prelude::{ident, lit};
-use progress::counted;
 use serde_json::Value;
+use wording::counted;
 
 use super::{cactus_plot, cdf_plot, results_table, scatter_plot};
 use crate::engine::Predicate;
@@ -130,7 +130,8 @@ fn best_two(job: &Job, comparison: &Comparison) -> Result<Option<Block>> {
 /// A row for each built-in predicate that some instance has, and a column for each group. Also says whether any
 /// instance has strings.
 fn fragments(job: &Job) -> Result<(Vec<Block>, bool)> {
-    let (predicates, grouping) = (Vec::from_iter(Predicate::embedded()), job.grouping.or_sets());
+    let predicates = Vec::from_iter(Predicate::embedded());
+    let grouping = job.grouping.or_sets();
     let fact = |name: &str| instance(&job.engine.built_in_column(name));
     let mut counts = Vec::new();
     for Predicate { name, .. } in &predicates {

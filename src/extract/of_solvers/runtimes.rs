@@ -1,6 +1,7 @@
 use foldhash::HashMap;
-use progress::{DiagnosticKind, counted};
+use progress::DiagnosticKind;
 use serde_json::{Value, json};
+use wording::counted;
 
 use crate::error::Result;
 use crate::extract::{Extractor, Job};

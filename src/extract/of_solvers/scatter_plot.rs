@@ -1,4 +1,3 @@
-use crate::response::Response;
 use indexmap::IndexMap;
 use plot::{Axis, Links, Mark, Picture, Series, scatter};
 use results::Standing;
@@ -7,6 +6,7 @@ use serde_json::json;
 use crate::error::Result;
 use crate::extract::standings::comparison::{Comparison, Outcome, Row};
 use crate::extract::{Extractor, Job, Need, Parameter};
+use crate::response::Response;
 use crate::store::Kind;
 
 pub(super) const EXTRACTOR: Extractor = Extractor {
@@ -39,7 +39,8 @@ fn run(job: &Job) -> Result<Response> {
         Standing::Correct | Standing::Unsolved => outcome.result.name(),
     };
     let record = |row: &Row| {
-        let (x, y) = (&row.outcomes[0], &row.outcomes[1]);
+        let x = &row.outcomes[0];
+        let y = &row.outcomes[1];
         row.key.before(json!([row.name, *row.set, result(x), x.seconds, result(y), y.seconds]))
     };
     let numbers = job.grouping.table(&columns, comparison.rows.iter().map(record))?;

@@ -1,9 +1,10 @@
 //! Scores as SMT-COMP counts them. Millions of outcomes may go into them, so they are summed as they are read.
 
 use datafusion::prelude::{Expr, ident, lit};
-use progress::{DiagnosticKind, counted};
+use progress::DiagnosticKind;
 use results::{FormulaId, Mode, Score, Scoring, Track};
 use serde_json::json;
+use wording::counted;
 
 use crate::engine::Cutoff;
 use crate::error::{Error, Result};

@@ -1,8 +1,9 @@
 //! Finds what has changed between an old solver and a new one. Scripts are compared query by query.
 
-use progress::{DiagnosticKind, counted};
+use progress::DiagnosticKind;
 use rayon::prelude::*;
 use results::{Answer, Change, Mode, Showing, Tally};
+use wording::counted;
 
 use super::answers::{Answers, lines_of};
 use super::comparison::{Outcome, Row};

@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 use plot::Mark;
-use progress::{DiagnosticKind, Progress, counted};
+use progress::{DiagnosticKind, Progress};
 use rayon::prelude::*;
 use results::{Answer, FormulaId, Mode, Showing, Standing, VIRTUAL_BEST};
+use wording::counted;
 
 use super::doubts::{Doubts, Signs};
 use super::limits::HeldLimits;

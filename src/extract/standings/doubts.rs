@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use indexmap::IndexMap;
-use progress::{Progress, counted};
+use progress::Progress;
 use regex::Regex;
 use results::{Answer, FormulaId, Mode};
+use wording::counted;
 
 use super::members::Members;
 use crate::engine::Engine;

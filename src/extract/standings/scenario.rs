@@ -4,15 +4,15 @@ use datafusion::arrow::array::RecordBatch;
 use datafusion::arrow::datatypes::DataType;
 use datafusion::prelude::{Expr, cast};
 use foldhash::HashMap;
+use progress::Progress;
 use results::{Answer, Standing};
+use selector::{Attempt, End, Instance, Scenario};
 
 use super::comparison::{Comparison, Outcome};
 use crate::engine::Engine;
 use crate::error::{Error, Result};
 use crate::qlang::{NamedSolver, Selection, instance};
 use crate::store::{Columns, Table};
-use progress::Progress;
-use selector::{Attempt, End, Instance, Scenario};
 
 pub(crate) fn feature_names() -> Vec<String> {
     Table::Features.columns()[1..].iter().map(|column| column.name.clone()).collect()

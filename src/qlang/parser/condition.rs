@@ -100,7 +100,8 @@ impl Parser<'_> {
     /// A term, unless the word that stands here goes on beyond it, as `a-1.smt2` does.
     fn right_side(&mut self, depth: usize) -> Result<Operand> {
         let start = self.at;
-        let (term, end_of_term) = (self.written_term("a number", depth), self.at);
+        let term = self.written_term("a number", depth);
+        let end_of_term = self.at;
         self.at = start;
         match (term, self.required("a number", ends_argument, &[])) {
             (Ok((written, term)), word)
@@ -117,7 +118,8 @@ impl Parser<'_> {
     /// A term with its text. That of a lone name has no quotes.
     pub(super) fn written_term(&mut self, what: &str, depth: usize) -> Result<(Word, Term)> {
         self.rest();
-        let (start, term) = (self.at, self.term(what, depth)?);
+        let start = self.at;
+        let term = self.term(what, depth)?;
         let text = self.text[start..self.at].trim_end();
         let written = match &term {
             Term::Call(call) if call.name.span.len() == text.len() => call.name.clone(),
@@ -131,7 +133,8 @@ impl Parser<'_> {
     }
 
     fn chain(&mut self, signs: [char; 2], operand: impl Fn(&mut Self) -> Result<Term>) -> Result<Term> {
-        let (first, mut rest) = (operand(self)?, Vec::new());
+        let first = operand(self)?;
+        let mut rest = Vec::new();
         while let Some(sign) = signs.into_iter().find(|&sign| self.rest().starts_with(sign)) {
             if rest.len() == MAX_OPERANDS {
                 return Err(self.fault(&format!("past the limit of {MAX_OPERANDS} operands")));

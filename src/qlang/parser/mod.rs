@@ -110,7 +110,8 @@ impl<'a> Parser<'a> {
 
     /// The word that starts right here, which may be empty. A quote within quotes is doubled.
     fn word(&mut self, ends: impl Fn(char) -> bool) -> Result<Word> {
-        let (start, rest) = (self.at, &self.text[self.at..]);
+        let start = self.at;
+        let rest = &self.text[self.at..];
         let Some((open, close)) = QUOTES.into_iter().find(|&(open, _)| rest.starts_with(open)) else {
             self.at += rest.find(ends).unwrap_or(rest.len());
             return Ok(Word { text: self.text[start..self.at].into(), span: start..self.at });

@@ -27,7 +27,7 @@ rows::row! {
 fn answer(said: &Said) -> Item {
     let (words, class) = match (said.standing, said.wrong_queries) {
         (Standing::Wrong, Some(count)) => {
-            (format!("wrong on {}", progress::counted(count, "query")), "chip bad")
+            (format!("wrong on {}", wording::counted(count, "query")), "chip bad")
         }
         (Standing::Wrong, None) if said.verdict == Some(said.result) => {
             (format!("{}, with wrong evidence", said.result), "chip bad")

@@ -22,9 +22,11 @@ const PAGE_ROWS: usize = 50;
 /// The fields for the set, the logic and the family. Each offers what goes with those before it.
 pub(super) fn place_fields(database: &Database, request: &Request) -> Result<Vec<Field>> {
     let places = database.sql("SELECT DISTINCT benchmark AS set, logic, family FROM instances")?;
-    let (mut rows, mut fields) = (Vec::from_iter(0..places.num_rows()), Vec::new());
+    let mut rows = Vec::from_iter(0..places.num_rows());
+    let mut fields = Vec::new();
     for (label, name) in [("Set", "set"), ("Logic", "logic"), ("Family", "family")] {
-        let (value, chosen) = (places.texts(name), request.get(name));
+        let value = places.texts(name);
+        let chosen = request.get(name);
         fields.push(Field::choice(
             label,
             name,

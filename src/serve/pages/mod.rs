@@ -10,13 +10,12 @@ mod solvers;
 use askama::Template;
 use datafusion::arrow::array::RecordBatch;
 use datafusion::common::ScalarValue;
-use progress::DiagnosticKind;
-use results::Mode;
-
 pub(super) use instance::instance;
 pub(super) use instances::instances;
 pub(super) use overview::overview;
+use progress::DiagnosticKind;
 pub(super) use query::query;
+use results::Mode;
 pub(super) use solvers::solvers;
 
 use super::message::{HTML, Refusal, Reply, Request, TEXT, without_flags};

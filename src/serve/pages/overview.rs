@@ -55,7 +55,8 @@ fn table_by(groups: &RecordBatch, column: &str, parameter: &str, most: usize) ->
             .push(row);
     }
     let sum = |rows: &[usize], name: &str| rows.iter().copied().filter_map(groups.ints(name)).sum::<i64>();
-    let (count, mut values) = (rows_by_value.len(), Vec::from_iter(rows_by_value));
+    let count = rows_by_value.len();
+    let mut values = Vec::from_iter(rows_by_value);
     if count > most {
         values.sort_by_cached_key(|(_, rows)| -sum(rows, "instances"));
     }

@@ -72,7 +72,8 @@ fn names(database: &Database) -> Result<Vec<(&'static str, Names)>> {
     let tables = columns
         .chunk_by(|a, b| a.0 == b.0)
         .map(|own| (own[0].0.clone(), own.iter().map(|(_, item)| item.clone()).collect()));
-    let (mut sql, mut qlang): (Names, Names) = (tables.collect(), Vec::new());
+    let mut sql: Names = tables.collect();
+    let mut qlang: Names = Vec::new();
     let topics = [
         ("keywords", Topic::Keywords),
         ("predicates", Topic::Predicates),
@@ -116,7 +117,7 @@ fn table_blocks(
     let words = match count {
         _ if count > request.most_rows => format!("The first {} of more than {all} rows.", first.num_rows()),
         _ if count > first.num_rows() => format!("The first {} of {all} rows. All as:", first.num_rows()),
-        _ => progress::counted(count, "row") + ".",
+        _ => wording::counted(count, "row") + ".",
     };
     let formats = [("JSON", "json"), ("CSV", "csv"), ("Arrow", "arrow")]
         .into_iter()

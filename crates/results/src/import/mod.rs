@@ -19,9 +19,9 @@ mod tests;
 
 pub use names::{Instance, Mismatch, file_stem, is_local_path, match_files, place_of};
 pub use rows::{ForeignFile, ForeignSolver, Limits, Measured, Results, Row};
+use sheet::Sheet;
 
 use crate::Answer;
-use sheet::Sheet;
 
 /// The error says what is wrong with the file.
 type Parsed<T> = Result<T, String>;

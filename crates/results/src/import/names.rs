@@ -180,10 +180,12 @@ impl<'a> Index<'a> {
         if let Some(instance) = self.by_name.get(path) {
             return Some((std::slice::from_ref(instance), usize::MAX));
         }
-        let (mut suffix, mut shared) = (0, 0);
+        let mut suffix = 0;
+        let mut shared = 0;
         for part in parts(path) {
             let Some(&longer) = self.longer.get(&(suffix, part)) else { break };
-            (suffix, shared) = (longer, shared + 1);
+            suffix = longer;
+            shared += 1;
         }
         // A name in our own form says which track it means.
         let is_own_form = shared > 0 && path.matches(':').count() >= 2;
@@ -257,7 +259,8 @@ fn drop_chance_matches(files: &[&ForeignFile], matches: &mut [Match], instances:
     }
     let set_of = |candidate: &Candidate| instances[candidate.instance].name.split(':').next();
     let folders: Vec<Vec<&str>> = files.iter().map(|file| parts(&file.path).skip(1).collect()).collect();
-    let (mut in_folder, mut in_set) = (HashMap::<_, usize>::default(), HashMap::<_, usize>::default());
+    let mut in_folder = HashMap::<_, usize>::default();
+    let mut in_set = HashMap::<_, usize>::default();
     for (folder, found) in folders.iter().zip(&*matches) {
         *in_folder.entry(folder).or_default() += 1;
         if let Ok(candidate) = found {
@@ -268,7 +271,8 @@ fn drop_chance_matches(files: &[&ForeignFile], matches: &mut [Match], instances:
         if let Ok(candidate @ Candidate { shared: 1, .. }) = found
             && !folder.is_empty()
         {
-            let (all, together) = (in_folder[folder], in_set[&(folder, set_of(candidate))]);
+            let all = in_folder[folder];
+            let together = in_set[&(folder, set_of(candidate))];
             if together < 2 || 2 * together <= all {
                 *found = Err(Mismatch::OnlyFileName);
             }
@@ -282,7 +286,8 @@ fn drop_rivals(files: &[&ForeignFile], matches: &mut [Match]) {
     let mut claims: HashMap<usize, (usize, Option<&str>)> = HashMap::default();
     for (file, found) in files.iter().zip(&*matches) {
         let Ok(Candidate { instance, shared }) = *found else { continue };
-        let (claim, path) = (claims.entry(instance).or_default(), Some(file.path.as_str()));
+        let claim = claims.entry(instance).or_default();
+        let path = Some(file.path.as_str());
         if shared > claim.0 {
             *claim = (shared, path);
         } else if shared == claim.0 && path != claim.1 {

@@ -5,8 +5,7 @@ use csv::{ReaderBuilder, StringRecord};
 
 use super::rows::Subject;
 use super::sheet::check_quotes;
-use super::times::Time;
-use super::times::Times;
+use super::times::{Time, Times};
 use super::{Measured, Parsed, Results};
 use crate::Answer;
 

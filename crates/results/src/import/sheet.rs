@@ -5,8 +5,7 @@ use std::borrow::Cow;
 use csv::{Position, Reader, ReaderBuilder, StringRecord};
 
 use super::Parsed;
-use super::times::Time;
-use super::times::Times;
+use super::times::{Time, Times};
 use crate::Answer;
 
 /// A title may stand above the header, but not many lines of it.

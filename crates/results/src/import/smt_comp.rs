@@ -86,7 +86,8 @@ impl Listed<'_> {
 
 impl Entry<'_> {
     fn measured(&self) -> Parsed<Measured> {
-        let (track, result) = (&*self.track.0, &*self.result.0);
+        let track = &*self.track.0;
+        let result = &*self.result.0;
         let (answer, model_check) = match result {
             "sat" if track == "ModelValidation" => (Answer::Sat, Some(ModelValidity::Valid)),
             "ModelUnsat" => (Answer::Sat, Some(ModelValidity::Invalid)),

@@ -125,7 +125,8 @@ pub(super) fn read(mut sheet: Sheet, results: &mut Results) -> Parsed<()> {
             path.extend([library_folder(is_incremental), "/"]);
         }
         path += rest;
-        let (solver, configuration) = (cells.text(solver), cells.text(configuration));
+        let solver = cells.text(solver);
+        let configuration = cells.text(configuration);
         results.add(Subject { path: &path, solver, track, configuration, ..Subject::default() }, measured)
     })?;
     Ok(())

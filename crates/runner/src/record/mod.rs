@@ -8,14 +8,15 @@ use std::fs;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{ExitStatus, Stdio};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
+use benchmark::Benchmark;
 use files::AtPath;
+use parking_lot::Mutex;
+use splitting::{Commands, Replies};
 
 use crate::process::Launcher;
 use crate::{Error, Result, now};
-use benchmark::Benchmark;
-use splitting::{Commands, Replies};
 
 /// Copies `from` to `to` as the bytes come, after `listen` has seen them.
 fn relay(mut from: impl Read, mut to: impl Write, mut listen: impl FnMut(&[u8])) -> io::Result<()> {
@@ -51,7 +52,7 @@ pub fn record(
     let given = arguments.iter().filter(is_script).find_map(|file| fs::read(file).ok());
     Commands::default().add(given.as_deref().unwrap_or_default(), |command| benchmark.hear_tool(command));
     let benchmark = Arc::new(Mutex::new(benchmark));
-    let lock = || benchmark.lock().unwrap_or_else(PoisonError::into_inner);
+    let lock = || benchmark.lock();
 
     let launcher = Launcher::new()?;
     let mut command = launcher.command(solver.as_ref());
@@ -66,7 +67,7 @@ pub fn record(
     std::thread::spawn(move || {
         let mut commands = Commands::default();
         relay(io::stdin(), to_solver, |bytes| {
-            let mut benchmark = of_tool.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut benchmark = of_tool.lock();
             commands.add(bytes, |command| benchmark.hear_tool(command));
         })
     });

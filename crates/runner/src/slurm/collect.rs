@@ -7,7 +7,8 @@ use std::time::{Duration, Instant};
 use files::AtPath;
 use foldhash::{HashMap, HashSet};
 use indexmap::IndexSet;
-use progress::{DiagnosticKind, Progress, counted};
+use progress::{DiagnosticKind, Progress};
+use wording::counted;
 
 use super::folder::{CampaignFolder, Submission};
 use super::scheduler;
@@ -47,9 +48,11 @@ impl<'a> Collector<'a> {
             return Ok(None);
         }
 
-        let (submission, left, stored) =
-            (folder.submission()?, folder.runs()?.into_iter().collect(), store.run_ids()?);
-        let (seen, journal) = (HashMap::default(), Journal::create(store.folder())?);
+        let submission = folder.submission()?;
+        let left = folder.runs()?.into_iter().collect();
+        let stored = store.run_ids()?;
+        let seen = HashMap::default();
+        let journal = Journal::create(store.folder())?;
         Ok(Some(Collector { folder, submission, progress, left, stored, seen, journal, _lock: lock }))
     }
 
@@ -87,7 +90,8 @@ impl<'a> Collector<'a> {
         let outcome = self.follow(wait);
         match outcome {
             Ok(()) if !self.left.is_empty() => {
-                let (left, name) = (counted(self.left.len(), "run"), self.folder.name());
+                let left = counted(self.left.len(), "run");
+                let name = self.folder.name();
                 self.progress.note(&format!(
                     "{name} has {left} to go; `smtquery solve --collect` fetches the results."
                 ));
@@ -108,7 +112,8 @@ impl<'a> Collector<'a> {
 
     fn follow(&mut self, wait: bool) -> Result<()> {
         let task = self.progress.start("runs", Some(self.left.len()));
-        let (mut fruitless, mut pause) = (0, Duration::from_millis(500));
+        let mut fruitless = 0;
+        let mut pause = Duration::from_millis(500);
         loop {
             // Asked first: whatever a job that has left the queue wrote is then merged below.
             let queued = scheduler::is_queued(&self.submission.cluster, &self.folder.name())?;

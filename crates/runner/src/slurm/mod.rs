@@ -9,14 +9,14 @@ use std::borrow::Cow;
 use std::num::NonZeroUsize;
 use std::path::Path;
 
+use collect::Collector;
+use folder::{CampaignFolder, Submission};
 use foldhash::HashSet;
 use progress::Progress;
 use serde::{Deserialize, Serialize};
 
 use crate::campaign::MissingRun;
 use crate::{Campaign, Config, Definitions, Error, Journal, Result, Settings, Store};
-use collect::Collector;
-use folder::{CampaignFolder, Submission};
 
 /// The folder of a store that holds a folder for each campaign on a cluster.
 pub const FOLDER: &str = "slurm";

@@ -1,18 +1,17 @@
 //! Packs runs into tasks, and submits those as job arrays.
 
-use results::Mode;
-
 use std::process::Command;
 
 use files::replace_file;
-use progress::{Progress, counted};
+use progress::Progress;
+use results::Mode;
+use wording::counted;
 
 use super::folder::{CampaignFolder, Submission};
 use super::scheduler;
 use super::scheduler::Capacity;
-use crate::Result;
 use crate::campaign::MissingRun;
-use crate::{Error, Settings};
+use crate::{Error, Result, Settings};
 
 /// In seconds: how long a task takes if all its runs reach their limit. Short tasks cost the scheduler more
 /// than they save, and long ones wait longer in the queue.
@@ -91,13 +90,15 @@ pub(super) fn submit(
     let capacity = scheduler::capacity(&submission.cluster)?;
     let pack = pack(submission, runs.len(), capacity)?;
 
-    let (tasks, mut size): (Vec<_>, _) =
-        (runs.chunks(pack).collect(), scheduler::array_size(&submission.cluster)?);
-    let (path, worker) = (folder.path.join("task.sh"), crate::own_command()?);
+    let tasks: Vec<_> = runs.chunks(pack).collect();
+    let mut size = scheduler::array_size(&submission.cluster)?;
+    let path = folder.path.join("task.sh");
+    let worker = crate::own_command()?;
     replace_file(&path, script(submission, pack.min(runs.len()), capacity).as_bytes())?;
     let logs = folder.path.to_string_lossy().replace('%', "%%") + "/logs/%A_%a.log";
     let at_once = submission.cluster.at_once.map(|tasks| format!("%{tasks}")).unwrap_or_default();
-    let (mut taken, mut arrays) = (0, 0);
+    let mut taken = 0;
+    let mut arrays = 0;
     while taken < tasks.len() && size > 0 {
         let array = &tasks[taken..tasks.len().min(taken + size)];
         progress.go_on()?;
@@ -129,7 +130,8 @@ pub(super) fn submit(
     }
     let submitted = runs.len().min(taken * pack);
     if submitted > 0 {
-        let (runs, arrays) = (counted(submitted, "run"), counted(arrays, "job array"));
+        let runs = counted(submitted, "run");
+        let arrays = counted(arrays, "job array");
         progress.note(&format!(
             "Submitted {runs} as {} in {arrays}, named {}.",
             counted(taken, "task"),

@@ -16,8 +16,9 @@ const MEMBERS: usize = 256;
 
 impl Alphabet {
     pub(super) fn of(formula: &Formula, nodes: &[NodeId]) -> Alphabet {
-        let (mut named, mut cuts, mut is_symmetric) =
-            (BTreeSet::new(), BTreeSet::from([0, MAX_CHAR + 1]), true);
+        let mut named = BTreeSet::new();
+        let mut cuts = BTreeSet::from([0, MAX_CHAR + 1]);
+        let mut is_symmetric = true;
         let codes = nodes.iter().any(|&id| matches!(formula.op(id), Op::ToCode | Op::FromCode));
         for &id in nodes {
             match formula.term(id) {
@@ -69,7 +70,8 @@ impl Alphabet {
     /// The characters to try: of each class the members that are `used`, and `fresh` others. The flag says
     /// whether every other character would behave like one of these.
     pub(super) fn candidates(&self, used: impl Fn(u32) -> bool, fresh: usize) -> (Vec<u32>, bool) {
-        let (mut candidates, mut whole) = (Vec::new(), self.is_symmetric);
+        let mut candidates = Vec::new();
+        let mut whole = self.is_symmetric;
         for class in &self.classes {
             let taken = class.iter().take_while(|&&code| used(code)).count();
             whole &= taken < MEMBERS;

@@ -15,7 +15,8 @@ impl Depths {
 
     /// The deeper half comes first, so that the order of sets is that of their deepest members.
     pub(super) fn only(depth: usize) -> Depths {
-        let (mut depths, depth) = (Depths::default(), depth.min(DEEP));
+        let mut depths = Depths::default();
+        let depth = depth.min(DEEP);
         depths.0[1 - depth / 128] = 1 << (depth % 128);
         depths
     }

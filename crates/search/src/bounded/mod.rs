@@ -8,15 +8,15 @@ mod alphabet;
 mod depths;
 mod partial;
 
-use foldhash::{HashMap, HashSet};
-
-use crate::{Allowance, Assignment, GaveUp};
 use alphabet::Alphabet;
 use analysis::{Definitions, Implied, TermFacts, conjuncts};
 use depths::Depths;
+use foldhash::{HashMap, HashSet};
 use partial::{Mark, PartialModel, Unknown};
 use smtlib::eval::{Evaluator, Value};
 use smtlib::{Formula, NodeId, Op, Sort};
+
+use crate::{Allowance, Assignment, GaveUp};
 
 /// A length or an integer is tried up to this far from the value nearest to zero that its bounds allow.
 const WIDEST_SCOPE: i64 = 1 << 16;
@@ -104,7 +104,8 @@ pub fn models(
 
 impl Search<'_> {
     fn in_growing_scopes(&mut self, allowance: &mut Allowance) -> Result<(), GaveUp> {
-        let (start, mut scope) = (self.partial.mark(), 1);
+        let start = self.partial.mark();
+        let mut scope = 1;
         while scope <= WIDEST_SCOPE {
             self.cut_short = false;
             if !self.within(scope, allowance)?.meets(Depths::UNPROVEN) {
@@ -158,7 +159,9 @@ impl Search<'_> {
 
     /// What to choose next, `None` if all conjuncts hold, or what a failure read.
     fn evaluate(&mut self, allowance: &mut Allowance) -> Result<Result<Option<Unknown>, Depths>, GaveUp> {
-        let (partial, mut best, mut open) = (&mut self.partial, None, false);
+        let partial = &mut self.partial;
+        let mut best = None;
+        let mut open = false;
         let stack = self.choices.len() * 256;
         allowance.step(partial.memory() + stack)?;
         for (position, &id) in self.nodes.iter().enumerate() {
@@ -221,8 +224,8 @@ impl Search<'_> {
             }
             Unknown::Variable(id) if self.partial.formula.sort(id) == Sort::BOOL => (vec![0, 1], true),
             Unknown::Variable(id) => {
-                let (range, is_word) =
-                    (self.implied.range(id), self.partial.formula.sort(id) == Sort::STRING);
+                let range = self.implied.range(id);
+                let is_word = self.partial.formula.sort(id) == Sort::STRING;
                 let least = 0.clamp(*range.start(), *range.end());
                 let near = (0..=scope)
                     .flat_map(|step| [least + step, least - step - 1])
@@ -277,7 +280,8 @@ impl Search<'_> {
 
     /// Fills in what nothing read, and keeps the model if it is new and the evaluator accepts it.
     fn keep_model(&mut self) -> Depths {
-        let (partial, formula) = (&self.partial, self.partial.formula);
+        let partial = &self.partial;
+        let formula = self.partial.formula;
         let fill =
             |&code: &u32| partial.letter(code, &mut Depths::default()).unwrap_or(self.alphabet.plainest());
         let mut evaluator = Evaluator::default();

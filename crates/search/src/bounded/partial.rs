@@ -3,10 +3,11 @@
 //! A string variable of known length is a word of placeholders, one for each character. Operators that only
 //! move characters pass those on; the others look them up, and that is a read.
 
-use super::depths::Depths;
 use analysis::Definitions;
 use smtlib::eval::{Evaluator, Value};
 use smtlib::{Formula, MAX_CHAR, NodeId, Op, Word};
+
+use super::depths::Depths;
 
 const PLACEHOLDERS: u32 = MAX_CHAR + 1;
 
@@ -48,7 +49,9 @@ pub(super) struct Mark(usize, usize);
 impl<'a> PartialModel<'a> {
     pub(super) fn new(formula: &'a Formula, definitions: &'a Definitions) -> Self {
         let size = formula.node_count();
-        let (values, reads, needs) = (vec![None; size], vec![Depths::default(); size], vec![None; size]);
+        let values = vec![None; size];
+        let reads = vec![Depths::default(); size];
+        let needs = vec![None; size];
         PartialModel {
             formula,
             definitions,
@@ -77,7 +80,8 @@ impl<'a> PartialModel<'a> {
     pub(super) fn set(&mut self, id: NodeId, value: Value, reads: Depths) {
         let own = if let Value::Word(word) = &value { 4 * word.len() } else { 0 };
         self.trail.push((id, self.trail.last().map_or(0, |&(_, bytes)| bytes) + own));
-        (self.values[id.index()], self.reads[id.index()]) = (Some(value), reads);
+        self.values[id.index()] = Some(value);
+        self.reads[id.index()] = reads;
     }
 
     /// A word of new placeholders.
@@ -197,7 +201,8 @@ impl<'a> PartialModel<'a> {
         if a.len() != b.len() {
             return Ok(false);
         }
-        let (mut all, mut need) = (Depths::default(), None);
+        let mut all = Depths::default();
+        let mut need = None;
         for (&a, &b) in a.iter().zip(b).filter(|(a, b)| a != b) {
             let mut pair = Depths::default();
             match (self.letter(a, &mut pair), self.letter(b, &mut pair)) {

@@ -90,7 +90,8 @@ impl Bounds {
                     return None;
                 }
                 for (&variable, &coefficient) in &constraint.coefficients {
-                    let (own, old) = (most(&self, variable, coefficient), self.of(variable));
+                    let own = most(&self, variable, coefficient);
+                    let old = self.of(variable);
                     if unbounded > usize::from(own.is_none()) {
                         continue;
                     }

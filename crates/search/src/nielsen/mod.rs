@@ -12,13 +12,13 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use foldhash::HashMap;
-
-use crate::{Allowance, Assignment, GaveUp};
 use lengths::Bounds;
 use smtlib::eval::{Evaluator, Value};
 use smtlib::{Formula, Sort, escape};
 use system::{Closed, LARGEST, Substitution, Symbol, System, is_variable};
 use translate::{Variables, index, translate};
+
+use crate::{Allowance, Assignment, GaveUp};
 
 /// What became of a state.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -106,7 +106,9 @@ pub fn explore(
 /// Levi's lemma on how two sides start. They differ there, and one starts with a variable.
 fn cases_at_start(left: &[Symbol], right: &[Symbol], bounds: &Bounds) -> Vec<Substitution> {
     let (side, other) = if is_variable(&left[0]) { (left, right) } else { (right, left) };
-    let (x, y, (least, most)) = (side[0], other[0], bounds.of(side[0]));
+    let x = side[0];
+    let y = other[0];
+    let (least, most) = bounds.of(side[0]);
     if is_variable(&y) {
         let empty = [x, y]
             .into_iter()
@@ -192,7 +194,8 @@ impl Search<'_> {
                 None => simplified = system.simplify(&mut substitutions),
             }
         };
-        let (number, mut model) = (self.count, None);
+        let number = self.count;
+        let mut model = None;
         let outcome = match &bounds {
             Err(Closed::Refuted(why)) => Outcome::Refuted(why),
             Err(Closed::Abandoned) => Outcome::Abandoned,
@@ -212,8 +215,8 @@ impl Search<'_> {
             self.shown.push(self.show(parent, substitutions.first(), shown, outcome));
         }
         if let (Outcome::Open, Ok(bounds)) = (outcome, bounds) {
-            let (cases, depth) =
-                (cases(&system, &bounds), parent.map_or(0, |parent| self.states[parent].depth + 1));
+            let cases = cases(&system, &bounds);
+            let depth = parent.map_or(0, |parent| self.states[parent].depth + 1);
             self.memory += memory(&system, &cases) + memory(&System::default(), &substitutions) + 256;
             // Depth counts too, so that no endless branch keeps the search from the others.
             self.pending.push((Reverse(8 * system.size() + depth), self.states.len()));
@@ -226,7 +229,8 @@ impl Search<'_> {
     fn model(&self, parent: Option<usize>, last: &[Substitution]) -> Option<Assignment> {
         let ancestors = std::iter::successors(parent, |&state| self.states[state].parent)
             .map(|state| &self.states[state].substitutions[..]);
-        let (mut words, mut size) = (vec![Vec::<u32>::new(); self.variables.len()], 0);
+        let mut words = vec![Vec::<u32>::new(); self.variables.len()];
+        let mut size = 0;
         for (variable, word) in
             [last].into_iter().chain(ancestors).flat_map(|substitutions| substitutions.iter().rev())
         {

@@ -181,8 +181,8 @@ impl System {
 
     /// Values for the variables of the constraints that no equation bears on.
     fn outside_equations(&self) -> Result<Vec<Substitution>, Closed> {
-        let (mut tied, mut loose): (BTreeSet<Symbol>, Vec<&Linear>) =
-            (BTreeSet::new(), self.constraints.iter().collect());
+        let mut tied: BTreeSet<Symbol> = BTreeSet::new();
+        let mut loose: Vec<&Linear> = self.constraints.iter().collect();
         if !loose.is_empty() {
             tied.extend(self.equations.iter().flatten().flatten().copied().filter(is_variable));
         }

@@ -1,12 +1,12 @@
 //! A formula as a system of word equations and length constraints, or the reason why it is none.
 
+use analysis::{Role, TermFacts};
 use foldhash::{HashMap, HashSet};
 use indexmap::IndexSet;
+use smtlib::{Formula, NodeId, Op, Sort};
 
 use super::lengths::Linear;
 use super::system::{LARGEST, Symbol, System, Variable, length};
-use analysis::{Role, TermFacts};
-use smtlib::{Formula, NodeId, Op, Sort};
 
 /// The variables of a system. An integer is the difference of two lengths, the second marked `true`.
 pub(super) type Variables = IndexSet<(NodeId, bool)>;
@@ -31,7 +31,8 @@ pub(super) fn translate(formula: &Formula) -> Result<(System, Variables), String
         translation.symbols += sum.as_ref().map_or(0, |sum| sum.coefficients.len());
         translation.sums.extend(sum.filter(|_| translation.symbols <= LARGEST).map(|sum| (id, sum)));
     }
-    let (mut system, mut seen) = (System::default(), HashSet::default());
+    let mut system = System::default();
+    let mut seen = HashSet::default();
     let mut pending: Vec<(NodeId, bool)> = formula.assertions().map(|id| (id, true)).collect();
     while let Some((id, value)) = pending.pop() {
         match (formula.term(id), value) {
@@ -58,7 +59,8 @@ impl Translation<'_> {
     }
 
     fn word(&mut self, term: NodeId) -> Option<Vec<Symbol>> {
-        let (formula, mut word) = (self.facts.formula, Vec::new());
+        let formula = self.facts.formula;
+        let mut word = Vec::new();
         let mut pending = vec![Some(term).filter(|&term| self.facts.subtree(term).is_pattern)?];
         while let Some(id) = pending.pop() {
             match formula.term(id) {
@@ -76,7 +78,8 @@ impl Translation<'_> {
     }
 
     fn sum(&mut self, id: NodeId) -> Option<Linear> {
-        let (formula, mut sum) = (self.facts.formula, Linear::default());
+        let formula = self.facts.formula;
+        let mut sum = Linear::default();
         match formula.term(id) {
             (Op::Numeral, _) => sum.constant = formula.small_integer(id)?.into(),
             (Op::Variable, _) => [(false, 1), (true, -1)]

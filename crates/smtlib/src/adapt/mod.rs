@@ -8,11 +8,11 @@ mod tokens;
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 
-pub use crate::form::Form;
 pub use tokens::name_after;
 
 use crate::dialect::Dialect;
 use crate::error::ReadError;
+pub use crate::form::Form;
 use crate::form::{Edit, Place};
 use crate::formula::Formula;
 use crate::lexer::without_bom;

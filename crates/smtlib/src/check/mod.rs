@@ -81,7 +81,9 @@ fn open_named_term(Reader { formula, positions, .. }: &Reader) -> Option<Located
 /// The first tokens of the term at the start of `text`.
 fn start_of_term(text: &[u8]) -> String {
     const LONGEST: usize = 72;
-    let (mut lexer, mut shown, mut depth) = (Lexer::new(text), String::new(), 0_usize);
+    let mut lexer = Lexer::new(text);
+    let mut shown = String::new();
+    let mut depth = 0_usize;
     while let Ok(token) = lexer.next() {
         if shown.len() > LONGEST {
             return shown + " ...";

@@ -59,7 +59,8 @@ impl Evaluator {
             }
             (Op::Select, &[Value::Array(array), index]) => self.select(formula, sort, array, index),
             (Op::MapApply, [map, indices @ ..]) => {
-                let (mut value, mut sort) = ((*map).clone(), sort);
+                let mut value = (*map).clone();
+                let mut sort = sort;
                 for index in indices {
                     let Value::Array(map) = &value else { return None };
                     value = self.select(formula, sort, map, index)?;
@@ -175,7 +176,8 @@ impl Evaluator {
         let element_sort = formula.sorts.arguments(sort).last().copied().unwrap_or(Sort::UNKNOWN);
         let agree_at = |own: &mut Self, index: &Value| {
             own.spend(16)?;
-            let (left, right) = (own.select(formula, sort, a, index)?, own.select(formula, sort, b, index)?);
+            let left = own.select(formula, sort, a, index)?;
+            let right = own.select(formula, sort, b, index)?;
             own.equal(formula, element_sort, &left, &right)
         };
         let mut named: Vec<&Value> = a.entries.keys().collect();

@@ -65,7 +65,8 @@ impl Language {
     pub fn min_dfa_states(mut self) -> Option<usize> {
         let dfa = self.explore(Regexes::deterministic_steps)?;
         let mut block = vec![0; dfa.accepting.len()];
-        let (mut sizes, mut dirty) = (vec![dfa.live.len()], dfa.live.clone());
+        let mut sizes = vec![dfa.live.len()];
+        let mut dirty = dfa.live.clone();
         while !dirty.is_empty() {
             let mut groups: HashMap<_, Vec<usize>> = HashMap::default();
             for state in std::mem::take(&mut dirty) {

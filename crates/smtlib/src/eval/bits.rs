@@ -115,7 +115,8 @@ fn layout(op: Op, indices: &[u32], operands: &[&Bits], budget: &mut Budget) -> O
             (width, all_ones(width) / all_ones(first.width) * &first.unsigned)
         }
         _ => {
-            let (mut width, mut number) = (0_u32, BigUint::zero());
+            let mut width = 0_u32;
+            let mut number = BigUint::zero();
             for operand in operands {
                 width = width.checked_add(operand.width)?;
                 budget.spend(width as usize / 512)?;
@@ -129,7 +130,8 @@ fn layout(op: Op, indices: &[u32], operands: &[&Bits], budget: &mut Budget) -> O
 }
 
 fn unary(op: Op, indices: &[u32], operand: &Bits) -> Option<Value> {
-    let (width, number) = (operand.width, &operand.unsigned);
+    let width = operand.width;
+    let number = &operand.unsigned;
     let rotated_left = |distance: u32| Value::bits(width, number << distance | number >> (width - distance));
     Some(match (op, indices) {
         (Op::BvNot, _) => Value::bits(width, number ^ all_ones(width)),
@@ -145,7 +147,9 @@ fn unary(op: Op, indices: &[u32], operand: &Bits) -> Option<Value> {
 }
 
 fn binary(op: Op, left: &Bits, right: &Bits) -> Option<Value> {
-    let (width, a, b) = (left.width, &left.unsigned, &right.unsigned);
+    let width = left.width;
+    let a = &left.unsigned;
+    let b = &right.unsigned;
     let bits = |number| Value::bits(width, number);
     let wrapped = |number| Value::wrapped(width, number);
     let overflows = |number: BigInt, is_signed| Value::Bool(!fits(&number, width, is_signed));

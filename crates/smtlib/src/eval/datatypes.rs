@@ -64,11 +64,13 @@ impl Evaluator {
         a: Constructed,
         b: Constructed,
     ) -> Option<bool> {
-        let (left, right) = (self.datatypes.get(a), self.datatypes.get(b));
+        let left = self.datatypes.get(a);
+        let right = self.datatypes.get(b);
         if a == b || left.constructor != right.constructor || left.is_plain {
             return Some(a == b);
         }
-        let (left, right) = (left.clone(), right.clone());
+        let left = left.clone();
+        let right = right.clone();
         self.spend(16 + left.fields.len())?;
         let fields = left.fields.iter().zip(&right.fields).zip(&formula.symbol(left.constructor).parameters);
         all(fields.map(|((a, b), &sort)| self.equal(formula, sort, a, b)))

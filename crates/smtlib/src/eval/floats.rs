@@ -187,7 +187,8 @@ fn arithmetic(op: Op, mode: Rounding, floats: &[&Float], budget: &mut Budget) ->
         (Op::FpRem, [x, y]) if x.is_infinite() || y.is_zero() => Some(format.nan()),
         (Op::FpRem, [x, y]) if y.is_infinite() => same(x),
         (Op::FpRem, [x, y]) => {
-            let (dividend, divisor) = (x.exact(budget)?, y.exact(budget)?);
+            let dividend = x.exact(budget)?;
+            let divisor = y.exact(budget)?;
             let times = Rounding::TiesToEven.to_integer(&(&dividend / &divisor));
             format.round(mode, &(dividend - divisor * times), x.is_negative, budget)
         }
@@ -205,7 +206,8 @@ fn arithmetic(op: Op, mode: Rounding, floats: &[&Float], budget: &mut Budget) ->
 }
 
 fn quotient(mode: Rounding, x: &Float, y: &Float, budget: &mut Budget) -> Option<Value> {
-    let (format, is_negative) = (x.format, x.is_negative != y.is_negative);
+    let format = x.format;
+    let is_negative = x.is_negative != y.is_negative;
     if (x.is_zero() && y.is_zero()) || (x.is_infinite() && y.is_infinite()) {
         Some(format.nan())
     } else if x.is_infinite() || y.is_zero() {

@@ -31,7 +31,8 @@ impl Evaluator {
 
     /// The value of a variable or an application.
     pub(super) fn symbol(&mut self, formula: &Formula, id: NodeId, arguments: &[&Value]) -> Option<Value> {
-        let (symbol, sort) = (formula.symbol_id(id), formula.sort(id));
+        let symbol = formula.symbol_id(id);
+        let sort = formula.sort(id);
         match formula.symbol(symbol).kind {
             // The function stands as a value, or has only some of its arguments.
             _ if arguments.len() < formula.symbol(symbol).parameters.len() => None,

@@ -24,12 +24,12 @@ mod tests;
 
 use std::rc::Rc;
 
-use crate::interpretation::Interpretation;
 pub use automaton::Language;
 pub use regex::Regex;
 use regex::Regexes;
 pub use value::Value;
 
+use crate::interpretation::Interpretation;
 use crate::{Family, Formula, NodeId, Op, Sort, Theory};
 
 /// Raise this when the evaluator may judge a model otherwise. Stores then check their models again.

@@ -25,7 +25,8 @@ impl Evaluator {
     /// Whether `regex` matches, if that is the same however the holes of `word` are filled.
     pub fn matches_partly(&mut self, regex: Regex, word: impl Iterator<Item = Option<u32>>) -> Option<bool> {
         self.regexes.budget.0 = STEPS;
-        let (mut states, mut next) = (vec![regex], Vec::new());
+        let mut states = vec![regex];
+        let mut next = Vec::new();
         for letter in word {
             for state in states.drain(..) {
                 match letter {

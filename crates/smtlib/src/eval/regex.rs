@@ -170,7 +170,8 @@ impl Regexes {
         if let Some(known) = self.steps.get(&regex) {
             return Some(known.clone());
         }
-        let (mut steps, mut seen) = (Vec::new(), HashSet::default());
+        let mut steps = Vec::new();
+        let mut seen = HashSet::default();
         // Each entry is a term that may take the first character, and what follows it.
         let mut pending = vec![(regex, Regex::EPSILON)];
         while let Some((head, tail)) = pending.pop() {
@@ -293,7 +294,8 @@ impl Regexes {
     }
 
     pub(super) fn is_empty(&mut self, regex: Regex) -> Option<bool> {
-        let (mut pending, mut seen) = (vec![regex], HashSet::default());
+        let mut pending = vec![regex];
+        let mut seen = HashSet::default();
         while let Some(state) = pending.pop() {
             if self.nullable(state) {
                 return Some(false);

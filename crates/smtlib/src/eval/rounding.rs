@@ -83,7 +83,8 @@ impl FloatFormat {
     }
 
     pub(super) fn nan(self) -> Value {
-        let (exponent, fraction) = (self.special_exponent(), BigUint::one());
+        let exponent = self.special_exponent();
+        let fraction = BigUint::one();
         Value::Float(Rc::new(Float { format: self, is_negative: false, exponent, fraction }))
     }
 
@@ -106,7 +107,8 @@ impl FloatFormat {
         if exact.is_zero() {
             return Some(self.zero(zero_is_negative));
         }
-        let (is_negative, hidden) = (exact.is_negative(), u64::from(self.significand) - 1);
+        let is_negative = exact.is_negative();
+        let hidden = u64::from(self.significand) - 1;
         let power = (floor_log2(exact) - hidden as i64).max(self.least_power());
         let scaled = exact * power_of_two(-power, budget)?;
         // The fields as one number. A significand that is rounded up past its width carries into the exponent.
@@ -177,7 +179,8 @@ pub(super) fn power_of_two(power: i64, budget: &mut Budget) -> Option<Rational> 
 
 /// The greatest power of two that is at most the magnitude of `number`, which is not zero.
 pub(super) fn floor_log2(number: &Rational) -> i64 {
-    let (above, below) = (number.numer().magnitude(), number.denom().magnitude());
+    let above = number.numer().magnitude();
+    let below = number.denom().magnitude();
     let estimate = above.bits() as i64 - below.bits() as i64;
     let is_reached = if estimate >= 0 { *above >= below << estimate } else { above << -estimate >= *below };
     estimate - i64::from(!is_reached)

@@ -41,7 +41,8 @@ fn regex_matches(text: &Word, regex: Regex, all: bool, regexes: &mut Regexes) ->
     if !all && regexes.nullable(regex) {
         return Some(vec![(0, 0)]);
     }
-    let (mut spans, mut start) = (Vec::new(), 0);
+    let mut spans = Vec::new();
+    let mut start = 0;
     while start < text.len() && (all || spans.is_empty()) {
         let length = regexes.shortest_prefix(regex, &text[start..])?;
         spans.extend(length.map(|length| (start, start + length)));
@@ -52,7 +53,8 @@ fn regex_matches(text: &Word, regex: Regex, all: bool, regexes: &mut Regexes) ->
 
 fn replaced(text: &Word, spans: Vec<(usize, usize)>, with: &Word, regexes: &mut Regexes) -> Option<Value> {
     regexes.budget.spend(spans.len().checked_mul(with.len())?)?;
-    let (mut result, mut done) = (Vec::new(), 0);
+    let mut result = Vec::new();
+    let mut done = 0;
     for (start, end) in spans {
         result.extend_from_slice(&text[done..start]);
         result.extend_from_slice(with);

@@ -36,7 +36,8 @@ fn evaluated(term: &str) -> Option<String> {
     let mut evaluator = Evaluator::default();
     let value = evaluator.values(&formula, &[root], |_| None).swap_remove(root.index())?;
     let sort = formula.sort(root);
-    let (constant, mut text) = (evaluator.term_of(&mut formula, &value, sort).unwrap(), String::new());
+    let constant = evaluator.term_of(&mut formula, &value, sort).unwrap();
+    let mut text = String::new();
     Printer::new(&formula).term(constant, &mut text).unwrap();
     Some(text)
 }
@@ -148,7 +149,8 @@ fn minimal_dfas_have_one_state_for_each_residual() {
             [Vec::new()].into_iter().chain(longer).collect()
         })
     };
-    let (short, mut compared) = (words(3), 0);
+    let short = words(3);
+    let mut compared = 0;
     let has_other_letters =
         |regex: &String| [r#""""""#, r#""12""#, "007", "u{"].iter().any(|literal| regex.contains(literal));
     for regex in

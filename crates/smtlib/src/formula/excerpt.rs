@@ -45,7 +45,8 @@ impl Formula {
 
     fn excerpt_at(&self, query: usize, assertions: &[NodeId]) -> Formula {
         let needed = Dependencies::of(self, assertions);
-        let (nodes, symbols) = (sorted(needed.nodes), sorted(needed.symbols));
+        let nodes = sorted(needed.nodes);
+        let symbols = sorted(needed.symbols);
         let mut copier = Copier {
             original: self,
             copy: Formula {
@@ -168,7 +169,8 @@ impl Copier<'_> {
     }
 
     fn copy_node(&mut self, id: NodeId) {
-        let (original, copy) = (self.original, &mut self.copy);
+        let original = self.original;
+        let copy = &mut self.copy;
         let (op, children) = original.term(id);
         let payload = match op {
             Op::Literal => copy.words.insert_full(original.word(id).into()).0 as u32,
@@ -193,7 +195,8 @@ impl Copier<'_> {
 
     /// Adds the command that introduces the symbol. A group is introduced with its first member.
     fn declare(&mut self, id: SymbolId) {
-        let (original, copy) = (self.original, &mut self.copy);
+        let original = self.original;
+        let copy = &mut self.copy;
         let command = match original.symbol(id).kind {
             SymbolKind::Variable
             | SymbolKind::Function

@@ -88,7 +88,8 @@ impl Formula {
 
     /// The sorts of the fields of `constructor` where it makes a value of `sort`.
     pub fn field_sorts(&mut self, constructor: SymbolId, sort: Sort) -> Vec<Sort> {
-        let (symbol, mut values) = (self.symbol(constructor).clone(), Vec::new());
+        let symbol = self.symbol(constructor).clone();
+        let mut values = Vec::new();
         self.sorts.unify(symbol.sort, sort, &mut values);
         let field = |&field: &Sort| self.sorts.substitute(field, &values).unwrap_or(Sort::UNKNOWN);
         symbol.parameters.iter().map(field).collect()

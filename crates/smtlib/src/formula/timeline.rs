@@ -37,7 +37,8 @@ pub struct Timeline<'a> {
 
 impl Formula {
     pub fn timeline(&self) -> Timeline<'_> {
-        let (mut assertions, mut queries) = (Vec::<Assertion>::new(), Vec::new());
+        let mut assertions = Vec::<Assertion>::new();
+        let mut queries = Vec::new();
         // The live assertions, each with its position and its level.
         let mut live: Vec<(usize, u64)> = Vec::new();
         let mut level = 0_u64;
@@ -50,7 +51,8 @@ impl Formula {
                     assertions.push(Assertion { node: *node, queries: asked + 1..=asked, previous: last });
                 }
                 Command::Check { assumptions, status, line } => {
-                    let (status, line) = (*status, *line);
+                    let status = *status;
+                    let line = *line;
                     queries.push(Query { status, assumptions, assertions: live.len(), level, line, last });
                 }
                 Command::Push(scopes) => level += u64::from(*scopes),

@@ -5,8 +5,7 @@ use std::fmt::Write;
 use super::is_reset;
 use super::scopes::Place;
 use super::setup::Setup;
-use super::sharing::Naming;
-use super::sharing::Sharing;
+use super::sharing::{Naming, Sharing};
 use super::term::Writer;
 use crate::error::Cause;
 use crate::formula::{Command, Definition, NodeId, Status, SymbolId, SymbolKind};
@@ -133,7 +132,8 @@ impl Writer<'_> {
     }
 
     fn declaration(&mut self, id: SymbolId) {
-        let (symbol, name) = (self.formula.symbol(id), self.names.printed(id));
+        let symbol = self.formula.symbol(id);
+        let name = self.names.printed(id);
         let parameters = self.sort_list(&symbol.parameters);
         _ = match symbol.kind {
             SymbolKind::Sort { arity } => writeln!(self.out, "(declare-sort {name} {arity})"),
@@ -143,7 +143,8 @@ impl Writer<'_> {
     }
 
     fn datatypes(&mut self, group: &[SymbolId]) {
-        let (formula, names) = (self.formula, self.names);
+        let formula = self.formula;
+        let names = self.names;
         let constructor = |&id: &SymbolId| {
             let field = |&selector: &SymbolId| {
                 format!(" ({} {})", names.printed(selector), names.sort(formula.symbol(selector).sort))
@@ -154,7 +155,8 @@ impl Writer<'_> {
                 formula.symbol(id).members.iter().map(field).collect::<String>()
             )
         };
-        let (mut heads, mut bodies) = (Vec::new(), Vec::new());
+        let mut heads = Vec::new();
+        let mut bodies = Vec::new();
         for &id in group {
             let datatype = formula.symbol(id);
             let constructors = datatype.members.iter().map(constructor).collect::<Vec<_>>().join(" ");

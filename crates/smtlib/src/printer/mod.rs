@@ -17,13 +17,14 @@ mod term;
 use std::borrow::Cow;
 use std::fmt::Write;
 
-use crate::error::Cause;
-use crate::formula::{Command, Formula, NodeId, SymbolId};
-use crate::logic::{Feature, Logic, Needs};
 use names::Names;
 use setup::Setup;
 use sharing::Naming;
 use term::Writer;
+
+use crate::error::Cause;
+use crate::formula::{Command, Formula, NodeId, SymbolId};
+use crate::logic::{Feature, Logic, Needs};
 
 /// A script is written as trees while that takes no more bytes for each node than this, or than twice what
 /// its source took.

@@ -20,7 +20,8 @@ impl Reached {
     pub(super) fn by(formula: &Formula, roots: impl IntoIterator<Item = NodeId>) -> Reached {
         let mut roots = Vec::from_iter(roots);
         roots.sort_unstable();
-        let (mut pending, mut nodes) = (BinaryHeap::new(), Vec::new());
+        let mut pending = BinaryHeap::new();
+        let mut nodes = Vec::new();
         // The youngest node comes first, so all its parents are done, and its copies come right after it.
         while let Some(id) = if roots.last() > pending.peek() { roots.pop() } else { pending.pop() } {
             if nodes.last() != Some(&id) {

@@ -27,10 +27,12 @@ pub(super) fn spelt_out(formula: &Formula) -> Cow<'_, Formula> {
 }
 
 fn spell_out(formula: &mut Formula, id: NodeId) -> NodeId {
-    let (op, arguments) = (formula.op(id), formula.children(id).to_vec());
+    let op = formula.op(id);
+    let arguments = formula.children(id).to_vec();
     if op == Op::Divisible {
         let digits = formula.text(id).to_owned();
-        let (divisor, zero) = (formula.integer(&digits), formula.integer("0"));
+        let divisor = formula.integer(&digits);
+        let zero = formula.integer("0");
         let remainder = formula.apply(Op::Mod, &[arguments[0], divisor]);
         return formula.apply(Op::Eq, &[remainder, zero]);
     }

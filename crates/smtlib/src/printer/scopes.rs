@@ -63,9 +63,11 @@ impl Scopes {
     /// The innermost scope that holds both.
     pub(super) fn common(&self, one: ScopeId, other: ScopeId) -> ScopeId {
         let depth = self.get(one).depth.min(self.get(other).depth);
-        let (mut one, mut other) = (self.ancestor_at(one, depth), self.ancestor_at(other, depth));
+        let mut one = self.ancestor_at(one, depth);
+        let mut other = self.ancestor_at(other, depth);
         while one != other {
-            let (a, b) = (self.get(one), self.get(other));
+            let a = self.get(one);
+            let b = self.get(other);
             (one, other) = if a.jump == b.jump { (a.parent, b.parent) } else { (a.jump, b.jump) };
         }
         one

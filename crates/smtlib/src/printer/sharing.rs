@@ -105,7 +105,8 @@ impl Sharing {
 
     /// For the assertions and assumptions of `commands`, which hold no reset.
     pub(super) fn across(formula: &Formula, commands: &[Command], numbered: usize) -> Sharing {
-        let (mut scopes, mut roots) = (Scopes::new(), Vec::new());
+        let mut scopes = Scopes::new();
+        let mut roots = Vec::new();
         let mut level = 0_u64;
         let mut open = vec![(level, Scopes::OUTERMOST)];
         for (position, command) in commands.iter().enumerate() {
@@ -137,7 +138,8 @@ impl Sharing {
 
     fn of(formula: &Formula, mut scopes: Scopes, roots: &[(NodeId, ScopeId)], numbered: usize) -> Sharing {
         let reached = Reached::by(formula, roots.iter().map(|&(root, _)| root));
-        let (nodes, position) = (&reached.nodes, |id: &NodeId| reached.position(id));
+        let nodes = &reached.nodes;
+        let position = |id: &NodeId| reached.position(id);
 
         let mut uses: Vec<Option<Uses>> = vec![None; nodes.len()];
         for (root, scope) in roots {

@@ -90,7 +90,8 @@ impl<'a> Writer<'a> {
             let mut copy = self.formula.clone();
             let root = binders::separate(&mut copy, &[root])?[0];
             let mut writer = Writer::new(&copy, self.names, self.has_real_numerals, self.out);
-            (writer.bound, writer.bound_names) = (self.bound.clone(), self.bound_names.clone());
+            writer.bound = self.bound.clone();
+            writer.bound_names = self.bound_names.clone();
             writer.nesting = 1;
             return writer.lone_term(root, tree_sizes(&copy)[root.index()]);
         }
@@ -235,8 +236,8 @@ impl<'a> Writer<'a> {
         self.out.push('(');
         for (position, &variable) in variables.iter().enumerate() {
             let name = self.names.for_bound(self.formula.name(variable), &self.bound_names);
-            let (space, sort) =
-                (if position == 0 { "" } else { " " }, self.names.sort(self.formula.sort(variable)));
+            let space = if position == 0 { "" } else { " " };
+            let sort = self.names.sort(self.formula.sort(variable));
             let printed = quoted(&name).into_owned();
             _ = write!(self.out, "{space}({printed} {sort})");
             self.bound.entry(self.formula.symbol_id(variable)).or_default().push(printed);
@@ -300,7 +301,8 @@ impl<'a> Writer<'a> {
     /// Whether the term is small and has no symbols but constructors, so that it can be spelt out.
     fn is_value(&self, root: NodeId) -> bool {
         const MOST_NODES: usize = 64;
-        let (mut pending, mut seen) = (vec![root], 0);
+        let mut pending = vec![root];
+        let mut seen = 0;
         while let Some(id) = pending.pop() {
             let (op, children) = self.formula.term(id);
             seen += children.len();
@@ -314,7 +316,8 @@ impl<'a> Writer<'a> {
 
     /// Writes a leaf, or what stands before the arguments of an application.
     fn head(&mut self, id: NodeId) {
-        let (formula, names) = (self.formula, self.names);
+        let formula = self.formula;
+        let names = self.names;
         let symbol = formula.symbol_id(id);
         match formula.op(id) {
             Op::Literal => self.literal(formula.word(id)),

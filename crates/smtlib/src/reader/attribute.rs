@@ -90,7 +90,8 @@ impl<'a> Reader<'a> {
     /// Reads the value of `:pattern`, which `is_list`, or of `:no-pattern`. A pattern means nothing, so one that
     /// cannot be read is passed over.
     fn pattern_attribute(&mut self, is_list: bool) -> Result<Option<Attribute>, Fault> {
-        let (start, mark) = (self.lexer.clone(), self.scopes.mark());
+        let start = self.lexer.clone();
+        let mark = self.scopes.mark();
         let keyword = start.start;
         let is_nested = std::mem::replace(&mut self.quantifier_attributes.is_in_pattern, true);
         if !is_nested {

@@ -18,7 +18,8 @@ impl Reader<'_> {
         result: Option<Sort>,
         arguments: &[NodeId],
     ) -> Result<Vec<(Sort, Sort)>, Cause> {
-        let (symbol, sorts) = (self.formula.symbol(id), &self.formula.sorts);
+        let symbol = self.formula.symbol(id);
+        let sorts = &self.formula.sorts;
         if symbol.parameters.len() != arguments.len() {
             return Err(Cause::Arity { name: symbol.name.clone(), found: arguments.len() });
         }

@@ -25,8 +25,8 @@ impl Declarations {
 
     /// Those that `text` names. A formula may have very many, and a new term has few.
     fn named_in(&self, text: &str, formula: &Formula) -> Vec<(SymbolId, String)> {
-        let (mut lexer, mut symbols) =
-            (Lexer::new(text.as_bytes()), std::collections::BTreeSet::<SymbolId>::new());
+        let mut lexer = Lexer::new(text.as_bytes());
+        let mut symbols = std::collections::BTreeSet::<SymbolId>::new();
         while let Some(token) = lexer.next().ok().filter(|token| *token != Token::End) {
             if let Token::Atom(name) | Token::Quoted(name) = token {
                 symbols.extend(

@@ -18,6 +18,12 @@ mod scope;
 mod sort;
 mod term;
 
+pub use in_scope::Declarations;
+pub(crate) use model::read_model;
+use name::ByName;
+use repeats::Repeats;
+use scope::Scopes;
+
 use crate::dialect::{Dialect, Escapes};
 use crate::error::{Cause, Fault, LineCounter, ReadError};
 use crate::form::Edit;
@@ -25,11 +31,6 @@ use crate::formula::{Formula, NodeId, Status};
 use crate::lexer::{Lexer, MAX_BYTES, Token, without_bom};
 use crate::logic::{Feature, Logic, Needs};
 use crate::sort::Sort;
-pub use in_scope::Declarations;
-pub(crate) use model::read_model;
-use name::ByName;
-use repeats::Repeats;
-use scope::Scopes;
 
 /// Findings beyond this many different ones are not kept.
 const MAX_FINDINGS: usize = 50;

@@ -67,7 +67,9 @@ impl<'a> Reader<'a> {
     pub(super) fn put_in_scope(&mut self, names: &'a [(SymbolId, String)]) {
         for (id, name) in names {
             let symbol = self.formula.symbol(*id);
-            let (kind, sort, parameters) = (symbol.kind, symbol.sort, symbol.parameters.len());
+            let kind = symbol.kind;
+            let sort = symbol.sort;
+            let parameters = symbol.parameters.len();
             match kind {
                 SymbolKind::Sort { arity } => self
                     .scopes
@@ -93,7 +95,8 @@ impl<'a> Reader<'a> {
             self.lexer.next()?;
         }
         while self.lexer.next_item()? {
-            let (opened, mut item) = (self.lexer.start, self.lexer.clone());
+            let opened = self.lexer.start;
+            let mut item = self.lexer.clone();
             match self.lexer.next()? {
                 Token::Atom(b"define-fun") => heads.extend(self.model_head(interpretation)?),
                 Token::Atom(b"declare-fun") => {
@@ -147,8 +150,10 @@ impl<'a> Reader<'a> {
 
     /// Yices defines an array as a function of its index. A sort outside the standard may have several spellings.
     fn has_rank(&self, symbol: SymbolId, parameters: &[Sort], result: Sort) -> bool {
-        let (symbol, sorts) = (self.formula.symbol(symbol), &self.formula.sorts);
-        let (mut wanted, mut wanted_result) = (symbol.parameters.clone(), symbol.sort);
+        let symbol = self.formula.symbol(symbol);
+        let sorts = &self.formula.sorts;
+        let mut wanted = symbol.parameters.clone();
+        let mut wanted_result = symbol.sort;
         while let Some([index, element]) =
             sorts.array_parts(wanted_result).filter(|_| wanted.len() < parameters.len())
         {

@@ -63,7 +63,8 @@ impl<T: Copy> Default for ByName<'_, T> {
 
 impl<'a, T: Copy> ByName<'a, T> {
     pub(super) fn with_capacity(names: usize) -> Self {
-        let (entries, table) = (Vec::with_capacity(names), HashTable::with_capacity(names));
+        let entries = Vec::with_capacity(names);
+        let table = HashTable::with_capacity(names);
         ByName { entries, table, state: RandomState::default() }
     }
 
@@ -77,7 +78,8 @@ impl<'a, T: Copy> ByName<'a, T> {
 
     /// Returns the value that it replaces.
     pub(super) fn insert(&mut self, text: &'a [u8], value: T) -> Option<T> {
-        let (name, ByName { entries, table, state }) = (Name::new(text), self);
+        let name = Name::new(text);
+        let ByName { entries, table, state } = self;
         let name_at = |&position: &u32| entries[position as usize].0;
         match table.entry(name.hash(state), |at| name_at(at).is(&name), |at| name_at(at).hash(state)) {
             Entry::Occupied(found) => Some(std::mem::replace(&mut entries[*found.get() as usize].1, value)),

@@ -26,7 +26,8 @@ impl<'a> Reader<'a> {
         let text = if is_list { self.flat_list(ahead.start).unwrap_or_default() } else { first_token };
         let end = ahead.start + text.len();
         if let Some(known) = self.scopes.sorts_by_text.get(text) {
-            (self.lexer.start, self.lexer.position) = (if is_list { end - 1 } else { ahead.start }, end);
+            self.lexer.start = if is_list { end - 1 } else { ahead.start };
+            self.lexer.position = end;
             return Ok(known);
         }
         let edits = self.edits.len();

@@ -171,7 +171,8 @@ impl<'a> Reader<'a> {
                     continue 'token;
                 };
                 self.keep_position(frame.at);
-                (value, at) = (finished, frame.at);
+                value = finished;
+                at = frame.at;
                 stacks.values.truncate(frame.base);
                 stacks.frames.pop();
             }
@@ -187,7 +188,8 @@ impl<'a> Reader<'a> {
             self.repeats.forget_before(self.lexer.start);
         }
         let (term, end) = self.repeats.find(self.lexer.start)?;
-        (self.lexer.start, self.lexer.position) = (end - 1, end);
+        self.lexer.start = end - 1;
+        self.lexer.position = end;
         Some(term)
     }
 
@@ -345,7 +347,8 @@ impl<'a> Reader<'a> {
 
     /// The binder over `children`, which are its variables and then its body.
     pub(super) fn close_binder(&mut self, op: Op, children: &[NodeId]) -> Result<NodeId, Cause> {
-        let (variables, body) = (&children[..children.len() - 1], children[children.len() - 1]);
+        let variables = &children[..children.len() - 1];
+        let body = children[children.len() - 1];
         let sorts = |terms: &[NodeId]| terms.iter().map(|&term| self.formula.sort(term)).collect::<Vec<_>>();
         let sort = match op {
             Op::Lambda if self.has_maps => self.map_sort(&sorts(variables), self.formula.sort(body))?,

@@ -187,7 +187,8 @@ pub fn is_blank(text: &[u8]) -> bool {
 /// The tokens of `text` as they are written, without comments. `None` if a literal or a symbol never ends.
 pub fn tokens(text: &[u8]) -> Option<Vec<&[u8]>> {
     let text = without_bom(text);
-    let (mut lexer, mut tokens) = (Lexer::new(text), Vec::new());
+    let mut lexer = Lexer::new(text);
+    let mut tokens = Vec::new();
     while lexer.next().ok()? != Token::End {
         tokens.push(&text[lexer.start..lexer.position]);
     }

@@ -86,7 +86,8 @@ fn the_evaluator_and_a_second_solver_tell_true_models_from_false_ones() {
 
 #[test]
 fn a_value_that_the_standard_leaves_open_follows_the_model() {
-    let (script, div0) = ("(assert (= (div 1 0) 3))", "((define-fun div0 ((x!0 Int) (x!1 Int)) Int 3))");
+    let script = "(assert (= (div 1 0) 3))";
+    let div0 = "((define-fun div0 ((x!0 Int) (x!1 Int)) Int 3))";
     assert_eq!(model(script, div0).check(), ModelCheck::Valid);
     assert_eq!(model(script, &div0.replace('3', "4")).check(), ModelCheck::Invalid);
     assert!(matches!(model(script, "()").check(), ModelCheck::Open(_)));

@@ -1,6 +1,5 @@
-use smt2parser::concrete::{self, SyntaxBuilder};
-
 use oracle::{Arbitrary, script};
+use smt2parser::concrete::{self, SyntaxBuilder};
 
 use super::formula;
 use crate::*;
@@ -78,7 +77,8 @@ fn the_same_text_is_read_anew_once_a_name_in_it_means_something_else() {
     const TERM: &str = "(str.prefixof (str.++ x \"a\" x) w)";
     let read = |x: &str, w: &str| format!("(str.prefixof (str.++ {x} \"a\" {x}) {w})");
     let w = |value: &str| format!("(define-const w String {value})");
-    let (as_y, as_b) = (read("x", "y"), read("x", "\"b\""));
+    let as_y = read("x", "y");
+    let as_b = read("x", "\"b\"");
     for (commands, expected) in [
         (
             format!("{}(assert (and {TERM} (let ((x y)) {TERM}) {TERM}))", w("y")),

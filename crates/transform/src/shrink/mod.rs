@@ -80,7 +80,8 @@ impl<'a, E: Send> Shrinker<'a, E> {
 
     /// A small script on which the test holds, given that it holds on `script`.
     pub fn script(&mut self, script: &[u8], dialect: Dialect, candidates: Candidates) -> Result<Vec<u8>, E> {
-        let (mut best, mut dialect) = (script.to_vec(), dialect);
+        let mut best = script.to_vec();
+        let mut dialect = dialect;
         loop {
             let before = best.len();
             if let Ok(mut formula) = smtlib::read(&best, dialect) {
@@ -89,7 +90,8 @@ impl<'a, E: Send> Shrinker<'a, E> {
                 if let Some((_, printed)) =
                     self.formula_and_text(formula)?.filter(|(_, text)| text.len() < before)
                 {
-                    (best, dialect) = (printed.into_bytes(), Dialect::Standard);
+                    best = printed.into_bytes();
+                    dialect = Dialect::Standard;
                 }
             }
             let readable =

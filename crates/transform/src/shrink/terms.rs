@@ -54,7 +54,8 @@ impl<E: Send> Shrinker<'_, E> {
                 else {
                     break;
                 };
-                (end, *best) = (start, (formula, text));
+                end = start;
+                *best = (formula, text);
             }
             size = halved(size);
         }
@@ -70,9 +71,12 @@ impl<E: Send> Shrinker<'_, E> {
     fn replace_subterms(&mut self, best: &mut Printed) -> Result<(), E> {
         let mut start = 0;
         loop {
-            let (formula, roots) = (&best.0, best.0.assertions().collect::<Vec<_>>());
-            let (order, sizes) = (formula.in_reading_order(roots.iter().copied()), tree_sizes(formula));
-            let (roots, sizes) = (&roots, &sizes);
+            let formula = &best.0;
+            let roots = best.0.assertions().collect::<Vec<_>>();
+            let order = formula.in_reading_order(roots.iter().copied());
+            let sizes = tree_sizes(formula);
+            let roots = &roots;
+            let sizes = &sizes;
             let candidates = order.iter().enumerate().skip(start).flat_map(|(position, &id)| {
                 let mut scratch = formula.clone();
                 smaller_terms(&mut scratch, id, sizes).into_iter().map(move |smaller| {
@@ -82,7 +86,8 @@ impl<E: Send> Shrinker<'_, E> {
                 })
             });
             let Some(((position, candidate), text)) = self.first_passing(candidates)? else { return Ok(()) };
-            (start, *best) = (position, (candidate, text));
+            start = position;
+            *best = (candidate, text);
         }
     }
 }
@@ -97,7 +102,9 @@ fn tree_sizes(formula: &Formula) -> Vec<i64> {
 }
 
 fn smaller_terms(formula: &mut Formula, id: NodeId, sizes: &[i64]) -> Vec<NodeId> {
-    let (op, sort, children) = (formula.op(id), formula.sort(id), formula.children(id).to_vec());
+    let op = formula.op(id);
+    let sort = formula.sort(id);
+    let children = formula.children(id).to_vec();
     if op == Op::Bound || sort == Sort::UNKNOWN {
         return Vec::new();
     }
@@ -147,7 +154,8 @@ fn subterms_of_the_same_sort(formula: &Formula, id: NodeId, sizes: &[i64]) -> Ve
     path.retain(|&inner| formula.sort(inner) == formula.sort(id));
     let mut terms: Vec<NodeId> = deepest_first(&path).collect();
 
-    let (mut pending, mut seen) = (arguments(id).to_vec(), HashSet::default());
+    let mut pending = arguments(id).to_vec();
+    let mut seen = HashSet::default();
     let most = terms.len() + NEAREST;
     while terms.len() < most
         && let Some(next) = pending.pop()

@@ -1,12 +1,12 @@
 //! The steps that only know parentheses: dropping elements of a list, putting an inner element in the place of
 //! a list, and shortening names and constants.
 
-use smtlib::{Dialect, Rules};
 use std::ops::Range;
 
 use foldhash::HashSet;
 use indexmap::IndexSet;
 use smtlib::script::{self, CommandKind};
+use smtlib::{Dialect, Rules};
 
 use super::{Candidates, Shrinker, chunks, deepest_first, halved};
 
@@ -29,7 +29,8 @@ impl<'a> Tokens<'a> {
     /// A list that is never closed ends with the script.
     fn of(text: &'a [u8], candidates: Candidates) -> Option<Tokens<'a>> {
         let tokens = script::tokens(text)?;
-        let (mut ends, mut open) = (Vec::from_iter(1..=tokens.len()), Vec::new());
+        let mut ends = Vec::from_iter(1..=tokens.len());
+        let mut open = Vec::new();
         for (position, &token) in tokens.iter().enumerate() {
             if token == b"(" {
                 ends[position] = tokens.len();
@@ -66,7 +67,9 @@ impl<'a> Tokens<'a> {
 
     /// One command a line. `None` if that is no candidate.
     fn written<'t>(&self, tokens: impl Iterator<Item = &'t [u8]>) -> Option<Vec<u8>> {
-        let (mut text, mut depth, mut after_open) = (Vec::new(), 0_usize, true);
+        let mut text = Vec::new();
+        let mut depth = 0_usize;
+        let mut after_open = true;
         for token in tokens {
             if depth > 0 && !after_open && token != b")" {
                 text.push(b' ');
@@ -156,7 +159,8 @@ impl<E: Send> Shrinker<'_, E> {
     /// A `push` can seldom go without its `pop`.
     fn drop_scopes(&mut self, best: &mut Vec<u8>, candidates: Candidates) -> Result<(), E> {
         while let Some(script) = Tokens::of(best, candidates) {
-            let (mut pushes, mut scopes) = (Vec::new(), Vec::new());
+            let mut pushes = Vec::new();
+            let mut scopes = Vec::new();
             for command in script.elements(None) {
                 match script.tokens.get(command.start + 1).copied() {
                     Some(b"push") => pushes.push(command),

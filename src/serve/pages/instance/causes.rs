@@ -51,7 +51,7 @@ pub(super) fn core(subject: &Subject, request: &Request) -> Result<(Section, BTr
     let lines: BTreeSet<usize> = chosen.iter().filter_map(|member| member.line).collect();
     let Member { solver, query, core_check, checker, .. } = &chosen[0];
     let by = checker.as_ref().map(|checker| format!(" by {checker}")).unwrap_or_default();
-    let size = progress::counted(chosen.iter().filter(|member| member.line.is_some()).count(), "assertion");
+    let size = wording::counted(chosen.iter().filter(|member| member.line.is_some()).count(), "assertion");
     let mut blocks = vec![Block::words(format!(
         "{solver} needs {size} for query {query}. The core is {core_check}{by}, and is marked in the source."
     ))];
@@ -102,7 +102,7 @@ pub(super) fn trials(subject: &Subject) -> Result<Section> {
         blocks.push(Block::words(format!(
             "{} decides {decided} of {}.",
             trials[0].solver,
-            progress::counted(trials.len(), "trial")
+            wording::counted(trials.len(), "trial")
         )));
         for &perturbation in Perturbation::ALL {
             let shown = |tried: &Tried| Item {

@@ -4,11 +4,10 @@ use datafusion::arrow::array::RecordBatch;
 use indexmap::IndexMap;
 use smtlib::COUNT_CAP;
 
-use crate::Result;
 use crate::response::cells::each_row;
 use crate::response::html::{Block, Item, Section, Table, with_commas};
 use crate::serve::pages::size;
-use crate::store;
+use crate::{Result, store};
 
 const HEADER: [&str; 13] = [
     "logic",

@@ -9,7 +9,9 @@ mod verdict;
 use askama::Template;
 use axum::http::StatusCode;
 use datafusion::arrow::array::RecordBatch;
+use facts::Record;
 use results::{OutcomeRow, Run};
+use source::Source;
 
 use super::{Page, chip, cut, sql_with};
 use crate::qlang::quoted;
@@ -18,8 +20,6 @@ use crate::serve::links::{self, address};
 use crate::serve::message::{Refusal, Reply, Request};
 use crate::store::{Columns, rows_of};
 use crate::{Database, Result};
-use facts::Record;
-use source::Source;
 
 /// A list on this page has at most this many rows.
 const MOST_ROWS: usize = 200;

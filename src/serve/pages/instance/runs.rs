@@ -26,7 +26,7 @@ fn fault(run: &Run, outcome: &OutcomeRow) -> Option<String> {
         _ if run.has_invalid_model() => Some("its model is invalid".into()),
         _ if run.has_refuted_core => Some("its core is satisfiable".into()),
         _ if let Some(count) = outcome.wrong_queries => {
-            Some(format!("on {}", progress::counted(count, "query")))
+            Some(format!("on {}", wording::counted(count, "query")))
         }
         _ if !run.result.is_decided() => None,
         Some(verdict) => (verdict != run.result).then(|| format!("the verdict is {verdict}")),

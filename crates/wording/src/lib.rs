@@ -1,4 +1,4 @@
-//! Counts and names in messages.
+//! Counts and names in messages, so that all of them say such things in one way. It imports no other crate of ours.
 
 /// `1 file`, `2 files`, `2 queries`.
 pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
@@ -20,7 +20,8 @@ pub fn nearest<S: AsRef<str>>(word: &str, known: impl IntoIterator<Item = S>) ->
     let likeness = |name: S| {
         let own = folded(name.as_ref());
         let edits = strsim::damerau_levenshtein(&wanted, &own);
-        let (shorter, longer) = (wanted.len().min(own.len()), wanted.len().max(own.len()));
+        let shorter = wanted.len().min(own.len());
+        let longer = wanted.len().max(own.len());
         let is_part = shorter >= 3 && (own.contains(&wanted) || wanted.contains(&own));
         let is_near = is_part || 3 * edits <= longer || (edits == 1 && longer > 1);
         let score = 1.0 - edits as f64 / longer.max(1) as f64 + strsim::jaro_winkler(&wanted, &own);
