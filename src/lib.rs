@@ -41,9 +41,13 @@ mod workspace;
 
 mod query;
 
+mod bisect;
+mod forget;
 mod import;
 mod learning;
+mod list;
 mod publish;
+mod solve;
 mod standalone;
 mod upkeep;
 
@@ -66,9 +70,10 @@ pub use formula::{Formula, NewTerm, Query, Term};
 pub use import::ImportOptions;
 pub use ingest::{DialectChoice, IngestOptions, IngestSummary};
 pub use learning::{PredictOptions, Prediction, TrainOptions};
+pub use list::Topic;
 pub use progress::{Diagnostic, DiagnosticKind, Event};
 pub use publish::PublishOptions;
-pub use query::{ExportOptions, Topic};
+pub use query::ExportOptions;
 pub use response::{Format, Response};
 pub use runner::slurm::Cluster;
 pub use selector::Report as SelectorReport;

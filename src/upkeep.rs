@@ -4,14 +4,13 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use progress::Progress;
-use serde_json::json;
 use wording::counted;
 
 use crate::error::{Error, Result};
 use crate::ingest::{self, IngestOptions, IngestSummary};
 use crate::migration;
 use crate::response::Response;
-use crate::store::{Kind, Snapshot, Table, Transaction, table_of};
+use crate::store::{NewTable, Snapshot, Table, Transaction, batch_of};
 use crate::workspace::Workspace;
 
 /// Whether nothing else in the store can bring `table` back.
@@ -36,19 +35,27 @@ pub(crate) fn ingest(
     ingest::ingest(&workspace.folder, &roots, options, &workspace.progress)
 }
 
+rows::row! {
+    struct Compacted {
+        segments_before: usize,
+        segments_after: usize,
+        dropped_formulas: usize,
+    }
+}
+
 pub(crate) fn compact(workspace: &Workspace) -> Result<Response> {
     let mut transaction = workspace.begin()?;
     let before = transaction.snapshot.manifest.all_segments().count();
     transaction.absorb_journals()?;
     let dropped = ingest::drop_unused(&mut transaction, &workspace.progress)?;
     let after = transaction.commit()?.manifest.all_segments().count();
-    let columns = ["segments_before", "segments_after", "dropped_formulas"].map(|name| (name, Kind::Int));
+    let row = Compacted { segments_before: before, segments_after: after, dropped_formulas: dropped };
     let summary = format!(
         "{} became {after}; dropped {}",
         counted(before, "segment"),
         counted(dropped, "unused formula")
     );
-    Ok(Response::of_batch(table_of(&columns, [json!([before, after, dropped])])?).with_summary(summary))
+    Ok(Response::of_batch(batch_of::<Compacted>([row])?).with_summary(summary))
 }
 
 pub(crate) fn verify(workspace: &Workspace, discard: bool) -> Result<Response> {
@@ -65,7 +72,7 @@ pub(crate) fn verify(workspace: &Workspace, discard: bool) -> Result<Response> {
             if discard { "rebuilt or dropped" } else { "rebuilt" }
         )
     };
-    let rows = table_of(&[("damaged", Kind::Text)], damaged.iter().map(|file| json!([file])))?;
+    let rows = NewTable::default().column("damaged", damaged.iter().map(String::as_str)).finish()?;
     Ok(Response::of_batch(rows).with_summary(summary))
 }
 

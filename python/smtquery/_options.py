@@ -27,7 +27,6 @@ class Solving(TypedDict, total=False):
     """In MiB."""
     rlimit: int
     input: Literal["auto", "original", "printed"]
-    first_query: bool
     incremental: bool
     each_query: bool
     check_models: bool

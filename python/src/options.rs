@@ -93,16 +93,12 @@ impl<'py> Keywords<'py> {
         own.check_models = self.flag("check_models")?;
         own.no_models = self.flag("no_models")?;
         own.input = self.take::<String>("input")?.map_or(Ok(own.input), |word| choice("input", &word))?;
-        own.queries = match (self.flag("first_query")?, self.flag("incremental")?, self.flag("each_query")?) {
-            (false, false, false) => Queries::All,
-            (true, false, false) => Queries::First,
-            (false, true, false) => Queries::Incremental,
-            (false, false, true) => Queries::Separate,
+        own.queries = match (self.flag("incremental")?, self.flag("each_query")?) {
+            (false, false) => Queries::All,
+            (true, false) => Queries::Incremental,
+            (false, true) => Queries::Separate,
             _ => {
-                return Err(Error::Usage(
-                    "choose only one of `first_query`, `incremental` and `each_query`".into(),
-                )
-                .into());
+                return Err(Error::Usage("choose only one of `incremental` and `each_query`".into()).into());
             }
         };
         if let Some(sbatch_options) = self.take("slurm")? {

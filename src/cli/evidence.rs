@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use super::options::{Choice, DialectChoice, Limits};
+use super::options::{Choice, DialectChoice, LimitFlags};
 use super::{Done, print};
 use crate::{Database, EvidenceOptions, Format, Result};
 
@@ -20,7 +20,7 @@ pub(super) struct Arguments {
     #[command(flatten)]
     choice: Choice,
     #[command(flatten)]
-    limits: Limits,
+    limits: LimitFlags,
 }
 
 impl Arguments {

@@ -8,7 +8,7 @@ use clap::Args;
 pub(super) use runner::{mebibytes, seconds};
 
 pub(super) use crate::DialectChoice;
-pub(super) use crate::workspace::solver_names as names;
+pub(super) use crate::store::solver_list as names;
 use crate::{InputChoice, Instances, Queries, QueryOptions, SolverOptions};
 
 /// The value of one flag. The alias keeps clap from taking each name for a value.
@@ -105,7 +105,7 @@ impl Solving {
 
 #[derive(Args)]
 #[command(next_help_heading = "Runs")]
-pub(super) struct Limits {
+pub(super) struct LimitFlags {
     /// The limit on the wall time of a run [default: 10]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     timeout: Option<f64>,
@@ -126,9 +126,9 @@ pub(super) struct Limits {
     cores: Option<NonZeroUsize>,
 }
 
-impl Limits {
+impl LimitFlags {
     pub(super) fn options(&self) -> SolverOptions {
-        let &Limits { timeout, cpu_timeout, memory, rlimit, input, cores } = self;
+        let &LimitFlags { timeout, cpu_timeout, memory, rlimit, input, cores } = self;
         SolverOptions { timeout, cpu_timeout, memory, rlimit, input, cores, ..SolverOptions::default() }
     }
 }
@@ -145,7 +145,7 @@ pub(super) struct Runs {
     #[arg(long, value_name = "TIME", value_parser = runner::duration)]
     budget: Option<f64>,
     #[command(flatten)]
-    limits: Limits,
+    limits: LimitFlags,
     /// How many solvers run at once [default: the cores]
     #[arg(long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
@@ -158,9 +158,6 @@ pub(super) struct Runs {
     /// Have N runs of each solver on each formula; the median gives the time
     #[arg(long, value_name = "N")]
     repeat: Option<NonZeroUsize>,
-    /// Solve only the first query of each script
-    #[arg(long, group = "all_queries")]
-    first_query: bool,
     /// Feed each script to one process query by query; --timeout then covers the file
     #[arg(long, group = "all_queries")]
     incremental: bool,
@@ -182,7 +179,6 @@ impl Runs {
     pub(super) fn options(&self) -> SolverOptions {
         let &Runs { jobs, reuse, rerun, repeat, query_timeout, check_models, no_models, .. } = self;
         let queries = match self {
-            Runs { first_query: true, .. } => Queries::First,
             Runs { incremental: true, .. } => Queries::Incremental,
             Runs { each_query: true, .. } => Queries::Separate,
             _ => Queries::All,

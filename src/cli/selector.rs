@@ -7,7 +7,7 @@ use wording::counted;
 
 use super::Done;
 use super::options::{DialectChoice, Names, Selection, names, seconds};
-use crate::store::{Kind, table_of};
+use crate::store::NewTable;
 use crate::{Database, Format, PredictOptions, Result, SelectorReport, TrainOptions};
 
 #[derive(Subcommand)]
@@ -90,22 +90,16 @@ fn print(report: &SelectorReport, model: &Path, out: &mut dyn Write) -> Result<(
     let shapes = counted(report.shapes, "shape");
     writeln!(out, "{instances} of {shapes}, time limit {} s, cross-validated\n", report.time_limit)?;
     let share = |share: f64| format!("{share:.3}");
-    let rows = report.scores.iter().map(|score| {
-        let interval = score.interval.map(share).join(" to ");
-        let by_family = score.gap_closed_families_left_out.map(share);
-        json!([
-            score.method,
-            score.solved,
-            score.par2.round() as i64,
-            share(score.gap_closed),
-            interval,
-            by_family
-        ])
-    });
-    let texts = ["gap closed", "95% interval", "families left out"].map(|name| (name, Kind::Text));
-    let columns =
-        [&[("method", Kind::Text), ("solved", Kind::Int), ("par2", Kind::Int)][..], &texts].concat();
-    Format::Table.write_batch(&table_of(&columns, rows)?, out)?;
+    let scores = || report.scores.iter();
+    let table = NewTable::default()
+        .column("method", scores().map(|score| score.method.to_string()))
+        .column("solved", scores().map(|score| score.solved))
+        .column("par2", scores().map(|score| score.par2.round() as i64))
+        .column("gap closed", scores().map(|score| share(score.gap_closed)))
+        .column("95% interval", scores().map(|score| score.interval.map(share).join(" to ")))
+        .column("families left out", scores().map(|score| score.gap_closed_families_left_out.map(share)));
+    Format::Table.write_batch(&table.finish()?, out)?;
+
     writeln!(out, "\nKept in {}: {}.", model.display(), report.kept)?;
     match report.gap_closed_families_left_out {
         Some(gap) => {

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use super::options::seconds;
 use super::{Done, terminal};
-use crate::serve::{self, Limits, Options, Server};
+use crate::serve::{self, Options, RequestLimits, Server};
 use crate::{Database, Error, Result};
 
 const DEFAULT_MEBIBYTES: usize = 2048;
@@ -60,7 +60,7 @@ impl Arguments {
             .ok_or_else(|| Error::Usage(format!("--host: `{}` is no address of this machine", self.host)))?;
         let time = Duration::from_secs_f64(self.timeout);
         let mebibytes = mebibytes.map_or(DEFAULT_MEBIBYTES, usize::from);
-        let limits = Limits { time, mebibytes, rows: self.max_rows.get(), jobs: self.jobs.get() };
+        let limits = RequestLimits { time, mebibytes, rows: self.max_rows.get(), jobs: self.jobs.get() };
         let worker = [&runner::own_command()?, typed, &["--worker".into()]].concat();
         let mut hosts = [self.allow_host, vec![self.host]].concat();
         if !address.ip().is_loopback() {

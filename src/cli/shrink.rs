@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use datafusion::arrow::array::AsArray;
 
 use super::Done;
-use super::options::{DialectChoice, Limits, Names, names};
+use super::options::{DialectChoice, LimitFlags, Names, names};
 use crate::store::Columns;
 use crate::{Database, Keep, Result, ShrinkOptions, SolverOptions};
 
@@ -39,7 +39,7 @@ pub(super) struct Arguments {
     #[arg(long, default_value = "auto")]
     dialect: DialectChoice,
     #[command(flatten)]
-    limits: Limits,
+    limits: LimitFlags,
 }
 
 impl Arguments {

@@ -2,7 +2,7 @@ use std::io::Write;
 
 use results::Answer;
 
-use super::options::Limits;
+use super::options::LimitFlags;
 use super::{Done, terminal};
 use crate::store::Columns;
 use crate::{Database, Error, Result, SolverOptions};
@@ -22,7 +22,7 @@ pub(super) struct Arguments {
     #[arg(long)]
     whole_output: bool,
     #[command(flatten)]
-    limits: Limits,
+    limits: LimitFlags,
 }
 
 impl Arguments {

@@ -6,14 +6,16 @@ use std::path::Path;
 use datafusion::arrow::array::RecordBatch;
 use datafusion::common::ParamValues;
 use progress::Diagnostic;
+use results::Purpose;
 
 use super::Database;
 use crate::engine::Batches;
 use crate::error::Result;
 use crate::formula::Formula;
-use crate::query::{self, ExportOptions, Topic};
+use crate::query::ExportOptions;
 use crate::response::{Format, Response};
 use crate::workspace::{Instances, QueryOptions, SolverOptions};
+use crate::{Topic, query};
 
 impl Database {
     /// Answers a QLANG query. Solvers run if it needs them.
@@ -55,12 +57,12 @@ impl Database {
         self.0.respond(|workspace| query::answer(workspace, query, options))
     }
 
-    /// The names of the solvers that have runs in `mode`, sorted.
-    pub(crate) fn stored_solvers(&self, mode: results::Mode) -> Result<Vec<String>> {
-        self.0.snapshot()?.solver_names(mode)
+    /// The names of the solvers that have runs for `purpose`, sorted.
+    pub(crate) fn stored_solvers(&self, purpose: Purpose) -> Result<Vec<String>> {
+        self.0.snapshot()?.solver_names(purpose)
     }
 
-    pub(crate) fn builds(&self) -> Result<Vec<crate::store::Build>> {
+    pub(crate) fn builds(&self) -> Result<Vec<crate::store::BuildRow>> {
         self.0.snapshot()?.builds()
     }
 
@@ -88,7 +90,7 @@ impl Database {
     /// Finds for each change from the first to the last of the chosen solvers the build with which it came, as
     /// `Extract Bisect` does. The details count the changes of each culprit.
     pub fn bisect(&self, instances: &Instances, options: &QueryOptions) -> Result<Response> {
-        self.0.respond(|workspace| query::bisect(workspace, instances, options))
+        self.0.respond(|workspace| crate::bisect::bisect(workspace, instances, options))
     }
 
     /// Writes `source`, which is the name of a table or a query in SQL or QLANG, to `path`. The extension chooses
@@ -99,7 +101,7 @@ impl Database {
 
     /// A row for each thing of `topic`, with its `name`. Only the sets need a store.
     pub fn list(&self, topic: Topic) -> Result<RecordBatch> {
-        self.0.call(|workspace| query::list(workspace, topic))
+        self.0.call(|workspace| crate::list::list(workspace, topic))
     }
 
     /// The formula of the instance `name`, which is `SET:TRACK:FILE`.

@@ -8,32 +8,31 @@ use super::Database;
 use crate::error::Result;
 use crate::import::{self, ImportOptions};
 use crate::learning::{self, PredictOptions, Prediction, TrainOptions};
-use crate::query;
 use crate::response::Response;
 use crate::workspace::{Instances, SolverOptions};
 
 impl Database {
     /// Runs solvers on `instances` wherever their results are missing. The rows are those of `Extract ResultsTable`.
     pub fn solve(&self, instances: &Instances, options: &SolverOptions) -> Result<Response> {
-        self.0.respond(|workspace| query::solve(workspace, instances, options))
+        self.0.respond(|workspace| crate::solve::solve(workspace, instances, options))
     }
 
     /// Runs `solver` once more on the instance in `set`, `track` and `file`. The one row is the new one of `runs`,
     /// and the details are its rows of `query_runs`.
     pub fn solve_one(&self, solver: &str, place: [&str; 3], options: &SolverOptions) -> Result<Response> {
-        self.0.respond(|workspace| query::solve_one(workspace, solver, place, options))
+        self.0.respond(|workspace| crate::solve::solve_one(workspace, solver, place, options))
     }
 
     /// Fetches the results of the campaigns on a Slurm cluster, and submits again what failed tasks left. With
     /// `wait` it returns only when all are complete.
     pub fn collect_runs(&self, wait: bool) -> Result<()> {
-        self.0.call(|workspace| query::collect_runs(workspace, wait))
+        self.0.call(|workspace| crate::solve::collect_runs(workspace, wait))
     }
 
     /// Does one task of the campaign in the folder `campaign`, on a node of the cluster.
     #[doc(hidden)]
     pub fn work_on_slurm_task(&self, campaign: &Path, task: usize) -> Result<()> {
-        self.0.call(|workspace| query::work_on_slurm_task(workspace, campaign, task))
+        self.0.call(|workspace| crate::solve::work_on_slurm_task(workspace, campaign, task))
     }
 
     /// Removes the runs of `solvers` on `instances`, imported ones too. A name stands for all its versions, and
@@ -47,7 +46,7 @@ impl Database {
         instances: &Instances,
         confirm: impl FnOnce(&str) -> bool,
     ) -> Result<Response> {
-        self.0.respond(|workspace| query::forget(workspace, solvers, instances, confirm))
+        self.0.respond(|workspace| crate::forget::forget(workspace, solvers, instances, confirm))
     }
 
     /// Imports the result files `paths`, or stores nothing if one is faulty. A file that was imported before under

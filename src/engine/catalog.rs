@@ -5,15 +5,16 @@ use std::sync::Arc;
 use datafusion::arrow::datatypes::{DataType, Schema, SchemaRef};
 use datafusion::catalog::TableProvider;
 use datafusion::execution::FunctionRegistry;
-use datafusion::prelude::{DataFrame, JoinType, cast, ident};
+use datafusion::prelude::{DataFrame, JoinType, cast, ident, lit};
 use datafusion::sql::parser::DFParserBuilder;
 use datafusion::sql::sqlparser::tokenizer::Token;
+use results::Feeding;
 
 use super::segments::Segments;
-use super::{Engine, Form, Predicate, inlined, regex_functions, tokens};
+use super::{Engine, Form, Predicate, inlined, regex_functions, standings, tokens};
+use crate::engine::has_purpose;
 use crate::error::{Error, Result};
-use crate::migration::columns_of_older_snapshot;
-use crate::store::{Build, Computed, Kind, Segment, Table, batch_of, field, value_batch};
+use crate::store::{BuildRow, Computed, Kind, Segment, StoredSolver, Table, batch_of, field, value_batch};
 
 impl Engine {
     /// Provides whatever `sql` names.
@@ -21,7 +22,7 @@ impl Engine {
         let tokens = tokens::of(sql)?;
         let tokens: Vec<&Token> = tokens
             .iter()
-            .map(|own| &own.token)
+            .map(|located| &located.token)
             .filter(|token| !matches!(token, Token::Whitespace(_)))
             .collect();
         for (index, token) in tokens.iter().enumerate() {
@@ -86,6 +87,10 @@ impl Engine {
                 self.define(predicate).map_err(|error| predicate.fault(error))
             }
             (_, Some(predicate)) => self.alias(word, predicate),
+            _ if word == standings::UNDER_LIMIT => {
+                self.context.register_udf(standings::under_limit().clone());
+                Ok(())
+            }
             _ => {
                 regex_functions::named(word)
                     .into_iter()
@@ -171,40 +176,73 @@ impl Engine {
             Table::Edges => include_str!("views/edges.sql"),
             Table::Operators => include_str!("views/operators.sql"),
             Table::Features => return self.features(),
-            Table::QueryResults => include_str!("views/query_results.sql"),
-            Table::Results => include_str!("views/results.sql"),
+            Table::QueryResults => {
+                return self.view(table, self.current(include_str!("views/query_results.sql"))?);
+            }
+            Table::Results => return self.view(table, self.current(include_str!("views/results.sql"))?),
             Table::Verdicts => include_str!("views/verdicts.sql"),
             Table::Standings => return self.standings_table(),
             Table::Outcomes | Table::QueryOutcomes => return self.layered(table),
-            Table::Trials => include_str!("views/trials.sql"),
+            Table::Trials => {
+                return self
+                    .view(table, self.without_superseded(self.frame(include_str!("views/trials.sql"))?)?);
+            }
             Table::Quantifiers => return self.quantifiers(),
             Table::Builds => {
-                return Ok(self.context.read_batch(batch_of::<Build>(self.snapshot.builds()?)?)?.into_view());
+                return Ok(self
+                    .context
+                    .read_batch(batch_of::<BuildRow>(self.snapshot.builds()?)?)?
+                    .into_view());
             }
             _ if table == Table::SideRuns || Table::OF_RUNS.contains(&table) => return self.of_runs(table),
             Table::Instances | Table::Formulas if self.added_columns().next().is_some() => {
                 return self.with_added_columns(stored);
             }
-            _ => return self.migrated(table, stored),
+            _ => return self.as_published(table, stored),
         };
+        self.view(table, self.frame(view)?)
+    }
+
+    /// The rows of `sql`, which are current outcomes. Those with `--input` or `--reuse` never stand beside the usual
+    /// runs of their solver.
+    fn current(&self, sql: &str) -> Result<DataFrame> {
+        let stored = self.snapshot.solvers()?;
+        let is_usual = |stored: &StoredSolver| {
+            stored.setting.as_ref().is_none_or(|setting| setting.feeding == Feeding::default())
+        };
+        let has_usual_runs = |other: &&StoredSolver| {
+            stored.iter().any(|stored| {
+                is_usual(stored) && stored.solver == other.solver && stored.purpose == other.purpose
+            })
+        };
+        let mut rows = self.frame(sql)?;
+        for mixed in stored.iter().filter(|stored| !is_usual(stored)).filter(has_usual_runs) {
+            let is_other = ident("solver").not_eq(lit(&mixed.solver)).or(!has_purpose(mixed.purpose));
+            rows = rows.filter(is_other.or(ident("is_auto").and(!ident("reuse"))))?;
+        }
+        Ok(rows)
+    }
+
+    /// `rows` with the columns and the types of `table`.
+    fn view(&self, table: Table, rows: DataFrame) -> Result<Arc<dyn TableProvider>> {
         let schema = table.schema();
         let columns = schema
             .fields()
             .iter()
             .map(|field| cast(ident(field.name()), field.data_type().clone()).alias(field.name()));
-        Ok(self.frame(view)?.select(columns)?.into_view())
+        Ok(rows.select(columns)?.into_view())
     }
 
-    /// `rows` of `table` with the columns of this release.
-    pub(super) fn migrated(
-        &self,
-        table: Table,
-        rows: Arc<dyn TableProvider>,
-    ) -> Result<Arc<dyn TableProvider>> {
-        match columns_of_older_snapshot(&self.snapshot, table)? {
-            Some(columns) => Ok(self.context.read_table(rows)?.select(columns)?.into_view()),
-            None => Ok(rows),
+    /// `rows` of `table` without the facts that a published snapshot lacks. NULL in their place would falsify counts.
+    fn as_published(&self, table: Table, rows: Arc<dyn TableProvider>) -> Result<Arc<dyn TableProvider>> {
+        let published = self.snapshot.manifest.published.as_ref().and_then(|tables| tables.get(&table));
+        let names = table.columns().iter().map(|column| &column.name);
+        let present =
+            Vec::from_iter(names.filter(|name| published.is_none_or(|published| published.contains(name))));
+        if table == Table::Instances || present.len() == table.columns().len() {
+            return Ok(rows);
         }
+        Ok(self.context.read_table(rows)?.select(present.into_iter().map(ident))?.into_view())
     }
 
     fn features(&self) -> Result<Arc<dyn TableProvider>> {

@@ -27,10 +27,6 @@ fn is_none_of(formulas: FormulaSet, name: &str) -> Expr {
 impl Engine {
     /// One of [`Table::LAYERED`].
     pub(super) fn layered(&self, table: Table) -> Result<Arc<dyn TableProvider>> {
-        self.migrated(table, self.newest_layers(table)?)
-    }
-
-    fn newest_layers(&self, table: Table) -> Result<Arc<dyn TableProvider>> {
         let (in_journals, [outcomes, of_queries]) = self.snapshot.judged_journals()?;
         let segments = self.snapshot.manifest.segments(table);
         if segments.len() <= 1 && in_journals.is_empty() {

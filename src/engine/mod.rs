@@ -12,6 +12,7 @@ mod instance_joins;
 mod layers;
 mod memory;
 mod merged_nodes;
+mod named_solver;
 mod operator_names;
 mod plans;
 mod predicates;
@@ -41,11 +42,12 @@ use datafusion::physical_optimizer::optimizer::PhysicalOptimizer;
 use datafusion::prelude::{DataFrame, SQLOptions, SessionConfig, SessionContext, ident};
 use datafusion::sql::parser::{DFParserBuilder, Statement};
 use datafusion::sql::sqlparser::ast;
+pub(crate) use named_solver::{NamedSolver, has_purpose, is_wanted};
 use parking_lot::Mutex;
-pub(crate) use plans::{column, scan};
+pub(crate) use plans::{all, column, junction, scan};
 pub(crate) use predicates::{Form, Predicate, Predicates};
 use progress::Progress;
-pub(crate) use standings::Cutoff;
+pub(crate) use standings::{limit_for, query_standings};
 
 use crate::error::{Error, Result};
 use crate::store::{Kind, Snapshot, Table, Values};
@@ -71,6 +73,8 @@ pub(crate) struct Extensions {
     pub(crate) memory_limit: Option<NonZeroUsize>,
     /// Statements may only ask, and nothing spills to disk.
     pub(crate) is_restricted: bool,
+    /// The names of the presets and of `conf.yml`.
+    pub(crate) defined_solvers: Vec<String>,
     pub(crate) progress: Progress,
 }
 
@@ -83,7 +87,6 @@ pub(crate) struct Engine {
     /// The tables whose names the user has taken.
     hidden: Mutex<BTreeSet<Table>>,
     unhidden: OnceLock<Box<Engine>>,
-    known_standings: standings::KnownStandings,
 }
 
 /// The warning that a user's definition hides a built-in one.
@@ -146,7 +149,6 @@ impl Engine {
             provided: Mutex::default(),
             hidden,
             unhidden: OnceLock::new(),
-            known_standings: Default::default(),
         })
     }
 

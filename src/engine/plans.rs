@@ -12,10 +12,12 @@ use datafusion::datasource::provider_as_source;
 use datafusion::error::DataFusionError;
 use datafusion::execution::FunctionRegistry;
 use datafusion::logical_expr::builder::LogicalTableSource;
-use datafusion::logical_expr::{Expr, LogicalPlan, LogicalPlanBuilder, ScalarUDF, TableScan};
+use datafusion::logical_expr::{
+    Expr, LogicalPlan, LogicalPlanBuilder, Operator, ScalarUDF, TableScan, binary_expr,
+};
 use datafusion::optimizer::optimize_projections::OptimizeProjections;
 use datafusion::optimizer::{OptimizerContext, OptimizerRule};
-use datafusion::prelude::{DataFrame, ident};
+use datafusion::prelude::{DataFrame, ident, lit};
 use datafusion::sql::unparser::plan_to_sql;
 
 use super::{Batches, Engine, Predicate, with_large_stack};
@@ -131,4 +133,17 @@ impl Engine {
     pub(crate) fn sql_of(plan: LogicalPlanBuilder) -> Result<String> {
         Ok(format!("{:#}", plan_to_sql(&plan.build()?)?))
     }
+}
+
+/// `operands` joined by `And` or `Or`. The tree is balanced, so that its SQL nests only a few levels deep.
+pub(crate) fn junction(mut operands: Vec<Expr>, operator: Operator) -> Expr {
+    if operands.len() < 2 {
+        return operands.pop().unwrap_or(lit(operator == Operator::And));
+    }
+    let right = operands.split_off(operands.len() / 2);
+    binary_expr(junction(operands, operator), operator, junction(right, operator))
+}
+
+pub(crate) fn all(conjuncts: impl IntoIterator<Item = Expr>) -> Expr {
+    junction(conjuncts.into_iter().collect(), Operator::And)
 }

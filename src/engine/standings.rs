@@ -1,176 +1,179 @@
-//! Standings: what the judge has said of each answer, under a time limit. Every table, plot, predicate and selector
-//! reads this relation. Nothing else applies a limit to an outcome, or says whether it is solved.
+//! Standings: the rows of `outcomes` under a time limit. [`Unlimited::under`] applies that limit, and this file brings it
+//! to plans and to SQL.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
+use datafusion::arrow::array::{RecordBatch, StructArray};
+use datafusion::arrow::datatypes::{DataType, Fields, Schema};
 use datafusion::catalog::{TableFunctionImpl, TableProvider};
 use datafusion::common::{ScalarValue, plan_err};
 use datafusion::datasource::{ViewTable, provider_as_source};
 use datafusion::error::DataFusionError;
-use datafusion::functions::core::expr_fn::coalesce;
+use datafusion::functions::core::expr_fn::get_field;
 use datafusion::functions_aggregate::expr_fn::count;
-use datafusion::logical_expr::{Expr, ExprFunctionExt, JoinType, LogicalPlanBuilder};
-use datafusion::prelude::{cast, ident, lit, when};
-use parking_lot::Mutex;
-use results::{Answer, Mode};
+use datafusion::logical_expr::{
+    ColumnarValue, Expr, ExprFunctionExt, JoinType, LogicalPlanBuilder, ScalarUDF, Volatility, create_udf,
+};
+use datafusion::prelude::{cast, ident, lit};
+use indexmap::IndexMap;
+use results::{Answer, Cutoff, Feeding, InTime, Limited, Purpose, Unlimited, Wanted, Worth};
+use rows::Row;
 
-use super::{Engine, column, scan};
-use crate::error::Result;
-use crate::store::{Kind, Table, field, is_answer, is_unsettled, judged_standing};
+use crate::engine::{Engine, NamedSolver, column, is_wanted, scan};
+use crate::error::{Error, Result};
+use crate::store::{SolverNames, Table, batch_of, column_names, field, rows_of, solver_list};
 
-/// The columns of `outcomes` that no limit changes.
-const KEPT: [&str; 15] = [
-    "formula",
-    "solver",
-    "version",
-    "verdict",
-    "needs_refresh",
-    "starved",
-    "unstable",
-    "least_seconds",
-    "most_seconds",
-    "cpu_seconds",
-    "queries",
-    "competition_track",
-    "core_size",
-    "reduction",
-    "has_only_cpu_time",
-];
+/// The function that `--explain` shows. It takes the limit, and then the columns of [`Arguments`].
+pub(super) const UNDER_LIMIT: &str = "under_limit";
 
-/// A time limit, and what it is held against.
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub(crate) struct Cutoff {
-    /// Without one, each outcome stands under the limit of its own runs.
-    pub(crate) seconds: Option<f64>,
-    /// It limits CPU time, where that is known, and not wall time.
-    pub(crate) is_of_cpu_time: bool,
-}
+type Arguments = (Unlimited, InTime);
 
-impl Cutoff {
-    pub(crate) fn at(seconds: Option<f64>) -> Cutoff {
-        Cutoff { seconds, is_of_cpu_time: false }
+/// The columns of `outcomes` that no limit changes, as far as plans need them.
+const KEPT: [&str; 7] = ["formula", "solver", "version", "verdict", "unstable", "model_check", "coverage"];
+
+rows::row! {
+    /// What [`UNDER_LIMIT`] gives.
+    struct UnderLimit<'a> {
+        /// Otherwise the runs say nothing under this limit, and the other columns mean nothing.
+        has_result: bool,
+        result: Answer,
+        worth: Worth<'a>,
+        seconds: Option<f64>,
+        time_limit: Option<f64>,
+        par2: Option<f64>,
+        correct_queries: Option<i64>,
+        wrong_queries: Option<i64>,
     }
 }
 
-/// For each script and solver, how many of `queries` are correct and wrong within `limit`.
-fn counts_within(queries: LogicalPlanBuilder, limit: f64) -> Result<LogicalPlanBuilder> {
+fn fields_of<'a, R: Row<'a>>() -> Fields {
+    R::columns().iter().map(|column| field(column.kind, &column.name)).collect()
+}
+
+fn under_limit_row(unlimited: &Unlimited, limited: Option<Limited>) -> UnderLimit<'static> {
+    let of_script = limited.filter(|limited| limited.coverage.is_of_script());
+    UnderLimit {
+        has_result: limited.is_some(),
+        result: limited.map_or(unlimited.result, |limited| limited.result),
+        worth: limited.map_or(unlimited.judgement, |limited| limited.judgement).worth(),
+        seconds: limited.and_then(|limited| limited.seconds),
+        time_limit: limited.and_then(|limited| limited.time_limit),
+        par2: limited.and_then(|limited| limited.par2()),
+        correct_queries: of_script.map(|limited| limited.correct_queries),
+        wrong_queries: of_script.map(|limited| limited.wrong_queries),
+    }
+}
+
+fn apply_limit(arguments: &[ColumnarValue]) -> Result<ColumnarValue> {
+    let ColumnarValue::Scalar(ScalarValue::Float64(limit)) = arguments[0] else {
+        return Err(Error::Usage(format!(
+            "the first argument of `{UNDER_LIMIT}` is a number of seconds, or NULL"
+        )));
+    };
+    let columns = ColumnarValue::values_to_arrays(&arguments[1..])?;
+    let batch = RecordBatch::try_new(Schema::new(fields_of::<Arguments>()).into(), columns)?;
+    let rows = rows_of::<Arguments>(&batch)?.into_iter();
+    let rows = rows
+        .map(|(unlimited, in_time)| under_limit_row(&unlimited, unlimited.under(Cutoff::at(limit), in_time)));
+    Ok(ColumnarValue::Array(Arc::new(StructArray::from(batch_of::<UnderLimit>(rows)?))))
+}
+
+/// It is called volatile only so that the optimiser does not copy it into each condition on its result.
+pub(super) fn under_limit() -> &'static ScalarUDF {
+    static FUNCTION: LazyLock<ScalarUDF> = LazyLock::new(|| {
+        let columns = fields_of::<Arguments>();
+        let types =
+            [DataType::Float64].into_iter().chain(columns.iter().map(|column| column.data_type().clone()));
+        let call = |arguments: &[ColumnarValue]| {
+            apply_limit(arguments).map_err(|error| DataFusionError::External(error.into()))
+        };
+        let result = DataType::Struct(fields_of::<UnderLimit>());
+        create_udf(UNDER_LIMIT, types.collect(), result, Volatility::Volatile, Arc::new(call))
+    });
+    &FUNCTION
+}
+
+/// Separate queries each have their own limit, and their sum has none.
+pub(crate) fn limit_for(purpose: Purpose, limit: Option<f64>) -> Option<f64> {
+    limit.filter(|_| purpose != Purpose::SEPARATE)
+}
+
+fn reached_within(queries: LogicalPlanBuilder, limit: Option<f64>) -> Result<LogicalPlanBuilder> {
+    match limit {
+        Some(limit) => Ok(queries.filter(ident("elapsed").lt_eq(lit(limit)))?),
+        None => Ok(queries),
+    }
+}
+
+/// The rows of `query_outcomes` for which `filter` holds, and whose answers came within `limit`.
+pub(crate) fn query_standings(
+    filter: Expr,
+    purpose: Purpose,
+    limit: Option<f64>,
+) -> Result<LogicalPlanBuilder> {
+    reached_within(scan(Table::QueryOutcomes)?.filter(filter)?, limit_for(purpose, limit))
+}
+
+/// `outcomes` with the columns of [`InTime`]. It has at most one row for each formula and solver, and `in_time` has
+/// those of their queries that were answered in time, if there are any.
+fn with_counts(
+    outcomes: LogicalPlanBuilder,
+    in_time: Option<LogicalPlanBuilder>,
+) -> Result<LogicalPlanBuilder> {
+    let Some(in_time) = in_time else {
+        let none = column_names::<InTime>()
+            .into_iter()
+            .map(|name| cast(lit(ScalarValue::Null), DataType::Int64).alias(name));
+        let columns = Vec::from_iter(outcomes.schema().columns().into_iter().map(Expr::Column).chain(none));
+        return Ok(outcomes.project(columns)?);
+    };
     let count_of = |name: &str| {
         count(lit(1)).filter(ident(name)).build().map(|count| count.alias(format!("{name}_in_time")))
     };
-    let in_time = queries.filter(ident("elapsed").lt_eq(lit(limit)))?;
     let counts =
         in_time.aggregate(["formula", "solver"].map(ident), [count_of("correct")?, count_of("wrong")?])?;
     let keys = ["formula", "solver"].map(|key| ident(key).alias(format!("{key}_in_time")));
-    Ok(counts
-        .project(keys.into_iter().chain(["correct_in_time", "wrong_in_time"].map(ident)))?
-        .alias("in_time")?)
+    let counts = counts
+        .project(keys.into_iter().chain(column_names::<InTime>().iter().map(ident)))?
+        .alias("in_time")?;
+    let is_same =
+        ["formula", "solver"].map(|key| ident(key).eq(column("in_time", &format!("{key}_in_time"))));
+    Ok(outcomes.join_on(counts.build()?, JoinType::Left, is_same)?)
 }
 
-/// `outcomes` has at most one row for each formula and solver. `queries` has their rows of `query_outcomes`, if any.
-fn standings_of(
-    mut outcomes: LogicalPlanBuilder,
-    queries: Option<LogicalPlanBuilder>,
-    cutoff: Cutoff,
-) -> Result<LogicalPlanBuilder> {
-    let own_limit = || ident("time_limit");
-    let limit = cutoff.seconds.map_or_else(own_limit, lit);
-    let time = match cutoff.is_of_cpu_time {
-        true => coalesce(vec![ident("cpu_seconds"), ident("seconds")]),
-        false => ident("seconds"),
-    };
-    let is_past_limit = time.gt(limit.clone());
-    let is_timeout = || is_answer(ident("result"), &[Answer::Timeout]);
-    // Of an imported script we know how many answers came within its own limit, and not when.
-    let has_only_counts = || ident("correct_queries").is_not_null().and(ident("version").eq(lit("")));
-    let mut in_time = [lit(0_i64), lit(0_i64)];
-    if let Some(seconds) = cutoff.seconds {
-        // A timeout under a lower limit says nothing about this one.
-        let stopped_early = own_limit().lt(lit(seconds)).and(is_timeout());
-        let cannot_be_cut =
-            has_only_counts().and(is_past_limit.clone()).and(own_limit().lt_eq(lit(seconds)).is_not_true());
-        outcomes = outcomes.filter(stopped_early.or(cannot_be_cut).is_not_true())?;
-        if let Some(queries) = queries {
-            let is_same =
-                ["formula", "solver"].map(|key| ident(key).eq(column("in_time", &format!("{key}_in_time"))));
-            outcomes =
-                outcomes.join_on(counts_within(queries, seconds)?.build()?, JoinType::Left, is_same)?;
-            in_time =
-                ["correct_in_time", "wrong_in_time"].map(|name| coalesce(vec![ident(name), lit(0_i64)]));
-        }
-    }
-    let is_late = is_past_limit.and(!has_only_counts());
-    let if_late = |value: Expr, name: &str| {
-        when(is_late.clone(), value).otherwise(ident(name)).map(|value| value.alias(name))
-    };
-    let of_script = |count: Expr| when(ident("correct_queries").is_not_null(), count).end();
-    let [correct_in_time, wrong_in_time] = in_time;
-    let is_wrong_in_time = wrong_in_time.clone().gt(lit(0_i64));
-    // An imported timeout may have had any limit.
-    let has_unknown_limit =
-        own_limit().is_null().and(is_timeout()).and(ident("seconds").gt_eq(limit.clone()).is_not_true());
-    let has_failed_here = ident("version")
-        .not_eq(lit(""))
-        .and(is_answer(ident("result"), &[Answer::Error]))
-        .and(is_late.clone().is_not_true());
-    let limited = [
-        if_late(lit(Answer::Timeout.name()), "result")?,
-        if_late(limit.clone(), "seconds")?,
-        if_late(lit(ScalarValue::Utf8(None)), "model_check")?,
-        if_late(of_script(correct_in_time)?, "correct_queries")?,
-        if_late(of_script(wrong_in_time)?, "wrong_queries")?,
-        when(has_unknown_limit, lit(ScalarValue::Float64(None))).otherwise(limit)?.alias("time_limit"),
-        ident("correct").and(is_late.clone().is_not_true()).alias("correct"),
-        if_late(is_wrong_in_time, "wrong")?,
-        has_failed_here.alias("has_failed_here"),
-    ];
-    let limited = outcomes.project(KEPT.map(ident).into_iter().chain(limited))?.alias("limited")?;
-    let par2 = when(ident("correct"), ident("seconds")).otherwise(lit(2.0) * own_limit())?;
-    let derived =
-        [judged_standing()?.alias("standing"), is_unsettled().alias("is_unsettled"), par2.alias("par2")];
-    let columns: Vec<Expr> = limited.schema().columns().into_iter().map(Expr::Column).collect();
-    Ok(limited.project(columns.into_iter().chain(derived))?)
+/// `outcomes` comes from [`with_counts`].
+fn standings_of(outcomes: LogicalPlanBuilder, limit: Option<f64>) -> Result<LogicalPlanBuilder> {
+    let limit = limit.map_or_else(|| cast(lit(ScalarValue::Null), DataType::Float64), lit);
+    let arguments = [limit].into_iter().chain(column_names::<Arguments>().into_iter().map(ident));
+    let limited = under_limit().call(arguments.collect()).alias("limited");
+    let rows = outcomes.project(KEPT.map(ident).into_iter().chain([limited]))?.alias("judged")?;
+    let part = |name: &str| get_field(column("judged", "limited"), name);
+    let parts = column_names::<UnderLimit>().into_iter().skip(1).map(|name| part(&name).alias(name));
+    Ok(rows.filter(part("has_result"))?.project(KEPT.map(ident).into_iter().chain(parts))?)
 }
-
-/// The arguments of [`Engine::standings`].
-type Asked = (Expr, Mode, Cutoff);
-
-/// The plans of standings that have been built. A condition asks for the same one at each of its predicates.
-#[derive(Default)]
-pub(super) struct KnownStandings(Mutex<Vec<(Asked, LogicalPlanBuilder)>>);
 
 impl Engine {
-    /// The standings of the rows of `outcomes` for which `filter` holds. Those are runs that serve `mode`.
-    pub(crate) fn standings(&self, filter: Expr, mode: Mode, cutoff: Cutoff) -> Result<LogicalPlanBuilder> {
-        let asked = (filter.clone(), mode, cutoff);
-        let mut known = self.known_standings.0.lock();
-        if let Some((_, plan)) = known.iter().find(|(earlier, _)| *earlier == asked) {
-            return Ok(plan.clone());
-        }
-        let plan = self.new_standings(filter, mode, cutoff)?;
-        known.push((asked, plan.clone()));
-        Ok(plan)
-    }
-
-    fn new_standings(&self, filter: Expr, mode: Mode, cutoff: Cutoff) -> Result<LogicalPlanBuilder> {
-        // Separate queries each have their own limit, and their sum has none.
-        let cutoff = Cutoff { seconds: cutoff.seconds.filter(|_| mode != Mode::Separate), ..cutoff };
-        let has_scripts = mode != Mode::First && cutoff.seconds.is_some() && self.has_query_outcomes()?;
-        let queries =
-            has_scripts.then(|| Ok::<_, crate::Error>(scan(Table::QueryOutcomes)?.filter(filter.clone())?));
-        standings_of(scan(Table::Outcomes)?.filter(filter.clone())?, queries.transpose()?, cutoff)
-    }
-
-    /// The same for the rows of `query_outcomes`. A query that was answered after `limit` has none.
-    pub(crate) fn query_standings(
+    /// The rows of `outcomes` for which `filter` holds, with all that it takes to put them under `limit`. They are of
+    /// runs for `purpose`.
+    pub(crate) fn outcomes(
         &self,
         filter: Expr,
-        mode: Mode,
+        purpose: Purpose,
         limit: Option<f64>,
     ) -> Result<LogicalPlanBuilder> {
-        let is_in_time = limit
-            .filter(|_| mode != Mode::Separate)
-            .map(|limit| ident("elapsed").gt(lit(limit)).is_not_true());
-        Ok(scan(Table::QueryOutcomes)?.filter(is_in_time.into_iter().fold(filter, Expr::and))?)
+        let has_scripts = limit_for(purpose, limit).is_some() && self.has_query_outcomes()?;
+        let in_time = has_scripts.then(|| query_standings(filter.clone(), purpose, limit)).transpose()?;
+        with_counts(scan(Table::Outcomes)?.filter(filter)?, in_time)
+    }
+
+    /// The same under that limit.
+    pub(crate) fn standings(
+        &self,
+        filter: Expr,
+        purpose: Purpose,
+        limit: Option<f64>,
+    ) -> Result<LogicalPlanBuilder> {
+        standings_of(self.outcomes(filter, purpose, limit)?, limit_for(purpose, limit))
     }
 
     pub(crate) fn has_query_outcomes(&self) -> Result<bool> {
@@ -179,16 +182,19 @@ impl Engine {
     }
 
     fn standings_function(&self) -> Result<StandingsFunction> {
+        let defined = self.extensions.defined_solvers.clone();
         Ok(StandingsFunction {
             instances: self.without_hiding()?.provider(Table::Instances.name())?,
             outcomes: self.layered(Table::Outcomes)?,
             queries: self.layered(Table::QueryOutcomes)?,
-            solvers: self.snapshot.solvers()?.into_iter().map(|stored| stored.solver).collect(),
+            names: SolverNames::of(&self.snapshot, defined, Purpose::PLAIN, Feeding::default())?,
         })
     }
 
     pub(super) fn standings_table(&self) -> Result<Arc<dyn TableProvider>> {
-        self.standings_function()?.table(lit(true), None)
+        let is_latest = is_wanted(Purpose::PLAIN, &Wanted::Latest(Feeding::default()));
+        let rows = self.standings_function()?.rows(is_latest, column("s", "solver"), None)?;
+        Ok(Arc::new(ViewTable::new(rows.build()?, None)))
     }
 
     pub(super) fn register_standings_function(&self) -> Result<()> {
@@ -203,33 +209,50 @@ struct StandingsFunction {
     instances: Arc<dyn TableProvider>,
     outcomes: Arc<dyn TableProvider>,
     queries: Arc<dyn TableProvider>,
-    solvers: Vec<String>,
+    names: SolverNames,
 }
 
 impl StandingsFunction {
-    fn table(&self, filter: Expr, limit: Option<f64>) -> Result<Arc<dyn TableProvider>> {
+    /// Those of the outcomes for which `filter` holds, with `solver` in the column of that name.
+    fn rows(&self, filter: Expr, solver: Expr, limit: Option<f64>) -> Result<LogicalPlanBuilder> {
         let rows = |name: &str, table: &Arc<dyn TableProvider>| {
             LogicalPlanBuilder::scan(name, provider_as_source(table.clone()), None)
         };
-        let is_current = ident("is_current").and(ident("mode").eq(lit(Mode::Plain.name()))).and(filter);
-        let queries = rows("query_outcomes", &self.queries)?.filter(is_current.clone())?;
-        let standings = standings_of(
-            rows("outcomes", &self.outcomes)?.filter(is_current)?,
-            Some(queries),
-            Cutoff::at(limit),
-        )?;
+        let in_time = reached_within(rows("query_outcomes", &self.queries)?.filter(filter.clone())?, limit)?;
+        let outcomes =
+            with_counts(rows("outcomes", &self.outcomes)?.filter(filter)?, limit.map(|_| in_time))?;
+        let standings = standings_of(outcomes, limit)?.alias("s")?.build()?;
         let is_same = column("i", "formula").eq(column("s", "formula"));
-        let joined = rows("i", &self.instances)?.join_on(
-            standings.alias("s")?.build()?,
-            JoinType::Inner,
-            [is_same],
-        )?;
-        let typed = |name: &str, kind: Kind| {
-            cast(column(if name == "name" { "i" } else { "s" }, name), field(kind, name).data_type().clone())
-                .alias(name)
+        let joined = rows("i", &self.instances)?.join_on(standings, JoinType::Inner, [is_same])?;
+        let shown = |rows::Column { name, kind, .. }: &rows::Column| {
+            let value = match name.as_str() {
+                "name" => column("i", name),
+                "solver" => solver.clone(),
+                _ => column("s", name),
+            };
+            cast(value, field(*kind, name).data_type().clone()).alias(name)
         };
-        let columns = Table::Standings.columns().iter().map(|column| typed(&column.name, column.kind));
-        Ok(Arc::new(ViewTable::new(joined.project(columns)?.build()?, None)))
+        Ok(joined.project(Table::Standings.columns().iter().map(shown))?)
+    }
+
+    fn of_solvers(&self, list: &str, limit: f64) -> Result<Arc<dyn TableProvider>> {
+        // A name may hold a comma itself.
+        let names = match self.names.has_runs(list) {
+            true => vec![list.into()],
+            false => solver_list(list).map_err(|cause| Error::Usage(cause.to_string()))?,
+        };
+        let named =
+            names.iter().map(|name| self.names.named(name.trim())).collect::<Result<IndexMap<_, _>>>()?;
+        let mut all: Option<LogicalPlanBuilder> = None;
+        for solver in named.into_iter().map(NamedSolver::stored) {
+            let rows = self.rows(solver.owns_row(), lit(&solver.name), Some(limit))?;
+            all = Some(match all {
+                Some(earlier) => earlier.union(rows.build()?)?,
+                None => rows,
+            });
+        }
+        let all = all.ok_or_else(|| Error::Usage("`standings` needs a solver".into()))?;
+        Ok(Arc::new(ViewTable::new(all.build()?, None)))
     }
 }
 
@@ -244,16 +267,6 @@ impl TableFunctionImpl for StandingsFunction {
                 "`standings` takes solvers and a time limit in seconds, as in standings('Z3,CVC5', 10)"
             );
         };
-        let stored = |name: &str| self.solvers.iter().find(|solver| solver.eq_ignore_ascii_case(name.trim()));
-        let mut solvers = Vec::new();
-        // A name may hold a comma itself.
-        for name in stored(names).map_or_else(|| names.split(',').collect(), |_| vec![names]) {
-            let Some(solver) = stored(name) else {
-                return plan_err!("{}", wording::unknown("solver", name.trim(), &self.solvers));
-            };
-            solvers.push(lit(solver));
-        }
-        let table = self.table(ident("solver").in_list(solvers, false), Some(limit));
-        table.map_err(|error| DataFusionError::External(error.into()))
+        self.of_solvers(names, limit).map_err(|error| DataFusionError::External(error.into()))
     }
 }

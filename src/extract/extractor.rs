@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use datafusion::logical_expr::LogicalPlanBuilder;
-use results::{FormulaId, Mode};
+use results::{FormulaId, Purpose};
 
 use super::{Grouping, Job};
 use crate::error::Result;
@@ -37,10 +37,10 @@ pub(crate) enum Shows {
 /// What an extractor cannot do without, beside the store.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Need {
-    /// The results of its solvers in the mode of the query. Missing runs are done before it starts.
+    /// The results of its solvers in the purpose of the query. Missing runs are done before it starts.
     Results,
-    /// The same in this mode, whatever that of the query. It gets its solvers once for each such need.
-    ResultsIn(Mode),
+    /// The same in this purpose, whatever that of the query. It gets its solvers once for each such need.
+    ResultsIn(Purpose),
     /// It starts solvers itself, and gets a [`Lab`](super::Lab) for that.
     Solvers,
 }
@@ -56,7 +56,7 @@ impl Need {
 pub(crate) struct Order {
     /// A position in [`Job::solvers`].
     pub(crate) solver: usize,
-    pub(crate) mode: Mode,
+    pub(crate) purpose: Purpose,
     /// In place of the one that the query asks for.
     pub(crate) time_limit: Option<f64>,
     pub(crate) formulas: BTreeSet<FormulaId>,

@@ -1,51 +1,66 @@
 //! The groups of `By`.
 
+use std::cmp::Ordering;
+
 use datafusion::arrow::array::RecordBatch;
-use datafusion::arrow::datatypes::Schema;
+use datafusion::common::ScalarValue;
 use datafusion::logical_expr::Expr;
-use serde_json::{Value, json};
+use rows::Row;
 
 use crate::error::Result;
 use crate::qlang::instance;
-use crate::store::{Columns, Kind, stretches, table_of};
+use crate::store::{Columns, Kind, NewTable, batch_of, stretches};
 
 /// The columns after `By`. Without any, all instances are one group.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Grouping(pub(crate) Vec<(String, Kind)>);
 
-/// The values that the instances of one group have in those columns.
+/// The values that the instances of one group have in those columns. Keys sort by their values, and NULL comes last.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
-pub(crate) struct Key(pub(crate) Vec<Value>);
+pub(crate) struct Key(Vec<ScalarValue>);
 
 impl Key {
-    pub(crate) fn label(&self) -> String {
-        let shown = |value: &Value| match value {
-            Value::Null => "(none)".into(),
-            Value::String(text) => text.clone(),
-            other => other.to_string(),
+    /// That of a group which is known by its title.
+    pub(crate) fn titled(title: &str) -> Key {
+        Key(vec![ScalarValue::new_utf8view(title)])
+    }
+
+    /// The key in `row` of `batch`, under these names and kinds of `columns`.
+    pub(crate) fn read(
+        batch: &RecordBatch,
+        columns: impl Iterator<Item = (impl AsRef<str>, Kind)>,
+        row: usize,
+    ) -> Key {
+        let value = |name: &str, kind: Kind| match kind {
+            Kind::Bool => ScalarValue::Boolean(batch.bools(name)(row)),
+            Kind::Int => ScalarValue::Int64(batch.ints(name)(row)),
+            Kind::Float => ScalarValue::Float64(batch.floats(name)(row)),
+            _ => ScalarValue::Utf8View(batch.texts(name)(row).map(String::from)),
         };
+        Key(columns.map(|(name, kind)| value(name.as_ref(), kind)).collect())
+    }
+
+    /// Whether it is that of the only group, which has all instances.
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub(crate) fn label(&self) -> String {
+        let shown = |value: &ScalarValue| if value.is_null() { "(none)".into() } else { value.to_string() };
         self.0.iter().map(shown).collect::<Vec<_>>().join(", ")
     }
+}
 
-    /// A row of a table that starts with this key. `rest` is an array.
-    pub(crate) fn before(&self, rest: Value) -> Value {
-        let Value::Array(rest) = rest else { return rest };
-        self.0.iter().cloned().chain(rest).collect()
+impl Ord for Key {
+    fn cmp(&self, other: &Key) -> Ordering {
+        let [first, second] = [self, other].map(|key| key.0.iter().map(|value| (value.is_null(), value)));
+        first.partial_cmp(second).unwrap_or(Ordering::Equal)
     }
+}
 
-    /// Numbers sort as numbers, and a missing value comes last.
-    pub(crate) fn compare(&self, other: &Key) -> std::cmp::Ordering {
-        let of_values = |(a, b): (&Value, &Value)| {
-            let number = |own: &Value| own.as_f64().unwrap_or(0.0);
-            let rest = (a.as_str(), a.as_bool()).cmp(&(b.as_str(), b.as_bool()));
-            a.is_null().cmp(&b.is_null()).then(number(a).total_cmp(&number(b))).then(rest)
-        };
-        self.0
-            .iter()
-            .zip(&other.0)
-            .map(of_values)
-            .find(|order| order.is_ne())
-            .unwrap_or(std::cmp::Ordering::Equal)
+impl PartialOrd for Key {
+    fn partial_cmp(&self, other: &Key) -> Option<Ordering> {
+        Some(self.cmp(other))
     }
 }
 
@@ -67,14 +82,8 @@ impl Grouping {
         self.0.iter().enumerate().map(|(index, (name, _))| instance(name).alias(alias(index)))
     }
 
-    /// The key in `row` of a batch that has the [`columns`](Self::columns).
     pub(crate) fn key(&self, batch: &RecordBatch, row: usize) -> Key {
-        Key(self
-            .0
-            .iter()
-            .enumerate()
-            .map(|(index, (_, kind))| cell(batch, &alias(index), *kind, row))
-            .collect())
+        Key::read(batch, self.0.iter().enumerate().map(|(index, (_, kind))| (alias(index), *kind)), row)
     }
 
     /// The stretches of rows of such a batch that have one key.
@@ -85,34 +94,22 @@ impl Grouping {
     /// `rows` behind these columns, in which each has one of `keys`.
     pub(crate) fn with_keys<'a>(
         &self,
-        keys: impl Iterator<Item = &'a Key>,
-        rows: RecordBatch,
+        keys: impl Iterator<Item = &'a Key> + Clone,
+        rows: &RecordBatch,
     ) -> Result<RecordBatch> {
-        if self.is_empty() {
-            return Ok(rows);
+        let mut table = NewTable::default();
+        for (index, (name, kind)) in self.0.iter().enumerate() {
+            table = table.scalars(name, *kind, keys.clone().map(|key| &key.0[index]));
         }
-        let both = [self.table(&[], keys.map(|key| key.0.clone().into()))?, rows];
-        let fields: Vec<_> = both.iter().flat_map(|part| part.schema_ref().fields().to_vec()).collect();
-        let columns = both.iter().flat_map(|part| part.columns().to_vec()).collect();
-        Ok(RecordBatch::try_new(Schema::new(fields).into(), columns)?)
+        table.columns(rows).finish()
     }
 
-    /// A table whose first columns are these.
-    pub(crate) fn table(
+    /// The same for rows that come with their keys.
+    pub(crate) fn table<'a, 'r, R: Row<'r>>(
         &self,
-        further: &[(&str, Kind)],
-        rows: impl IntoIterator<Item = Value>,
+        rows: impl IntoIterator<Item = (&'a Key, R)>,
     ) -> Result<RecordBatch> {
-        let own = self.0.iter().map(|(name, kind)| (name.as_str(), *kind));
-        table_of(&Vec::from_iter(own.chain(further.iter().copied())), rows)
-    }
-}
-
-pub(crate) fn cell(batch: &RecordBatch, name: &str, kind: Kind, row: usize) -> Value {
-    match kind {
-        Kind::Bool => json!(batch.bools(name)(row)),
-        Kind::Int => json!(batch.ints(name)(row)),
-        Kind::Float => json!(batch.floats(name)(row)),
-        _ => json!(batch.texts(name)(row)),
+        let (keys, rows): (Vec<&Key>, Vec<R>) = rows.into_iter().unzip();
+        self.with_keys(keys.into_iter(), &batch_of::<R>(rows)?)
     }
 }

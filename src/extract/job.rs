@@ -1,13 +1,13 @@
 //! What an extractor works on, and where its results go.
 
 use progress::Progress;
-use results::{FormulaId, Mode, Run, Scoring, Threshold};
-use runner::{Settings, Solver};
+use results::{FormulaId, Purpose, Run, Scoring, Threshold};
+use runner::{RunOptions, Solver};
 
 use super::{Grouping, Output, SetCounts, Style};
-use crate::engine::Engine;
+use crate::engine::{Engine, NamedSolver};
 use crate::error::{Error, Result};
-use crate::qlang::{NamedSolver, Query, Selection, Undecided};
+use crate::qlang::{Query, Selection, Undecided};
 use crate::response::Response;
 use crate::store::RunFields;
 
@@ -33,7 +33,7 @@ pub(crate) struct Lab<'a> {
     pub(crate) runnable: Vec<Solver>,
     /// They check what the others say.
     pub(crate) verifiers: Vec<Solver>,
-    pub(crate) settings: &'a Settings,
+    pub(crate) run_options: &'a RunOptions,
 }
 
 pub(crate) struct Job<'a> {
@@ -46,7 +46,7 @@ pub(crate) struct Job<'a> {
     pub(crate) solvers: &'a [NamedSolver],
     /// Its arguments name those.
     pub(crate) names_solvers: bool,
-    pub(crate) mode: Mode,
+    pub(crate) purpose: Purpose,
     /// Only an extractor that has declared [`Need::Solvers`](super::Need) has one.
     pub(crate) lab: Option<Lab<'a>>,
     /// The instances that the query passed over before its `Apply`.
@@ -82,12 +82,12 @@ impl Job<'_> {
         self.selection.with_text().read(self.engine)
     }
 
-    /// The runs of its solvers in `mode` on `places`, with their evidence and sorted by formula.
-    pub(super) fn side_runs(&self, mode: Mode, places: &[Place]) -> Result<Vec<Run>> {
+    /// The runs of its solvers for `purpose` on `places`, with their evidence and sorted by formula.
+    pub(super) fn side_runs(&self, purpose: Purpose, places: &[Place]) -> Result<Vec<Run>> {
         let formulas = places.iter().map(|place| place.formula).collect();
-        let is_shown = |name: &str| self.solvers.iter().any(|solver| solver.solver == name);
+        let is_shown = |name: &str| self.solvers.iter().any(|solver| solver.runs.solver == name);
         let mut runs = self.engine.snapshot.runs(RunFields::All, &formulas, is_shown)?;
-        runs.retain(|run| run.mode == mode);
+        runs.retain(|run| run.purpose == purpose);
         self.engine.snapshot.add_evidence(&mut runs)?;
         Ok(runs)
     }

@@ -1,14 +1,13 @@
 //! Plots and graphs as files.
 
 use datafusion::arrow::array::RecordBatch;
+use datafusion::arrow::compute::concat_batches;
 use plot::{Graph, Look, Picture};
-use serde_json::Value;
 
 use super::Job;
 use super::groups::Key;
 use crate::error::{Error, Result};
 use crate::response::{Format, Response};
-use crate::store::Kind;
 
 /// Nobody could read more in one picture.
 const MOST_PANELS: usize = 100;
@@ -42,7 +41,7 @@ pub(crate) struct Style {
 
 impl Style {
     pub(crate) fn look(&self, title: &str, subtitle: &str) -> Look {
-        let (title, subtitle) = self.title.as_deref().map_or((title, subtitle), |own| (own, ""));
+        let (title, subtitle) = self.title.as_deref().map_or((title, subtitle), |chosen| (chosen, ""));
         Look { title: title.into(), subtitle: subtitle.into(), size: self.size }
     }
 
@@ -72,14 +71,15 @@ pub(crate) struct Panel {
     /// Of what, such as `12 instances`.
     pub(crate) subject: String,
     pub(crate) draw: Box<Draw>,
-    /// The numbers that it shows.
-    pub(crate) records: Vec<Value>,
 }
+
+/// A panel with the numbers that it shows.
+pub(crate) type Plotted = (Panel, RecordBatch);
 
 impl Job<'_> {
     /// One picture of all `panels`, of which there must be some.
     pub(crate) fn picture(&self, mut panels: Vec<(Key, Panel)>) -> Result<Picture> {
-        if let Some((_, only)) = panels.pop_if(|(key, _)| key.0.is_empty()) {
+        if let Some((_, only)) = panels.pop_if(|(key, _)| key.is_empty()) {
             return Ok((only.draw)(
                 &self.style.look(&format!("{} of {}", only.topic, only.subject), &self.query.text),
             )?);
@@ -97,21 +97,16 @@ impl Job<'_> {
         Ok(look.around_panels(&panels.into_iter().map(draw).collect::<Result<Vec<_>, _>>()?)?)
     }
 
-    /// Writes the picture of `panels`, and their records under `columns`.
-    pub(crate) fn save_panels(
-        &self,
-        stem: &str,
-        columns: &[(&str, Kind)],
-        mut panels: Vec<(Key, Panel)>,
-    ) -> Result<Response> {
-        if panels.is_empty() {
-            return self.nothing();
+    /// Writes the picture of all `groups`, and one table of their numbers.
+    pub(crate) fn save_panels(&self, stem: &str, groups: Vec<(Key, Plotted)>) -> Result<Response> {
+        let mut tables = Vec::new();
+        let mut panels = Vec::new();
+        for (key, (panel, numbers)) in groups {
+            tables.push(self.grouping.with_keys(std::iter::repeat_n(&key, numbers.num_rows()), &numbers)?);
+            panels.push((key, panel));
         }
-        let records = panels
-            .iter_mut()
-            .flat_map(|(key, panel)| panel.records.drain(..).map(|record| key.before(record)));
-        let numbers = self.grouping.table(columns, records)?;
-        self.save_plot(stem, &self.picture(panels)?, &numbers)
+        let Some(first) = tables.first() else { return self.nothing() };
+        self.save_plot(stem, &self.picture(panels)?, &concat_batches(first.schema_ref(), &tables)?)
     }
 
     pub(crate) fn save_plot(&self, stem: &str, picture: &Picture, numbers: &RecordBatch) -> Result<Response> {

@@ -9,13 +9,12 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use matched::Matched;
-use serde_json::json;
 use wording::counted;
 
 use crate::error::{Error, Result};
 use crate::ingest::read_results;
 use crate::response::Response;
-use crate::store::{Kind, table_of};
+use crate::store::batch_of;
 use crate::workspace::{Workspace, check_time_limit};
 
 /// How to import. Start from `default()` and set the fields that you need.
@@ -34,6 +33,15 @@ pub struct ImportOptions {
     pub keep_unmatched: bool,
     /// A row may replace one that another file has brought under the same origin.
     pub replace: bool,
+}
+
+rows::row! {
+    struct ImportedFile {
+        file: String,
+        rows: usize,
+        matched: usize,
+        kept: usize,
+    }
 }
 
 /// The first few of `items`, for a message.
@@ -68,7 +76,7 @@ pub(crate) fn import(
     if options.keep_unmatched {
         workspace.create_if_missing()?;
     }
-    let mut transaction = workspace.begin()?;
+    let mut transaction = workspace.begin_with_runs()?;
     let mut files = Matched::of_all(read, &mut transaction, options, progress)?;
     files.sort_by_key(|file| file.results.is_list_of_benchmarks);
     let with_runs = &files[..files.partition_point(|file| !file.results.is_list_of_benchmarks)];
@@ -83,10 +91,13 @@ pub(crate) fn import(
         progress.go_on()?;
         transaction.commit()?;
     }
-    let rows = files
-        .iter()
-        .map(|file| json!([file.path.to_string_lossy(), file.total(), file.matched(), file.kept]));
-    let columns = [("file", Kind::Text), ("rows", Kind::Int), ("matched", Kind::Int), ("kept", Kind::Int)];
+    let rows = files.iter().map(|file| ImportedFile {
+        file: file.path.to_string_lossy().into(),
+        rows: file.total(),
+        matched: file.matched(),
+        kept: file.kept,
+    });
+
     let summary = files.iter().map(Matched::line).chain([added]).collect();
-    Ok(Response::of_batch(table_of(&columns, rows)?).with_summary(summary))
+    Ok(Response::of_batch(batch_of::<ImportedFile>(rows)?).with_summary(summary))
 }

@@ -6,8 +6,8 @@ use foldhash::{HashMap, HashSet};
 use indexmap::IndexSet;
 use progress::Progress;
 use rayon::prelude::*;
-use results::import::{ForeignSolver, Limits, Measured};
-use results::{Answer, Mode, Run};
+use results::import::{ForeignSolver, Measured, StatedLimits};
+use results::{Answer, Answers, Evidence, Imported, Models, Origin, Purpose, Run, ScoredCore, State};
 use wording::counted;
 
 use super::matched::{Matched, Sources};
@@ -22,8 +22,8 @@ struct ImportedSolver {
     /// Names ignore case, so this is the name in lower case.
     key: String,
     arguments: String,
-    mode: Mode,
-    limits: Limits,
+    purpose: Purpose,
+    limits: StatedLimits,
 }
 
 /// A run that is still as small as its row.
@@ -32,42 +32,49 @@ struct NewRun<'a> {
     instance: &'a Named,
     solver: &'a ImportedSolver,
     measured: &'a Measured,
-    repetition: i64,
+    repetition: usize,
 }
 
 impl NewRun<'_> {
     fn id(&self) -> String {
-        self.instance.run_id(&self.solver.key, self.solver.mode, self.repetition)
+        self.instance.run_id(&self.solver.key, self.solver.purpose, self.repetition)
     }
 
     fn run(&self, started: f64) -> Run {
-        let ImportedSolver { name, arguments, mode, limits, .. } = self.solver;
+        let ImportedSolver { name, arguments, purpose, limits, .. } = self.solver;
         let measured = self.measured;
+        let imported = Imported {
+            variant: arguments.clone(),
+            cpu_limit: limits.cpu_seconds,
+            track: measured.track,
+            file: self.file.source.clone(),
+        };
+        let scored_core = ScoredCore {
+            size: measured.core_size.map(i64::from),
+            reduction: measured.reduction.map(i64::from),
+            is_refuted: measured.has_refuted_core,
+        };
+        let models = Models { check: measured.model_check, ..Models::default() };
         Run {
-            run: self.id(),
+            id: self.id(),
             formula: self.instance.formula,
             solver: name.clone(),
-            arguments: arguments.clone(),
-            mode: *mode,
+            origin: Origin::Imported(imported),
+            purpose: *purpose,
+            state: State::Finished,
+            repetition: self.repetition,
+            started,
+            time_limit: limits.seconds,
+            memory_limit: limits.mebibytes,
             result: measured.answer,
+            answers: match measured.queries {
+                Some([correct, wrong]) => Answers::Counted { correct: correct.into(), wrong: wrong.into() },
+                None => Answers::One,
+            },
             seconds: measured.seconds.or(limits.seconds.filter(|_| measured.answer == Answer::Timeout)),
             cpu_seconds: measured.cpu_seconds,
             peak_memory: measured.peak_memory,
-            model_check: measured.model_check,
-            correct_answers: measured.queries.map(|[correct, _]| correct.into()),
-            wrong_answers: measured.queries.map(|[_, wrong]| wrong.into()),
-            time_limit: limits.seconds,
-            cpu_limit: limits.cpu_seconds,
-            memory_limit: limits.mebibytes,
-            repetition: self.repetition,
-            started,
-            is_auto: true,
-            imported_from: self.file.source.clone(),
-            competition_track: measured.track,
-            core_size: measured.core_size.map(i64::from),
-            reduction: measured.reduction.map(i64::from),
-            has_refuted_core: measured.has_refuted_core,
-            ..Run::default()
+            evidence: Evidence { models, scored_core, ..Evidence::default() },
         }
     }
 }
@@ -88,20 +95,21 @@ fn name_of(
 ) -> String {
     let start = solver.name.to_lowercase();
     let end = format!("@{}", origin.to_lowercase());
-    let is_variant = |own: &&StoredSolver| {
-        let name = own.solver.to_lowercase();
+    let is_variant = |known: &&StoredSolver| {
+        let name = known.solver.to_lowercase();
         let middle = name.strip_suffix(&end).and_then(|name| name.strip_prefix(&start));
-        let is_qualified = |middle: &str| middle.starts_with('/') && !own.arguments.is_empty();
-        own.version.is_empty() && middle.is_some_and(|middle| middle.is_empty() || is_qualified(middle))
+        let is_qualified = |middle: &str| middle.starts_with('/') && !known.variant.is_empty();
+        known.is_imported() && middle.is_some_and(|middle| middle.is_empty() || is_qualified(middle))
     };
     let arguments = arguments_of(solver);
     let variants = Vec::from_iter(stored.iter().filter(is_variant));
-    if let Some(same) = variants.iter().find(|own| own.arguments == arguments) {
+    if let Some(same) = variants.iter().find(|known| known.variant == arguments) {
         return same.solver.clone();
     }
-    let has_stored_rival = variants.iter().any(|own| own.mode == solver.mode);
-    let rivals =
-        || siblings.iter().filter(|other| other.mode == solver.mode && other.name.to_lowercase() == start);
+    let has_stored_rival = variants.iter().any(|known| known.purpose == solver.purpose);
+    let rivals = || {
+        siblings.iter().filter(|other| other.purpose == solver.purpose && other.name.to_lowercase() == start)
+    };
     let differs =
         |part: usize| has_stored_rival || rivals().any(|other| other.variant[part] != solver.variant[part]);
     let parts = (0..2).filter(|&part| differs(part)).map(|part| &solver.variant[part]);
@@ -122,14 +130,14 @@ fn solvers_of(
     }
     let of_file = |file: &Matched| {
         let siblings = &by_origin[&file.origin.to_lowercase()];
-        let imported = |(solver, limits): (&ForeignSolver, &Limits)| {
+        let imported = |(solver, limits): (&ForeignSolver, &StatedLimits)| {
             let name = name_of(solver, &file.origin, siblings, stored);
-            let limits = Limits { seconds: time_limit.or(limits.seconds), ..*limits };
+            let limits = StatedLimits { seconds: time_limit.or(limits.seconds), ..*limits };
             ImportedSolver {
                 key: name.to_lowercase(),
                 name,
                 arguments: arguments_of(solver),
-                mode: solver.mode,
+                purpose: solver.purpose,
                 limits,
             }
         };
@@ -150,7 +158,7 @@ fn new_runs<'a>(files: &'a [Matched], solvers: &'a [Vec<ImportedSolver>]) -> Vec
             repetition: 1,
         }));
     }
-    let subject = |run: &NewRun<'a>| (&run.solver.key, run.solver.mode, &run.instance.name);
+    let subject = |run: &NewRun<'a>| (&run.solver.key, run.solver.purpose, &run.instance.name);
     runs.par_sort_by_key(|run| run.instance.formula);
     runs.par_chunk_by_mut(|a, b| a.instance.formula == b.instance.formula).for_each(|runs| {
         runs.sort_by_key(subject);
@@ -197,13 +205,17 @@ fn warn_of_oddities(runs: &[NewRun], progress: &Progress) {
     }
 }
 
-/// What a row says. A row that was imported before stays if none of this differs.
-fn measurements(run: &Run) -> impl PartialEq + use<> {
-    let limits = (run.time_limit, run.cpu_limit, run.memory_limit);
-    let queries = (run.correct_answers, run.wrong_answers);
-    let evidence =
-        (run.competition_track, run.model_check, run.core_size, run.reduction, run.has_refuted_core);
-    (run.outdated, run.result, run.seconds, run.cpu_seconds, run.peak_memory, evidence, limits, queries)
+/// Whether `new` says what `old` does. The row then stays as it was imported.
+fn says_the_same(old: &Run, mut new: Run) -> bool {
+    new.started = old.started;
+    if let Origin::Imported(imported) = &mut new.origin {
+        imported.file = source_of(old).map(String::from);
+    }
+    new == *old
+}
+
+fn source_of(run: &Run) -> Option<&str> {
+    run.imported()?.file.as_deref()
 }
 
 /// The position of the one among `runs` that stands for the same row as `stored`.
@@ -211,7 +223,7 @@ fn position_of(runs: &[NewRun], stored: &Run) -> Option<usize> {
     let start = runs.partition_point(|run| run.instance.formula < stored.formula);
     let mut of_formula = runs[start..].iter().take_while(|run| run.instance.formula == stored.formula);
     let is_same = |run: &NewRun| {
-        run.repetition == stored.repetition && run.solver.name == stored.solver && run.id() == stored.run
+        run.repetition == stored.repetition && run.solver.name == stored.solver && run.id() == stored.id
     };
     of_formula.position(is_same).map(|offset| start + offset)
 }
@@ -240,7 +252,7 @@ pub(super) fn add(
             .find(|&ending| endings.contains(ending))
             .map(|ending| ending[1..].to_owned())
     };
-    let imported = stored_solvers.iter().filter(|stored| stored.version.is_empty());
+    let imported = stored_solvers.iter().filter(|stored| stored.is_imported());
     let origins: HashMap<&str, String> =
         imported.filter_map(|stored| Some((stored.solver.as_str(), with_origin(&stored.solver)?))).collect();
     // A stored run matters if one of the rows is on its formula, or if its own row may have gone from these files.
@@ -256,17 +268,17 @@ pub(super) fn add(
         &formulas,
         &|name| origins.contains_key(name),
         |old| {
-            let is_from_these = || sources.have(&origins[old.solver.as_str()], old.imported_from.as_deref());
+            let is_from_these = || sources.have(&origins[old.solver.as_str()], source_of(&old));
             match position_of(&runs, &old) {
-                Some(position) if measurements(&old) == measurements(&runs[position].run(started)) => {
+                Some(position) if says_the_same(&old, runs[position].run(started)) => {
                     is_new[position] = false
                 }
                 Some(position) if !options.replace && !is_from_these() => {
                     let what = format!("the run of {} on {}", old.solver, runs[position].instance.name);
-                    return Err(would_replace(runs[position].file, old.imported_from.as_deref(), &what));
+                    return Err(would_replace(runs[position].file, source_of(&old), &what));
                 }
-                Some(_) => replaced += usize::from(dropped.insert(old.run)),
-                None if is_from_these() => _ = dropped.insert(old.run),
+                Some(_) => replaced += usize::from(dropped.insert(old.id)),
+                None if is_from_these() => _ = dropped.insert(old.id),
                 None => {}
             }
             Ok(progress.go_on()?)

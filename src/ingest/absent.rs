@@ -11,6 +11,7 @@ use datafusion::arrow::compute::{filter_record_batch, not};
 use foldhash::{HashMap, HashSet};
 use progress::Progress;
 use rayon::prelude::*;
+use results::Purpose;
 use results::import::{self, ForeignFile, Instance, Mismatch};
 use wording::counted;
 
@@ -212,7 +213,7 @@ pub(super) fn adopt(transaction: &mut Transaction, progress: &Progress) -> Resul
         for run in runs {
             let Some(heir) = heirs.get(&run.formula) else { continue };
             run.formula = heir.formula;
-            run.run = heir.run_id(&run.solver.to_lowercase(), run.mode, run.repetition);
+            run.id = heir.run_id(&run.solver.to_lowercase(), run.purpose, run.repetition);
         }
         Ok(())
     })
@@ -221,8 +222,8 @@ pub(super) fn adopt(transaction: &mut Transaction, progress: &Progress) -> Resul
 impl Named {
     /// The id of an imported run. Importing a row again must find the run that it made before, so the id depends on
     /// nothing that was measured. `solver` is in lower case.
-    pub(crate) fn run_id(&self, solver: &str, mode: results::Mode, repetition: i64) -> String {
-        let mode = if mode == results::Mode::Plain { "" } else { mode.name() };
+    pub(crate) fn run_id(&self, solver: &str, purpose: Purpose, repetition: usize) -> String {
+        let mode = if purpose == Purpose::PLAIN { "" } else { purpose.name() };
         let mut identity = String::with_capacity(solver.len() + self.name.len() + 64);
         _ = write!(identity, "{solver}\n{}\n{}\n{repetition}{mode}", self.name, self.formula.0);
         format!("{:032x}", twox_hash::XxHash3_128::oneshot(identity.as_bytes()))

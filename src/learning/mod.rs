@@ -6,7 +6,7 @@ use std::time::Instant;
 use analysis::{Facts, TermFacts, Value};
 use progress::DiagnosticKind;
 use results::Run;
-use runner::{Problem, Settings, SingleRuns, Solver};
+use runner::{Problem, RunOptions, Runner, Solver};
 use selector::{Model, Report, Scenario};
 use smtlib::{Dialect, Formula};
 use wording::unknown;
@@ -151,7 +151,7 @@ pub(crate) fn predict(
                 let run = run_portfolio(workspace, &model, solvers, &script, limit)?;
                 prediction.answer =
                     Some(run.as_ref().map_or(results::Answer::Unknown, |run| run.result).name());
-                prediction.model = run.and_then(|run| run.model);
+                prediction.model = run.and_then(|run| run.evidence.models.text);
             }
         }
         each(prediction)?;
@@ -207,15 +207,16 @@ fn run_portfolio(
     limit: f64,
 ) -> Result<Option<Run>> {
     let start = Instant::now();
-    let runs = SingleRuns::new(Vec::new(), &workspace.progress)?;
-    let problem = Problem::of(&script.text, script.dialect, None).map_err(Error::Failed)?;
+    let runs = Runner::new(Vec::new(), &workspace.progress)?;
+    let problem =
+        Problem::of(&script.text, script.dialect, results::InputChoice::Auto).map_err(Error::Failed)?;
     let schedule = model.portfolio.steps.iter().map(|slice| (slice.solver, slice.seconds));
     for (solver, seconds) in schedule.chain(std::iter::once_with(|| (script.choice(model), limit))) {
         let seconds = seconds.min(limit - start.elapsed().as_secs_f64());
         if seconds <= 0.0 {
             break;
         }
-        let settings = Settings { timeout: Some(seconds), ..Settings::default() }.or(&workspace.config);
+        let settings = RunOptions { timeout: Some(seconds), ..RunOptions::default() }.or(&workspace.config);
         let run = runs.run(&solvers[solver], &problem, &settings)?;
         if run.result.is_decided() && !run.has_invalid_model() {
             return Ok(Some(run));

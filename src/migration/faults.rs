@@ -3,11 +3,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use results::{Answer, Input, Mode, Run, Track};
+use results::{Answer, Input, Track};
 use runner::Source;
 use smtlib::adapt::{Adaptable, Form};
 use smtlib::script::{self, CommandKind, Layout};
 use smtlib::{Formula, Printer};
+
+use super::older_run::OlderRun;
 
 /// The commands that start with `get-` and were known to do nothing but print. After any other, an error voided all
 /// later answers.
@@ -18,10 +20,10 @@ const KNOWN_REQUESTS: &str = "get-assertions get-assignment get-info get-model g
     get-unsat-model-interpolant";
 
 /// StarExec's tables of the unsat-core track were read without the sizes and the errors of the cores.
-pub(super) fn touched_imported(run: &Run) -> bool {
+pub(super) fn touched_imported(run: &OlderRun) -> bool {
     let is_of_starexec = run.arguments.contains("Track")
         || run.imported_from.as_ref().is_some_and(|file| file.contains(".csv"));
-    run.competition_track == Some(Track::UnsatCore) && is_of_starexec
+    run.track() == Some(Track::UnsatCore) && is_of_starexec
 }
 
 /// What a file has that set off one of the faults.
@@ -55,23 +57,23 @@ impl Triggers {
     }
 
     /// Whether a fault has touched `run`, which a solver that is not built in has made of this file.
-    pub(super) fn touched(&self, run: &Run) -> bool {
-        let is_printed = run.input == Some(Input::Printed);
-        let has_failed = run.result == Answer::Error || run.mode.is_aside() || run.lists_queries();
+    pub(super) fn touched(&self, run: &OlderRun) -> bool {
+        let is_printed = run.input().unwrap_or(Input::Printed) == Input::Printed;
+        let has_failed = run.result == Answer::Error || run.mode() != "plain" || run.query_count > Some(1);
         let may_be_z3 = run.program.as_deref().is_none_or(|program| program == "z3");
 
         (had_arrays_flag(run) && !self.has_constant_arrays)
             || (self.has_misread_command && has_failed)
             || (self.has_comment_ended_by_return && may_be_z3 && !is_printed)
-            || (run.mode == Mode::Profile
+            || (run.mode() == "profile"
                 && (self.has_confusable_qids || run.arguments.contains("profile_freq")))
-            || (run.mode == Mode::Core && self.has_confusable_names)
+            || (run.mode() == "core" && self.has_confusable_names)
             || (self.was_printed_slowly && is_printed)
     }
 }
 
 /// cvc5 from 1.3 on always got `--arrays-exp`, unless its arguments spoke of that flag.
-fn had_arrays_flag(run: &Run) -> bool {
+fn had_arrays_flag(run: &OlderRun) -> bool {
     let release = run.version.split(['.', '+', '-']).take(2).map(|part| part.parse::<u32>().unwrap_or(0));
     run.program.as_deref() == Some("cvc5") && release.ge([1, 3]) && !run.arguments.contains("arrays-exp")
 }

@@ -55,7 +55,7 @@ pub(crate) fn publish(
 }
 
 pub(crate) fn clone_to(workspace: &Workspace, folder: impl AsRef<Path>) -> Result<Response> {
-    let source = workspace.snapshot()?;
+    let source = Snapshot::open(&workspace.folder)?;
     if !source.is_published() {
         return Err(Error::input(&workspace.folder, "this store was not written by `smtquery publish`"));
     }

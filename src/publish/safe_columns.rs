@@ -13,12 +13,14 @@ use crate::store::{Columns, Snapshot, StoredSolver, Table, Transaction};
 
 /// These hold numbers, truth values, digests, words of ours, or names from the author's files. They stay as they are.
 const SAFE: &str = "answer assertion assertion_name assertions basis checks_models competition_track \
-    contradicts_status core_check core_size correct correct_answers correct_queries cpu_limit cpu_seconds disputed edits \
-    elapsed formula generation has_only_cpu_time has_refuted_core input input_sha256 instantiations is_auto is_current \
-    is_latest_of_input is_repeated is_shared least_seconds line matching_loop memory_limit mode model_check most_seconds \
-    needs_refresh occurrence outdated par2 parent peak_memory perturbation position problem quantifier queries query \
-    query_count query_limit reduction repetition repetitions result rlimit run seconds seed signal standing started \
-    starved time_limit unstable value verdict verdict_without_status wrong wrong_answers wrong_queries";
+    contradicts_status core_check core_size correct correct_answers correct_queries coverage cpu_limit \
+    cpu_seconds disputed edits elapsed formula generation has_only_cpu_time has_refuted_core input \
+    input_sha256 instantiations is_auto is_current is_latest_auto is_latest_of_input is_partial is_repeated \
+    is_shared judgement least_seconds line matching_loop memory_limit mode model_check most_seconds \
+    occurrence outdated par2 parent peak_memory perturbation position problem quantifier queries query \
+    query_count query_limit reason reduction repetition repetitions result reuse rlimit run seconds seed \
+    signal standing started starved time_limit unstable value verdict verdict_without_status wrong \
+    wrong_answers wrong_queries";
 
 /// Whether all that `table` has comes from the author's files and their names.
 fn is_of_authors(table: Table) -> bool {
@@ -100,12 +102,16 @@ impl Renamings {
     fn apply_to_manifest(&self, transaction: &mut Transaction) -> Result<()> {
         let stored = transaction.snapshot.solvers()?;
         let manifest = transaction.manifest();
-        let has_runs =
-            |name: &str, version: &str| stored.iter().any(|one| one.solver == name && one.version == version);
+        let has_runs = |name: &str, version: &str| {
+            stored.iter().any(|one| one.solver == name && one.columns().version == version)
+        };
+        manifest.older_builds.clear();
         manifest.labels.retain(|label| {
             safe_texts::is_plain_word(&label.text) && has_runs(&label.solver, &label.version)
         });
         for label in &mut manifest.labels {
+            let same_files_as = label.same_files_as.take().filter(|version| has_runs(&label.solver, version));
+            label.same_files_as = same_files_as.map(|version| self.versions.apply(&version));
             label.solver = self.solvers.apply(&label.solver);
             label.version = self.versions.apply(&label.version);
         }
@@ -116,8 +122,12 @@ impl Renamings {
         manifest.families = stored.iter().filter_map(family_of).collect();
         transaction.rename_solvers(|one| {
             one.solver = self.solvers.apply(&one.solver);
-            one.version = self.versions.apply(&one.version);
-            one.arguments = self.arguments.apply(&one.arguments);
+            one.variant = self.arguments.apply(&one.variant);
+            if let Some(setting) = &mut one.setting {
+                setting.build.0 = self.versions.apply(&setting.build.0);
+                setting.arguments = self.arguments.apply(&setting.arguments);
+            }
+
             one.program = one.program.as_deref().map(|program| self.programs.apply(program));
         });
         Ok(())

@@ -57,9 +57,9 @@ fn numbered(name: &str, number: usize) -> String {
 /// A `/` in the name of an imported solver may also stand before its track or its configuration.
 fn is_named_by_path(stored: &StoredSolver) -> bool {
     let (name, origin) = stored.solver.rsplit_once('@').unwrap_or((&stored.solver, ""));
-    let variant: Vec<String> = serde_json::from_str(&stored.arguments)
+    let variant: Vec<String> = serde_json::from_str(stored.columns().arguments)
         .ok()
-        .filter(|_| stored.version.is_empty())
+        .filter(|_| stored.is_imported())
         .unwrap_or_default();
     let safe_parts = variant.iter().rev().filter(|part| !part.contains(SEPARATORS));
     let name = safe_parts.fold(name, |name, part| name.strip_suffix(&format!("/{part}")).unwrap_or(name));
@@ -79,7 +79,7 @@ fn without_arguments<'a>(name: &'a str, program: Option<&str>) -> &'a str {
 pub(super) fn solver_names(solvers: &[StoredSolver]) -> Renaming {
     Renaming::of(solvers.iter().map(|stored| stored.solver.as_str()), |solver| {
         let stored = solvers.iter().find(|stored| stored.solver == solver)?;
-        let (name, origin) = match solver.rsplit_once('@').filter(|_| stored.version.is_empty()) {
+        let (name, origin) = match solver.rsplit_once('@').filter(|_| stored.is_imported()) {
             Some((name, origin)) => (name, format!("@{}", last_part(origin))),
             None => (solver, String::new()),
         };
@@ -97,7 +97,7 @@ pub(super) fn solver_names(solvers: &[StoredSolver]) -> Renaming {
 fn is_safe_argument(word: &str, program: Option<&str>) -> bool {
     static OF_ANY: LazyLock<Regex> = LazyLock::new(|| {
         pattern(concat!(
-            r"^(?:-in|-st|-smt2|--lang|smt2|--strings-exp|\{file\}|smt\.string_solver=(?:seq|z3str3)",
+            r"^(?:-in|-st|-smt2|--lang|smt2|--strings-exp|\{file\}|<file>|smt\.string_solver=(?:seq|z3str3)",
             r"|(?:(?:smt|sat|nlsat|fp|opt|rewriter|tactic|model|parallel|solver)\.[a-z_.\d]+",
             r"|auto_config|model|proof|rlimit|timeout|--seed|--sat-random-seed|--[rt]limit(?:-per)?)",
             r"=(?:true|false|\d{1,10}(?:\.\d+)?))$",
@@ -112,14 +112,15 @@ fn is_safe_argument(word: &str, program: Option<&str>) -> bool {
 /// track and its configuration.
 pub(super) fn argument_lists(solvers: &[StoredSolver]) -> Renaming {
     let is_safe = |stored: &StoredSolver| {
-        let words: Vec<String> = serde_json::from_str(&stored.arguments).unwrap_or_default();
-        words.iter().all(|word| match stored.version.is_empty() {
+        let words: Vec<String> = serde_json::from_str(stored.columns().arguments).unwrap_or_default();
+        words.iter().all(|word| match stored.is_imported() {
             true => !word.contains(SEPARATORS),
             false => is_safe_argument(word, stored.program.as_deref()),
         })
     };
-    Renaming::of(solvers.iter().map(|stored| stored.arguments.as_str()), |arguments| {
-        let is_private = solvers.iter().any(|stored| stored.arguments == arguments && !is_safe(stored));
+    Renaming::of(solvers.iter().map(|stored| stored.columns().arguments), |arguments| {
+        let is_private =
+            solvers.iter().any(|stored| stored.columns().arguments == arguments && !is_safe(stored));
         is_private.then_some(|number| format!("[\"left out {number}\"]"))
     })
 }
@@ -127,8 +128,9 @@ pub(super) fn argument_lists(solvers: &[StoredSolver]) -> Renaming {
 /// Of what a binary has reported, the first three numbers stay. So does the digest that we have added.
 pub(super) fn versions(solvers: &[StoredSolver]) -> Renaming {
     static NUMBER: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\d+\.\d+(?:\.\d+)?"));
-    static DIGEST: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?:^|\+)[\da-f]{8}(?:-[\da-f]{4})?$"));
-    Renaming::of(solvers.iter().map(|stored| stored.version.as_str()), |version| {
+    static DIGEST: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"(?:^|\+)[\da-f]{8}(?:-[\da-f]{8})?(?:-[\da-f]{4})*$"));
+    Renaming::of(solvers.iter().map(|stored| stored.columns().version), |version| {
         let safe =
             [&NUMBER, &DIGEST].map(|part| part.find(version).map_or("", |found| found.as_str())).concat();
 
@@ -211,6 +213,7 @@ mod tests {
     fn a_version_keeps_its_number_and_its_digest() {
         let versions_and_safe = [
             ("4.8.12+0a1b2c3d", "4.8.12+0a1b2c3d"),
+            ("4.8.12+0a1b2c3d-4e5f6a7b-77ff", "4.8.12+0a1b2c3d-4e5f6a7b-77ff"),
             ("12345678", "12345678"),
             ("0.1.0", "0.1.0"),
             ("", ""),
@@ -218,8 +221,10 @@ mod tests {
             ("10.0.0.7+0a1b2c3d", "10.0.0+0a1b2c3d"),
             ("1.0b@host+0a1b2c3d", "1.0+0a1b2c3d"),
         ];
-        let solvers = versions_and_safe
-            .map(|(version, _)| StoredSolver { version: version.into(), ..Default::default() });
+        let solvers = versions_and_safe.map(|(version, _)| {
+            let setting = results::Setting { build: results::Build(version.into()), ..Default::default() };
+            StoredSolver { setting: Some(setting), ..Default::default() }
+        });
         for (version, safe) in versions_and_safe {
             assert_eq!(versions(&solvers).apply(version), safe);
         }

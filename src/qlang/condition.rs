@@ -3,16 +3,17 @@
 use datafusion::functions_aggregate::expr_fn::bool_or;
 use datafusion::logical_expr::{Expr, LogicalPlanBuilder, Operator};
 use datafusion::prelude::{ident, lit, when};
-use results::Answer;
+use results::{Answer, Coverage};
 use smtlib::{operator_names, standard_name};
 use wording::{folded, unknown};
 
-use super::named_solver::serves;
-use super::selection::{Joined, all, junction};
+use super::selection::Joined;
 use super::solver_predicates::{Rivals, SolverPredicate};
 use super::syntax::{Call, Condition, Word};
-use super::{NamedSolver, Planner, SOLVER_PREDICATES, Selection, TRIAL_PREDICATES, USES, instance};
-use crate::engine::{Cutoff, Engine, Form, Predicate, scan};
+use super::{Planner, SOLVER_PREDICATES, Selection, TRIAL_PREDICATES, USES, instance};
+use crate::engine::{
+    Engine, Form, NamedSolver, Predicate, all, has_purpose, is_wanted, junction, query_standings, scan,
+};
 use crate::error::{Error, Result};
 use crate::store::{Kind, Table};
 
@@ -86,12 +87,14 @@ impl<'a> Translation<'a> {
                 Ok(!self.expression(inner, Reading::Assume(!value))?)
             }
             (Condition::Compare { left, operator, right }, _) => {
-                self.of_terms(reading, |own| own.comparison(left, *operator, right))
+                self.of_terms(reading, |translation| translation.comparison(left, *operator, right))
             }
             (Condition::Like { text, pattern, ignores_case }, _) => {
-                self.of_terms(reading, |own| own.like(text, pattern, *ignores_case))
+                self.of_terms(reading, |translation| translation.like(text, pattern, *ignores_case))
             }
-            (Condition::Call(call), _) => self.of_own_columns(reading, |own| own.call(call, reading)),
+            (Condition::Call(call), _) => {
+                self.of_plugin_columns(reading, |translation| translation.call(call, reading))
+            }
         }
     }
 
@@ -102,7 +105,7 @@ impl<'a> Translation<'a> {
         translate: impl FnOnce(&mut Self) -> Result<Expr>,
     ) -> Result<Expr> {
         let known = self.solvers.len();
-        let holds = self.of_own_columns(reading, translate)?;
+        let holds = self.of_plugin_columns(reading, translate)?;
         let solvers = self.solvers[known..].to_vec();
         match reading {
             Reading::Assume(value) if solvers.iter().any(|solver| solver.is_runnable) => {
@@ -112,8 +115,9 @@ impl<'a> Translation<'a> {
         }
     }
 
-    /// The condition that `translate` makes. Where it lacks a value of the caller's, `reading` may assume its own.
-    fn of_own_columns(
+    /// The condition that `translate` makes. A plugin's column may not be computed yet, and `reading` then says
+    /// which value to assume.
+    fn of_plugin_columns(
         &mut self,
         reading: Reading,
         translate: impl FnOnce(&mut Self) -> Result<Expr>,
@@ -157,7 +161,10 @@ impl<'a> Translation<'a> {
     /// Joins the standings of each of `solvers`.
     pub(super) fn standings(&mut self, solvers: &[NamedSolver]) -> Result<Vec<Joined>> {
         let limit = self.limit(solvers)?;
-        solvers.iter().map(|solver| solver.join(self.planner.engine, &mut self.selection, limit)).collect()
+        solvers
+            .iter()
+            .map(|solver| self.selection.join_standings(self.planner.engine, solver, limit))
+            .collect()
     }
 
     fn call(&mut self, call: &Call, reading: Reading) -> Result<Expr> {
@@ -246,11 +253,11 @@ impl<'a> Translation<'a> {
             rows.push(self.selection.join(opposites, "formula")?);
         } else if predicate.rivals != Rivals::Nothing {
             let (are_rivals, limit) = self.rivals(predicate.rivals, solvers.first())?;
-            let rivals = self.planner.engine.standings(are_rivals, self.planner.mode, Cutoff::at(limit))?;
+            let rivals = self.planner.engine.standings(are_rivals, self.planner.purpose, limit)?;
             let holds_for_any = ["correct", "wrong"].map(|name| bool_or(ident(name)).alias(name));
             rows.push(self.selection.join(rivals.aggregate([ident("formula")], holds_for_any)?, "formula")?);
         } else if rows.is_empty() {
-            let of_mode = scan(Table::Outcomes)?.filter(serves(self.planner.mode))?;
+            let of_mode = scan(Table::Outcomes)?.filter(has_purpose(self.planner.purpose))?;
             let holds_for_any =
                 ["disputed", "contradicts_status"].map(|name| bool_or(ident(name)).alias(name));
             rows.push(self.selection.join(of_mode.aggregate([ident("formula")], holds_for_any)?, "formula")?);
@@ -261,7 +268,7 @@ impl<'a> Translation<'a> {
 
     /// For each formula, whether the rivals give `opposite` answers to one of its queries.
     fn opposite_answers(&mut self) -> Result<LogicalPlanBuilder> {
-        let Planner { engine, mode, .. } = *self.planner;
+        let Planner { engine, purpose, .. } = *self.planner;
         let (are_rivals, limit) = self.rivals(Rivals::Answers, None)?;
         let says = |answer: Answer| ident("result").eq(lit(answer.name()));
         let answers = |rows: LogicalPlanBuilder, query: Expr, counts: Expr| {
@@ -269,14 +276,14 @@ impl<'a> Translation<'a> {
             rows.project([ident("formula"), query.alias("query")].into_iter().chain(said))
         };
         let mut said = answers(
-            engine.standings(are_rivals.clone(), mode, Cutoff::at(limit))?,
+            engine.standings(are_rivals.clone(), purpose, limit)?,
             lit(1_i64),
-            ident("correct_queries").is_null(),
+            ident("coverage").eq(lit(Coverage::One.name())),
         )?;
         if engine.has_query_outcomes()? {
             said = said
                 .union(
-                    answers(engine.query_standings(are_rivals, mode, limit)?, ident("query"), lit(true))?
+                    answers(query_standings(are_rivals, purpose, limit)?, ident("query"), lit(true))?
                         .build()?,
                 )?
                 .alias("said")?;
@@ -296,12 +303,12 @@ impl<'a> Translation<'a> {
     /// short runs of one must not hide the faults of another. There each outcome stands under its own, unless one is asked for.
     fn rivals(&mut self, wanted: Rivals, except: Option<&NamedSolver>) -> Result<(Expr, Option<f64>)> {
         let chosen = (self.planner.chosen)()?;
-        let mode = self.planner.mode;
+        let purpose = self.planner.purpose;
         let are_rivals = match chosen.is_empty() {
-            true => ident("is_current").and(serves(mode)),
-            false => NamedSolver::own_rows(&Vec::from_iter(&chosen)),
+            true => is_wanted(purpose, &results::Wanted::Latest(self.planner.feeding)),
+            false => NamedSolver::rows_of_any(&Vec::from_iter(&chosen)),
         };
-        let is_other = except.map(|own| own.owns_row().is_not_true());
+        let is_other = except.map(|solver| solver.owns_row().is_not_true());
         let limit = match chosen.is_empty() || wanted != Rivals::Successes {
             true => self.planner.time_limit,
             false => self.limit(except.map(std::slice::from_ref).unwrap_or_default())?,

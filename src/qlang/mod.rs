@@ -4,7 +4,6 @@
 mod condition;
 mod diverse;
 mod name_list;
-mod named_solver;
 mod parser;
 mod places;
 mod plan;
@@ -16,7 +15,6 @@ mod trials;
 mod undecided;
 
 pub(crate) use condition::predicate_holds;
-pub(crate) use named_solver::{NamedSolver, Setting, serves};
 pub use parser::Instances;
 pub(crate) use parser::{FURTHER_KEYWORDS, RESERVED_WORDS, Wanted, parse, quoted};
 pub(crate) use places::scope;
@@ -29,4 +27,5 @@ pub(crate) use trials::{TRIAL_PREDICATES, Trials};
 
 /// The predicate that takes an operator, and what it says.
 pub(crate) const USES: (&str, &str) = ("uses", "Has this operator, by its standard or its old name");
+pub(crate) use selection::Joined;
 pub(crate) use undecided::Undecided;

@@ -13,10 +13,9 @@ use indexmap::IndexSet;
 use wording::unknown;
 
 use super::name_list::names_in;
-use super::selection::junction;
 use super::syntax::{Place, Query, Word};
 use super::{Selection, instance};
-use crate::engine::Engine;
+use crate::engine::{Engine, junction};
 use crate::error::Result;
 use crate::store::{Columns, Snapshot, Table};
 

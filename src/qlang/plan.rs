@@ -3,14 +3,13 @@
 use datafusion::logical_expr::LogicalPlanBuilder;
 use datafusion::prelude::ident;
 use indexmap::{IndexMap, IndexSet};
-use results::Mode;
+use results::{Feeding, Purpose};
 use wording::{folded, unknown};
 
 use super::condition::{Reading, Translation};
-use super::selection::all;
 use super::syntax::{Condition, Query, Stage, Term, Word};
-use super::{NamedSolver, Selection, instance};
-use crate::engine::{Engine, scan};
+use super::{Selection, instance};
+use crate::engine::{Engine, NamedSolver, all, scan};
 use crate::error::{Error, Result};
 use crate::store::{Kind, Table};
 
@@ -37,7 +36,8 @@ pub(crate) struct Planner<'a> {
     pub(crate) query: &'a Query,
     pub(crate) engine: &'a Engine,
     /// Which runs the solver predicates are about.
-    pub(crate) mode: Mode,
+    pub(crate) purpose: Purpose,
+    pub(crate) feeding: Feeding,
     /// Says which solver a name means.
     pub(crate) solver: &'a dyn Fn(&str) -> Result<NamedSolver>,
     /// Gives the solvers of `--solvers`.

@@ -9,7 +9,7 @@ use datafusion::logical_expr::{
 use datafusion::prelude::{ident, lit, when};
 use indexmap::IndexSet;
 
-use crate::engine::{Engine, column};
+use crate::engine::{Engine, NamedSolver, all, column};
 use crate::error::Result;
 use crate::store::{FormulaSet, Kind, column_names, rows_of};
 
@@ -58,19 +58,6 @@ impl Joined {
     pub(crate) fn has_row(&self) -> Expr {
         self.column(self.key).is_not_null()
     }
-}
-
-/// `operands` joined by `And` or `Or`. The tree is balanced, so that its SQL nests only a few levels deep.
-pub(crate) fn junction(mut operands: Vec<Expr>, operator: Operator) -> Expr {
-    if operands.len() < 2 {
-        return operands.pop().unwrap_or(lit(operator == Operator::And));
-    }
-    let right = operands.split_off(operands.len() / 2);
-    binary_expr(junction(operands, operator), operator, junction(right, operator))
-}
-
-pub(super) fn all(conjuncts: impl IntoIterator<Item = Expr>) -> Expr {
-    junction(conjuncts.into_iter().collect(), Operator::And)
 }
 
 /// `rows` with a column that numbers them within each of `groups`, and that column.
@@ -287,5 +274,17 @@ impl Selection {
         let kept = self.join(names, "name")?;
         self.condition = vec![kept.has_row()];
         Ok(kept)
+    }
+}
+
+impl Selection {
+    /// Joins the standings of `solver` under `limit`, of which a formula has at most one.
+    pub(crate) fn join_standings(
+        &mut self,
+        engine: &Engine,
+        solver: &NamedSolver,
+        limit: Option<f64>,
+    ) -> Result<Joined> {
+        self.join(engine.standings(solver.owns_row(), solver.runs.purpose, limit)?, "formula")
     }
 }

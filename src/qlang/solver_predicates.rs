@@ -1,10 +1,9 @@
 //! The predicates about what solvers said, as expressions on their standings.
 
 use datafusion::prelude::{Expr, lit};
-use results::{Answer, ModelValidity};
+use results::{Answer, Judgement, ModelValidity};
 
 use super::selection::Joined;
-use crate::store::is_answer;
 
 pub(crate) struct SolverPredicate {
     pub(crate) name: &'static str,
@@ -43,7 +42,7 @@ const fn of_verdict(
 }
 
 fn said(solver: &Joined, answers: &[Answer]) -> Expr {
-    is_answer(solver.column("result"), answers)
+    solver.column("result").in_list(answers.iter().map(|answer| lit(answer.name())).collect(), false)
 }
 
 pub(crate) const SOLVER_PREDICATES: &[SolverPredicate] = &[
@@ -53,7 +52,8 @@ pub(crate) const SOLVER_PREDICATES: &[SolverPredicate] = &[
         said(&solvers[0], &[Answer::Timeout])
     }),
     of_solver("hasValidModel", "The solver said sat and gave a valid model", |solvers| {
-        solvers[0].column("model_check").eq(lit(ModelValidity::Valid.name()))
+        let is_valid = solvers[0].column("model_check").eq(lit(ModelValidity::Valid.name()));
+        is_valid.and(solvers[0].column("reason").eq(lit(Judgement::Late.name())).is_not_true())
     }),
     SolverPredicate {
         judged: true,

@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 
 use datafusion::prelude::{Expr, ident, lit, when};
-use results::{Answer, FormulaId, Mode, Run, Stability, Tally, usual_limit};
+use results::{Answer, Coverage, FormulaId, Limited, Purpose, Run, Stability, Tally, usual_limit};
 use runner::Verdicts;
 
 use super::condition::{Reading, Translation};
+use super::instance;
 use super::syntax::Word;
-use super::{NamedSolver, instance, serves};
-use crate::engine::{Engine, scan};
+use crate::engine::{Engine, NamedSolver, has_purpose, scan};
 use crate::error::Result;
 use crate::store::{FormulaSet, RunFields, Table};
 
@@ -49,8 +49,10 @@ pub(crate) struct Trials {
 }
 
 fn verdicts_on(engine: &Engine, formulas: &FormulaSet) -> Result<Verdicts> {
-    let is_judged = || serves(Mode::Plain).and(ident("verdict").is_not_null()).and(formulas.within_range());
-    let of_files = scan(Table::Outcomes)?.filter(is_judged().and(ident("correct_queries").is_null()))?;
+    let is_judged =
+        || has_purpose(Purpose::PLAIN).and(ident("verdict").is_not_null()).and(formulas.within_range());
+    let of_files =
+        scan(Table::Outcomes)?.filter(is_judged().and(ident("coverage").eq(lit(Coverage::One.name()))))?;
     let of_files = of_files.project([ident("formula"), lit(1_i64).alias("query"), ident("verdict")])?;
     let of_queries = scan(Table::QueryOutcomes)?.filter(is_judged())?;
     let mut verdicts = Verdicts::default();
@@ -66,29 +68,34 @@ fn verdicts_on(engine: &Engine, formulas: &FormulaSet) -> Result<Verdicts> {
 
 impl Trials {
     pub(crate) fn read(engine: &Engine, formulas: &FormulaSet, solvers: &[NamedSolver]) -> Result<Trials> {
-        let is_named = |name: &str| solvers.iter().any(|solver| solver.solver == name);
+        let is_named = |name: &str| solvers.iter().any(|solver| solver.runs.solver == name);
         let mut runs = engine.snapshot.runs(RunFields::WithoutTexts, formulas, is_named)?;
-        let limit_in = |mode: Mode| {
+        let limit_in = |purpose: Purpose| {
             let limit_of = |solver: &NamedSolver| {
-                let solver = solver.aside(mode);
+                let solver = solver.aside(purpose);
                 usual_limit(
                     runs.iter()
-                        .filter(|run| solver.may_have(run))
+                        .filter(|run| run.counts() && solver.runs.fits(run))
                         .filter_map(|run| Some((run.time_limit?, 1))),
                 )
             };
             solvers.iter().filter_map(limit_of).reduce(f64::min)
         };
         let asked = solvers.iter().find_map(|solver| solver.time_limit);
-        let limit = asked.or_else(|| limit_in(Mode::Trial)).or_else(|| limit_in(Mode::Plain));
-        runs.retain(|run| run.mode == Mode::Trial);
+        let limit = asked.or_else(|| limit_in(Purpose::Trial)).or_else(|| limit_in(Purpose::PLAIN));
+        runs.retain(|run| run.purpose == Purpose::Trial);
         engine.snapshot.add_queries(&mut runs)?;
         Ok(Trials { limit, verdicts: verdicts_on(engine, formulas)?, runs })
     }
 
-    /// The limit under which a trial must succeed.
-    pub(crate) fn seconds(&self) -> f64 {
-        self.limit.unwrap_or(f64::INFINITY)
+    /// How `trial` does on its whole script.
+    pub(crate) fn under_limit(&self, trial: &Run) -> Option<Limited> {
+        trial.trial_under(self.limit, None, self.verdicts_of(trial.formula))
+    }
+
+    /// Up to the limit.
+    pub(crate) fn time_of(&self, trial: &Run) -> Option<f64> {
+        self.under_limit(trial)?.seconds
     }
 
     pub(crate) fn verdicts_of(&self, formula: FormulaId) -> &[Option<Answer>] {
@@ -103,15 +110,14 @@ impl Trials {
         formula: FormulaId,
         planned: usize,
     ) -> BTreeMap<usize, &Run> {
-        let says_something =
-            |run: &&Run| !run.starved && (run.result != Answer::Timeout || run.time_limit >= self.limit);
-        let runs = solver.aside(Mode::Trial).own_runs(results::runs_on(&self.runs, formula));
-        let numbered = runs.into_iter().filter(says_something).map(|run| (run.repetition as usize, run));
+        let says_something = |run: &&Run| run.trial_under(self.limit, None, &[]).is_some();
+        let runs = solver.aside(Purpose::Trial).runs.among(results::runs_on(&self.runs, formula));
+        let numbered = runs.into_iter().filter(says_something).map(|run| (run.repetition, run));
         numbered.filter(|&(number, _)| number <= planned).collect()
     }
 
     pub(crate) fn succeeds(&self, trial: &Run) -> bool {
-        trial.succeeds(self.verdicts_of(trial.formula), self.seconds())
+        trial.succeeds(self.verdicts_of(trial.formula), self.limit)
     }
 
     /// `None` while the missing trials could change it.
@@ -148,7 +154,7 @@ impl Translation<'_> {
         }
         let formulas = self.before.formulas(self.planner.engine)?;
         let trials = Trials::read(self.planner.engine, &formulas, std::slice::from_ref(&solver))?;
-        self.solvers.push(NamedSolver { time_limit: trials.limit, ..solver.aside(Mode::Trial) });
+        self.solvers.push(NamedSolver { time_limit: trials.limit, ..solver.aside(Purpose::Trial) });
         let class = |formula| Some((formula, trials.stability(&solver, formula, self.planner.trials)?));
         let known: Vec<(FormulaId, Stability)> = formulas.iter().filter_map(class).collect();
         let matching = known.iter().filter(|(_, stability)| *stability == predicate.stability);

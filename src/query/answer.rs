@@ -4,12 +4,11 @@ use datafusion::logical_expr::LogicalPlanBuilder;
 
 use super::execution::Execution;
 use super::extraction::Extraction;
-use crate::engine::Engine;
+use crate::engine::{Engine, NamedSolver};
 use crate::error::Result;
 use crate::extract::{SelectedFormulas, SetCounts};
-use crate::qlang::{
-    self, Action, Call, Instances, NamedSolver, Plan, Query, Selection, Term, Wanted, Word, instance,
-};
+use crate::qlang;
+use crate::qlang::{Action, Call, Instances, Plan, Query, Selection, Term, Wanted, Word, instance};
 use crate::response::Response;
 use crate::workspace::{Callback, Plugin, QueryOptions, Workspace};
 
@@ -56,7 +55,7 @@ fn explain(goal: Goal, selection: &Selection, has_apply: bool) -> Result<String>
 }
 
 impl Execution<'_> {
-    pub(super) fn answer(mut self, options: &QueryOptions) -> Result<Response> {
+    pub(crate) fn answer(mut self, options: &QueryOptions) -> Result<Response> {
         let query = self.query;
         let scope = self.scope.clone();
         let before = self.planning(|planner| planner.originals(&scope))?;

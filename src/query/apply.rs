@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use progress::DiagnosticKind;
-use results::Mode;
+use results::Purpose;
 use runner::{External, Source};
 use transform::{Action as BuiltInAction, FUNCTIONS, Sample};
 use wording::counted;
@@ -79,7 +79,7 @@ impl Execution<'_> {
         let mut checked = FunctionCall::new(Action::BuiltIn(function), text);
         match (&function.action, &call.arguments[..]) {
             (BuiltInAction::Pipe(_), [name]) => {
-                let program = External::named(&name.text, &self.workspace.config, &self.solvers.settings);
+                let program = External::named(&name.text, &self.workspace.config, &self.solvers.run_options);
                 checked.program = Some(query.at(name, program.map_err(Into::into))?);
             }
             (BuiltInAction::Mutate(_) | BuiltInAction::SplitQueries, [count, seed]) => {
@@ -113,9 +113,9 @@ impl Execution<'_> {
                 .query
                 .fault(name, "this solver has to be started for a core, and has only stored results"));
         };
-        match solver.refusal(Mode::Core) {
+        match solver.refusal(Purpose::Core) {
             Some(why) => Err(self.query.fault(name, why)),
-            None => Ok(Prover { solver, settings: self.solvers.settings_in(Mode::Core)?, is_minimal }),
+            None => Ok(Prover { solver, run_options: self.solvers.options_for(Purpose::Core)?, is_minimal }),
         }
     }
 
@@ -145,8 +145,8 @@ impl Execution<'_> {
         };
         let runs_solvers = calls.iter().any(|call| call.test.is_some() || call.prover.is_some());
         // A condition keeps all cores busy by itself. A prover runs one solver, so each thread may have one.
-        let has_few_jobs = |Prover { settings, .. }: &Prover| {
-            settings.cores.is_some() || settings.jobs_or_all_cores() < rayon::current_num_threads()
+        let has_few_jobs = |Prover { run_options, .. }: &Prover| {
+            run_options.cores.is_some() || run_options.jobs_or_all_cores() < rayon::current_num_threads()
         };
         let must_wait = calls.iter().any(|call| {
             call.test.is_some()

@@ -5,20 +5,21 @@ use std::collections::{BTreeMap, BTreeSet};
 use datafusion::prelude::lit;
 use indexmap::IndexMap;
 use progress::DiagnosticKind;
-use results::{FormulaId, Mode};
-use runner::{Campaign, Journal, Settings, Unprintable};
-use wording::duration_in_words;
+use results::{FormulaId, Purpose};
+use runner::{Campaign, Journal, RunOptions, Unprintable};
+use wording::{counted, duration_in_words};
 
 use super::execution::Execution;
+use crate::engine::NamedSolver;
 use crate::error::{Error, Result};
-use crate::qlang::{NamedSolver, Selection, Trials, instance};
-use crate::store::{FormulaSet, RunFields};
+use crate::qlang::{Selection, Trials, instance};
+use crate::store::{FormulaSet, RunFields, may_write};
 
 /// A caller that can ask its user is told to do so before more runs than this, or runs that may take longer.
 const MOST_UNCONFIRMED_RUNS: usize = 100;
 const MOST_UNCONFIRMED_SECONDS: f64 = 600.0;
 
-/// A solver, and the formulas on which it should have results in its mode.
+/// A solver, and the formulas on which it should have results in its purpose.
 type Assignment = (NamedSolver, BTreeSet<FormulaId>);
 
 rows::row! {
@@ -42,57 +43,70 @@ impl Execution<'_> {
         )
     }
 
-    /// There is one campaign for each mode, in the order in which they first come. `selection` has all the formulas.
+    /// There is one campaign for each purpose, in the order in which they first come. `selection` has all the formulas.
     pub(super) fn solve_each(&mut self, selection: &Selection, assignments: &[Assignment]) -> Result<()> {
-        let mut by_mode: IndexMap<Mode, Vec<&Assignment>> = IndexMap::new();
+        let mut by_purpose: IndexMap<Purpose, Vec<&Assignment>> = IndexMap::new();
         for assignment in assignments.iter().filter(|(solver, _)| solver.is_runnable) {
-            by_mode.entry(assignment.0.mode).or_default().push(assignment);
+            by_purpose.entry(assignment.0.runs.purpose).or_default().push(assignment);
         }
-        by_mode
+        by_purpose
             .into_iter()
-            .try_for_each(|(mode, assignments)| self.run_campaign(selection, mode, &assignments))
+            .try_for_each(|(purpose, assignments)| self.run_campaign(selection, purpose, &assignments))
     }
 
-    fn run_campaign(&mut self, selection: &Selection, mode: Mode, assignments: &[&Assignment]) -> Result<()> {
+    fn run_campaign(
+        &mut self,
+        selection: &Selection,
+        purpose: Purpose,
+        assignments: &[&Assignment],
+    ) -> Result<()> {
         let workspace = self.workspace;
         let snapshot = &*self.engine.snapshot;
         let named: Vec<NamedSolver> = assignments.iter().map(|(solver, _)| solver.clone()).collect();
         let mut programs = self.solvers.programs(&named);
         programs
-            .retain(|program| program.refusal(mode).inspect(|why| workspace.progress.warn(why)).is_none());
-        let mut settings = self.solvers.settings_in(mode)?;
-        settings.timeout = named.iter().find_map(|solver| solver.time_limit).or(settings.timeout);
+            .retain(|program| program.refusal(purpose).inspect(|why| workspace.progress.warn(why)).is_none());
+        let mut run_options = self.solvers.options_for(purpose)?;
+        run_options.timeout = named.iter().find_map(|solver| solver.time_limit).or(run_options.timeout);
         let formulas: FormulaSet = assignments.iter().flat_map(|(_, formulas)| formulas).copied().collect();
         // A separate query may have been solved as part of any other file.
-        let wanted = if mode == Mode::Separate { snapshot.all_formulas() } else { formulas.clone() };
+        let wanted = if purpose == Purpose::SEPARATE { snapshot.all_formulas() } else { formulas.clone() };
         // Under a budget, what any solver has taken says how long a run will take.
-        let is_needed =
-            |name: &str| settings.deadline.is_some() || programs.iter().any(|program| program.name == name);
+        let is_needed = |name: &str| {
+            run_options.deadline.is_some() || programs.iter().any(|program| program.name == name)
+        };
         let mut stored = snapshot.runs(RunFields::WithoutTexts, &wanted, is_needed)?;
-        if mode == Mode::Separate {
-            stored.retain(|run| matches!(run.mode, Mode::Separate | Mode::Checkpoint));
+        if purpose == Purpose::SEPARATE {
+            stored.retain(|run| run.purpose == Purpose::SEPARATE);
             snapshot.add_queries(&mut stored)?;
         }
         let mut verdicts = Default::default();
-        if mode == Mode::Trial {
+        if purpose == Purpose::Trial {
             snapshot.add_queries(&mut stored)?;
             let trials = Trials::read(&self.engine, &formulas, &named)?;
-            settings.timeout = trials.limit.or(settings.timeout);
+            run_options.timeout = trials.limit.or(run_options.timeout);
             verdicts = trials.verdicts;
         }
         let formulas_of = |program: &runner::Solver| {
-            let its_own = assignments.iter().filter(|(solver, _)| solver.solver == program.name);
+            let its_own = assignments.iter().filter(|(solver, _)| solver.runs.solver == program.name);
             its_own.flat_map(|(_, formulas)| formulas).copied().collect()
         };
-        let mut campaign = Campaign::plan(&programs, formulas_of, &settings, &stored)?;
-        if mode == Mode::Trial && self.solvers.options.confirm_with.is_none() {
+        let mut campaign = Campaign::plan(&programs, formulas_of, &run_options, &stored)?;
+        if purpose == Purpose::Trial && self.solvers.options.confirm_with.is_none() {
             campaign.stop_trials_early(&stored, verdicts);
         }
         if campaign.runs() == 0 {
             return Ok(());
         }
+        if !self.is_scratch && !may_write(&workspace.folder) {
+            let cure = "you may not write there (Permission denied); --no-solve uses the stored results";
+            return Err(Error::input(
+                &workspace.folder,
+                format!("{} would have to be stored, and {cure}", counted(campaign.runs(), "run")),
+            ));
+        }
         self.undecided.total()?;
-        self.announce(&campaign, &settings, selection)?;
+        self.announce(&campaign, &run_options, selection)?;
         let progress = &workspace.progress;
         if let Some(cluster) = &self.solvers.options.cluster {
             runner::slurm::run(cluster, &campaign, snapshot, &self.solvers.definitions.config, progress)?;
@@ -100,7 +114,7 @@ impl Execution<'_> {
             if Journal::is_any_open(&snapshot.folder)? {
                 progress.warn("another campaign is running on this store; both do the runs that both still lack, and they share the cores");
             }
-            let verifiers = self.solvers.verifiers_in(mode)?;
+            let verifiers = self.solvers.verifiers_for(purpose)?;
             let unprintable =
                 campaign.run(snapshot, Journal::create(&snapshot.folder)?, verifiers, progress)?;
             self.report_unprintable(selection, &unprintable)?;
@@ -110,13 +124,13 @@ impl Execution<'_> {
     }
 
     /// Says what is about to run and how long that may take, and asks first if it is much.
-    fn announce(&self, campaign: &Campaign, settings: &Settings, selection: &Selection) -> Result<()> {
+    fn announce(&self, campaign: &Campaign, run_options: &RunOptions, selection: &Selection) -> Result<()> {
         let options = self.solvers.options;
         let mut announcement = campaign.announcement();
         let mut longest = 0.0;
         if options.cluster.is_none() {
             // Only with separate queries does their number decide that of the processes.
-            let scripts = if settings.mode == Mode::Separate {
+            let scripts = if run_options.purpose == Purpose::SEPARATE {
                 selection.readable().read(&self.engine)?
             } else {
                 Vec::new()
@@ -126,7 +140,7 @@ impl Execution<'_> {
             longest = campaign.longest_time(|formula| queries.get(&formula).copied().unwrap_or(1))?;
             announcement += &format!(" That takes at most {}.", duration_in_words(longest));
         }
-        if !settings.full_limits {
+        if !run_options.full_limits {
             announcement += " With --no-solve the query uses only stored results.";
         }
         self.workspace.progress.note(&announcement);

@@ -41,7 +41,7 @@ impl ConditionTest {
             )));
         }
         let first_solver =
-            plan.needed_runs.iter().find_map(|needed| Some(needed.solvers.first()?.solver.clone()));
+            plan.needed_runs.iter().find_map(|needed| Some(needed.solvers.first()?.runs.solver.clone()));
         Ok(ConditionTest { workspace, query, options, first_solver })
     }
 
@@ -59,6 +59,8 @@ impl ConditionTest {
         writer.finish(&mut scratch)?;
         ingest::stand_in(&mut scratch, vec![(Default::default(), id)])?;
         self.workspace.call(|workspace| {
+            // No solver changes between two candidates.
+            let workspace = &Workspace { examined: self.workspace.examined.clone(), ..workspace.clone() };
             let extensions = workspace.extensions()?;
             workspace.compute_lacking(&mut scratch, &self.query.text, &extensions.predicates)?;
             let mut execution =

@@ -6,15 +6,14 @@ use std::collections::BTreeSet;
 use datafusion::prelude::ident;
 use foldhash::HashSet;
 use indexmap::IndexSet;
-use results::Mode;
+use results::Purpose;
 
 use super::solvers::{QuerySolvers, distinct};
-use crate::engine::{Engine, Extensions, scan};
+use crate::engine::{Engine, Extensions, NamedSolver, has_purpose, scan};
 use crate::error::Result;
 use crate::extract::{HeldLimits, SelectionLimits};
-use crate::qlang::{
-    self, NamedSolver, NeededRuns, Plan, Planner, Query, Selection, Undecided, instance, serves,
-};
+use crate::qlang;
+use crate::qlang::{NeededRuns, Plan, Planner, Query, Selection, Undecided, instance};
 use crate::store::{Columns, FormulaId, Snapshot, Table, Transaction};
 use crate::workspace::{SolverOptions, Workspace};
 
@@ -86,7 +85,8 @@ impl<'a> Execution<'a> {
         plan(&Planner {
             query: self.query,
             engine: &self.engine,
-            mode: self.solvers.settings.mode,
+            purpose: self.solvers.run_options.purpose,
+            feeding: self.solvers.run_options.effective_feeding(),
             solver: &|name| self.solvers.named(name),
             chosen: &|| self.solvers.chosen(),
             own_names: self
@@ -97,7 +97,7 @@ impl<'a> Execution<'a> {
                 .map(|own| own.name.as_str())
                 .collect(),
             time_limit: self.solvers.options.timeout,
-            trials: self.solvers.settings.trials,
+            trials: self.solvers.run_options.trials,
             limit_of: &|solvers, selection| self.limit_of(solvers, selection),
             is_repeated: self.moves > 0,
         })
@@ -199,14 +199,14 @@ impl<'a> Execution<'a> {
         Ok((0..batch.num_rows()).filter_map(batch.ints("formula")).map(FormulaId).collect())
     }
 
-    /// The solvers with stored results in `mode` on some instance of `selection`.
-    pub(super) fn with_results(&self, selection: &Selection, mode: Mode) -> Result<Vec<NamedSolver>> {
-        let stored = self.solvers.all_stored(mode)?;
-        if stored.is_empty() || mode.is_aside() {
+    /// The solvers with stored results for `purpose` on some instance of `selection`.
+    pub(super) fn with_results(&self, selection: &Selection, purpose: Purpose) -> Result<Vec<NamedSolver>> {
+        let stored = self.solvers.all_stored(purpose)?;
+        if stored.is_empty() || purpose.is_aside() {
             return Ok(stored);
         }
         let formulas = selection.formulas(&self.engine)?;
-        let outcomes = scan(Table::Outcomes)?.filter(serves(mode).and(formulas.within_range()))?;
+        let outcomes = scan(Table::Outcomes)?.filter(has_purpose(purpose).and(formulas.within_range()))?;
         let mut names = HashSet::default();
         for batch in self.engine.run(outcomes.project(["formula", "solver"].map(ident))?)? {
             let batch = batch?;
@@ -215,6 +215,6 @@ impl<'a> Execution<'a> {
             solvers.dedup();
             names.extend(solvers.into_iter().map(String::from));
         }
-        Ok(stored.into_iter().filter(|solver| names.contains(&solver.solver)).collect())
+        Ok(stored.into_iter().filter(|solver| names.contains(&solver.runs.solver)).collect())
     }
 }

@@ -6,12 +6,13 @@ use results::{Scoring, Threshold};
 
 use super::execution::Execution;
 use super::solvers::distinct;
+use crate::engine::NamedSolver;
 use crate::error::Result;
 use crate::extract::{
     CORES, Extractor, Grouping, Job, Lab, Need, Order, Output, Parameter, SetCounts, Shows, Style, cohorts,
     extractors,
 };
-use crate::qlang::{Call, NamedSolver, Plan, Selection};
+use crate::qlang::{Call, Plan, Selection};
 use crate::response::Response;
 use crate::workspace::QueryOptions;
 
@@ -90,7 +91,7 @@ impl Execution<'_> {
         let needed_runs = plans.iter().flat_map(|plan| &plan.needed_runs);
         let in_conditions = needed_runs
             .flat_map(|needed| &needed.solvers)
-            .map(|solver| self.solvers.in_mode(solver, self.solvers.settings.mode));
+            .map(|solver| self.solvers.for_purpose(solver, self.solvers.run_options.purpose));
         let in_conditions: Vec<NamedSolver> = in_conditions.collect::<Result<_>>()?;
         let names_only_stored =
             !in_conditions.is_empty() && in_conditions.iter().all(|solver| !solver.is_runnable);
@@ -124,7 +125,7 @@ impl Execution<'_> {
             false => Output::new(options.out.as_deref().unwrap_or("output".as_ref()), options.force),
         };
         let solvers = self.shown_solvers(extraction, selection)?;
-        // An extractor may show a solver in several modes, but its cores count once.
+        // An extractor may show a solver in several purposes, but its cores count once.
         let mut stage =
             Stage { extraction, selection, passed_over, solvers: distinct(solvers.clone()), files };
         if self.solvers.options.cluster.as_ref().is_some_and(|cluster| cluster.detach) {
@@ -145,30 +146,34 @@ impl Execution<'_> {
     fn shown_solvers(&mut self, extraction: &Extraction, selection: &Selection) -> Result<Vec<NamedSolver>> {
         let Extraction { extractor, solvers, .. } = extraction;
         let mode_of = |need: &Need| match need {
-            Need::Results => Some(self.solvers.settings.mode),
-            Need::ResultsIn(mode) => Some(*mode),
+            Need::Results => Some(self.solvers.run_options.purpose),
+            Need::ResultsIn(purpose) => Some(*purpose),
             Need::Solvers => None,
         };
-        let modes: Vec<_> = extractor.needs.iter().filter_map(mode_of).collect();
+        let purposes: Vec<_> = extractor.needs.iter().filter_map(mode_of).collect();
         let shown = match solvers {
             Some(solvers) => solvers.clone(),
             None if extractor.needs_shared_instances && extraction.grouping.is_empty() => {
                 self.largest_cohort(selection)?
             }
-            None if extractor.skips_absent_solvers => self.solvers.all_stored(self.solvers.settings.mode)?,
-            None => {
-                self.with_results(selection, modes.first().copied().unwrap_or(self.solvers.settings.mode))?
+            None if extractor.skips_absent_solvers => {
+                self.solvers.all_stored(self.solvers.run_options.purpose)?
             }
+            None => self.with_results(
+                selection,
+                purposes.first().copied().unwrap_or(self.solvers.run_options.purpose),
+            )?,
         };
-        let in_modes = modes.iter().flat_map(|&mode| shown.iter().map(move |solver| (solver, mode)));
-        let needed: Vec<NamedSolver> =
-            in_modes.map(|(solver, mode)| self.solvers.in_mode(solver, mode)).collect::<Result<_>>()?;
+        let in_modes = purposes.iter().flat_map(|&purpose| shown.iter().map(move |solver| (solver, purpose)));
+        let needed: Vec<NamedSolver> = in_modes
+            .map(|(solver, purpose)| self.solvers.for_purpose(solver, purpose))
+            .collect::<Result<_>>()?;
         self.solve(selection, &needed)?;
-        self.solvers.options.renamed(if modes.is_empty() { shown } else { needed })
+        self.solvers.options.renamed(if purposes.is_empty() { shown } else { needed })
     }
 
     fn largest_cohort(&self, selection: &Selection) -> Result<Vec<NamedSolver>> {
-        let stored = self.solvers.all_stored(self.solvers.settings.mode)?;
+        let stored = self.solvers.all_stored(self.solvers.run_options.purpose)?;
         let cohorts = cohorts(&self.engine, selection, &stored)?;
         let Some((largest, others)) = cohorts.split_first() else { return Ok(Vec::new()) };
         let left_out = Vec::from_iter(
@@ -187,12 +192,12 @@ impl Execution<'_> {
         let mut ordered = HashSet::default();
         loop {
             let mut new = Vec::new();
-            for Order { solver, mode, time_limit, mut formulas } in
+            for Order { solver, purpose, time_limit, mut formulas } in
                 orders(&self.job(stage, &self.workspace.progress.muted())?)?
             {
-                formulas.retain(|&formula| ordered.insert((solver, mode, formula)));
+                formulas.retain(|&formula| ordered.insert((solver, purpose, formula)));
                 if !formulas.is_empty() {
-                    let solver = self.solvers.in_mode(&stage.solvers[solver], mode)?;
+                    let solver = self.solvers.for_purpose(&stage.solvers[solver], purpose)?;
                     new.push((
                         NamedSolver { time_limit: time_limit.or(solver.time_limit), ..solver },
                         formulas,
@@ -211,8 +216,8 @@ impl Execution<'_> {
         let lab = || -> Result<Lab> {
             Ok(Lab {
                 runnable: self.solvers.programs(solvers),
-                verifiers: self.solvers.verifiers_in(self.solvers.settings.mode)?,
-                settings: &self.solvers.settings,
+                verifiers: self.solvers.verifiers_for(self.solvers.run_options.purpose)?,
+                run_options: &self.solvers.run_options,
             })
         };
         Ok(Job {
@@ -222,14 +227,14 @@ impl Execution<'_> {
             columns: &extraction.columns,
             counts: &extraction.counts,
             solvers,
-            mode: self.solvers.settings.mode,
+            purpose: self.solvers.run_options.purpose,
             lab: extraction.extractor.needs.contains(&Need::Solvers).then(lab).transpose()?,
             passed_over,
             undecided: &self.undecided,
             grouping: &extraction.grouping,
             scoring: extraction.scoring,
             threshold: extraction.threshold,
-            trials: self.solvers.settings.trials,
+            trials: self.solvers.run_options.trials,
             confirms: self.solvers.options.confirm_with.is_some(),
             names_solvers: extraction.names_solvers,
             style: extraction.style.clone(),

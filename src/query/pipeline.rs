@@ -1,7 +1,7 @@
 //! Passes one formula through the functions of `Apply`.
 
 use progress::Progress;
-use runner::{External, Problem, Settings, SingleRuns, Solver};
+use runner::{External, Problem, RunOptions, Runner, Solver};
 use smtlib::{Dialect, Formula, Printer};
 use transform::{Arguments, Function, Sample, Scripts};
 
@@ -18,7 +18,7 @@ pub(super) enum Action {
 /// What `Core` and `MinimalCore` need.
 pub(super) struct Prover {
     pub(super) solver: Solver,
-    pub(super) settings: Settings,
+    pub(super) run_options: RunOptions,
     pub(super) is_minimal: bool,
 }
 
@@ -161,10 +161,10 @@ impl Prover {
         name: &str,
         progress: &Progress,
     ) -> Result<Scripts, String> {
-        let problem = Problem::of(text, dialect, self.settings.input)?;
-        let runs = SingleRuns::new(Vec::new(), progress);
+        let problem = Problem::of(text, dialect, self.run_options.feeding.input)?;
+        let runs = Runner::new(Vec::new(), progress);
         let cuts =
-            runs.and_then(|runs| runs.cuts(&self.solver, &problem, name, &self.settings, self.is_minimal));
+            runs.and_then(|runs| runs.cuts(&self.solver, &problem, name, &self.run_options, self.is_minimal));
         let has_several = problem.formula().is_some_and(|formula| formula.query_count() > 1);
         let numbered = |cut: runner::Cut| {
             let query = if has_several { format!(", query {}", cut.query) } else { String::new() };

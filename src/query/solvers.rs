@@ -3,26 +3,27 @@
 use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeMap;
 
-use results::Mode;
-use runner::{Definitions, Settings, Solver};
+use results::{Purpose, RunFilter, Wanted};
+use runner::{Definitions, RunOptions, Solver};
 
+use crate::engine::NamedSolver;
 use crate::error::{Error, Result};
-use crate::qlang::{NamedSolver, Setting};
-use crate::store::{Build, Snapshot};
+use crate::migration;
+use crate::store::{PREVIOUS, Snapshot, SolverNames};
 use crate::workspace::{SolverOptions, Workspace};
 
 pub(crate) struct QuerySolvers<'a> {
     pub(crate) options: &'a SolverOptions,
     /// With what `conf.yml` adds.
-    pub(crate) settings: Settings,
+    pub(crate) run_options: RunOptions,
     pub(crate) definitions: Definitions<'a>,
     /// The options say so, or the store cannot take runs.
     pub(crate) no_solve: bool,
     /// The names of `--solvers` and `--solver`, or of their settings under `--vary`.
-    pub(super) chosen_names: Vec<String>,
-    pub(super) snapshot: Snapshot,
-    /// Those that have runs in `snapshot`.
-    builds: OnceCell<Vec<Build>>,
+    pub(crate) chosen_names: Vec<String>,
+    snapshot: Snapshot,
+    /// Of the runs in `snapshot`.
+    names: OnceCell<SolverNames>,
     /// The solvers that have been named and may be started.
     installed: RefCell<BTreeMap<String, Solver>>,
 }
@@ -33,144 +34,155 @@ impl<'a> QuerySolvers<'a> {
         options: &'a SolverOptions,
         snapshot: Snapshot,
     ) -> Result<Self> {
-        let settings = options.settings()?.or(&workspace.config);
+        let run_options = options.run_options()?.or(&workspace.config);
         if !options.definitions.is_empty() || !options.vary.is_empty() {
             workspace.check_unrestricted("start a solver")?;
         }
         let mut definitions = workspace.definitions();
         let solvers = QuerySolvers {
             options,
-            settings,
+            run_options,
             chosen_names: options.define(&mut definitions)?,
             definitions,
             no_solve: options.no_solve || workspace.is_restricted || snapshot.is_published(),
             snapshot,
-            builds: OnceCell::new(),
+            names: OnceCell::new(),
             installed: RefCell::default(),
         };
         if options.confirm_with.is_some() || options.check_unsat {
-            solvers.settings_in(Mode::Trial)?;
+            solvers.options_for(Purpose::Trial)?;
         }
         Ok(solvers)
     }
 
     pub(crate) fn move_to(&mut self, snapshot: Snapshot) {
         self.snapshot = snapshot;
-        self.builds = OnceCell::new();
+        self.names = OnceCell::new();
     }
 
-    /// The oldest comes first.
-    pub(super) fn all_builds(&self) -> Result<&[Build]> {
-        if let Some(builds) = self.builds.get() {
-            return Ok(builds);
+    fn names(&self) -> Result<&SolverNames> {
+        if let Some(names) = self.names.get() {
+            return Ok(names);
         }
-        let builds = self.snapshot.builds()?;
-        Ok(self.builds.get_or_init(|| builds))
+        let defined = self.definitions.names().into_iter().map(String::from).collect();
+        let RunOptions { purpose, feeding, .. } = self.run_options;
+        let names = SolverNames::of(&self.snapshot, defined, purpose, feeding.for_purpose(purpose))?;
+        Ok(self.names.get_or_init(|| names))
     }
 
-    /// The settings for runs in `mode`.
-    pub(crate) fn settings_in(&self, mode: Mode) -> Result<Settings> {
-        if !mode.is_aside() {
-            return Ok(Settings { mode, ..self.settings.clone() });
-        } else if self.settings.mode != Mode::Plain {
-            return Err(Error::Usage("trials, cores and profiles are of whole scripts; leave out --first-query, --incremental and --each-query".into()));
+    pub(crate) fn options_for(&self, purpose: Purpose) -> Result<RunOptions> {
+        if purpose.is_aside() && self.run_options.purpose != Purpose::PLAIN {
+            let why =
+                "trials, cores and profiles are of whole scripts; leave out --incremental and --each-query";
+            return Err(Error::Usage(why.into()));
         }
-        Ok(Settings { mode, repeat: None, ..self.settings.clone() })
+        Ok(self.run_options.for_purpose(purpose))
     }
 
     /// The distinct programs behind those of `named` that may be started.
     pub(crate) fn programs(&self, named: &[NamedSolver]) -> Vec<Solver> {
-        let is_named =
-            |solver: &&Solver| named.iter().any(|own| own.is_runnable && own.solver == solver.name);
+        let is_named = |solver: &&Solver| {
+            named.iter().any(|named| named.is_runnable && named.runs.solver == solver.name)
+        };
         self.installed.borrow().values().filter(is_named).cloned().collect()
     }
 
-    /// Those that check the evidence of runs in `mode`. By default they are the solvers that the query has chosen or
-    /// named.
-    pub(crate) fn verifiers_in(&self, mode: Mode) -> Result<Vec<Solver>> {
+    /// Those that check the evidence of runs for `purpose`. By default they are the solvers that the query has chosen
+    /// or named.
+    pub(crate) fn verifiers_for(&self, purpose: Purpose) -> Result<Vec<Solver>> {
         self.chosen()?;
-        Ok(self.definitions.checkers_in(mode, &Vec::from_iter(self.installed.borrow().values().cloned()))?)
+        Ok(self
+            .definitions
+            .checkers_for(purpose, &Vec::from_iter(self.installed.borrow().values().cloned()))?)
     }
 
-    /// All solvers that have runs in `mode`.
-    pub(crate) fn all_stored(&self, mode: Mode) -> Result<Vec<NamedSolver>> {
-        Ok(self.snapshot.solver_names(mode)?.iter().map(|name| self.stored(name)).collect())
+    fn stored(&self, named: (String, RunFilter)) -> NamedSolver {
+        NamedSolver { time_limit: self.options.timeout, ..NamedSolver::stored(named) }
     }
 
-    /// The latest stored results of a solver.
-    pub(crate) fn stored(&self, name: &str) -> NamedSolver {
-        let time_limit = self.options.timeout;
-        let mode = self.settings.mode;
-        NamedSolver {
-            name: name.into(),
-            solver: name.into(),
-            setting: None,
-            input: self.settings.wanted_input(),
-            mode,
-            is_runnable: false,
-            time_limit,
-            least_limit: None,
-        }
+    /// All solvers that have runs for `purpose`.
+    pub(crate) fn all_stored(&self, purpose: Purpose) -> Result<Vec<NamedSolver>> {
+        let names = self.names()?;
+        Ok(self.snapshot.solver_names(purpose)?.iter().map(|name| self.stored(names.latest(name))).collect())
+    }
+
+    /// All builds of `solver` that have results, and all origins from which it was imported, from old to new.
+    pub(crate) fn builds(&self, solver: &str) -> Result<Vec<NamedSolver>> {
+        Ok(self.names()?.builds(solver)?.into_iter().map(|named| self.stored(named)).collect())
+    }
+
+    /// `solver` with the build that the store has for its files, before any label has made another of that.
+    pub(crate) fn unlabelled(&self, mut solver: Solver) -> Solver {
+        migration::inherit(&self.snapshot, &mut solver, self.definitions.store, true);
+        solver
+    }
+
+    /// `solver` with the build that its runs are stored under.
+    pub(crate) fn identified(&self, solver: Solver) -> Solver {
+        let mut solver = self.unlabelled(solver);
+        self.snapshot.follow_labels(&mut solver);
+        solver
     }
 
     fn runnable(&self, solver: Solver) -> NamedSolver {
-        let Settings { rlimit, cpu_timeout: cpu_limit, timeout: time_limit, .. } = self.settings;
-        let setting = Setting {
-            version: solver.version.clone(),
-            arguments: solver.arguments_text(),
-            rlimit,
-            cpu_limit,
-            query_limit: self.settings.query_limit(),
-        };
         let named = NamedSolver {
-            setting: Some(setting),
+            name: solver.name.clone(),
+            runs: solver.runs_under(&self.run_options),
             is_runnable: true,
-            time_limit,
-            least_limit: self.settings.full_limits.then(|| self.settings.time_limit()),
-            ..self.stored(&solver.name)
+            time_limit: self.run_options.timeout,
+            least_limit: self.run_options.full_limits.then(|| self.run_options.time_limit()),
         };
         self.installed.borrow_mut().insert(solver.name.clone(), solver);
         named
     }
 
     pub(crate) fn named(&self, name: &str) -> Result<NamedSolver> {
-        let Some(defined) = self.definitions.canonical(name) else { return self.only_stored(name) };
         if self.no_solve {
-            return Ok(self.stored(&self.stored_spelling(defined)?));
+            return Ok(self.stored(self.names()?.named(name)?));
         }
+        let Some(defined) = self.definitions.canonical(name) else { return self.only_stored(name) };
         let known = self.installed.borrow().get(defined).cloned();
-        match known.map_or_else(|| self.definitions.solver(defined), Ok) {
-            Err(runner::Error::Program(why))
-                if self.all_builds()?.iter().any(|build| build.solver == defined) =>
-            {
+        match known.map_or_else(|| self.definitions.solver(defined).map(|solver| self.identified(solver)), Ok)
+        {
+            Err(runner::Error::Program(why)) if self.names()?.has_runs(defined) => {
                 Err(Error::Program(format!("{why}; --no-solve uses its stored results")))
             }
             solver => Ok(self.runnable(solver?)),
         }
     }
 
-    /// The store may have the runs of `Z3` as `z3`, from a `conf.yml` that is not at hand.
-    fn stored_spelling(&self, defined: &str) -> Result<String> {
-        let spellings = self
-            .all_builds()?
-            .iter()
-            .map(|build| &build.solver)
-            .filter(|solver| solver.eq_ignore_ascii_case(defined));
-        Ok(spellings.max_by_key(|solver| *solver == defined).map_or(defined, String::as_str).into())
+    /// Here `NAME@previous` is the latest build other than the installed one.
+    fn only_stored(&self, name: &str) -> Result<NamedSolver> {
+        let names = self.names()?;
+        let Some((solver, _)) =
+            name.split_once('@').filter(|(_, suffix)| suffix.eq_ignore_ascii_case(PREVIOUS))
+        else {
+            return Ok(self.stored(names.named(name)?));
+        };
+        let installed = self.definitions.solver(solver).ok().map(|solver| self.identified(solver).build);
+        Ok(self.stored(if names.has_runs(name) {
+            names.latest(name)
+        } else {
+            names.previous(solver, installed.as_ref())?
+        }))
     }
 
-    /// `solver` for the runs in another mode.
-    pub(crate) fn in_mode(&self, solver: &NamedSolver, mode: Mode) -> Result<NamedSolver> {
-        let settings = self.settings_in(mode)?;
-        let setting = match solver.setting.clone() {
-            same if mode == solver.mode || mode.is_aside() => same,
-            Some(setting) if solver.is_runnable => {
-                Some(Setting { query_limit: settings.query_limit(), ..setting })
+    /// `solver` for the runs of another `purpose`.
+    pub(crate) fn for_purpose(&self, solver: &NamedSolver, purpose: Purpose) -> Result<NamedSolver> {
+        let options = self.options_for(purpose)?;
+        let latest =
+            RunFilter { purpose, wanted: Wanted::Latest(options.effective_feeding()), ..solver.runs.clone() };
+        let runs = match solver.runs.setting() {
+            None => latest,
+            Some(_) if solver.is_runnable => {
+                self.installed.borrow()[&solver.runs.solver].runs_under(&options)
             }
-            Some(setting) => Some(self.last_setting(&solver.solver, &setting.version, mode)?),
-            None => None,
+            Some(_) if purpose == solver.runs.purpose || purpose.is_aside() => {
+                solver.runs.for_purpose(purpose)
+            }
+            Some(setting) => self.names()?.of_build(latest, &setting.build),
         };
-        Ok(NamedSolver { mode, setting, input: settings.wanted_input(), ..solver.clone() })
+        Ok(NamedSolver { runs, ..solver.clone() })
     }
 
     /// The solvers of `--solvers` and `--solver`, each once.
@@ -183,7 +195,12 @@ impl<'a> QuerySolvers<'a> {
         if self.no_solve || !self.chosen_names.is_empty() {
             return self.chosen();
         }
-        Ok(self.definitions.defaults()?.into_iter().map(|solver| self.runnable(solver)).collect())
+        Ok(self
+            .definitions
+            .defaults()?
+            .into_iter()
+            .map(|solver| self.runnable(self.identified(solver)))
+            .collect())
     }
 }
 

@@ -6,9 +6,8 @@ use crate::serve::message::Request;
 use crate::{Database, Error, Instances, Queries, QueryOptions, Result};
 
 /// The value of the parameter `mode`, what it chooses, and the flag that does the same.
-pub(super) const MODES: [(&str, Queries, Option<&str>); 4] = [
+pub(super) const MODES: [(&str, Queries, Option<&str>); 3] = [
     ("plain", Queries::All, None),
-    ("first", Queries::First, Some("--first-query")),
     ("incremental", Queries::Incremental, Some("--incremental")),
     ("separate", Queries::Separate, Some("--each-query")),
 ];
@@ -43,7 +42,7 @@ pub(super) fn options(request: &Request) -> Result<QueryOptions> {
         options
             .solving
             .solvers
-            .extend(crate::workspace::solver_names(list).map_err(|cause| Error::Usage(cause.to_string()))?);
+            .extend(crate::store::solver_list(list).map_err(|cause| Error::Usage(cause.to_string()))?);
     }
     let seconds = |text| {
         runner::duration(text).map_err(|cause| Error::Usage(format!("the time limit `{text}`: {cause}")))
@@ -51,9 +50,8 @@ pub(super) fn options(request: &Request) -> Result<QueryOptions> {
     options.solving.timeout = request.get("timeout").map(seconds).transpose()?;
     if let Some(mode) = request.get("mode") {
         let known = MODES.iter().find(|(name, ..)| *name == mode);
-        options.solving.queries = known
-            .ok_or_else(|| Error::Usage("the mode is one of plain, first, incremental and separate".into()))?
-            .1;
+        options.solving.queries =
+            known.ok_or_else(|| Error::Usage("the mode is one of plain, incremental and separate".into()))?.1;
     }
     Ok(options)
 }

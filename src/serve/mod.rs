@@ -23,7 +23,7 @@ pub(crate) use worker::work;
 
 /// What one request may take.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Limits {
+pub(crate) struct RequestLimits {
     pub(crate) time: Duration,
     pub(crate) mebibytes: usize,
     pub(crate) rows: usize,
@@ -35,7 +35,7 @@ pub(crate) struct Options {
     pub(crate) address: SocketAddr,
     /// The names under which the server may be reached, beside its address.
     pub(crate) hosts: Vec<String>,
-    pub(crate) limits: Limits,
+    pub(crate) limits: RequestLimits,
     /// The program and the arguments that start a worker.
     pub(crate) worker: Vec<OsString>,
 }

@@ -15,7 +15,7 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore, oneshot};
 
 use super::message::{Refusal, Reply, Request, TEXT};
 use super::workers::Workers;
-use super::{Limits, Options};
+use super::{Options, RequestLimits};
 use crate::error::{Error, Result};
 use crate::response::html::STYLE;
 
@@ -31,7 +31,7 @@ const PROXY_HEADERS: [&str; 4] = ["forwarded", "via", "x-forwarded-for", "x-real
 
 struct Shared {
     hosts: Vec<String>,
-    limits: Limits,
+    limits: RequestLimits,
     workers: Workers,
     places: Arc<Semaphore>,
     turns: Arc<Semaphore>,

@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use axum::http::StatusCode;
 use parking_lot::{Mutex, MutexGuard};
 
-use super::Limits;
+use super::RequestLimits;
 use super::message::{Refusal, Reply, Request};
 
 /// How often a busy worker is looked at.
@@ -97,12 +97,12 @@ impl Worker {
 
 pub(super) struct Workers {
     command: Vec<OsString>,
-    limits: Limits,
+    limits: RequestLimits,
     idle: Mutex<Vec<Worker>>,
 }
 
 impl Workers {
-    pub(super) fn start(command: Vec<OsString>, limits: Limits) -> io::Result<Workers> {
+    pub(super) fn start(command: Vec<OsString>, limits: RequestLimits) -> io::Result<Workers> {
         let idle = (0..limits.jobs).map(|_| Worker::start(&command)).collect::<io::Result<Vec<_>>>()?;
         Ok(Workers { command, limits, idle: idle.into() })
     }
@@ -113,7 +113,7 @@ impl Workers {
 
     /// Waits for the reply to `request`, for as long as it `is_wanted`.
     pub(super) fn answer(&self, request: &Request, is_wanted: impl Fn() -> bool) -> Result<Reply, Refusal> {
-        let Limits { time, mebibytes, .. } = self.limits;
+        let RequestLimits { time, mebibytes, .. } = self.limits;
         let start = Instant::now();
         let check = |worker: &Worker| match is_wanted() {
             false => Err(lost("nobody waits for it")),

@@ -3,14 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
-use serde_json::{Value, json};
 use smtlib::{Dialect, Finding, Rules};
 use walkdir::WalkDir;
 
 use crate::error::{AtPath, Error, Result};
 use crate::ingest::{is_instance, read_script};
 use crate::response::Response;
-use crate::store::{Kind, table_of};
+use crate::store::batch_of;
 use crate::workspace::Workspace;
 
 /// How to check. Start from `default()` and set the fields that you need.
@@ -23,6 +22,18 @@ pub struct CheckOptions {
     pub submission: bool,
 }
 
+rows::row! {
+    #[derive(Default)]
+    struct Checked<'a> {
+        file: String,
+        status: &'a str,
+        line: Option<usize>,
+        column: Option<usize>,
+        cause: Option<String>,
+        term: Option<String>,
+    }
+}
+
 pub(crate) fn check(
     workspace: &Workspace,
     paths: &[impl AsRef<Path>],
@@ -32,16 +43,7 @@ pub(crate) fn check(
     let task = workspace.progress.start("files", Some(files.len()));
     let check = |path: &PathBuf| task.advance(1).map(|()| rows_of(path, options));
     let rows = files.par_iter().with_max_len(1).map(check).collect::<Result<Vec<_>, _>>()?;
-    let text = |name| (name, Kind::Text);
-    let columns = [
-        text("file"),
-        text("status"),
-        ("line", Kind::Int),
-        ("column", Kind::Int),
-        text("cause"),
-        text("term"),
-    ];
-    Ok(Response::of_batch(table_of(&columns, rows.into_iter().flatten())?))
+    Ok(Response::of_batch(batch_of::<Checked>(rows.into_iter().flatten())?))
 }
 
 fn scripts_in(path: &Path) -> Result<Vec<PathBuf>> {
@@ -70,26 +72,24 @@ fn scripts_in(path: &Path) -> Result<Vec<PathBuf>> {
     Ok(scripts)
 }
 
-fn rows_of(path: &Path, options: &CheckOptions) -> Vec<Value> {
-    let file = path.to_string_lossy();
-    let row = |status: &str, Finding { fault, term }: Finding| {
-        json!([
-            file,
-            status,
-            fault.line,
-            fault.column,
-            fault.cause.to_string(),
-            Some(term).filter(|term| !term.is_empty())
-        ])
+fn rows_of(path: &Path, options: &CheckOptions) -> Vec<Checked<'static>> {
+    let plain = |status| Checked { file: path.to_string_lossy().into(), status, ..Checked::default() };
+    let row = |status, Finding { fault, term }: Finding| Checked {
+        line: Some(fault.line),
+        column: Some(fault.column),
+        cause: Some(fault.cause.to_string()),
+        term: Some(term).filter(|term| !term.is_empty()),
+        ..plain(status)
     };
+
     let rules = if options.submission { Rules::Submission } else { Rules::Standard };
     let check = |script: Vec<u8>| {
         smtlib::check(&script, options.dialect.unwrap_or_else(|| Dialect::detect(&script)), rules)
     };
     match read_script(path).map(check) {
-        Ok(Ok(findings)) if findings.is_empty() => vec![json!([file, "ok"])],
+        Ok(Ok(findings)) if findings.is_empty() => vec![plain("ok")],
         Ok(Ok(findings)) => findings.into_iter().map(|finding| row("faulty", finding)).collect(),
         Ok(Err(finding)) => vec![row("unreadable", finding)],
-        Err(cause) => vec![json!([file, "unreadable", null, null, cause.to_string()])],
+        Err(cause) => vec![Checked { cause: Some(cause.to_string()), ..plain("unreadable") }],
     }
 }

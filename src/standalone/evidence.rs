@@ -2,9 +2,8 @@
 
 use std::path::Path;
 
-use results::{Answer, CoreCheck, Mode};
-use runner::{Cut, Problem, Settings, SingleRuns, Solver};
-use serde_json::json;
+use results::{Answer, CoreCheck, Purpose};
+use runner::{Cut, ModelChoice, Problem, RunOptions, Runner, Solver};
 use smtlib::Dialect;
 use wording::counted;
 
@@ -12,7 +11,7 @@ use crate::error::{AtPath, Error, Result};
 use crate::extract::profile_table;
 use crate::ingest::read_script;
 use crate::response::Response;
-use crate::store::{Kind, table_of};
+use crate::store::batch_of;
 use crate::workspace::{SolverOptions, Workspace};
 
 /// How to get the core or the profile of one file. Start from `default()` and set the fields that you need.
@@ -32,11 +31,11 @@ pub(super) struct Bench {
     /// At least one.
     pub(super) solvers: Vec<Solver>,
     checkers: Vec<Solver>,
-    pub(super) settings: Settings,
+    pub(super) run_options: RunOptions,
 }
 
 impl Bench {
-    pub(super) fn new(workspace: &Workspace, options: &SolverOptions, mode: Mode) -> Result<Bench> {
+    pub(super) fn new(workspace: &Workspace, options: &SolverOptions, purpose: Purpose) -> Result<Bench> {
         workspace.check_unrestricted("start a solver")?;
         let mut definitions = workspace.definitions();
         let names = options.define(&mut definitions)?;
@@ -45,17 +44,29 @@ impl Bench {
             solvers = definitions.solver("Z3").map(|z3| vec![z3]).or_else(|_| definitions.defaults())?;
             solvers.truncate(1);
         }
-        if let Some(why) = solvers.iter().find_map(|solver| solver.refusal(mode)) {
+        if let Some(why) = solvers.iter().find_map(|solver| solver.refusal(purpose)) {
             return Err(Error::Program(why));
         }
-        let settings = Settings { mode, ..options.settings()?.or(&workspace.config) };
-        Ok(Bench { checkers: definitions.checkers_in(mode, &solvers)?, solvers, settings })
+        let run_options = RunOptions { purpose, ..options.run_options()?.or(&workspace.config) };
+        Ok(Bench { checkers: definitions.checkers_for(purpose, &solvers)?, solvers, run_options })
     }
 
     fn problem(&self, path: &Path, options: &EvidenceOptions) -> Result<Problem> {
         let script = read_script(path).at(path)?;
         let dialect = options.dialect.unwrap_or_else(|| Dialect::detect(&script));
-        Problem::of(&script, dialect, self.settings.input).map_err(|why| Error::input(path, why))
+        Problem::of(&script, dialect, self.run_options.feeding.input).map_err(|why| Error::input(path, why))
+    }
+}
+
+rows::row! {
+    struct CutCore<'a> {
+        query: usize,
+        kept: usize,
+        assertions: usize,
+        added_back: usize,
+        may_shrink: bool,
+        core_check: CoreCheck,
+        script: &'a str,
     }
 }
 
@@ -82,19 +93,19 @@ fn in_words(cut: &Cut) -> String {
 
 pub(crate) fn core(workspace: &Workspace, path: &Path, options: &EvidenceOptions) -> Result<Response> {
     let (workspace, _temporary) = &workspace.without_store()?;
-    let bench = Bench::new(workspace, &options.solving, Mode::Core)?;
+    let bench = Bench::new(workspace, &options.solving, Purpose::Core)?;
     let problem = bench.problem(path, options)?;
     let solver = &bench.solvers[0];
-    let runs = SingleRuns::new(bench.checkers.clone(), &workspace.progress)?;
-    let cuts = runs.cuts(solver, &problem, &path.to_string_lossy(), &bench.settings, options.minimal)?;
+    let runs = Runner::new(bench.checkers.clone(), &workspace.progress)?;
+    let cuts = runs.cuts(solver, &problem, &path.to_string_lossy(), &bench.run_options, options.minimal)?;
     if cuts.is_empty() {
         let run = runs.run(
             solver,
             &problem,
-            &Settings { mode: Mode::Plain, no_models: true, ..bench.settings.clone() },
+            &RunOptions { purpose: Purpose::PLAIN, models: ModelChoice::None, ..bench.run_options.clone() },
         )?;
         let output =
-            run.output.filter(|_| run.result == Answer::Error).map(|output| format!(": {}", output.trim()));
+            run.output().filter(|_| run.result == Answer::Error).map(|output| format!(": {}", output.trim()));
         return Err(Error::input(
             path,
             format!(
@@ -107,30 +118,35 @@ pub(crate) fn core(workspace: &Workspace, path: &Path, options: &EvidenceOptions
     }
     cuts.iter().for_each(|cut| workspace.progress.note(&in_words(cut)));
     let scripts: Vec<_> = cuts.iter().map(|cut| String::from_utf8_lossy(&cut.script)).collect();
-    let rows = cuts.iter().zip(&scripts).map(|(cut, script)| {
-        json!([cut.query, cut.lines.len(), cut.premises, cut.added_back, cut.may_shrink, cut.check, script])
+    let rows = cuts.iter().zip(&scripts).map(|(cut, script)| CutCore {
+        query: cut.query,
+        kept: cut.lines.len(),
+        assertions: cut.premises,
+        added_back: cut.added_back,
+        may_shrink: cut.may_shrink,
+        core_check: cut.check,
+        script,
     });
-    let mut columns = Vec::from(["query", "kept", "assertions", "added_back"].map(|name| (name, Kind::Int)));
-    columns.extend([("may_shrink", Kind::Bool), ("core_check", Kind::Text), ("script", Kind::Text)]);
-    Ok(Response::of_batch(table_of(&columns, rows)?)
+    Ok(Response::of_batch(batch_of::<CutCore>(rows)?)
         .with_summary(scripts.join("(reset)\n").trim_end().into()))
 }
 
 pub(crate) fn profile(workspace: &Workspace, path: &Path, options: &EvidenceOptions) -> Result<Response> {
     let (workspace, _temporary) = &workspace.without_store()?;
-    let bench = Bench::new(workspace, &options.solving, Mode::Profile)?;
+    let bench = Bench::new(workspace, &options.solving, Purpose::Profile)?;
     let problem = bench.problem(path, options)?;
-    let single = SingleRuns::new(Vec::new(), &workspace.progress)?;
+    let single = Runner::new(Vec::new(), &workspace.progress)?;
     let mut runs = Vec::new();
     for solver in &bench.solvers {
-        let run = single.run(solver, &problem, &bench.settings)?;
-        if run.result == Answer::Error && run.profile.is_empty() {
+        let run = single.run(solver, &problem, &bench.run_options)?;
+        if run.result == Answer::Error && run.evidence.profile.is_empty() {
             return Err(Error::input(
                 path,
-                format!("{} has failed: {}", solver.name, run.output.unwrap_or_default().trim()),
+                format!("{} has failed: {}", solver.name, run.output().unwrap_or_default().trim()),
             ));
         }
-        let all = counted(run.profile.iter().map(|row| row.instantiations).sum::<i64>(), "instantiation");
+        let all =
+            counted(run.evidence.profile.iter().map(|row| row.instantiations).sum::<i64>(), "instantiation");
         workspace.progress.note(&format!("The result of {} is {}, after {all}.", solver.name, run.result));
         runs.push(run);
     }

@@ -3,14 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use serde_json::json;
 use supercompiler::{Budget, Ending, Program, Stop, Unrolling, Verdict, literal, read_literal};
 use wording::counted;
 
 use crate::error::{Error, Result};
 use crate::extract::{Output, draw_configurations};
 use crate::response::Response;
-use crate::store::{Kind, table_of};
+use crate::store::batch_of;
 use crate::workspace::{Workspace, check_time_limit};
 
 const SECONDS: f64 = 30.0;
@@ -35,6 +34,22 @@ pub struct ProveOptions {
     pub steps: Option<usize>,
     /// Overwrites files that smtquery did not write.
     pub force: bool,
+}
+
+rows::row! {
+    struct Proved<'a> {
+        verdict: &'a str,
+        counterexample: Option<&'a str>,
+        steps: Option<usize>,
+        reason: Option<&'a str>,
+    }
+}
+
+rows::row! {
+    struct Ran<'a> {
+        result: &'a str,
+        steps: usize,
+    }
 }
 
 fn read_program(path: &Path) -> Result<Program> {
@@ -64,11 +79,11 @@ pub(crate) fn prove(
         return Err(Error::Usage(format!("benchmarks can have 1 to {MOST_STEPS_OF_BENCHMARKS} steps")));
     }
     let program = read_program(path)?;
-    let is_the_program = |own: &&PathBuf| {
-        own.canonicalize().is_ok_and(|own| path.canonicalize().is_ok_and(|path| own == path))
+    let is_the_program = |output: &&PathBuf| {
+        output.canonicalize().is_ok_and(|output| path.canonicalize().is_ok_and(|path| output == path))
     };
-    if let Some(own) = options.residual.iter().chain(&options.graph).find(is_the_program) {
-        return Err(Error::Usage(format!("{} is the program itself, and would be lost", own.display())));
+    if let Some(output) = options.residual.iter().chain(&options.graph).find(is_the_program) {
+        return Err(Error::Usage(format!("{} is the program itself, and would be lost", output.display())));
     }
     let shows_graph = options.residual.is_some() || options.graph.is_some();
     let prove = if shows_graph { supercompiler::prove } else { supercompiler::prove_without_graph };
@@ -114,13 +129,14 @@ pub(crate) fn prove(
     }
 
     let summary = [Some(verdict), counterexample.as_deref(), reason.as_deref()].into_iter().flatten();
-    let columns = [
-        ("verdict", Kind::Text),
-        ("counterexample", Kind::Text),
-        ("steps", Kind::Int),
-        ("reason", Kind::Text),
-    ];
-    let row = table_of(&columns, [json!([verdict, counterexample, needed, reason])])?;
+    let row = Proved {
+        verdict,
+        counterexample: counterexample.as_deref(),
+        steps: needed,
+        reason: reason.as_deref(),
+    };
+    let row = batch_of::<Proved>([row])?;
+
     Ok(Response {
         files: written,
         ..Response::of_batch(row).with_summary(Vec::from_iter(summary).join("\n"))
@@ -153,6 +169,6 @@ pub(crate) fn run_program(
         Ending::Unfinished => ("unfinished".into(), format!("It has not ended after {steps}.")),
     };
     workspace.progress.note(&note);
-    let row = table_of(&[("result", Kind::Text), ("steps", Kind::Int)], [json!([result, run.steps])])?;
+    let row = batch_of::<Ran>([Ran { result: &result, steps: run.steps }])?;
     Ok(Response::of_batch(row).with_summary(result))
 }

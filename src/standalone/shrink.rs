@@ -4,13 +4,12 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use datafusion::arrow::array::{ArrayRef, BinaryArray, RecordBatch};
+use datafusion::arrow::array::BinaryArray;
 use parking_lot::Mutex;
 use progress::Progress;
 use regex::bytes::Regex;
-use results::Mode;
-use runner::{External, Printout, Problem, SingleRuns};
-use serde_json::json;
+use results::{InputChoice, Purpose};
+use runner::{External, Printout, Problem, Runner};
 use smtlib::script::{self, CommandKind, Outline};
 use smtlib::{Dialect, Printer};
 use transform::shrink::{Budget, Candidates, Shrinker, Test};
@@ -21,7 +20,7 @@ use crate::error::{AtPath, Error, Result};
 use crate::ingest::read_script;
 use crate::query::ConditionTest;
 use crate::response::Response;
-use crate::store::{Kind, Snapshot, table_of};
+use crate::store::{Kind, NewTable, Snapshot, field};
 use crate::workspace::{SolverOptions, Workspace, check_time_limit};
 
 /// Without a time limit, the command may take this long on the whole file.
@@ -128,13 +127,13 @@ fn core_hints(
     let options =
         SolverOptions { solvers: solver.into_iter().map(String::from).collect(), ..options.clone() };
     let quiet = Workspace { progress: workspace.progress.muted(), ..workspace.clone() };
-    let Ok(bench) = Bench::new(&quiet, &options, Mode::Core) else { return Ok(Vec::new()) };
+    let Ok(bench) = Bench::new(&quiet, &options, Purpose::Core) else { return Ok(Vec::new()) };
     if Outline::of(script).queries > 1 {
         return Ok(Vec::new());
     }
-    let problem = Problem::of(script, dialect, None).map_err(Error::Failed)?;
-    let runs = SingleRuns::new(Vec::new(), &quiet.progress)?;
-    Ok(runs.bare_core(&bench.solvers[0], &problem, &bench.settings)?.into_iter().collect())
+    let problem = Problem::of(script, dialect, InputChoice::Auto).map_err(Error::Failed)?;
+    let runs = Runner::new(Vec::new(), &quiet.progress)?;
+    Ok(runs.bare_core(&bench.solvers[0], &problem, &bench.run_options)?.into_iter().collect())
 }
 
 fn shrink_while(
@@ -190,7 +189,7 @@ fn shrink_script(
 ) -> Result<Response> {
     let seconds = options.budget.map(check_time_limit).transpose()?;
     let deadline = seconds.map(|seconds| Instant::now() + Duration::from_secs_f64(seconds));
-    let jobs = options.solving.settings()?.jobs_or_all_cores();
+    let jobs = options.solving.run_options()?.jobs_or_all_cores();
     let task = workspace.progress.start("tests", None);
     let so_far = Mutex::new(SoFar { smallest: script.to_vec(), tests: 0, told_at: Instant::now() });
     let counted_test = |candidate: &[u8]| {
@@ -217,15 +216,13 @@ fn shrink_script(
         counted(tests, "test")
     ));
     let text = String::from_utf8_lossy(&small);
-    let row = table_of(
-        &[("script", Kind::Text), ("bytes", Kind::Int), ("tests", Kind::Int)],
-        [json!([text, small.len(), tests])],
-    )?;
-    let raw: ArrayRef = Arc::new(BinaryArray::from_vec(vec![&small[..]]));
-    let schema = row.schema();
-    let columns =
-        schema.fields().iter().map(|field| field.name().as_str()).zip(row.columns().iter().cloned());
-    let row = RecordBatch::try_from_iter(columns.chain([("raw", raw)]))?;
+    let row = NewTable::default()
+        .column("script", [&*text])
+        .column("bytes", [small.len()])
+        .column("tests", [tests])
+        .with(field(Kind::Bytes, "raw"), Arc::new(BinaryArray::from_vec(vec![&small[..]])))
+        .finish()?;
+
     Ok(Response::of_batch(row).with_summary(text.trim_end().into()))
 }
 
@@ -281,7 +278,7 @@ impl Behaviour {
         }
         let pattern =
             pattern.map(Regex::new).transpose().map_err(|cause| Error::Usage(format!("--match: {cause}")))?;
-        let settings = options.solving.settings()?.or(&workspace.config);
+        let settings = options.solving.run_options()?.or(&workspace.config);
         let mut program = External::new(&name, name.as_str().into(), std::mem::take(words), &settings)?;
         if settings.timeout.is_none() {
             program.set_timeout(FIRST_RUN_SECONDS);

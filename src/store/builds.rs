@@ -1,6 +1,8 @@
 //! The builds of solvers: the versions that have runs, their labels, and their order in time.
 
 use datafusion::arrow::temporal_conversions::timestamp_s_to_datetime;
+use results::Build;
+use runner::Solver;
 use serde::{Deserialize, Serialize};
 
 use super::{Snapshot, StoredSolver, Transaction};
@@ -12,12 +14,34 @@ pub(crate) struct Label {
     pub(crate) solver: String,
     pub(crate) version: String,
     pub(crate) text: String,
+    /// The version of the build whose files it has, if that had a label already.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) same_files_as: Option<String>,
+}
+
+impl Label {
+    fn is_of_files(&self, solver: &Solver) -> bool {
+        self.solver == solver.name && *self.same_files_as.as_ref().unwrap_or(&self.version) == solver.build.0
+    }
+}
+
+/// What is stored of a build whose libraries and other files were not recorded.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct OlderBuild {
+    pub(crate) solver: String,
+    pub(crate) version: String,
+    /// As they were typed.
+    pub(crate) arguments: String,
+    /// Of the file that was started, even if that was an interpreter.
+    pub(crate) binary_digest: String,
+    /// What that said to `--version`, if it is known.
+    pub(crate) banner: Option<String>,
 }
 
 rows::row! {
     /// One row for each version of a solver that has runs, and for each imported solver.
     #[derive(Debug, Clone)]
-    pub(crate) struct Build {
+    pub(crate) struct BuildRow {
         /// What names its results: `NAME@LABEL`, `NAME@VERSION` or `NAME@ORIGIN`.
         pub(crate) build: String,
         /// The solver.
@@ -35,16 +59,33 @@ rows::row! {
     }
 }
 
+impl BuildRow {
+    pub(crate) fn is_imported(&self) -> bool {
+        self.version.is_empty()
+    }
+}
+
 impl Snapshot {
+    /// Gives `solver` the build that was labelled last among those with its files.
+    pub(crate) fn follow_labels(&self, solver: &mut Solver) {
+        if let Some(label) = self.manifest.labels.iter().rfind(|label| label.is_of_files(solver)) {
+            solver.build = Build(label.version.clone());
+        }
+    }
     /// The oldest comes first.
-    pub(crate) fn builds(&self) -> Result<Vec<Build>> {
+    pub(crate) fn builds(&self) -> Result<Vec<BuildRow>> {
+        Ok(self.builds_of(&self.solvers()?))
+    }
+
+    pub(super) fn builds_of(&self, solvers: &[StoredSolver]) -> Vec<BuildRow> {
         let build = |settings: &[StoredSolver]| {
-            let StoredSolver { solver, version, .. } = settings[0].clone();
+            let solver = settings[0].solver.clone();
+            let version = settings[0].columns().version.to_owned();
             let label =
                 self.manifest.labels.iter().rfind(|label| label.solver == solver && label.version == version);
             let label = label.map(|label| label.text.clone());
             let started = settings.iter().filter_map(|setting| setting.first_started).reduce(f64::min);
-            Build {
+            BuildRow {
                 build: match label.as_ref().unwrap_or(&version).as_str() {
                     "" => solver.clone(),
                     suffix => format!("{solver}@{suffix}"),
@@ -56,24 +97,40 @@ impl Snapshot {
                 date: started.and_then(|seconds| Some(timestamp_s_to_datetime(seconds as i64)?.to_string())),
                 runs: settings
                     .iter()
-                    .filter(|setting| !setting.mode.is_aside())
+                    .filter(|setting| !setting.purpose.is_aside())
                     .map(|setting| setting.runs)
                     .sum(),
             }
         };
-        let solvers = self.solvers()?;
-        let of_versions = solvers.chunk_by(|a, b| (&a.solver, &a.version) == (&b.solver, &b.version));
-        let mut builds: Vec<Build> = of_versions.map(build).collect();
+
+        let of_versions = solvers.chunk_by(|a, b| a.solver == b.solver && a.build() == b.build());
+        let mut builds: Vec<BuildRow> = of_versions.map(build).collect();
         builds.sort_by(|a, b| a.started.unwrap_or(0.0).total_cmp(&b.started.unwrap_or(0.0)));
-        Ok(builds)
+        builds
     }
 }
 
 impl Transaction {
+    /// Labels the files of `solver`. Where those have another label, the user says that something has changed which we
+    /// cannot see, and so they become a new build.
+    ///
     /// A label names one build of a solver, so another that had it loses it. Returns that build's version.
-    pub(crate) fn add_label(&mut self, new: Label) -> Option<String> {
+    pub(crate) fn add_label(&mut self, solver: &Solver, text: &str) -> Option<String> {
         let labels = &mut self.manifest().labels;
-        let earlier = labels.extract_if(.., |old| old.solver == new.solver && old.text == new.text).last();
+        let of_files = || labels.iter().filter(|label| label.is_of_files(solver));
+        let mut new = Label {
+            solver: solver.name.clone(),
+            version: solver.build.0.clone(),
+            text: text.into(),
+            same_files_as: None,
+        };
+        if let Some(same) = of_files().find(|label| label.text == text) {
+            new = same.clone();
+        } else if of_files().next().is_some() {
+            new.same_files_as = Some(new.version.clone());
+            new.version += &format!("-{}", &runner::digest_of(text.as_bytes())[..4]);
+        }
+        let earlier = labels.extract_if(.., |old| old.solver == new.solver && old.text == text).last();
         let other_version = earlier.map(|old| old.version).filter(|version| *version != new.version);
         labels.push(new);
         other_version

@@ -5,10 +5,11 @@ use std::ops::Range;
 use analysis::Value;
 use datafusion::arrow::array::{Array, ArrayRef, AsArray, RecordBatch};
 use datafusion::arrow::compute::partition;
-use datafusion::arrow::datatypes::{DataType, Float64Type, Int64Type, Schema};
+use datafusion::arrow::datatypes::{DataType, Field, FieldRef, Float64Type, Int64Type, Schema};
+use datafusion::common::ScalarValue;
 use rows::{Cell, Kind};
 
-use super::codec::{Builder, field};
+use super::codec::{Builder, cell_in, field};
 use super::schema::Table;
 use crate::error::Result;
 
@@ -105,25 +106,63 @@ pub(crate) fn from_values<'a>(kind: Kind, mut values: impl Iterator<Item = &'a V
     values.all(|value| builder.push(cell_of(value))).then(|| builder.finish())
 }
 
-/// A batch from rows that are JSON arrays. Its columns need not have different names.
-pub(crate) fn table_of(
-    columns: &[(impl AsRef<str>, Kind)],
-    rows: impl IntoIterator<Item = serde_json::Value>,
-) -> Result<RecordBatch> {
-    let mut builders: Vec<Builder> = columns.iter().map(|(_, kind)| Builder::new(*kind)).collect();
-    for row in rows {
-        for (index, builder) in builders.iter_mut().enumerate() {
-            match (builder, &row[index]) {
-                (Builder::Bool(column), cell) => column.append_option(cell.as_bool()),
-                (Builder::Int(column), cell) => column.append_option(cell.as_i64()),
-                (Builder::Float(column), cell) => column.append_option(cell.as_f64()),
-                (Builder::Text(column), cell) => column.append_option(cell.as_str()),
-            }
+/// A table that is put together column by column, since a query decides which it has. Their names need not differ.
+#[derive(Default)]
+pub(crate) struct NewTable {
+    fields: Vec<FieldRef>,
+    arrays: Vec<ArrayRef>,
+}
+
+impl NewTable {
+    pub(crate) fn column<'a, F: rows::Field<'a>>(
+        self,
+        name: &str,
+        values: impl IntoIterator<Item = F>,
+    ) -> NewTable {
+        let mut builder = Builder::new(F::KIND);
+        values.into_iter().for_each(|value| _ = builder.push(value.cell()));
+        self.with(field(F::KIND, name), builder.finish())
+    }
+
+    /// A column of `kind`, which is that of each of `values` that is not NULL.
+    pub(crate) fn scalars<'a>(
+        self,
+        name: &str,
+        kind: Kind,
+        values: impl Iterator<Item = &'a ScalarValue>,
+    ) -> NewTable {
+        let mut builder = Builder::new(kind);
+        values.for_each(|value| _ = builder.push(cell_in(value)));
+        self.with(field(kind, name), builder.finish())
+    }
+
+    /// All columns of `batch`.
+    pub(crate) fn columns(mut self, batch: &RecordBatch) -> NewTable {
+        self.fields.extend(batch.schema_ref().fields().iter().cloned());
+        self.arrays.extend(batch.columns().iter().cloned());
+        self
+    }
+
+    pub(crate) fn with(mut self, field: Field, array: ArrayRef) -> NewTable {
+        self.fields.push(field.into());
+        self.arrays.push(array);
+        self
+    }
+
+    pub(crate) fn finish(self) -> Result<RecordBatch> {
+        Ok(RecordBatch::try_new(Schema::new(self.fields).into(), self.arrays)?)
+    }
+}
+
+/// `batch` without the last column of each of `names`.
+pub(crate) fn without_columns(mut batch: RecordBatch, names: &[&str]) -> RecordBatch {
+    for name in names {
+        let position = batch.schema_ref().fields().iter().rposition(|field| field.name() == name);
+        if let Some(position) = position {
+            batch.remove_column(position);
         }
     }
-    let schema =
-        Schema::new(columns.iter().map(|(name, kind)| field(*kind, name.as_ref())).collect::<Vec<_>>());
-    Ok(RecordBatch::try_new(schema.into(), builders.iter_mut().map(Builder::finish).collect())?)
+    batch
 }
 
 /// Cuts the rows of `batch` wherever one of `columns` changes its value.

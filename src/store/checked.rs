@@ -63,7 +63,7 @@ impl CheckedFile {
     /// Makes sure that a local segment is there and has its size. `held` is its file, if that is open already.
     pub(super) fn open(store: &Path, segment: &Segment, held: Option<&Arc<File>>) -> Result<CheckedFile> {
         let path = store.join(&segment.file);
-        let source = match remote::url_of(store) {
+        let source = match remote::url_of(store).filter(|_| held.is_none()) {
             Some(url) => Source::Remote(RemoteFile::new(url, segment).into()),
             None => {
                 let damaged = |cause| Error::damaged(&path, cause);

@@ -84,7 +84,7 @@ enum Written {
     Varying(Builder),
 }
 
-fn cell_in(value: &ScalarValue) -> Cell<'_> {
+pub(super) fn cell_in(value: &ScalarValue) -> Cell<'_> {
     match value {
         ScalarValue::Boolean(Some(value)) => Cell::Bool(*value),
         ScalarValue::Int64(Some(value)) => Cell::Int(*value),
@@ -97,7 +97,7 @@ fn cell_in(value: &ScalarValue) -> Cell<'_> {
 /// `text` in a form that is quick to compare. An empty `String` points at no memory, and on processors with AVX-512
 /// the C library is many times slower on such a pointer.
 #[inline]
-pub(super) fn unless_empty(text: &str) -> Option<&str> {
+fn unless_empty(text: &str) -> Option<&str> {
     (!text.is_empty()).then_some(text)
 }
 
@@ -181,6 +181,8 @@ enum Values<'a> {
     Float(&'a [f64]),
     Text(&'a StringArray),
     TextView(&'a StringViewArray),
+    /// Each is the empty text.
+    Empty,
     Nulls,
 }
 
@@ -220,6 +222,7 @@ impl<'a> rows::Cells<'a> for Cursor<'_, 'a> {
             (Kind::Float, Values::Float(values)) => Cell::Float(values[self.row]),
             (Kind::Text, Values::Text(values)) => Cell::Text(values.value(self.row)),
             (Kind::Text, Values::TextView(values)) => Cell::Text(values.value(self.row)),
+            (Kind::Text, Values::Empty) => Cell::Text(""),
             _ => Cell::Null,
         }
     }
@@ -237,9 +240,12 @@ impl<'a, R: Row<'a>> Reader<'a, R> {
         Reader::without(batch, &[])
     }
 
-    /// The columns `left_out` read as NULL.
+    /// The columns `left_out` read as NULL, and `run` as an empty text.
     pub(super) fn without(batch: &'a RecordBatch, left_out: &[&str]) -> Result<Self> {
         let source = |column: rows::Column| match batch.column_by_name(&column.name) {
+            None if column.name == "run" && left_out.contains(&"run") => {
+                Ok(Source { nulls: None, values: Values::Empty })
+            }
             _ if left_out.contains(&column.name.as_str()) => Ok(Source::NULLS),
             array => array.and_then(|array| Source::of(array, column.kind)).ok_or_else(|| {
                 Error::Failed(format!("no column `{}` is of the kind {}", column.name, column.kind.sql()))

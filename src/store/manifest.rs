@@ -8,11 +8,12 @@ use serde::{Deserialize, Serialize};
 
 use super::{Kind, Label, Table};
 use crate::error::{AtPath, Error, Result};
+use crate::store::{OlderBuild, StoredSolver};
 
 pub(super) const FILE: &str = "manifest.json";
 
 /// Raise this, with a migration, when an older release could no longer read or safely write the store.
-const FORMAT: u32 = 5;
+pub(crate) const FORMAT: u32 = 5;
 
 /// One Parquet file.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -42,36 +43,6 @@ pub(crate) struct Kept {
     pub(crate) segments: Vec<Segment>,
 }
 
-/// A setting of a solver that has runs. The version of an imported solver is empty.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub(crate) struct StoredSolver {
-    pub(crate) solver: String,
-    pub(crate) version: String,
-    pub(crate) arguments: String,
-    pub(crate) mode: results::Mode,
-    pub(crate) runs: usize,
-    /// What its binary calls itself.
-    pub(crate) program: Option<String>,
-    /// `None` unless all its runs had the same.
-    pub(crate) limits: Option<results::RunLimits>,
-    /// Some of its runs have rows in `query_runs`.
-    pub(crate) lists_queries: bool,
-    /// In seconds since 1970.
-    pub(crate) first_started: Option<f64>,
-}
-
-impl StoredSolver {
-    pub(crate) fn as_member(&self) -> results::Member<'_> {
-        results::Member {
-            solver: &self.solver,
-            version: &self.version,
-            has_variant: self.version.is_empty() && !self.arguments.is_empty(),
-            program: self.program.as_deref(),
-        }
-    }
-}
-
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Manifest {
     pub(crate) format: u32,
@@ -83,7 +54,7 @@ pub(crate) struct Manifest {
     /// The number of instances in each set.
     pub(crate) sets: BTreeMap<String, u64>,
     /// Those of the segments of `runs`, sorted, so that naming a solver reads no run.
-    #[serde(default)]
+    #[serde(default, rename = "settings")]
     pub(super) solvers: Vec<StoredSolver>,
     /// The `family` that `conf.yml` has stated for a solver, by its name in lower case.
     #[serde(default)]
@@ -91,6 +62,9 @@ pub(crate) struct Manifest {
     /// The latest comes last.
     #[serde(default)]
     pub(crate) labels: Vec<Label>,
+    /// The builds of which only the program is known. Each goes to the first installed build that fits.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) older_builds: Vec<OlderBuild>,
     pub(crate) tables: BTreeMap<Table, Vec<Segment>>,
     pub(crate) analyses: BTreeMap<String, Computed>,
     #[serde(default)]
@@ -106,7 +80,7 @@ pub(crate) struct Manifest {
 }
 
 fn current_versions() -> BTreeMap<String, u32> {
-    let others = [("reader", smtlib::VERSION), ("evaluator", smtlib::eval::VERSION), ("verdicts", 4)];
+    let others = [("reader", smtlib::VERSION), ("evaluator", smtlib::eval::VERSION), ("verdicts", 5)];
     analysis::VERSIONS.into_iter().chain(others).map(|(name, version)| (name.into(), version)).collect()
 }
 
@@ -145,8 +119,9 @@ impl Manifest {
         let is_plain = |name: &str| {
             name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c)) && name.ends_with(".parquet")
         };
-        if let Some(stray) =
-            manifest.all_segments().find(|own| !own.file.strip_prefix("segments/").is_some_and(is_plain))
+        if let Some(stray) = manifest
+            .all_segments()
+            .find(|segment| !segment.file.strip_prefix("segments/").is_some_and(is_plain))
         {
             return Err(Error::input(
                 &path,
@@ -159,6 +134,11 @@ impl Manifest {
     /// Whether an older reader or analysis made the facts.
     pub(crate) fn is_stale(&self) -> bool {
         self.published.is_none() && (self.format < FORMAT || self.versions != current_versions())
+    }
+
+    /// Those of the solvers that have runs in segments.
+    pub(super) fn current_families(&self) -> results::Families {
+        self.families_of(&self.solvers)
     }
 
     /// Whether this release has another version of `part`, such as the reader, than the one that made the store.
@@ -177,6 +157,12 @@ impl Manifest {
 
     pub(crate) fn segments(&self, table: Table) -> &[Segment] {
         self.tables.get(&table).map_or(&[], Vec::as_slice)
+    }
+
+    pub(super) fn all_segments_mut(&mut self) -> impl Iterator<Item = &mut Segment> {
+        let analysed = self.analyses.values_mut().flat_map(|computed| &mut computed.segments);
+        let kept = self.kept.values_mut().flat_map(|kept| &mut kept.segments);
+        self.tables.values_mut().flatten().chain(analysed).chain(kept)
     }
 
     pub(crate) fn all_segments(&self) -> impl Iterator<Item = &Segment> {

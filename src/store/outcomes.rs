@@ -6,7 +6,9 @@ use std::collections::BTreeMap;
 use datafusion::arrow::array::RecordBatch;
 use foldhash::HashMap;
 use rayon::prelude::*;
-use results::{Answer, Families, Judged, Known, Outcome, OutcomeRow, QueryOutcomeRow, Run, judge_formula};
+use results::{
+    Answer, Families, Judged, Known, Outcome, OutcomeRow, Purpose, QueryOutcomeRow, Run, judge_formula,
+};
 
 use super::runs::runs_in;
 use super::{
@@ -36,7 +38,7 @@ fn outcome_batch(judged: &[Judged]) -> Result<RecordBatch> {
     // Equal values then follow each other, which packs well.
     let mut by_solver: HashMap<&str, Vec<&Outcome>> = HashMap::default();
     for outcome in judged.iter().flat_map(|judged| &judged.outcomes) {
-        by_solver.entry(&outcome.median.solver).or_default().push(outcome);
+        by_solver.entry(&outcome.repetitions.median().solver).or_default().push(outcome);
     }
     let outcomes = Vec::from_iter(BTreeMap::from_iter(by_solver).into_values()).concat();
     batch_of::<OutcomeRow>(outcomes.into_iter().map(Outcome::row))
@@ -106,7 +108,7 @@ impl Snapshot {
         if !runs.is_sorted_by_key(|run| run.formula) {
             runs.sort_by_cached_key(|run| run.formula);
         }
-        runs.retain(|run| !run.mode.is_aside() || run.mode == results::Mode::Core);
+        runs.retain(|run| !run.purpose.is_aside() || run.purpose == Purpose::Core);
         self.add_queries(&mut runs)?;
         self.add_evidence(&mut runs)?;
         let nothing = Known::default();
@@ -135,11 +137,7 @@ impl Snapshot {
                 known.entry(formula).or_default().references.push(answer);
             }
         }
-        if self
-            .solvers()?
-            .iter()
-            .any(|solver| solver.lists_queries || solver.mode == results::Mode::Incremental)
-        {
+        if self.solvers()?.iter().any(|solver| solver.has_scripts) {
             for Status { formula, status, .. } in self.rows_of(Table::Queries, formulas)? {
                 known.entry(formula).or_default().query_statuses.push(status.and_then(Answer::decided));
             }
@@ -151,7 +149,7 @@ impl Snapshot {
 impl Transaction {
     /// Stores the outcomes of the formulas whose runs or answers have changed, so that no query has to judge them.
     pub(crate) fn judge(&mut self) -> Result<()> {
-        let families = self.snapshot.manifest.families_of(&self.snapshot.manifest.solvers);
+        let families = self.snapshot.manifest.current_families();
         // A new solver may show that two others are one program, and that changes their votes everywhere.
         if !families.agree_with(&std::mem::replace(&mut self.judged_families, families.clone())) {
             self.unjudged = self.snapshot.all_formulas();

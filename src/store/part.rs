@@ -184,7 +184,7 @@ impl Part {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::store::{Rows, Snapshot, Table, Transaction, rows_of, run_batch};
+    use crate::store::{Rows, RunFields, Snapshot, Table, Transaction, run_batch};
 
     #[test]
     fn columns_with_one_value_come_back_like_the_others() {
@@ -192,27 +192,28 @@ mod tests {
             formula: FormulaId(number),
             solver: "a name of more than twelve bytes".into(),
             time_limit: Some(0.0),
-            cpu_limit: Some(2.5),
+            cpu_seconds: Some(2.5),
             memory_limit: (number != 7).then_some(100),
-            starved: number == 9_999,
-            is_auto: true,
+            state: if number == 9_999 { results::State::Outdated } else { results::State::Finished },
             seconds: Some(number as f64),
             ..Default::default()
         };
+
         let runs = Vec::from_iter((0..10_000).map(run));
         let mut scratch = Transaction::scratch(Snapshot::empty(&std::env::temp_dir())).unwrap();
         scratch.append(Table::Runs, &[run_batch(Table::Runs, &runs).unwrap()]).unwrap();
         let part = &scratch.snapshot.parts(Table::Runs).unwrap()[0];
         let schema = Table::Runs.schema();
         let is_constant = |name| part.constant(schema.field_with_name(name).unwrap()).is_some();
-        assert_eq!(["solver", "cpu_limit", "is_auto", "rlimit"].map(is_constant), [true; 4]);
-        assert_eq!(["formula", "memory_limit", "starved", "seconds"].map(is_constant), [false; 4]);
+        assert_eq!(["solver", "time_limit", "is_auto", "rlimit"].map(is_constant), [true; 4]);
+        assert_eq!(["formula", "memory_limit", "outdated", "seconds"].map(is_constant), [false; 4]);
 
         let wanted = [7, 5_000, 9_999];
         let some = part.read_of(&[], &wanted.into_iter().map(FormulaId).collect()).unwrap().unwrap();
-        let shown = |runs: &[results::Run]| format!("{runs:?}");
-        assert_eq!(shown(&rows_of(&some).unwrap()), shown(&wanted.map(run)));
-        assert_eq!(shown(&rows_of(&part.read(&[]).unwrap()).unwrap()), shown(&runs));
+        let runs_of = |batch| RunFields::All.runs_of(&batch, &|_| true).unwrap();
+        assert_eq!(runs_of(some), wanted.map(run));
+        assert_eq!(runs_of(part.read(&[]).unwrap()), runs);
+
         assert_eq!(part.read(&["solver"]).unwrap().num_rows(), runs.len());
     }
 

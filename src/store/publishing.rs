@@ -5,7 +5,8 @@ use std::io::Write;
 
 use progress::Progress;
 
-use super::{Snapshot, StoredSolver, Table, Transaction};
+use super::transaction::SEGMENTS;
+use super::{Snapshot, StoredSolver, Table, Transaction, stored_solver};
 use crate::error::{AtPath, Error, Result};
 
 fn lacks(what: &str) -> Error {
@@ -17,7 +18,7 @@ impl Snapshot {
         self.manifest.published.is_some()
     }
 
-    /// A fact that a snapshot lacks must not pass for NULL. What it lacks of runs was not recorded, and so is NULL.
+    /// A fact that a snapshot lacks must not pass for NULL.
     pub(super) fn check_published_facts(&self, table: Table, columns: &[&str]) -> Result<()> {
         self.check_published(table, columns.iter().copied().filter(|_| table.holds_facts()))
     }
@@ -29,12 +30,8 @@ impl Snapshot {
         columns: impl IntoIterator<Item = &'a str>,
     ) -> Result<()> {
         let Some(tables) = &self.manifest.published else { return Ok(()) };
-        // A release that had no table for some evidence has not gathered any.
-        if Table::OF_RUNS.contains(&table) && !tables.contains_key(&table) {
-            return Ok(());
-        }
         let published = tables.get(&table).ok_or_else(|| lacks(&format!("the table `{}`", table.name())))?;
-        match columns.into_iter().find(|&name| !published.iter().any(|own| own == name)) {
+        match columns.into_iter().find(|&name| !published.iter().any(|column| column == name)) {
             Some(name) => Err(lacks(&format!("the column `{name}` of `{}`", table.name()))),
             None => Ok(()),
         }
@@ -47,15 +44,20 @@ impl Transaction {
         let earlier = std::mem::replace(self.manifest(), source.manifest.clone());
         self.manifest().generation = earlier.generation;
         self.manifest().retired = earlier.retired;
-        self.judged_families = source.manifest.families_of(&source.manifest.solvers);
+        self.judged_families = source.manifest.current_families();
         let bytes: u64 = source.manifest.all_segments().map(|segment| segment.bytes).sum();
         let task = progress.start("KiB", Some(bytes as usize >> 10));
-        for segment in source.manifest.all_segments() {
+        // A reader's private changes lie outside its store.
+        for segment in self.manifest().all_segments_mut() {
+            segment.file = format!("{SEGMENTS}/{}", segment.file.rsplit('/').next().unwrap_or_default());
+        }
+        for (original, segment) in source.manifest.all_segments().zip(self.snapshot.manifest.all_segments()) {
             let path = self.snapshot.folder.join(&segment.file);
+
             // A name is random, so a file that has it is this segment from an earlier copy.
             if self.snapshot.verify(segment).is_err() {
                 let mut copy = File::create(&path).at(&path)?;
-                source.file(segment)?.read_all(|piece| {
+                source.file(original)?.read_all(|piece| {
                     copy.write_all(piece).at(&path).and_then(|()| Ok(task.advance(piece.len() >> 10)?))
                 })?;
             }
@@ -67,10 +69,9 @@ impl Transaction {
     pub(crate) fn rename_solvers(&mut self, rename: impl Fn(&mut StoredSolver)) {
         let solvers = &mut self.manifest().solvers;
         solvers.iter_mut().for_each(rename);
-        solvers.sort_by_cached_key(|one| {
-            (one.solver.clone(), one.version.clone(), one.arguments.clone(), one.mode)
-        });
-        self.judged_families = self.snapshot.manifest.families_of(&self.snapshot.manifest.solvers);
+        stored_solver::sort(solvers);
+
+        self.judged_families = self.snapshot.manifest.current_families();
     }
 
     /// Commits as a published snapshot, without the tables `left_out`. It keeps none of the files that it had before.
@@ -79,7 +80,7 @@ impl Transaction {
         let columns =
             |table: Table| (table, table.columns().iter().map(|column| column.name.clone()).collect());
         self.manifest().published =
-            Some(Table::ALL.iter().copied().filter(|own| !left_out.contains(own)).map(columns).collect());
+            Some(Table::ALL.iter().copied().filter(|table| !left_out.contains(table)).map(columns).collect());
         self.keep_no_replaced_files();
         self.commit()
     }

@@ -19,14 +19,14 @@ pub(crate) fn url_of(location: &Path) -> Option<&str> {
     Some(url.trim_end_matches(manifest::FILE).trim_end_matches('/'))
 }
 
-fn digest(text: &str) -> String {
+pub(super) fn digest(text: &str) -> String {
     format!("{:032x}", XxHash3_128::oneshot(text.as_bytes()))
 }
 
-/// Where this machine keeps what it knows of the store at `url`. There is none for a user without a home.
+/// Where this machine keeps what it knows of the store at `url`, which may also be a folder. There is none for a user without a home.
 pub(crate) fn cache_of(url: &str) -> Option<PathBuf> {
-    let own = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|folder| folder.is_absolute());
-    Some(own.or_else(|| Some(std::env::home_dir()?.join(".cache")))?.join("smtquery").join(digest(url)))
+    let stated = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|folder| folder.is_absolute());
+    Some(stated.or_else(|| Some(std::env::home_dir()?.join(".cache")))?.join("smtquery").join(digest(url)))
 }
 
 fn failure(url: &str, cause: impl std::fmt::Display) -> Error {
@@ -55,7 +55,7 @@ pub(super) fn manifest(url: &str) -> Result<Manifest> {
         if entry
             .file_name()
             .to_str()
-            .is_some_and(|name| name.ends_with(".blocks") && !listed.iter().any(|own| own == name))
+            .is_some_and(|name| name.ends_with(".blocks") && !listed.iter().any(|listed| listed == name))
         {
             _ = fs::remove_file(entry.path());
         }

@@ -9,11 +9,11 @@ use datafusion::arrow::compute::filter_record_batch;
 use files::entries;
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
-use results::{Figures, Mode, Run, RunLimits, Statistic};
+use results::{Answers, Purpose, Run, Statistic};
 use runner::{Journal, SourceBatches};
 
-use super::codec::unless_empty;
 use super::run_rows::OfRun;
+use super::stored_solver::count_runs;
 use super::{
     Columns, FormulaId, FormulaSet, Part, Reader, RunFields, Snapshot, StoredSolver, Table, Transaction,
     run_batch,
@@ -40,34 +40,6 @@ pub(super) fn runs_in(
     let mut runs = Vec::with_capacity(of_parts.iter().map(Vec::len).sum());
     of_parts.into_iter().for_each(|more| runs.extend(more));
     Ok(runs)
-}
-
-/// Counts `runs` into the sorted list `solvers`.
-fn count_runs(solvers: &mut Vec<StoredSolver>, runs: &[Run]) {
-    for run @ Run { solver, version, arguments, mode, .. } in runs {
-        let key = (solver, unless_empty(version), unless_empty(arguments), mode);
-        let found = solvers.binary_search_by(|known| {
-            (&known.solver, unless_empty(&known.version), unless_empty(&known.arguments), &known.mode)
-                .cmp(&key)
-        });
-        let position = found.unwrap_or_else(|position| {
-            let [solver, version, arguments] = [solver, version, arguments].map(String::clone);
-            let new = StoredSolver { solver, version, arguments, mode: *mode, ..StoredSolver::default() };
-            solvers.insert(position, new);
-            position
-        });
-        let stored = &mut solvers[position];
-        stored.limits =
-            Some(RunLimits::of(run)).filter(|limits| stored.runs == 0 || stored.limits == Some(*limits));
-        stored.runs += 1;
-        if run.started > 0.0 && stored.first_started.is_none_or(|first| run.started < first) {
-            stored.first_started = Some(run.started);
-        }
-        stored.lists_queries |= run.lists_queries();
-        if stored.program.is_none() {
-            stored.program.clone_from(&run.program);
-        }
-    }
 }
 
 impl Snapshot {
@@ -117,7 +89,7 @@ impl Snapshot {
         wanted: &FormulaSet,
         are_wanted: SolverTest,
     ) -> Result<Vec<Run>> {
-        if !self.manifest.solvers.iter().any(|own| are_wanted(&own.solver)) {
+        if !self.manifest.solvers.iter().any(|stored| are_wanted(&stored.solver)) {
             return Ok(Vec::new());
         }
         runs_in(&self.parts(Table::Runs)?, fields, wanted, are_wanted)
@@ -174,23 +146,38 @@ impl Snapshot {
 
     /// Gives those of `runs` that come from segments their queries.
     pub(crate) fn add_queries(&self, runs: &mut [Run]) -> Result<()> {
-        let lacking = runs.iter_mut().filter(|run| run.lists_queries() && run.queries.is_empty());
-        self.add_parts(Table::QueryRuns, lacking, |run, query| run.queries.push(query))
+        let lacking = runs.iter_mut().filter(|run| run.answers == Answers::ByQuery(Vec::new()));
+        self.add_parts(Table::QueryRuns, lacking, |run, query| {
+            if let Answers::ByQuery(queries) = &mut run.answers {
+                queries.push(query);
+            }
+        })
     }
 
     /// Gives those of `runs` that come from segments their cores and profiles.
     pub(crate) fn add_evidence(&self, runs: &mut [Run]) -> Result<()> {
-        let lacking = runs.iter_mut().filter(|run| run.mode == Mode::Core && run.cores.is_empty());
-        self.add_parts(Table::Cores, lacking, |run, member| run.cores.push(member))?;
-        let lacking = runs.iter_mut().filter(|run| run.mode == Mode::Profile && run.profile.is_empty());
-        self.add_parts(Table::Profiles, lacking, |run, quantifier| run.profile.push(quantifier))
+        for &purpose in Purpose::ALL {
+            let runs = runs.iter_mut().filter(|run| run.purpose == purpose);
+            match purpose {
+                Purpose::Solve(_) | Purpose::Trial => {}
+                Purpose::Core => {
+                    let lacking = runs.filter(|run| run.evidence.cores.is_empty());
+                    self.add_parts(Table::Cores, lacking, |run, member| run.evidence.cores.push(member))?
+                }
+                Purpose::Profile => {
+                    let lacking = runs.filter(|run| run.evidence.profile.is_empty());
+                    self.add_parts(Table::Profiles, lacking, |run, row| run.evidence.profile.push(row))?
+                }
+            }
+        }
+        Ok(())
     }
 
-    /// Gives them the last value of each of their statistics.
+    /// Gives them their statistics.
     pub(crate) fn add_statistics(&self, runs: &mut [Run]) -> Result<()> {
-        let lacking = runs.iter_mut().filter(|run| run.stats.is_empty());
+        let lacking = runs.iter_mut().filter(|run| run.evidence.statistics.is_empty());
         self.add_parts(Table::Stats, lacking, |run, row: Statistic| {
-            _ = run.stats.insert(row.statistic, Figures::One(row.value))
+            run.evidence.statistics.entry(row.statistic).or_default().push(row.value)
         })
     }
 
@@ -201,7 +188,7 @@ impl Snapshot {
         runs: impl Iterator<Item = &'r mut Run>,
         add: impl Fn(&mut Run, R),
     ) -> Result<()> {
-        let mut runs: HashMap<String, &mut Run> = runs.map(|run| (run.run.clone(), run)).collect();
+        let mut runs: HashMap<String, &mut Run> = runs.map(|run| (run.id.clone(), run)).collect();
         let formulas: FormulaSet = runs.values().map(|run| run.formula).collect();
         if formulas.is_empty() {
             return Ok(());
@@ -226,12 +213,12 @@ impl Snapshot {
         Ok(solvers)
     }
 
-    /// The names of those that have runs in `mode`, sorted.
-    pub(crate) fn solver_names(&self, mode: Mode) -> Result<Vec<String>> {
+    /// The names of those that have runs for `purpose`, sorted.
+    pub(crate) fn solver_names(&self, purpose: Purpose) -> Result<Vec<String>> {
         let mut names: Vec<String> = self
             .solvers()?
             .into_iter()
-            .filter(|stored| mode.may_take(stored.mode))
+            .filter(|stored| stored.purpose == purpose)
             .map(|stored| stored.solver)
             .collect();
         names.dedup();
@@ -239,7 +226,7 @@ impl Snapshot {
     }
 
     pub(crate) fn has_side_runs(&self) -> Result<bool> {
-        Ok(self.solvers()?.iter().any(|stored| stored.mode.is_aside()))
+        Ok(self.solvers()?.iter().any(|stored| stored.purpose.is_aside()))
     }
 
     /// Whether a campaign, here or on a cluster, may yet bring runs.
@@ -265,7 +252,7 @@ impl runner::Store for Snapshot {
     fn run_ids(&self) -> runner::Result<HashSet<String>> {
         let runs = Snapshot::open(&self.folder)
             .and_then(|now| now.runs(RunFields::WithoutTexts, &now.all_formulas(), |_| true));
-        Ok(runs.map_err(runner::Error::other)?.into_iter().map(|run| run.run).collect())
+        Ok(runs.map_err(runner::Error::other)?.into_iter().map(|run| run.id).collect())
     }
 }
 
@@ -307,9 +294,13 @@ impl Transaction {
                 RunFields::Anonymous.runs_of(&part.read(&RunFields::Anonymous.columns())?, &|_| true)?;
             count_runs(&mut self.manifest().solvers, &runs);
         }
+        self.judge_all_again();
+        Ok(())
+    }
+
+    pub(crate) fn judge_all_again(&mut self) {
         self.unjudged = self.snapshot.all_formulas();
         Table::LAYERED.into_iter().for_each(|table| _ = self.clear(table));
-        Ok(())
     }
 
     /// Removes the runs with these ids, with their statistics and queries.
@@ -324,7 +315,7 @@ impl Transaction {
         self.recount_runs()
     }
 
-    /// Writes all runs again, with the columns of this release. `change` gets them some thousands at a time.
+    /// Writes all runs again. `change` gets them some thousands at a time.
     pub(crate) fn change_runs(&mut self, change: impl Fn(&mut [Run]) -> Result<()>) -> Result<()> {
         self.rewrite(Table::Runs, 0, |batch| {
             let mut runs = RunFields::All.runs_of(&batch, &|_| true)?;

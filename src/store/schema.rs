@@ -4,15 +4,15 @@
 use std::sync::{Arc, OnceLock};
 
 use datafusion::arrow::datatypes::{Schema, SchemaRef};
-use results::{CoreMember, Instantiated, OutcomeRow, QueryOutcomeRow, QueryRun, Run, Statistic};
+use results::{CoreMember, Instantiated, OutcomeRow, QueryOutcomeRow, QueryRun, RunRow, Statistic};
 use rows::{Column, Row};
 use serde::{Deserialize, Serialize};
 
-use super::builds::Build;
 use super::codec::field;
 use super::quantifiers::{OfFormula, QuantifierRow};
 use super::run_rows::OfRun;
 use super::stated::{KnownAnswer, StatedCounts};
+use crate::store::BuildRow;
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -82,7 +82,7 @@ tables! {
     Memberships "memberships",
     Sources "sources",
     Derivations "derivations",
-    Runs "runs" of Run,
+    Runs "runs" of RunRow,
     Stats "stats" of (OfRun, Statistic),
     Answers "answers" of KnownAnswer,
     Outcomes "outcomes" of OutcomeRow,
@@ -98,7 +98,7 @@ tables! {
     StatedCounts "stated_counts" of StatedCounts,
     Standings "standings",
     Quantifiers "quantifiers" of (OfFormula, QuantifierRow),
-    Builds "builds" of Build,
+    Builds "builds" of BuildRow,
     SideRuns "side_runs",
     Trials "trials",
     Cores "cores" of (OfRun, CoreMember),

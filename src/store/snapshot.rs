@@ -68,7 +68,7 @@ impl Snapshot {
         self.file(segment)?.read_all(|_| Ok(()))
     }
 
-    pub(super) fn parts_of(&self, segments: &[Segment], schema: &SchemaRef) -> Result<Vec<Part>> {
+    pub(crate) fn parts_of(&self, segments: &[Segment], schema: &SchemaRef) -> Result<Vec<Part>> {
         let mut parts = Vec::new();
         for segment in segments {
             parts.extend(Part::all_of(self.file(segment)?, schema)?);

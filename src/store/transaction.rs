@@ -10,13 +10,15 @@ use datafusion::arrow::compute::{concat_batches, filter_record_batch, not};
 use datafusion::arrow::datatypes::SchemaRef;
 use files::{replace_file, sync};
 use progress::Progress;
+use rustix::fs::{Access, access};
+use rustix::io::Errno;
 use tempfile::TempDir;
 
 use super::manifest::{self, Manifest, Segment};
 use super::{FormulaSet, Part, SegmentWriter, Snapshot, Table, remote};
 use crate::error::{AtPath, Error, Result};
 
-const SEGMENTS: &str = "segments";
+pub(super) const SEGMENTS: &str = "segments";
 const LOCK: &str = "lock";
 
 /// How long a replaced file stays for readers that still have the old manifest.
@@ -130,22 +132,34 @@ impl Transaction {
         let snapshot = open(folder)?;
         fs::create_dir_all(folder.join(SEGMENTS)).at(folder)?;
         let before = snapshot.manifest.all_segments().map(|segment| segment.file.clone()).collect();
-        let judged_families = snapshot.manifest.families_of(&snapshot.manifest.solvers);
+        let judged_families = snapshot.manifest.current_families();
         Ok(Transaction { snapshot, before, unjudged: FormulaSet::default(), judged_families, guard })
     }
 
     /// A transaction that writes to a temporary folder and is never committed. Its snapshot can be
     /// queried while it lives.
     pub(crate) fn scratch(snapshot: Snapshot) -> Result<Transaction> {
-        let guard = Guard::Scratch(TempDir::new().at(&std::env::temp_dir())?);
-        let judged_families = results::Families::default();
-        Ok(Transaction {
+        Ok(Transaction::scratch_in(snapshot, TempDir::new().at(&std::env::temp_dir())?))
+    }
+
+    pub(super) fn scratch_in(snapshot: Snapshot, folder: TempDir) -> Transaction {
+        Transaction {
+            judged_families: snapshot.manifest.current_families(),
             snapshot,
             before: BTreeSet::new(),
             unjudged: FormulaSet::default(),
-            judged_families,
-            guard,
-        })
+            guard: Guard::Scratch(folder),
+        }
+    }
+
+    /// Ends a scratch transaction. Its files live as long as the folder does.
+    pub(super) fn into_scratch_files(mut self) -> Result<(Snapshot, TempDir)> {
+        self.judge()?;
+        
+        match self.guard {
+            Guard::Scratch(folder) => Ok((self.snapshot, folder)),
+            Guard::Lock(_) => unreachable!("a transaction with the lock is committed"),
+        }
     }
 
     pub(crate) fn manifest(&mut self) -> &mut Manifest {
@@ -191,8 +205,9 @@ impl Transaction {
         self.manifest().retired.clear();
     }
 
-    /// Marks a file outside the manifest's tables as replaced by this commit.
-    pub(super) fn retire(&mut self, file: String) {
+    /// Marks a file outside the manifest's tables as replaced, from now on.
+    pub(crate) fn retire(&mut self, file: String) {
+        self.manifest().retired.insert(file.clone(), 0);
         self.before.insert(file);
     }
 
@@ -314,6 +329,14 @@ pub(crate) fn only_for_reading(store: &Path) -> Error {
     ))
 }
 
+/// Whether this user could begin a transaction on `store`.
+pub(crate) fn may_write(store: &Path) -> bool {
+    let is_denied = |path: &Path| {
+        matches!(access(path, Access::WRITE_OK), Err(Errno::ACCESS | Errno::ROFS | Errno::PERM))
+    };
+    remote::url_of(store).is_none() && !is_denied(store) && !is_denied(&store.join(LOCK))
+}
+
 fn check_local(store: &Path) -> Result<()> {
     remote::url_of(store).map_or(Ok(()), |_| Err(only_for_reading(store)))
 }
@@ -326,6 +349,9 @@ fn write_manifest(folder: &Path, manifest: &Manifest) -> Result<()> {
 }
 
 fn lock(folder: &Path, progress: &Progress) -> Result<File> {
+    if !may_write(folder) {
+        return Err(Error::input(folder, "you may read this store, but not change it (Permission denied)"));
+    }
     let path = folder.join(LOCK);
     let file = File::options().create(true).append(true).open(&path).at(&path)?;
     for attempt in 0_u64.. {

@@ -14,11 +14,11 @@ use std::sync::Arc;
 use analysis::Registered;
 use datafusion::arrow::array::RecordBatch;
 use datafusion::logical_expr::ScalarUDF;
+pub(crate) use options::check_time_limit;
 pub use options::{Confirm, InputChoice, Page, Queries, QueryOptions, SolverOptions};
-pub(crate) use options::{check_time_limit, solver_names};
 pub use plugins::{Callback, CallbackError, Plugin};
 use progress::Progress;
-use runner::{Config, Definitions};
+use runner::{Config, Definitions, ExaminedCommands};
 use tempfile::TempDir;
 use wording::folded;
 
@@ -28,7 +28,7 @@ use crate::extract::Output;
 pub use crate::qlang::Instances;
 use crate::qlang::Selection;
 use crate::response::Response;
-use crate::store::{Snapshot, Transaction, remote};
+use crate::store::{Snapshot, Transaction, may_write, remote};
 use crate::{ingest, migration};
 
 #[derive(Clone, Default)]
@@ -46,6 +46,8 @@ pub(crate) struct Workspace {
     pub(crate) is_restricted: bool,
     /// Where facts about solver programs and exported files are kept: in the store, or in the cache of a remote one.
     pub(crate) notes_folder: PathBuf,
+    /// The commands of solvers that this call has looked at.
+    pub(crate) examined: Arc<ExaminedCommands>,
     pub(crate) tables: BTreeMap<String, RecordBatch>,
 }
 
@@ -74,16 +76,15 @@ impl Workspace {
 
     /// The store as it is now, brought up to date if an older release made it.
     pub(crate) fn snapshot(&self) -> Result<Snapshot> {
-        let mut snapshot = Snapshot::open(&self.folder)?;
-        if snapshot.manifest.is_stale() {
-            self.check_unrestricted("bring an older store up to date")?;
-            snapshot = migration::migrated(&self.folder, &self.progress)?;
-        }
-        self.with_stated_families(snapshot)
+        self.with_stated_families(migration::up_to_date(
+            Snapshot::open(&self.folder)?,
+            !self.is_restricted,
+            &self.progress,
+        )?)
     }
 
-    /// `snapshot`, judged again if `conf.yml` has changed the family of a solver.
-    fn with_stated_families(&self, snapshot: Snapshot) -> Result<Snapshot> {
+    /// The families of `snapshot` as `conf.yml` changes them.
+    fn stated_families(&self, snapshot: &Snapshot) -> BTreeMap<String, String> {
         let mut families = snapshot.manifest.families.clone();
         for (name, program) in &self.config.solvers {
             match &program.family {
@@ -91,28 +92,43 @@ impl Workspace {
                 None => families.remove(&name.to_lowercase()),
             };
         }
-        if families == snapshot.manifest.families || snapshot.is_published() || self.is_restricted {
+        families
+    }
+
+    /// `snapshot` as this user sees it. A published one keeps the families of its publisher.
+    fn with_stated_families(&self, snapshot: Snapshot) -> Result<Snapshot> {
+        let families = self.stated_families(&snapshot);
+        if families == snapshot.manifest.families || snapshot.is_published() {
             return Ok(snapshot);
         }
-        let mut transaction = Transaction::begin(&self.folder, &self.progress)?;
-        transaction.manifest().families = families;
-        transaction.commit()
+        snapshot.with_families(families)
     }
 
     pub(crate) fn begin(&self) -> Result<Transaction> {
         self.check_unrestricted("change the store")?;
-        self.snapshot()?;
+        if may_write(&self.folder) {
+            migration::up_to_date(Snapshot::open(&self.folder)?, true, &self.progress)?;
+        }
         Transaction::begin(&self.folder, &self.progress)
+    }
+
+    /// Whoever adds runs also says for all users to which families their solvers belong.
+    pub(crate) fn begin_with_runs(&self) -> Result<Transaction> {
+        let mut transaction = self.begin()?;
+        transaction.manifest().families = self.stated_families(&transaction.snapshot);
+        Ok(transaction)
     }
 
     /// Moves the runs of campaigns that have ended into segments. Until then readers include the journals.
     pub(crate) fn settle(&self) -> Result<Snapshot> {
-        self.begin()?.commit()
+        self.begin_with_runs()?.commit()
     }
 
     /// Does one call: with diagnostics of its own, and with enough stack for any input.
     pub(crate) fn call<T>(&self, work: impl FnOnce(&Workspace) -> Result<T>) -> Result<T> {
-        with_large_stack(|| work(&Workspace { progress: self.progress.fresh(), ..self.clone() }))
+        with_large_stack(|| {
+            work(&Workspace { progress: self.progress.fresh(), examined: Arc::default(), ..self.clone() })
+        })
     }
 
     /// Does one call, and adds its diagnostics to its response.
@@ -128,6 +144,7 @@ impl Workspace {
             config: Cow::Borrowed(&self.config),
             store: &self.notes_folder,
             progress: &self.progress,
+            examined: self.examined.clone(),
         }
     }
 
@@ -154,6 +171,7 @@ impl Workspace {
             tables: self.tables.clone(),
             memory_limit: self.memory_limit,
             is_restricted: self.is_restricted,
+            defined_solvers: self.definitions().names().into_iter().map(String::from).collect(),
             progress,
         })
     }
@@ -202,8 +220,18 @@ impl Workspace {
         if self.lacking(&snapshot, query, predicates).is_empty() {
             return Ok(snapshot);
         }
+        if self.is_restricted || snapshot.is_published() || !may_write(&self.folder) {
+            let lacking = self.lacking(&snapshot, query, predicates);
+            let details = format!(
+                "{:?}",
+                Vec::from_iter(lacking.iter().map(|analysis| (&analysis.name, analysis.version)))
+            );
+            return snapshot.changed_privately("analyses", &details, |transaction| {
+                self.compute_lacking(transaction, query, predicates)
+            });
+        }
         let mut transaction = self.begin()?;
         self.compute_lacking(&mut transaction, query, predicates)?;
-        transaction.commit()
+        self.with_stated_families(transaction.commit()?)
     }
 }

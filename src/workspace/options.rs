@@ -6,14 +6,14 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use results::{Input, Mode, Threshold, USUAL_TRIALS};
+use results::{Feeding, Input, Purpose, Threshold, USUAL_TRIALS};
 use runner::slurm::Cluster;
-use runner::{Definitions, Settings};
+use runner::{Definitions, ModelChoice, RunOptions};
 use wording::unknown;
 
+use crate::engine::NamedSolver;
 use crate::error::{Error, Result};
 use crate::extract::{Image, Style};
-use crate::qlang::NamedSolver;
 
 /// Asks the user a question, and says whether the answer is yes.
 pub type Confirm = dyn Fn(&str) -> bool + Send + Sync;
@@ -38,8 +38,7 @@ pub enum Queries {
     /// All, as one script.
     #[default]
     All,
-    /// The first.
-    First,
+
     /// All in one process, each once the one before it is answered.
     Incremental,
     /// All, each alone.
@@ -120,43 +119,40 @@ impl std::fmt::Debug for SolverOptions {
 }
 
 impl SolverOptions {
-    pub(crate) fn settings(&self) -> Result<Settings> {
+    pub(crate) fn run_options(&self) -> Result<RunOptions> {
         for seconds in [self.timeout, self.cpu_timeout, self.query_timeout, self.budget].into_iter().flatten()
         {
             check_time_limit(seconds)?;
         }
-        let input = match self.input {
-            InputChoice::Auto => None,
-            InputChoice::Original => Some(Input::Original),
-            InputChoice::Printed => Some(Input::Printed),
-        };
-        let &SolverOptions { timeout, cpu_timeout, memory, rlimit, jobs, cores, reuse, repeat, .. } = self;
-        let SolverOptions { query_timeout, check_models, no_models, .. } = *self;
-        let mode = match self.queries {
-            Queries::All => Mode::Plain,
-            Queries::First => Mode::First,
-            Queries::Incremental => Mode::Incremental,
-            Queries::Separate => Mode::Separate,
-        };
         if self.budget.is_some() && self.cluster.is_some() {
             return Err(Error::Usage("--budget cannot bound the runs on a cluster".into()));
         }
-        let rerun_before = self.rerun.then(runner::now);
-        Ok(Settings {
-            timeout,
-            cpu_timeout,
-            memory,
-            rlimit,
-            input,
-            jobs,
-            cores,
-            reuse,
-            rerun_before,
-            repeat,
-            mode,
-            query_timeout,
-            check_models,
-            no_models,
+        let input = match self.input {
+            InputChoice::Auto => results::InputChoice::Auto,
+            InputChoice::Original => results::InputChoice::Forced(Input::Original),
+            InputChoice::Printed => results::InputChoice::Forced(Input::Printed),
+        };
+        Ok(RunOptions {
+            timeout: self.timeout,
+            cpu_timeout: self.cpu_timeout,
+            memory: self.memory,
+            rlimit: self.rlimit,
+            feeding: Feeding { input, reuses_process: self.reuse },
+            jobs: self.jobs,
+            cores: self.cores,
+            rerun_before: self.rerun.then(runner::now),
+            repeat: self.repeat,
+            purpose: match self.queries {
+                Queries::All => Purpose::PLAIN,
+                Queries::Incremental => Purpose::INCREMENTAL,
+                Queries::Separate => Purpose::SEPARATE,
+            },
+            query_timeout: self.query_timeout,
+            models: match (self.no_models, self.check_models) {
+                (true, _) => ModelChoice::None,
+                (false, true) => ModelChoice::All,
+                (false, false) => ModelChoice::Usual,
+            },
             full_limits: false,
             trials: self.confirm_with.or(self.trials).map_or(USUAL_TRIALS, usize::from),
             deadline: self.budget.map(|seconds| Instant::now() + Duration::from_secs_f64(seconds)),
@@ -202,13 +198,6 @@ impl SolverOptions {
         }
         Ok(renamed)
     }
-}
-
-/// Names with commas between them. One that holds a comma stands in double quotes.
-pub(crate) fn solver_names(text: &str) -> Result<Vec<String>, csv::Error> {
-    let mut reader = csv::ReaderBuilder::new().has_headers(false).from_reader(text.as_bytes());
-    let record = reader.records().next().transpose()?;
-    Ok(record.map_or_else(|| vec![String::new()], |record| record.iter().map(String::from).collect()))
 }
 
 pub(crate) fn check_time_limit(seconds: f64) -> Result<f64> {

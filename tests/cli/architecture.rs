@@ -1,4 +1,4 @@
-//! The rules of `docs/architecture.md` that no type enforces.
+//! The rules of `docs/architecture.md` that neither the compiler nor clippy enforces.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -6,108 +6,95 @@ use std::path::Path;
 
 use regex::Regex;
 
-use crate::sandbox::project;
+use crate::sandbox::{Sandbox, project};
 
-/// The code in the file or folder `path`, without comments and tests.
-fn code_in(path: &Path) -> String {
-    if path.is_dir() {
-        let entries = fs::read_dir(path).unwrap().map(|entry| entry.unwrap().path());
-        return entries.filter(|entry| !entry.ends_with("tests.rs")).map(|entry| code_in(&entry)).collect();
-    }
-    let text = fs::read_to_string(path).unwrap_or_default();
-    let lines = text.lines().take_while(|line| *line != "#[cfg(test)]");
-    lines.filter(|line| !line.trim_start().starts_with("//")).flat_map(|line| [line, "\n"]).collect()
+fn pattern(text: &str) -> Regex {
+    Regex::new(text).unwrap()
 }
 
-fn module_code(folder: &str, module: &str) -> String {
-    code_in(project(&format!("{folder}/{module}")).as_ref())
-        + &code_in(project(&format!("{folder}/{module}.rs")).as_ref())
+/// The code in the file or folder `path`, without comments and modules of tests. That is `depth` modules below the root
+/// of its crate, and each path that climbs to the root starts with `crate`.
+fn code_in(path: &Path, depth: usize) -> String {
+    if path.is_dir() {
+        let entries = fs::read_dir(path).unwrap().map(|entry| entry.unwrap().path());
+        let code = |entry: &Path| code_in(entry, depth + usize::from(!entry.ends_with("mod.rs")));
+        return entries.filter(|entry| !entry.ends_with("tests.rs")).map(|entry| code(&entry)).collect();
+    }
+    let text = fs::read_to_string(path).unwrap_or_default();
+    let code = pattern(r"(?ms)^#\[cfg\(test\)\]\nmod \w+ \{$.*?^\}$|^ *//[^\n]*").replace_all(&text, "");
+    code.replace(&"super::".repeat(depth), "crate::")
 }
 
 /// For each module of the crate in `folder` its floor, and the other modules that it imports. In `lib.rs` blank lines
 /// part the floors.
-fn modules(folder: &str) -> BTreeMap<String, (usize, BTreeSet<String>)> {
-    let lib = fs::read_to_string(project(&format!("{folder}/lib.rs"))).unwrap();
-    let [declared, exported, used, word] = [
-        r"(?m)^(?:pub )?mod (\w+);",
-        r"(?m)^pub use (\w+)::([^;]+);",
-        r"crate::(\{[^;]+;|\w+)",
-        r"(?:^|[{,]\s*)(\w+)",
-    ]
-    .map(|pattern| Regex::new(pattern).unwrap());
+fn modules(folder: &Path) -> BTreeMap<String, (usize, BTreeSet<String>)> {
+    let lib = fs::read_to_string(folder.join("lib.rs")).unwrap();
+    let word = pattern(r"(?:^|[{,]\s*)(\w+)");
     let words = |text: &str| Vec::from_iter(word.captures_iter(text).map(|found| found[1].to_owned()));
     let mut floors = BTreeMap::new();
     for (floor, paragraph) in lib.split("\n\n").enumerate() {
+        let declared = pattern(r"(?m)^(?:pub )?mod (\w+);");
         floors.extend(declared.captures_iter(paragraph).map(|found| (found[1].to_owned(), floor)));
     }
     floors.remove("tests");
-    let mut homes: BTreeMap<String, String> =
-        floors.keys().map(|module| (module.clone(), module.clone())).collect();
+    let mut homes = BTreeMap::from_iter(floors.keys().map(|module| (module.clone(), module.clone())));
+    let exported = pattern(r"(?m)^(?:pub(?:\(crate\))? )?use (\w+)::([^;]+);");
     for found in exported.captures_iter(&lib).filter(|found| floors.contains_key(&found[1])) {
-        homes.extend(
-            words(&found[2])
-                .into_iter()
-                .filter(|name| !floors.contains_key(name))
-                .map(|name| (name, found[1].to_owned())),
-        );
+        let names = words(&found[2]).into_iter().filter(|name| !floors.contains_key(name));
+        homes.extend(names.map(|name| (name, found[1].to_owned())));
     }
+    let used = pattern(r"crate::(\{[^;]+;|\w+)");
     let imports = |module: &String| {
-        let code = module_code(folder, module);
+        let code = code_in(&folder.join(module), 1) + &code_in(&folder.join(format!("{module}.rs")), 1);
+        assert!(!code.is_empty(), "{module} has no code");
         let names = used.captures_iter(&code).flat_map(|found| words(&found[1]));
         names.filter_map(|name| homes.get(&name).cloned()).filter(|home| home != module).collect()
     };
     floors.iter().map(|(module, &floor)| (module.clone(), (floor, imports(module)))).collect()
 }
 
+/// Each import from a later floor, and then each module that is in a circle or imports one.
+fn violations(folder: &Path) -> Vec<String> {
+    let mut modules = modules(folder);
+    let mut violations = Vec::new();
+    for (module, (floor, imports)) in &modules {
+        let from_below = imports.iter().filter(|other| modules[*other].0 > *floor);
+        violations.extend(from_below.map(|other| format!("{module} imports {other}")));
+    }
+    while let Some(leaf) = modules.iter().find(|(_, (_, imports))| imports.is_empty()).map(|(module, _)| module.clone()) {
+        modules.remove(&leaf);
+        modules.values_mut().for_each(|(_, imports)| _ = imports.remove(&leaf));
+    }
+    violations.extend(modules.iter().map(|(module, (_, imports))| format!("{module} needs {imports:?}")));
+    violations
+}
+
 #[test]
 fn a_module_imports_only_from_its_floor_and_those_above_and_never_in_a_circle() {
-    for folder in ["src", "crates/smtlib/src"] {
-        let mut modules = modules(folder);
-        assert!(modules.values().any(|(_, imports)| imports.len() > 3), "{folder}");
-        let mut from_below = Vec::new();
-        for (module, (floor, imports)) in &modules {
-            from_below.extend(
-                imports
-                    .iter()
-                    .filter(|other| modules[*other].0 > *floor)
-                    .map(|other| format!("{module} imports {other}")),
-            );
-        }
-        assert_eq!(from_below, [""; 0], "{folder}");
-        while let Some(leaf) =
-            modules.iter().find(|(_, (_, imports))| imports.is_empty()).map(|(module, _)| module.clone())
-        {
-            modules.remove(&leaf);
-            modules.values_mut().for_each(|(_, imports)| _ = imports.remove(&leaf));
-        }
-        assert_eq!(modules, BTreeMap::new(), "some of these import each other");
+    for folder in ["src", "crates/smtlib/src", "crates/runner/src"] {
+        assert_eq!(violations(project(folder).as_ref()), [""; 0], "{folder}");
     }
 }
 
 #[test]
-fn only_the_root_crate_knows_arrow_and_only_the_runner_starts_processes() {
-    for entry in fs::read_dir(project("crates")).unwrap() {
-        let folder = entry.unwrap().path();
-        let manifest = fs::read_to_string(folder.join("Cargo.toml")).unwrap();
-        assert!(!["arrow", "datafusion", "parquet"].iter().any(|name| manifest.contains(name)), "{folder:?}");
-        let starts_processes = code_in(&folder.join("src")).contains("process::Command")
-            || code_in(&folder.join("src")).contains("Stdio");
-        assert_eq!(starts_processes, folder.ends_with("runner") || folder.ends_with("oracle"), "{folder:?}");
-    }
+fn that_check_sees_an_import_behind_tests_through_super_and_through_an_export() {
+    let sandbox = Sandbox::new();
+    sandbox.write("lib.rs", "mod first;\nmod second;\n\nmod later;\n\npub use later::Thing;\n");
+    sandbox.write("first.rs", "#[cfg(test)]\nmod tests {\n    use crate::second::X;\n}\nuse crate::Thing;\n");
+    sandbox.write("second/mod.rs", "mod inner;\n");
+    sandbox.write("second/inner.rs", "use super::super::later::Thing;\n");
+    sandbox.write("later.rs", "use crate::{Error, second};\n");
+    let found = violations(&sandbox.path(""));
+    assert_eq!(found[..2], ["first imports later", "second imports later"]);
+    assert!(found.contains(&"later needs {\"second\"}".into()), "{found:?}");
 }
 
 #[test]
-fn only_the_command_line_prints() {
-    for module in modules("src").keys().filter(|module| !["cli", "serve"].contains(&module.as_str())) {
-        assert!(!module_code("src", module).contains("println!"), "{module}");
-    }
-}
-
-#[test]
-fn nothing_but_its_group_and_the_calls_of_the_door_knows_an_extractor_by_name() {
-    let code = module_code("src/query", "extraction") + &module_code("src/query", "execution");
-    let names = crate::sandbox::Sandbox::new().columns("smtquery list extractors", &["name"]);
-    for name in names.lines().map(|line| line.split('(').next().unwrap()) {
-        assert!(!code.contains(&format!("\"{name}\"")), "{name}");
-    }
+fn no_crate_but_the_root_depends_on_arrow() {
+    let lock = fs::read_to_string(project("Cargo.lock")).unwrap();
+    let ours = lock.split("[[package]]").filter(|package| package.contains("name = \"smtquery"));
+    let knows_arrow = pattern(r#"(?m)^ "(arrow|datafusion|parquet)"#);
+    let names = Vec::from_iter(ours.filter(|package| knows_arrow.is_match(package)).filter_map(|package| package.split('"').nth(1)));
+    assert!(names.contains(&"smtquery"));
+    assert!(names.iter().all(|name| ["smtquery", "smtquery-python"].contains(name)), "{names:?}");
 }

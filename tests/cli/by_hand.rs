@@ -22,12 +22,7 @@ fn every_query_is_run_and_the_script_stands_beside_plain_files() {
     );
     assert_eq!(sandbox.ok(&["smtsolver", "Z3", "s:t:0.smt2"]), "sat\nunsat\nsat\n");
 
-    // The plain file has been run already.
-    assert_has(&sandbox.run(&["solve", "--solvers", "Z3", "--first-query"]).err, "1 run ");
-    let first = ["qlang", "--no-solve", "--first-query", "Select File From * Where isCorrect(Z3)"];
-    assert_eq!(sandbox.ok(&first), "0.smt2\n1.smt2\n");
-    assert_eq!(sandbox.sql("SELECT count(*) FROM results WHERE solver = 'Z3'"), "2");
-}
+    }
 
 #[test]
 fn a_stray_answer_shifts_no_other() {

@@ -22,11 +22,6 @@ fn a_solver_gets_the_text_of_the_author_without_what_sways_or_prints() {
         (declare-fun f (Int) Int) ; as written\n(assert (forall ((n Int)) (! (> (f n) 0) :pattern ((f n)))))\n\
         (assert (< (f 1) 0))\n\n(check-sat)\n";
     assert_eq!(sandbox.read("got"), format!("{first}(assert false)\n(check-sat)\n"));
-    let ran = sandbox.run(&["solve", "--solvers", "spy", "--first-query"]);
-    assert_has(&ran.err, "only the first query was run of 1 instance");
-    let expected = format!("{first}(get-model)\n");
-    assert_eq!(sandbox.read("got"), expected);
-
     sandbox.ok(&["solve", "--solvers", "spy", "--input", "printed"]);
     let printed = sandbox.read("got");
     assert!(printed.contains("(set-logic UFLIA)") && printed.contains(":pattern"), "{printed}");
@@ -35,7 +30,7 @@ fn a_solver_gets_the_text_of_the_author_without_what_sways_or_prints() {
     sandbox.ok(&["solve", "--solvers", "spy", "--input", "original"]);
     assert_eq!(
         sandbox.sql("SELECT mode, input FROM runs ORDER BY started"),
-        "plain,original\nfirst,original\nplain,printed"
+        "plain,original\nplain,printed"
     );
 }
 

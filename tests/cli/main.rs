@@ -1,5 +1,7 @@
 //! Drives the binary as a user would. `tests/run` installs the solvers and Python packages that this needs.
 
+#![allow(clippy::disallowed_macros, clippy::disallowed_methods, reason = "tests start programs and report figures")]
+
 mod sandbox;
 
 mod architecture;
@@ -22,7 +24,11 @@ mod importing;
 mod incremental;
 mod ingesting;
 mod inputs;
+mod judged_alike;
 mod judging;
+mod plain_judge;
+mod reading;
+mod same_solver;
 mod library;
 mod limits;
 mod misleading;

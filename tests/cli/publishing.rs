@@ -203,7 +203,7 @@ fn every_table_of_a_snapshot_has_the_rows_and_figures_of_its_store_and_nothing_o
     let columns = sandbox.ok(&["list", "columns", "--format", "csv"]);
     let columns: Vec<csv::StringRecord> =
         csv::Reader::from_reader(columns.as_bytes()).records().map(Result::unwrap).collect();
-    let left_out = ["host", "output", "refusals", "imported_from", "path", "track", "family"];
+    let left_out = ["command", "host", "output", "refusals", "imported_from", "path", "track", "family"];
     let mut statements = String::new();
     for of_table in columns.chunk_by(|a, b| a[0] == b[0]) {
         let figure = |column: &csv::StringRecord| match &column[2] {

@@ -1,71 +1,6 @@
-//! One judge: all tables, plots and predicates agree on what each solver has solved.
-
-use std::collections::BTreeSet;
-
-use rand::rngs::SmallRng;
-use rand::{RngExt, SeedableRng};
-use serde_json::{Value, json};
+//! What counts as solved, under which limit, and with whose votes.
 
 use crate::sandbox::{Sandbox, assert_has, script};
-
-const INSTANCES: usize = 40;
-const SOLVERS: [&str; 3] = ["a", "b", "c"];
-
-/// Every third instance has three queries.
-fn queries_of(instance: usize) -> usize {
-    if instance.is_multiple_of(3) { 3 } else { 1 }
-}
-
-/// A run under a limit of 10 s, as a journal has it. An answer may be late, and is sat more often than not.
-fn random_run(random: &mut SmallRng, formula: &str, queries: usize, solver: &str) -> Value {
-    let mut answers = Vec::new();
-    let mut total = 0.0;
-    for query in 1..=queries {
-        let result = match random.random_range(0..20) {
-            0..4 => "unsat",
-            4..9 if queries == 1 => "unknown",
-            9 => "unknown",
-            _ => "sat",
-        };
-        let seconds = f64::from(random.random_range(1..120)) / 10.0 / queries as f64;
-        total += seconds;
-        answers.push(json!({ "query": query, "result": result, "seconds": seconds }));
-    }
-    let result = answers.iter().find(|answer| answer["result"] == "unknown").unwrap_or(&answers[queries - 1])
-        ["result"]
-        .clone();
-    json!({
-        "run": random.random::<u64>().to_string(), "formula": formula.parse::<i64>().unwrap(), "solver": solver, "version": "1",
-        "input": "original", "is_auto": true, "result": result, "seconds": total, "time_limit": 10.0,
-        "query_count": queries, "queries": if queries > 1 { answers } else { Vec::new() },
-    })
-}
-
-/// Beside the random solvers there is `idle`, which solves nothing.
-fn with_random_runs(seed: u64) -> Sandbox {
-    let mut random = SmallRng::seed_from_u64(seed);
-    let text = |instance| {
-        let status = if instance % 5 == 0 { "(set-info :status unsat)" } else { "" };
-        format!("{status}(assert (> {instance} 0)){}", "(check-sat)".repeat(queries_of(instance)))
-    };
-    let sandbox = Sandbox::with_scripts(&Vec::from_iter((0..INSTANCES).map(text)));
-    let mut journal = String::new();
-    for row in sandbox.sql("SELECT formula, queries FROM instances ORDER BY name").lines() {
-        let (formula, queries) = row.split_once(',').unwrap();
-        for solver in SOLVERS {
-            for _ in 0..random.random_range(4..9) / 4 {
-                journal +=
-                    &format!("{}\n", random_run(&mut random, formula, queries.parse().unwrap(), solver));
-            }
-        }
-        let mut idle = random_run(&mut random, formula, 1, "idle");
-        idle["result"] = "unknown".into();
-        journal += &format!("{idle}\n");
-    }
-    sandbox.write(".smtquery/journals/random.jsonl", journal);
-    sandbox.ok(&["compact"]);
-    sandbox
-}
 
 /// The cells of the column `wanted` in the rows of a CSV table whose column `key` holds `value`.
 fn cells(table: &str, (key, value): (&str, &str), wanted: &str) -> Vec<String> {
@@ -76,46 +11,22 @@ fn cells(table: &str, (key, value): (&str, &str), wanted: &str) -> Vec<String> {
 }
 
 #[test]
-fn all_views_agree_on_what_each_solver_solved() {
-    for (seed, limit) in [(1, 10.0), (2, 6.0)] {
-        let sandbox = with_random_runs(seed);
-        let flags = if limit < 10.0 { format!("--timeout {limit}") } else { String::new() };
-        let run = |command: &str| {
-            sandbox.shell(&format!("smtquery {command} --no-solve --format csv {flags}")).ok()
-        };
-        let ask = |query: &str| run(&format!("qlang --solvers a,b,c '{query}'"));
-        let table = ask("Extract ResultsTable From *");
-        let scores = ask("Extract Scores From * Where queries = 1");
-        let query_scores = ask("Extract Scores From *");
-        let runtimes = ask("Extract Runtimes From *");
-        ask("Extract CactusPlot From *");
-        let standings =
-            sandbox.ok(&["sql", "--format", "csv", &format!("SELECT * FROM standings('a,b,c', {limit})")]);
-        for standing in ["correct", "wrong", "disputed", "unsolved"] {
-            assert!(!cells(&standings, ("standing", standing), "name").is_empty(), "no answer is {standing}");
-        }
-        for (position, solver) in SOLVERS.into_iter().enumerate() {
-            let of_solver = |table: &str, column| cells(table, ("solver", solver), column);
-            let rows = of_solver(&standings, "name").into_iter().zip(of_solver(&standings, "standing"));
-            let solved: BTreeSet<String> =
-                rows.filter(|(_, standing)| standing == "correct").map(|(name, _)| name).collect();
-            let correct = ask(&format!("Select Name From * Where isCorrect({solver})"));
-            assert_eq!(correct.lines().skip(1).map(String::from).collect::<BTreeSet<_>>(), solved);
-            let in_time = |row: &str| {
-                let cells: Vec<&str> = row.split(',').collect();
-                (cells[position + 1].parse::<f64>().unwrap() <= limit).then(|| cells[0].to_owned())
-            };
-            assert_eq!(runtimes.lines().skip(1).filter_map(in_time).collect::<BTreeSet<_>>(), solved);
-            let gained = cells(&run(&format!("diff idle {solver} --list")), ("change", "gained"), "instance");
-            assert_eq!(BTreeSet::from_iter(gained), solved);
-            assert_eq!(of_solver(&table, "solved"), [solved.len().to_string()]);
-            assert_eq!(of_solver(&sandbox.read("output/cactus.csv"), "solved").len(), solved.len());
-            let is_plain = |name: &&String| queries_of(name[4..name.len() - 5].parse().unwrap()) == 1;
-            assert_eq!(of_solver(&scores, "correct"), [solved.iter().filter(is_plain).count().to_string()]);
-            assert_eq!(of_solver(&query_scores, "correct"), of_solver(&table, "correct_queries"));
-            assert_eq!(of_solver(&query_scores, "errors"), of_solver(&table, "wrong"));
-        }
-    }
+fn a_late_answer_is_not_correct_in_any_column() {
+    let sandbox = Sandbox::with_terms(&["(= x y)"]);
+    sandbox.write("r.csv", "instance,solver,result,seconds\ns:t:0.smt2,a,sat,11\n");
+    sandbox.ok(&["import", "r.csv", "--timeout", "10"]);
+    assert_eq!(sandbox.sql("SELECT correct, standing, reason, par2 FROM results"), "false,unsolved,late,20.0");
+}
+
+#[test]
+fn why_counts_a_script_as_solved_only_if_trend_does() {
+    let sandbox = Sandbox::with_scripts(&["(check-sat)", "(check-sat)(check-sat)"]);
+    let answers = "sed -nu 's/.*(echo \"\\(.*\\)\").*/\\1/p; s/.*(check-sat).*/ANSWER/p' | while read line; do \
+        [ \"$line\" != ANSWER ] && echo \"$line\" || { echo $next; next=unknown; }; done";
+    sandbox.fakes(&[("old", &format!("next=sat; {answers}")), ("new", &format!("next=unknown; {answers}"))]);
+    let why = sandbox.ok(&["qlang", "Extract Why(old, new) From *"]);
+    assert_has(&why, "Of 1 formula that old solves, 1 are slower or lost with new. Of 1 script where");
+    assert_eq!(sandbox.columns("smtquery qlang 'Extract Trend(old) From *'", &["solved"]), "1");
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Damage, full disks, several processes and other releases.
 
-use crate::sandbox::{Sandbox, assert_has, project, script};
+use crate::sandbox::{Sandbox, assert_has, project, script, wait_until};
 
 const NODES: &str = "SELECT count(*), sum(occurrences) FROM nodes";
 
@@ -37,17 +37,18 @@ fn a_store_of_format_1_opens_whole_and_takes_more() {
 fn runs_of_the_first_release_count_unless_their_file_now_means_something_else() {
     let sandbox = Sandbox::new();
     sandbox.shell(&format!("tar -xf '{}'", project("tests/fixtures/store-format-1-theories.tar.zst"))).ok();
-    let runs = "SELECT file, result, input, outdated, needs_refresh, model_checker FROM runs JOIN instances USING (formula) ORDER BY 1";
-    let expected = "other-escape.smt2,unsat,printed,true,false,\nother-logic.smt2,sat,printed,false,false,evaluator\n\
-other-pattern.smt2,unsat,printed,false,true,\nsame.smt2,sat,printed,false,false,evaluator\n\
-was-error.smt2,error,printed,true,false,";
-    assert_eq!(sandbox.sql(runs), expected);
+    let runs = "SELECT file, result, input, outdated, is_auto, model_checker FROM runs JOIN instances USING (formula) ORDER BY 1";
+    let expected = "other-escape.smt2,unsat,printed,true,true,\nother-logic.smt2,sat,printed,false,true,evaluator\n\
+other-pattern.smt2,unsat,printed,false,false,\nsame.smt2,sat,printed,false,true,evaluator\n\
+was-error.smt2,error,printed,true,true,";
+
+assert_eq!(sandbox.sql(runs), expected);
     assert_has(
         &sandbox.run(&["qlang", "--no-solve", "Extract ResultsTable From *"]).err,
         "Left out 3 instances",
     );
     let printed = sandbox.run(&["qlang", "--no-solve", "--input", "printed", "Extract ResultsTable From *"]);
-    assert_has(&printed.err, "1 result came from an earlier release");
+    assert_has(&printed.err, "Left out 2 instances");
 
     // The stand-in has the version of the one that made the runs.
     sandbox.ok(&["solve", "--solvers", "mine"]);
@@ -62,13 +63,13 @@ fn a_store_of_format_2_opens_whole_and_takes_more() {
     sandbox.shell(&format!("tar -xf '{}'", project("tests/fixtures/store-format-2.tar.zst"))).ok();
     let whole = || {
         assert_has(&sandbox.qlang("Extract Count From equations, validators Where hasRegex"), "8 of 21");
-        let runs = "SELECT solver, input, cpu_limit, count(*) FROM runs WHERE mode IN ('plain', 'first') AND NOT outdated GROUP BY 1, 2, 3 ORDER BY 1, 2";
+        let runs = "SELECT solver, input, cpu_limit, count(*) FROM runs WHERE mode = 'plain' AND NOT outdated GROUP BY 1, 2, 3 ORDER BY 1, 2";
         assert_eq!(
             sandbox.sql(runs),
             "CVC5,printed,,34\nZ3,original,5.0,8\nZ3,printed,5.0,2\nmine@paper,,,1"
         );
         let queries = "SELECT mode, result FROM query_results WHERE correct ORDER BY mode, query";
-        assert_eq!(sandbox.sql(queries), "incremental,unsat\nincremental,sat\nseparate,unsat\nseparate,sat");
+        assert_eq!(sandbox.sql(queries), "incremental,unsat\nincremental,sat\nplain,unsat\nseparate,unsat\nseparate,sat");
         assert_eq!(
             sandbox.sql("SELECT verdict, basis FROM verdicts WHERE name LIKE '%clash%'"),
             "unsat,reference"
@@ -132,6 +133,20 @@ fn a_store_of_format_4_opens_whole_and_takes_more() {
     whole();
 }
 
+#[test]
+fn a_snapshot_of_format_4_has_what_its_store_has() {
+    let sandbox = Sandbox::new();
+    for fixture in ["store", "snapshot"] {
+        sandbox.shell(&format!("tar -xf '{}'", project(&format!("tests/fixtures/{fixture}-format-4.tar.zst")))).ok();
+    }
+    sandbox.ok(&["clone", "site", "copy"]);
+    let all = "SELECT name, solver, standing, reason, par2 FROM results ORDER BY 1, 2; SELECT build FROM builds ORDER BY 1; \
+        SELECT line FROM cores ORDER BY 1; SELECT count(*) FROM trials; SELECT query, standing FROM query_results ORDER BY 1, 2";
+    let [store, site, copy] = [".smtquery", "site", "copy"].map(|store| sandbox.ok(&["--db", store, "sql", all]));
+    assert_eq!([&site, &copy], [&store; 2]);
+    assert_has(&store, "mine@two");
+}
+
 /// Each file but `sound` and `wildcard` sets off a fault that the release of this store had.
 #[test]
 fn runs_that_a_fault_has_touched_are_kept_and_made_again() {
@@ -151,6 +166,28 @@ fn runs_that_a_fault_has_touched_are_kept_and_made_again() {
     assert_eq!(sandbox.sql(outdated), touched);
     sandbox.ok(&["import", "cores.csv", "--timeout", "5", "--replace"]);
     assert_eq!(sandbox.sql("SELECT reduction FROM outcomes WHERE solver = 'far@cores'"), "41");
+}
+
+/// A campaign of that release was killed after its runs on two scripts, and `compact` then stored those twice.
+#[test]
+fn runs_that_were_stored_twice_count_once() {
+    let sandbox = Sandbox::new();
+    sandbox.shell(&format!("tar -xf '{}'", project("tests/fixtures/store-format-4-doubled.tar.zst"))).ok();
+    assert_eq!(sandbox.sql("SELECT count(*), max(repetitions) FROM runs JOIN outcomes USING (formula)"), "2,1");
+    assert_eq!(sandbox.sql("SELECT query, result FROM query_results ORDER BY 1"), "1,sat\n2,unsat");
+}
+
+#[test]
+fn the_runs_of_a_killed_campaign_are_stored_once_and_can_be_forgotten() {
+    for (command, left) in [("compact", "1"), ("forget --solvers mine --yes", "0")] {
+        let sandbox = Sandbox::with_terms(&["(= x y)", "(= x \"a\")"]);
+        sandbox.fakes(&[("mine", "[ -e once ] && touch twice && exec sleep 9; touch once; echo unknown")]);
+        let mut campaign = sandbox.spawn(&["solve", "--solvers", "mine", "--jobs", "1"]);
+        wait_until("the second run", || sandbox.path("twice").exists());
+        campaign.kill().and_then(|()| campaign.wait()).unwrap();
+        sandbox.shell(&format!("smtquery {command}")).ok();
+        assert_eq!(sandbox.sql("SELECT count(*) FROM runs"), left);
+    }
 }
 
 #[test]

@@ -104,7 +104,7 @@ def an_instance_says_which_run_is_wrong_and_why(page: Page) -> None:
     visit(page, "instance", name="odd:t:escape.smt25")
     shows(page, "because a model is valid, from Z3")
     expect(page.locator("summary", has_text="Z3")).to_have_count(2)
-    expect(page.locator("summary", has_text="wrong: the verdict is sat")).to_have_text([re.compile("original input")])
+    expect(page.locator("summary", has_text="wrong: contradicts the verdict")).to_have_text([re.compile("original input")])
     command = page.locator("details", has_text="model valid").locator("pre").first.text_content() or ""
     assert in_shell(command).stdout.startswith("sat")
     visit(page, "instance", name="s:f:0.smt2")

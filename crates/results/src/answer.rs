@@ -26,6 +26,14 @@ impl Answer {
         self.is_decided().then_some(self)
     }
 
+    /// sat or unsat, whichever more of `answers` are. A tie gives sat.
+    pub(crate) fn commonest_decided(answers: impl Iterator<Item = Answer> + Clone) -> Option<Answer> {
+        match Answer::DECIDED.map(|wanted| answers.clone().filter(|&answer| answer == wanted).count()) {
+            [0, 0] => None,
+            [sat, unsat] => Some(if sat >= unsat { Answer::Sat } else { Answer::Unsat }),
+        }
+    }
+
     /// The answer that `word` stands for in a result file, whatever its case.
     pub(crate) fn spelt(word: &str) -> Option<Answer> {
         let short = [("to", Answer::Timeout), ("mo", Answer::Memout), ("err", Answer::Error)];

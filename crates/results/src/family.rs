@@ -4,14 +4,15 @@ use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 
+use crate::Build;
 use crate::import::is_local_path;
 
-/// One version of a solver that has runs.
+/// One build of a solver that has runs.
 #[derive(Debug, Clone, Copy)]
 pub struct Member<'a> {
     pub solver: &'a str,
-    /// Empty for an imported solver.
-    pub version: &'a str,
+    /// `None` for an imported solver.
+    pub build: Option<&'a Build>,
     /// It is imported with a track or a configuration, which may follow its name after a `/`.
     pub has_variant: bool,
     /// What its binary calls itself.
@@ -44,15 +45,9 @@ impl Member<'_> {
         if let Some(family) = self.stated_family(stated) {
             return vec![family];
         }
-        let binary = binary_digest(self.version).map(|digest| format!("binary {digest}"));
+        let binary = self.build.and_then(Build::program_digest).map(|digest| format!("binary {digest}"));
         [Some(self.name()), self.program.map(String::from), binary].into_iter().flatten().collect()
     }
-}
-
-/// The start of the SHA-256 of the binary that has this version, which is `NUMBER+DIGEST` or `DIGEST`.
-pub fn binary_digest(version: &str) -> Option<&str> {
-    let digest = version.rsplit('+').next()?.get(..8)?;
-    digest.bytes().all(|byte| byte.is_ascii_hexdigit()).then_some(digest)
 }
 
 impl Families {
@@ -111,9 +106,10 @@ mod tests {
             ("/opt/bin/z3@r", "", None),
             ("/opt/bin/cvc5@r", "", None),
         ]
-        .map(|(solver, version, program)| Member {
+        .map(|(solver, version, program)| (solver, Build(version.into()), program));
+        let members = members.each_ref().map(|&(solver, ref build, program)| Member {
             solver,
-            version,
+            build: Some(build).filter(|build| !build.0.is_empty()),
             program,
             has_variant: solver.contains("Query"),
         });

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Run;
+use crate::{Run, SettingColumns};
 
 rows::row! {
     /// The limits under which a run was done, as `runs` has them.
@@ -20,7 +20,8 @@ rows::row! {
 
 impl RunLimits {
     pub fn of(run: &Run) -> RunLimits {
-        let Run { time_limit, cpu_limit, query_limit, rlimit, memory_limit, .. } = *run;
+        let Run { time_limit, memory_limit, .. } = *run;
+        let SettingColumns { cpu_limit, query_limit, rlimit, .. } = run.origin.columns();
         RunLimits { time_limit, cpu_limit, query_limit, rlimit, memory_limit }
     }
 }

@@ -1,6 +1,6 @@
 //! Whether a proof holds under changes that mean nothing. The rules are those of "Flakiness" in the manual.
 
-use crate::{Answer, Run, Showing, Standing};
+use crate::{Answer, Coverage, Cutoff, InTime, Judgement, Limited, Run, Unlimited};
 
 rows::words! {
     Perturbation {
@@ -29,45 +29,55 @@ impl Perturbation {
 }
 
 impl Run {
-    /// Each answer with the seconds of its query.
-    fn answers(&self) -> impl Iterator<Item = (Answer, f64)> {
-        let only = self.queries.is_empty().then_some((self.result, self.seconds.unwrap_or_default()));
-        self.queries.iter().map(|query| (query.result, query.seconds)).chain(only)
-    }
-
     /// The first query, counted from 1, to which this trial gives the opposite of its verdict, with that answer.
     pub fn contradiction(&self, verdicts: &[Option<Answer>]) -> Option<(usize, Answer)> {
-        let contradicts = |(query, ((answer, _), verdict)): (usize, ((Answer, f64), &Option<Answer>))| {
-            (answer.is_decided() && verdict.is_some_and(|verdict| verdict != answer))
-                .then_some((query, answer))
+        let mut answers = (1..).zip(self.all_said().zip(verdicts));
+        let (query, (said, _)) = answers.find(|(_, (said, verdict))| contradicts(said.answer, **verdict))?;
+        Some((query, said.answer))
+    }
+
+    /// How this trial does under `limit` on `query`, counted from 1, or else on its whole script. It needs no verdict to
+    /// be correct. `None` if it says nothing, since it starved or a lower limit stopped it.
+    pub fn trial_under(
+        &self,
+        limit: Option<f64>,
+        query: Option<usize>,
+        verdicts: &[Option<Answer>],
+    ) -> Option<Limited> {
+        let mut unlimited = Unlimited {
+            result: self.result,
+            judgement: Judgement::Correct,
+            coverage: Coverage::One,
+            seconds: self.seconds,
+            cpu_seconds: self.cpu_seconds,
+            time_limit: self.time_limit,
+            correct_queries: None,
+            wrong_queries: None,
         };
-        (1..).zip(self.answers().zip(verdicts)).find_map(contradicts)
+        let mut is_contradicted = self.contradiction(verdicts).is_some();
+        let said = query.and_then(|query| self.said(query - 1));
+        if let Some((query, said)) = query.zip(said) {
+            unlimited.result = said.answer;
+            unlimited.seconds = self.all_said().take(query).map(|said| said.seconds).sum();
+            is_contradicted = contradicts(said.answer, verdicts.get(query - 1).copied().flatten());
+        }
+        unlimited.judgement = match Judgement::of_undecided(unlimited.result) {
+            _ if is_contradicted => Judgement::AgainstVerdict,
+            undecided => undecided.unwrap_or(Judgement::Correct),
+        };
+        let limited =
+            unlimited.under(Cutoff::at(limit), InTime::default()).filter(|_| !self.has_starved())?;
+        Some(Limited { seconds: said.map_or(limited.seconds, |said| said.seconds), ..limited })
     }
 
     /// Whether this trial solves its whole script within `limit`.
-    pub fn succeeds(&self, verdicts: &[Option<Answer>], limit: f64) -> bool {
-        self.result.is_decided() && self.seconds <= Some(limit) && self.contradiction(verdicts).is_none()
+    pub fn succeeds(&self, verdicts: &[Option<Answer>], limit: Option<f64>) -> bool {
+        self.trial_under(limit, None, verdicts).is_some_and(|limited| limited.is_solved())
     }
+}
 
-    /// How this trial does on `query`, counted from 1, or else on its whole script.
-    pub fn showing(&self, query: Option<usize>, verdicts: &[Option<Answer>], limit: f64) -> Showing {
-        let (answer, seconds, is_solved) = match query {
-            None => (self.result, self.seconds, self.succeeds(verdicts, limit)),
-            Some(query) => {
-                let (answer, seconds) = self.answers().nth(query - 1).unwrap_or((Answer::Timeout, limit));
-                let is_in_time = self.answers().take(query).map(|(_, seconds)| seconds).sum::<f64>() <= limit;
-                let is_right =
-                    verdicts.get(query - 1).copied().flatten().is_none_or(|verdict| verdict == answer);
-                (answer, Some(seconds), answer.is_decided() && is_in_time && is_right)
-            }
-        };
-        Showing {
-            answer,
-            standing: if is_solved { Standing::Correct } else { Standing::Unsolved },
-            seconds,
-            spread: [None; 2],
-        }
-    }
+fn contradicts(answer: Answer, verdict: Option<Answer>) -> bool {
+    answer.is_decided() && verdict.is_some_and(|verdict| verdict != answer)
 }
 
 /// The trials of one solver on one formula.

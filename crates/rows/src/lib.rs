@@ -66,8 +66,36 @@ macro_rules! documentation {
     };
 }
 
-/// Defines a struct that is a [`Row`]. Each field is a column, which its documentation describes. The fields after
-/// `beside` are in no column, and have their defaults when a row is read.
+/// What a field of a [`Row`] may be: one column, or another row whose columns stand in its place.
+pub trait Part<'a>: Sized {
+    fn add_columns(name: &str, about: &str, columns: &mut Vec<Column>);
+
+    fn write_part(&self, each: &mut impl FnMut(Cell));
+
+    fn read_part(name: &'static str, cells: &mut impl Cells<'a>) -> Result<Self, CellError>;
+}
+
+impl<'a, F: Field<'a>> Part<'a> for F {
+    fn add_columns(name: &str, about: &str, columns: &mut Vec<Column>) {
+        columns.push(Column {
+            name: name.trim_start_matches("r#").into(),
+            kind: F::KIND,
+            about: about.trim().trim_end_matches('.').into(),
+        });
+    }
+
+    #[inline(always)]
+    fn write_part(&self, each: &mut impl FnMut(Cell)) {
+        each(self.cell());
+    }
+
+    #[inline(always)]
+    fn read_part(name: &'static str, cells: &mut impl Cells<'a>) -> Result<Self, CellError> {
+        F::of(cells.next(F::KIND)).map_err(|misfit| CellError { column: name, misfit })
+    }
+}
+
+/// Defines a struct that is a [`Row`]. Each field is a column, which its documentation describes, or another row.
 #[macro_export]
 macro_rules! row {
     (
@@ -75,12 +103,10 @@ macro_rules! row {
         $visibility:vis struct $name:ident $(<$life:lifetime>)? {
             $($(#[$($field_attribute:tt)*])* $field_visibility:vis $field:ident: $type:ty,)*
         }
-        $(beside { $($(#[$other_attribute:meta])* $other_visibility:vis $other:ident: $other_type:ty,)* })?
     ) => {
         $(#[$($attribute)*])*
         $visibility struct $name $(<$life>)? {
             $($(#[$($field_attribute)*])* $field_visibility $field: $type,)*
-            $($($(#[$other_attribute])* $other_visibility $other: $other_type,)*)?
         }
 
         impl<'cells $(: $life, $life)?> $crate::Row<'cells> for $name $(<$life>)? {
@@ -89,24 +115,39 @@ macro_rules! row {
             }
 
             fn columns() -> Vec<$crate::Column> {
-                vec![$($crate::Column {
-                    name: stringify!($field).into(),
-                    kind: <$type as $crate::Field<'cells>>::KIND,
-                    about: concat!($($crate::documentation!($($field_attribute)*)),*).trim().trim_end_matches('.').into(),
-                }),*]
+                let mut columns = Vec::new();
+                $(<$type as $crate::Part<'cells>>::add_columns(
+                    stringify!($field),
+                    concat!($($crate::documentation!($($field_attribute)*)),*),
+                    &mut columns,
+                );)*
+                columns
             }
 
+            #[inline]
             fn write(&self, each: &mut impl FnMut($crate::Cell)) {
-                $(each(<$type as $crate::Field<'cells>>::cell(&self.$field));)*
+                $(<$type as $crate::Part<'cells>>::write_part(&self.$field, each);)*
             }
 
             #[inline(always)]
             fn read(cells: &mut impl $crate::Cells<'cells>) -> Result<Self, $crate::CellError> {
-                Ok($name {
-                    $($field: <$type as $crate::Field<'cells>>::of(cells.next(<$type as $crate::Field<'cells>>::KIND))
-                        .map_err(|misfit| $crate::CellError { column: stringify!($field), misfit })?,)*
-                    $($($other: Default::default(),)*)?
-                })
+                Ok($name { $($field: <$type as $crate::Part<'cells>>::read_part(stringify!($field), cells)?,)* })
+            }
+        }
+
+        impl<'cells $(: $life, $life)?> $crate::Part<'cells> for $name $(<$life>)? {
+            fn add_columns(_: &str, _: &str, columns: &mut Vec<$crate::Column>) {
+                columns.extend(<Self as $crate::Row<'cells>>::columns());
+            }
+
+            #[inline(always)]
+            fn write_part(&self, each: &mut impl FnMut($crate::Cell)) {
+                <Self as $crate::Row<'cells>>::write(self, each);
+            }
+
+            #[inline(always)]
+            fn read_part(_: &'static str, cells: &mut impl $crate::Cells<'cells>) -> Result<Self, $crate::CellError> {
+                <Self as $crate::Row<'cells>>::read(cells)
             }
         }
     };
@@ -141,6 +182,14 @@ macro_rules! words {
             }
         }
 
+        $crate::word_field!($name);
+    };
+}
+
+/// Makes a type with the functions `name` and `named` a field that is stored and shown as its word.
+#[macro_export]
+macro_rules! word_field {
+    ($name:ident) => {
         impl std::fmt::Display for $name {
             fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
                 out.write_str(self.name())
@@ -158,7 +207,9 @@ macro_rules! words {
             #[inline(always)]
             fn of(cell: $crate::Cell) -> Result<Self, $crate::Misfit> {
                 match cell {
-                    $crate::Cell::Text(word) => $name::named(word).ok_or_else(|| $crate::Misfit::UnknownWord(word.into())),
+                    $crate::Cell::Text(word) => {
+                        $name::named(word).ok_or_else(|| $crate::Misfit::UnknownWord(word.into()))
+                    }
                     _ => Err($crate::Misfit::Null),
                 }
             }
@@ -178,18 +229,15 @@ mod tests {
     }
 
     row! {
-        /// One row for each
-        /// thing.
-        #[derive(Debug, PartialEq)]
-        struct Thing<'a> {
-            /// What it is called.
-            name: &'a str,
-            colour: Colour,
-            size: Option<i64>,
-        }
-        beside {
-            parts: Vec<u8>,
-        }
+    /// One row for each
+    /// thing.
+    #[derive(Debug, PartialEq)]
+    struct Thing<'a> {
+        /// What it is called.
+        name: &'a str,
+        colour: Colour,
+        size: Option<i64>,
+    }
     }
 
     impl<'a> Cells<'a> for std::array::IntoIter<Cell<'a>, 3> {
@@ -212,7 +260,7 @@ mod tests {
         assert_eq!(Thing::about(), "One row for each thing.");
         assert_eq!(Thing::columns()[0].about, "What it is called");
         let thing = read([Cell::Text("ball"), Cell::Text("blue"), Cell::Null]).unwrap();
-        assert_eq!(thing, Thing { name: "ball", colour: Colour::Blue, size: None, parts: Vec::new() });
+        assert_eq!(thing, Thing { name: "ball", colour: Colour::Blue, size: None });
         let mut written = Vec::new();
         thing.write(&mut |cell| written.push(format!("{cell:?}")));
         assert_eq!(written, ["Text(\"ball\")", "Text(\"blue\")", "Null"]);

@@ -49,6 +49,8 @@ pub struct Program {
     pub stats: BTreeMap<String, String>,
     /// The solvers of one family have one vote between them.
     pub family: Option<String>,
+    /// Further files and folders that belong to its build.
+    pub depends_on: Vec<PathBuf>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

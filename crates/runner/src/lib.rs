@@ -3,58 +3,54 @@
 //!
 //! A run is appended to a [`Journal`] as soon as it ends. No process outlives its run, or us.
 //!
-//! This crate must never know of Arrow, SQL or verdicts. It reaches stored formulas through [`Store`].
+//! This crate must never know of Arrow or SQL. It reaches stored formulas through [`Store`].
 
-mod built_in;
-mod campaign;
+// Each module imports only modules above it. The blank lines part the floors.
 mod config;
-mod conversation;
-mod cores;
-mod cut;
-mod definitions;
-mod evidence;
-mod external;
-mod feed;
-mod history;
-mod journal;
-mod output;
-mod pauses;
-mod probes;
-mod problem;
-mod process;
-mod record;
-mod run;
-mod separate;
-mod settings;
-pub mod slurm;
+mod options;
+
+/// What a solver is.
 mod solver;
-mod summary;
-mod transcript;
-mod trial;
-mod usage;
-mod variants;
-mod version;
+
+/// What it is sent.
+mod script;
+
+/// Its process.
+mod process;
+
+/// What it said.
+mod reply;
+
+/// One script through one solver.
+mod session;
+
+/// Runs, with what they show beside their answers.
+mod evidence;
+
+/// Which solvers there are.
+mod definitions;
+
+/// Many runs.
+mod campaign;
+mod record;
+pub mod slurm;
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::Path;
 use std::sync::OnceLock;
 
-pub use campaign::{Campaign, Unprintable};
+pub use campaign::{Campaign, Journal, Unprintable, Verdicts, read_journal, read_open_journal};
 pub use config::{Config, duration, mebibytes, seconds};
-pub use cut::Cut;
-pub use definitions::Definitions;
-pub use evidence::model::asking_for_last_model;
-pub use external::{External, Printout};
-pub use journal::{Journal, read_journal, read_open_journal};
-pub use problem::{Problem, Source};
+pub use definitions::{Definitions, ExaminedCommands, digest_of, is_starter};
+pub use evidence::{Cut, Trial, asking_for_last_model};
+pub use options::{ModelChoice, RunOptions};
+pub use process::{External, Printout};
 pub use record::record;
 use results::FormulaId;
-pub use run::{SingleRuns, now};
-pub use settings::Settings;
-pub use solver::Solver;
-pub use trial::{Trial, Verdicts};
-pub use version::programs_by_digest;
+pub use script::{Problem, Source};
+pub use session::Runner;
+pub use solver::{Banner, Solver};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -107,4 +103,9 @@ pub fn own_command() -> Result<Vec<OsString>> {
         .get()
         .cloned()
         .map_or_else(|| Ok(vec![std::env::current_exe().map_err(Error::other)?.into()]), Ok)
+}
+
+/// Seconds since 1970.
+pub fn now() -> f64 {
+    std::time::SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs_f64()
 }

@@ -14,3 +14,6 @@ pub mod nielsen;
 mod tests;
 
 pub use allowance::{Allowance, Assignment, GaveUp};
+
+/// The version of the built-in solvers. Raise it when they answer otherwise, so that their stored runs are done again.
+pub const VERSION: &str = "0.1.0";

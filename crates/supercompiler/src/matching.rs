@@ -29,7 +29,7 @@ impl Match {
 }
 
 #[derive(PartialEq)]
-enum Outcome {
+enum Attempt {
     Found,
     NotHere,
     /// No other choice for the earlier variables can help.
@@ -71,12 +71,12 @@ pub(crate) fn shortest_match_of(
         }
     }
     let mut matcher = Matcher { word, pattern, budget, is_text, parts: vec![0..0; places.len()], places };
-    Ok((matcher.from(0, 0)? == Outcome::Found).then_some(Match(matcher.parts)))
+    Ok((matcher.from(0, 0)? == Attempt::Found).then_some(Match(matcher.parts)))
 }
 
 impl Matcher<'_> {
     /// Matches the word from `at` against the pattern from `start`.
-    fn from(&mut self, mut at: usize, start: usize) -> Result<Outcome, Stop> {
+    fn from(&mut self, mut at: usize, start: usize) -> Result<Attempt, Stop> {
         for (place, &item) in self.pattern.iter().enumerate().skip(start) {
             let expected = match item.number().map(|number| number as usize) {
                 None => std::slice::from_ref(&item),
@@ -86,18 +86,18 @@ impl Matcher<'_> {
                     self.parts[number] = at..at + 1;
                     &self.word[at..=at]
                 }
-                Some(_) => return Ok(Outcome::NotHere),
+                Some(_) => return Ok(Attempt::NotHere),
             };
             if !self.word[at..].starts_with(expected) {
                 self.budget.spend(place - start)?;
-                return Ok(Outcome::NotHere);
+                return Ok(Attempt::NotHere);
             }
             at += expected.len();
         }
-        Ok(if at == self.word.len() { Outcome::Found } else { Outcome::NotHere })
+        Ok(if at == self.word.len() { Attempt::Found } else { Attempt::NotHere })
     }
 
-    fn try_lengths(&mut self, at: usize, place: usize, number: usize) -> Result<Outcome, Stop> {
+    fn try_lengths(&mut self, at: usize, place: usize, number: usize) -> Result<Attempt, Stop> {
         let rest = &self.word[at..];
         let longest =
             if self.is_text { rest.len() } else { rest.iter().take_while(|item| !item.is_frame()).count() };
@@ -106,12 +106,12 @@ impl Matcher<'_> {
         for length in if takes_the_rest { longest } else { 0 }..=longest {
             self.parts[number] = at..at + length;
             match self.from(at + length, place + 1)? {
-                Outcome::NotHere => {}
+                Attempt::NotHere => {}
                 settled => return Ok(settled),
             }
         }
         // Longer earlier variables leave this one less to choose from, so only their values could matter.
         let earlier_values_matter = self.places.iter().any(|&(first, last)| first <= place && place < last);
-        Ok(if earlier_values_matter { Outcome::NotHere } else { Outcome::Nowhere })
+        Ok(if earlier_values_matter { Attempt::NotHere } else { Attempt::Nowhere })
     }
 }

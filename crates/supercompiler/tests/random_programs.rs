@@ -142,8 +142,8 @@ fn most_chains_of_passes_are_decided_and_none_wrongly() {
         match checked(&source, &inputs, 200_000_000) {
             (Verdict::Unsafe { input, .. }, Some(shortest)) => {
                 assert!(input.len() <= 2 * shortest, "{input:?}\n{source}");
-                faulty = faulty + 1;
-                refuted = refuted + 1;
+                faulty += 1;
+                refuted += 1;
             }
             (_, Some(_)) => faulty += 1,
             (verdict, None) => {

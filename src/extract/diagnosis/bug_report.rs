@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use plot::printable;
-use results::{Answer, Input, Mode, ModelValidity, Run};
-use runner::{Problem, SingleRuns, Solver, Source};
+use results::{Answer, Input, InputChoice, ModelValidity, Purpose, Run};
+use runner::{Problem, Runner, Solver, Source};
 use smtlib::script::{Outline, up_to_query};
 use smtlib::{Dialect, Formula, Printer};
 use transform::shrink::{Budget, Candidates, Shrinker};
@@ -47,8 +47,8 @@ impl Fault {
 
     /// A solver that dies of a signal has crashed, even after it has answered.
     fn crash_of(run: &Run) -> Option<Fault> {
-        let output = run.output.as_deref()?;
-        let has_signal = run.signal.is_some()
+        let output = run.output()?;
+        let has_signal = run.local()?.signal.is_some()
             || output.lines().next_back().is_some_and(|last| last.starts_with("signal:"));
         if !has_signal && (declines(output) || run.result != Answer::Error) {
             return None;
@@ -92,7 +92,7 @@ pub(super) struct BugReport {
 pub(super) struct BugReporter<'a> {
     pub(super) job: &'a Job<'a>,
     pub(super) lab: &'a Lab<'a>,
-    pub(super) runs: SingleRuns<'a>,
+    pub(super) runs: Runner<'a>,
 }
 
 /// `text` as a block of code in Markdown.
@@ -112,13 +112,13 @@ fn has_several_queries(script: &[u8]) -> bool {
 impl BugReporter<'_> {
     /// Whether a solver that gets `script` keeps its state from one query or scope to the next.
     fn is_incremental(&self, script: &[u8]) -> bool {
-        self.job.mode == Mode::Incremental || has_several_queries(script)
+        self.job.purpose == Purpose::INCREMENTAL || has_several_queries(script)
     }
 
     /// The run of `solver` on `script`.
     fn run(&self, solver: &Solver, script: &[u8]) -> Result<Run> {
-        let problem = Problem::of(script, Dialect::Standard, None).map_err(Error::Failed)?;
-        Ok(self.runs.run(solver, &problem, self.lab.settings)?)
+        let problem = Problem::of(script, Dialect::Standard, InputChoice::Auto).map_err(Error::Failed)?;
+        Ok(self.runs.run(solver, &problem, self.lab.run_options)?)
     }
 
     /// A wrong unsat needs a valid model from elsewhere, and a wrong sat an unsat. In an incremental run the wrong
@@ -128,22 +128,18 @@ impl BugReporter<'_> {
         let Fault::Wrong(answer) = *fault else {
             return Ok(Fault::shown_by(&run).any(|shown| shown == *fault));
         };
-        let (said, model_check) =
-            run.queries.last().map_or((run.result, run.model_check), |last| (last.result, last.model_check));
-        if said != answer || model_check == Some(ModelValidity::Valid) {
+        let is_script = run.coverage().is_of_script();
+        let last = run.all_said().last();
+        if last.is_none_or(|last| last.answer != answer || last.model_check == Some(ModelValidity::Valid)) {
             return Ok(false);
         }
         let problem = match smtlib::read(script, Dialect::Standard) {
-            Ok(formula) if run.lists_queries() => {
-                Problem::of_formula(&query_alone(&formula, run.queries.len() - 1))
-            }
-            _ => Problem::of(script, Dialect::Standard, None),
+            Ok(formula) if is_script => Problem::of_formula(&query_alone(&formula, run.queries().len() - 1)),
+            _ => Problem::of(script, Dialect::Standard, InputChoice::Auto),
         };
         let Ok(problem) = problem else { return Ok(false) };
-        for other in
-            self.lab.runnable.iter().filter(|other| run.lists_queries() || other.name != culprit.name)
-        {
-            let run = self.runs.run(other, &problem, self.lab.settings)?;
+        for other in self.lab.runnable.iter().filter(|other| is_script || other.name != culprit.name) {
+            let run = self.runs.run(other, &problem, self.lab.run_options)?;
             let refutes =
                 if answer == Answer::Sat { run.result == Answer::Unsat } else { run.has_valid_model() };
             if refutes {
@@ -174,13 +170,13 @@ impl BugReporter<'_> {
     fn source(&self, finding: &Finding) -> Result<(Source, Vec<u8>)> {
         let source = self.job.engine.snapshot.sources(&[finding.formula].into())?.pop();
         let source = source.ok_or_else(|| Error::failed("a formula with results has no source"))?;
-        let mode = self.job.mode;
-        let last = if mode == Mode::First { 1 } else { finding.query.unwrap_or(usize::MAX) };
-        let text = up_to_query(&source.content, last);
+        let purpose = self.job.purpose;
+        let text = up_to_query(&source.content, finding.query.unwrap_or(usize::MAX));
         // New runs take the text for 2.6, so that of an older file must be printed.
-        let is_printed = source.dialect == Dialect::Legacy || self.lab.settings.input == Some(Input::Printed);
+        let is_printed = source.dialect == Dialect::Legacy
+            || self.lab.run_options.feeding.input == InputChoice::Forced(Input::Printed);
         let printing = smtlib::read(text, source.dialect).ok().and_then(|formula| match finding.query {
-            Some(query) if mode == Mode::Separate => {
+            Some(query) if purpose == Purpose::SEPARATE => {
                 Printer::new(&query_alone(&formula, query - 1)).problem().ok()
             }
             _ => is_printed.then(|| Printer::new(&formula).problem().ok())?,
@@ -193,8 +189,8 @@ impl BugReporter<'_> {
         let mut example = found.first().ok_or_else(|| Error::failed("a kind of fault has no finding"))?;
         let mut small = None;
         let named = self.job.solvers.iter().find(|named| named.name == solver && named.is_runnable);
-        let culprit =
-            named.and_then(|named| self.lab.runnable.iter().find(|runnable| runnable.name == named.solver));
+        let culprit = named
+            .and_then(|named| self.lab.runnable.iter().find(|runnable| runnable.name == named.runs.solver));
         if let Some(culprit) = culprit {
             for finding in found.iter().take(ATTEMPTS) {
                 small = self.shrunk(culprit, fault, &self.source(finding)?.1)?;
@@ -219,9 +215,9 @@ impl BugReporter<'_> {
             counted(found.len(), "instance")
         );
         // As a file of its own, it has the culprit's edits and asks for a model.
-        let problem = Problem::of(&script, Dialect::Standard, None).map_err(Error::Failed)?;
+        let problem = Problem::of(&script, Dialect::Standard, InputChoice::Auto).map_err(Error::Failed)?;
         let adapted =
-            culprit.map(|culprit| self.runs.text_for(culprit, &problem, self.lab.settings)).transpose()?;
+            culprit.map(|culprit| self.runs.text_for(culprit, &problem, self.lab.run_options)).transpose()?;
         let file = runner::asking_for_last_model(adapted.as_ref().unwrap_or(&script));
         report += &format!(
             "{}\n## formula.smt2\n\n{}",
@@ -237,16 +233,19 @@ impl BugReporter<'_> {
 
     /// A section with the command line of `solver` and what it prints.
     fn transcript(&self, solver: &Solver, script: &[u8]) -> Result<String> {
-        let Run { result, model, model_check, output, .. } = self.run(solver, script)?;
-        let check = model_check.map(|check| format!(", model {check}")).unwrap_or_default();
-        let said = model.map(|model| format!("{result}\n{model}\n")).unwrap_or_default()
-            + &output.unwrap_or_default();
+        let run = self.run(solver, script)?;
+        let result = run.result;
+        let models = &run.evidence.models;
+        let check = models.check.map(|check| format!(", model {check}")).unwrap_or_default();
+        let model = models.text.as_ref().map(|model| format!("{result}\n{model}\n"));
+        let said = model.unwrap_or_default() + run.output().unwrap_or_default();
+
         let has_scopes = self.is_incremental(script) || Outline::of(script).needs_incremental_mode;
-        let command = solver.command_line("formula.smt2", script, self.lab.settings, has_scopes);
+        let command = solver.command_line("formula.smt2", script, self.lab.run_options, has_scopes);
         Ok(format!(
             "\n## {} {}: {result}{check}\n\n{}",
             solver.name,
-            solver.version,
+            solver.build.0,
             block(&format!("$ {command}\n{said}"))
         ))
     }

@@ -1,6 +1,5 @@
 use datafusion::arrow::datatypes::DataType;
 use datafusion::prelude::{cast, ident};
-use serde_json::json;
 use wording::counted;
 
 use super::split::{Split, split};
@@ -10,7 +9,7 @@ use crate::extract::standings::scenario::{feature_columns, feature_names};
 use crate::extract::{Extractor, Job};
 use crate::qlang::predicate_holds;
 use crate::response::Response;
-use crate::store::{Columns, Kind, table_of};
+use crate::store::{Columns, batch_of};
 
 pub(super) const EXTRACTOR: Extractor = Extractor::new(
     "Contrast",
@@ -19,6 +18,18 @@ pub(super) const EXTRACTOR: Extractor = Extractor::new(
 );
 
 const SHOWN: usize = 20;
+
+rows::row! {
+    struct Line {
+        condition: String,
+        separation: f64,
+        cliffs_delta: f64,
+        matching: usize,
+        matching_share: f64,
+        rest: usize,
+        rest_share: f64,
+    }
+}
 
 fn run(job: &Job) -> Result<Response> {
     let mut selection = job.selection.clone();
@@ -64,16 +75,15 @@ fn run(job: &Job) -> Result<Response> {
     ranked.sort_by(|a, b| b.1.separation.total_cmp(&a.1.separation));
     let row = |(condition, Split { support, separation, delta, .. }): (String, Split)| {
         let share = |group: usize| rounded(support[group] as f64 / sizes[group] as f64);
-        json!([condition, rounded(separation), rounded(delta), support[0], share(0), support[1], share(1)])
+        Line {
+            condition,
+            separation: rounded(separation),
+            cliffs_delta: rounded(delta),
+            matching: support[0],
+            matching_share: share(0),
+            rest: support[1],
+            rest_share: share(1),
+        }
     };
-    let columns = [
-        ("condition", Kind::Text),
-        ("separation", Kind::Float),
-        ("cliffs_delta", Kind::Float),
-        ("matching", Kind::Int),
-        ("matching_share", Kind::Float),
-        ("rest", Kind::Int),
-        ("rest_share", Kind::Float),
-    ];
-    Ok(Response::of_batch(table_of(&columns, ranked.into_iter().take(SHOWN).map(row))?))
+    Ok(Response::of_batch(batch_of::<Line>(ranked.into_iter().take(SHOWN).map(row))?))
 }

@@ -1,15 +1,14 @@
 use std::collections::BTreeMap;
 
 use progress::DiagnosticKind;
-use results::{Answer, CoreCheck, CoreMember, FormulaId, Mode};
-use serde_json::json;
+use results::{Answer, CoreCheck, FormulaId, Purpose};
 use wording::counted;
 
 use crate::error::Result;
 use crate::extract::standings::answers::Answers;
 use crate::extract::{Extractor, Job, Order, Parameter};
 use crate::response::Response;
-use crate::store::{Kind, table_of};
+use crate::store::batch_of;
 
 pub(super) const EXTRACTOR: Extractor = Extractor {
     orders: Some(orders),
@@ -24,6 +23,19 @@ pub(super) const EXTRACTOR: Extractor = Extractor {
 
 /// `--check-unsat` does its runs, and tells its caption.
 pub(crate) const CORES: &Extractor = &EXTRACTOR;
+
+rows::row! {
+    struct Line<'a> {
+        name: &'a str,
+        query: i64,
+        solver: &'a str,
+        assertion: Option<usize>,
+        line: Option<usize>,
+        assertion_name: Option<&'a str>,
+        core_check: CoreCheck,
+        checker: Option<&'a str>,
+    }
+}
 
 /// For each solver, to how many queries of each formula it has said unsat. Formulas without any are left out.
 fn unsat_queries(job: &Job) -> Result<Vec<BTreeMap<FormulaId, usize>>> {
@@ -44,7 +56,7 @@ fn unsat_queries(job: &Job) -> Result<Vec<BTreeMap<FormulaId, usize>>> {
 fn orders(job: &Job) -> Result<Vec<Order>> {
     let order = |(solver, unsat): (_, BTreeMap<_, _>)| Order {
         solver,
-        mode: Mode::Core,
+        purpose: Purpose::Core,
         time_limit: None,
         formulas: unsat.into_keys().collect(),
     };
@@ -53,33 +65,30 @@ fn orders(job: &Job) -> Result<Vec<Order>> {
 
 fn run(job: &Job) -> Result<Response> {
     let places = job.places()?;
-    let runs = job.side_runs(Mode::Core, &places)?;
+    let runs = job.side_runs(Purpose::Core, &places)?;
     let unsat = unsat_queries(job)?;
     let mut rows = Vec::new();
     let mut checks = Vec::new();
     let mut missing = vec![0; job.solvers.len()];
     for place in &places {
         for (position, solver) in job.solvers.iter().enumerate() {
-            let members = solver.latest(Mode::Core, &runs, place.formula).map_or(&[][..], |run| &run.cores);
+            let members =
+                solver.latest(Purpose::Core, &runs, place.formula).map_or(&[][..], |run| &run.evidence.cores);
             let cores = || members.chunk_by(|a, b| a.query == b.query);
             missing[position] += unsat[position]
                 .get(&place.formula)
                 .map_or(0, |wanted| wanted.saturating_sub(cores().count()));
             checks.extend(cores().map(|core| core[0].core_check));
-            rows.extend(members.iter().map(
-                |CoreMember { query, assertion, line, assertion_name, core_check, checker }| {
-                    json!([
-                        place.name,
-                        query,
-                        solver.name,
-                        assertion,
-                        line,
-                        assertion_name,
-                        core_check,
-                        checker
-                    ])
-                },
-            ));
+            rows.extend(members.iter().map(|member| Line {
+                name: &place.name,
+                query: member.query,
+                solver: &solver.name,
+                assertion: member.assertion,
+                line: member.line,
+                assertion_name: member.assertion_name.as_deref(),
+                core_check: member.core_check,
+                checker: member.checker.as_deref(),
+            }));
         }
     }
     for (solver, count) in job.solvers.iter().zip(missing).filter(|&(_, count)| count > 0) {
@@ -90,18 +99,6 @@ fn run(job: &Job) -> Result<Response> {
     let count =
         |wanted: CoreCheck| format!("{} {wanted}", checks.iter().filter(|&&check| check == wanted).count());
     let counts = [CoreCheck::Confirmed, CoreCheck::Refuted, CoreCheck::Unchecked].map(count).join(", ");
-    let text = |name| (name, Kind::Text);
-    let number = |name| (name, Kind::Int);
-    let columns = [
-        text("name"),
-        number("query"),
-        text("solver"),
-        number("assertion"),
-        number("line"),
-        text("assertion_name"),
-        text("core_check"),
-        text("checker"),
-    ];
     let caption = Some(format!("{}: {counts}.", counted(checks.len(), "core")));
-    Ok(Response { caption, ..Response::of_batch(table_of(&columns, rows)?) })
+    Ok(Response { caption, ..Response::of_batch(batch_of::<Line>(rows)?) })
 }

@@ -1,6 +1,5 @@
 use plot::{GREY, Graph, Mark, Vertex};
 use selector::Node;
-use serde_json::json;
 use wording::counted;
 
 use crate::error::Result;
@@ -8,7 +7,7 @@ use crate::extract::standings::comparison::rounded;
 use crate::extract::standings::scenario::{feature_columns, feature_rows, scenario};
 use crate::extract::{Extractor, Job};
 use crate::response::Response;
-use crate::store::{Kind, table_of};
+use crate::store::batch_of;
 
 pub(super) const EXTRACTOR: Extractor = Extractor::new(
     "DecisionTree",
@@ -27,6 +26,16 @@ struct Branch {
     measured: usize,
     /// Of the chosen solver on the measured instances of a leaf.
     par2: f64,
+}
+
+rows::row! {
+    struct Leaf<'a> {
+        solver: &'a str,
+        instances: usize,
+        measured: usize,
+        par2: f64,
+        rule: String,
+    }
 }
 
 fn run(job: &Job) -> Result<Response> {
@@ -61,16 +70,15 @@ fn run(job: &Job) -> Result<Response> {
         let colour = node.choice().map_or(GREY, |solver| Mark::nth(solver).colour);
         if let Some(solver) = node.choice().map(|solver| &scenario.solvers[solver]) {
             let rule = if conditions.is_empty() { "True".into() } else { conditions.join(" And ") };
-            rules.push(json!([solver, instances, measured, rounded(par2), rule]));
+            rules.push(Leaf { solver, instances, measured, par2: rounded(par2), rule });
             label.push(format!("use {solver}"));
             graph.name_colour(solver.clone(), colour);
         }
         graph.vertices.push(Vertex::new(label, colour, conditions.len() as i32));
     }
     graph.place_as_trees();
-    let counts =
-        [("solver", Kind::Text), ("instances", Kind::Int), ("measured", Kind::Int), ("par2", Kind::Float)];
-    let mut response = Response::of_batch(table_of(&[&counts[..], &[("rule", Kind::Text)]].concat(), rules)?);
+    let mut response = Response::of_batch(batch_of::<Leaf>(rules)?);
+
     for (suffix, content) in job.style.files_of(&graph, "Which solver to use", &job.query.text)? {
         let path = job.files.write(&[&format!("decision-tree{suffix}")], &content)?;
         job.progress.note(&format!("Wrote {}", path.display()));

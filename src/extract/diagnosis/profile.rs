@@ -2,14 +2,13 @@ use std::cmp::Reverse;
 
 use indexmap::IndexMap;
 use progress::DiagnosticKind;
-use results::{Answer, Instantiated, Mode, Run};
-use serde_json::{Value, json};
+use results::{Answer, Instantiated, Purpose, Run};
 use wording::counted;
 
 use crate::error::Result;
 use crate::extract::{Extractor, Job, Need, Parameter};
 use crate::response::Response;
-use crate::store::{Kind, table_of};
+use crate::store::batch_of;
 
 pub(super) const EXTRACTOR: Extractor = Extractor::new(
     "Profile",
@@ -18,7 +17,7 @@ pub(super) const EXTRACTOR: Extractor = Extractor::new(
 )
 .of_solvers()
 .taking(&[Parameter::Solver; 2])
-.needing(&[Need::ResultsIn(Mode::Profile)]);
+.needing(&[Need::ResultsIn(Purpose::Profile)]);
 
 /// The caption points out this many matching loops.
 const NAMED_LOOPS: usize = 3;
@@ -26,29 +25,67 @@ const NAMED_LOOPS: usize = 3;
 /// The name of an instance, and the run of each solver on it.
 pub(crate) type Profiled<'a> = (&'a str, Vec<Option<&'a Run>>);
 
-fn one_by_one(name: &str, solver: &str, run: &Run) -> Vec<Value> {
-    let row =
-        |Instantiated { quantifier, line, instantiations, generation, matching_loop, .. }: &Instantiated| {
-            json!([name, solver, quantifier, line, instantiations, generation, matching_loop])
-        };
-    run.profile.iter().map(row).collect()
+rows::row! {
+    struct Line<'a> {
+        name: &'a str,
+        solver: &'a str,
+        quantifier: &'a str,
+        line: Option<usize>,
+        instantiations: i64,
+        generation: Option<i64>,
+        matching_loop: Option<&'a str>,
+    }
 }
 
-fn side_by_side(name: &str, runs: [&Run; 2]) -> Vec<Value> {
+rows::row! {
+    struct ComparingLine<'a> {
+        name: &'a str,
+        quantifier: &'a str,
+        line: Option<usize>,
+        old_instantiations: i64,
+        new_instantiations: i64,
+        change: i64,
+        old_generation: Option<i64>,
+        new_generation: Option<i64>,
+        matching_loop: Option<&'a str>,
+    }
+}
+
+fn one_by_one<'a>(name: &'a str, solver: &'a str, run: &'a Run) -> impl Iterator<Item = Line<'a>> {
+    run.evidence.profile.iter().map(move |row| Line {
+        name,
+        solver,
+        quantifier: &row.quantifier,
+        line: row.line,
+        instantiations: row.instantiations,
+        generation: row.generation,
+        matching_loop: row.matching_loop.as_deref(),
+    })
+}
+
+fn side_by_side<'a>(name: &'a str, runs: [&'a Run; 2]) -> Vec<ComparingLine<'a>> {
     let mut pairs: IndexMap<_, [Option<&Instantiated>; 2]> = IndexMap::new();
     for (side, run) in runs.into_iter().enumerate() {
-        for row in &run.profile {
+        for row in &run.evidence.profile {
             pairs.entry((&row.quantifier, row.position)).or_default()[side] = Some(row);
         }
     }
     let counts = |pair: &[Option<&Instantiated>; 2]| pair.map(|row| row.map_or(0, |row| row.instantiations));
     pairs.sort_by_cached_key(|_, pair| Reverse(counts(pair)[0].abs_diff(counts(pair)[1])));
-    let row = |((quantifier, _), pair): ((&String, _), [Option<&Instantiated>; 2])| {
+    let row = |((quantifier, _), pair): ((&'a String, _), [Option<&'a Instantiated>; 2])| {
         let [old, new] = counts(&pair);
         let [old_generation, new_generation] = pair.map(|row| row?.generation);
-        let line = pair.iter().find_map(|row| row.as_ref()?.line);
-        let sign = pair.iter().rev().find_map(|row| row.as_ref()?.matching_loop.as_ref());
-        json!([name, quantifier, line, old, new, new - old, old_generation, new_generation, sign])
+        ComparingLine {
+            name,
+            quantifier,
+            line: pair.into_iter().find_map(|row| row?.line),
+            old_instantiations: old,
+            new_instantiations: new,
+            change: new - old,
+            old_generation,
+            new_generation,
+            matching_loop: pair.into_iter().rev().find_map(|row| row?.matching_loop.as_deref()),
+        }
     };
     pairs.into_iter().map(row).collect()
 }
@@ -60,7 +97,7 @@ fn caption(solvers: &[&str], profiled: &[Profiled]) -> Option<String> {
         for (solver, run) in solvers.iter().zip(runs) {
             let first = run
                 .iter()
-                .flat_map(|run| &run.profile)
+                .flat_map(|run| &run.evidence.profile)
                 .find_map(|row| Some((row, row.matching_loop.as_ref()?)));
             loops.extend(first.map(|(row, sign)| (name, solver, row, sign)));
         }
@@ -79,53 +116,29 @@ fn caption(solvers: &[&str], profiled: &[Profiled]) -> Option<String> {
 
 /// With `compares`, there are two `solvers`.
 pub(crate) fn profile_table(solvers: &[&str], profiled: &[Profiled], compares: bool) -> Result<Response> {
-    let text = |name| (name, Kind::Text);
-    let number = |name| (name, Kind::Int);
-    let mut rows = Vec::new();
+    let mut lines = Vec::new();
+    let mut comparing_lines = Vec::new();
     for (name, runs) in profiled {
-        match runs[..] {
-            [Some(old), Some(new)] if compares => rows.extend(side_by_side(name, [old, new])),
-            _ if compares => {}
-            _ => rows.extend(
-                solvers
-                    .iter()
-                    .zip(runs)
-                    .filter_map(|(solver, run)| Some(one_by_one(name, solver, (*run)?)))
-                    .flatten(),
-            ),
+        if !compares {
+            let with_runs = solvers.iter().zip(runs).filter_map(|(solver, run)| Some((solver, (*run)?)));
+            lines.extend(with_runs.flat_map(|(solver, run)| one_by_one(name, solver, run)));
+        } else if let [Some(old), Some(new)] = runs[..] {
+            comparing_lines.extend(side_by_side(name, [old, new]));
         }
     }
-    let mut columns = vec![text("name")];
-    if compares {
-        columns.push(text("quantifier"));
-        columns.extend(
-            [
-                "line",
-                "old_instantiations",
-                "new_instantiations",
-                "change",
-                "old_generation",
-                "new_generation",
-            ]
-            .map(number),
-        );
-    } else {
-        columns.extend(["solver", "quantifier"].map(text));
-        columns.extend(["line", "instantiations", "generation"].map(number));
-    }
-    columns.push(text("matching_loop"));
-    Ok(Response { caption: caption(solvers, profiled), ..Response::of_batch(table_of(&columns, rows)?) })
+    let table = if compares { batch_of::<ComparingLine>(comparing_lines)? } else { batch_of::<Line>(lines)? };
+    Ok(Response { caption: caption(solvers, profiled), ..Response::of_batch(table) })
 }
 
 fn run(job: &Job) -> Result<Response> {
     let places = job.places()?;
-    let runs = job.side_runs(Mode::Profile, &places)?;
+    let runs = job.side_runs(Purpose::Profile, &places)?;
     let runs_on = |formula| {
-        let latest = job.solvers.iter().map(|solver| solver.latest(Mode::Profile, &runs, formula));
+        let latest = job.solvers.iter().map(|solver| solver.latest(Purpose::Profile, &runs, formula));
         latest
             .map(|run| {
                 run.filter(|run| {
-                    !run.profile.is_empty() || ![Answer::Error, Answer::Memout].contains(&run.result)
+                    !run.evidence.profile.is_empty() || ![Answer::Error, Answer::Memout].contains(&run.result)
                 })
             })
             .collect()

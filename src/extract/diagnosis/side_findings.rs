@@ -1,14 +1,15 @@
 //! The faults that trials and cores show: a trial that contradicts the verdict, and a core that has a model.
 
-use results::{CoreCheck, Mode, Run};
-use runner::{SingleRuns, Source, Trial};
+use results::{CoreCheck, Purpose, Run};
+use runner::{Runner, Source, Trial};
 use smtlib::script::Layout;
 
 use super::bug_report::{BugReport, block};
+use crate::engine::NamedSolver;
 use crate::error::{Error, Result};
 use crate::extract::Job;
 use crate::extract::job::Place;
-use crate::qlang::{NamedSolver, Trials};
+use crate::qlang::Trials;
 
 /// One kind of fault of one solver, with a report on the smallest instance that shows it.
 pub(super) struct SideFinding {
@@ -70,17 +71,16 @@ fn contradictions(
     let Some(&(place, (number, (query, answer)))) = found.first() else { return Ok(None) };
     let source = source_of(job, place)?;
     let lab = job.lab()?;
-    let program = lab.runnable.iter().find(|program| solver.is_runnable && program.name == solver.solver);
-    let trial = program.and_then(|program| Trial::of(number, program, &source, lab.settings).ok());
+    let program =
+        lab.runnable.iter().find(|program| solver.is_runnable && program.name == solver.runs.solver);
+    let trial = program.and_then(|program| Trial::of(number, program, &source, lab.run_options).ok());
     let script = match &trial {
-        Some(trial) => SingleRuns::new(Vec::new(), job.progress)?.text_for(
-            &trial.solver,
-            &trial.problem,
-            lab.settings,
-        )?,
+        Some(trial) => {
+            Runner::new(Vec::new(), job.progress)?.text_for(&trial.solver, &trial.problem, lab.run_options)?
+        }
         None => source.content.clone(),
     };
-    let command = trial.map(|trial| trial.command_line("formula.smt2", lab.settings));
+    let command = trial.map(|trial| trial.command_line("formula.smt2", lab.run_options));
     let detail = format!("trial {number} says {answer} to query {query}");
     Ok(Some(SideFinding::of(solver, "contradicting trial", &found, source, detail, script, command)))
 }
@@ -92,8 +92,11 @@ fn refuted_cores(
     runs: &[Run],
 ) -> Result<Option<SideFinding>> {
     let first_on = |place| {
-        let mut cores =
-            solver.latest(Mode::Core, runs, Place::formula(place))?.cores.chunk_by(|a, b| a.query == b.query);
+        let mut cores = solver
+            .latest(Purpose::Core, runs, Place::formula(place))?
+            .evidence
+            .cores
+            .chunk_by(|a, b| a.query == b.query);
         Some((place, cores.find(|core| core[0].core_check == CoreCheck::Refuted)?))
     };
     let found: Vec<_> = places.iter().filter_map(first_on).collect();
@@ -124,7 +127,7 @@ pub(super) fn side_findings(job: &Job) -> Result<Vec<SideFinding>> {
     let mut places = job.places()?;
     places.sort_by_key(|place| place.bytes);
     let trials = Trials::read(job.engine, &places.iter().map(Place::formula).collect(), job.solvers)?;
-    let runs = job.side_runs(Mode::Core, &places)?;
+    let runs = job.side_runs(Purpose::Core, &places)?;
     let mut findings = Vec::new();
     for solver in job.solvers {
         findings.extend(contradictions(job, solver, &places, &trials)?);

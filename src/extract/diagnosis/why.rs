@@ -3,8 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
-use results::{Answer, Change, FormulaId, Mode, Run};
-use serde_json::json;
+use results::{Answer, Change, FormulaId, Purpose, Run};
 use wording::counted;
 
 use super::split::{Split, split};
@@ -15,7 +14,7 @@ use crate::extract::standings::scenario::{feature_columns, feature_names};
 use crate::extract::{Extractor, Job, Need, Order, Parameter};
 use crate::qlang::instance;
 use crate::response::Response;
-use crate::store::{Columns, Kind, RunFields, table_of};
+use crate::store::{Columns, RunFields, batch_of};
 
 pub(super) const EXTRACTOR: Extractor = Extractor {
     parameters: &[Parameter::Solver; 2],
@@ -39,11 +38,25 @@ const WORDS_OF_EFFORT: [&str; 5] = ["time", "rlimit", "resource", "memory", "all
 /// A count is said to have grown or shrunk from this factor on.
 const LEAST_FACTOR: f64 = 1.25;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Suspect {
-    Quantifier,
-    Statistic,
-    Feature,
+rows::words! {
+    Suspect {
+        Quantifier = "quantifier",
+        Statistic = "statistic",
+        Feature = "feature",
+    }
+}
+
+rows::row! {
+    struct Line<'a> {
+        kind: Suspect,
+        name: &'a str,
+        condition: String,
+        separation: f64,
+        worse_share: f64,
+        rest_share: f64,
+        worse_median: f64,
+        rest_median: f64,
+    }
 }
 
 /// For each formula that the old solver has solved some of, whether it got slower or was lost.
@@ -63,7 +76,7 @@ struct Finding {
 }
 
 fn groups(changes: &Changes) -> Groups {
-    let solved = changes.rows.iter().filter(|row| row.outcomes[0].query_counts()[0] > 0);
+    let solved = changes.rows.iter().filter(|row| row.outcomes[0].correct_queries > 0);
     let mut groups: Groups = solved.map(|row| (row.formula, false)).collect();
     for changed in
         changes.changed.iter().filter(|changed| matches!(changed.change, Change::Slower | Change::Lost))
@@ -84,12 +97,12 @@ fn orders(job: &Job) -> Result<Vec<Order>> {
         )
     };
     let [worse, others] = [true, false].map(of_group);
-    if !worse.is_empty() && job.mode == Mode::Plain {
+    if !worse.is_empty() && job.purpose == Purpose::PLAIN {
         let spread = others.iter().step_by((others.len() / worse.len().max(PROFILED_OTHERS)).max(1));
         let formulas: BTreeSet<FormulaId> = worse.iter().chain(spread).copied().collect();
         orders.extend([0, 1].map(|solver| Order {
             solver,
-            mode: Mode::Profile,
+            purpose: Purpose::Profile,
             time_limit: changes.limit,
             formulas: formulas.clone(),
         }));
@@ -117,26 +130,26 @@ fn add_growth(cells: &mut Cells, suspect: Suspect, counts: &[([HashMap<&str, f64
 
 fn add_evidence(cells: &mut Cells, job: &Job, groups: &Groups) -> Result<()> {
     let snapshot = &job.engine.snapshot;
-    let is_shown = |name: &str| job.solvers.iter().any(|solver| solver.solver == name);
+    let is_shown = |name: &str| job.solvers.iter().any(|solver| solver.runs.solver == name);
     let mut runs = snapshot.runs(RunFields::WithoutTexts, &groups.keys().copied().collect(), is_shown)?;
-    runs.retain(|run| [job.mode, Mode::Profile].contains(&run.mode));
+    runs.retain(|run| [job.purpose, Purpose::Profile].contains(&run.purpose));
     snapshot.add_evidence(&mut runs)?;
     snapshot.add_statistics(&mut runs)?;
     let mut statistics = Vec::new();
     let mut quantifiers = Vec::new();
     for (&formula, &is_worse) in groups {
-        let latest = |side: usize, mode| job.solvers[side].latest(mode, &runs, formula);
+        let latest = |side: usize, purpose| job.solvers[side].latest(purpose, &runs, formula);
         let with_figures = |side| {
-            [job.mode, Mode::Profile]
+            [job.purpose, Purpose::Profile]
                 .into_iter()
-                .filter_map(|mode| latest(side, mode))
-                .find(|run| !run.stats.is_empty())
+                .filter_map(|purpose| latest(side, purpose))
+                .find(|run| !run.evidence.statistics.is_empty())
         };
         if let [Some(old), Some(new)] = [0, 1].map(with_figures) {
             statistics.push(([old, new].map(figures_of), is_worse));
         }
         if let [Some(old), Some(new)] =
-            [0, 1].map(|side| latest(side, Mode::Profile).filter(|run| run.result != Answer::Error))
+            [0, 1].map(|side| latest(side, Purpose::Profile).filter(|run| run.result != Answer::Error))
         {
             quantifiers.push(([old, new].map(instantiations_of), is_worse));
         }
@@ -148,16 +161,18 @@ fn add_evidence(cells: &mut Cells, job: &Job, groups: &Groups) -> Result<()> {
 
 fn figures_of(run: &Run) -> HashMap<&str, f64> {
     let is_telling = |name: &str| !WORDS_OF_EFFORT.iter().any(|word| name.to_lowercase().contains(word));
-    run.stats
+    run.evidence
+        .statistics
         .iter()
         .filter(|(name, _)| is_telling(name))
-        .filter_map(|(name, figures)| Some((name.as_str(), *figures.values().last()?)))
+        .filter_map(|(name, figures)| Some((name.as_str(), *figures.last()?)))
         .collect()
 }
 
 /// Only a `:qid` means the same in several files. The quantifiers that share one count together.
 fn instantiations_of(run: &Run) -> HashMap<&str, f64> {
-    let named = run.profile.iter().filter(|row| row.position.is_some() && !row.quantifier.starts_with('#'));
+    let named =
+        run.evidence.profile.iter().filter(|row| row.position.is_some() && !row.quantifier.starts_with('#'));
     let mut sums = HashMap::default();
     named.for_each(|row| *sums.entry(row.quantifier.as_str()).or_default() += row.instantiations as f64);
     sums
@@ -237,44 +252,50 @@ impl Finding {
     }
 }
 
+/// How many of `groups` got worse. A script counts as solved only if all its queries are.
+fn headline(job: &Job, changes: &Changes, groups: &Groups) -> String {
+    let [old, new] = [0, 1].map(|side| &job.solvers[side].name);
+    let solved: BTreeSet<FormulaId> =
+        changes.rows.iter().filter(|row| row.outcomes[0].is_solved()).map(|row| row.formula).collect();
+    let (whole, in_part): (Vec<_>, Vec<_>) = groups.iter().partition(|(formula, _)| solved.contains(formula));
+    let worse = |some: &[(&FormulaId, &bool)]| some.iter().filter(|&&(_, &is_worse)| is_worse).count();
+    let formulas = counted(whole.len(), "formula");
+    let mut headline =
+        format!("Of {formulas} that {old} solves, {} are slower or lost with {new}.", worse(&whole));
+    if !in_part.is_empty() {
+        let scripts = counted(in_part.len(), "script");
+        headline += &format!(" Of {scripts} where it solves only some queries, {} are.", worse(&in_part));
+    }
+    headline
+}
+
 fn run(job: &Job) -> Result<Response> {
-    let groups = groups(&Changes::of(job)?);
+    let changes = Changes::of(job)?;
+    let groups = groups(&changes);
     let mut cells = Cells::new();
     add_evidence(&mut cells, job, &groups)?;
     add_features(&mut cells, job, &groups)?;
     let findings = findings(cells);
 
-    let worse = groups.values().filter(|&&is_worse| is_worse).count();
-    let [old, new] = [0, 1].map(|side| &job.solvers[side].name);
-    let mut caption = vec![format!(
-        "Of {} that {old} solves, {worse} are slower or lost with {new}.",
-        counted(groups.len(), "formula")
-    )];
+    let mut caption = vec![headline(job, &changes, &groups)];
+
     caption.extend(findings.iter().take(TOLD).map(|found| plot::printable(&found.sentence()).into_owned()));
-    if findings.is_empty() && worse > 0 {
+    if findings.is_empty() && groups.values().any(|&is_worse| is_worse) {
         caption.push("No statistic, quantifier or feature sets them apart more than chance would. `Profile` compares the solvers on each.".into());
     }
-    let row = |found: &Finding| {
+    let lines = findings.iter().take(SHOWN).map(|found| {
         let Finding { suspect, name, split, sizes, medians } = found;
         let share = |group: usize| rounded(split.support[group] as f64 / sizes[group] as f64);
-        json!([
-            format!("{suspect:?}").to_lowercase(),
+        Line {
+            kind: *suspect,
             name,
-            found.condition(),
-            rounded(split.separation),
-            share(0),
-            share(1),
-            rounded(medians[0]),
-            rounded(medians[1])
-        ])
-    };
-    let mut columns = Vec::from(["kind", "name", "condition"].map(|name| (name, Kind::Text)));
-    columns.extend(
-        ["separation", "worse_share", "rest_share", "worse_median", "rest_median"]
-            .map(|name| (name, Kind::Float)),
-    );
-    Ok(Response {
-        caption: Some(caption.join("\n")),
-        ..Response::of_batch(table_of(&columns, findings.iter().take(SHOWN).map(row))?)
-    })
+            condition: found.condition(),
+            separation: rounded(split.separation),
+            worse_share: share(0),
+            rest_share: share(1),
+            worse_median: rounded(medians[0]),
+            rest_median: rounded(medians[1]),
+        }
+    });
+    Ok(Response { caption: Some(caption.join("\n")), ..Response::of_batch(batch_of::<Line>(lines)?) })
 }

@@ -4,19 +4,18 @@
 use std::collections::BTreeSet;
 
 use indexmap::IndexMap;
-use results::{Answer, Change, FormulaId, Mode, Showing};
-use serde_json::json;
+use results::{Answer, Change, FormulaId, Purpose, Showing};
 use wording::counted;
 
+use crate::engine::NamedSolver;
 use crate::error::{Error, Result};
 use crate::extract::standings::answers::Answers;
 use crate::extract::standings::changes::{Changed, Changes};
-use crate::extract::standings::comparison::{Outcome, Row};
+use crate::extract::standings::comparison::{Performance, Row};
 use crate::extract::standings::confirmation::Confirmation;
 use crate::extract::{Extractor, Job, Order, Parameter, Shows};
-use crate::qlang::NamedSolver;
 use crate::response::Response;
-use crate::store::{FormulaSet, Kind, table_of};
+use crate::store::{FormulaSet, batch_of};
 
 pub(super) const EXTRACTOR: Extractor = Extractor {
     shows: Shows::Chosen,
@@ -29,13 +28,33 @@ pub(super) const EXTRACTOR: Extractor = Extractor {
     .taking(&[Parameter::Builds])
 };
 
+rows::row! {
+    struct Turn<'a> {
+        name: &'a str,
+        last_good: Option<&'a str>,
+        first_bad: Option<&'a str>,
+        change: Change,
+        query: Option<i64>,
+        line: Option<i64>,
+        remark: Option<String>,
+    }
+}
+
+rows::row! {
+    struct Culprit<'a> {
+        first_bad: &'a str,
+        change: Change,
+        count: usize,
+    }
+}
+
 /// What one build says of one change.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Step {
     Before,
     After,
-    /// It has yet to be run in this mode.
-    Untried(Mode),
+    /// It has yet to be run in this purpose.
+    Untried(Purpose),
     /// It fails in a way of its own, or has no result and cannot be started.
     Skipped,
 }
@@ -54,10 +73,10 @@ impl History<'_> {
     }
 
     /// The untried build that is nearest to the middle of the turn.
-    fn next(&self) -> Option<(usize, Mode)> {
+    fn next(&self) -> Option<(usize, Purpose)> {
         let [before, after] = self.turn();
         let untried = |build: usize| {
-            if let Step::Untried(mode) = self.steps[build] { Some((build, mode)) } else { None }
+            if let Step::Untried(purpose) = self.steps[build] { Some((build, purpose)) } else { None }
         };
         (before + 1..after).filter_map(untried).min_by_key(|&(build, _)| (2 * build).abs_diff(before + after))
     }
@@ -92,7 +111,7 @@ fn histories<'a>(job: &Job, changes: &'a Changes) -> Result<Vec<History<'a>>> {
     let builds: Vec<NamedSolver> = job.solvers.iter().map(under_limit).collect();
     let job = &job.with_solvers(&builds);
     let comparison = job.comparison()?;
-    let rows: foldhash::HashMap<FormulaId, &Row<Option<Outcome>>> =
+    let rows: foldhash::HashMap<FormulaId, &Row<Option<Performance>>> =
         comparison.rows.iter().map(|row| (row.formula, row)).collect();
     let in_scripts = changes.changed.iter().filter(|changed| changed.query.is_some());
     let scripts: FormulaSet = in_scripts.map(|changed| changes.rows[changed.row].formula).collect();
@@ -104,9 +123,10 @@ fn histories<'a>(job: &Job, changes: &'a Changes) -> Result<Vec<History<'a>>> {
     let step = |changed: &Changed, build: usize| {
         let row = &changes.rows[changed.row];
         let [first, last] = changed.showings(&changes.rows);
-        let missing = |mode| if builds[build].is_runnable { Step::Untried(mode) } else { Step::Skipped };
+        let missing =
+            |purpose| if builds[build].is_runnable { Step::Untried(purpose) } else { Step::Skipped };
         let outcome = rows.get(&row.formula).and_then(|row| row.outcome(build));
-        let Some(outcome) = outcome.filter(|outcome| !outcome.starved) else { return missing(job.mode) };
+        let Some(outcome) = outcome.filter(|outcome| !outcome.starved) else { return missing(job.purpose) };
         let showing: Showing = answers[build].showing(row.formula, changed.query, outcome);
         if showing.answer == Answer::Error && ![first.answer, last.answer].contains(&Answer::Error) {
             return Step::Skipped;
@@ -114,7 +134,7 @@ fn histories<'a>(job: &Job, changes: &'a Changes) -> Result<Vec<History<'a>>> {
         let shows = match confirmation.as_ref().filter(|_| changed.tally.is_some()) {
             Some(confirmation) => match confirmation.tally(row, changed, [0, build], [first, showing]) {
                 Some(tally) => tally.has_majority(),
-                None => return missing(Mode::Trial),
+                None => return missing(Purpose::Trial),
             },
             None if row.is_script() && changed.query.is_none() => {
                 job.threshold.change_in_time(first, showing) == Some(changed.change)
@@ -143,7 +163,7 @@ fn orders(job: &Job) -> Result<Vec<Order>> {
     let selected: BTreeSet<FormulaId> = job.places()?.iter().map(|place| place.formula).collect();
     let mut orders = Vec::from([0, last].map(|solver| Order {
         solver,
-        mode: job.mode,
+        purpose: job.purpose,
         time_limit: None,
         formulas: selected.clone(),
     }));
@@ -155,9 +175,9 @@ fn orders(job: &Job) -> Result<Vec<Order>> {
     for history in histories(job, &changes)? {
         let awaits_trials =
             job.confirms && history.changed.needs_confirming() && history.changed.tally.is_none();
-        if let Some((solver, mode)) = history.next().filter(|_| !awaits_trials) {
+        if let Some((solver, purpose)) = history.next().filter(|_| !awaits_trials) {
             let formulas = [changes.rows[history.changed.row].formula].into();
-            orders.push(Order { solver, mode, time_limit: changes.limit, formulas });
+            orders.push(Order { solver, purpose, time_limit: changes.limit, formulas });
         }
     }
     Ok(orders)
@@ -170,39 +190,34 @@ fn run(job: &Job) -> Result<Response> {
     let mut rows = Vec::new();
     let mut culprits: IndexMap<(usize, Change), usize> = IndexMap::new();
     for history in &histories {
-        let Changed { change, row, query, line, .. } = history.changed;
+        let Changed { change, row, query, line, .. } = *history.changed;
         let [before, after] = history.turn();
-        *culprits.entry((after, *change)).or_default() += 1;
-        let [last_good, first_bad] = [before, after].map(|build| &job.solvers[build].name);
-        rows.push(json!([
-            changes.rows[*row].name,
-            last_good,
-            first_bad,
+        *culprits.entry((after, change)).or_default() += 1;
+        let [last_good, first_bad] = [before, after].map(|build| Some(job.solvers[build].name.as_str()));
+        let remark = history.remark(job.solvers);
+        rows.push(Turn { name: &changes.rows[row].name, last_good, first_bad, change, query, line, remark });
+    }
+    for &Changed { change, seen_as, row, query, line, .. } in
+        changes.changed.iter().filter(|changed| changed.change == Change::Flaky)
+    {
+        let remark = Some(format!("it was {seen_as}, but not in most trials"));
+        rows.push(Turn {
+            name: &changes.rows[row].name,
+            last_good: None,
+            first_bad: None,
             change,
             query,
             line,
-            history.remark(job.solvers)
-        ]));
-    }
-    for Changed { change, seen_as, row, query, line, .. } in
-        changes.changed.iter().filter(|changed| changed.change == Change::Flaky)
-    {
-        let remark = format!("it was {seen_as}, but not in most trials");
-        rows.push(json!([changes.rows[*row].name, null, null, change, query, line, remark]));
+            remark,
+        });
     }
     culprits.sort_keys();
-    let counts =
-        culprits.iter().map(|(&(build, change), count)| json!([job.solvers[build].name, change, count]));
-    let text = |name| (name, Kind::Text);
-    let columns = [
-        text("name"),
-        text("last_good"),
-        text("first_bad"),
-        text("change"),
-        ("query", Kind::Int),
-        ("line", Kind::Int),
-        text("remark"),
-    ];
+    let culprits = culprits.into_iter().map(|((build, change), count)| Culprit {
+        first_bad: &job.solvers[build].name,
+        change,
+        count,
+    });
+
     let caption = format!(
         "From {} to {} on {}: {}.",
         ends[0].name,
@@ -212,8 +227,8 @@ fn run(job: &Job) -> Result<Response> {
     );
     Ok(Response {
         caption: Some(caption),
-        details: Some(table_of(&[text("first_bad"), text("change"), ("count", Kind::Int)], counts)?),
-        ..Response::of_batch(table_of(&columns, rows)?)
+        details: Some(batch_of::<Culprit>(culprits)?),
+        ..Response::of_batch(batch_of::<Turn>(rows)?)
     })
 }
 
@@ -233,7 +248,7 @@ mod tests {
             on_query: None,
         };
         for first_bad in 1..16 {
-            let mut history = History { changed: &changed, steps: vec![Step::Untried(Mode::Plain); 16] };
+            let mut history = History { changed: &changed, steps: vec![Step::Untried(Purpose::PLAIN); 16] };
             history.steps[0] = Step::Before;
             history.steps[15] = Step::After;
             for _ in 0..4 {

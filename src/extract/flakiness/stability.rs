@@ -2,25 +2,26 @@
 
 use std::collections::BTreeMap;
 
+use datafusion::arrow::array::RecordBatch;
 use indexmap::{IndexMap, IndexSet};
 use plot::{Axis, Mark, Series, lines};
 use progress::DiagnosticKind;
-use results::{Answer, FormulaId, Mode, Perturbation, Run, Stability, Tally};
-use serde_json::{Value, json};
+use results::{FormulaId, Perturbation, Purpose, Run, Stability, Standing, Tally};
 use wording::counted;
 
+use crate::engine::NamedSolver;
 use crate::error::Result;
 use crate::extract::groups::Key;
 use crate::extract::picture::Panel;
 use crate::extract::standings::comparison::rounded;
 use crate::extract::standings::members::Members;
 use crate::extract::{Extractor, Job, Need, Parameter};
-use crate::qlang::{NamedSolver, Trials};
+use crate::qlang::Trials;
 use crate::response::Response;
-use crate::store::{Columns, Kind, table_of};
+use crate::store::{Columns, batch_of};
 
 /// The plain runs give the verdict that a trial must agree with.
-const NEEDS: &[Need] = &[Need::Results, Need::ResultsIn(Mode::Trial)];
+const NEEDS: &[Need] = &[Need::Results, Need::ResultsIn(Purpose::Trial)];
 
 pub(super) const TABLE: Extractor = Extractor::new(
     "Stability",
@@ -41,6 +42,66 @@ pub(super) const PLOT: Extractor = Extractor::new(
 /// The plot has so many limits, evenly spread on its axis.
 const STEPS: i32 = 60;
 
+rows::row! {
+    struct Line<'a> {
+        name: &'a str,
+        solver: &'a str,
+        stability: Option<Stability>,
+        trials: usize,
+        successes: usize,
+        share_low: f64,
+        share_high: f64,
+        least_seconds: f64,
+        median_seconds: f64,
+        most_seconds: f64,
+        worst_perturbation: Option<Perturbation>,
+        failures: Option<String>,
+    }
+}
+
+rows::row! {
+    /// How many instances are in each class.
+    #[derive(Clone, Copy, Default)]
+    struct Classes {
+        stable: usize,
+        flaky: usize,
+        unsolved: usize,
+    }
+}
+
+impl FromIterator<Stability> for Classes {
+    fn from_iter<I: IntoIterator<Item = Stability>>(all: I) -> Classes {
+        let mut classes = Classes::default();
+        for stability in all {
+            match stability {
+                Stability::Stable => classes.stable += 1,
+                Stability::Flaky => classes.flaky += 1,
+                Stability::Unsolved => classes.unsolved += 1,
+            }
+        }
+        classes
+    }
+}
+
+rows::row! {
+    struct Shares<'a> {
+        solver: &'a str,
+        instances: usize,
+        classes: Classes,
+        stable_share: Option<f64>,
+        flaky_share: Option<f64>,
+        unsolved_share: Option<f64>,
+    }
+}
+
+rows::row! {
+    struct Point<'a> {
+        solver: &'a str,
+        time_limit: f64,
+        classes: Classes,
+    }
+}
+
 /// The trials of one solver on one instance.
 struct Tried<'a> {
     name: &'a str,
@@ -55,7 +116,7 @@ struct Tried<'a> {
 /// Calls `show` on the trials of each selected instance and solver, in the order of the names.
 fn with_trials(job: &Job, show: impl FnOnce(&Trials, &[Tried]) -> Result<Response>) -> Result<Response> {
     let solvers: Vec<NamedSolver> =
-        job.solvers.iter().filter(|solver| solver.mode == Mode::Trial).cloned().collect();
+        job.solvers.iter().filter(|solver| solver.runs.purpose == Purpose::Trial).cloned().collect();
     let members = Members::read(job.engine, &job.selection.with_text(), job.grouping, &["name".into()])?;
     let trials = Trials::read(
         job.engine,
@@ -97,7 +158,7 @@ fn with_trials(job: &Job, show: impl FnOnce(&Trials, &[Tried]) -> Result<Respons
 fn worst_perturbation(trials: &Trials, runs: &[&Run]) -> Option<Perturbation> {
     let mut tallies: BTreeMap<Perturbation, Tally> = BTreeMap::new();
     for run in runs {
-        tallies.entry(run.perturbation?).or_default().add(trials.succeeds(run));
+        tallies.entry(run.local()?.perturbation?).or_default().add(trials.succeeds(run));
     }
     let share = |tally: &Tally| tally.successes as f64 / tally.trials as f64;
     let lowest = tallies.values().map(share).reduce(f64::min).filter(|&lowest| lowest < 1.0)?;
@@ -109,110 +170,98 @@ fn worst_perturbation(trials: &Trials, runs: &[&Run]) -> Option<Perturbation> {
 fn failures(trials: &Trials, runs: &[&Run]) -> Option<String> {
     let mut counts: IndexMap<&str, usize> = IndexMap::new();
     for run in runs.iter().filter(|run| !trials.succeeds(run)) {
-        let kind = match run.result {
-            _ if run.contradiction(trials.verdicts_of(run.formula)).is_some() => "contradiction",
-            _ if run.seconds > trials.limit => Answer::Timeout.name(),
-            other => other.name(),
-        };
+        let Some(limited) = trials.under_limit(run) else { continue };
+        let kind =
+            if limited.standing() == Standing::Wrong { "contradiction" } else { limited.result.name() };
+
         *counts.entry(kind).or_default() += 1;
     }
     counts.sort_by(|_, a, _, b| b.cmp(a));
     counts.into_iter().map(|(kind, count)| counted(count, kind)).reduce(|all, next| format!("{all}, {next}"))
 }
 
-fn row(trials: &Trials, Tried { name, solver, runs, stability, .. }: &Tried) -> Value {
+fn line<'a>(trials: &Trials, Tried { name, solver, runs, stability, .. }: &Tried<'a>) -> Line<'a> {
     let tally = Tally::from_iter(runs.iter().map(|run| trials.succeeds(run)));
-    let [low, high] = tally.interval().map(rounded);
-    let mut times: Vec<f64> =
-        runs.iter().map(|run| rounded(run.seconds.unwrap_or_default().min(trials.seconds()))).collect();
+    let [share_low, share_high] = tally.interval().map(rounded);
+    let mut times = Vec::from_iter(runs.iter().map(|run| rounded(trials.time_of(run).unwrap_or_default())));
     times.sort_by(f64::total_cmp);
-    let median = rounded(times[(times.len() - 1) / 2].midpoint(times[times.len() / 2]));
-    json!([
+    Line {
         name,
         solver,
-        stability,
-        tally.trials,
-        tally.successes,
-        low,
-        high,
-        times.first(),
-        median,
-        times.last(),
-        worst_perturbation(trials, runs),
-        failures(trials, runs)
-    ])
+        stability: *stability,
+        trials: tally.trials,
+        successes: tally.successes,
+        share_low,
+        share_high,
+        least_seconds: times[0],
+        median_seconds: rounded(times[(times.len() - 1) / 2].midpoint(times[times.len() / 2])),
+        most_seconds: times[times.len() - 1],
+        worst_perturbation: worst_perturbation(trials, runs),
+        failures: failures(trials, runs),
+    }
 }
 
-fn shares(job: &Job, all: &[Tried]) -> Result<Response> {
+fn shares(job: &Job, all: &[Tried]) -> Result<RecordBatch> {
     let mut groups: IndexMap<(&Key, &str), Vec<Stability>> = IndexMap::new();
     all.iter().for_each(|tried| groups.entry((tried.key, tried.solver)).or_default().extend(tried.stability));
-    groups.sort_by(|(a, _), _, (b, _), _| a.compare(b));
-    let row = |((key, solver), classes): ((&Key, &str), Vec<Stability>)| {
-        let counts = Vec::from_iter(
-            Stability::ALL.iter().map(|wanted| classes.iter().filter(|&class| class == wanted).count()),
-        );
-        let shares = counts.iter().map(|&count| json!(rounded(count as f64 / classes.len() as f64)));
-        key.before(
-            [json!(solver), json!(classes.len())]
-                .into_iter()
-                .chain(counts.iter().map(|count| json!(count)))
-                .chain(shares)
-                .collect(),
-        )
-    };
-    let mut columns = vec![("solver", Kind::Text)];
-    columns.extend(["instances", "stable", "flaky", "unsolved"].map(|name| (name, Kind::Int)));
-    columns.extend(["stable_share", "flaky_share", "unsolved_share"].map(|name| (name, Kind::Float)));
-    Ok(Response::of_batch(job.grouping.table(&columns, groups.into_iter().map(row))?))
+    groups.sort_by(|(a, _), _, (b, _), _| a.cmp(b));
+    job.grouping.table(groups.into_iter().map(|((key, solver), stabilities)| {
+        let instances = stabilities.len();
+        let classes = Classes::from_iter(stabilities);
+        let share = |count: usize| (instances > 0).then(|| rounded(count as f64 / instances as f64));
+        let shares = Shares {
+            solver,
+            instances,
+            classes,
+            stable_share: share(classes.stable),
+            flaky_share: share(classes.flaky),
+            unsolved_share: share(classes.unsolved),
+        };
+        (key, shares)
+    }))
 }
 
 fn table(job: &Job) -> Result<Response> {
     with_trials(job, |trials, all| {
-        if !job.grouping.is_empty() {
-            return shares(job, all);
-        }
-        let mut columns = Vec::from(["name", "solver", "stability"].map(|name| (name, Kind::Text)));
-        columns.extend(["trials", "successes"].map(|name| (name, Kind::Int)));
-        columns.extend(
-            ["share_low", "share_high", "least_seconds", "median_seconds", "most_seconds"]
-                .map(|name| (name, Kind::Float)),
-        );
-        columns.extend(["worst_perturbation", "failures"].map(|name| (name, Kind::Text)));
-        Ok(Response::of_batch(table_of(&columns, all.iter().map(|tried| row(trials, tried)))?))
+        Ok(Response::of_batch(match job.grouping.is_empty() {
+            true => batch_of::<Line>(all.iter().map(|tried| line(trials, tried)))?,
+            false => shares(job, all)?,
+        }))
     })
 }
 
-fn panel(trials: &Trials, solver: &str, all: &[&Tried], x: Axis) -> Panel {
-    let mut series: Vec<Series> = Stability::ALL
-        .iter()
-        .enumerate()
-        .map(|(index, class)| Series {
-            name: class.name().into(),
-            mark: Mark::nth(index),
-            points: Vec::new(),
-        })
-        .collect();
-    let mut records = Vec::new();
-    let highest = trials.seconds().min(x.range.end);
-    for step in (0..=STEPS).rev() {
+/// The classes of `all` under limits that are evenly spread on `x`.
+fn points<'a>(trials: &Trials, solver: &'a str, all: &[&Tried], x: &Axis) -> Vec<Point<'a>> {
+    let highest = trials.limit.map_or(x.range.end, |limit| limit.min(x.range.end));
+    let point = |step: i32| {
         let limit = highest * (x.range.start / highest).powf(f64::from(step) / f64::from(STEPS));
-        let mut counts = [0; 3];
-        for tried in all {
-            let successes =
-                tried.runs.iter().map(|run| run.succeeds(trials.verdicts_of(tried.formula), limit));
-            counts[Tally::from_iter(successes).stability() as usize] += 1;
+        let stability = |tried: &&Tried| {
+            let verdicts = trials.verdicts_of(tried.formula);
+            Tally::from_iter(tried.runs.iter().map(|run| run.succeeds(verdicts, Some(limit)))).stability()
+        };
+        Point {
+            solver,
+            time_limit: (limit * 1e6).round() / 1e6,
+            classes: all.iter().map(stability).collect(),
         }
-        series.iter_mut().zip(counts).for_each(|(line, count)| line.points.push((limit, f64::from(count))));
-        records.push(json!([solver, (limit * 1e6).round() / 1e6, counts[0], counts[1], counts[2]]));
-    }
-    let y = Axis::counting("Instances", all.len() as f64);
+    };
+    (0..=STEPS).rev().map(point).collect()
+}
+
+fn panel(points: &[Point], instances: usize, x: Axis) -> Panel {
+    let line = |stability: Stability, count: fn(&Classes) -> usize| Series {
+        name: stability.name().into(),
+        mark: Mark::nth(stability as usize),
+        points: points.iter().map(|point| (point.time_limit, count(&point.classes) as f64)).collect(),
+    };
+    let series = [
+        line(Stability::Stable, |classes| classes.stable),
+        line(Stability::Flaky, |classes| classes.flaky),
+        line(Stability::Unsolved, |classes| classes.unsolved),
+    ];
+    let y = Axis::counting("Instances", instances as f64);
     let draw = Box::new(move |look: &_| lines(look, &x, &y, &series));
-    Panel {
-        topic: "Stability as the time limit grows".into(),
-        subject: counted(all.len(), "instance"),
-        draw,
-        records,
-    }
+    Panel { topic: "Stability as the time limit grows".into(), subject: counted(instances, "instance"), draw }
 }
 
 fn plot(job: &Job) -> Result<Response> {
@@ -224,25 +273,15 @@ fn plot(job: &Job) -> Result<Response> {
         if by_solver.is_empty() {
             return job.nothing();
         }
-        let times = all
-            .iter()
-            .flat_map(|tried| &tried.runs)
-            .filter_map(|run| run.seconds)
-            .map(|seconds| seconds.min(trials.seconds()));
+        let times = all.iter().flat_map(|tried| &tried.runs).filter_map(|run| trials.time_of(run));
         let x = Axis::seconds("Time limit (s)", times.chain(trials.limit), 1.05);
-        let mut panels: Vec<(Key, Panel)> = by_solver
-            .iter()
-            .map(|(solver, tried)| (Key(vec![json!(solver)]), panel(trials, solver, tried, x.clone())))
-            .collect();
-        let columns = [
-            ("solver", Kind::Text),
-            ("time_limit", Kind::Float),
-            ("stable", Kind::Int),
-            ("flaky", Kind::Int),
-            ("unsolved", Kind::Int),
-        ];
-        let numbers =
-            table_of(&columns, panels.iter_mut().flat_map(|(_, panel)| std::mem::take(&mut panel.records)))?;
-        job.save_plot("stability", &job.picture(panels)?, &numbers)
+        let mut panels = Vec::new();
+        let mut numbers = Vec::new();
+        for (solver, tried) in by_solver {
+            let points = points(trials, solver, &tried, &x);
+            panels.push((Key::titled(solver), panel(&points, tried.len(), x.clone())));
+            numbers.extend(points);
+        }
+        job.save_plot("stability", &job.picture(panels)?, &batch_of::<Point>(numbers)?)
     })
 }

@@ -1,14 +1,14 @@
 use plot::{Axis, Mark, Series, lines};
 use results::Standing;
-use serde_json::json;
 
+use crate::engine::NamedSolver;
 use crate::error::Result;
 use crate::extract::groups::Key;
 use crate::extract::picture::Panel;
 use crate::extract::standings::comparison::{Comparison, rounded};
 use crate::extract::{Extractor, Job, Parameter};
 use crate::response::Response;
-use crate::store::{Kind, table_of};
+use crate::store::{batch_of, without_columns};
 
 pub(super) const EXTRACTOR: Extractor = Extractor {
     parameters: &[Parameter::Builds],
@@ -19,23 +19,30 @@ pub(super) const EXTRACTOR: Extractor = Extractor {
     )
 };
 
-/// How one build did.
-struct Point {
-    solved: usize,
-    wrong: usize,
-    par2: Option<f64>,
-    /// Scripts count with each of their queries.
-    correct_queries: i64,
+rows::row! {
+    /// How one build did.
+    struct Point<'a> {
+        build: &'a str,
+        date: Option<&'a str>,
+        instances: usize,
+        solved: usize,
+        wrong: usize,
+        par2: Option<f64>,
+        correct_queries: i64,
+    }
 }
 
-fn point(comparison: &Comparison, build: usize) -> Point {
+fn point<'a>(comparison: &'a Comparison, build: usize, date: Option<&'a str>) -> Point<'a> {
     let outcomes = || comparison.rows.iter().map(|row| &row.outcomes[build]);
-    let count = |standing| outcomes().filter(|outcome| outcome.standing == standing).count();
+    let count = |standing| outcomes().filter(|outcome| outcome.standing() == standing).count();
     Point {
+        build: &comparison.solvers[build].0,
+        date,
+        instances: comparison.rows.len(),
         solved: count(Standing::Correct),
         wrong: count(Standing::Wrong),
-        par2: outcomes().map(|outcome| outcome.par2).sum::<Option<f64>>().map(rounded),
-        correct_queries: outcomes().map(|outcome| outcome.query_counts()[0]).sum(),
+        par2: outcomes().map(|outcome| outcome.par2()).sum::<Option<f64>>().map(rounded),
+        correct_queries: outcomes().map(|outcome| outcome.correct_queries).sum(),
     }
 }
 
@@ -53,15 +60,7 @@ fn panel(comparison: &Comparison, title: &str, axis: &str, figures: Vec<(&str, V
     };
     let series: Vec<Series> = figures.into_iter().enumerate().map(line).collect();
     let draw = Box::new(move |look: &_| lines(look, &x, &y, &series));
-    (
-        Key(vec![json!(title)]),
-        Panel {
-            topic: "From build to build".into(),
-            subject: comparison.subject(),
-            draw,
-            records: Vec::new(),
-        },
-    )
+    (Key::titled(title), Panel { topic: "From build to build".into(), subject: comparison.subject(), draw })
 }
 
 fn run(job: &Job) -> Result<Response> {
@@ -69,32 +68,21 @@ fn run(job: &Job) -> Result<Response> {
     if comparison.rows.is_empty() {
         return job.nothing();
     }
-    let points: Vec<Point> = (0..job.solvers.len()).map(|build| point(&comparison, build)).collect();
     let builds = job.engine.snapshot.builds()?;
-    let rows = job.solvers.iter().zip(&points).map(|(named, point)| {
-        let version = named.setting.as_ref().map_or("", |setting| &setting.version);
-        let build = builds.iter().find(|build| build.solver == named.solver && build.version == version);
-        json!([
-            named.name,
-            build.and_then(|build| build.date.as_ref()),
-            comparison.rows.len(),
-            point.solved,
-            point.wrong,
-            point.par2,
-            point.correct_queries
-        ])
-    });
-    let mut columns = vec![
-        ("build", Kind::Text),
-        ("date", Kind::Text),
-        ("instances", Kind::Int),
-        ("solved", Kind::Int),
-        ("wrong", Kind::Int),
-        ("par2", Kind::Float),
-    ];
-    columns
-        .extend(comparison.rows.iter().any(|row| row.is_script()).then_some(("correct_queries", Kind::Int)));
-    let table = table_of(&columns, rows)?;
+    let date_of = |named: &NamedSolver| {
+        let version = named.runs.setting().map_or("", |setting| &setting.build.0);
+        builds
+            .iter()
+            .find(|build| build.solver == named.runs.solver && build.version == version)?
+            .date
+            .as_deref()
+    };
+    let points =
+        job.solvers.iter().enumerate().map(|(build, named)| point(&comparison, build, date_of(named)));
+    let points: Vec<Point> = points.collect();
+    let has_scripts = comparison.rows.iter().any(|row| row.is_script());
+    let table =
+        without_columns(batch_of::<Point>(&points)?, if has_scripts { &[] } else { &["correct_queries"] });
 
     let counts = |count: fn(&Point) -> usize| points.iter().map(|point| count(point) as f64).collect();
     let mut panels = vec![panel(

@@ -1,11 +1,11 @@
 use progress::DiagnosticKind;
-use runner::{SingleRuns, Trial};
-use serde_json::json;
+use results::Perturbation;
+use runner::{Runner, Trial};
 
 use crate::error::{Error, Result};
 use crate::extract::{Extractor, Job, Need, Parameter, SelectedFormulas};
 use crate::response::Response;
-use crate::store::{Kind, table_of};
+use crate::store::batch_of;
 
 pub(super) const EXTRACTOR: Extractor = Extractor {
     parameters: &[Parameter::Solver, Parameter::Count],
@@ -17,6 +17,15 @@ pub(super) const EXTRACTOR: Extractor = Extractor {
     )
 };
 
+rows::row! {
+    struct WrittenTrial {
+        name: String,
+        perturbation: Perturbation,
+        file: String,
+        command: String,
+    }
+}
+
 fn run(job: &Job) -> Result<Response> {
     let lab = job.lab()?;
     let Some(solver) = lab.runnable.first() else {
@@ -27,14 +36,14 @@ fn run(job: &Job) -> Result<Response> {
     };
     let number = job.counts[0] as usize;
     let folder = format!("trial-{number}");
-    let runs = SingleRuns::new(Vec::new(), job.progress)?;
+    let runs = Runner::new(Vec::new(), job.progress)?;
     let selected = SelectedFormulas::read(job.engine, job.selection, job.progress)?;
     let mut rows = Vec::new();
     let mut files = Vec::new();
     for part in job.engine.snapshot.source_parts(&selected.0.keys().copied().collect())? {
         for source in part.sources(|formula| selected.0.contains_key(formula))? {
             job.progress.go_on()?;
-            let trial = Trial::of(number, solver, &source, lab.settings);
+            let trial = Trial::of(number, solver, &source, lab.run_options);
             for place @ [set, track, file] in &selected.0[&source.formula] {
                 let name = place.join(":");
                 let Ok(trial) = trial.as_ref().inspect_err(|why| {
@@ -47,15 +56,21 @@ fn run(job: &Job) -> Result<Response> {
                     .chain(track.split('/'))
                     .chain([file.as_str()])
                     .collect();
-                let path =
-                    job.files.write(&parts, &runs.text_for(&trial.solver, &trial.problem, lab.settings)?)?;
-                let command = trial.command_line(&path.to_string_lossy(), lab.settings);
-                rows.push(json!([name, trial.perturbation, path, command]));
+                let path = job
+                    .files
+                    .write(&parts, &runs.text_for(&trial.solver, &trial.problem, lab.run_options)?)?;
+                let command = trial.command_line(&path.to_string_lossy(), lab.run_options);
+                rows.push(WrittenTrial {
+                    name,
+                    perturbation: trial.perturbation,
+                    file: path.to_string_lossy().into(),
+                    command,
+                });
                 files.push(path);
             }
         }
     }
-    rows.sort_by(|a, b| a[0].as_str().cmp(&b[0].as_str()));
-    let columns = ["name", "perturbation", "file", "command"].map(|name| (name, Kind::Text));
-    Ok(Response { files, ..Response::of_batch(table_of(&columns, rows)?) })
+    rows.sort_by(|a, b| a.name.cmp(&b.name));
+
+    Ok(Response { files, ..Response::of_batch(batch_of::<WrittenTrial>(rows)?) })
 }

@@ -5,7 +5,7 @@ use wording::counted;
 
 use crate::engine::Engine;
 use crate::error::Result;
-use crate::extract::groups::{Grouping, Key, cell};
+use crate::extract::groups::{Grouping, Key};
 use crate::extract::{Extractor, Job};
 use crate::qlang::Selection;
 use crate::response::Response;
@@ -55,7 +55,7 @@ impl SetCounts {
     pub(crate) fn of(engine: &Engine, selection: &Selection, grouping: &Grouping) -> Result<SetCounts> {
         let Grouping(groups) = grouping.or_sets();
         let batch = engine.collect(selection.counts(&groups)?)?;
-        let key = |row| Key(groups.iter().map(|(name, kind)| cell(&batch, name, *kind, row)).collect());
+        let key = |row| Key::read(&batch, groups.iter().map(|(name, kind)| (name, *kind)), row);
         Ok(SetCounts((0..batch.num_rows()).map(key).zip(rows_of(&batch)?).collect()))
     }
 
@@ -72,7 +72,7 @@ impl SetCounts {
     }
 
     pub(crate) fn table(&self, grouping: &Grouping) -> Result<RecordBatch> {
-        grouping.or_sets().with_keys(self.0.keys(), batch_of::<Counts>(self.0.values())?)
+        grouping.or_sets().with_keys(self.0.keys(), &batch_of::<Counts>(self.0.values())?)
     }
 
     pub(crate) fn headline(&self) -> String {
@@ -114,7 +114,7 @@ impl Job<'_> {
             .0
             .iter()
             .for_each(|(set, &counts)| sets.0.entry(set.clone()).or_default().add(counts));
-        sets.0.sort_by(|a, _, b, _| a.compare(b));
+        sets.0.sort_keys();
         Ok(sets)
     }
 }

@@ -2,16 +2,15 @@ use datafusion::arrow::datatypes::DataType;
 use datafusion::functions_aggregate::expr_fn::count;
 use datafusion::prelude::{cast, ident, lit};
 use indexmap::IndexMap;
-use serde_json::json;
 use wording::counted;
 
 use crate::error::Result;
 use crate::extract::groups::Key;
-use crate::extract::picture::Panel;
+use crate::extract::picture::{Panel, Plotted};
 use crate::extract::{Extractor, Job, Parameter};
 use crate::qlang::instance;
 use crate::response::Response;
-use crate::store::{Columns, Kind};
+use crate::store::{Columns, batch_of};
 
 pub(crate) const EXTRACTOR: Extractor = Extractor {
     parameters: &[Parameter::Column],
@@ -25,10 +24,16 @@ pub(crate) const EXTRACTOR: Extractor = Extractor {
 
 const MOST_BARS: usize = 14;
 
+rows::row! {
+    struct Bar<'a> {
+        value: &'a str,
+        instances: i64,
+    }
+}
+
 fn run(job: &Job) -> Result<Response> {
     let column = &job.columns[0];
-    let columns = [("value", Kind::Text), ("instances", Kind::Int)];
-    job.save_panels(&format!("histogram-{column}"), &columns, panels(job, column)?)
+    job.save_panels(&format!("histogram-{column}"), panels(job, column)?)
 }
 
 /// Round numbers that cut `least..=most` into at most `MOST_BARS` ranges. They grow geometrically
@@ -87,7 +92,7 @@ fn ranges(mut values: Vec<(f64, i64)>) -> Vec<(String, i64)> {
     edges(least, median.map_or(most, |median| median.0), most, whole).windows(2).map(bar).collect()
 }
 
-pub(crate) fn panels(job: &Job, column: &str) -> Result<Vec<(Key, Panel)>> {
+pub(crate) fn panels(job: &Job, column: &str) -> Result<Vec<(Key, Plotted)>> {
     let keys = job.grouping.columns().chain([instance(column).alias("value")]).collect::<Vec<_>>();
     let names: Vec<_> = keys.iter().map(|key| ident(key.schema_name().to_string())).collect();
     let values = job
@@ -107,13 +112,13 @@ pub(crate) fn panels(job: &Job, column: &str) -> Result<Vec<(Key, Panel)>> {
     for row in 0..batch.num_rows() {
         groups.entry(job.grouping.key(&batch, row)).or_default().push((texts(row), counts(row).unwrap_or(0)));
     }
-    groups.sort_by(|a, _, b, _| a.compare(b));
+    groups.sort_keys();
     let is_numeric = batch.array("value").data_type().is_numeric();
-    Ok(groups.into_iter().map(|(key, values)| (key, panel(column, &values, is_numeric))).collect())
+    groups.into_iter().map(|(key, values)| Ok((key, panel(column, &values, is_numeric)?))).collect()
 }
 
 /// `values` has how many instances have each, the most frequent first.
-fn panel(column: &str, values: &[(Option<&str>, i64)], is_numeric: bool) -> Panel {
+fn panel(column: &str, values: &[(Option<&str>, i64)], is_numeric: bool) -> Result<Plotted> {
     let groups = || values.iter().copied();
     let mut bars = if is_numeric {
         ranges(
@@ -126,17 +131,17 @@ fn panel(column: &str, values: &[(Option<&str>, i64)], is_numeric: bool) -> Pane
     } else {
         groups().filter_map(|(value, count)| Some((value?.to_owned(), count))).take(MOST_BARS).collect()
     };
-    let (total, missing) = groups().fold((0, 0), |(total, missing), (value, count)| {
-        (total + count, missing + value.map_or(count, |_| 0))
-    });
+    let total: i64 = groups().map(|(_, count)| count).sum();
+    let missing: i64 = groups().filter(|(value, _)| value.is_none()).map(|(_, count)| count).sum();
+
     let other = total - missing - bars.iter().map(|(_, count)| count).sum::<i64>();
     bars.extend(
         [("(other)".to_owned(), other), ("(none)".to_owned(), missing)]
             .into_iter()
             .filter(|&(_, count)| count > 0),
     );
-    let records = bars.iter().map(|bar| json!(bar)).collect();
+    let numbers = batch_of::<Bar>(bars.iter().map(|(value, count)| Bar { value, instances: *count }))?;
     let axis = column.to_owned();
     let draw = Box::new(move |look: &_| plot::bars(look, &axis, &bars));
-    Panel { topic: column.into(), subject: counted(total, "instance"), draw, records }
+    Ok((Panel { topic: column.into(), subject: counted(total, "instance"), draw }, numbers))
 }

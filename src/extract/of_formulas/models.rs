@@ -1,12 +1,11 @@
 use search::bounded;
-use serde_json::json;
 use smtlib::{Formula, quoted};
 use wording::counted;
 
 use crate::error::Result;
 use crate::extract::{Extractor, Job, Need, Parameter, SelectedFormulas};
 use crate::response::Response;
-use crate::store::{Kind, table_of};
+use crate::store::batch_of;
 
 pub(super) const EXTRACTOR: Extractor = Extractor {
     parameters: &[Parameter::Count],
@@ -18,14 +17,23 @@ pub(super) const EXTRACTOR: Extractor = Extractor {
     )
 };
 
+rows::row! {
+    #[derive(PartialEq, Eq, PartialOrd, Ord)]
+    struct NumberedModel {
+        name: String,
+        number: usize,
+        model: String,
+    }
+}
+
 fn run(job: &Job) -> Result<Response> {
     let selected = SelectedFormulas::read(job.engine, job.selection, job.progress)?;
-    let settings = job.lab()?.settings;
+    let run_options = job.lab()?.run_options;
     let progress = job.progress;
     let wanted = job.counts[0] as usize;
     let search = |runner::Source { formula: id, .. }, formula: Formula| {
         let formula = formula.into_first_query();
-        let (models, ending) = bounded::models(&formula, wanted, &mut settings.allowance(progress));
+        let (models, ending) = bounded::models(&formula, wanted, &mut run_options.allowance(progress));
         let pair = |(variable, value): &(_, _)| {
             format!("({} {value})", quoted(&formula.symbol(formula.symbol_id(*variable)).name))
         };
@@ -41,9 +49,11 @@ fn run(job: &Job) -> Result<Response> {
     selected.each(job.engine, progress, search, |found| {
         for (id, models, ending) in found {
             for name in selected.0[&id].iter().map(|place| place.join(":")) {
-                rows.extend(
-                    models.iter().zip(1..).map(|(model, number)| (name.clone(), number, model.clone())),
-                );
+                rows.extend(models.iter().zip(1..).map(|(model, number)| NumberedModel {
+                    name: name.clone(),
+                    number,
+                    model: model.clone(),
+                }));
                 match &ending {
                     Err(reason) => progress
                         .note(&format!("{name}: {} only, because {reason}.", counted(models.len(), "model"))),
@@ -57,6 +67,5 @@ fn run(job: &Job) -> Result<Response> {
         progress.note(&format!("There is no model of {}.", counted(unsatisfiable, "instance")));
     }
     rows.sort();
-    let columns = [("name", Kind::Text), ("number", Kind::Int), ("model", Kind::Text)];
-    Ok(Response::of_batch(table_of(&columns, rows.iter().map(|row| json!(row)))?))
+    Ok(Response::of_batch(batch_of::<NumberedModel>(rows)?))
 }

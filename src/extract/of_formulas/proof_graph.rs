@@ -1,6 +1,7 @@
 use plot::{GREY, Graph, Mark, Vertex, shortened};
 use results::Answer;
-use search::nielsen::{self, Outcome, ShownState};
+use search::nielsen;
+use search::nielsen::ShownState;
 use smtlib::Formula;
 use wording::counted;
 
@@ -19,7 +20,7 @@ const MOST_EQUATIONS: usize = 3;
 
 fn run(job: &Job) -> Result<Response> {
     let style = &job.style;
-    let settings = job.lab()?.settings;
+    let settings = job.lab()?.run_options;
     let progress = job.progress;
     let draw = |formula: &Formula, name: &str| {
         let (answer, states, count) = nielsen::explore(
@@ -47,15 +48,15 @@ fn run(job: &Job) -> Result<Response> {
 
 fn graph(states: &[ShownState]) -> Graph {
     let mut graph = Graph { spacing: 26, ..Graph::default() };
-    for (number, ShownState { parent, case, equations, outcome }) in states.iter().enumerate() {
-        let (kind, colour, remark) = match *outcome {
-            Outcome::Open => ("open", Mark::nth(0).colour, None),
-            Outcome::Refuted(why) => ("no solution", Mark::nth(1).colour, Some(why.into())),
-            Outcome::Solved => ("solved", Mark::nth(2).colour, Some("solved".into())),
-            Outcome::Folded(first) => {
+    for (number, ShownState { parent, case, equations, fate }) in states.iter().enumerate() {
+        let (kind, colour, remark) = match *fate {
+            nielsen::Fate::Open => ("open", Mark::nth(0).colour, None),
+            nielsen::Fate::Refuted(why) => ("no solution", Mark::nth(1).colour, Some(why.into())),
+            nielsen::Fate::Solved => ("solved", Mark::nth(2).colour, Some("solved".into())),
+            nielsen::Fate::Folded(first) => {
                 ("seen before", Mark::nth(3).colour, Some(format!("same as #{}", first + 1)))
             }
-            Outcome::Abandoned => ("too large", GREY, Some("too large".into())),
+            nielsen::Fate::Abandoned => ("too large", GREY, Some("too large".into())),
         };
         let more = (equations.len() > MOST_EQUATIONS)
             .then(|| format!("+ {}", counted(equations.len() - MOST_EQUATIONS, "equation")));
@@ -68,7 +69,11 @@ fn graph(states: &[ShownState]) -> Graph {
         let row = parent.map_or(0, |parent| graph.vertices[parent].row + 1);
         graph.vertices.push(Vertex::new(lines, colour, row));
         graph.edges.extend(parent.map(|parent| (parent, number)));
-        graph.arrows.extend(if let Outcome::Folded(first) = *outcome { Some((number, first)) } else { None });
+        graph.arrows.extend(if let nielsen::Fate::Folded(first) = *fate {
+            Some((number, first))
+        } else {
+            None
+        });
         graph.name_colour(kind.into(), colour);
     }
     graph.place_as_trees();

@@ -1,12 +1,11 @@
 use plot::{Axis, Series, lines};
-use serde_json::json;
 
 use crate::error::Result;
-use crate::extract::picture::Panel;
+use crate::extract::picture::{Panel, Plotted};
 use crate::extract::standings::comparison::{Comparison, SolvedTimes};
 use crate::extract::{Extractor, Job};
 use crate::response::Response;
-use crate::store::Kind;
+use crate::store::batch_of;
 
 pub(super) const EXTRACTOR: Extractor =
     Extractor::new("CdfPlot", "For each solver, the share of instances that it solves within a time", run)
@@ -14,35 +13,44 @@ pub(super) const EXTRACTOR: Extractor =
         .on_shared_instances()
         .with_groups();
 
-fn run(job: &Job) -> Result<Response> {
-    let panels = job.comparison_by_group()?.into_iter().map(|(key, comparison)| (key, panel(&comparison)));
-    job.save_panels(
-        "cdf",
-        &[("solver", Kind::Text), ("seconds", Kind::Float), ("solved", Kind::Int), ("percent", Kind::Float)],
-        panels.collect(),
-    )
+rows::row! {
+    struct Step<'a> {
+        solver: &'a str,
+        seconds: f64,
+        solved: usize,
+        percent: f64,
+    }
 }
 
-pub(super) fn panel(comparison: &Comparison) -> Panel {
+fn run(job: &Job) -> Result<Response> {
+    let panels =
+        job.comparison_by_group()?.into_iter().map(|(key, comparison)| Ok((key, panel(&comparison)?)));
+    job.save_panels("cdf", panels.collect::<Result<_>>()?)
+}
+
+pub(super) fn panel(comparison: &Comparison) -> Result<Plotted> {
     let rows = &comparison.rows;
     let percent = |solved: usize| 100.0 * solved as f64 / rows.len() as f64;
     let solvers = comparison.solved_times();
     let times = solvers.iter().flat_map(|solver| &solver.times).copied();
     let x = Axis::seconds("Time for each instance (s)", times.chain(comparison.limits.seconds), 1.0);
     let mut series = Vec::new();
-    let mut records = Vec::new();
-    for SolvedTimes { name, mark, times } in solvers {
+    let mut steps = Vec::new();
+    for SolvedTimes { name, mark, times } in &solvers {
         let mut points = Vec::new();
         let mut solved = 0;
         for equal in times.chunk_by(|a, b| a == b) {
             points.extend([(equal[0], percent(solved)), (equal[0], percent(solved + equal.len()))]);
             solved += equal.len();
-            records.push(json!([name, equal[0], solved, percent(solved)]));
+            steps.push(Step { solver: name, seconds: equal[0], solved, percent: percent(solved) });
         }
         points.push((x.range.end, percent(solved)));
-        series.push(Series { name, mark, points });
+        series.push(Series { name: name.clone(), mark: *mark, points });
     }
     let draw =
         Box::new(move |look: &_| lines(look, &x, &Axis::counting("Instances solved (%)", 100.0), &series));
-    Panel { topic: "Share solved within a time".into(), subject: comparison.subject(), draw, records }
+    Ok((
+        Panel { topic: "Share solved within a time".into(), subject: comparison.subject(), draw },
+        batch_of::<Step>(steps)?,
+    ))
 }

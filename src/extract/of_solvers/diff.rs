@@ -8,7 +8,6 @@ use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
 use rayon::prelude::*;
 use results::{Answer, Change, Standing};
-use serde_json::Value;
 use wording::counted;
 
 use crate::error::Result;
@@ -17,7 +16,7 @@ use crate::extract::standings::changes::{Changed, Changes};
 use crate::extract::standings::comparison::{Row, rounded};
 use crate::extract::{Extractor, Job, Need, Parameter};
 use crate::response::Response;
-use crate::store::{Kind, batch_of};
+use crate::store::{batch_of, without_columns};
 
 pub(super) const COUNTS: Extractor = Extractor {
     parameters: &[Parameter::Solver; 2],
@@ -53,9 +52,8 @@ const MOST_LOTS: usize = 10_000;
 /// So many changes are listed by one thread.
 const LISTED_AT_ONCE: usize = 1 << 15;
 
-/// The kinds of change that have their columns before those of PAR-2.
-const FIRST_KINDS: [Change; 5] =
-    [Change::Wrong, Change::Lost, Change::Gained, Change::Slower, Change::Faster];
+/// The kinds of change that the caption counts even if there is none.
+const MAIN_KINDS: [Change; 5] = [Change::Wrong, Change::Lost, Change::Gained, Change::Slower, Change::Faster];
 
 /// The range that holds the sum of `differences` in 95% of the samples that are drawn from them with replacement.
 fn interval(mut differences: Vec<f64>) -> [f64; 2] {
@@ -74,13 +72,29 @@ fn interval(mut differences: Vec<f64>) -> [f64; 2] {
     [sums[tail], sums[sums.len() - 1 - tail]]
 }
 
-/// The PAR-2 of the old solver and of the new one, their difference, and its interval. It needs a time limit.
-fn par2(rows: &[&Row]) -> Option<[f64; 5]> {
-    let pairs = rows.iter().map(|row| row.outcomes[0].par2.zip(row.outcomes[1].par2));
+/// The PAR-2 of the old solver and of the new one, their difference, and the ends of its interval.
+#[derive(Clone, Copy)]
+struct Par2 {
+    old: f64,
+    new: f64,
+    change: f64,
+    low: f64,
+    high: f64,
+}
+
+/// It needs a time limit.
+fn par2(rows: &[&Row]) -> Option<Par2> {
+    let pairs = rows.iter().map(|row| row.outcomes[0].par2().zip(row.outcomes[1].par2()));
     let (old, new): (Vec<f64>, Vec<f64>) = pairs.collect::<Option<_>>()?;
     let [low, high] = interval(old.iter().zip(&new).map(|(old, new)| new - old).collect());
     let [old, new] = [old, new].map(|scores| scores.iter().sum::<f64>());
-    Some([old, new, new - old, low, high].map(rounded))
+    Some(Par2 {
+        old: rounded(old),
+        new: rounded(new),
+        change: rounded(new - old),
+        low: rounded(low),
+        high: rounded(high),
+    })
 }
 
 rows::row! {
@@ -138,11 +152,29 @@ fn list(job: &Job, changes: &Changes) -> Result<RecordBatch> {
     let list_of = |changed: &[Changed]| part_of_list(changed, &changes.rows, are_tried);
     let parts = changes.changed.par_chunks(LISTED_AT_ONCE).map(list_of).collect::<Result<Vec<_>>>()?;
     let rows = concat_batches(&list_of(&[])?.schema(), &parts)?;
-    job.grouping.with_keys(changes.changed.iter().map(|changed| &*changes.rows[changed.row].key), rows)
+    job.grouping.with_keys(changes.changed.iter().map(|changed| &*changes.rows[changed.row].key), &rows)
 }
 
 fn changes(job: &Job) -> Result<Response> {
     Ok(Response::of_batch(list(job, &Changes::of(job)?)?))
+}
+
+rows::row! {
+    struct Counts {
+        instances: usize,
+        wrong: usize,
+        lost: usize,
+        gained: usize,
+        slower: usize,
+        faster: usize,
+        par2_old: Option<f64>,
+        par2_new: Option<f64>,
+        par2_change: Option<f64>,
+        par2_low: Option<f64>,
+        par2_high: Option<f64>,
+        flipped: usize,
+        flaky: usize,
+    }
 }
 
 /// Some instances, and what has changed on them.
@@ -158,8 +190,8 @@ impl Group<'_> {
     }
 }
 
-fn caption(job: &Job, all: &Group, par2: Option<[f64; 5]>) -> String {
-    let shown = Change::ALL.iter().filter(|&&kind| FIRST_KINDS.contains(&kind) || all.count(kind) > 0);
+fn caption(job: &Job, all: &Group, par2: Option<Par2>) -> String {
+    let shown = Change::ALL.iter().filter(|&&kind| MAIN_KINDS.contains(&kind) || all.count(kind) > 0);
     let kinds: Vec<String> = shown.map(|&kind| format!("{} {kind}", all.count(kind))).collect();
     let mut subject = counted(all.rows.len(), "instance");
     let has_scripts = all.rows.iter().any(|row| row.is_script());
@@ -169,7 +201,7 @@ fn caption(job: &Job, all: &Group, par2: Option<[f64; 5]>) -> String {
     }
     let [old, new] = [0, 1].map(|side| &job.solvers[side].name);
     let mut caption = format!("From {old} to {new} on {subject}: {}.", kinds.join(", "));
-    if let Some([old, new, change, low, high]) = par2 {
+    if let Some(Par2 { old, new, change, low, high }) = par2 {
         caption += &format!(
             "\nPAR-2 goes from {old:.1} s to {new:.1} s: {change:+.1} s, with a 95% interval of {low:+.1} to {high:+.1} s."
         );
@@ -188,31 +220,37 @@ fn counts(job: &Job) -> Result<Response> {
     for changed in &changes.changed {
         groups[&*changes.rows[changed.row].key].changes.push(changed.change);
     }
-    groups.sort_by(|a, _, b, _| a.compare(b));
+    groups.sort_keys();
     let all = Group {
         rows: changes.rows.iter().collect(),
         changes: changes.changed.iter().map(|changed| changed.change).collect(),
     };
     let overall = par2(&all.rows).filter(|_| !all.rows.is_empty());
-    let last_kinds = if job.confirms { &[Change::Flipped, Change::Flaky][..] } else { &[Change::Flipped] };
-    let line = |(key, group): (&&Key, &Group)| {
+    let lines = groups.iter().map(|(&key, group)| {
         let scores = if groups.len() == 1 { overall } else { par2(&group.rows) };
-        let scores = scores.map_or([None; 5], |scores| scores.map(Some)).map(Value::from);
-        let counts =
-            [group.rows.len()].into_iter().chain(FIRST_KINDS.map(|kind| group.count(kind))).map(Value::from);
-        key.before(
-            counts.chain(scores).chain(last_kinds.iter().map(|&kind| group.count(kind).into())).collect(),
-        )
-    };
-    let counts = ["instances"].into_iter().chain(FIRST_KINDS.map(Change::name)).map(|name| (name, Kind::Int));
-    let scores =
-        ["par2_old", "par2_new", "par2_change", "par2_low", "par2_high"].map(|name| (name, Kind::Float));
-    let columns: Vec<_> =
-        counts.chain(scores).chain(last_kinds.iter().map(|kind| (kind.name(), Kind::Int))).collect();
+        let counts = Counts {
+            instances: group.rows.len(),
+            wrong: group.count(Change::Wrong),
+            lost: group.count(Change::Lost),
+            gained: group.count(Change::Gained),
+            slower: group.count(Change::Slower),
+            faster: group.count(Change::Faster),
+            par2_old: scores.map(|scores| scores.old),
+            par2_new: scores.map(|scores| scores.new),
+            par2_change: scores.map(|scores| scores.change),
+            par2_low: scores.map(|scores| scores.low),
+            par2_high: scores.map(|scores| scores.high),
+            flipped: group.count(Change::Flipped),
+            flaky: group.count(Change::Flaky),
+        };
+        (key, counts)
+    });
+    let table = without_columns(job.grouping.table(lines)?, if job.confirms { &[] } else { &["flaky"] });
+
     Ok(Response {
         caption: Some(caption(job, &all, overall)),
         details: Some(list(job, &changes)?),
-        ..Response::of_batch(job.grouping.table(&columns, groups.iter().map(line))?)
+        ..Response::of_batch(table)
     })
 }
 

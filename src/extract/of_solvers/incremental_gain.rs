@@ -1,19 +1,18 @@
 use datafusion::prelude::{JoinType, ident};
 use plot::{Axis, Mark, Series, lines};
-use results::Mode;
-use serde_json::json;
+use results::Purpose;
 
-use crate::engine::column;
+use crate::engine::{NamedSolver, column};
 use crate::error::Result;
 use crate::extract::standings::comparison::rounded;
 use crate::extract::{Extractor, Job, Need, Shows};
-use crate::qlang::{NamedSolver, instance};
+use crate::qlang::instance;
 use crate::response::Response;
-use crate::store::{Columns, Kind, table_of};
+use crate::store::{Columns, batch_of};
 
 pub(super) const EXTRACTOR: Extractor = Extractor {
     shows: Shows::Solvers,
-    needs: &[Need::ResultsIn(Mode::Incremental), Need::ResultsIn(Mode::Separate)],
+    needs: &[Need::ResultsIn(Purpose::INCREMENTAL), Need::ResultsIn(Purpose::SEPARATE)],
     ..Extractor::new(
         "IncrementalGain",
         "For each solver its time in one process and with each query alone, on the queries that it decides both ways, \
@@ -21,6 +20,26 @@ pub(super) const EXTRACTOR: Extractor = Extractor {
         run,
     )
 };
+
+rows::row! {
+    struct Gain<'a> {
+        solver: &'a str,
+        queries: usize,
+        incremental: f64,
+        separate: f64,
+        ratio: Option<f64>,
+        repeated: Option<f64>,
+    }
+}
+
+rows::row! {
+    struct Point<'a> {
+        solver: &'a str,
+        mode: Purpose,
+        queries: i64,
+        cumulative_seconds: f64,
+    }
+}
 
 /// A query that one solver decided in both modes.
 struct Timed {
@@ -32,7 +51,7 @@ struct Timed {
 /// In the order of the instances' names, and of the queries in each.
 fn decided_both_ways(job: &Job, modes: [&NamedSolver; 2]) -> Result<Vec<Timed>> {
     let decided = |solver: &NamedSolver| -> Result<_> {
-        let rows = solver.query_standings(job.engine, None)?.filter(ident("correct"))?;
+        let rows = solver.query_standings(None)?.filter(ident("correct"))?;
         Ok(rows.project(["formula", "query", "seconds", "is_repeated"].map(ident))?)
     };
     let mut selection = job.selection.readable();
@@ -63,43 +82,40 @@ fn run(job: &Job) -> Result<Response> {
         let mut totals = [0.0; 2];
         for (index, solver) in modes.into_iter().enumerate() {
             let mut points = Vec::new();
-            for (query, count) in queries.iter().zip(1..) {
+            for (query, count) in queries.iter().zip(1_i32..) {
                 totals[index] += query.seconds[index];
                 points.push((f64::from(count), totals[index]));
-                records.push(json!([name, solver.mode, count, rounded(totals[index])]));
+                records.push(Point {
+                    solver: name,
+                    mode: solver.runs.purpose,
+                    queries: count.into(),
+                    cumulative_seconds: rounded(totals[index]),
+                });
             }
             series.push(Series {
-                name: format!("{name}, {}", solver.mode),
+                name: format!("{name}, {}", solver.runs.purpose),
                 mark: Mark::nth(series.len()),
                 points,
             });
         }
         let repeated = queries.iter().filter(|query| query.is_repeated).count() as f64 / queries.len() as f64;
         let [together, alone] = totals;
-        rows.push(json!([
-            name,
-            queries.len(),
-            rounded(together),
-            rounded(alone),
-            rounded(alone / together),
-            rounded(repeated)
-        ]));
+        rows.push(Gain {
+            solver: name,
+            queries: queries.len(),
+            incremental: rounded(together),
+            separate: rounded(alone),
+            ratio: Some(rounded(alone / together)).filter(|ratio| ratio.is_finite()),
+            repeated: Some(rounded(repeated)).filter(|share| share.is_finite()),
+        });
     }
-    let float = |name| (name, Kind::Float);
-    let columns = [
-        ("solver", Kind::Text),
-        ("queries", Kind::Int),
-        float("incremental"),
-        float("separate"),
-        float("ratio"),
-        float("repeated"),
-    ];
+
     let files = save_plot(job, &series, records)?.files;
     files.iter().for_each(|path| job.progress.note(&format!("Wrote {}", path.display())));
-    Ok(Response { files, ..Response::of_batch(table_of(&columns, rows)?) })
+    Ok(Response { files, ..Response::of_batch(batch_of::<Gain>(rows)?) })
 }
 
-fn save_plot(job: &Job, series: &[Series], records: Vec<serde_json::Value>) -> Result<Response> {
+fn save_plot(job: &Job, series: &[Series], records: Vec<Point>) -> Result<Response> {
     let Some(longest @ 1..) = series.iter().map(|line| line.points.len()).max() else { return job.nothing() };
     let sums = series.iter().flat_map(|line| &line.points).map(|&(_, sum)| sum);
     let x = Axis::counting("Queries, in the order of the scripts", longest as f64);
@@ -110,11 +126,5 @@ fn save_plot(job: &Job, series: &[Series], records: Vec<serde_json::Value>) -> R
         &y,
         series,
     )?;
-    let columns = [
-        ("solver", Kind::Text),
-        ("mode", Kind::Text),
-        ("queries", Kind::Int),
-        ("cumulative_seconds", Kind::Float),
-    ];
-    job.save_plot("incremental-gain", &picture, &table_of(&columns, records)?)
+    job.save_plot("incremental-gain", &picture, &batch_of::<Point>(records)?)
 }

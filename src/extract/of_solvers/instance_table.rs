@@ -1,12 +1,11 @@
 use progress::DiagnosticKind;
-use serde_json::{Value, json};
 use wording::counted;
 
 use crate::error::Result;
-use crate::extract::standings::comparison::{Comparison, Outcome, Row, rounded};
+use crate::extract::standings::comparison::{Comparison, rounded};
 use crate::extract::{Extractor, Job};
 use crate::response::Response;
-use crate::store::{Kind, table_of};
+use crate::store::NewTable;
 
 pub(super) const EXTRACTOR: Extractor =
     Extractor::new("InstanceTable", "Each instance with each solver's answer and time", run).of_solvers();
@@ -19,18 +18,13 @@ fn run(job: &Job) -> Result<Response> {
             &format!("Left out {} without a result.", counted(lacking, "instance")),
         );
     }
-    let pairs = job.solvers.iter().flat_map(|solver| {
-        [(solver.name.clone(), Kind::Text), (format!("{} seconds", solver.name), Kind::Float)]
-    });
-    let columns: Vec<(String, Kind)> = [("name".into(), Kind::Text)].into_iter().chain(pairs).collect();
-    let cells = |outcome: &Option<Outcome>| {
-        [
-            json!(outcome.as_ref().map(|own| &own.result)),
-            json!(outcome.as_ref().and_then(|own| own.seconds).map(rounded)),
-        ]
-    };
-    let record = |row: &Row<Option<Outcome>>| {
-        [json!(row.name)].into_iter().chain(row.outcomes.iter().flat_map(cells)).collect::<Value>()
-    };
-    Ok(Response::of_batch(table_of(&columns, rows.iter().map(record))?))
+    let mut table = NewTable::default().column("name", rows.iter().map(|row| row.name.as_str()));
+    for (position, solver) in job.solvers.iter().enumerate() {
+        let outcomes = || rows.iter().map(|row| row.outcome(position));
+        table = table.column(&solver.name, outcomes().map(|outcome| Some(outcome?.result))).column(
+            &format!("{} seconds", solver.name),
+            outcomes().map(|outcome| outcome?.seconds.map(rounded)),
+        );
+    }
+    Ok(Response::of_batch(table.finish()?))
 }

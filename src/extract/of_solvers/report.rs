@@ -3,7 +3,6 @@ use datafusion::arrow::array::RecordBatch;
 use datafusion::functions_aggregate::expr_fn::count;
 use datafusion::logical_expr::ExprFunctionExt;
 use datafusion::prelude::{ident, lit};
-use serde_json::Value;
 use wording::counted;
 
 use super::{cactus_plot, cdf_plot, results_table, scatter_plot};
@@ -17,7 +16,7 @@ use crate::extract::{Extractor, Job, Need, Shows};
 use crate::qlang::instance;
 use crate::response::Response;
 use crate::response::html::{Block, STYLE, Section, Table};
-use crate::store::{Columns, Kind, table_of};
+use crate::store::{Columns, NewTable};
 
 pub(super) const EXTRACTOR: Extractor = Extractor {
     shows: Shows::Stored,
@@ -60,14 +59,14 @@ fn run(job: &Job) -> Result<Response> {
     let mut counts = vec![Block::words(sets.headline()), table(&sets.table(job.grouping)?)?];
     counts.extend(job.remarks_on(total)?.into_iter().map(Block::Warning));
     if total.matching < total.instances {
-        counts.extend(figure(job, vec![(Key::default(), matching_pie::panel(total))])?);
+        counts.extend(figure(job, vec![(Key::default(), matching_pie::panel(total)?.0)])?);
     }
     let (fragments, has_strings) = fragments(job)?;
     let mut sizes = Vec::new();
     for column in ["string_vars", "tree_nodes"].into_iter().skip(usize::from(!has_strings)) {
         // One bar says no more than a number would.
-        let panels = histogram::panels(job, column)?.into_iter().filter(|(_, panel)| panel.records.len() > 1);
-        sizes.extend(figure(job, panels.collect())?);
+        let panels = histogram::panels(job, column)?.into_iter().filter(|(_, (_, bars))| bars.num_rows() > 1);
+        sizes.extend(figure(job, panels.map(|(key, (panel, _))| (key, panel)).collect())?);
     }
     let sections = vec![
         Section::new("", [Block::Code(job.query.text.clone())]),
@@ -94,7 +93,8 @@ fn solvers(job: &Job) -> Result<Vec<Block>> {
     );
     let mut blocks = vec![Block::words(about), table(&results_table::table(job, job.grouping, &groups)?)?];
     for panel in [cactus_plot::panel, cdf_plot::panel] {
-        blocks.extend(figure(job, groups.iter().map(|(key, group)| (key.clone(), panel(group))).collect())?);
+        let panels = groups.iter().map(|(key, group)| Ok((key.clone(), panel(group)?.0)));
+        blocks.extend(figure(job, panels.collect::<Result<_>>()?)?);
     }
     if job.grouping.is_empty() {
         blocks.extend(best_two(job, first)?);
@@ -143,22 +143,19 @@ fn fragments(job: &Job) -> Result<(Vec<Block>, bool)> {
     let groups = job.selection.with_content().rows()?.aggregate(grouping.columns(), counts)?.sort_by(keys)?;
     let groups = job.engine.collect(groups)?;
     let counts_of = |name: &str| Vec::from_iter((0..groups.num_rows()).filter_map(groups.ints(name)));
-    let labels = (0..groups.num_rows())
-        .filter(|_| groups.num_rows() > 1)
-        .map(|row| (grouping.key(&groups, row).label(), Kind::Int));
-    let columns = Vec::from_iter(
-        [("predicate".into(), Kind::Text), ("all".into(), Kind::Int)].into_iter().chain(labels),
+    let mut shown = Vec::from_iter(
+        predicates.iter().map(|predicate| (predicate.spellings()[0], counts_of(&predicate.name))),
     );
-    let record = |predicate: &Predicate| {
-        let counts = counts_of(&predicate.name);
-        let all @ 1.. = counts.iter().sum::<i64>() else { return None };
-        Some(Value::from_iter(
-            [predicate.spellings()[0].into()]
-                .into_iter()
-                .chain([all].into_iter().chain(counts).map(Value::from)),
-        ))
-    };
-    let rows = table_of(&columns, predicates.iter().filter_map(record))?;
+    shown.retain(|(_, counts)| counts.iter().any(|&count| count > 0));
+    let mut columns = NewTable::default()
+        .column("predicate", shown.iter().map(|&(name, _)| name))
+        .column("all", shown.iter().map(|(_, counts)| counts.iter().sum::<i64>()));
+    for group in (0..groups.num_rows()).filter(|_| groups.num_rows() > 1) {
+        let label = grouping.key(&groups, group).label();
+        columns = columns.column(&label, shown.iter().map(|(_, counts)| counts[group]));
+    }
+    let rows = columns.finish()?;
+
     let about = "How many of the matching instances have each property, if any has it. The fragments of string logic count only instances with strings.";
     let blocks = if rows.num_rows() == 0 { Vec::new() } else { vec![Block::words(about), table(&rows)?] };
     Ok((blocks, counts_of("has_strings").iter().any(|&count| count > 0)))

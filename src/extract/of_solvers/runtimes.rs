@@ -1,12 +1,11 @@
 use foldhash::HashMap;
 use progress::DiagnosticKind;
-use serde_json::{Value, json};
 use wording::counted;
 
 use crate::error::Result;
 use crate::extract::{Extractor, Job};
 use crate::response::Response;
-use crate::store::{Kind, table_of};
+use crate::store::NewTable;
 
 pub(super) const EXTRACTOR: Extractor = Extractor::new(
     "Runtimes",
@@ -27,7 +26,7 @@ fn run(job: &Job) -> Result<Response> {
     let instances: Vec<Selected> = job.selection.read(job.engine)?;
     let times_on = |instance: &Selected| {
         let row = with_results.get(instance.name.as_str());
-        (0..job.solvers.len()).map(|solver| row?.outcome(solver)?.par2).collect()
+        (0..job.solvers.len()).map(|solver| row?.outcome(solver)?.par2()).collect()
     };
     let times: Vec<Vec<Option<f64>>> = instances.iter().map(times_on).collect();
     if let lacking @ 1.. = times.iter().filter(|times| times.contains(&None)).count() {
@@ -35,12 +34,10 @@ fn run(job: &Job) -> Result<Response> {
         let message = format!("Some time is missing for {}; {cure}.", counted(lacking, "instance"));
         job.progress.report(DiagnosticKind::MissingResults, &message);
     }
-    let solvers = job.solvers.iter().map(|solver| (solver.name.as_str(), Kind::Float));
-    let records = instances.iter().zip(times).map(|(instance, times)| {
-        Value::from_iter([json!(instance.name)].into_iter().chain(times.into_iter().map(Value::from)))
-    });
-    Ok(Response::of_batch(table_of(
-        &Vec::from_iter([("name", Kind::Text)].into_iter().chain(solvers)),
-        records,
-    )?))
+    let mut table =
+        NewTable::default().column("name", instances.iter().map(|instance| instance.name.as_str()));
+    for (position, solver) in job.solvers.iter().enumerate() {
+        table = table.column(&solver.name, times.iter().map(|times| times[position]));
+    }
+    Ok(Response::of_batch(table.finish()?))
 }

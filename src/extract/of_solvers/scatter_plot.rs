@@ -1,13 +1,11 @@
 use indexmap::IndexMap;
 use plot::{Axis, Links, Mark, Picture, Series, scatter};
 use results::Standing;
-use serde_json::json;
 
 use crate::error::Result;
-use crate::extract::standings::comparison::{Comparison, Outcome, Row};
+use crate::extract::standings::comparison::{Comparison, Performance, Row};
 use crate::extract::{Extractor, Job, Need, Parameter};
 use crate::response::Response;
-use crate::store::Kind;
 
 pub(super) const EXTRACTOR: Extractor = Extractor {
     parameters: &[Parameter::Solver; 2],
@@ -20,30 +18,40 @@ pub(super) const EXTRACTOR: Extractor = Extractor {
 /// The legend names this many groups, the largest. The others share one mark.
 const MOST_COLOURS: usize = 20;
 
+rows::row! {
+    struct Point<'a> {
+        name: &'a str,
+        benchmark: &'a str,
+        x_result: &'a str,
+        x_seconds: Option<f64>,
+        y_result: &'a str,
+        y_seconds: Option<f64>,
+    }
+}
+
 fn run(job: &Job) -> Result<Response> {
     let comparison = job.comparison()?.common(job.progress);
     if comparison.rows.is_empty() {
         return job.nothing();
     }
-    let text = |name| (name, Kind::Text);
-    let columns = [
-        text("name"),
-        text("benchmark"),
-        text("x_result"),
-        ("x_seconds", Kind::Float),
-        text("y_result"),
-        ("y_seconds", Kind::Float),
-    ];
-    let result = |outcome: &Outcome| match outcome.standing {
-        Standing::Wrong | Standing::Disputed => outcome.standing.name(),
+    let result = |outcome: &Performance| match outcome.standing() {
+        Standing::Wrong | Standing::Disputed => outcome.standing().name(),
         Standing::Correct | Standing::Unsolved => outcome.result.name(),
     };
-    let record = |row: &Row| {
-        let x = &row.outcomes[0];
-        let y = &row.outcomes[1];
-        row.key.before(json!([row.name, *row.set, result(x), x.seconds, result(y), y.seconds]))
-    };
-    let numbers = job.grouping.table(&columns, comparison.rows.iter().map(record))?;
+    let points = comparison.rows.iter().map(|row| {
+        let [x, y] = [0, 1].map(|side| &row.outcomes[side]);
+        let point = Point {
+            name: &row.name,
+            benchmark: &row.set,
+            x_result: result(x),
+            x_seconds: x.seconds,
+            y_result: result(y),
+            y_seconds: y.seconds,
+        };
+        (&*row.key, point)
+    });
+    let numbers = job.grouping.table(points)?;
+
     job.save_plot("scatter", &picture(job, &comparison, [0, 1])?, &numbers)
 }
 

@@ -1,21 +1,16 @@
 //! Scores as SMT-COMP counts them. Millions of outcomes may go into them, so they are summed as they are read.
 
-use datafusion::prelude::{Expr, ident, lit};
 use progress::DiagnosticKind;
-use results::{FormulaId, Mode, Score, Scoring, Track};
-use serde_json::json;
+use results::{Answer, Cutoff, FormulaId, Limited, Purpose, Score, Scoring, Standing, Track};
 use wording::counted;
 
-use crate::engine::Cutoff;
 use crate::error::{Error, Result};
-use crate::extract::groups::Key;
 use crate::extract::standings::comparison::rounded;
 use crate::extract::standings::doubts::{Doubts, Signs};
 use crate::extract::standings::limits::HeldLimits;
 use crate::extract::standings::members::Members;
 use crate::extract::{Extractor, Job, Parameter};
 use crate::response::Response;
-use crate::store::Kind;
 
 pub(super) const EXTRACTOR: Extractor = Extractor {
     parameters: &[Parameter::Scoring],
@@ -32,19 +27,25 @@ pub(super) const EXTRACTOR: Extractor = Extractor {
 };
 
 rows::row! {
-    /// The columns of the standings that go into a score.
+    /// The columns of an outcome that go into a score beside its standing.
     struct Scored {
-        correct: bool,
-        wrong: bool,
-        is_unsettled: bool,
-        /// It has the verdict that the kind of score asks for, if that asks for one.
-        counts: bool,
-        seconds: Option<f64>,
+        verdict: Option<Answer>,
         cpu_seconds: Option<f64>,
-        correct_queries: Option<i64>,
-        competition_track: Option<Track>,
+
+
+competition_track: Option<Track>,
         core_size: Option<i64>,
         reduction: Option<i64>,
+    }
+}
+
+rows::row! {
+    struct Line<'a> {
+        solver: &'a str,
+        errors: i64,
+        correct: Option<i64>,
+        wall: f64,
+        cpu: Option<f64>,
     }
 }
 
@@ -82,53 +83,46 @@ impl<'a> Sums<'a> {
             seconds: [time_limit, job.scoring.deadline()].into_iter().flatten().reduce(f64::min),
             is_of_cpu_time: job.scoring == Scoring::Sequential,
         };
-        let counts = job
-            .scoring
-            .verdict()
-            .map_or(lit(true), |wanted| ident("verdict").eq(lit(wanted.name())).is_true());
-        let standings = |filter| {
-            let standings = job.engine.standings(filter, job.mode, cutoff)?;
-            let columns = standings.schema().columns().into_iter().map(Expr::Column);
-            Ok(standings.project(columns.chain([counts.clone().alias("counts")]))?)
-        };
-        members.each_outcome(
+        members.each_limited(
             job.engine,
             job.solvers,
-            standings,
-            |(scored, signs): (Scored, Signs), formula, solver| {
-                sums.doubts.note(members, &signs, formula, solver);
-                sums.add(&scored, formula, solver);
+            cutoff,
+            |limited, (scored, signs): (Scored, Signs), formula, solver| {
+                sums.doubts.note(members, &limited, &signs, formula, solver);
+                sums.add(&limited, &scored, formula, solver);
             },
         )?;
+
         sums.estimate_unscored_cores();
         Ok(sums)
     }
 
     #[inline]
-    fn add(&mut self, scored: &Scored, formula: FormulaId, solver: usize) {
-        let Scored { correct, wrong, counts, correct_queries, reduction, .. } = *scored;
-        let is_core = correct && scored.competition_track == Some(Track::UnsatCore);
-        let points = match correct_queries {
-            Some(queries) => queries,
-            None if is_core => reduction.unwrap_or(0),
-            None => correct.into(),
-        };
-        let is_timed = correct_queries.is_some() || correct || wrong;
+    fn add(&mut self, limited: &Limited, scored: &Scored, formula: FormulaId, solver: usize) {
+        let reduction = scored.reduction;
+        let is_wrong = limited.standing() == Standing::Wrong;
+        let is_script = limited.coverage.is_of_script();
+        let is_core = !is_script && limited.is_solved() && scored.competition_track == Some(Track::UnsatCore);
+        let points = if is_core { reduction.unwrap_or(0) } else { limited.correct_queries };
+        let is_timed = is_script || limited.is_solved() || is_wrong;
+        let is_unsettled = !is_script && limited.standing() == Standing::Disputed;
+        let counts = self.job.scoring.verdict().is_none_or(|wanted| scored.verdict == Some(wanted));
+
         for member in self.members.of(formula) {
             let Tally { score, results, unscored_cores } =
                 &mut self.tallies[self.members.groups[member]][solver];
             *results += 1;
-            self.is_unsettled[member] |= scored.is_unsettled && correct_queries.is_none();
+            self.is_unsettled[member] |= is_unsettled;
             if !counts {
                 continue;
             }
             score.correct += points;
-            score.errors += i64::from(wrong);
+            score.errors += i64::from(is_wrong);
             if is_core && reduction.is_none() {
                 unscored_cores.push((member, scored.core_size));
             }
             if is_timed {
-                score.wall += scored.seconds.unwrap_or(0.0);
+                score.wall += limited.seconds.unwrap_or(0.0);
                 score.cpu = score.cpu.zip(scored.cpu_seconds).map(|(sum, more)| sum + more);
             }
         }
@@ -186,7 +180,7 @@ impl<'a> Sums<'a> {
 
 fn run(job: &Job) -> Result<Response> {
     let scoring = job.scoring;
-    if matches!(job.mode, Mode::Incremental | Mode::Separate) && scoring != Scoring::Parallel {
+    if matches!(job.purpose, Purpose::INCREMENTAL | Purpose::SEPARATE) && scoring != Scoring::Parallel {
         return Err(Error::Usage(format!(
             "runs of all queries have only the parallel score, not `{scoring}`"
         )));
@@ -205,18 +199,11 @@ fn run(job: &Job) -> Result<Response> {
     if lines.is_empty() {
         return job.nothing();
     }
-    lines.sort_by(|a, b| a.0.compare(b.0).then(scoring.compare(&a.1.score, &b.1.score)).then(a.2.cmp(b.2)));
-    let row = |(key, tally, solver): (&Key, &Tally, _)| {
+    lines.sort_by(|a, b| a.0.cmp(b.0).then(scoring.compare(&a.1.score, &b.1.score)).then(a.2.cmp(b.2)));
+    let lines = lines.into_iter().map(|(key, tally, solver)| {
         let Score { errors, correct, wall, cpu } = tally.score;
         let correct = tally.unscored_cores.is_empty().then_some(correct);
-        key.before(json!([solver, errors, correct, rounded(wall), cpu.map(rounded)]))
-    };
-    let columns = [
-        ("solver", Kind::Text),
-        ("errors", Kind::Int),
-        ("correct", Kind::Int),
-        ("wall", Kind::Float),
-        ("cpu", Kind::Float),
-    ];
-    Ok(Response::of_batch(job.grouping.table(&columns, lines.into_iter().map(row))?))
+        (key, Line { solver, errors, correct, wall: rounded(wall), cpu: cpu.map(rounded) })
+    });
+    Ok(Response::of_batch(job.grouping.table(lines)?))
 }

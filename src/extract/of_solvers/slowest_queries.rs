@@ -1,11 +1,11 @@
-use serde_json::json;
+use results::Answer;
 
 use crate::error::Result;
 use crate::extract::standings::answers::{Answers, lines_of};
 use crate::extract::standings::comparison::rounded;
 use crate::extract::{Extractor, Job, Parameter};
 use crate::response::Response;
-use crate::store::{FormulaSet, Kind, table_of};
+use crate::store::{FormulaSet, batch_of};
 
 pub(super) const EXTRACTOR: Extractor = Extractor::new(
     "SlowestQueries",
@@ -14,6 +14,17 @@ pub(super) const EXTRACTOR: Extractor = Extractor::new(
 )
 .of_solvers()
 .taking(&[Parameter::Count]);
+
+rows::row! {
+    struct SlowQuery<'a> {
+        name: &'a str,
+        query: i64,
+        line: Option<i64>,
+        solver: &'a str,
+        result: Answer,
+        seconds: Option<f64>,
+    }
+}
 
 fn run(job: &Job) -> Result<Response> {
     let count = job.counts.first().map_or(20, |&count| count as usize);
@@ -24,7 +35,7 @@ fn run(job: &Job) -> Result<Response> {
         let answers = Answers::read(job, position, &formulas, comparison.limits.seconds)?;
         let mut queries = Vec::new();
         for row in &comparison.rows {
-            let only = row.outcome(position).filter(|outcome| outcome.correct_queries.is_none());
+            let only = row.outcome(position).filter(|outcome| !outcome.coverage.is_of_script());
             let showings =
                 answers.of(row.formula).iter().copied().chain(only.map(|outcome| outcome.showing()));
             queries
@@ -36,23 +47,13 @@ fn run(job: &Job) -> Result<Response> {
         slowest.extend(queries.into_iter().take(count));
     }
     let lines = lines_of(job, &slowest.iter().map(|(row, ..)| row.formula).collect())?;
-    let rows = slowest.into_iter().map(|(row, query, showing, solver)| {
-        json!([
-            row.name,
-            query,
-            lines.get(&(row.formula, query)),
-            solver,
-            showing.answer,
-            showing.seconds.map(rounded)
-        ])
+    let rows = slowest.into_iter().map(|(row, query, showing, solver)| SlowQuery {
+        name: &row.name,
+        query,
+        line: lines.get(&(row.formula, query)).copied(),
+        solver,
+        result: showing.answer,
+        seconds: showing.seconds.map(rounded),
     });
-    let columns = [
-        ("name", Kind::Text),
-        ("query", Kind::Int),
-        ("line", Kind::Int),
-        ("solver", Kind::Text),
-        ("result", Kind::Text),
-        ("seconds", Kind::Float),
-    ];
-    Ok(Response::of_batch(table_of(&columns, rows)?))
+    Ok(Response::of_batch(batch_of::<SlowQuery>(rows)?))
 }

@@ -1,9 +1,7 @@
-use serde_json::json;
-
 use crate::error::Result;
 use crate::extract::{Extractor, Job, Shows, cohorts};
 use crate::response::Response;
-use crate::store::{Kind, table_of};
+use crate::store::batch_of;
 
 pub(super) const EXTRACTOR: Extractor = Extractor {
     shows: Shows::Stored,
@@ -15,16 +13,24 @@ pub(super) const EXTRACTOR: Extractor = Extractor {
     )
 };
 
+rows::row! {
+    struct GroupMember<'a> {
+        group: i64,
+        solver: &'a str,
+        instances: usize,
+        time_limit: Option<f64>,
+    }
+}
+
 fn run(job: &Job) -> Result<Response> {
     let mut rows = Vec::new();
-    for (number, cohort) in (1..).zip(cohorts(job.engine, job.selection, job.solvers)?) {
-        rows.extend(
-            cohort.solvers.iter().map(|&solver| {
-                json!([number, job.solvers[solver].name, cohort.instances, cohort.time_limit])
-            }),
-        );
+    for (group, cohort) in (1..).zip(cohorts(job.engine, job.selection, job.solvers)?) {
+        rows.extend(cohort.solvers.iter().map(|&solver| GroupMember {
+            group,
+            solver: &job.solvers[solver].name,
+            instances: cohort.instances,
+            time_limit: cohort.time_limit,
+        }));
     }
-    let columns =
-        [("group", Kind::Int), ("solver", Kind::Text), ("instances", Kind::Int), ("time_limit", Kind::Float)];
-    Ok(Response::of_batch(table_of(&columns, rows)?))
+    Ok(Response::of_batch(batch_of::<GroupMember>(rows)?))
 }

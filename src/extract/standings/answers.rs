@@ -4,7 +4,7 @@ use datafusion::prelude::ident;
 use foldhash::HashMap;
 use results::{Answer, FormulaId, Showing, Standing};
 
-use super::comparison::Outcome;
+use super::comparison::Performance;
 use crate::error::Result;
 use crate::extract::Job;
 use crate::store::{FormulaSet, Table};
@@ -42,8 +42,7 @@ impl Answers {
         if scripts.is_empty() {
             return Ok(answers);
         }
-        let standings =
-            job.solvers[solver].query_standings(job.engine, limit)?.filter(scripts.within_range())?;
+        let standings = job.solvers[solver].query_standings(limit)?.filter(scripts.within_range())?;
         for Said { formula, result, standing, seconds } in
             job.engine.rows(standings.sort_by([ident("query")])?)?
         {
@@ -65,7 +64,7 @@ impl Answers {
 
     /// How the solver with `outcome` did on `query`, counted from 1, or else on the whole script. On a query that it
     /// has not reached, it has the result that ended its run.
-    pub(crate) fn showing(&self, formula: FormulaId, query: Option<i64>, outcome: &Outcome) -> Showing {
+    pub(crate) fn showing(&self, formula: FormulaId, query: Option<i64>, outcome: &Performance) -> Showing {
         let Some(query) = query else { return outcome.showing() };
         let unreached = Showing {
             answer: outcome.result,

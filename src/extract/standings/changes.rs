@@ -2,11 +2,11 @@
 
 use progress::DiagnosticKind;
 use rayon::prelude::*;
-use results::{Answer, Change, Mode, Showing, Tally};
+use results::{Answer, Change, Purpose, Showing, Tally};
 use wording::counted;
 
 use super::answers::{Answers, lines_of};
-use super::comparison::{Outcome, Row};
+use super::comparison::{Performance, Row};
 use super::confirmation::Confirmation;
 use crate::error::{Error, Result};
 use crate::extract::{Job, Order};
@@ -40,15 +40,14 @@ pub(crate) struct Changes {
 }
 
 /// The change of a script as a whole, where none of its queries shows one.
-fn change_of_script(job: &Job, [old, new]: [&Outcome; 2]) -> Option<Change> {
-    let has_ended = |outcome: &Outcome| outcome.result.is_decided() || outcome.result == Answer::Unknown;
-    let [[old_correct, old_wrong], [new_correct, new_wrong]] = [old, new].map(Outcome::query_counts);
+fn change_of_script(job: &Job, [old, new]: [&Performance; 2]) -> Option<Change> {
+    let has_ended = |outcome: &Performance| outcome.result.is_decided() || outcome.result == Answer::Unknown;
     // Of an imported run we know only these counts.
-    match new_correct.cmp(&old_correct) {
-        _ if new_wrong > old_wrong => Some(Change::Wrong),
+    match new.correct_queries.cmp(&old.correct_queries) {
+        _ if new.wrong_queries > old.wrong_queries => Some(Change::Wrong),
         std::cmp::Ordering::Less => Some(Change::Lost),
         std::cmp::Ordering::Greater => Some(Change::Gained),
-        _ if has_ended(old) && has_ended(new) && old_correct > 0 => {
+        _ if has_ended(old) && has_ended(new) && old.correct_queries > 0 => {
             job.threshold.change_in_time(old.showing(), new.showing())
         }
         _ => None,
@@ -56,8 +55,8 @@ fn change_of_script(job: &Job, [old, new]: [&Outcome; 2]) -> Option<Change> {
 }
 
 /// Whether the old solver has done something that the new one could have lost.
-fn may_be_lost(old: &Outcome) -> bool {
-    old.result.is_decided() || old.query_counts()[0] > 0
+fn may_be_lost(old: &Performance) -> bool {
+    old.result.is_decided() || old.correct_queries > 0
 }
 
 impl Changed {
@@ -81,12 +80,12 @@ impl Changes {
         for solver in [0, 1] {
             let starved = changes.rows.iter().filter(|row| row.outcomes[solver].starved);
             let formulas = starved.map(|row| row.formula).collect();
-            orders.push(Order { solver, mode: job.mode, time_limit: changes.limit, formulas });
+            orders.push(Order { solver, purpose: job.purpose, time_limit: changes.limit, formulas });
         }
         for solver in [0, 1].into_iter().filter(|_| job.confirms) {
             let doubted = changes.changed.iter().filter(|changed| changed.needs_confirming());
             let formulas = doubted.map(|changed| changes.rows[changed.row].formula).collect();
-            orders.push(Order { solver, mode: Mode::Trial, time_limit: changes.limit, formulas });
+            orders.push(Order { solver, purpose: Purpose::Trial, time_limit: changes.limit, formulas });
         }
         Ok(orders)
     }
@@ -115,7 +114,7 @@ impl Changes {
         let key = |changed: &Changed| &changes.rows[changed.row].key;
         let by_group = |a: &Changed, b: &Changed| match job.grouping.is_empty() {
             true => std::cmp::Ordering::Equal,
-            false => key(a).compare(key(b)),
+            false => key(a).cmp(key(b)),
         };
         let by_place = |a: &Changed, b: &Changed| (a.row, a.query).cmp(&(b.row, b.query));
         changes.changed.par_sort_unstable_by(|a, b| {
@@ -126,8 +125,9 @@ impl Changes {
 
     fn before_trials(job: &Job) -> Result<Changes> {
         let comparison = job.comparison()?;
-        let lacks_new =
-            |row: &&Row<Option<Outcome>>| row.outcome(1).is_none() && row.outcome(0).is_some_and(may_be_lost);
+        let lacks_new = |row: &&Row<Option<Performance>>| {
+            row.outcome(1).is_none() && row.outcome(0).is_some_and(may_be_lost)
+        };
         let unmeasured = comparison.rows.iter().filter(lacks_new).count();
         let limit = comparison.limits.seconds;
         let rows = comparison.common(job.progress).rows;
@@ -163,7 +163,9 @@ impl Changes {
             };
             let reached = answers.each_ref().map(|answers| answers.of(row.formula).len());
             // An imported run has correct queries, and no answers.
-            let has_answers = |side: usize| reached[side] > 0 || outcomes[side].query_counts() == [0, 0];
+            let has_answers = |side: usize| {
+                reached[side] > 0 || outcomes[side].correct_queries + outcomes[side].wrong_queries == 0
+            };
             let before = changed.len();
             if row.is_script() && has_answers(0) && has_answers(1) {
                 let queries = (1..=reached[0].max(reached[1]) as i64).map(Some);

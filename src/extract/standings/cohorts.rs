@@ -8,10 +8,10 @@ use indexmap::IndexMap;
 use results::usual_limit;
 
 use super::members::Members;
-use crate::engine::{Engine, scan};
+use crate::engine::{Engine, NamedSolver, scan};
 use crate::error::Result;
 use crate::extract::Grouping;
-use crate::qlang::{NamedSolver, Selection};
+use crate::qlang::Selection;
 use crate::store::Table;
 
 /// Of the sets of solvers that instances have, only so many are tried, the commonest.
@@ -20,7 +20,7 @@ const MOST_CANDIDATES: usize = 200;
 const LEAST_SHARE: f64 = 0.1;
 
 rows::row! {
-    struct Limited {
+    struct TimeLimit {
         time_limit: Option<f64>,
     }
 }
@@ -34,37 +34,37 @@ pub(crate) struct Cohort {
 }
 
 /// The members on which a solver has a result, and its time limit.
-struct Coverage {
+struct Reach {
     members: FixedBitSet,
     limit: Option<f64>,
 }
 
-fn coverages(engine: &Engine, selection: &Selection, solvers: &[NamedSolver]) -> Result<Vec<Coverage>> {
+fn reaches(engine: &Engine, selection: &Selection, solvers: &[NamedSolver]) -> Result<Vec<Reach>> {
     let members = Members::read(engine, selection, &Grouping::default(), &[])?;
     let mut covered = vec![FixedBitSet::with_capacity(members.all.len()); solvers.len()];
     let mut limits: Vec<Vec<(f64, usize)>> = vec![Vec::new(); solvers.len()];
     let outcomes = |filter| Ok(scan(Table::Outcomes)?.filter(filter)?);
-    members.each_outcome(engine, solvers, outcomes, |Limited { time_limit }, formula, solver| {
+    members.each_outcome(engine, solvers, outcomes, |TimeLimit { time_limit }, formula, solver| {
         covered[solver].extend(members.of(formula));
         match limits[solver].last_mut() {
             Some((last, runs)) if Some(*last) == time_limit => *runs += 1,
             _ => limits[solver].extend(time_limit.map(|limit| (limit, 1))),
         }
     })?;
-    let coverage = |((members, limits), solver): ((_, Vec<_>), &NamedSolver)| Coverage {
+    let reach = |((members, limits), solver): ((_, Vec<_>), &NamedSolver)| Reach {
         members,
         limit: solver.time_limit.or(usual_limit(limits)),
     };
-    Ok(covered.into_iter().zip(limits).zip(solvers).map(coverage).collect())
+    Ok(covered.into_iter().zip(limits).zip(solvers).map(reach).collect())
 }
 
 /// The sets of `solvers` that single instances have.
-fn candidates(coverages: &[Coverage], solvers: &[usize]) -> Vec<Cohort> {
+fn candidates(reaches: &[Reach], solvers: &[usize]) -> Vec<Cohort> {
     // Each set is known by its position in a tree, where it is an earlier set with one more solver.
     let mut tree: IndexMap<(Option<usize>, usize), usize, foldhash::fast::RandomState> = IndexMap::default();
-    let mut sets: Vec<Option<usize>> = vec![None; coverages[0].members.len()];
+    let mut sets: Vec<Option<usize>> = vec![None; reaches[0].members.len()];
     for &solver in solvers {
-        for member in coverages[solver].members.ones() {
+        for member in reaches[solver].members.ones() {
             sets[member] = Some(tree.insert_full((sets[member], solver), 0).0);
         }
     }
@@ -76,9 +76,9 @@ fn candidates(coverages: &[Coverage], solvers: &[usize]) -> Vec<Cohort> {
         let mut solvers =
             Vec::from_iter(std::iter::successors(Some(set), |&set| keys[set].0).map(|set| keys[set].1));
         solvers.reverse();
-        let mut shared = coverages[solvers[0]].members.clone();
-        solvers.iter().for_each(|&solver| shared.intersect_with(&coverages[solver].members));
-        let time_limit = solvers.iter().filter_map(|&solver| coverages[solver].limit).reduce(f64::min);
+        let mut shared = reaches[solvers[0]].members.clone();
+        solvers.iter().for_each(|&solver| shared.intersect_with(&reaches[solver].members));
+        let time_limit = solvers.iter().filter_map(|&solver| reaches[solver].limit).reduce(f64::min);
         Cohort { solvers, instances: shared.count_ones(..), time_limit }
     };
     commonest.into_iter().take(MOST_CANDIDATES).map(cohort).collect()
@@ -99,23 +99,23 @@ pub(crate) fn cohorts(
     selection: &Selection,
     solvers: &[NamedSolver],
 ) -> Result<Vec<Cohort>> {
-    let coverages = coverages(engine, selection, solvers)?;
+    let reaches = reaches(engine, selection, solvers)?;
     let mut left: Vec<usize> =
-        (0..solvers.len()).filter(|&solver| !coverages[solver].members.is_clear()).collect();
+        (0..solvers.len()).filter(|&solver| !reaches[solver].members.is_clear()).collect();
     let mut cohorts = Vec::new();
     while let Some(&first) = left.first() {
         let mut by_limit: IndexMap<Option<u64>, Vec<usize>> = IndexMap::new();
         left.iter().for_each(|&solver| {
-            by_limit.entry(coverages[solver].limit.map(f64::to_bits)).or_default().push(solver)
+            by_limit.entry(reaches[solver].limit.map(f64::to_bits)).or_default().push(solver)
         });
-        let of_one_limit = by_limit.values().flat_map(|solvers| candidates(&coverages, solvers)).collect();
+        let of_one_limit = by_limit.values().flat_map(|solvers| candidates(&reaches, solvers)).collect();
         let alone = || Cohort {
             solvers: vec![first],
-            instances: coverages[first].members.count_ones(..),
-            time_limit: coverages[first].limit,
+            instances: reaches[first].members.count_ones(..),
+            time_limit: reaches[first].limit,
         };
         let next =
-            largest(of_one_limit).or_else(|| largest(candidates(&coverages, &left))).unwrap_or_else(alone);
+            largest(of_one_limit).or_else(|| largest(candidates(&reaches, &left))).unwrap_or_else(alone);
         left.retain(|solver| !next.solvers.contains(solver));
         cohorts.push(next);
     }

@@ -1,42 +1,41 @@
 //! The standings of some solvers on a selection, in memory and under one time limit.
 
+use std::ops::Deref;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
 use plot::Mark;
 use progress::{DiagnosticKind, Progress};
 use rayon::prelude::*;
-use results::{Answer, FormulaId, Mode, Showing, Standing, VIRTUAL_BEST};
+use results::{Cutoff, FormulaId, Limited, Showing, VIRTUAL_BEST};
 use wording::counted;
 
 use super::doubts::{Doubts, Signs};
 use super::limits::HeldLimits;
 use super::members::Members;
-use crate::engine::{Cutoff, Engine};
+use crate::engine::{Engine, NamedSolver};
 use crate::error::Result;
 use crate::extract::Job;
 use crate::extract::groups::{Grouping, Key};
-use crate::qlang::{NamedSolver, Selection};
+use crate::qlang::Selection;
 use crate::store::{column_names, rows_of};
 
 rows::row! {
-    /// A row of the standings.
-    #[derive(Debug, Clone)]
-    pub(crate) struct Outcome {
-        pub(crate) result: Answer,
-        pub(crate) standing: Standing,
-        pub(crate) seconds: Option<f64>,
-        pub(crate) time_limit: Option<f64>,
-        pub(crate) par2: Option<f64>,
-        /// `None` unless it covers a script query by query.
-        pub(crate) correct_queries: Option<i64>,
-        wrong_queries: Option<i64>,
+    /// The columns of an outcome that no limit changes.
+    #[derive(Debug, Clone, Copy)]
+    struct Circumstances {
         queries: Option<i64>,
-        /// The times of the quickest and of the slowest repetition.
-        pub(crate) least_seconds: Option<f64>,
-        pub(crate) most_seconds: Option<f64>,
-        pub(crate) starved: bool,
+        least_seconds: Option<f64>,
+        most_seconds: Option<f64>,
     }
+}
+
+/// How one solver did on one instance.
+#[derive(Debug, Clone)]
+pub(crate) struct Performance {
+    limited: Limited,
+    circumstances: Circumstances,
+    pub(crate) starved: bool,
 }
 
 rows::row! {
@@ -46,34 +45,24 @@ rows::row! {
     }
 }
 
-impl Outcome {
-    pub(crate) fn is_solved(&self) -> bool {
-        self.standing == Standing::Correct
-    }
+impl Deref for Performance {
+    type Target = Limited;
 
-    pub(crate) fn solved_in(&self) -> Option<f64> {
-        self.seconds.filter(|_| self.is_solved())
+    fn deref(&self) -> &Limited {
+        &self.limited
     }
+}
 
+impl Performance {
+    /// With the times of its quickest and its slowest repetition.
     pub(crate) fn showing(&self) -> Showing {
-        Showing {
-            answer: self.result,
-            standing: self.standing,
-            seconds: self.seconds,
-            spread: [self.least_seconds, self.most_seconds],
-        }
-    }
-
-    /// How many queries are correct and wrong. A plain file is a script of one query.
-    pub(crate) fn query_counts(&self) -> [i64; 2] {
-        self.correct_queries.zip(self.wrong_queries).map(Into::into).unwrap_or(
-            [Standing::Correct, Standing::Wrong].map(|standing| (self.standing == standing).into()),
-        )
+        let Circumstances { least_seconds, most_seconds, .. } = self.circumstances;
+        Showing { spread: [least_seconds, most_seconds], ..self.limited.showing() }
     }
 }
 
 /// One instance, with an `O` for each solver.
-pub(crate) struct Row<O = Outcome> {
+pub(crate) struct Row<O = Performance> {
     pub(crate) name: String,
     pub(crate) set: Arc<str>,
     pub(crate) key: Arc<Key>,
@@ -83,7 +72,7 @@ pub(crate) struct Row<O = Outcome> {
     pub(crate) outcomes: Vec<O>,
 }
 
-pub(crate) struct Comparison<O = Outcome> {
+pub(crate) struct Comparison<O = Performance> {
     /// The selected instances that have some result, in the order of their names.
     pub(crate) rows: Vec<Row<O>>,
     /// How many others each group has. Groups without any are left out.
@@ -96,17 +85,17 @@ pub(crate) struct Comparison<O = Outcome> {
 impl Row {
     /// Whether all its outcomes cover it query by query.
     pub(crate) fn is_script(&self) -> bool {
-        self.outcomes.iter().all(|outcome| outcome.correct_queries.is_some())
+        self.outcomes.iter().all(|outcome| outcome.coverage.is_of_script())
     }
 }
 
-impl Row<Option<Outcome>> {
-    pub(crate) fn outcome(&self, solver: usize) -> Option<&Outcome> {
+impl Row<Option<Performance>> {
+    pub(crate) fn outcome(&self, solver: usize) -> Option<&Performance> {
         self.outcomes.get(solver)?.as_ref()
     }
 }
 
-impl Comparison<Option<Outcome>> {
+impl Comparison<Option<Performance>> {
     pub(crate) fn read(
         engine: &Engine,
         selection: &Selection,
@@ -116,16 +105,16 @@ impl Comparison<Option<Outcome>> {
     ) -> Result<Self> {
         let members = Members::read(engine, selection, grouping, &column_names::<Place>())?;
         let limits = HeldLimits::on_members(engine, &members, solvers)?;
-        let mode = solvers.first().map_or(Mode::Plain, |solver| solver.mode);
-        let mut outcomes: Vec<Vec<Option<Outcome>>> = vec![Vec::new(); members.all.len()];
+        let mut outcomes: Vec<Vec<Option<Performance>>> = vec![Vec::new(); members.all.len()];
         let mut doubts = Doubts::default();
-        let standings = |filter| engine.standings(filter, mode, Cutoff::at(limits.seconds));
-        members.each_outcome(
+        members.each_limited(
             engine,
             solvers,
-            standings,
-            |(outcome, signs): (Outcome, Signs), formula, solver| {
-                doubts.note(&members, &signs, formula, solver);
+            Cutoff::at(limits.seconds),
+            |limited, (circumstances, signs): (Circumstances, Signs), formula, solver| {
+                let outcome = Performance { limited, circumstances, starved: signs.starved };
+
+                doubts.note(&members, &limited, &signs, formula, solver);
                 for member in members.of(formula) {
                     if outcomes[member].is_empty() {
                         outcomes[member] = vec![None; solvers.len()];
@@ -139,7 +128,7 @@ impl Comparison<Option<Outcome>> {
         for (&group, outcomes) in members.groups.iter().zip(&outcomes) {
             lacking[group] += usize::from(outcomes.is_empty());
         }
-        let rows = sorted_rows(&members, &keys, outcomes, mode)?;
+        let rows = sorted_rows(&members, &keys, outcomes)?;
         let without_results = keys.into_iter().zip(lacking).filter(|&(_, count)| count > 0).collect();
         limits.tell(progress);
         doubts.tell(engine, solvers, progress)?;
@@ -169,7 +158,7 @@ impl Comparison<Option<Outcome>> {
         for (key, rows) in by_key(self.rows, self.without_results.keys()) {
             let has_results = |&index: &usize| rows.iter().any(|row| row.outcome(index).is_some());
             let mut present: Vec<usize> = (0..self.solvers.len()).filter(has_results).collect();
-            if key.0.is_empty() || present.is_empty() {
+            if key.is_empty() || present.is_empty() {
                 present = (0..self.solvers.len()).collect();
             }
             let solvers = present.iter().map(|&index| self.solvers[index].clone()).collect();
@@ -190,9 +179,8 @@ impl Comparison<Option<Outcome>> {
 fn sorted_rows(
     members: &Members,
     keys: &[Arc<Key>],
-    mut outcomes: Vec<Vec<Option<Outcome>>>,
-    mode: Mode,
-) -> Result<Vec<Row<Option<Outcome>>>> {
+    mut outcomes: Vec<Vec<Option<Performance>>>,
+) -> Result<Vec<Row<Option<Performance>>>> {
     let places: Vec<Place> = rows_of(&members.batch)?;
     let mut order: Vec<usize> = (0..places.len()).filter(|&member| !outcomes[member].is_empty()).collect();
     order.par_sort_by_key(|&member| places[member].name);
@@ -203,11 +191,13 @@ fn sorted_rows(
             set = benchmark.into();
         }
         let outcomes = std::mem::take(&mut outcomes[member]);
-        let of_scripts = || outcomes.iter().flatten().filter(|outcome| outcome.correct_queries.is_some());
+        let of_scripts = || outcomes.iter().flatten().filter(|outcome| outcome.coverage.is_of_script());
         let queries = match members.all[member].queries {
-            Some(queries) if mode != Mode::First => Some(queries.max(1)),
-            None if of_scripts().next().is_some() => of_scripts().find_map(|outcome| outcome.queries),
-            _ => Some(1),
+            Some(queries) => Some(queries.max(1)),
+            None if of_scripts().next().is_some() => {
+                of_scripts().find_map(|outcome| outcome.circumstances.queries)
+            }
+            None => Some(1),
         };
         let key = keys[members.groups[member]].clone();
         let formula = members.all[member].formula?;
@@ -221,12 +211,12 @@ fn by_key<'a, O>(
     rows: Vec<Row<O>>,
     further: impl Iterator<Item = &'a Arc<Key>>,
 ) -> IndexMap<Arc<Key>, Vec<Row<O>>> {
-    if rows.first().is_some_and(|row| row.key.0.is_empty()) {
+    if rows.first().is_some_and(|row| row.key.is_empty()) {
         return [(Arc::default(), rows)].into();
     }
     let mut groups: IndexMap<Arc<Key>, Vec<_>> = further.map(|key| (key.clone(), Vec::new())).collect();
     rows.into_iter().for_each(|row| groups.entry(row.key.clone()).or_default().push(row));
-    groups.sort_by(|a, _, b, _| a.compare(b));
+    groups.sort_keys();
     groups
 }
 
@@ -247,8 +237,8 @@ impl Lacking {
     }
 
     /// The rows that have an outcome of each of `solvers`, which are in ascending order, with only those.
-    fn complete_rows(&mut self, rows: Vec<Row<Option<Outcome>>>, solvers: &[usize]) -> Vec<Row> {
-        let complete = |Row { name, set, key, formula, queries, mut outcomes }: Row<Option<Outcome>>| {
+    fn complete_rows(&mut self, rows: Vec<Row<Option<Performance>>>, solvers: &[usize]) -> Vec<Row> {
+        let complete = |Row { name, set, key, formula, queries, mut outcomes }: Row<Option<Performance>>| {
             let lacks = |&index: &usize| outcomes.get(index).is_none_or(Option::is_none);
             if solvers.iter().any(lacks) {
                 self.solvers.extend(solvers.iter().copied().filter(lacks));
@@ -260,7 +250,7 @@ impl Lacking {
                 positions.next().is_some_and(|position| solvers.binary_search(&position).is_ok())
             });
             // Unlike `flatten`, this keeps the allocation, of which there is one for each instance.
-            let outcomes: Vec<Outcome> = outcomes.into_iter().map_while(|outcome| outcome).collect();
+            let outcomes: Vec<Performance> = outcomes.into_iter().map_while(|outcome| outcome).collect();
             (!outcomes.is_empty()).then_some(Row { name, set, key, formula, queries, outcomes })
         };
         rows.into_iter().filter_map(complete).collect()
@@ -280,7 +270,7 @@ impl Lacking {
 }
 
 impl Job<'_> {
-    pub(crate) fn comparison(&self) -> Result<Comparison<Option<Outcome>>> {
+    pub(crate) fn comparison(&self) -> Result<Comparison<Option<Performance>>> {
         Comparison::read(self.engine, self.selection, self.solvers, self.grouping, self.progress)
     }
 
@@ -311,12 +301,14 @@ impl Comparison {
             times.sort_by(f64::total_cmp);
             SolvedTimes { name: name.into(), mark, times }
         };
-        let own = |(index, (name, mark)): (usize, &(String, Mark))| {
+        let of_solver = |(index, (name, mark)): (usize, &(String, Mark))| {
             sorted(name, *mark, &|row| row.outcomes[index].solved_in())
         };
-        let mut all: Vec<SolvedTimes> = self.solvers.iter().enumerate().map(own).collect();
+        let mut all: Vec<SolvedTimes> = self.solvers.iter().enumerate().map(of_solver).collect();
         if self.solvers.len() > 1 {
-            let best = |row: &Row| row.outcomes.iter().filter_map(Outcome::solved_in).min_by(f64::total_cmp);
+            let best = |row: &Row| {
+                row.outcomes.iter().filter_map(|outcome| outcome.solved_in()).min_by(f64::total_cmp)
+            };
             all.push(sorted(VIRTUAL_BEST, Mark::DARK, &best));
         }
         all

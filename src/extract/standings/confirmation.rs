@@ -35,11 +35,11 @@ impl<'a> Confirmation<'a> {
         let solvers = solvers.map(|position| &job.solvers[position]);
         let stored = solvers.map(|solver| trials.of(solver, row.formula, job.trials));
         let showing = |side: usize, number: usize| match stored[side].get(&number) {
-            Some(trial) => Some(trial.showing(
-                changed.query.map(|query| query as usize),
-                trials.verdicts_of(row.formula),
-                trials.seconds(),
-            )),
+            Some(trial) => {
+                let query = changed.query.map(|query| query as usize);
+                Some(trial.trial_under(trials.limit, query, trials.verdicts_of(row.formula))?.showing())
+            }
+
             None => (!solvers[side].is_runnable && stored[side].is_empty() && !stored[1 - side].is_empty())
                 .then_some(plain[side]),
         };

@@ -6,13 +6,12 @@ use std::sync::LazyLock;
 use indexmap::IndexMap;
 use progress::Progress;
 use regex::Regex;
-use results::{Answer, FormulaId, Mode};
+use results::{Answer, FormulaId, Input, Limited};
 use wording::counted;
 
 use super::members::Members;
-use crate::engine::Engine;
+use crate::engine::{Engine, NamedSolver};
 use crate::error::Result;
-use crate::qlang::NamedSolver;
 use crate::store::RunFields;
 
 /// The outputs of at most this many runs are read to find the commonest message.
@@ -22,14 +21,13 @@ const MOST_READ_ERRORS: usize = 2000;
 const LONGEST_MESSAGE: usize = 300;
 
 rows::row! {
-    /// The columns of the standings that may raise a doubt.
+    /// The columns of an outcome that may raise a doubt.
     pub(crate) struct Signs {
-        /// It is an error, and was not imported.
-        has_failed_here: bool,
-        correct_queries: Option<i64>,
-        needs_refresh: bool,
-        starved: bool,
-        has_only_cpu_time: bool,
+        /// `None` for an imported run.
+        input: Option<Input>,
+        pub(crate) starved: bool,
+
+has_only_cpu_time: bool,
     }
 }
 
@@ -39,7 +37,7 @@ pub(crate) struct Doubts {
     errors: BTreeSet<(FormulaId, usize)>,
     /// The positions of the solvers whose times are CPU times.
     without_wall_time: BTreeSet<usize>,
-    lossy: usize,
+
     starved: usize,
     /// The members that have several queries, and a result that is one answer.
     with_further_queries: BTreeSet<usize>,
@@ -60,17 +58,23 @@ fn message_in(output: &str) -> Option<String> {
 impl Doubts {
     /// Notes what the solver at the position `solver` has on `formula`.
     #[inline(always)]
-    pub(crate) fn note(&mut self, members: &Members, signs: &Signs, formula: FormulaId, solver: usize) {
-        if signs.has_failed_here {
+    pub(crate) fn note(
+        &mut self,
+        members: &Members,
+        limited: &Limited,
+        signs: &Signs,
+        formula: FormulaId,
+        solver: usize,
+    ) {
+        if limited.result == Answer::Error && signs.input.is_some() {
             self.errors.insert((formula, solver));
         }
         if signs.has_only_cpu_time {
             self.without_wall_time.insert(solver);
         }
         for member in members.of(formula) {
-            self.lossy += usize::from(signs.needs_refresh);
             self.starved += usize::from(signs.starved);
-            if members.all[member].queries > Some(1) && signs.correct_queries.is_none() {
+            if members.all[member].queries > Some(1) && !limited.coverage.is_of_script() {
                 self.with_further_queries.insert(member);
             }
         }
@@ -85,24 +89,15 @@ impl Doubts {
                 names.join(", ")
             ));
         }
-        if self.lossy > 0 {
-            progress.warn(&format!(
-                "{} came from an earlier release, whose printing had lost an option, a command or attributes, or \
-                 gained a logic; `smtquery solve` measures on the author's text",
-                counted(self.lossy, "result")
-            ));
-        }
         if self.starved > 0 {
             let timeouts = counted(self.starved, "timeout");
             progress.warn(&format!("{timeouts} got little CPU time; `smtquery solve` measures those again"));
         }
         if !self.with_further_queries.is_empty() {
             let instances = counted(self.with_further_queries.len(), "instance");
-            progress.warn(&match solvers.iter().any(|solver| solver.mode == Mode::First) {
-                true => format!("only the first query was run of {instances} with further ones"),
-                false => format!("a result is only one answer on {instances} with several queries"),
-            });
+            progress.warn(&format!("a result is only one answer on {instances} with several queries"));
         }
+
         if let Some((message, solver, runs)) = self.commonest_error(engine, solvers)? {
             let all = counted(self.errors.len(), "run");
             progress.warn(&format!(
@@ -121,16 +116,16 @@ impl Doubts {
             return Ok(None);
         }
         let read = || self.errors.iter().take(MOST_READ_ERRORS);
-        let is_shown = |name: &str| solvers.iter().any(|solver| solver.solver == name);
+        let is_shown = |name: &str| solvers.iter().any(|solver| solver.runs.solver == name);
         let runs =
             engine.snapshot.runs(RunFields::All, &read().map(|&(formula, _)| formula).collect(), is_shown)?;
         let mut counts: IndexMap<(String, usize), usize> = IndexMap::new();
         for &(formula, position) in read() {
             let failed = results::runs_on(&runs, formula).iter().filter(|run| run.result == Answer::Error);
             let latest = failed
-                .filter(|run| solvers[position].may_have(run))
+                .filter(|run| run.counts() && solvers[position].runs.fits(run))
                 .max_by(|a, b| a.started.total_cmp(&b.started));
-            if let Some(message) = latest.and_then(|run| message_in(run.output.as_deref()?)) {
+            if let Some(message) = latest.and_then(|run| message_in(run.output()?)) {
                 *counts.entry((message, position)).or_default() += 1;
             }
         }

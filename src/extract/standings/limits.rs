@@ -2,13 +2,13 @@
 
 use indexmap::{IndexMap, IndexSet};
 use progress::Progress;
-use results::{Mode, RunLimits, usual_limit};
+use results::{Purpose, RunLimits, usual_limit};
 
 use super::members::Members;
-use crate::engine::{Engine, scan};
+use crate::engine::{Engine, NamedSolver, scan};
 use crate::error::Result;
 use crate::extract::groups::Grouping;
-use crate::qlang::{NamedSolver, Selection};
+use crate::qlang::Selection;
 use crate::store::{StoredSolver, Table};
 
 /// The limits that the runs of one solver had, each with how many runs those are.
@@ -29,7 +29,7 @@ pub(crate) struct HeldLimits {
 /// The tallies as the manifest has them. That serves for any selection if all runs had one and the same time limit.
 fn stored_tallies(stored: &[StoredSolver], solvers: &[NamedSolver]) -> Option<Vec<Tally>> {
     let tally = |solver: &NamedSolver| {
-        let settings = stored.iter().filter(|stored| solver.may_be(stored));
+        let settings = stored.iter().filter(|stored| stored.may_fit(&solver.runs));
         let tally: Tally =
             settings.map(|stored| Some((stored.limits?, stored.runs))).collect::<Option<_>>()?;
         tally.iter().all(|(limits, _)| *limits == tally[0].0).then_some(tally)
@@ -113,7 +113,7 @@ impl HeldLimits {
     }
 
     fn of(solvers: &[NamedSolver], tallies: &[Tally]) -> HeldLimits {
-        let has_limit = solvers.iter().all(|solver| solver.mode != Mode::Separate);
+        let has_limit = solvers.iter().all(|solver| solver.runs.purpose != Purpose::SEPARATE);
         let asked = solvers.iter().filter_map(|solver| solver.time_limit).reduce(f64::min);
         let present: Vec<(&NamedSolver, &Tally)> =
             solvers.iter().zip(tallies).filter(|(_, tally)| !tally.is_empty()).collect();

@@ -6,12 +6,13 @@ use datafusion::logical_expr::{Expr, LogicalPlanBuilder};
 use datafusion::prelude::ident;
 use foldhash::HashMap;
 use indexmap::IndexSet;
+use results::{Cutoff, InTime, Limited, Unlimited};
 use rows::Row;
 
-use crate::engine::Engine;
+use crate::engine::{Engine, NamedSolver, limit_for};
 use crate::error::Result;
 use crate::extract::groups::{Grouping, Key};
-use crate::qlang::{NamedSolver, Selection, instance};
+use crate::qlang::{Selection, instance};
 use crate::store::{FormulaId, FormulaSet, Reader, column_names, rows_of, stretches};
 
 rows::row! {
@@ -82,6 +83,26 @@ impl Members {
         std::iter::successors(last, |&member| self.previous[member as usize]).map(|member| member as usize)
     }
 
+    /// Calls `visit` on each result that one of `solvers` has on a member under `cutoff`, with further columns of its
+    /// outcome, its formula and the position of the solver.
+    pub(crate) fn each_limited<R: for<'a> Row<'a>>(
+        &self,
+        engine: &Engine,
+        solvers: &[NamedSolver],
+        cutoff: Cutoff,
+        mut visit: impl FnMut(Limited, R, FormulaId, usize),
+    ) -> Result<()> {
+        let Some(purpose) = solvers.first().map(|solver| solver.runs.purpose) else { return Ok(()) };
+        let cutoff = Cutoff { seconds: limit_for(purpose, cutoff.seconds), ..cutoff };
+        let outcomes = |filter| engine.outcomes(filter, purpose, cutoff.seconds);
+        let visit = |((unlimited, in_time), further): ((Unlimited, InTime), R), formula, solver| {
+            if let Some(limited) = unlimited.under(cutoff, in_time) {
+                visit(limited, further, formula, solver);
+            }
+        };
+        self.each_outcome(engine, solvers, outcomes, visit)
+    }
+
     /// Calls `visit` on each outcome that one of `solvers` has on a member, with its formula and the position of the
     /// solver. `outcomes` makes the plan for a filter.
     pub(crate) fn each_outcome<R: for<'a> Row<'a>>(
@@ -97,10 +118,10 @@ impl Members {
         while !waiting.is_empty() {
             let mut positions = HashMap::default();
             waiting.retain(|&(position, named)| {
-                *positions.entry(named.solver.as_str()).or_insert(position) != position
+                *positions.entry(named.runs.solver.as_str()).or_insert(position) != position
             });
             let in_this_pass = Vec::from_iter(positions.values().map(|&position| &solvers[position]));
-            let are_theirs = NamedSolver::own_rows_among(&in_this_pass, &engine.snapshot.solvers()?);
+            let are_theirs = NamedSolver::rows_including(&in_this_pass, &engine.snapshot.solvers()?);
             let has_all_formulas = self.formulas == engine.snapshot.all_formulas();
             let plan = outcomes(match has_all_formulas {
                 true => are_theirs,

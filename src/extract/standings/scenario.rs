@@ -8,10 +8,10 @@ use progress::Progress;
 use results::{Answer, Standing};
 use selector::{Attempt, End, Instance, Scenario};
 
-use super::comparison::{Comparison, Outcome};
-use crate::engine::Engine;
+use super::comparison::{Comparison, Performance};
+use crate::engine::{Engine, NamedSolver};
 use crate::error::{Error, Result};
-use crate::qlang::{NamedSolver, Selection, instance};
+use crate::qlang::{Selection, instance};
 use crate::store::{Columns, Table};
 
 pub(crate) fn feature_names() -> Vec<String> {
@@ -33,9 +33,9 @@ pub(crate) fn feature_rows(batch: &RecordBatch) -> Vec<Vec<f64>> {
         .collect()
 }
 
-fn attempt(outcome: &Outcome, limit: f64) -> Attempt {
+fn attempt(outcome: &Performance, limit: f64) -> Attempt {
     let end = match outcome.result {
-        _ if outcome.standing == Standing::Wrong => End::Wrong,
+        _ if outcome.standing() == Standing::Wrong => End::Wrong,
         _ if outcome.solved_in().is_some() => End::Solved,
         Answer::Timeout => End::TimedOut,
         Answer::Memout => End::OutOfMemory,
@@ -73,14 +73,14 @@ pub(crate) fn scenario(
         )));
     };
     let mut measured = selection.with_content();
-    let has_result = solvers[0].join(engine, &mut measured, None)?.has_row();
+    let has_result = measured.join_standings(engine, &solvers[0], None)?.has_row();
     let places = ["name", "benchmark", "family", "logic", "shape_hash"];
     let batch = engine.collect(
         measured.and(has_result).in_order(places.map(instance).into_iter().chain(feature_columns(engine)))?,
     )?;
     let [name, set, family, logic, shape] = places.map(|name| batch.texts(name));
     let bytes = batch.floats("bytes");
-    let mut outcomes: HashMap<String, Vec<Outcome>> =
+    let mut outcomes: HashMap<String, Vec<Performance>> =
         rows.into_iter().map(|row| (row.name, row.outcomes)).collect();
     let measured = |(row, features)| {
         Some(Instance {

@@ -18,6 +18,7 @@ rows::row! {
         solver: String,
         result: Answer,
         standing: Standing,
+        reason: Option<String>,
         verdict: Option<Answer>,
         basis: Option<Basis>,
         wrong_queries: Option<i64>,
@@ -29,10 +30,10 @@ fn answer(said: &Said) -> Item {
         (Standing::Wrong, Some(count)) => {
             (format!("wrong on {}", wording::counted(count, "query")), "chip bad")
         }
-        (Standing::Wrong, None) if said.verdict == Some(said.result) => {
-            (format!("{}, with wrong evidence", said.result), "chip bad")
+        (Standing::Wrong, None) => {
+            (format!("{}, wrong: {}", said.result, said.reason.as_deref().unwrap_or_default()), "chip bad")
         }
-        (Standing::Wrong, None) => (format!("{}, wrong", said.result), "chip bad"),
+
         _ => (said.result.name().into(), "chip"),
     };
     Item::text(format!("{}: {words}", said.solver)).of_class(class)
@@ -48,8 +49,8 @@ fn table(
 ) -> Result<Table> {
     let ids = Vec::from_iter(formulas.iter().map(i64::to_string)).join(", ");
     let sql = format!(
-        "SELECT formula, solver, result, standing, verdict, basis, wrong_queries FROM outcomes \
-         WHERE is_current AND (mode = $1 OR ($1 = 'first' AND mode = 'plain' AND correct_queries IS NULL)) AND formula IN ({ids})"
+        "SELECT formula, solver, result, standing, reason, verdict, basis, wrong_queries FROM outcomes \
+         WHERE is_current AND mode = $1 AND formula IN ({ids})"
     );
     let mut all: Vec<Said> = rows_of(&sql_with(database, &sql, [request.get("mode").unwrap_or("plain")])?)?;
     all.retain(|said| solvers.iter().any(|name| name.eq_ignore_ascii_case(&said.solver)));

@@ -15,7 +15,7 @@ pub(super) use instances::instances;
 pub(super) use overview::overview;
 use progress::DiagnosticKind;
 pub(super) use query::query;
-use results::Mode;
+use results::Purpose;
 pub(super) use solvers::solvers;
 
 use super::message::{HTML, Refusal, Reply, Request, TEXT, without_flags};
@@ -95,8 +95,8 @@ fn texts(batch: &RecordBatch, column: &str) -> Vec<String> {
 
 /// The solvers that have runs in the mode of `request`.
 fn solver_names(database: &Database, request: &Request) -> Result<Vec<String>> {
-    let mode = request.get("mode").and_then(Mode::named).unwrap_or_default();
-    database.stored_solvers(mode)
+    let purpose = request.get("mode").and_then(Purpose::named).unwrap_or_default();
+    database.stored_solvers(purpose)
 }
 
 /// What a call has said beside its result.

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use askama::Template;
+use results::Purpose;
 
 use super::{Page, chip, cut, figures, remarks};
 use crate::response::html::{Block, Item, Section, Table, with_commas};
@@ -84,7 +85,7 @@ fn names(database: &Database) -> Result<Vec<(&'static str, Names)>> {
         let offered = items(topic)?.into_iter().map(|(_, item)| item).filter(|item| item.text != "Apply");
         qlang.push((title.into(), offered.collect()));
     }
-    let solvers = database.stored_solvers(results::Mode::Plain)?;
+    let solvers = database.stored_solvers(Purpose::PLAIN)?;
     qlang.push((
         "solvers".into(),
         solvers.iter().map(|name| Item::text(links::word(name)).of_class("chip")).collect(),

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use super::rows::Subject;
-use super::{Limits, Measured, Parsed, Results, opening};
+use super::{Measured, Parsed, Results, StatedLimits, opening};
 use crate::Answer;
 
 #[derive(Deserialize)]
@@ -97,7 +97,7 @@ pub(super) fn read(text: &str, results: &mut Results) -> Parsed<()> {
     let set: RunSet =
         quick_xml::de::from_str(text).map_err(|cause| format!("as BenchExec's XML: {cause}"))?;
     let cpu_seconds = amount(set.cpu_limit.as_deref(), 's')?;
-    let limits = Limits {
+    let limits = StatedLimits {
         seconds: amount(set.wall_limit.as_deref(), 's')?,
         cpu_seconds,
         mebibytes: amount(set.memory_limit.as_deref(), 'B')?.map(|bytes| bytes as i64 >> 20),

@@ -18,7 +18,7 @@ mod wide_csv;
 mod tests;
 
 pub use names::{Instance, Mismatch, file_stem, is_local_path, match_files, place_of};
-pub use rows::{ForeignFile, ForeignSolver, Limits, Measured, Results, Row};
+pub use rows::{ForeignFile, ForeignSolver, Measured, Results, Row, StatedLimits};
 use sheet::Sheet;
 
 use crate::Answer;

@@ -4,7 +4,7 @@ use foldhash::fast::RandomState;
 use indexmap::{Equivalent, IndexMap, IndexSet};
 
 use super::Parsed;
-use crate::{Answer, Mode, ModelValidity, Track};
+use crate::{Answer, ModelValidity, Purpose, Track};
 
 /// A benchmark as a result file names it.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -21,12 +21,12 @@ pub struct ForeignSolver {
     pub name: String,
     /// The track and the configuration, as far as the file has them.
     pub variant: [String; 2],
-    pub mode: Mode,
+    pub purpose: Purpose,
 }
 
 /// The limits that a file states for the runs of a solver.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub struct Limits {
+pub struct StatedLimits {
     pub seconds: Option<f64>,
     pub cpu_seconds: Option<f64>,
     pub mebibytes: Option<i64>,
@@ -67,7 +67,7 @@ pub struct Row {
 #[derive(Debug, Default)]
 pub struct Results {
     pub files: IndexSet<ForeignFile, RandomState>,
-    pub solvers: IndexMap<ForeignSolver, Limits, RandomState>,
+    pub solvers: IndexMap<ForeignSolver, StatedLimits, RandomState>,
     pub rows: Vec<Row>,
     /// The lines that tell of a run but hold no answer that we can find.
     pub lines_without_answer: Vec<u64>,
@@ -88,7 +88,7 @@ pub(super) struct Subject<'a> {
     pub(super) solver: &'a str,
     pub(super) track: &'a str,
     pub(super) configuration: &'a str,
-    pub(super) limits: Limits,
+    pub(super) limits: StatedLimits,
 }
 
 /// It hashes as a [`ForeignFile`] does.
@@ -103,11 +103,11 @@ impl Equivalent<ForeignFile> for FileKey<'_> {
 
 /// It hashes as a [`ForeignSolver`] does.
 #[derive(Hash)]
-struct SolverKey<'a>(&'a str, [&'a str; 2], Mode);
+struct SolverKey<'a>(&'a str, [&'a str; 2], Purpose);
 
 impl Equivalent<ForeignSolver> for SolverKey<'_> {
     fn equivalent(&self, solver: &ForeignSolver) -> bool {
-        self.0 == solver.name && solver.variant == self.1 && self.2 == solver.mode
+        self.0 == solver.name && solver.variant == self.1 && self.2 == solver.purpose
     }
 }
 
@@ -129,10 +129,10 @@ impl Results {
         let file = self.files.get_index_of(&FileKey(path, logic)).unwrap_or_else(|| {
             self.files.insert_full(ForeignFile { path: path.into(), logic: logic.map(String::from) }).0
         });
-        let mode = if measured.queries.is_some() { Mode::Incremental } else { Mode::Plain };
+        let purpose = if measured.queries.is_some() { Purpose::INCREMENTAL } else { Purpose::PLAIN };
         let variant = [track, configuration];
-        let solver = self.solvers.get_index_of(&SolverKey(name, variant, mode)).unwrap_or_else(|| {
-            let solver = ForeignSolver { name: name.into(), variant: variant.map(String::from), mode };
+        let solver = self.solvers.get_index_of(&SolverKey(name, variant, purpose)).unwrap_or_else(|| {
+            let solver = ForeignSolver { name: name.into(), variant: variant.map(String::from), purpose };
             self.solvers.insert_full(solver, limits).0
         });
         if self.solvers[solver] != limits {

@@ -1,6 +1,6 @@
 use super::*;
 use crate::Answer::{Error, Memout, Sat, Timeout, Unknown, Unsat};
-use crate::{Mode, ModelValidity};
+use crate::{ModelValidity, Purpose};
 
 fn read(text: &str) -> Results {
     let mut results = Results::default();
@@ -35,8 +35,11 @@ fn the_tracks_of_the_competition_stay_apart_and_keep_their_measurements() {
     ]));
     assert_eq!(answers(&results), [Sat, Memout, Sat, Unsat, Timeout, Unknown]);
     assert_eq!(results.files[0].path, "non-incremental/QF_BV/f/g/\"x\".smt2");
-    let modes: Vec<Mode> = results.solvers.keys().map(|solver| solver.mode).collect();
-    assert_eq!(modes, [Mode::Plain, Mode::Plain, Mode::Plain, Mode::Plain, Mode::Incremental]);
+    let purposes: Vec<Purpose> = results.solvers.keys().map(|solver| solver.purpose).collect();
+    assert_eq!(
+        purposes,
+        [Purpose::PLAIN, Purpose::PLAIN, Purpose::PLAIN, Purpose::PLAIN, Purpose::INCREMENTAL]
+    );
     let [first, _, invalid, core, late, wrong] = [0, 1, 2, 3, 4, 5].map(|row| results.rows[row].measured);
     assert_eq!((first.seconds, first.cpu_seconds, first.peak_memory), (Some(1.5), Some(3.0), Some(2048)));
     assert_eq!(invalid.model_check, Some(ModelValidity::Invalid));
@@ -89,7 +92,7 @@ fn benchexec_gives_answers_limits_and_expected_verdicts() {
     );
     let (solver, limits) = results.solvers.first().unwrap();
     assert_eq!((solver.name.as_str(), solver.variant[1].as_str()), ("Z3", "seq"));
-    assert_eq!(*limits, Limits { seconds: None, cpu_seconds: Some(2.0), mebibytes: Some(2) });
+    assert_eq!(*limits, StatedLimits { seconds: None, cpu_seconds: Some(2.0), mebibytes: Some(2) });
     assert_eq!(results.rows[0].measured.expected, Some(Unsat));
 }
 

@@ -4,23 +4,16 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Instant;
 
 use foldhash::HashMap;
-use results::{Answer, CoreCheck, CoreMember, Mode, Run};
+use results::{Answer, CoreCheck, CoreMember};
 use smtlib::script::{self, Layout};
 use smtlib::{Formula, NodeId};
 
-use super::Kind;
 use super::model::after_errors;
-use crate::conversation::{Conversation, Terms};
-use crate::feed::{Request, Requests};
-use crate::probes::Edits;
-use crate::run::Runner;
-use crate::{Problem, Result, Settings, Solver};
-
-pub(super) const KIND: Kind = Kind {
-    mode: Mode::Core,
-    refusal: |solver| solver.built_in.map(|_| "is built in, and gives no cores"),
-    gather,
-};
+use crate::evidence::{Draft, measure};
+use crate::reply::Conversation;
+use crate::script::{Edits, Request, Requests};
+use crate::session::{Asking, Session};
+use crate::{Problem, Result, RunOptions, Solver};
 
 const GET_CORE: Request = Request { option: ":produce-unsat-cores", command: "(get-unsat-core)" };
 
@@ -86,73 +79,72 @@ fn read(conversation: &Conversation, layout: &Layout, names: &Names) -> Cores {
     unsat.filter_map(|(query, said)| core(query, after_errors(conversation.sequel(said)))).collect()
 }
 
-impl Runner<'_> {
-    /// `layout` is that of `problem`.
-    pub(crate) fn cores(
-        &mut self,
-        solver: &Solver,
-        problem: &Problem,
-        layout: &Layout,
-    ) -> Result<(Conversation, Cores)> {
-        let named = problem.with_text(&layout.with_names(name_for));
-        let plain = Terms { rlimit: self.settings.rlimit, ..Terms::within(self.settings.limits()) };
-        let all: BTreeSet<usize> = (0..layout.query_count()).collect();
-        let mut asked = self.adapt_and_converse(
+/// `layout` is that of `problem`.
+pub(super) fn cores(
+    session: &mut Session,
+    solver: &Solver,
+    problem: &Problem,
+    layout: &Layout,
+) -> Result<(Conversation, Cores)> {
+    let named = problem.with_text(&layout.with_names(name_for));
+    let plain = Asking { rlimit: session.options.rlimit, ..Asking::within(session.options.limits()) };
+    let all: BTreeSet<usize> = (0..layout.query_count()).collect();
+    let mut asked = session.adapt_and_converse(
+        solver,
+        &named,
+        Asking { requests: Requests::Of(GET_CORE, &all), ..plain },
+    )?;
+    let last = asked.1.findings.said.last().map(|said| said.answer);
+    // Some solvers give up when they are asked for the core of a query that is not unsat.
+    if asked.1.ending() == Some(Answer::Error) && last.is_some_and(|answer| answer != Answer::Unsat) {
+        let answers = session.adapt_and_converse(solver, problem, plain)?.1.findings.said;
+        let unsat = all
+            .into_iter()
+            .filter(|&query| answers.get(query).is_some_and(|said| said.answer == Answer::Unsat))
+            .collect();
+        asked = session.adapt_and_converse(
             solver,
             &named,
-            Terms { requests: Requests::Of(GET_CORE, &all), ..plain },
+            Asking { requests: Requests::Of(GET_CORE, &unsat), ..plain },
         )?;
-        let last = asked.1.findings.said.last().map(|said| said.answer);
-        // Some solvers give up when they are asked for the core of a query that is not unsat.
-        if asked.1.ending() == Some(Answer::Error) && last.is_some_and(|answer| answer != Answer::Unsat) {
-            let answers = self.adapt_and_converse(solver, problem, plain)?.1.findings.said;
-            let unsat = all
-                .into_iter()
-                .filter(|&query| answers.get(query).is_some_and(|said| said.answer == Answer::Unsat))
-                .collect();
-            asked = self.adapt_and_converse(
-                solver,
-                &named,
-                Terms { requests: Requests::Of(GET_CORE, &unsat), ..plain },
-            )?;
-        }
-        let (edits, conversation) = asked;
-        let cores = read(&conversation, layout, &Names::of(&named, layout.premises.len(), &edits));
-        Ok((conversation, cores))
     }
-
-    /// What the first solver of another family than `solver` says that decides `core`, with its name.
-    pub(crate) fn check_core(
-        &self,
-        solver: &Solver,
-        core: &Problem,
-        seconds: f64,
-    ) -> Result<(CoreCheck, Option<String>)> {
-        let settings =
-            Settings { timeout: Some(seconds), memory: self.settings.memory, ..Settings::default() };
-        for checker in self.shared.verifiers.iter().filter(|other| !other.is_related_to(solver)) {
-            let run = Runner::new(self.shared, &settings).run(checker, core)?;
-            if run.result == Answer::Unsat {
-                return Ok((CoreCheck::Confirmed, Some(run.solver)));
-            } else if run.has_valid_model() {
-                return Ok((CoreCheck::Refuted, Some(run.solver)));
-            }
-        }
-        Ok((CoreCheck::Unchecked, None))
-    }
+    let (edits, conversation) = asked;
+    let cores = read(&conversation, layout, &Names::of(&named, layout.premises.len(), &edits));
+    Ok((conversation, cores))
 }
 
-fn gather(runner: &mut Runner, solver: &Solver, problem: &Problem) -> Result<Run> {
+/// What the first solver of another family than `solver` says that decides `core`, with its name.
+pub(super) fn check_core(
+    session: &Session,
+    solver: &Solver,
+    core: &Problem,
+    seconds: f64,
+) -> Result<(CoreCheck, Option<String>)> {
+    let options =
+        RunOptions { timeout: Some(seconds), memory: session.options.memory, ..RunOptions::default() };
+    for checker in session.runner.verifiers.iter().filter(|other| !other.is_related_to(solver)) {
+        let run = measure(&mut Session::new(session.runner, &options), checker, core)?.run;
+        if run.result == Answer::Unsat {
+            return Ok((CoreCheck::Confirmed, Some(run.solver)));
+        } else if run.has_valid_model() {
+            return Ok((CoreCheck::Refuted, Some(run.solver)));
+        }
+    }
+    Ok((CoreCheck::Unchecked, None))
+}
+
+pub(super) fn gather(session: &mut Session, solver: &Solver, problem: &Problem) -> Result<Draft> {
     let layout = Layout::of(problem.script.text());
-    let (conversation, cores) = runner.cores(solver, problem, &layout)?;
-    let mut run = runner.untimed(solver, problem, &conversation);
-    let limit = runner.settings.time_limit();
+    let (conversation, cores) = cores(session, solver, problem, &layout)?;
+    let mut draft = Draft::untimed(session.options, solver, problem, &conversation);
+    let limit = session.options.time_limit();
     let started = Instant::now();
     for (query, core) in cores {
         let seconds = limit.min(TIME_FOR_CHECKS * limit - started.elapsed().as_secs_f64());
         // A command that we do not understand may be what makes a script unsat, so a part of it shows nothing.
         let (core_check, checker) = match seconds > 0.0 && !problem.outline.has_unknown_commands {
-            true => runner.check_core(
+            true => check_core(
+                session,
                 solver,
                 &problem.with_text(&layout.alone(query, |premise| core.contains(&premise))),
                 seconds,
@@ -167,13 +159,15 @@ fn gather(runner: &mut Runner, solver: &Solver, problem: &Problem) -> Result<Run
             core_check,
             checker,
         };
-        run.cores.extend(core.iter().map(|&premise| &layout.premises[premise]).map(|premise| CoreMember {
-            assertion: premise.assertion,
-            line: Some(premise.line),
-            assertion_name: premise.name.map(|name| String::from_utf8_lossy(name).into()),
-            ..empty.clone()
-        }));
-        run.cores.extend(core.is_empty().then_some(empty));
+        draft.run.evidence.cores.extend(core.iter().map(|&premise| &layout.premises[premise]).map(
+            |premise| CoreMember {
+                assertion: premise.assertion,
+                line: Some(premise.line),
+                assertion_name: premise.name.map(|name| String::from_utf8_lossy(name).into()),
+                ..empty.clone()
+            },
+        ));
+        draft.run.evidence.cores.extend(core.is_empty().then_some(empty));
     }
-    Ok(run)
+    Ok(draft)
 }

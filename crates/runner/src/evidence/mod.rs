@@ -1,42 +1,61 @@
-//! What a run shows beside its answers. Each kind has one file, which asks for it, reads it and checks it. None of
-//! that is timed.
+//! Runs for each purpose, with what they show beside their answers. Each kind of evidence has one file, which asks for
+//! it, reads it and checks it. None of that is timed.
 
 mod core;
-pub(crate) mod model;
+mod cut;
+mod measured;
+mod model;
 mod profile;
-pub(crate) mod statistics;
+mod trial;
 
-use results::{Mode, Run};
+pub use cut::Cut;
+pub(crate) use measured::{Draft, measure, result_of};
+pub use model::asking_for_last_model;
+use results::{Input, InputChoice, Purpose, Run};
+pub use trial::Trial;
 
-use crate::run::Runner;
-use crate::{Problem, Result, Solver};
+use crate::script::Edits;
+use crate::session::{Doubt, Session};
+use crate::solver::Make;
+use crate::{Problem, Result, RunOptions, Runner, Solver};
 
-/// A kind of evidence that takes a run of its own.
-pub(crate) struct Kind {
-    mode: Mode,
-    /// Says why a solver cannot give it, if it cannot.
-    refusal: fn(&Solver) -> Option<&'static str>,
-    /// Gives all fields of the run but `formula`, `repetition` and `mode`.
-    gather: fn(&mut Runner, &Solver, &Problem) -> Result<Run>,
-}
-
-const KINDS: [Kind; 2] = [core::KIND, profile::KIND];
-
-/// The run of `mode`, if that is the mode of some evidence.
-pub(crate) fn gather(
-    mode: Mode,
-    runner: &mut Runner,
-    solver: &Solver,
-    problem: &Problem,
-) -> Option<Result<Run>> {
-    let kind = KINDS.iter().find(|kind| kind.mode == mode)?;
-    Some((kind.gather)(runner, solver, problem).map(|run| Run { mode, ..run }))
+/// Gives `problem` to `solver` in one process, for the purpose of `session`.
+pub(crate) fn gather(session: &mut Session, solver: &Solver, problem: &Problem) -> Result<Draft> {
+    match session.options.purpose {
+        Purpose::Solve(_) | Purpose::Trial => measure(session, solver, problem),
+        Purpose::Core => core::gather(session, solver, problem),
+        Purpose::Profile => profile::gather(session, solver, problem),
+    }
 }
 
 impl Solver {
-    /// Why it cannot be run in `mode`, if it cannot.
-    pub fn refusal(&self, mode: Mode) -> Option<String> {
-        let why = (KINDS.iter().find(|kind| kind.mode == mode)?.refusal)(self)?;
-        Some(format!("{} {why}", self.name))
+    /// Why it cannot be run for `purpose`, if it cannot.
+    pub fn refusal(&self, purpose: Purpose) -> Option<String> {
+        let why = match purpose {
+            Purpose::Solve(_) | Purpose::Trial => None,
+            Purpose::Core => self.built_in.map(|_| "is built in, and gives no cores"),
+            Purpose::Profile => (!matches!(self.banner.make, Make::Z3 | Make::Cvc5))
+                .then_some("gives no profile; only z3 and cvc5 do"),
+        };
+        why.map(|why| format!("{} {why}", self.name))
+    }
+}
+
+impl Runner<'_> {
+    /// Runs `solver` in a new process. The run is not stored.
+    pub fn run(&self, solver: &Solver, problem: &Problem, options: &RunOptions) -> Result<Run> {
+        let mut options = options.clone();
+        options.feeding.reuses_process = false;
+        Ok(gather(&mut Session::new(self, &options), solver, problem)?.finish())
+    }
+
+    /// The text that `solver` gets of `problem`, unless it then refuses a name or the logic.
+    pub fn text_for(&self, solver: &Solver, problem: &Problem, options: &RunOptions) -> Result<Vec<u8>> {
+        let is_adapted = solver.built_in.is_none() && problem.input != InputChoice::Forced(Input::Original);
+        let edits = match is_adapted {
+            true => Session::new(self, options).edits(solver, problem, Doubt::Usual)?,
+            false => Edits::default(),
+        };
+        Ok(problem.script.rewritten(&edits.forms, edits.logic.as_deref()).into())
     }
 }

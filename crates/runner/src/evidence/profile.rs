@@ -3,25 +3,15 @@
 use std::cmp::Reverse;
 
 use indexmap::IndexMap;
-use results::{Answer, Instantiated, Mode, Run};
+use results::{Answer, Instantiated};
 use smtlib::script::{self, Quantifier};
 
-use super::Kind;
-use crate::conversation::Terms;
-use crate::process::Limits;
-use crate::run::Runner;
-use crate::transcript::Pace;
-use crate::version::Make;
+use crate::evidence::Draft;
+use crate::options::ProcessLimits;
+use crate::reply::Pace;
+use crate::session::{Asking, Session};
+use crate::solver::Make;
 use crate::{Problem, Result, Solver};
-
-pub(super) const KIND: Kind = Kind {
-    mode: Mode::Profile,
-    refusal: |solver| {
-        (!matches!(solver.reported.make, Make::Z3 | Make::Cvc5))
-            .then_some("gives no profile; only z3 and cvc5 do")
-    },
-    gather,
-};
 
 /// Solvers name a quantifier by its `:qid` alone, and many may share one. So each `:qid` gets this at its end, and then
 /// the position of its quantifier.
@@ -140,10 +130,10 @@ fn prepared(text: &[u8], quantifiers: &[Quantifier], milliseconds: u64) -> Vec<u
 
 /// z3 prints no profile when it is killed. So the solver gets the time limit as one of its own for each query, and no
 /// further query once the time is up.
-fn gather(runner: &mut Runner, solver: &Solver, problem: &Problem) -> Result<Run> {
-    let limits = runner.settings.limits();
+pub(super) fn gather(session: &mut Session, solver: &Solver, problem: &Problem) -> Result<Draft> {
+    let limits = session.options.limits();
     let milliseconds = (limits.seconds * 1000.0).ceil() as u64;
-    let profiling = solver.with_further_arguments(match solver.reported.make {
+    let profiling = solver.with_further_arguments(match solver.banner.make {
         Make::Z3 => vec![
             "smt.qi.profile=true".into(),
             format!("smt.qi.profile_freq={NO_RUNNING_TOTALS}"),
@@ -154,27 +144,28 @@ fn gather(runner: &mut Runner, solver: &Solver, problem: &Problem) -> Result<Run
     let text = problem.script.text();
     let quantifiers = script::quantifiers(text);
     let is_paced = problem.outline.queries > 1 && solver.can_converse();
-    let terms = Terms {
+    let asking = Asking {
         asks_for_statistics: true,
         pace: if is_paced { Pace::QueryByQuery } else { Pace::AtOnce },
         last_call: is_paced.then_some(limits.seconds),
-        rlimit: runner.settings.rlimit,
-        ..Terms::within(Limits {
+        rlimit: session.options.rlimit,
+        ..Asking::within(ProcessLimits {
             seconds: 2.0 * limits.seconds + SECONDS_TO_END,
             cpu_seconds: None,
             ..limits
         })
     };
-    let (_, conversation) = runner.adapt_and_converse(
+    let (_, conversation) = session.adapt_and_converse(
         &profiling,
         &problem.with_text(&prepared(text, &quantifiers, milliseconds)),
-        terms,
+        asking,
     )?;
     let output = [&conversation.reply.stdout[..], &conversation.reply.stderr].concat();
-    let mut run = runner.untimed(solver, problem, &conversation);
-    run.profile = read(&String::from_utf8_lossy(&output), &quantifiers, text, run.result);
+    let mut draft = Draft::untimed(session.options, solver, problem, &conversation);
+    let run = &mut draft.run;
+    run.evidence.profile = read(&String::from_utf8_lossy(&output), &quantifiers, text, run.result);
     if !run.result.is_decided() && conversation.reply.seconds >= limits.seconds {
         run.result = Answer::Timeout;
     }
-    Ok(run)
+    Ok(draft)
 }

@@ -66,8 +66,8 @@ impl<'a> Collector<'a> {
             }
             // A task that Slurm started twice has done some runs twice.
             for run in read_journal(&file)? {
-                let missing = (run.formula, run.solver.clone(), run.repetition as usize);
-                if self.left.swap_remove(&missing) && !self.stored.contains(&run.run) {
+                let missing = (run.formula, run.solver.clone(), run.repetition);
+                if self.left.swap_remove(&missing) && !self.stored.contains(&run.id) {
                     self.journal.append(&run)?;
                 }
             }

@@ -5,26 +5,38 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use files::{AtPath, FileError, entries, replace_file};
+use results::Build;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::{Cluster, FOLDER};
 use crate::campaign::{MissingRun, Unprintable};
-use crate::{Config, Error, Result, Settings};
+use crate::{Config, Error, Result, RunOptions};
 
-const SUBMISSION: &str = "order.json";
+const SUBMISSION: &str = "submission.json";
 const RUNS: &str = "runs.json";
 
 /// How the runs of a campaign are to be done.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Submission {
     pub(super) config: Config,
-    pub(super) settings: Settings,
+    pub(super) options: RunOptions,
     pub(super) cluster: Cluster,
-    /// Names and versions.
-    pub(super) solvers: Vec<(String, String)>,
+    pub(super) solvers: Vec<Submitted>,
+
     /// Relative paths in the configuration start here.
     pub(super) directory: PathBuf,
+}
+
+/// A solver as the submitter knows it.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Submitted {
+    pub(super) name: String,
+    /// What its files were on the submitter's machine.
+    pub(super) installed: Build,
+    /// Its runs are stored under these. A label may have made another build of the same files.
+    pub(super) build: Build,
+    pub(super) stored_arguments: String,
 }
 
 pub(super) struct CampaignFolder {

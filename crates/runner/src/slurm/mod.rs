@@ -16,7 +16,8 @@ use progress::Progress;
 use serde::{Deserialize, Serialize};
 
 use crate::campaign::MissingRun;
-use crate::{Campaign, Config, Definitions, Error, Journal, Result, Settings, Store};
+use crate::slurm::folder::Submitted;
+use crate::{Campaign, Config, Definitions, Error, Journal, Result, RunOptions, Solver, Store};
 
 /// The folder of a store that holds a folder for each campaign on a cluster.
 pub const FOLDER: &str = "slurm";
@@ -62,7 +63,7 @@ pub fn run(
     scheduler::array_size(cluster)?;
     let mut submitted = HashSet::default();
     for folder in CampaignFolder::all(store.folder())? {
-        if folder.submission()?.settings.mode == campaign.settings.mode {
+        if folder.submission()?.options.purpose == campaign.options.purpose {
             submitted.extend(folder.runs()?.into_iter().map(|(formula, solver, _)| (formula, solver)));
         }
     }
@@ -72,11 +73,17 @@ pub fn run(
         progress.note("They are all submitted already.");
         return Ok(());
     }
+    let submitted_as = |solver: &Solver| Submitted {
+        name: solver.name.clone(),
+        installed: solver.installed.clone(),
+        build: solver.build.clone(),
+        stored_arguments: solver.stored_arguments.clone(),
+    };
     let submission = Submission {
         config: config.clone(),
-        settings: Settings { jobs: Some(NonZeroUsize::MIN), ..campaign.settings.clone() },
+        options: RunOptions { jobs: Some(NonZeroUsize::MIN), ..campaign.options.clone() },
         cluster: cluster.clone(),
-        solvers: campaign.chosen.iter().map(|solver| (solver.name.clone(), solver.version.clone())).collect(),
+        solvers: campaign.chosen.iter().map(submitted_as).collect(),
         directory: std::env::current_dir().map_err(Error::other)?,
     };
     collect_one(
@@ -91,22 +98,31 @@ pub fn run(
 pub fn work(store: &dyn Store, path: &Path, task: usize, progress: &Progress) -> Result<()> {
     let folder = CampaignFolder { path: path.into() };
     let submission = folder.submission()?;
-    let definitions =
-        Definitions { config: Cow::Borrowed(&submission.config), store: store.folder(), progress };
-    let same = |(name, version): &(String, String)| match definitions.solver(name)? {
-        solver if solver.version == *version => Ok(solver),
+    let definitions = Definitions {
+        config: Cow::Borrowed(&submission.config),
+        store: store.folder(),
+        progress,
+        examined: Default::default(),
+    };
+    let same = |Submitted { name, installed, build, stored_arguments }: &Submitted| match definitions
+        .solver(name)?
+    {
+        solver if solver.installed == *installed => {
+            Ok(Solver { build: build.clone(), stored_arguments: stored_arguments.clone(), ..solver })
+        }
         solver => Err(Error::Program(format!(
-            "{name} has version {} on this node, and {version} was submitted",
-            solver.version
+            "{name} has version {} on this node, and {} was submitted",
+            solver.installed.0, installed.0
         ))),
     };
+
     let solvers = submission.solvers.iter().map(same).collect::<Result<Vec<_>>>()?;
-    let campaign = Campaign::of(folder.task(task)?, &solvers, &submission.settings);
+    let campaign = Campaign::of(folder.task(task)?, &solvers, &submission.options);
     let journal = Journal::at(folder.new_result_file())?;
     let unprintable = campaign.run(
         store,
         journal,
-        definitions.checkers_in(submission.settings.mode, &solvers)?,
+        definitions.checkers_for(submission.options.purpose, &solvers)?,
         progress,
     )?;
     if unprintable.is_empty() { Ok(()) } else { folder.add_unprintable(task, &unprintable) }

@@ -4,14 +4,14 @@ use std::process::Command;
 
 use files::replace_file;
 use progress::Progress;
-use results::Mode;
+use results::Purpose;
 use wording::counted;
 
 use super::folder::{CampaignFolder, Submission};
 use super::scheduler;
 use super::scheduler::Capacity;
 use crate::campaign::MissingRun;
-use crate::{Error, Result, Settings};
+use crate::{Error, Result, RunOptions};
 
 /// In seconds: how long a task takes if all its runs reach their limit. Short tasks cost the scheduler more
 /// than they save, and long ones wait longer in the queue.
@@ -33,36 +33,36 @@ fn runs_per_task(runs: usize, limit: f64) -> usize {
 const SPARE_MINUTES: f64 = 2.0;
 
 /// How long one run may keep its task busy.
-fn seconds_of_run(settings: &Settings) -> f64 {
+fn seconds_of_run(options: &RunOptions) -> f64 {
     // The second run for models and the checks of those may each take as long as the run itself.
-    let rounds = match settings.mode {
-        Mode::Core | Mode::Profile => 6.0,
-        _ if settings.wants_models() => 3.0,
-        _ => 1.0,
+    let rounds = match options.purpose {
+        Purpose::Core | Purpose::Profile => 6.0,
+        Purpose::Solve(_) if options.wants_models() => 3.0,
+        Purpose::Solve(_) | Purpose::Trial => 1.0,
     };
-    rounds * settings.limits().seconds + 1.0
+    rounds * options.limits().seconds + 1.0
 }
 
 /// How many runs a task gets: as many as the user says, or else no more than fit the partition's limit on time.
 fn pack(submission: &Submission, runs: usize, capacity: Capacity) -> Result<usize> {
-    let limit = submission.settings.limits().seconds;
+    let limit = submission.options.limits().seconds;
     let available = capacity.minutes.map_or(f64::INFINITY, |minutes| minutes as f64);
     if limit >= 60.0 * available {
         return Err(Error::Usage(format!(
             "a run of {limit} s does not fit the partition, whose jobs end after {available} minutes"
         )));
     }
-    let fitting = (60.0 * (available - SPARE_MINUTES) / seconds_of_run(&submission.settings)) as usize;
+    let fitting = (60.0 * (available - SPARE_MINUTES) / seconds_of_run(&submission.options)) as usize;
     Ok(submission.cluster.pack.map_or_else(|| runs_per_task(runs, limit).min(fitting.max(1)), usize::from))
 }
 
 /// Our own wishes stand in the script, where the user's options on the command line override them.
 fn script(submission: &Submission, pack: usize, capacity: Capacity) -> String {
-    let limits = submission.settings.limits();
-    let wanted = (pack as f64 * seconds_of_run(&submission.settings) / 60.0 + SPARE_MINUTES).ceil() as u64;
+    let limits = submission.options.limits();
+    let wanted = (pack as f64 * seconds_of_run(&submission.options) / 60.0 + SPARE_MINUTES).ceil() as u64;
     let minutes = capacity.minutes.map_or(wanted, |available| wanted.min(available));
     // The time for separate queries has no bound here, so the partition's own limit holds.
-    let is_open_ended = submission.settings.mode == Mode::Separate;
+    let is_open_ended = submission.options.purpose == Purpose::SEPARATE;
     let time = if is_open_ended { String::new() } else { format!("#SBATCH --time={minutes}\n") };
     let memory = u64::from(limits.memory_mib) + WORKER_MEMORY;
     let is_stated = submission.cluster.options.iter().any(|option| option.starts_with("--mem"));
@@ -73,7 +73,7 @@ fn script(submission: &Submission, pack: usize, capacity: Capacity) -> String {
     };
 
     let cores = submission
-        .settings
+        .options
         .cores
         .map(|cores| format!("#SBATCH --cpus-per-task={cores}\n"))
         .unwrap_or_default();

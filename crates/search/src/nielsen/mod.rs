@@ -22,7 +22,7 @@ use crate::{Allowance, Assignment, GaveUp};
 
 /// What became of a state.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Outcome {
+pub enum Fate {
     Open,
     Solved,
     /// Why it has no solution.
@@ -39,7 +39,7 @@ pub struct ShownState {
     /// The case that leads here.
     pub case: String,
     pub equations: Vec<[String; 2]>,
-    pub outcome: Outcome,
+    pub fate: Fate,
 }
 
 struct State {
@@ -196,25 +196,25 @@ impl Search<'_> {
         };
         let number = self.count;
         let mut model = None;
-        let outcome = match &bounds {
-            Err(Closed::Refuted(why)) => Outcome::Refuted(why),
-            Err(Closed::Abandoned) => Outcome::Abandoned,
+        let fate = match &bounds {
+            Err(Closed::Refuted(why)) => Fate::Refuted(why),
+            Err(Closed::Abandoned) => Fate::Abandoned,
             Ok(_) if system.equations.is_empty() => {
                 model = self.model(parent, &substitutions);
-                if model.is_some() { Outcome::Solved } else { Outcome::Abandoned }
+                if model.is_some() { Fate::Solved } else { Fate::Abandoned }
             }
             Ok(_) => match *self.seen.entry(system.fingerprint()).or_insert(number) {
-                first if first == number => Outcome::Open,
-                first => Outcome::Folded(first),
+                first if first == number => Fate::Open,
+                first => Fate::Folded(first),
             },
         };
         self.count += 1;
-        self.abandoned |= outcome == Outcome::Abandoned;
+        self.abandoned |= fate == Fate::Abandoned;
         if let Some(before) = before {
-            let shown = if matches!(outcome, Outcome::Open | Outcome::Folded(_)) { &system } else { &before };
-            self.shown.push(self.show(parent, substitutions.first(), shown, outcome));
+            let shown = if matches!(fate, Fate::Open | Fate::Folded(_)) { &system } else { &before };
+            self.shown.push(self.show(parent, substitutions.first(), shown, fate));
         }
-        if let (Outcome::Open, Ok(bounds)) = (outcome, bounds) {
+        if let (Fate::Open, Ok(bounds)) = (fate, bounds) {
             let cases = cases(&system, &bounds);
             let depth = parent.map_or(0, |parent| self.states[parent].depth + 1);
             self.memory += memory(&system, &cases) + memory(&System::default(), &substitutions) + 256;
@@ -264,7 +264,7 @@ impl Search<'_> {
         parent: Option<usize>,
         case: Option<&Substitution>,
         system: &System,
-        outcome: Outcome,
+        fate: Fate,
     ) -> ShownState {
         let part = |run: &[Symbol]| {
             if is_variable(&run[0]) {
@@ -286,7 +286,7 @@ impl Search<'_> {
                 .map(|(variable, word)| format!("{} → {}", show(&[*variable]), show(word)))
                 .unwrap_or_default(),
             equations: system.equations.iter().map(|[left, right]| [show(left), show(right)]).collect(),
-            outcome,
+            fate,
         }
     }
 }

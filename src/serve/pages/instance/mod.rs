@@ -129,7 +129,12 @@ pub(crate) fn instance(database: &Database, request: &Request) -> Result<Reply, 
             )
         },
     );
-    let runs: Vec<Run> = rows_of(&runs?)?;
+    let runs = runs?;
+    let runs: Vec<Run> = rows_of(&runs)?
+        .iter()
+        .map(results::RunRow::run)
+        .collect::<Result<_, _>>()
+        .map_err(crate::Error::failed)?;
     let outcomes = outcomes?;
     let outcomes: Vec<OutcomeRow> = rows_of(&outcomes)?;
     let builds = database.builds()?;

@@ -1,19 +1,19 @@
 //! The verdict on an instance, and what it rests on.
 
 use indexmap::IndexSet;
-use results::{Answer, Basis, Mode, ModelValidity, OutcomeRow};
+use results::{Answer, Basis, ModelValidity, OutcomeRow, Purpose};
 
 use super::Subject;
 use crate::Result;
 use crate::response::html::{Block, Item, Section};
 use crate::serve::pages::texts;
 
-const FAULTY_QUERIES: &str = "SELECT o.query, q.line, solver, mode, result, standing, verdict, basis FROM query_outcomes o \
+const FAULTY_QUERIES: &str = "SELECT o.query, q.line, solver, mode, result, standing, reason, verdict, basis FROM query_outcomes o \
     LEFT JOIN queries q ON q.formula = o.formula AND q.query = o.query \
     WHERE o.formula = {formula} AND is_current AND standing <> 'correct' ORDER BY standing = 'wrong' DESC, standing, 1, 3";
 
 fn names<'a>(outcomes: impl Iterator<Item = &'a OutcomeRow<'a>>) -> String {
-    Vec::from_iter(IndexSet::<&str>::from_iter(outcomes.map(|outcome| outcome.solver))).join(", ")
+    Vec::from_iter(IndexSet::<&str>::from_iter(outcomes.map(|outcome| outcome.owner.solver))).join(", ")
 }
 
 fn reason(subject: &Subject, basis: Basis, outcomes: &[OutcomeRow]) -> Result<String> {
@@ -41,12 +41,12 @@ fn reason(subject: &Subject, basis: Basis, outcomes: &[OutcomeRow]) -> Result<St
 }
 
 pub(super) fn verdict(subject: &Subject, outcomes: &[OutcomeRow]) -> Result<Section> {
-    let Some(first) = outcomes.iter().min_by_key(|outcome| outcome.mode != Mode::Plain) else {
+    let Some(first) = outcomes.iter().min_by_key(|outcome| outcome.owner.mode != Purpose::PLAIN) else {
         return Ok(Section::new("", []));
     };
-    let is_script = outcomes.iter().any(|outcome| outcome.correct_queries.is_some());
+    let is_script = outcomes.iter().any(|outcome| outcome.coverage.is_of_script());
     let mut blocks = vec![match first.verdict.zip(first.basis) {
-        Some((verdict, basis)) if first.correct_queries.is_some() => Block::words(format!(
+        Some((verdict, basis)) if first.coverage.is_of_script() => Block::words(format!(
             "Each query has a verdict. The last is {verdict}, and the weakest basis is `{basis}`."
         )),
         Some((verdict, basis)) => Block::Paragraph(vec![
@@ -70,7 +70,7 @@ pub(super) fn verdict(subject: &Subject, outcomes: &[OutcomeRow]) -> Result<Sect
     );
     for answer in Answer::DECIDED {
         let voters = names(
-            outcomes.iter().filter(|outcome| outcome.result == answer && outcome.correct_queries.is_none()),
+            outcomes.iter().filter(|outcome| outcome.result == answer && !outcome.coverage.is_of_script()),
         );
         blocks.extend((!voters.is_empty()).then(|| {
             Block::Paragraph(vec![

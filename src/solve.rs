@@ -1,0 +1,122 @@
+//! Campaigns that a user asks for by name, rather than through a query.
+
+use std::path::Path;
+
+use datafusion::prelude::lit;
+use runner::Solver;
+
+use crate::error::{Error, Result};
+use crate::qlang::{self, Wanted, instance};
+use crate::query::{Execution, QuerySolvers};
+use crate::response::Response;
+use crate::store::{Columns, PREVIOUS, RunFields, Snapshot, Table, only_for_reading, run_batch};
+use crate::workspace::{Instances, QueryOptions, SolverOptions, Workspace};
+
+pub(crate) fn solve(
+    workspace: &Workspace,
+    instances: &Instances,
+    options: &SolverOptions,
+) -> Result<Response> {
+    check_takes_runs(workspace)?;
+    let solving = SolverOptions { no_solve: false, ..options.clone() };
+    let extractor = if options.trials.is_some() { "Stability" } else { "ResultsTable" };
+    let query = instances.query(Wanted::Extract(extractor, &[], &[]))?;
+    if let Some(cluster) = &options.cluster {
+        collect_runs(workspace, !cluster.detach)?;
+    }
+    let mut execution = Execution::new(workspace, &query, &solving)?;
+    let solvers = &mut execution.solvers;
+    if solvers.chosen_names.is_empty() {
+        solvers.chosen_names =
+            solvers.definitions.defaults()?.into_iter().map(|solver| solver.name).collect();
+    }
+    let programs =
+        solvers.chosen_names.iter().map(|name| runnable(solvers, name)).collect::<Result<Vec<_>>>()?;
+    solvers.chosen_names = programs.iter().map(|program| program.name.clone()).collect();
+    if let Some(label) = &options.label {
+        let programs = Vec::from_iter(programs.into_iter().map(|program| solvers.unlabelled(program)));
+        let labelled = add_labels(workspace, &programs, label.trim())?;
+        execution.move_to(labelled)?;
+    }
+    execution.solvers.run_options.full_limits = true;
+    execution.answer(&QueryOptions::default())
+}
+
+fn add_labels(workspace: &Workspace, programs: &[Solver], text: &str) -> Result<Snapshot> {
+    if text.is_empty() || text.eq_ignore_ascii_case(PREVIOUS) {
+        return Err(Error::Usage(format!("--label: a label cannot be empty or `{PREVIOUS}`")));
+    }
+    let mut transaction = workspace.begin_with_runs()?;
+    for program in programs {
+        if let Some(earlier) = transaction.add_label(program, text) {
+            let warning = format!(
+                "the label `{text}` has moved; its earlier build is still {}@{earlier}",
+                program.name
+            );
+            workspace.progress.warn(&warning);
+        }
+    }
+    transaction.commit()
+}
+
+pub(crate) fn solve_one(
+    workspace: &Workspace,
+    solver: &str,
+    [set, track, file]: [&str; 3],
+    options: &SolverOptions,
+) -> Result<Response> {
+    check_takes_runs(workspace)?;
+    let solver =
+        runnable(&QuerySolvers::new(workspace, options, workspace.snapshot()?)?, solver.trim())?.name;
+    let options = SolverOptions { solvers: vec![solver], rerun: true, no_solve: false, ..options.clone() };
+    let name = [set, track, file].join(":");
+    let place = Instances { from: Some([set, track, file].map(qlang::quoted).join(":")), condition: None };
+    let query = place.query(Wanted::NAMES)?;
+    let mut execution = Execution::new(workspace, &query, &options)?;
+    execution.solvers.run_options.full_limits = true;
+    let selection = execution.selection()?;
+    let chosen = execution.solvers.chosen()?;
+    let found = selection.rows()?.filter(instance("name").eq(lit(&name)))?.project([instance("formula")])?;
+    let found = execution.engine.collect(found)?;
+    execution.solve(&selection, &chosen)?;
+    let formula = (0..found.num_rows()).find_map(found.ints("formula"));
+    let since = execution.solvers.run_options.rerun_before;
+    let wanted = formula.into_iter().map(results::FormulaId).collect();
+    let runs =
+        execution.engine.snapshot.runs(RunFields::All, &wanted, |name| name == chosen[0].runs.solver)?;
+    let new = runs.into_iter().rfind(|run| Some(run.started) >= since);
+    let mut new = [new.ok_or_else(|| Error::Failed(format!("{name} could not be given to the solver")))?];
+    execution.engine.snapshot.add_queries(&mut new)?;
+    let details = new[0].coverage().is_of_script().then(|| run_batch(Table::QueryRuns, &new)).transpose()?;
+    Ok(Response { details, ..Response::of_batch(run_batch(Table::Runs, &new)?) })
+}
+
+pub(crate) fn collect_runs(workspace: &Workspace, wait: bool) -> Result<()> {
+    runner::slurm::collect(&workspace.snapshot()?, wait, &workspace.progress)?;
+    workspace.settle().map(drop)
+}
+
+pub(crate) fn work_on_slurm_task(workspace: &Workspace, campaign: &Path, task: usize) -> Result<()> {
+    Ok(runner::slurm::work(&Snapshot::open(&campaign.join("../.."))?, campaign, task, &workspace.progress)?)
+}
+
+fn check_takes_runs(workspace: &Workspace) -> Result<()> {
+    workspace.check_unrestricted("start a solver")?;
+    if workspace.snapshot()?.is_published() { Err(only_for_reading(&workspace.folder)) } else { Ok(()) }
+}
+
+/// `NAME@VERSION` can be started only while that is the installed version.
+fn runnable(solvers: &QuerySolvers, name: &str) -> Result<Solver> {
+    let definitions = &solvers.definitions;
+    let Some((solver, version)) = name.split_once('@').filter(|_| definitions.canonical(name).is_none())
+    else {
+        return Ok(definitions.solver(name)?);
+    };
+    let installed = definitions
+        .solver(solver)
+        .ok()
+        .filter(|installed| solvers.identified(installed.clone()).build.0 == version);
+    installed.ok_or_else(|| {
+        Error::Usage(format!("`{name}` names imported results or an older version, which cannot be started"))
+    })
+}
