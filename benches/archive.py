@@ -28,15 +28,15 @@ def write_competition(table: str, path: str) -> None:
     """The rows of `table` as SMT-COMP's JSON."""
     with open(table) as rows, open(path, "w") as file:
         file.write('{"results": [')
-        for number, own in enumerate(csv.DictReader(rows)):
-            _, logic, family, name = own["benchmark"].split("/")
+        for number, run in enumerate(csv.DictReader(rows)):
+            _, logic, family, name = run["benchmark"].split("/")
             entry = {
                 "track": "SingleQuery",
-                "solver": own["solver"],
+                "solver": run["solver"],
                 "file": {"incremental": False, "logic": logic, "family": [family], "name": name},
-                "result": own["result"].replace("starexec-unknown", "Timeout"),
-                "cpu_time": float(own["cpu time"]),
-                "wallclock_time": float(own["wallclock time"]),
+                "result": run["result"].replace("starexec-unknown", "Timeout"),
+                "cpu_time": float(run["cpu time"]),
+                "wallclock_time": float(run["wallclock time"]),
                 "memory_usage": 1e8,
             }
             file.write(("," if number else "") + json.dumps(entry, indent=1))
@@ -69,7 +69,7 @@ def archive(setup: Setup) -> None:
         "results.parquet",
     )
     sums = "count(*) FILTER (wrong), " + ", ".join(
-        f"sum({own}) FILTER (correct)" for own in ("1", "seconds", "cpu_seconds")
+        f"sum({column}) FILTER (correct)" for column in ("1", "seconds", "cpu_seconds")
     )
     grouping = f"SELECT logic, solver, {sums} FROM 'results.parquet' GROUP BY ALL"
     scores = ["smtquery", "--db", "archive", "qlang", "--no-solve", "Extract Scores From * By logic"]

@@ -123,11 +123,11 @@ def growth(setup: Setup) -> None:
             if large.cpu > target * small.cpu:
                 target = max(target, 1.2 * printed_bytes(larger) / max(printed_bytes(smaller), 1))
             measured.append(Growth(f"{job} on {shape}", small, large, target))
-    measured.sort(key=lambda own: own.large.cpu / own.small.cpu, reverse=True)
+    measured.sort(key=lambda pair: pair.large.cpu / pair.small.cpu, reverse=True)
     for rank, (what, small, large, target) in enumerate(measured):
         if rank == 0 or large.cpu > 12 * small.cpu:
             row(f"{what} of 100,000, CPU", large.cpu, "10,000", small.cpu, target)
-    what, small, large, _ = max(measured, key=lambda own: own.large.mebibytes / own.small.mebibytes)
+    what, small, large, _ = max(measured, key=lambda pair: pair.large.mebibytes / pair.small.mebibytes)
     row(f"{what} of 100,000, memory", large.mebibytes, "10,000", small.mebibytes, 12, "MiB")
 
 

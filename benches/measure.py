@@ -42,11 +42,11 @@ def medians(commands: list[list[str]], rounds: int) -> list[Usage]:
     runs = zip(*([measure(command) for command in commands] for _ in range(rounds)), strict=True)
     return [
         Usage(
-            statistics.median(run.wall for run in own),
-            statistics.median(run.cpu for run in own),
-            max(run.mebibytes for run in own),
+            statistics.median(run.wall for run in series),
+            statistics.median(run.cpu for run in series),
+            max(run.mebibytes for run in series),
         )
-        for own in runs
+        for series in runs
     ]
 
 

@@ -2,6 +2,8 @@
 //!
 //! Run it in the checkout with `cargo run --example analysis`.
 
+#![allow(clippy::disallowed_macros, clippy::disallowed_methods, reason = "an example prints")]
+
 use smtquery::{Analysis, Database, IngestOptions, Node, Value};
 
 struct LoopDepth;

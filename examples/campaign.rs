@@ -1,5 +1,7 @@
 //! Runs two solvers on some of the samples, and reads the results as record batches.
 
+#![allow(clippy::disallowed_macros, clippy::disallowed_methods, reason = "an example prints")]
+
 use smtquery::datafusion::arrow::array::AsArray;
 use smtquery::datafusion::arrow::datatypes::Int64Type;
 use smtquery::{Database, Event, IngestOptions, Instances, SolverOptions};

@@ -2,6 +2,8 @@
 //!
 //! Run it in the checkout with `cargo run --example udf`.
 
+#![allow(clippy::disallowed_macros, clippy::disallowed_methods, reason = "an example prints")]
+
 use std::sync::Arc;
 
 use smtquery::datafusion::arrow::array::{AsArray, Int64Array};

@@ -153,7 +153,7 @@ impl From<runner::Error> for Error {
             runner::Error::Program(message) => Error::Program(message),
             runner::Error::File(error) => error.into(),
             runner::Error::Interrupted(_) => Error::Interrupted,
-            runner::Error::Other(cause) => cause.downcast().map_or_else(Error::failed, |own| *own),
+            runner::Error::Other(cause) => cause.downcast().map_or_else(Error::failed, |error| *error),
         }
     }
 }

@@ -102,11 +102,11 @@ impl Formula {
 
     /// Its queries, in their order.
     pub fn queries(&self) -> Vec<Query> {
-        let query = |(index, own): (usize, &smtlib::Query)| Query {
+        let query = |(index, stored): (usize, &smtlib::Query)| Query {
             arena: self.arena.clone(),
             index,
-            status: own.status.map(|status| status.name()),
-            line: own.line,
+            status: stored.status.map(|status| status.name()),
+            line: stored.line,
         };
         read(&self.arena).timeline().queries.iter().enumerate().map(query).collect()
     }
@@ -210,7 +210,7 @@ impl NewTerm {
     /// Appends its text, in which each old term has a name that is added to `parts`.
     fn write(&self, arena: &Arena, text: &mut String, parts: &mut Vec<(String, NodeId)>) -> Result<()> {
         match self {
-            NewTerm::Text(own) => *text += own,
+            NewTerm::Text(more) => *text += more,
             NewTerm::Term(term) if Arc::ptr_eq(&term.arena, arena) => {
                 let name = format!(".term{}", parts.len() + 1);
                 *text += &name;

@@ -33,7 +33,7 @@ def _truth(value: object) -> bool:
 
 def _formulas(value: Transformed) -> list[Formula]:
     several = [] if value is None else [value] if isinstance(value, Formula | str) else value
-    return [parse(own) if isinstance(own, str) else own for own in several]
+    return [parse(item) if isinstance(item, str) else item for item in several]
 
 
 _CONVERSIONS: dict[str, Callable[[Any], object]] = {

@@ -114,10 +114,10 @@ impl Formula {
     ///
     /// The model is a solver's reply to `get-model`, or a dict from names to bool, int, Fraction or str. A str for a
     /// variable that is no string is SMT-LIB text.
-    fn evaluate(own: &Bound<'_, Self>, model: &Bound<'_, PyAny>) -> Result<Option<bool>, Failure> {
+    fn evaluate(this: &Bound<'_, Self>, model: &Bound<'_, PyAny>) -> Result<Option<bool>, Failure> {
         let text: String =
-            own.py().import("smtquery._models")?.call_method1("model_text", (own, model))?.extract()?;
-        Ok(own.get().0.evaluate(&text)?)
+            this.py().import("smtquery._models")?.call_method1("model_text", (this, model))?.extract()?;
+        Ok(this.get().0.evaluate(&text)?)
     }
 
     /// A new formula in which each term is what `function` returns for it, or stays if that is None.
@@ -210,8 +210,8 @@ impl Query {
 
 #[pymethods]
 impl Formulas {
-    fn __iter__(own: Bound<'_, Self>) -> Bound<'_, Self> {
-        own
+    fn __iter__(this: Bound<'_, Self>) -> Bound<'_, Self> {
+        this
     }
 
     fn __next__(&self, py: Python<'_>) -> Result<Option<Formula>, Failure> {

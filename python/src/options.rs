@@ -16,8 +16,9 @@ pub(crate) struct Keywords<'py>(pub(crate) Bound<'py, PyDict>);
 
 pub(crate) fn choice<T: ValueEnum>(what: &str, word: &str) -> Result<T, Failure> {
     T::from_str(word, true).map_err(|_| {
-        let known =
-            T::value_variants().iter().filter_map(|own| Some(own.to_possible_value()?.get_name().to_owned()));
+        let known = T::value_variants()
+            .iter()
+            .filter_map(|variant| Some(variant.to_possible_value()?.get_name().to_owned()));
         Error::Usage(format!("the {what} is one of {}, not `{word}`", Vec::from_iter(known).join(", ")))
             .into()
     })
@@ -66,34 +67,35 @@ impl<'py> Keywords<'py> {
     }
 
     pub(crate) fn solving(&self) -> Result<SolverOptions, Failure> {
-        let mut own = SolverOptions::default();
-        own.solvers = self.names("solvers")?;
-        own.timeout = self.take("timeout")?;
-        own.cpu_timeout = self.take("cpu_timeout")?;
-        own.memory = self.take("memory")?;
-        own.rlimit = self.take("rlimit")?;
-        own.query_timeout = self.take("query_timeout")?;
-        own.jobs = self.take::<NonZeroUsize>("jobs")?;
-        own.cores = self.take("cores")?;
-        own.repeat = self.take("repeat")?;
+        let mut options = SolverOptions::default();
+        options.solvers = self.names("solvers")?;
+        options.timeout = self.take("timeout")?;
+        options.cpu_timeout = self.take("cpu_timeout")?;
+        options.memory = self.take("memory")?;
+        options.rlimit = self.take("rlimit")?;
+        options.query_timeout = self.take("query_timeout")?;
+        options.jobs = self.take::<NonZeroUsize>("jobs")?;
+        options.cores = self.take("cores")?;
+        options.repeat = self.take("repeat")?;
         let definitions = self.take::<Bound<PyDict>>("solver")?;
         for (name, command) in definitions.iter().flatten() {
-            own.definitions.push(format!("{name}={command}"));
+            options.definitions.push(format!("{name}={command}"));
         }
-        own.vary = self.names("vary")?;
-        own.renames = self.take::<BTreeMap<String, String>>("rename")?.into_iter().flatten().collect();
-        own.label = self.take("label")?;
-        own.budget = self.take("budget")?;
-        own.trials = self.take("trials")?;
-        own.confirm_with = self.take("confirm")?;
-        own.check_unsat = self.flag("check_unsat")?;
-        own.reuse = self.flag("reuse")?;
-        own.rerun = self.flag("rerun")?;
-        own.no_solve = self.flag("no_solve")?;
-        own.check_models = self.flag("check_models")?;
-        own.no_models = self.flag("no_models")?;
-        own.input = self.take::<String>("input")?.map_or(Ok(own.input), |word| choice("input", &word))?;
-        own.queries = match (self.flag("incremental")?, self.flag("each_query")?) {
+        options.vary = self.names("vary")?;
+        options.renames = self.take::<BTreeMap<String, String>>("rename")?.into_iter().flatten().collect();
+        options.label = self.take("label")?;
+        options.budget = self.take("budget")?;
+        options.trials = self.take("trials")?;
+        options.confirm_with = self.take("confirm")?;
+        options.check_unsat = self.flag("check_unsat")?;
+        options.reuse = self.flag("reuse")?;
+        options.rerun = self.flag("rerun")?;
+        options.no_solve = self.flag("no_solve")?;
+        options.check_models = self.flag("check_models")?;
+        options.no_models = self.flag("no_models")?;
+        options.input =
+            self.take::<String>("input")?.map_or(Ok(options.input), |word| choice("input", &word))?;
+        options.queries = match (self.flag("incremental")?, self.flag("each_query")?) {
             (false, false) => Queries::All,
             (true, false) => Queries::Incremental,
             (false, true) => Queries::Separate,
@@ -104,24 +106,25 @@ impl<'py> Keywords<'py> {
         if let Some(sbatch_options) = self.take("slurm")? {
             let mut cluster = Cluster::default();
             cluster.options = sbatch_options;
-            cluster.at_once = own.jobs;
-            own.cluster = Some(cluster);
+            cluster.at_once = options.jobs;
+            options.cluster = Some(cluster);
         }
-        Ok(own)
+        Ok(options)
     }
 
     pub(crate) fn querying(&self) -> Result<QueryOptions, Failure> {
-        let mut own = QueryOptions::default();
-        own.solving = self.solving()?;
-        own.out = self.take("out")?;
-        own.force = self.flag("force")?;
-        own.explain = self.flag("explain")?;
-        own.title = self.take("title")?;
-        own.size = self.take("size")?;
-        own.factor = self.take("factor")?;
-        own.margin = self.take("margin")?;
-        own.image = self.take::<String>("image")?.map_or(Ok(own.image), |word| choice("image", &word))?;
-        Ok(own)
+        let mut options = QueryOptions::default();
+        options.solving = self.solving()?;
+        options.out = self.take("out")?;
+        options.force = self.flag("force")?;
+        options.explain = self.flag("explain")?;
+        options.title = self.take("title")?;
+        options.size = self.take("size")?;
+        options.factor = self.take("factor")?;
+        options.margin = self.take("margin")?;
+        options.image =
+            self.take::<String>("image")?.map_or(Ok(options.image), |word| choice("image", &word))?;
+        Ok(options)
     }
 
     pub(crate) fn finish(self) -> PyResult<()> {

@@ -117,13 +117,13 @@ impl Store {
 }
 
 fn training(keywords: &Keywords) -> PyResult<TrainOptions> {
-    let mut own = TrainOptions::default();
-    own.solvers = keywords.names("solvers")?;
-    own.instances = keywords.instances()?;
-    own.timeout = keywords.take("timeout")?;
-    own.seed = keywords.take("seed")?.unwrap_or(0);
-    own.force = keywords.flag("force")?;
-    Ok(own)
+    let mut options = TrainOptions::default();
+    options.solvers = keywords.names("solvers")?;
+    options.instances = keywords.instances()?;
+    options.timeout = keywords.take("timeout")?;
+    options.seed = keywords.take("seed")?.unwrap_or(0);
+    options.force = keywords.flag("force")?;
+    Ok(options)
 }
 
 #[pymethods]
@@ -166,11 +166,11 @@ impl Store {
         options.set = keywords.take("set")?;
         options.prune = keywords.flag("prune")?;
         options.replace = keywords.flag("replace")?;
-        let own = self.call(keywords, |database| database.ingest(&roots, &options))?;
+        let summary = self.call(keywords, |database| database.ingest(&roots, &options))?;
         Ok((
-            [own.added, own.unchanged, own.changed, own.duplicates, own.ignored],
-            own.unreadable,
-            own.vanished,
+            [summary.added, summary.unchanged, summary.changed, summary.duplicates, summary.ignored],
+            summary.unreadable,
+            summary.vanished,
         ))
     }
 
@@ -250,31 +250,31 @@ impl Store {
 
     fn import_results(&self, paths: Vec<PathBuf>, keywords: Dict) -> Result<Parts, Failure> {
         let keywords = Keywords(keywords);
-        let mut own = ImportOptions::default();
-        own.origin = keywords.take("origin")?;
-        own.timeout = keywords.take("timeout")?;
-        own.answers = keywords.flag("answers")?;
-        own.by_file_name = keywords.flag("by_file_name")?;
-        own.keep_unmatched = keywords.flag("keep_unmatched")?;
-        own.replace = keywords.flag("replace")?;
-        self.respond(keywords, |database| database.import(&paths, &own))
+        let mut options = ImportOptions::default();
+        options.origin = keywords.take("origin")?;
+        options.timeout = keywords.take("timeout")?;
+        options.answers = keywords.flag("answers")?;
+        options.by_file_name = keywords.flag("by_file_name")?;
+        options.keep_unmatched = keywords.flag("keep_unmatched")?;
+        options.replace = keywords.flag("replace")?;
+        self.respond(keywords, |database| database.import(&paths, &options))
     }
 
     fn export(&self, source: &str, path: PathBuf, keywords: Dict) -> Result<Parts, Failure> {
         let keywords = Keywords(keywords);
-        let mut own = ExportOptions::default();
-        own.force = keywords.flag("force")?;
-        own.exact = !keywords.flag("spreadsheet")?;
-        own.solving = keywords.solving()?;
-        self.respond(keywords, |database| database.export(source, path, &own))
+        let mut options = ExportOptions::default();
+        options.force = keywords.flag("force")?;
+        options.exact = !keywords.flag("spreadsheet")?;
+        options.solving = keywords.solving()?;
+        self.respond(keywords, |database| database.export(source, path, &options))
     }
 
     fn check(&self, paths: Vec<PathBuf>, keywords: Dict) -> Result<Parts, Failure> {
         let keywords = Keywords(keywords);
-        let mut own = CheckOptions::default();
-        own.dialect = keywords.dialect()?;
-        own.submission = keywords.flag("submission")?;
-        self.respond(keywords, |database| database.check(&paths, &own))
+        let mut options = CheckOptions::default();
+        options.dialect = keywords.dialect()?;
+        options.submission = keywords.flag("submission")?;
+        self.respond(keywords, |database| database.check(&paths, &options))
     }
 
     fn publish(&self, py: Python<'_>, folder: PathBuf, sources: bool) -> Result<Parts, Failure> {
@@ -308,14 +308,14 @@ impl Store {
         keywords: Dict,
     ) -> Result<Vec<Predicted>, Failure> {
         let keywords = Keywords(keywords);
-        let mut own = PredictOptions::default();
-        own.dialect = keywords.dialect()?;
-        own.run = keywords.flag("run")?;
-        own.timeout = keywords.take("timeout")?;
-        own.uses = keywords.take::<HashMap<String, String>>("use")?.into_iter().flatten().collect();
+        let mut options = PredictOptions::default();
+        options.dialect = keywords.dialect()?;
+        options.run = keywords.flag("run")?;
+        options.timeout = keywords.take("timeout")?;
+        options.uses = keywords.take::<HashMap<String, String>>("use")?.into_iter().flatten().collect();
         self.call(keywords, |database| {
             let mut predictions = Vec::new();
-            database.predict(model, &files, &own, |each| {
+            database.predict(model, &files, &options, |each| {
                 predictions.push((each.file, [each.plan, each.answer.map(String::from), each.model]));
                 Ok(())
             })?;

@@ -24,7 +24,7 @@ def test_the_terms_of_each_instance_are_its_rows_of_nodes(db):
 def test_a_formula_has_its_assertions_variables_and_queries():
     formula = smtquery.parse(SCRIPT)
     assert [str(term) for term in formula.assertions] == ["(= (str.len (str.++ x x)) n)", "(< n 0)"]
-    assert [(own.value, own.sort) for own in formula.variables] == [("x", "String"), ("n", "Int")]
+    assert [(term.value, term.sort) for term in formula.variables] == [("x", "String"), ("n", "Int")]
     assert [(query.status, len(query.assertions)) for query in formula.queries] == [("sat", 1), (None, 2)]
     assert formula.assertions[1].children[0] in set(formula.variables)
     assert str(smtquery.parse(str(formula))) == str(formula)

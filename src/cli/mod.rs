@@ -1,6 +1,8 @@
 //! The command line, one subcommand a file. It parses arguments, calls [`Database`], prints what comes back, and
 //! chooses the exit status.
 
+#![allow(clippy::disallowed_macros, clippy::disallowed_methods, reason = "this is the command line")]
+
 mod bisect;
 mod check;
 mod diff;

@@ -166,7 +166,7 @@ impl Engine {
             .manifest
             .analyses
             .iter()
-            .filter(|(name, computed)| self.is_complete(computed) && !self.is_own_column(name))
+            .filter(|(name, computed)| self.is_complete(computed) && !self.is_plugin_column(name))
     }
 
     fn table(&self, table: Table) -> Result<Arc<dyn TableProvider>> {

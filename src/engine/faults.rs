@@ -51,12 +51,12 @@ impl Engine {
         }
         let Some(found) = NAME.captures(message) else { return error };
         let name = &found[2];
-        let own = self.extensions.tables.keys().map(String::as_str).chain(self.predicates().own_names());
+        let of_user = self.extensions.tables.keys().map(String::as_str).chain(self.predicates().user_names());
         let message = match found.get(1) {
             Some(_) => unknown(
                 "table",
                 name,
-                Table::public().map(Table::name).collect::<Vec<&str>>().into_iter().chain(own),
+                Table::public().map(Table::name).collect::<Vec<&str>>().into_iter().chain(of_user),
             ),
             None => message.clone(),
         };

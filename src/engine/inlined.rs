@@ -28,9 +28,11 @@ struct Inlined {
 
 /// A function of this factory under another name.
 pub(super) fn renamed(function: &ScalarUDF, name: &str) -> ScalarUDF {
-    let own: &dyn std::any::Any = &**function.inner();
-    own.downcast_ref()
-        .map_or_else(|| function.clone(), |own: &Inlined| Inlined { name: name.into(), ..own.clone() }.into())
+    let inner: &dyn std::any::Any = &**function.inner();
+    inner.downcast_ref().map_or_else(
+        || function.clone(),
+        |inner: &Inlined| Inlined { name: name.into(), ..inner.clone() }.into(),
+    )
 }
 
 #[async_trait]

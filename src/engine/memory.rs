@@ -73,7 +73,9 @@ impl MemoryPool for Pool {
     }
 
     fn shrink(&self, reservation: &MemoryReservation, less: usize) {
-        self.held().entry(reservation.consumer().id()).and_modify(|own| *own = own.saturating_sub(less));
+        self.held()
+            .entry(reservation.consumer().id())
+            .and_modify(|bytes| *bytes = bytes.saturating_sub(less));
     }
 
     fn try_grow(&self, reservation: &MemoryReservation, additional: usize) -> datafusion::error::Result<()> {
@@ -81,14 +83,14 @@ impl MemoryPool for Pool {
         let mut held = self.held();
         let share = (self.limit / held.len().max(1)).max(LEAST_SHARE);
         let total = held.values().sum::<usize>();
-        let own = held.entry(consumer.id()).or_default();
-        if *own + additional > share && (consumer.can_spill() || total + additional > self.limit) {
+        let bytes = held.entry(consumer.id()).or_default();
+        if *bytes + additional > share && (consumer.can_spill() || total + additional > self.limit) {
             return resources_err!(
                 "{} needs more than its share of {self}; raise `--memory-limit`",
                 consumer.name()
             );
         }
-        *own += additional;
+        *bytes += additional;
         Ok(())
     }
 

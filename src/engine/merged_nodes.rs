@@ -88,8 +88,10 @@ fn with_merged_scan(plan: &Plan, summed: usize) -> Result<Option<Plan>> {
     let Some(join) = plan.downcast_ref::<HashJoinExec>() else { return Ok(None) };
     let joined = join.projection.as_ref().map_or(summed, |projection| projection[summed]);
     let Some(summed) = joined.checked_sub(join.left().schema().fields().len()) else { return Ok(None) };
-    let is_passed_once =
-        join.projection.as_ref().is_none_or(|all| all.iter().filter(|&&own| own == joined).count() == 1);
+    let is_passed_once = join
+        .projection
+        .as_ref()
+        .is_none_or(|all| all.iter().filter(|&&column| column == joined).count() == 1);
     let is_plain = join.join_type == JoinType::Inner && join.filter.is_none() && join.fetch().is_none();
     if !is_plain || !is_passed_once || !join.on.iter().all(|(_, key)| is_other_column(key, summed)) {
         return Ok(None);

@@ -57,7 +57,7 @@ const MAX_DEPTH: usize = 500;
 
 /// A column of `instances` that a caller's predicate or feature gives, as far as it has been computed.
 #[derive(Clone)]
-pub(crate) struct OwnColumn {
+pub(crate) struct PluginColumn {
     pub(crate) kind: Kind,
     pub(crate) values: Arc<Values>,
 }
@@ -67,7 +67,7 @@ pub(crate) struct OwnColumn {
 pub(crate) struct Extensions {
     pub(crate) predicates: Arc<Predicates>,
     pub(crate) functions: Vec<ScalarUDF>,
-    pub(crate) columns: BTreeMap<String, OwnColumn>,
+    pub(crate) columns: BTreeMap<String, PluginColumn>,
     pub(crate) tables: BTreeMap<String, RecordBatch>,
     /// In MiB. Sorts, joins and aggregations spill to disk beyond it.
     pub(crate) memory_limit: Option<NonZeroUsize>,
@@ -97,7 +97,8 @@ pub(crate) fn shadowing(name: &str) -> String {
 /// Whether SQL already has a function of this name.
 pub(crate) fn is_function(name: &str) -> bool {
     use datafusion::execution::SessionStateDefaults as Defaults;
-    let called = |own: &str, aliases: &[String]| own == name || aliases.iter().any(|alias| alias == name);
+    let called =
+        |main_name: &str, aliases: &[String]| main_name == name || aliases.iter().any(|alias| alias == name);
     regex_functions::named(name).is_some()
         || Defaults::default_scalar_functions()
             .iter()
@@ -140,8 +141,9 @@ impl Engine {
         state.register_function_rewrite(Arc::new(operator_names::CompareViews))?;
         let context = SessionContext::new_with_state(state);
         extensions.functions.iter().for_each(|function| context.register_udf(function.clone()));
-        let own_names = extensions.predicates.own_names().chain(extensions.tables.keys().map(String::as_str));
-        let hidden = Mutex::new(own_names.filter_map(Table::named).collect());
+        let user_names =
+            extensions.predicates.user_names().chain(extensions.tables.keys().map(String::as_str));
+        let hidden = Mutex::new(user_names.filter_map(Table::named).collect());
         Ok(Engine {
             snapshot: Arc::new(snapshot),
             extensions,
@@ -172,16 +174,16 @@ impl Engine {
 
     /// The columns that analyses, predicates and features of the caller add to `instances`.
     fn added_columns(&self) -> impl Iterator<Item = (&str, Kind)> {
-        let own = self.extensions.columns.iter().map(|(name, column)| (name.as_str(), column.kind));
-        self.analyses().map(|(name, computed)| (name.as_str(), computed.kind)).chain(own)
+        let of_plugins = self.extensions.columns.iter().map(|(name, column)| (name.as_str(), column.kind));
+        self.analyses().map(|(name, computed)| (name.as_str(), computed.kind)).chain(of_plugins)
     }
 
     fn is_shadowed(&self, name: &str) -> bool {
-        self.added_columns().any(|(own, _)| own == name)
+        self.added_columns().any(|(added, _)| added == name)
     }
 
     /// Whether the column `name` has a value only for the formulas on which a query has had it computed.
-    pub(crate) fn is_own_column(&self, name: &str) -> bool {
+    pub(crate) fn is_plugin_column(&self, name: &str) -> bool {
         self.extensions.columns.contains_key(name)
     }
 

@@ -45,8 +45,10 @@ fn is_of_predicate(scan: &TableScan) -> bool {
 impl Engine {
     /// `instances` with the columns of registered analyses.
     pub(crate) fn scan_instances(&self) -> Result<LogicalPlanBuilder> {
-        let stored =
-            Table::Instances.columns().iter().map(|own| field(own.kind, &self.built_in_column(&own.name)));
+        let stored = Table::Instances
+            .columns()
+            .iter()
+            .map(|column| field(column.kind, &self.built_in_column(&column.name)));
         let analysed = self.added_columns().map(|(name, kind)| field(kind, name));
         scan_named(Table::Instances.name(), Schema::new(stored.chain(analysed).collect::<Vec<_>>()).into())
     }

@@ -214,7 +214,7 @@ impl Predicates {
     }
 
     /// The names that the user's files define.
-    pub(crate) fn own_names(&self) -> impl Iterator<Item = &str> {
+    pub(crate) fn user_names(&self) -> impl Iterator<Item = &str> {
         self.usable
             .iter()
             .filter(|predicate| predicate.path.is_some())

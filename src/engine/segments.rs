@@ -68,7 +68,9 @@ impl Segments {
         if self.table != Some(Table::Instances) {
             return unknown;
         }
-        unknown.with_num_rows(Precision::Inexact(self.segments.iter().map(|own| own.rows as usize).sum()))
+        unknown.with_num_rows(Precision::Inexact(
+            self.segments.iter().map(|segment| segment.rows as usize).sum(),
+        ))
     }
 
     /// Whether `filter` leaves so few rows that it may pay to find them before the other columns are decoded.
@@ -84,7 +86,7 @@ impl Segments {
             Some(Table::Runs) => is_equal_to_value("formula"),
             Some(Table::Outcomes) => {
                 is_equal_to_value("formula")
-                    || (self.segments.iter().any(|own| self.has_many_outcomes(own)) && is_on_solver())
+                    || (self.segments.iter().any(|segment| self.has_many_outcomes(segment)) && is_on_solver())
             }
             _ => false,
         }

@@ -13,8 +13,8 @@ pub(super) fn of(sql: &str) -> Result<Vec<TokenWithSpan>> {
     let tokens = Tokenizer::new(&GenericDialect, sql).tokenize_with_location();
     let mut tokens = tokens.map_err(|cause| Error::Usage(cause.to_string()))?;
     let unnumbered =
-        tokens.iter_mut().filter(|own| matches!(&own.token, Token::Placeholder(mark) if mark == "?"));
-    unnumbered.zip(1..).for_each(|(own, number)| own.token = Token::Placeholder(format!("${number}")));
+        tokens.iter_mut().filter(|item| matches!(&item.token, Token::Placeholder(mark) if mark == "?"));
+    unnumbered.zip(1..).for_each(|(item, number)| item.token = Token::Placeholder(format!("${number}")));
     let mut next_keyword = Keyword::NoKeyword;
     for TokenWithSpan { token, .. } in tokens.iter_mut().rev() {
         match token {

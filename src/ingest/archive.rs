@@ -43,9 +43,9 @@ impl<'a> Archive<'a> {
     /// Whether `path` is named as an archive, compressed or not.
     pub(super) fn is_at(path: &Path) -> bool {
         let plain = Compression::of(path).1;
-        plain
-            .extension()
-            .is_some_and(|own| own.eq_ignore_ascii_case("tar") || own.eq_ignore_ascii_case("zip"))
+        plain.extension().is_some_and(|extension| {
+            extension.eq_ignore_ascii_case("tar") || extension.eq_ignore_ascii_case("zip")
+        })
     }
 
     pub(super) fn at(path: &'a Path) -> Result<Self> {

@@ -79,13 +79,13 @@ pub(super) fn write_files(transaction: &mut Transaction, files: &Sorted) -> Resu
     let parts = transaction.snapshot.parts(Table::Formulas)?;
     let duplicates = duplicates(&parts, files)?;
     file_table::replace(transaction, Table::Instances, files, |writer, first, chunk| {
-        let own = file_table::batch(chunk)?;
+        let of_files = file_table::batch(chunk)?;
         let facts = Facts::read(&parts, &[], chunk)?;
         let fact = |name: &str| facts.column(name);
         let column = |name: &str| -> Result<ArrayRef> {
             Ok(match name {
-                "name" | "benchmark" | "track" | "file" | "formula" => own.array(name).clone(),
-                "error" => zip(&is_null(own.array(name))?, &fact(name)?, own.array(name))?,
+                "name" | "benchmark" | "track" | "file" | "formula" => of_files.array(name).clone(),
+                "error" => zip(&is_null(of_files.array(name))?, &fact(name)?, of_files.array(name))?,
                 "is_duplicate" => Arc::new(duplicates.slice(first, chunk.len())),
                 "ambiguous" => {
                     let facts = RecordBatch::try_from_iter([

@@ -22,7 +22,7 @@ const UNCOUNTED_BYTES: u64 = 256 << 20;
 pub(crate) fn origin_of(path: &Path) -> String {
     let mut plain = Compression::of(path).1;
     let is_inner = |extension: &std::ffi::OsStr| {
-        ["csv", "json", "xml"].iter().any(|own| extension.eq_ignore_ascii_case(own))
+        ["csv", "json", "xml"].iter().any(|known| extension.eq_ignore_ascii_case(known))
     };
     if Archive::is_at(path) && plain.with_extension("").extension().is_some_and(is_inner) {
         plain.set_extension("");
@@ -79,7 +79,7 @@ pub(crate) fn read_results(path: &Path, are_answers: bool, progress: &Progress) 
         Archive::at(path)?.each(|Member { path: inner, size, content, .. }| {
             let shown = path.join(&inner);
             let is_table =
-                Compression::of(&inner).1.extension().is_some_and(|own| own.eq_ignore_ascii_case("csv"));
+                Compression::of(&inner).1.extension().is_some_and(|known| known.eq_ignore_ascii_case("csv"));
             let is_metadata =
                 inner.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"._"));
             match unpacked_text(content, size, &shown) {

@@ -175,17 +175,19 @@ fn scenario(workspace: &Workspace, options: &TrainOptions) -> Result<Scenario> {
 
 /// The installed solver for each solver of `model`.
 fn portfolio_solvers(workspace: &Workspace, model: &Model, uses: &[(String, String)]) -> Result<Vec<Solver>> {
-    let is_of_model = |name: &String| model.solvers.iter().any(|own| own.eq_ignore_ascii_case(name));
+    let is_of_model = |name: &String| model.solvers.iter().any(|known| known.eq_ignore_ascii_case(name));
     if let Some((name, _)) = uses.iter().find(|(name, _)| !is_of_model(name)) {
         return Err(Error::Usage(unknown("solver of the model", name, &model.solvers)));
     }
     let definitions = workspace.definitions();
     let installed = |name: &String| {
-        let stated =
-            uses.iter().find(|(own, _)| own.eq_ignore_ascii_case(name)).map(|(_, solver)| solver.as_str());
+        let stated = uses
+            .iter()
+            .find(|(known, _)| known.eq_ignore_ascii_case(name))
+            .map(|(_, solver)| solver.as_str());
         let plain = name.split('@').next().unwrap_or(name);
         // Imported results of z3 run as `Z3Seq`, unless `conf.yml` has a z3 of its own.
-        let is_defined = workspace.config.solvers.keys().any(|own| own.eq_ignore_ascii_case(plain));
+        let is_defined = workspace.config.solvers.keys().any(|known| known.eq_ignore_ascii_case(plain));
         let z3 =
             (plain.eq_ignore_ascii_case("z3") && !is_defined && !name.starts_with("Z3")).then_some("Z3Seq");
         let solver = stated.or(z3).or(definitions.canonical(plain)).ok_or_else(|| {

@@ -28,17 +28,25 @@ impl Doubles {
 
     /// Leaves each of their queries, statistics, cores and profiles once.
     pub(super) fn remove_their_parts(&self, transaction: &mut Transaction) -> Result<()> {
-        for table in Table::OF_RUNS.into_iter().filter(|&table| table != Table::Runs && !self.doubled.is_empty()) {
-            let fields = Vec::from_iter(table.schema().fields().iter().map(|field| SortField::new(field.data_type().clone())));
+        for table in
+            Table::OF_RUNS.into_iter().filter(|&table| table != Table::Runs && !self.doubled.is_empty())
+        {
+            let fields = Vec::from_iter(
+                table.schema().fields().iter().map(|field| SortField::new(field.data_type().clone())),
+            );
             let converter = RowConverter::new(fields)?;
             let seen = Mutex::new(HashSet::default());
             transaction.rewrite(table, 0, |batch| {
                 let rows = converter.convert_columns(batch.columns())?;
                 let id = batch.texts("run");
                 let is_kept = |row: usize| {
-                    id(row).is_none_or(|id| !self.doubled.contains(id)) || seen.lock().insert(rows.row(row).owned())
+                    id(row).is_none_or(|id| !self.doubled.contains(id))
+                        || seen.lock().insert(rows.row(row).owned())
                 };
-                Ok(filter_record_batch(&batch, &BooleanArray::from_iter((0..batch.num_rows()).map(is_kept).map(Some)))?)
+                Ok(filter_record_batch(
+                    &batch,
+                    &BooleanArray::from_iter((0..batch.num_rows()).map(is_kept).map(Some)),
+                )?)
             })?;
         }
         Ok(())

@@ -64,7 +64,7 @@ impl<'a> File<'a> {
         let formula = source.read();
         let needs_printing = |formula: &Formula| {
             let logic_fits = Logic::stated_in(&formula.header).covers(Needs::of_file(formula));
-            analysis::why_printed(formula, source.dialect, logic_fits).is_some()
+            analysis::why_adapted(formula, source.dialect, logic_fits).is_some()
         };
         File {
             source,

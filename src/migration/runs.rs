@@ -13,12 +13,12 @@ use rayon::iter::{IntoParallelIterator, ParallelIterator};
 use results::Run;
 
 use super::builds::OlderBuilds;
+use super::doubled::Doubles;
 use super::older_run::{Line, OlderRun};
 use super::review::review;
 use crate::error::{AtPath, Error, Result};
 use crate::migration::runs::fs::File;
 use crate::store::{Columns, FormulaId, Table, Transaction, field, rows_of};
-use super::doubled::Doubles;
 
 /// About so many runs are in memory at a time.
 const RUNS_AT_ONCE: usize = 1 << 18;
@@ -135,8 +135,8 @@ pub(super) fn convert(transaction: &mut Transaction, progress: &Progress) -> Res
         for run in rows_of::<OlderRun>(&part.read(&[])?)? {
             unsettled.swap_remove(&run.run);
             if !doubles.is_second(&run) {
-converter.pending.push(Line::of(run));
-}
+                converter.pending.push(Line::of(run));
+            }
         }
         if converter.pending.len() >= RUNS_AT_ONCE {
             converter.flush()?;

@@ -37,7 +37,7 @@ pub(super) struct Translation<'a> {
     pub(super) solvers: Vec<NamedSolver>,
     pub(super) needs_verdict: bool,
     /// The columns of the caller's own that it uses, in their order.
-    pub(super) own_columns: Vec<String>,
+    pub(super) plugin_columns: Vec<String>,
 }
 
 /// A predicate file as an expression on `selection`, which gets the join that it needs.
@@ -69,7 +69,7 @@ impl<'a> Translation<'a> {
             selection,
             solvers: Vec::new(),
             needs_verdict: false,
-            own_columns: Vec::new(),
+            plugin_columns: Vec::new(),
         }
     }
 
@@ -122,10 +122,10 @@ impl<'a> Translation<'a> {
         reading: Reading,
         translate: impl FnOnce(&mut Self) -> Result<Expr>,
     ) -> Result<Expr> {
-        let known = self.own_columns.len();
+        let known = self.plugin_columns.len();
         match (translate(self)?, reading) {
-            (holds, Reading::Assume(true)) if self.own_columns.len() > known => Ok(holds.is_not_false()),
-            (holds, Reading::Assume(false)) if self.own_columns.len() > known => Ok(holds.is_true()),
+            (holds, Reading::Assume(true)) if self.plugin_columns.len() > known => Ok(holds.is_not_false()),
+            (holds, Reading::Assume(false)) if self.plugin_columns.len() > known => Ok(holds.is_true()),
             (holds, _) => Ok(holds),
         }
     }
@@ -133,7 +133,7 @@ impl<'a> Translation<'a> {
     /// The column `name` of the selected instances.
     pub(super) fn column(&mut self, name: &str) -> Expr {
         self.selection.needs_facts |= !KNOWN_OF_ANY_FILE.contains(&name);
-        self.own_columns.extend(self.planner.engine.is_own_column(name).then(|| name.to_owned()));
+        self.plugin_columns.extend(self.planner.engine.is_plugin_column(name).then(|| name.to_owned()));
         instance(name)
     }
 
@@ -172,22 +172,26 @@ impl<'a> Translation<'a> {
         let word = &call.name;
         let query = self.planner.query;
         let is_called = |name: &str| folded(name) == folded(&word.text);
-        let is_users_own =
+        let is_defined_by_user =
             planner.engine.predicates().find(&word.text).is_some() || planner.find_column(word).is_some();
-        if let Some(predicate) =
-            SOLVER_PREDICATES.iter().find(|predicate| is_called(predicate.name)).filter(|_| !is_users_own)
+        if let Some(predicate) = SOLVER_PREDICATES
+            .iter()
+            .find(|predicate| is_called(predicate.name))
+            .filter(|_| !is_defined_by_user)
         {
             query.check_arguments(call, predicate.parameters)?;
             return self.solver_predicate(predicate, &call.arguments, reading);
         }
-        if let Some(predicate) =
-            TRIAL_PREDICATES.iter().find(|predicate| is_called(predicate.name)).filter(|_| !is_users_own)
+        if let Some(predicate) = TRIAL_PREDICATES
+            .iter()
+            .find(|predicate| is_called(predicate.name))
+            .filter(|_| !is_defined_by_user)
         {
             query.check_arguments(call, &["solver"])?;
             return self.trial_predicate(predicate, &call.arguments[0], reading);
         }
         self.selection.needs_facts = true;
-        if is_called(USES.0) && !is_users_own {
+        if is_called(USES.0) && !is_defined_by_user {
             query.check_arguments(call, &["operator"])?;
             return self.uses(&call.arguments[0]);
         }
@@ -217,7 +221,7 @@ impl<'a> Translation<'a> {
         known.extend(SOLVER_PREDICATES.iter().map(|predicate| predicate.name).chain([USES.0]));
         known.extend(TRIAL_PREDICATES.map(|predicate| predicate.name));
         known.extend(
-            engine.analyses().map(|(name, _)| name.as_str()).chain(self.planner.own_names.iter().copied()),
+            engine.analyses().map(|(name, _)| name.as_str()).chain(self.planner.user_names.iter().copied()),
         );
         query.fault(word, unknown("predicate", &word.text, known))
     }

@@ -19,7 +19,7 @@ pub(crate) struct NeededRuns {
     /// It needs a verdict on fresh runs, for which all the chosen solvers run.
     pub(crate) needs_verdict: bool,
     /// The columns of the caller's own that it needs values of. They come before the runs.
-    pub(crate) own_columns: Vec<String>,
+    pub(crate) plugin_columns: Vec<String>,
     /// The instances that the rest of the condition leaves open.
     pub(crate) open: Selection,
     /// Those on which the stored results do not decide the condition.
@@ -43,7 +43,7 @@ pub(crate) struct Planner<'a> {
     /// Gives the solvers of `--solvers`.
     pub(crate) chosen: &'a dyn Fn() -> Result<Vec<NamedSolver>>,
     /// The predicates of the caller, to suggest for a mistyped name.
-    pub(crate) own_names: Vec<&'a str>,
+    pub(crate) user_names: Vec<&'a str>,
     /// The one that was asked for.
     pub(crate) time_limit: Option<f64>,
     /// How many trials decide whether an instance is stable.
@@ -75,16 +75,16 @@ impl Planner<'_> {
             match stage {
                 Stage::Sample { size, seed, per } => {
                     let per = self.columns(per)?;
-                    let own_columns: Vec<String> = per
+                    let plugin_columns: Vec<String> = per
                         .iter()
                         .map(|(name, _)| name.clone())
-                        .filter(|name| self.engine.is_own_column(name))
+                        .filter(|name| self.engine.is_plugin_column(name))
                         .collect();
-                    if !own_columns.is_empty() {
+                    if !plugin_columns.is_empty() {
                         plan.needed_runs.push(NeededRuns {
                             solvers: Vec::new(),
                             needs_verdict: false,
-                            own_columns,
+                            plugin_columns,
                             open: plan.selection.clone(),
                             undecided: plan.selection.clone(),
                         });
@@ -117,15 +117,15 @@ impl Planner<'_> {
         for solver in &solvers {
             has_results.push(translation.standings(std::slice::from_ref(solver))?[0].has_row());
         }
-        let Translation { mut selection, own_columns, .. } = translation;
+        let Translation { mut selection, plugin_columns, .. } = translation;
         selection.needs_facts = plan.selection.needs_facts;
         selection.order = order;
-        if !solvers.is_empty() || !own_columns.is_empty() {
+        if !solvers.is_empty() || !plugin_columns.is_empty() {
             let undecided = selection.and(!all(has_results.clone()));
             plan.needed_runs.push(NeededRuns {
                 solvers,
                 needs_verdict: false,
-                own_columns,
+                plugin_columns,
                 open: plan.selection.clone(),
                 undecided,
             });
@@ -138,7 +138,7 @@ impl Planner<'_> {
     fn narrow(&self, plan: &mut Plan, condition: &Condition) -> Result<()> {
         let mut stored = Translation::new(self, plan.selection.clone());
         let holds = stored.expression(condition, Reading::Stored)?;
-        if stored.needs_verdict || !stored.solvers.is_empty() || !stored.own_columns.is_empty() {
+        if stored.needs_verdict || !stored.solvers.is_empty() || !stored.plugin_columns.is_empty() {
             // Runs matter only where the best answers would make the condition true and the worst would not.
             let mut assumed = Translation::new(self, plan.selection.clone());
             let at_best = assumed.expression(condition, Reading::Assume(true))?;
@@ -146,7 +146,7 @@ impl Planner<'_> {
             plan.needed_runs.push(NeededRuns {
                 solvers: stored.solvers,
                 needs_verdict: stored.needs_verdict,
-                own_columns: stored.own_columns,
+                plugin_columns: stored.plugin_columns,
                 open: assumed.selection.and(at_best.and(at_worst.is_not_true())),
                 undecided: stored.selection.and(holds.clone().is_null()),
             });
@@ -201,12 +201,12 @@ impl Planner<'_> {
         translation.selection.needs_facts = selection.needs_facts;
 
         let first_key = first_key.map(|(name, descending)| {
-            match self.engine.instance_columns().any(|(own, _)| own == name) {
+            match self.engine.instance_columns().any(|(known, _)| known == name) {
                 true => Ok(instance(name).sort(!descending, false)),
                 false => Err(Error::Usage(unknown(
                     "column",
                     name,
-                    self.engine.instance_columns().map(|(own, _)| own),
+                    self.engine.instance_columns().map(|(known, _)| known),
                 ))),
             }
         });
@@ -216,6 +216,6 @@ impl Planner<'_> {
             // A key may be any term on the joins, which the columns no longer have.
             false => translation.selection.rows()?.sort(keys)?.project(columns)?,
         };
-        Ok((rows, translation.solvers, translation.own_columns))
+        Ok((rows, translation.solvers, translation.plugin_columns))
     }
 }

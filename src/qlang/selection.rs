@@ -232,7 +232,7 @@ impl Selection {
         let aliases = || (0..per.len()).map(|index| format!("group_{index}"));
         let columns = [instance("name"), lot.alias("lot"), turn.alias("turn")];
         let drawn = rows.project(
-            columns.into_iter().chain(groups().zip(aliases()).map(|(own, alias)| own.alias(alias))),
+            columns.into_iter().chain(groups().zip(aliases()).map(|(group, alias)| group.alias(alias))),
         )?;
         let drawn = drawn.alias("drawn")?;
         let order = [ident("turn"), ident("lot")];

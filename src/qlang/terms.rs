@@ -61,7 +61,7 @@ impl Translation<'_> {
             Term::Call(call) if !call.arguments.is_empty() => self.solver_value(call),
             Term::Call(call) => match self.planner.column(&call.name) {
                 Ok((name, kind)) => Ok((self.column(name), kind)),
-                Err(_) if SOLVER_VALUES.iter().any(|own| own.name == folded(&call.name.text)) => {
+                Err(_) if SOLVER_VALUES.iter().any(|value| value.name == folded(&call.name.text)) => {
                     self.solver_value(call)
                 }
                 Err(error) => Err(error),
@@ -103,7 +103,7 @@ impl Translation<'_> {
         let (left, kind) = self.term(written, term)?;
         let query = self.planner.query;
         let name =
-            left.try_as_col().filter(|_| !is_solver_value(term)).map_or(&written.text, |own| &own.name);
+            left.try_as_col().filter(|_| !is_solver_value(term)).map_or(&written.text, |column| &column.name);
         let text = &right.word.text;
         let wrong = |what: &str| {
             query.fault(&right.word, format!("`{name}` is compared with {what}, not with `{text}`"))

@@ -70,7 +70,7 @@ impl Execution<'_> {
                 return Err(query.fault(group, message));
             }
             Action::Select(terms) => self.select(terms, last, options)?,
-            Action::Extract(call) if let Some(plugin) = self.own_extractor(call)? => Goal::Plugin(plugin),
+            Action::Extract(call) if let Some(plugin) = self.plugin_extractor(call)? => Goal::Plugin(plugin),
             Action::Extract(call) => Goal::Extract(self.extraction(call, [&before, &after], options)?),
         };
         if options.explain {
@@ -109,8 +109,8 @@ impl Execution<'_> {
                     .map_err(|cause| plugin.failure(None, cause))?;
                 rows.map(Response::of_batch).unwrap_or_default()
             }
-            Goal::Select(mut plan, solvers, own_columns) => {
-                self.compute(&selection, &own_columns)?;
+            Goal::Select(mut plan, solvers, plugin_columns) => {
+                self.compute(&selection, &plugin_columns)?;
                 self.solve(&selection, &solvers)?;
                 if let Action::Select(terms) = &query.action
                     && self.moves > planned_at
@@ -131,12 +131,12 @@ impl Execution<'_> {
 
     fn select(&self, terms: &[(Word, Term)], selection: &Selection, options: &QueryOptions) -> Result<Goal> {
         let first_key = options.page.as_ref().and_then(|page| Some((page.sort.as_deref()?, page.descending)));
-        let (mut plan, solvers, own_columns) =
+        let (mut plan, solvers, plugin_columns) =
             self.planning(|planner| planner.select(terms, selection, first_key))?;
         if let Some(page) = &options.page {
             plan = plan.limit(page.offset.min(i64::MAX as usize / 2), Some(page.rows))?;
         }
-        Ok(Goal::Select(plan, solvers, own_columns))
+        Ok(Goal::Select(plan, solvers, plugin_columns))
     }
 
     /// Whether some solver may be started on the results of `Apply`.
@@ -153,7 +153,7 @@ impl Execution<'_> {
         Ok(solvers.iter().any(|solver| solver.is_runnable))
     }
 
-    fn own_extractor(&self, call: &Call) -> Result<Option<Plugin>> {
+    fn plugin_extractor(&self, call: &Call) -> Result<Option<Plugin>> {
         let is_named = |plugin: &&Plugin| {
             matches!(plugin.callback, Callback::Extractor(_)) && plugin.is_called(&call.name.text)
         };

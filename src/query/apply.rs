@@ -60,8 +60,9 @@ fn record(
 impl Execution<'_> {
     pub(super) fn function_call(&self, call: &Call) -> Result<FunctionCall> {
         let query = self.query;
-        let is_named =
-            |own: &&Plugin| matches!(own.callback, Callback::Function(_)) && own.is_called(&call.name.text);
+        let is_named = |plugin: &&Plugin| {
+            matches!(plugin.callback, Callback::Function(_)) && plugin.is_called(&call.name.text)
+        };
         if let Some(plugin) = self.workspace.plugins.iter().find(is_named) {
             query.check_arguments(call, &[])?;
             return Ok(FunctionCall::new(Action::Plugin(plugin.clone()), plugin.name.clone()));

@@ -62,7 +62,7 @@ impl<'a> Execution<'a> {
         query: &'a Query,
         options: &'a SolverOptions,
     ) -> Result<Self> {
-        extensions.columns = workspace.own_columns(&snapshot, &query.text, &extensions.predicates)?;
+        extensions.columns = workspace.plugin_columns(&snapshot, &query.text, &extensions.predicates)?;
         let solvers = QuerySolvers::new(workspace, options, snapshot.clone())?;
         let engine = Engine::new(snapshot, extensions.clone())?;
         Ok(Execution {
@@ -89,12 +89,12 @@ impl<'a> Execution<'a> {
             feeding: self.solvers.run_options.effective_feeding(),
             solver: &|name| self.solvers.named(name),
             chosen: &|| self.solvers.chosen(),
-            own_names: self
+            user_names: self
                 .workspace
                 .plugins
                 .iter()
-                .filter(|own| own.is_column())
-                .map(|own| own.name.as_str())
+                .filter(|plugin| plugin.is_column())
+                .map(|plugin| plugin.name.as_str())
                 .collect(),
             time_limit: self.solvers.options.timeout,
             trials: self.solvers.run_options.trials,
@@ -156,7 +156,7 @@ impl<'a> Execution<'a> {
         let may_keep = self.transformed.is_none() && !self.is_scratch;
         for name in columns {
             let Some(column) = self.extensions.columns.get_mut(name) else { continue };
-            self.workspace.compute_own_column(&self.engine, selection, (name, column), may_keep)?;
+            self.workspace.compute_plugin_column(&self.engine, selection, (name, column), may_keep)?;
             self.engine = Engine::new((*self.engine.snapshot).clone(), self.extensions.clone())?;
             self.selection_limits.take();
             self.moves += 1;
@@ -181,7 +181,7 @@ impl<'a> Execution<'a> {
             let needed = &plan.needed_runs[step];
             let needs_results = !needed.solvers.is_empty() || needed.needs_verdict;
             let moves = self.moves;
-            self.compute(&needed.open, &needed.own_columns)?;
+            self.compute(&needed.open, &needed.plugin_columns)?;
             self.solve(&needed.open, &self.solvers_for(needed)?)?;
             if self.moves > moves {
                 plan = self.planning(&replan)?;

@@ -93,12 +93,12 @@ pub(crate) fn features(
     instances: &Instances,
     options: &SolverOptions,
 ) -> Result<Response> {
-    let own = workspace
+    let of_plugins = workspace
         .plugins
         .iter()
-        .filter(|own| matches!(own.callback, Callback::Feature(_)))
-        .map(|own| own.column_name());
-    let columns: Vec<String> = feature_names().into_iter().chain(own).collect();
+        .filter(|plugin| matches!(plugin.callback, Callback::Feature(_)))
+        .map(|plugin| plugin.column_name());
+    let columns: Vec<String> = feature_names().into_iter().chain(of_plugins).collect();
     let columns: Vec<&str> = ["Name"].into_iter().chain(columns.iter().map(String::as_str)).collect();
     on_readable(workspace, Wanted::Columns(&columns), instances, options)
 }

@@ -72,7 +72,7 @@ impl Table {
         let classes: Vec<_> = schema
             .fields()
             .iter()
-            .map(|own| if own.data_type().is_numeric() { "number" } else { "" })
+            .map(|field| if field.data_type().is_numeric() { "number" } else { "" })
             .collect();
         let header = schema
             .fields()

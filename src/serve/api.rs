@@ -108,7 +108,7 @@ pub(super) fn ask(
 }
 
 pub(super) fn has_extension(path: &Path, extension: &str) -> bool {
-    path.extension().is_some_and(|own| own == extension)
+    path.extension().is_some_and(|found| found == extension)
 }
 
 /// `format`, or else the header `Accept`, chooses the form of the rows. `part=details` asks for the second table of an

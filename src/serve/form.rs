@@ -72,14 +72,14 @@ impl Field {
         nothing: Option<&str>,
         values: impl IntoIterator<Item = impl ToString>,
     ) -> Field {
-        let options = values.into_iter().map(|own| (own.to_string(), own.to_string()));
+        let options = values.into_iter().map(|choice| (choice.to_string(), choice.to_string()));
         let mut options: Vec<_> =
             nothing.map(|text| (String::new(), text.into())).into_iter().chain(options).collect();
         // An address may have a value that the list lacks, and sending the form again must not lose it.
         options.extend(
             value
-                .filter(|&value| options.iter().all(|(own, _)| own != value))
-                .map(|own| (own.into(), own.into())),
+                .filter(|&value| options.iter().all(|(choice, _)| choice != value))
+                .map(|choice| (choice.into(), choice.into())),
         );
         Field::Choice { label, name, value: value.unwrap_or_default().into(), options }
     }

@@ -28,7 +28,7 @@ impl Request {
     pub(super) fn all<'a>(&'a self, name: &str) -> impl Iterator<Item = &'a str> {
         self.parameters
             .iter()
-            .filter(move |(own, value)| own == name && !value.trim().is_empty())
+            .filter(move |(key, value)| key == name && !value.trim().is_empty())
             .map(|(_, value)| value.as_str())
     }
 

@@ -77,7 +77,7 @@ impl Server {
             Error::Failed(format!("cannot listen on {address}: {cause}; --port chooses another port"))
         };
         let listener = TcpListener::bind(address)
-            .and_then(|own| own.set_nonblocking(true).map(|()| own))
+            .and_then(|listener| listener.set_nonblocking(true).map(|()| listener))
             .map_err(refused)?;
         let workers = Workers::start(worker, limits)
             .map_err(|cause| Error::Failed(format!("cannot start a worker: {cause}")))?;

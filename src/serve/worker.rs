@@ -2,6 +2,8 @@
 //!
 //! A request is a line of JSON. A reply is the lengths of its head and of its body, the head in JSON, and the body.
 
+#![allow(clippy::disallowed_methods, reason = "a worker answers on its standard output")]
+
 use std::io::{BufRead, BufReader, Write};
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;

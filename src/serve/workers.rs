@@ -1,5 +1,11 @@
 //! The server's side of the workers: starts them, hands them requests, and kills one that passes a limit.
 
+#![allow(
+    clippy::disallowed_macros,
+    clippy::disallowed_methods,
+    reason = "the server starts its workers, and logs their faults"
+)]
+
 use std::ffi::OsString;
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::fd::OwnedFd;

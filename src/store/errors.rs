@@ -10,7 +10,7 @@ use datafusion::parquet::errors::ParquetError;
 use crate::error::Error;
 
 /// The error of ours that `error` or one of its causes reports.
-fn own_behind(error: &(dyn std::error::Error + 'static)) -> Option<Error> {
+fn our_error_behind(error: &(dyn std::error::Error + 'static)) -> Option<Error> {
     std::iter::successors(Some(error), |error| error.source()).find_map(|error| match error.downcast_ref() {
         Some(Error::Damaged { path, cause }) => Some(Error::damaged(path, cause)),
         Some(Error::Input { path, cause }) => Some(Error::input(path, cause)),
@@ -22,8 +22,8 @@ fn own_behind(error: &(dyn std::error::Error + 'static)) -> Option<Error> {
 
 impl From<DataFusionError> for Error {
     fn from(error: DataFusionError) -> Error {
-        if let Some(own) = own_behind(error.find_root()) {
-            return own;
+        if let Some(ours) = our_error_behind(error.find_root()) {
+            return ours;
         }
         match error.find_root() {
             DataFusionError::SQL(cause, _) => {
@@ -75,7 +75,7 @@ impl From<ParquetError> for Error {
             ParquetError::External(ref cause) if cause.is::<io::Error>() => {
                 Error::Output(system_error(error))
             }
-            other => own_behind(&other).unwrap_or_else(|| Error::failed(other)),
+            other => our_error_behind(&other).unwrap_or_else(|| Error::failed(other)),
         }
     }
 }

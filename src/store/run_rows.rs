@@ -102,6 +102,9 @@ fn statistics(run: &Run) -> impl Iterator<Item = Statistic> {
 
 /// The rows that `runs` add to `table`, which is one of [`Table::OF_RUNS`].
 pub(crate) fn run_batch(table: Table, runs: &[Run]) -> Result<RecordBatch> {
+    // This stops compiling for a new kind of evidence. That needs an arm below, unless `RunRow` has its columns.
+    let results::Evidence { models: _, scored_core: _, statistics: _, cores: _, profile: _ } =
+        Default::default();
     match table {
         Table::QueryRuns => batch_of_parts(runs, |run| run.queries().iter().cloned()),
         Table::Stats => batch_of_parts(runs, statistics),

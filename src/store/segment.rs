@@ -162,8 +162,8 @@ impl SegmentWriter {
 
     /// False for a part that an earlier release wrote with other columns.
     pub(super) fn can_copy(&self, part: &Part) -> bool {
-        let own = self.file.schema_descr().columns().iter().map(AsRef::as_ref);
-        part.columns().iter().map(|column| column.column_descr()).eq(own)
+        let expected = self.file.schema_descr().columns().iter().map(AsRef::as_ref);
+        part.columns().iter().map(|column| column.column_descr()).eq(expected)
     }
 
     /// Appends a row group without decoding it.

@@ -155,7 +155,7 @@ impl Transaction {
     /// Ends a scratch transaction. Its files live as long as the folder does.
     pub(super) fn into_scratch_files(mut self) -> Result<(Snapshot, TempDir)> {
         self.judge()?;
-        
+
         match self.guard {
             Guard::Scratch(folder) => Ok((self.snapshot, folder)),
             Guard::Lock(_) => unreachable!("a transaction with the lock is committed"),

@@ -2,7 +2,7 @@
 
 mod names;
 mod options;
-mod own_columns;
+mod plugin_columns;
 mod plugins;
 
 use std::borrow::Cow;
@@ -180,11 +180,11 @@ impl Workspace {
     pub(crate) fn engine(&self, query: &str) -> Result<Engine> {
         let mut extensions = self.extensions()?;
         let snapshot = self.analysed(query, &extensions.predicates)?;
-        let mut columns = self.own_columns(&snapshot, query, &extensions.predicates)?;
+        let mut columns = self.plugin_columns(&snapshot, query, &extensions.predicates)?;
         if !columns.is_empty() {
             let engine = Engine::new(snapshot.clone(), extensions.clone())?;
             for (name, column) in &mut columns {
-                self.compute_own_column(&engine, &Selection::everything(&engine)?, (name, column), true)?;
+                self.compute_plugin_column(&engine, &Selection::everything(&engine)?, (name, column), true)?;
             }
         }
         extensions.columns = columns;

@@ -73,7 +73,7 @@ impl Workspace {
         let mut predicates = Predicates::load(&folders, self.is_restricted, &|name| self.check_free(name))?;
         predicates.faulty.iter().for_each(|(_, fault)| self.progress.warn(fault));
         self.registered_names().for_each(|name| predicates.hide_built_in(name));
-        for name in predicates.own_names().chain(self.registered_names()).filter(|name| is_built_in(name)) {
+        for name in predicates.user_names().chain(self.registered_names()).filter(|name| is_built_in(name)) {
             self.progress.warn(&engine::shadowing(name));
         }
         Ok(predicates)

@@ -91,8 +91,10 @@ impl Workspace {
         self.plugins.retain(|earlier| !earlier.is_called(&plugin.name));
         let hides = match plugin.callback {
             Callback::Predicate(_) | Callback::Feature(_) => self.check_free(&plugin.name).map(|()| false)?,
-            Callback::Function(_) => transform::FUNCTIONS.iter().any(|own| plugin.is_called(own.name)),
-            Callback::Extractor(_) => extractors().any(|own| plugin.is_called(own.name)),
+            Callback::Function(_) => {
+                transform::FUNCTIONS.iter().any(|built_in| plugin.is_called(built_in.name))
+            }
+            Callback::Extractor(_) => extractors().any(|built_in| plugin.is_called(built_in.name)),
         };
         if hides {
             self.progress.warn(&crate::engine::shadowing(&plugin.name));

@@ -61,7 +61,9 @@ fn violations(folder: &Path) -> Vec<String> {
         let from_below = imports.iter().filter(|other| modules[*other].0 > *floor);
         violations.extend(from_below.map(|other| format!("{module} imports {other}")));
     }
-    while let Some(leaf) = modules.iter().find(|(_, (_, imports))| imports.is_empty()).map(|(module, _)| module.clone()) {
+    while let Some(leaf) =
+        modules.iter().find(|(_, (_, imports))| imports.is_empty()).map(|(module, _)| module.clone())
+    {
         modules.remove(&leaf);
         modules.values_mut().for_each(|(_, imports)| _ = imports.remove(&leaf));
     }
@@ -94,7 +96,9 @@ fn no_crate_but_the_root_depends_on_arrow() {
     let lock = fs::read_to_string(project("Cargo.lock")).unwrap();
     let ours = lock.split("[[package]]").filter(|package| package.contains("name = \"smtquery"));
     let knows_arrow = pattern(r#"(?m)^ "(arrow|datafusion|parquet)"#);
-    let names = Vec::from_iter(ours.filter(|package| knows_arrow.is_match(package)).filter_map(|package| package.split('"').nth(1)));
+    let names = Vec::from_iter(
+        ours.filter(|package| knows_arrow.is_match(package)).filter_map(|package| package.split('"').nth(1)),
+    );
     assert!(names.contains(&"smtquery"));
     assert!(names.iter().all(|name| ["smtquery", "smtquery-python"].contains(name)), "{names:?}");
 }

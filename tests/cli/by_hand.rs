@@ -21,8 +21,7 @@ fn every_query_is_run_and_the_script_stands_beside_plain_files() {
         "sat,majority\nunsat,majority"
     );
     assert_eq!(sandbox.ok(&["smtsolver", "Z3", "s:t:0.smt2"]), "sat\nunsat\nsat\n");
-
-    }
+}
 
 #[test]
 fn a_stray_answer_shifts_no_other() {

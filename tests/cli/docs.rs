@@ -128,7 +128,7 @@ fn reference_pages() -> [(&'static str, String); 3] {
             _ => "",
         };
         let shared: Vec<_> = of(included).into_iter().skip(1).collect();
-        let own = markdown_table(
+        let table_of_columns = markdown_table(
             "column | type | meaning",
             of(&table[0]).into_iter().filter(|column| !shared.contains(column)),
         );
@@ -137,7 +137,7 @@ fn reference_pages() -> [(&'static str, String); 3] {
         } else {
             format!(" It also has the columns of [`{included}`](#{included}).")
         };
-        tables += &format!("\n## {}\n\n{}{more}\n\n{own}", &table[0], &table[1]);
+        tables += &format!("\n## {}\n\n{}{more}\n\n{table_of_columns}", &table[0], &table[1]);
     }
 
     let mut flags = title("Commands");
@@ -152,11 +152,11 @@ fn reference_pages() -> [(&'static str, String); 3] {
         pending.extend(
             listed.map(|word| [&words[..], &[word.into()]].concat()).collect::<Vec<_>>().into_iter().rev(),
         );
-        let own = help.split("\n\n").filter(|section| words.is_empty() || !section.starts_with("Store:"));
+        let parts = help.split("\n\n").filter(|section| words.is_empty() || !section.starts_with("Store:"));
         flags += &format!(
             "\n## {}\n\n```text\n{}\n```\n",
             format!("smtquery {}", words.join(" ")).trim(),
-            own.collect::<Vec<_>>().join("\n\n").trim()
+            parts.collect::<Vec<_>>().join("\n\n").trim()
         );
     }
     [("names", names), ("columns", tables), ("commands", flags)]

@@ -33,8 +33,15 @@ fn both_modes_answer_every_query_and_neither_stands_in_for_a_plain_run() {
     assert_eq!(sandbox.sql("SELECT count(*) FROM results"), "0");
     assert_has(&sandbox.run(&["solve", "--solvers", "Z3"]).err, "1 run ");
 
-    let gain =
-        sandbox.run(&["qlang", "Extract IncrementalGain From *", "--solvers", "Z3", "--reuse", "--format", "csv"]);
+    let gain = sandbox.run(&[
+        "qlang",
+        "Extract IncrementalGain From *",
+        "--solvers",
+        "Z3",
+        "--reuse",
+        "--format",
+        "csv",
+    ]);
     assert!(!gain.err.contains("Solving"), "{}", gain.err);
     assert!(gain.out.contains("\nZ3,3,") && gain.out.ends_with(",0.333\n"), "{}", gain.out);
     assert_eq!(sandbox.read("output/incremental-gain.csv").lines().count(), 7);

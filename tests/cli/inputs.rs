@@ -28,10 +28,7 @@ fn a_solver_gets_the_text_of_the_author_without_what_sways_or_prints() {
     assert_has(&printed, "(set-option :random-seed 7)");
     assert!(!printed.contains(":status") && !printed.contains("as written"), "{printed}");
     sandbox.ok(&["solve", "--solvers", "spy", "--input", "original"]);
-    assert_eq!(
-        sandbox.sql("SELECT mode, input FROM runs ORDER BY started"),
-        "plain,original\nplain,printed"
-    );
+    assert_eq!(sandbox.sql("SELECT mode, input FROM runs ORDER BY started"), "plain,original\nplain,printed");
 }
 
 #[test]

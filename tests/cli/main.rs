@@ -1,6 +1,10 @@
 //! Drives the binary as a user would. `tests/run` installs the solvers and Python packages that this needs.
 
-#![allow(clippy::disallowed_macros, clippy::disallowed_methods, reason = "tests start programs and report figures")]
+#![allow(
+    clippy::disallowed_macros,
+    clippy::disallowed_methods,
+    reason = "tests start programs and report figures"
+)]
 
 mod sandbox;
 
@@ -26,20 +30,20 @@ mod ingesting;
 mod inputs;
 mod judged_alike;
 mod judging;
-mod plain_judge;
-mod reading;
-mod same_solver;
 mod library;
 mod limits;
 mod misleading;
 mod overwriting;
 mod papers;
+mod plain_judge;
 mod profiles;
 mod proving;
 mod publishing;
 mod queries;
+mod reading;
 mod recording;
 mod running;
+mod same_solver;
 mod selecting;
 mod serving;
 mod shrinking;

@@ -59,9 +59,13 @@ fn standing_for(reason: &str) -> &'static str {
 impl Attempt {
     /// Times are whole eighths, so that their sums are exact.
     fn random(random: &mut SmallRng, queries: usize) -> Attempt {
-        let mut attempt = Attempt { limit: if random.random_bool(0.85) { 10.0 } else { 4.0 }, answers: Vec::new() };
-        while attempt.answers.len() < queries && attempt.answers.last().is_none_or(|last| last.answer != "timeout") {
-            let answer = *["sat", "sat", "sat", "sat", "sat", "unsat", "unsat", "unknown"].choose(random).unwrap();
+        let mut attempt =
+            Attempt { limit: if random.random_bool(0.85) { 10.0 } else { 4.0 }, answers: Vec::new() };
+        while attempt.answers.len() < queries
+            && attempt.answers.last().is_none_or(|last| last.answer != "timeout")
+        {
+            let answer =
+                *["sat", "sat", "sat", "sat", "sat", "unsat", "unsat", "unknown"].choose(random).unwrap();
             let seconds = f64::from(random.random_range(1..100 / queries as u32 + 8)) / 8.0;
             let model = (answer == "sat" && random.random_bool(0.1)).then(|| random.random_bool(0.5));
             let left = attempt.limit - attempt.seconds();
@@ -84,7 +88,9 @@ impl Attempt {
 impl Instance {
     pub fn random(random: &mut SmallRng) -> Instance {
         let queries = if random.random_bool(0.35) { 3 } else { 1 };
-        let statuses = (0..queries).map(|_| *[None, None, None, Some("sat"), Some("unsat")].choose(random).unwrap()).collect();
+        let statuses = (0..queries)
+            .map(|_| *[None, None, None, Some("sat"), Some("unsat")].choose(random).unwrap())
+            .collect();
         let attempts = SOLVERS.map(|_| {
             let runs = *[0, 1, 1, 1, 1, 1, 1, 1, 2, 3].choose(random).unwrap();
             let mut attempts = Vec::from_iter((0..runs).map(|_| Attempt::random(random, queries)));
@@ -120,7 +126,10 @@ impl Instance {
             members.any(|solver| self.says(solver, query, answer) && !self.has_model(solver, query, false))
         };
         let votes = |answer, opposite| {
-            ["a", "b", "c"].into_iter().filter(|family| family_says(family, answer) && !family_says(family, opposite)).count()
+            ["a", "b", "c"]
+                .into_iter()
+                .filter(|family| family_says(family, answer) && !family_says(family, opposite))
+                .count()
         };
         let sat = votes("sat", "unsat");
         let unsat = votes("unsat", "sat");
@@ -170,7 +179,11 @@ impl Instance {
         let attempts = self.in_order(solver);
         let median = *attempts.get(attempts.len().saturating_sub(1) / 2)?;
         let upper = attempts[attempts.len() / 2];
-        let seconds = if is_decided(upper.result()) { median.seconds().midpoint(upper.seconds()) } else { median.seconds() };
+        let seconds = if is_decided(upper.result()) {
+            median.seconds().midpoint(upper.seconds())
+        } else {
+            median.seconds()
+        };
         let limit = limit.unwrap_or(median.limit);
         let is_late = seconds > limit;
         let has_decided = is_decided(attempts[0].result());

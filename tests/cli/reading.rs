@@ -8,7 +8,9 @@ const VERDICT: &str = "SELECT basis FROM verdicts";
 fn as_reader(sandbox: &Sandbox, arguments: &str) -> Ran {
     // The superuser may write anywhere, unless that right is taken away.
     let reader = "$([ $(id -u) != 0 ] || echo setpriv --bounding-set=-dac_override)";
-    sandbox.shell(&format!("chmod -R a-w .smtquery; trap 'chmod -R u+w .smtquery' EXIT; {reader} smtquery {arguments}"))
+    sandbox.shell(&format!(
+        "chmod -R a-w .smtquery; trap 'chmod -R u+w .smtquery' EXIT; {reader} smtquery {arguments}"
+    ))
 }
 
 /// Two solvers agree, and `other/conf.yml` calls them one family.

@@ -12,9 +12,12 @@ fn with_one_sat_file() -> Sandbox {
 /// one in `$FOLDER`.
 fn assert_that_only_a_change_gives_a_new_build(make: &str, command: &str) {
     let sandbox = with_one_sat_file();
-    let build = |answer: &str| sandbox.shell(&format!("mkdir -p here; cd here; ANSWER={answer}; {make}")).ok();
+    let build =
+        |answer: &str| sandbox.shell(&format!("mkdir -p here; cd here; ANSWER={answer}; {make}")).ok();
     let solved = |folder: &str| {
-        let line = format!("FOLDER=$PWD/{folder}; export PYTHONPATH=$FOLDER; smtquery solve --solver \"mine={command}\"");
+        let line = format!(
+            "FOLDER=$PWD/{folder}; export PYTHONPATH=$FOLDER; smtquery solve --solver \"mine={command}\""
+        );
         sandbox.columns(&line, &["solved"]).lines().next().unwrap().to_owned()
     };
     let counts = || sandbox.sql("SELECT count(*), sum(runs) FROM builds");
@@ -48,7 +51,10 @@ fn a_changed_jar_is_a_new_build() {
 
 #[test]
 fn a_changed_python_script_is_a_new_build() {
-    assert_that_only_a_change_gives_a_new_build(r#"echo "print('$ANSWER')" > solver.py"#, "python3 $FOLDER/solver.py");
+    assert_that_only_a_change_gives_a_new_build(
+        r#"echo "print('$ANSWER')" > solver.py"#,
+        "python3 $FOLDER/solver.py",
+    );
 }
 
 #[test]
@@ -61,7 +67,8 @@ fn a_changed_module_is_a_new_build_whether_it_is_started_or_imported() {
 
 #[test]
 fn a_changed_file_of_options_is_a_new_build() {
-    let make = r#"printf '#!/bin/sh\ncat "${1#--options=}"\n' > solver; chmod +x solver; echo $ANSWER > options"#;
+    let make =
+        r#"printf '#!/bin/sh\ncat "${1#--options=}"\n' > solver; chmod +x solver; echo $ANSWER > options"#;
     assert_that_only_a_change_gives_a_new_build(make, "$FOLDER/solver --options=$FOLDER/options");
 }
 
@@ -96,7 +103,10 @@ fn another_label_is_a_new_build_and_never_renames_runs() {
     sandbox.write("answer", "unknown\n");
     sandbox.ok(&["solve", "--solvers", "mine", "--label", "tuesday"]);
     sandbox.ok(&["solve", "--solvers", "mine"]);
-    assert_eq!(sandbox.sql("SELECT build, runs FROM builds ORDER BY started"), "mine@monday,1\nmine@tuesday,1");
+    assert_eq!(
+        sandbox.sql("SELECT build, runs FROM builds ORDER BY started"),
+        "mine@monday,1\nmine@tuesday,1"
+    );
     sandbox.run(&["diff", "mine@monday", "mine", "--fail-on", "lost"]).fails(4, "lost");
 }
 
@@ -116,11 +126,16 @@ fn solvers_that_python_starts_have_their_own_votes_and_versions() {
 fn a_reused_process_is_another_setting() {
     let sandbox = Sandbox::with_terms(&["(= x y)", "(= x \"a\")"]);
     sandbox.ok(&["solve", "--solvers", "Z3", "--reuse"]);
-    let stored = |flags: &str| sandbox.shell(&format!("smtquery qlang --no-solve {flags} 'Extract Count From * Where isSAT(Z3)'"));
+    let stored = |flags: &str| {
+        sandbox.shell(&format!("smtquery qlang --no-solve {flags} 'Extract Count From * Where isSAT(Z3)'"))
+    };
     assert_has(&stored("").out, "0 of 2");
     assert_has(&stored("--reuse").out, "2 of 2");
     assert_has(&sandbox.run(&["solve", "--solvers", "Z3"]).err, "2 runs");
-    assert_eq!(sandbox.sql("SELECT reuse, count(*), max(repetitions) FROM outcomes GROUP BY 1 ORDER BY 1"), "false,2,1\ntrue,2,1");
+    assert_eq!(
+        sandbox.sql("SELECT reuse, count(*), max(repetitions) FROM outcomes GROUP BY 1 ORDER BY 1"),
+        "false,2,1\ntrue,2,1"
+    );
     assert_eq!(sandbox.sql("SELECT DISTINCT reuse FROM results"), "false");
 }
 
@@ -129,10 +144,15 @@ fn a_run_on_the_original_text_does_not_stand_for_the_solver() {
     let sandbox = Sandbox::new();
     sandbox.write("in/s/a.smt25", "(set-info :status sat)(assert (= \"\\x41\" \"A\"))(check-sat)");
     sandbox.shell("smtquery ingest in --dialect legacy; smtquery solve --solvers Z3; smtquery solve --solvers Z3 --input original").ok();
-    let standing = |flags: &str| sandbox.shell(&format!("smtquery qlang --no-solve {flags} 'Select standing(Z3) From *'")).ok();
+    let standing = |flags: &str| {
+        sandbox.shell(&format!("smtquery qlang --no-solve {flags} 'Select standing(Z3) From *'")).ok()
+    };
     assert_eq!(standing(""), "correct\n");
     assert_eq!(standing("--input original"), "wrong\n");
-    assert_eq!(sandbox.sql("SELECT standing FROM results UNION ALL SELECT standing FROM standings('Z3', 10)"), "correct\ncorrect");
+    assert_eq!(
+        sandbox.sql("SELECT standing FROM results UNION ALL SELECT standing FROM standings('Z3', 10)"),
+        "correct\ncorrect"
+    );
 }
 
 #[test]

@@ -131,8 +131,8 @@ impl Sandbox {
     }
 
     pub fn command(&self, program: impl AsRef<Path>) -> Command {
-        let own = Path::new(BINARY).parent().unwrap().display();
-        let path = format!("{}:{own}:{}", self.path("bin").display(), std::env::var("PATH").unwrap());
+        let folder = Path::new(BINARY).parent().unwrap().display();
+        let path = format!("{}:{folder}:{}", self.path("bin").display(), std::env::var("PATH").unwrap());
         let mut command = Command::new(program.as_ref());
         command.current_dir(self.0.path()).env_remove("SMTQUERY_DB").env("PATH", path).stdin(Stdio::null());
         command.env("XDG_CACHE_HOME", self.path("cache"));

@@ -121,8 +121,9 @@ fn stress(duration: Duration) {
     }
     sandbox.shell("smtquery verify; smtquery ingest in; smtquery solve --from s:t --solvers one").ok();
     assert_eq!(sandbox.sql("SELECT count(*) FROM instances"), (2 * round).to_string());
-    let is_running =
-        |pid: &str| std::fs::read_link(format!("/proc/{pid}/cwd")).is_ok_and(|own| own == sandbox.path(""));
+    let is_running = |pid: &str| {
+        std::fs::read_link(format!("/proc/{pid}/cwd")).is_ok_and(|folder| folder == sandbox.path(""))
+    };
     wait_until("no solver is left", || !sandbox.read("pids").lines().any(is_running));
     println!("{round} rounds, {} runs", finished_runs.len());
 }

@@ -15,7 +15,10 @@ fn a_late_answer_is_not_correct_in_any_column() {
     let sandbox = Sandbox::with_terms(&["(= x y)"]);
     sandbox.write("r.csv", "instance,solver,result,seconds\ns:t:0.smt2,a,sat,11\n");
     sandbox.ok(&["import", "r.csv", "--timeout", "10"]);
-    assert_eq!(sandbox.sql("SELECT correct, standing, reason, par2 FROM results"), "false,unsolved,late,20.0");
+    assert_eq!(
+        sandbox.sql("SELECT correct, standing, reason, par2 FROM results"),
+        "false,unsolved,late,20.0"
+    );
 }
 
 #[test]

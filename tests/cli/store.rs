@@ -42,7 +42,7 @@ fn runs_of_the_first_release_count_unless_their_file_now_means_something_else() 
 other-pattern.smt2,unsat,printed,false,false,\nsame.smt2,sat,printed,false,true,evaluator\n\
 was-error.smt2,error,printed,true,true,";
 
-assert_eq!(sandbox.sql(runs), expected);
+    assert_eq!(sandbox.sql(runs), expected);
     assert_has(
         &sandbox.run(&["qlang", "--no-solve", "Extract ResultsTable From *"]).err,
         "Left out 3 instances",
@@ -69,7 +69,10 @@ fn a_store_of_format_2_opens_whole_and_takes_more() {
             "CVC5,printed,,34\nZ3,original,5.0,8\nZ3,printed,5.0,2\nmine@paper,,,1"
         );
         let queries = "SELECT mode, result FROM query_results WHERE correct ORDER BY mode, query";
-        assert_eq!(sandbox.sql(queries), "incremental,unsat\nincremental,sat\nplain,unsat\nseparate,unsat\nseparate,sat");
+        assert_eq!(
+            sandbox.sql(queries),
+            "incremental,unsat\nincremental,sat\nplain,unsat\nseparate,unsat\nseparate,sat"
+        );
         assert_eq!(
             sandbox.sql("SELECT verdict, basis FROM verdicts WHERE name LIKE '%clash%'"),
             "unsat,reference"
@@ -137,12 +140,15 @@ fn a_store_of_format_4_opens_whole_and_takes_more() {
 fn a_snapshot_of_format_4_has_what_its_store_has() {
     let sandbox = Sandbox::new();
     for fixture in ["store", "snapshot"] {
-        sandbox.shell(&format!("tar -xf '{}'", project(&format!("tests/fixtures/{fixture}-format-4.tar.zst")))).ok();
+        sandbox
+            .shell(&format!("tar -xf '{}'", project(&format!("tests/fixtures/{fixture}-format-4.tar.zst"))))
+            .ok();
     }
     sandbox.ok(&["clone", "site", "copy"]);
     let all = "SELECT name, solver, standing, reason, par2 FROM results ORDER BY 1, 2; SELECT build FROM builds ORDER BY 1; \
         SELECT line FROM cores ORDER BY 1; SELECT count(*) FROM trials; SELECT query, standing FROM query_results ORDER BY 1, 2";
-    let [store, site, copy] = [".smtquery", "site", "copy"].map(|store| sandbox.ok(&["--db", store, "sql", all]));
+    let [store, site, copy] =
+        [".smtquery", "site", "copy"].map(|store| sandbox.ok(&["--db", store, "sql", all]));
     assert_eq!([&site, &copy], [&store; 2]);
     assert_has(&store, "mine@two");
 }
@@ -173,7 +179,10 @@ fn runs_that_a_fault_has_touched_are_kept_and_made_again() {
 fn runs_that_were_stored_twice_count_once() {
     let sandbox = Sandbox::new();
     sandbox.shell(&format!("tar -xf '{}'", project("tests/fixtures/store-format-4-doubled.tar.zst"))).ok();
-    assert_eq!(sandbox.sql("SELECT count(*), max(repetitions) FROM runs JOIN outcomes USING (formula)"), "2,1");
+    assert_eq!(
+        sandbox.sql("SELECT count(*), max(repetitions) FROM runs JOIN outcomes USING (formula)"),
+        "2,1"
+    );
     assert_eq!(sandbox.sql("SELECT query, result FROM query_results ORDER BY 1"), "1,sat\n2,unsat");
 }
 
@@ -294,7 +303,7 @@ fn compacting_keeps_every_row_of_large_files_and_does_not_grow_the_store() {
             .as_array()
             .unwrap()
             .iter()
-            .map(|own| own["bytes"].as_u64().unwrap())
+            .map(|segment| segment["bytes"].as_u64().unwrap())
             .sum::<u64>()
     };
     let rows = sandbox.sql(sums);

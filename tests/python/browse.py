@@ -104,7 +104,9 @@ def an_instance_says_which_run_is_wrong_and_why(page: Page) -> None:
     visit(page, "instance", name="odd:t:escape.smt25")
     shows(page, "because a model is valid, from Z3")
     expect(page.locator("summary", has_text="Z3")).to_have_count(2)
-    expect(page.locator("summary", has_text="wrong: contradicts the verdict")).to_have_text([re.compile("original input")])
+    expect(page.locator("summary", has_text="wrong: contradicts the verdict")).to_have_text(
+        [re.compile("original input")]
+    )
     command = page.locator("details", has_text="model valid").locator("pre").first.text_content() or ""
     assert in_shell(command).stdout.startswith("sat")
     visit(page, "instance", name="s:f:0.smt2")
@@ -236,7 +238,7 @@ def main() -> None:
         page.on("pageerror", lambda error: faults.append(error.message))
         page.on("dialog", lambda dialog: faults.append(dialog.message))
         page.on("console", lambda line: faults.append(line.text) if "Security Policy" in line.text else None)
-        page.on("request", lambda own: None if own.url.startswith((URL, "data:")) else faults.append(own.url))
+        page.on("request", lambda sent: None if sent.url.startswith((URL, "data:")) else faults.append(sent.url))
         each_number_of_the_overview_is_the_length_of_its_list_and_of_each_download(page)
         the_list_filters_sorts_and_goes_back(page)
         the_list_marks_odd_files_keeps_a_mistyped_condition_and_shows_its_command(page)

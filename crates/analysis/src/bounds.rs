@@ -210,12 +210,12 @@ impl<'a> Propagation<'a> {
     }
 
     fn narrow_children(&mut self, id: NodeId) {
-        let own = self.of(id);
+        let of_node = self.of(id);
         let formula = self.formula;
         match formula.term(id) {
             _ if formula.sort(id) == Sort::REAL => {}
-            (Op::Len, &[word]) => self.narrow(word, own),
-            (Op::Sub, &[only]) => self.narrow(only, own.negated()),
+            (Op::Len, &[word]) => self.narrow(word, of_node),
+            (Op::Sub, &[only]) => self.narrow(only, of_node.negated()),
             (op @ (Op::Concat | Op::Add | Op::Sub), operands) => {
                 let signed = |position, interval: Interval| {
                     if op == Op::Sub && position > 0 { interval.negated() } else { interval }
@@ -228,14 +228,14 @@ impl<'a> Propagation<'a> {
                 }
                 let mut prefix = Interval::point(0);
                 for ((position, &term), suffix) in operands.iter().enumerate().zip(suffixes.drain(..).rev()) {
-                    self.narrow(term, signed(position, own.plus(prefix.plus(suffix).negated())));
+                    self.narrow(term, signed(position, of_node.plus(prefix.plus(suffix).negated())));
                     prefix = prefix.plus(signed(position, self.of(term)));
                 }
                 self.suffixes = suffixes;
             }
             (Op::Mul, factors) => {
                 if let Some((term, factor)) = self.scaled(factors).filter(|&(_, factor)| factor != 0) {
-                    self.narrow(term, own.over(factor));
+                    self.narrow(term, of_node.over(factor));
                 }
             }
             _ => {}

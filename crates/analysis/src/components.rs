@@ -34,16 +34,17 @@ pub fn components(
     let mut elements: Vec<Option<u32>> = vec![None; formula.node_count()];
     for &id in terms.live.iter().filter(|id| inside[id.index()]) {
         let (op, children) = formula.term(id);
-        let mut own = matches!(op, Op::Variable | Op::Apply).then(|| formula.symbol_id(id).index() as u32);
-        let mut join = |element: u32| match own {
-            Some(own) if own != element => _ = sets.union(own, element),
-            _ => own = Some(element),
+        let mut representative =
+            matches!(op, Op::Variable | Op::Apply).then(|| formula.symbol_id(id).index() as u32);
+        let mut join = |element: u32| match representative {
+            Some(representative) if representative != element => _ = sets.union(representative, element),
+            _ => representative = Some(element),
         };
         children.iter().filter_map(|child| elements[child.index()]).for_each(&mut join);
         if global(id) {
             join(everywhere);
         }
-        elements[id.index()] = own;
+        elements[id.index()] = representative;
     }
     let mut numbers = vec![None; formula.symbols.len() + 1];
     let mut fresh = 0_u32..;

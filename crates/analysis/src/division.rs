@@ -31,7 +31,7 @@ const DIVISIONS: &[(&str, &str)] = &[
 pub fn division(logic: &str) -> Option<&'static str> {
     static BY_LOGIC: std::sync::LazyLock<foldhash::HashMap<&str, &str>> = std::sync::LazyLock::new(|| {
         let pairs =
-            |&(division, logics): &(_, &'static str)| logics.split(' ').map(move |own| (own, division));
+            |&(division, logics): &(_, &'static str)| logics.split(' ').map(move |logic| (logic, division));
         DIVISIONS.iter().flat_map(pairs).collect()
     });
     BY_LOGIC.get(logic).copied()

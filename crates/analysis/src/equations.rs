@@ -76,10 +76,10 @@ impl System<'_> {
             if terms.role(id) == Role::WordEquation {
                 counts[id.index()] = terms.occurrences(id);
             }
-            let own = counts[id.index()];
-            if own > 0 {
+            let occurrences = counts[id.index()];
+            if occurrences > 0 {
                 for child in terms.formula.children(id) {
-                    counts[child.index()] = add_counts(counts[child.index()], own);
+                    counts[child.index()] = add_counts(counts[child.index()], occurrences);
                 }
             }
         }

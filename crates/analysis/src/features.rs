@@ -106,7 +106,7 @@ fn operators(terms: &TermFacts, facts: &mut Facts) {
         facts.set(column, terms.count_of(ops));
     }
     for &(column, family) in FAMILY_COUNTS {
-        facts.set(column, terms.count_of_families(|own| own == family));
+        facts.set(column, terms.count_of_families(|other| other == family));
     }
     facts.set("generic_ops", terms.count_of_families(|family| !family.is_of_string_logic()));
     facts.set("nonlinear_ops", nonlinear);

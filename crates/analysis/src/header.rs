@@ -32,11 +32,11 @@ pub(crate) fn add(formula: &Formula, dialect: Dialect, facts: &mut Facts) {
     let logic_fits = Logic::stated_in(header).covers(needs);
     facts.set("needed_logic", needs.logic_name());
     facts.set("logic_fits", logic_fits);
-    facts.set("why_printed", why_printed(formula, dialect, logic_fits));
+    facts.set("why_printed", why_adapted(formula, dialect, logic_fits));
 }
 
 /// The first reason for which some solver would misread or refuse the file as it is.
-pub fn why_printed(formula: &Formula, dialect: Dialect, logic_fits: bool) -> Option<&str> {
+pub fn why_adapted(formula: &Formula, dialect: Dialect, logic_fits: bool) -> Option<&str> {
     match dialect {
         Dialect::Legacy => Some("the 2.5 dialect"),
         _ if !logic_fits => Some("a logic that is too narrow"),

@@ -32,7 +32,7 @@ pub use custom::{Analysis, Node, Registered, Value};
 pub use definitions::Definitions;
 pub use division::division;
 pub use forced::encoded_condition;
-pub use header::why_printed;
+pub use header::why_adapted;
 pub use role::Role;
 use smtlib::Dialect;
 pub use terms::{Polarity, TermFacts};

@@ -187,10 +187,10 @@ impl<'a> Colouring<'a> {
             contexts[id.index()] = contexts[id.index()].wrapping_add(place);
         }
         for &id in open.iter().rev() {
-            let own = mix(contexts[id.index()], hashes[id.index()]);
-            contexts[id.index()] = own;
+            let context = mix(contexts[id.index()], hashes[id.index()]);
+            contexts[id.index()] = context;
             for (child, position) in formula.children(id).iter().zip(0..) {
-                contexts[child.index()] = contexts[child.index()].wrapping_add(mix(own, position));
+                contexts[child.index()] = contexts[child.index()].wrapping_add(mix(context, position));
             }
         }
     }

@@ -114,7 +114,7 @@ impl<'a> TermFacts<'a> {
         }
         for id in formula.ids().rev() {
             let count = occurrences[id.index()];
-            let own = polarity[id.index()];
+            let of_parent = polarity[id.index()];
             if count == 0 {
                 continue;
             }
@@ -124,7 +124,7 @@ impl<'a> TermFacts<'a> {
             self.edges += children.len();
             self.has_strings |= matches!(formula.sort(id), Sort::STRING | Sort::REGEX);
             for (position, child) in children.iter().enumerate() {
-                let passed = own.of_argument(op, position, children.len());
+                let passed = of_parent.of_argument(op, position, children.len());
                 occurrences[child.index()] = add_counts(occurrences[child.index()], count);
                 polarity[child.index()].positive |= passed.positive;
                 polarity[child.index()].negative |= passed.negative;
@@ -139,7 +139,7 @@ impl<'a> TermFacts<'a> {
         for &id in &self.live {
             let (op, children) = formula.term(id);
             let role = Role::of(formula, id);
-            let mut own = Subtree {
+            let mut subtree = Subtree {
                 size: 1,
                 variables: i64::from(op == Op::Variable),
                 is_pattern: matches!(op, Op::Variable | Op::Literal | Op::Concat)
@@ -149,17 +149,17 @@ impl<'a> TermFacts<'a> {
                 ..Subtree::default()
             };
             for child in children.iter().map(|child| &subtrees[child.index()]) {
-                own.size = add_counts(own.size, child.size);
-                own.variables = add_counts(own.variables, child.variables);
-                own.height = own.height.max(child.height + 1);
-                own.connectives = own.connectives.max(child.connectives);
-                own.is_pattern &= child.is_pattern;
-                own.has_extended_regex |= child.has_extended_regex;
-                own.is_uninterpreted |= child.is_uninterpreted;
+                subtree.size = add_counts(subtree.size, child.size);
+                subtree.variables = add_counts(subtree.variables, child.variables);
+                subtree.height = subtree.height.max(child.height + 1);
+                subtree.connectives = subtree.connectives.max(child.connectives);
+                subtree.is_pattern &= child.is_pattern;
+                subtree.has_extended_regex |= child.has_extended_regex;
+                subtree.is_uninterpreted |= child.is_uninterpreted;
             }
-            own.connectives = if role == Role::Connective { own.connectives + 1 } else { 0 };
-            self.boolean_depth = self.boolean_depth.max(own.connectives);
-            subtrees[id.index()] = own;
+            subtree.connectives = if role == Role::Connective { subtree.connectives + 1 } else { 0 };
+            self.boolean_depth = self.boolean_depth.max(subtree.connectives);
+            subtrees[id.index()] = subtree;
             self.roles[id.index()] = role;
             if role == Role::WordEquation {
                 self.equations.push(id);

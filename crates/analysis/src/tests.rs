@@ -114,14 +114,14 @@ fn plain_fragments(equations: &[&str]) -> [(&'static str, bool); 7] {
 fn fragments_agree_with_plain_implementations() {
     let mut members = [0; 7];
     for seed in 0..3000 {
-        let mut own = Arbitrary::new(seed);
+        let mut arbitrary = Arbitrary::new(seed);
         let mut equation = |_| {
             let [left, right] = [1.5_f64, 3.5].map(|most| {
-                (0..=own.random.random_range(0.0..most) as usize)
-                    .map(|_| own.pick("A,B,C,D,E,F,B,C,D,a,b,?"))
+                (0..=arbitrary.random.random_range(0.0..most) as usize)
+                    .map(|_| arbitrary.pick("A,B,C,D,E,F,B,C,D,a,b,?"))
                     .collect::<String>()
             });
-            let relation = own.pick("=,=,=,=,=,=,=,=,!,|");
+            let relation = arbitrary.pick("=,=,=,=,=,=,=,=,!,|");
             // The same atom may not stand both forced and under `or`, which the plain version would not see.
             format!("{left}{relation}{right}{}", if relation == "|" { "c" } else { "" })
         };
@@ -168,10 +168,15 @@ fn definitions_and_integer_conditions_force_their_atoms() {
 fn no_model_exceeds_a_length_bound() {
     let mut claims = Vec::new();
     for seed in 0..1500 {
-        let mut own = Arbitrary::new(seed);
+        let mut arbitrary = Arbitrary::new(seed);
         let terms = [
-            own.assertions(2),
-            vec![format!("({} {} {})", own.pick("<,<=,="), own.term('I', 2), own.pick("2,5,i,(str.len y)"))],
+            arbitrary.assertions(2),
+            vec![format!(
+                "({} {} {})",
+                arbitrary.pick("<,<=,="),
+                arbitrary.term('I', 2),
+                arbitrary.pick("2,5,i,(str.len y)")
+            )],
         ]
         .concat();
         let formula = formula(&script(&terms));
@@ -200,10 +205,10 @@ fn no_model_exceeds_a_length_bound() {
 #[test]
 fn a_shape_ignores_names_and_order_and_nothing_else() {
     for seed in 0..500 {
-        let mut own = Arbitrary::new(seed);
-        let mut terms = own.assertions(3);
+        let mut arbitrary = Arbitrary::new(seed);
+        let mut terms = arbitrary.assertions(3);
         let shape = fact(&script(&terms), "shape_hash");
-        terms.shuffle(&mut own.random);
+        terms.shuffle(&mut arbitrary.random);
         let renamed = script(&terms).replace(" x", " #").replace(" y", " x").replace(" #", " y");
         assert_eq!(fact(&format!("; a comment\n{renamed}"), "shape_hash"), shape, "{terms:?}");
         terms[0] = format!("(not {})", terms[0]);

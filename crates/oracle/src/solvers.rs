@@ -1,5 +1,7 @@
 //! Asks z3 and cvc5.
 
+#![allow(clippy::disallowed_methods, reason = "tests ask real solvers")]
+
 use std::io::Write;
 use std::process::{Command, Stdio};
 

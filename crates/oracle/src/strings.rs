@@ -57,10 +57,10 @@ impl Arbitrary {
 
     /// The terms of a few assertions. Some define a Boolean variable.
     pub fn assertions(&mut self, depth: usize) -> Vec<String> {
-        let assertion = |own: &mut Arbitrary| match own.random.random_range(0..6) {
-            0 => format!("(= {} {})", own.pick("p,q,true"), own.term('B', depth - 1)),
-            1 => format!("(= (ite {} 1 0) {})", own.term('B', depth - 1), own.pick("0,1")),
-            _ => own.term('B', depth),
+        let assertion = |arbitrary: &mut Arbitrary| match arbitrary.random.random_range(0..6) {
+            0 => format!("(= {} {})", arbitrary.pick("p,q,true"), arbitrary.term('B', depth - 1)),
+            1 => format!("(= (ite {} 1 0) {})", arbitrary.term('B', depth - 1), arbitrary.pick("0,1")),
+            _ => arbitrary.term('B', depth),
         };
         (0..self.random.random_range(1..4)).map(|_| assertion(self)).collect()
     }

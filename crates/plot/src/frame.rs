@@ -98,7 +98,8 @@ impl Look {
 
     /// The look of one of so many `panels`.
     pub fn of_panel(&self, title: String, panels: usize) -> Look {
-        let (columns, rows) = (Look::columns(panels), panels.div_ceil(Look::columns(panels)));
+        let columns = Look::columns(panels);
+        let rows = panels.div_ceil(columns);
         let (width, height) = self.size.unwrap_or((520.0 * columns as f64, 460.0 * rows as f64));
         Look { title, subtitle: String::new(), size: Some((width / columns as f64, height / rows as f64)) }
     }

@@ -25,8 +25,8 @@ pub type Links<'a> = dyn Fn(usize, usize) -> (String, String) + 'a;
 
 /// Both axes must have the same range.
 pub fn scatter(look: &Look, x: &Axis, y: &Axis, series: &[Series], links: Option<&Links>) -> Result<Picture> {
-    let is_dense = series.iter().map(|own| own.points.len()).sum::<usize>() > MOST_SINGLE_POINTS;
-    let mut legend = marks(series.iter().map(|own| (own.name.clone(), own.mark)));
+    let is_dense = series.iter().map(|group| group.points.len()).sum::<usize>() > MOST_SINGLE_POINTS;
+    let mut legend = marks(series.iter().map(|group| (group.name.clone(), group.mark)));
     if is_dense {
         let shades = [(1, "1 instance"), (10, "10"), (100, "100"), (1000, "1,000 or more")];
         legend.extend(
@@ -39,8 +39,8 @@ pub fn scatter(look: &Look, x: &Axis, y: &Axis, series: &[Series], links: Option
             let cell = if is_dense { CELL } else { 1 };
             // Marks are drawn in the order of their places, so that no series hides all of another.
             let mut places: BTreeMap<_, (usize, usize)> = BTreeMap::new();
-            for (index, own) in series.iter().enumerate() {
-                for (position, (x, y)) in own.points.iter().map(|&(x, y)| pixel(x, y)).enumerate() {
+            for (index, group) in series.iter().enumerate() {
+                for (position, (x, y)) in group.points.iter().map(|&(x, y)| pixel(x, y)).enumerate() {
                     places
                         .entry(([x, y].map(|at| at / cell * cell + cell / 2), index))
                         .or_insert((position, 0))

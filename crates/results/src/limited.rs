@@ -107,7 +107,7 @@ impl Unlimited {
             result: Answer::Timeout,
             judgement: match self.judgement {
                 _ if wrong_queries > 0 => self.judgement,
-                Judgement::Timeout => Judgement::Timeout,
+                _ if is_timeout => Judgement::Timeout,
                 _ => Judgement::Late,
             },
             seconds: limit,

@@ -14,7 +14,8 @@ fn answers(name: &str, scripts: &[String], steps: i64) -> Vec<Option<bool>> {
         let formula = smtlib::read(script.as_bytes(), Dialect::Standard).unwrap();
         let model = solve(&formula, &mut Allowance::new(600.0, 4096, Some(steps), &progress)).ok()?;
         if let Some(model) = &model {
-            let value = |id| model.iter().find(|(own, _)| *own == id).map(|(_, value)| value.clone());
+            let value =
+                |id| model.iter().find(|(variable, _)| *variable == id).map(|(_, value)| value.clone());
             assert_eq!(Evaluator::default().holds(&formula, value), Some(true), "{name} on {script}");
         }
         Some(model.is_some())

@@ -125,7 +125,10 @@ pub(super) fn scores(
 pub(super) fn best_of_each_logic(instances: &[&Instance], key: Key, limit: f64, seed: u64) -> Vec<f64> {
     let solvers = instances.first().map_or(0, |first| first.attempts.len());
     let best_on = |instances: &[&Instance]| {
-        least((0..solvers).map(|solver| instances.iter().map(|own| own.finish(solver, 0.0, limit)).sum()))
+        least(
+            (0..solvers)
+                .map(|solver| instances.iter().map(|instance| instance.finish(solver, 0.0, limit)).sum()),
+        )
     };
     let mut costs = vec![0.0; instances.len()];
     for fold in folds::folds(instances, key, FOLDS, seed) {

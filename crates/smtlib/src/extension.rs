@@ -88,7 +88,7 @@ pub(crate) fn lookup(name: &str) -> Option<ResultRule> {
 
 /// The rule of `(_ name ...)`.
 pub(crate) fn lookup_indexed(name: &str) -> Option<ResultRule> {
-    entries(INDEXED).find(|&(own, _)| own == name).map(|(_, rule)| rule).or_else(|| lookup(name))
+    entries(INDEXED).find(|&(listed, _)| listed == name).map(|(_, rule)| rule).or_else(|| lookup(name))
 }
 
 /// Whether the extension `name` may stand without arguments or indices.

@@ -21,10 +21,10 @@ pub fn read_the_same(text: &[u8], dialect: Dialect, first_query: &Formula) -> bo
     let Ok(reader) = Reader::script(without_bom(text), options) else { return true };
     // Both are printed alike, whatever follows their first query.
     let canonical = |formula: &Formula| {
-        let mut own = formula.excerpt(&formula.assertions().collect::<Vec<_>>());
-        own.source_bytes_per_node = 0;
-        own.header = Header::default();
-        Printer::new(&own).problem()
+        let mut excerpt = formula.excerpt(&formula.assertions().collect::<Vec<_>>());
+        excerpt.source_bytes_per_node = 0;
+        excerpt.header = Header::default();
+        Printer::new(&excerpt).problem()
     };
     canonical(&reader.formula.into_first_query()) == canonical(first_query)
 }

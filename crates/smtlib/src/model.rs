@@ -185,7 +185,7 @@ fn symbols_in_force(query: &Formula) -> Vec<SymbolId> {
                 }
             }
             Command::DefineRecursive(group) => {
-                symbols.extend(query.recursive_groups[*group as usize].iter().map(|own| own.function))
+                symbols.extend(query.recursive_groups[*group as usize].iter().map(|member| member.function))
             }
             _ => {}
         }

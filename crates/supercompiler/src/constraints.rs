@@ -67,7 +67,9 @@ impl Inequality {
     fn of_mismatch(word: &[Item], pattern: &[Item], budget: &Budget) -> Result<Vec<Inequality>, Stop> {
         let parameters = variables(word);
         let forbid = |case: Substitution| {
-            Inequality::new(parameters.iter().map(|&own| (own, case.apply(&[own]))).collect())
+            Inequality::new(
+                parameters.iter().map(|&parameter| (parameter, case.apply(&[parameter]))).collect(),
+            )
         };
         Ok(narrowings(word, pattern, first_free(word), budget)?.into_iter().map(forbid).collect())
     }
@@ -97,7 +99,7 @@ impl Inequality {
         if self.parameters == other.parameters {
             return Ok(shortest_match(&other.patterns, &self.patterns, budget)?.is_some());
         }
-        Ok(self.parameters().all(|own| other.parameters.contains(&own))
+        Ok(self.parameters().all(|parameter| other.parameters.contains(&parameter))
             && self.is_broken_by(&other.forbidden(0), budget)?)
     }
 
@@ -119,16 +121,16 @@ pub(crate) struct Constraints(pub(crate) Vec<Inequality>);
 
 impl Constraints {
     pub(crate) fn size(&self) -> usize {
-        self.0.iter().map(|own| own.parameters.len() + own.patterns.len() + 8).sum()
+        self.0.iter().map(|known| known.parameters.len() + known.patterns.len() + 8).sum()
     }
 
     pub(crate) fn first_free(&self) -> u32 {
-        self.0.iter().map(|own| first_free(&own.parameters)).max().unwrap_or(0)
+        self.0.iter().map(|known| first_free(&known.parameters)).max().unwrap_or(0)
     }
 
     /// Whether one of them implies `inequality`.
     pub(crate) fn include(&self, inequality: &Inequality, budget: &Budget) -> Result<bool, Stop> {
-        Ok(find(&self.0, |own| own.implies(inequality, budget))?.is_some())
+        Ok(find(&self.0, |known| known.implies(inequality, budget))?.is_some())
     }
 
     pub(crate) fn add(&mut self, new: Inequality, budget: &Budget) -> Result<(), Stop> {
@@ -155,11 +157,11 @@ impl Constraints {
     /// What they say once their parameters are narrowed to `values`.
     pub(crate) fn narrowed(&self, values: &Substitution, budget: &Budget) -> Result<Constraints, Stop> {
         let is_touched =
-            |own: &&Inequality| own.parameters().any(|parameter| values.0.contains_key(&parameter));
-        let mut narrowed = Constraints(self.0.iter().filter(|own| !is_touched(own)).cloned().collect());
-        for own in self.0.iter().filter(is_touched) {
-            narrowed.add_mismatch(&values.apply(&own.parameters), &own.patterns, budget)?;
-            if narrowed.0.iter().any(|own| own.parameters.is_empty()) {
+            |known: &&Inequality| known.parameters().any(|parameter| values.0.contains_key(&parameter));
+        let mut narrowed = Constraints(self.0.iter().filter(|known| !is_touched(known)).cloned().collect());
+        for known in self.0.iter().filter(is_touched) {
+            narrowed.add_mismatch(&values.apply(&known.parameters), &known.patterns, budget)?;
+            if narrowed.0.iter().any(|known| known.parameters.is_empty()) {
                 break;
             }
         }
@@ -168,10 +170,15 @@ impl Constraints {
 
     /// Those that speak only of parameters which `names` renames, under the new names.
     pub(crate) fn renamed(&self, names: &Substitution) -> Constraints {
-        let rename = |own: &Inequality| {
+        let rename = |known: &Inequality| {
             let entry =
                 |(parameter, pattern): (Item, &[Item])| Some((names.0.get(&parameter)?[0], pattern.into()));
-            own.parameters().zip(texts(&own.patterns)).map(entry).collect::<Option<_>>().map(Inequality::new)
+            known
+                .parameters()
+                .zip(texts(&known.patterns))
+                .map(entry)
+                .collect::<Option<_>>()
+                .map(Inequality::new)
         };
         Constraints(self.0.iter().filter_map(rename).collect())
     }
@@ -186,7 +193,8 @@ impl Constraints {
         let word = values.apply(&inequality.parameters);
         let free = self.first_free().max(first_free(&word));
         let needed = Inequality::of_mismatch(&word, &inequality.patterns, budget)?;
-        let can_fail = |own: &Inequality| Ok(self.model_with(own.forbidden(free), free, budget)?.is_some());
+        let can_fail =
+            |known: &Inequality| Ok(self.model_with(known.forbidden(free), free, budget)?.is_some());
         Ok(find(&needed, can_fail)?.is_none())
     }
 
@@ -207,8 +215,8 @@ impl Constraints {
         free: u32,
         budget: &Budget,
     ) -> Result<Option<Substitution>, Stop> {
-        let count = |own: &Inequality| {
-            own.patterns.iter().filter(|item| matches!(item, Item::CharVariable(_))).count()
+        let count = |known: &Inequality| {
+            known.patterns.iter().filter(|item| matches!(item, Item::CharVariable(_))).count()
         };
         // No pattern can tell a longer string from one of this length.
         let longest = 1 + self.0.iter().map(count).max().unwrap_or(0) as u32;
@@ -220,7 +228,7 @@ impl Constraints {
         let mut open = vec![values];
         for _ in 0..MOST_CHOICES {
             let Some(values) = open.pop() else { return Ok(None) };
-            if find(&self.0, |own| own.is_broken_by(&values, budget))?.is_some() {
+            if find(&self.0, |known| known.is_broken_by(&values, budget))?.is_some() {
                 continue;
             } else if longest == 1 {
                 return Ok(Some(values));
@@ -237,7 +245,7 @@ impl Constraints {
             let strings = all.iter().filter(|item| item.is_string_variable());
             let long =
                 strings.fold(values.clone(), |values, &variable| with_length(values, variable, longest));
-            let Some(broken) = find(&self.0, |own| own.is_broken_by(&long, budget))? else {
+            let Some(broken) = find(&self.0, |known| known.is_broken_by(&long, budget))? else {
                 return Ok(Some(long));
             };
             let variable = values.apply(&broken.parameters).into_iter().find(Item::is_string_variable);

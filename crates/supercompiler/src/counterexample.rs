@@ -105,8 +105,10 @@ impl Path {
         let unused = (u32::from('a')..=u32::from('z'))
             .chain(0xc0..=smtlib::MAX_CHAR)
             .map(Item::Char)
-            .filter(|own| !used.contains(own));
-        let filling = Substitution(variables(&input).into_iter().zip(unused.map(|own| vec![own])).collect());
+            .filter(|character| !used.contains(character));
+        let filling = Substitution(
+            variables(&input).into_iter().zip(unused.map(|character| vec![character])).collect(),
+        );
         let Some(input) = crate::word::characters(&filling.apply(&input)) else { return Ok(None) };
         let run = program.run(&input, 2 * self.steps, budget)?;
         Ok((run.ending == Ending::Truth(false)).then_some(Verdict::Unsafe { input, steps: run.steps }))

@@ -84,7 +84,7 @@ impl Candidates {
     fn about<'a>(&'a self, parameters: &'a [Item]) -> impl Iterator<Item = Inequality> + 'a {
         let single = parameters
             .iter()
-            .flat_map(|&own| self.single.iter().map(move |pattern| vec![(own, pattern.clone())]));
+            .flat_map(|&variable| self.single.iter().map(move |pattern| vec![(variable, pattern.clone())]));
         let couples = parameters.iter().flat_map(|&left| parameters.iter().map(move |&right| (left, right)));
         let pairs = couples.filter(|(left, right)| left != right).flat_map(|(left, right)| {
             self.pairs.iter().map(move |(first, second)| vec![(left, first.clone()), (right, second.clone())])

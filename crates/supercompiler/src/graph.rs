@@ -122,7 +122,7 @@ impl Builder<'_> {
                         .targets()
                         .into_iter()
                         .filter_map(node_of)
-                        .all(|own| !self.nodes[own].is_replaced) =>
+                        .all(|ancestor| !self.nodes[ancestor].is_replaced) =>
                 {
                     action
                 }

@@ -126,7 +126,7 @@ impl Case {
             let before = &word[..place];
             let after = &word[place + 1..];
             if item.is_one_character() {
-                if !matches!((item, pattern[0]), (Item::Char(own), Item::Char(wanted)) if own != wanted) {
+                if !matches!((item, pattern[0]), (Item::Char(found), Item::Char(wanted)) if found != wanted) {
                     cases.push(self.clone().solving(&word[place..], pattern).with(skipped, before));
                 }
                 continue;

@@ -298,7 +298,10 @@ impl<'a> Parser<'a> {
                 unknown(
                     "function",
                     name,
-                    self.functions.iter().filter(|(_, own)| !own.1.is_empty()).map(|(name, _)| name),
+                    self.functions
+                        .iter()
+                        .filter(|(_, function)| !function.1.is_empty())
+                        .map(|(name, _)| name),
                 )
             } else if *count != call.arguments {
                 format!("`{name}` takes {}, not {}", counted(*count, "argument"), call.arguments)

@@ -64,7 +64,13 @@ impl Graph {
             let function = self.function(node);
             let parameters = self.parameters(node);
             text += &format!("\n# {}\n", source.written(&configuration.expression));
-            text.extend(configuration.constraints.0.iter().map(|own| format!("#   {}\n", own.written())));
+            text.extend(
+                configuration
+                    .constraints
+                    .0
+                    .iter()
+                    .map(|inequality| format!("#   {}\n", inequality.written())),
+            );
             match action {
                 Action::Unfold(branches) if branches.is_empty() => {
                     is_ever_stuck = true;
@@ -116,7 +122,8 @@ impl Graph {
                 Target::Node(node, _) => {
                     first_places.insert(*node, place);
                     let (configuration, action) = &self.nodes[node];
-                    constraints.extend(configuration.constraints.0.iter().map(|own| own.written()));
+                    constraints
+                        .extend(configuration.constraints.0.iter().map(|inequality| inequality.written()));
                     let cases = self.cases(*node, source).into_iter().zip(action.targets());
                     open.extend(cases.map(|(case, target)| (Some(place), case, target)));
                     (configuration.expression.clone(), ShownKind::Configuration)

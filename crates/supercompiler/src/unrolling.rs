@@ -92,15 +92,18 @@ impl<'a> Unrolling<'a> {
         // Only the states from which the calls can lead to `false` in time are written.
         let mut is_live = vec![false; self.states.len()];
         for (number, state) in self.states.iter().enumerate().rev().filter(|(_, state)| state.steps < steps) {
-            is_live[number] = state.moves.iter().any(|own| own.next.is_none_or(|next| is_live[next]));
+            is_live[number] =
+                state.moves.iter().any(|transition| transition.next.is_none_or(|next| is_live[next]));
         }
         let mut writer = Writer::default();
         let mut assertions = String::new();
         writer.constants.insert(Item::StringVariable(0));
         for (number, state) in self.states.iter().enumerate().filter(|(number, _)| is_live[*number]) {
-            let moves = state.moves.iter().filter(|own| own.next.is_none_or(|next| is_live[next]));
-            let ways: Vec<_> =
-                moves.map(|own| format!("\n  {}", self.condition(state, own, &mut writer))).collect();
+            let moves =
+                state.moves.iter().filter(|transition| transition.next.is_none_or(|next| is_live[next]));
+            let ways: Vec<_> = moves
+                .map(|transition| format!("\n  {}", self.condition(state, transition, &mut writer)))
+                .collect();
             assertions += &format!(
                 "(assert (=> state{number}{}))\n",
                 if ways.len() > 1 { format!(" (or{})", ways.concat()) } else { ways.concat() }
@@ -135,23 +138,24 @@ impl<'a> Unrolling<'a> {
     }
 
     /// That the rule of `own` is the first that matches, with its shortest match, and that the run goes on.
-    fn condition(&self, state: &State, own: &Move, writer: &mut Writer) -> String {
+    fn condition(&self, state: &State, transition: &Move, writer: &mut Writer) -> String {
         let call = NextCall::of(&state.expression).expect("a state has a call");
         let rules = self.program.rules_of(call.function);
-        let rule = &rules[own.rule];
-        let patterns = shifted(&rules[own.rule].patterns, own.free);
+        let rule = &rules[transition.rule];
+        let patterns = shifted(&rules[transition.rule].patterns, transition.free);
         writer.constants.extend(variables(call.arguments).into_iter().chain(variables(&patterns)));
-        let mut parts: Vec<_> = rules[..own.rule]
+        let mut parts: Vec<_> = rules[..transition.rule]
             .iter()
             .map(|earlier| writer.mismatch(call.arguments, &earlier.patterns))
             .collect();
         parts.extend(equations(call.arguments, &patterns));
-        parts.extend(writer.shortest(rule, call.arguments, own.free));
-        if let Some(next) = own.next {
+        parts.extend(writer.shortest(rule, call.arguments, transition.free));
+        if let Some(next) = transition.next {
             let merged = &self.states[next].expression;
-            writer.constants.extend(variables(merged).into_iter().chain(variables(&own.result)));
-            let differing = texts(merged).zip(texts(&own.result)).filter(|(merged, own)| merged != own);
-            parts.extend(differing.map(|(merged, own)| format!("(= {} {})", term(merged), term(own))));
+            writer.constants.extend(variables(merged).into_iter().chain(variables(&transition.result)));
+            let differing =
+                texts(merged).zip(texts(&transition.result)).filter(|(merged, result)| merged != result);
+            parts.extend(differing.map(|(merged, result)| format!("(= {} {})", term(merged), term(result))));
             parts.push(format!("state{next}"));
         }
         joined("and", parts, "true")
@@ -196,9 +200,9 @@ fn term(word: &[Item]) -> String {
 fn equations(arguments: &[Item], patterns: &[Item]) -> impl Iterator<Item = String> {
     let equal = texts(arguments)
         .zip(texts(patterns))
-        .map(|(own, pattern)| format!("(= {} {})", term(own), term(pattern)));
+        .map(|(argument, pattern)| format!("(= {} {})", term(argument), term(pattern)));
     let single = variables(patterns).into_iter().filter(Item::is_one_character);
-    equal.chain(single.map(|own| format!("(str.in_re {} re.allchar)", name(own))))
+    equal.chain(single.map(|variable| format!("(str.in_re {} re.allchar)", name(variable))))
 }
 
 /// That `word` matches a pattern in which no variable stands twice.
@@ -242,7 +246,7 @@ impl Writer {
     fn no_match_with(&mut self, arguments: &[Item], patterns: &[Item], condition: Option<String>) -> String {
         self.has_quantifiers = true;
         let bound: Vec<_> =
-            variables(patterns).into_iter().map(|own| format!("({} String)", name(own))).collect();
+            variables(patterns).into_iter().map(|variable| format!("({} String)", name(variable))).collect();
         format!(
             "(not (exists ({}) {}))",
             bound.join(" "),
@@ -258,13 +262,13 @@ impl Writer {
                 .map(|(word, pattern)| self.mismatch(&shifted(&word, free), &pattern))
                 .collect();
         }
-        let own = shifted(&rule.patterns, free);
-        let other = shifted(&rule.patterns, first_free(&own));
-        let strings = other.iter().zip(&own).filter(|(_, own)| own.is_string_variable());
-        let is_shorter = strings.rev().fold("false".to_string(), |later, (&other, &own)| {
+        let first = shifted(&rule.patterns, free);
+        let other = shifted(&rule.patterns, first_free(&first));
+        let strings = other.iter().zip(&first).filter(|(_, first)| first.is_string_variable());
+        let is_shorter = strings.rev().fold("false".to_string(), |later, (&other, &first)| {
             let other = name(other);
-            let own = name(own);
-            format!("(ite (= {other} {own}) {later} (< (str.len {other}) (str.len {own})))")
+            let first = name(first);
+            format!("(ite (= {other} {first}) {later} (< (str.len {other}) (str.len {first})))")
         });
         vec![self.no_match_with(arguments, &other, Some(is_shorter))]
     }

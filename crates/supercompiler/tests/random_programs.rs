@@ -1,5 +1,7 @@
 //! Verdicts and residual programs against the interpreter, on seeded random programs and all short inputs.
 
+#![allow(clippy::disallowed_macros, reason = "it reports how many programs were decided")]
+
 use progress::Progress;
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
@@ -38,7 +40,7 @@ fn chain_of_passes(random: &mut StdRng) -> String {
         let old = word(random, 1..=3);
         let new = word(random, 0..=2);
         let shorter = word(random, 0..=old.len() - 1);
-        let (start, own) = match random.random_range(0..3) {
+        let (start, further_rules) = match random.random_range(0..3) {
             0 => ("", format!("{name}(x \"{old}\" y) = x \"{new}\" {name}(y); {name}(x) = x;")),
             1 => ("", format!("{name}(x \"{old}\" y) = {name}(x \"{shorter}\" y); {name}(x) = x;")),
             _ => (
@@ -47,7 +49,7 @@ fn chain_of_passes(random: &mut StdRng) -> String {
             ),
         };
         call = format!("{name}({start}{call})");
-        rules += &format!("{own}\n");
+        rules += &format!("{further_rules}\n");
         removed.push(old);
     }
     let tested =
@@ -108,13 +110,13 @@ fn checked(source: &str, inputs: &[Vec<u32>], work: u64) -> (Verdict, Option<usi
     };
     let mut shortest = None;
     for input in inputs {
-        let own = ending(&program, input, 40).unwrap_or(Ending::Unfinished);
-        shortest = shortest.or((own == Ending::Truth(false)).then_some(input.len()));
-        if let Some((residual, text)) = residual.as_ref().filter(|_| own != Ending::Unfinished) {
+        let of_program = ending(&program, input, 40).unwrap_or(Ending::Unfinished);
+        shortest = shortest.or((of_program == Ending::Truth(false)).then_some(input.len()));
+        if let Some((residual, text)) = residual.as_ref().filter(|_| of_program != Ending::Unfinished) {
             let other = ending(residual, input, 400).unwrap();
             assert!(
-                own == other || matches!((&own, &other), (Ending::Stuck(_), Ending::Stuck(_))),
-                "{input:?}: {own:?}, {other:?}\n{source}\n{text}"
+                of_program == other || matches!((&of_program, &other), (Ending::Stuck(_), Ending::Stuck(_))),
+                "{input:?}: {of_program:?}, {other:?}\n{source}\n{text}"
             );
         }
     }

@@ -63,7 +63,7 @@ fn restrict(formula: Formula, keeps: fn(&Formula, NodeId) -> bool) -> Formula {
             _ => None,
         };
         let role = Role::of(&formula, id);
-        let own = match encoded.map(|(condition, value)| (bounds[condition.index()], value)) {
+        let of_node = match encoded.map(|(condition, value)| (bounds[condition.index()], value)) {
             Some((condition, true)) => condition,
             Some((condition, false)) => not(&mut formula, condition),
             None if role == Role::Connective && operands.iter().all(|operand| operand.is_exact()) => {
@@ -83,10 +83,10 @@ fn restrict(formula: Formula, keeps: fn(&Formula, NodeId) -> bool) -> Formula {
                 Approximation::exactly(inside_terms.rebuilt(&mut formula, id))
             }
         };
-        if own.is_exact() {
-            inside_terms.set(id, own.weaker);
+        if of_node.is_exact() {
+            inside_terms.set(id, of_node.weaker);
         }
-        bounds[id.index()] = own;
+        bounds[id.index()] = of_node;
     }
     let weaker = formula.assertions().map(|id| bounds[id.index()].weaker);
     formula.excerpt(&weaker.filter(|&id| id != dropped.weaker).collect::<Vec<_>>())

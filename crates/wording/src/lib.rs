@@ -18,13 +18,13 @@ pub fn folded(name: &str) -> String {
 pub fn nearest<S: AsRef<str>>(word: &str, known: impl IntoIterator<Item = S>) -> Option<S> {
     let wanted = folded(word);
     let likeness = |name: S| {
-        let own = folded(name.as_ref());
-        let edits = strsim::damerau_levenshtein(&wanted, &own);
-        let shorter = wanted.len().min(own.len());
-        let longer = wanted.len().max(own.len());
-        let is_part = shorter >= 3 && (own.contains(&wanted) || wanted.contains(&own));
+        let candidate = folded(name.as_ref());
+        let edits = strsim::damerau_levenshtein(&wanted, &candidate);
+        let shorter = wanted.len().min(candidate.len());
+        let longer = wanted.len().max(candidate.len());
+        let is_part = shorter >= 3 && (candidate.contains(&wanted) || wanted.contains(&candidate));
         let is_near = is_part || 3 * edits <= longer || (edits == 1 && longer > 1);
-        let score = 1.0 - edits as f64 / longer.max(1) as f64 + strsim::jaro_winkler(&wanted, &own);
+        let score = 1.0 - edits as f64 / longer.max(1) as f64 + strsim::jaro_winkler(&wanted, &candidate);
         is_near.then_some((score, name))
     };
     known.into_iter().filter_map(likeness).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, name)| name)

@@ -40,7 +40,7 @@ fn graph(formula: &Formula) -> Graph {
     let mut graph = Graph { spacing: 170, ..Graph::default() };
     let mut variables: IndexMap<NodeId, usize> = IndexMap::new();
     for index in order {
-        let own = graph.vertices.len();
+        let vertex = graph.vertices.len();
         let component = components[index];
         let label = [format!("#{}", index + 1), name(assertions[index])];
         graph.vertices.push(Vertex::new(label, colour(component), 1));
@@ -57,7 +57,7 @@ fn graph(formula: &Formula) -> Graph {
                 variables.insert(id, graph.vertices.len());
                 graph.vertices.push(Vertex::new([name(id)], colour(component), 0));
             }
-            graph.edges.extend(variables.get(&id).map(|&variable| (variable, own)));
+            graph.edges.extend(variables.get(&id).map(|&variable| (variable, vertex)));
         }
     }
     let all_variables = terms.live.iter().filter(|&&id| formula.op(id) == Op::Variable).count();

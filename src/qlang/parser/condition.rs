@@ -168,6 +168,6 @@ fn number_length(text: &str) -> Option<usize> {
         let is_sign = "+-".contains(c) && (at == 0 || text[..at].ends_with(['e', 'E']));
         c.is_alphanumeric() || "._".contains(c) || is_sign
     };
-    let length = text.char_indices().find(|own| !is_part(own)).map_or(text.len(), |(at, _)| at);
+    let length = text.char_indices().find(|character| !is_part(character)).map_or(text.len(), |(at, _)| at);
     text[..length].parse::<f64>().is_ok_and(f64::is_finite).then_some(length)
 }

@@ -101,11 +101,11 @@ fn solver_names(database: &Database, request: &Request) -> Result<Vec<String>> {
 
 /// What a call has said beside its result.
 fn remarks(response: &Response) -> Vec<Block> {
-    let block = |own: &progress::Diagnostic| match own.kind {
+    let block = |diagnostic: &progress::Diagnostic| match diagnostic.kind {
         DiagnosticKind::Note => {
-            Block::Paragraph(vec![Item::text(without_flags(&own.message)).of_class("faint")])
+            Block::Paragraph(vec![Item::text(without_flags(&diagnostic.message)).of_class("faint")])
         }
-        _ => Block::Warning(without_flags(&own.message)),
+        _ => Block::Warning(without_flags(&diagnostic.message)),
     };
     let shown = response.diagnostics.iter().take(MOST_REMARKS).map(block);
     shown.chain(cut(MOST_REMARKS, response.diagnostics.len(), "remarks", [])).collect()

@@ -72,7 +72,7 @@ fn names(database: &Database) -> Result<Vec<(&'static str, Names)>> {
     let columns = items(Topic::Columns)?;
     let tables = columns
         .chunk_by(|a, b| a.0 == b.0)
-        .map(|own| (own[0].0.clone(), own.iter().map(|(_, item)| item.clone()).collect()));
+        .map(|group| (group[0].0.clone(), group.iter().map(|(_, item)| item.clone()).collect()));
     let mut sql: Names = tables.collect();
     let mut qlang: Names = Vec::new();
     let topics = [

@@ -282,8 +282,8 @@ pub(crate) fn solvers(database: &Database, request: &Request) -> Result<Reply, R
         if view.present.is_empty() && solver_names(database, request)?.is_empty() {
             return Ok(advice("There are no such runs yet. `smtquery solve` runs solvers, and `smtquery import` brings results from elsewhere."));
         }
-        let (own_fields, sections) = view.fields_and_sections()?;
-        fields.extend(own_fields);
+        let (fields_of_view, sections) = view.fields_and_sections()?;
+        fields.extend(fields_of_view);
         let groups = Section::new("", view.groups().filter(|_| request.path != "trend"));
         Ok([groups].into_iter().chain(sections?).collect())
     });

@@ -295,7 +295,7 @@ fn drop_rivals(files: &[&ForeignFile], matches: &mut [Match]) {
         }
     }
     for (file, found) in files.iter().zip(matches) {
-        if found.is_ok_and(|own| claims[&own.instance].1 != Some(&file.path)) {
+        if found.is_ok_and(|matched| claims[&matched.instance].1 != Some(&file.path)) {
             *found = Err(Mismatch::Ambiguous);
         }
     }

@@ -14,8 +14,9 @@ pub(super) fn fits(sheet: &Sheet) -> bool {
 /// The answer, and what a validator said of the model. An answer stands even if the solver then ran into a limit.
 /// `None` for a pair that has not run, or whose output StarExec was not told how to read.
 fn ending(status: &str, result: &str, is_incremental: bool) -> Option<(Answer, Option<ModelValidity>)> {
-    let is_status =
-        |start: &str| status.get(..start.len()).is_some_and(|own| own.eq_ignore_ascii_case(start));
+    let is_status = |start: &str| {
+        status.get(..start.len()).is_some_and(|beginning| beginning.eq_ignore_ascii_case(start))
+    };
     let answer = match (result, Answer::spelt(result).and_then(Answer::decided)) {
         ("VALID", _) => return Some((Answer::Sat, Some(ModelValidity::Valid))),
         ("INVALID", _) => return Some((Answer::Sat, Some(ModelValidity::Invalid))),

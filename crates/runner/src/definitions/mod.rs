@@ -101,7 +101,10 @@ impl Definitions<'_> {
 
     /// The solvers that check the evidence of runs for `purpose`.
     pub fn checkers_for(&self, purpose: Purpose, chosen: &[Solver]) -> Result<Vec<Solver>> {
-        if purpose == Purpose::Core { self.core_checkers(chosen) } else { self.verifiers(chosen) }
+        match purpose {
+            Purpose::Core => self.core_checkers(chosen),
+            Purpose::Solve(_) | Purpose::Trial | Purpose::Profile => self.verifiers(chosen),
+        }
     }
 
     /// The solvers that may check a core: the verifiers, or else the `chosen` ones and then the installed presets.

@@ -1,5 +1,7 @@
 //! Starts processes, and sees to it that none outlives us.
 
+#![allow(clippy::disallowed_methods, reason = "each solver is started here")]
+
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};

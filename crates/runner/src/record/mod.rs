@@ -1,5 +1,7 @@
 //! Stands in for a solver under any tool, and saves their conversation as a benchmark.
 
+#![allow(clippy::disallowed_methods, reason = "it stands in for a solver, and passes on what that prints")]
+
 mod benchmark;
 mod splitting;
 

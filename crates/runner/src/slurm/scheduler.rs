@@ -1,5 +1,7 @@
 //! Slurm's commands. Jobs are found by their name, so that none is lost if we die while submitting.
 
+#![allow(clippy::disallowed_methods, reason = "it starts the commands of Slurm")]
+
 use std::collections::BTreeMap;
 use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};

@@ -1,5 +1,7 @@
 //! Packs runs into tasks, and submits those as job arrays.
 
+#![allow(clippy::disallowed_methods, reason = "it starts the commands of Slurm")]
+
 use std::process::Command;
 
 use files::replace_file;

@@ -27,8 +27,8 @@ impl Depths {
 
     /// Takes out `depth`, which must be the deepest choice.
     pub(super) fn without(self, depth: usize) -> Depths {
-        let own = if depth > DEEP { Depths::default() } else { Depths::only(depth) };
-        Depths([self.0[0] & !own.0[0], self.0[1] & !own.0[1]])
+        let removed = if depth > DEEP { Depths::default() } else { Depths::only(depth) };
+        Depths([self.0[0] & !removed.0[0], self.0[1] & !removed.0[1]])
     }
 }
 

@@ -78,8 +78,8 @@ impl<'a> PartialModel<'a> {
     }
 
     pub(super) fn set(&mut self, id: NodeId, value: Value, reads: Depths) {
-        let own = if let Value::Word(word) = &value { 4 * word.len() } else { 0 };
-        self.trail.push((id, self.trail.last().map_or(0, |&(_, bytes)| bytes) + own));
+        let added = if let Value::Word(word) = &value { 4 * word.len() } else { 0 };
+        self.trail.push((id, self.trail.last().map_or(0, |&(_, bytes)| bytes) + added));
         self.values[id.index()] = Some(value);
         self.reads[id.index()] = reads;
     }

@@ -90,12 +90,12 @@ impl Bounds {
                     return None;
                 }
                 for (&variable, &coefficient) in &constraint.coefficients {
-                    let own = most(&self, variable, coefficient);
+                    let of_variable = most(&self, variable, coefficient);
                     let old = self.of(variable);
-                    if unbounded > usize::from(own.is_none()) {
+                    if unbounded > usize::from(of_variable.is_none()) {
                         continue;
                     }
-                    let others = sum - own.unwrap_or(0);
+                    let others = sum - of_variable.unwrap_or(0);
                     let new = match others.div_euclid(coefficient.abs()) {
                         quotient if coefficient > 0 => (old.0.max(-quotient).min(LARGEST), old.1),
                         quotient => (

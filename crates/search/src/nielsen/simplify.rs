@@ -145,8 +145,9 @@ impl System {
             .map(Linear::negated)
             .map(|opposite| (opposite.coefficients, opposite.constant))
             .collect();
-        let contradicted =
-            all.iter().any(|own| opposites.get(&own.coefficients).is_some_and(|&least| own.constant < least));
+        let contradicted = all
+            .iter()
+            .any(|bound| opposites.get(&bound.coefficients).is_some_and(|&least| bound.constant < least));
         Bounds::default()
             .narrowed(&all)
             .filter(|_| !contradicted)

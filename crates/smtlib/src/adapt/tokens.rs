@@ -94,7 +94,8 @@ fn needs_bars(atom: &[u8]) -> bool {
 
 /// What the symbol `name` is called once `forms` are rewritten. A hash keeps different names apart.
 pub fn name_after<'a>(name: &'a str, forms: &BTreeSet<Form>) -> Cow<'a, str> {
-    let is_built_in = |form: &Form| matches!(form, Form::BuiltInName { name: own, .. } if own == name);
+    let is_built_in =
+        |form: &Form| matches!(form, Form::BuiltInName { name: built_in, .. } if built_in == name);
     if !name_forms(name.as_bytes()).any(|form| forms.contains(&form)) && !forms.iter().any(is_built_in) {
         return name.into();
     }

@@ -151,8 +151,9 @@ impl Evaluator {
                 _ => {}
             }
         }
-        let at =
-            |own: &mut Self, index: Value| own.lazily(formula, body, &[outer, &[(variable, index)]].concat());
+        let at = |evaluator: &mut Self, index: Value| {
+            evaluator.lazily(formula, body, &[outer, &[(variable, index)]].concat())
+        };
         let mut entries = RedBlackTreeMap::new();
         for term in compared {
             let index = self.lazily(formula, term, outer).filter(|index| self.is_plain(index))?;
@@ -174,11 +175,11 @@ impl Evaluator {
             return Some(true);
         }
         let element_sort = formula.sorts.arguments(sort).last().copied().unwrap_or(Sort::UNKNOWN);
-        let agree_at = |own: &mut Self, index: &Value| {
-            own.spend(16)?;
-            let left = own.select(formula, sort, a, index)?;
-            let right = own.select(formula, sort, b, index)?;
-            own.equal(formula, element_sort, &left, &right)
+        let agree_at = |evaluator: &mut Self, index: &Value| {
+            evaluator.spend(16)?;
+            let left = evaluator.select(formula, sort, a, index)?;
+            let right = evaluator.select(formula, sort, b, index)?;
+            evaluator.equal(formula, element_sort, &left, &right)
         };
         let mut named: Vec<&Value> = a.entries.keys().collect();
         for key in b.entries.keys() {

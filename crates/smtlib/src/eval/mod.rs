@@ -167,9 +167,9 @@ impl Evaluator {
         let truths = || arguments.iter().map(|argument| truth(argument));
         let negated = |value: Option<bool>| value.map(|value| !value);
         let last = arguments.len().saturating_sub(1);
-        let equal = |own: &mut Self, a: usize, b: usize| {
+        let equal = |evaluator: &mut Self, a: usize, b: usize| {
             let sort = formula.sort(formula.children(id)[0]);
-            own.equal(formula, sort, arguments[a].as_ref()?, arguments[b].as_ref()?)
+            evaluator.equal(formula, sort, arguments[a].as_ref()?, arguments[b].as_ref()?)
         };
         let truth = match formula.op(id) {
             Op::True | Op::And => all(truths()),

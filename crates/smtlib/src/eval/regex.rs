@@ -192,11 +192,13 @@ impl Regexes {
                     pending.push((inner, self.concat(again, tail)?));
                 }
                 Term::Complement(inner) => {
-                    self.joint_steps(&[inner], tail, &mut steps, |own, nexts| own.complement(nexts[0]))?
+                    self.joint_steps(&[inner], tail, &mut steps, |automaton, nexts| {
+                        automaton.complement(nexts[0])
+                    })?
                 }
-                Term::Inter(parts) => {
-                    self.joint_steps(&parts, tail, &mut steps, |own, nexts| own.combine(false, nexts))?
-                }
+                Term::Inter(parts) => self.joint_steps(&parts, tail, &mut steps, |automaton, nexts| {
+                    automaton.combine(false, nexts)
+                })?,
             }
         }
         steps.retain(|step| step.next != Regex::NONE);

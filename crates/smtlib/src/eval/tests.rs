@@ -158,11 +158,11 @@ fn minimal_dfas_have_one_state_for_each_residual() {
     {
         // In a DFA of at most four states, three letters reach and tell apart all of them.
         let Some(states @ ..=3) = language(&regex).min_dfa_states() else { continue };
-        let mut own = language(&regex);
+        let mut automaton = language(&regex);
         let mut residual = |prefix: &Vec<u32>| {
             short
                 .iter()
-                .map(|suffix| own.matches(&[&prefix[..], suffix].concat()).unwrap())
+                .map(|suffix| automaton.matches(&[&prefix[..], suffix].concat()).unwrap())
                 .collect::<Vec<_>>()
         };
         let residuals: BTreeSet<Vec<bool>> =

@@ -119,7 +119,7 @@ impl Formula {
                 Command::Push(scopes) => level += u64::from(scopes),
                 Command::Pop(scopes) => {
                     level -= u64::from(scopes);
-                    while scoped.pop_if(|(own, _)| *own > level).is_some() {}
+                    while scoped.pop_if(|(opened_at, _)| *opened_at > level).is_some() {}
                 }
                 Command::Reset { everything } => {
                     level = 0;

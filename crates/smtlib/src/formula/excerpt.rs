@@ -92,13 +92,13 @@ impl Dependencies {
                 Dependency::Node(id) if found.nodes.insert(id) => {
                     pending.extend(formula.parts(id).map(Dependency::Node));
                     pending.push(Dependency::Sort(formula.sort(id)));
-                    let own = formula
+                    let of_node = formula
                         .op(id)
                         .has_symbol()
                         .then(|| formula.symbol_id(id))
                         .or(formula.index_symbol(id));
                     let names = formula.labels_of(id).iter().filter_map(|label| label.name);
-                    pending.extend(own.into_iter().chain(names).map(Dependency::Symbol));
+                    pending.extend(of_node.into_iter().chain(names).map(Dependency::Symbol));
                 }
                 Dependency::Symbol(id) if found.symbols.insert(id) => {
                     push_dependencies(formula, formula.symbol(id), &mut pending)
@@ -178,7 +178,9 @@ impl Copier<'_> {
             _ if op.has_text() => copy.intern_text(original.text(id)),
             _ => {
                 let attributes = original.attributes(id).iter();
-                copy.intern_attributes(attributes.map(|own| own.mapped(|term| self.nodes[&term])).collect())
+                copy.intern_attributes(
+                    attributes.map(|attribute| attribute.mapped(|term| self.nodes[&term])).collect(),
+                )
             }
         };
         if let Some(symbol) = original.index_symbol(id) {

@@ -58,7 +58,7 @@ impl Formula {
                 Command::Push(scopes) => level += u64::from(*scopes),
                 Command::Pop(scopes) => {
                     level -= u64::from(*scopes);
-                    while let Some((position, _)) = live.pop_if(|(_, own)| *own > level) {
+                    while let Some((position, _)) = live.pop_if(|(_, asserted_at)| *asserted_at > level) {
                         assertions[position].end_after(asked);
                     }
                 }
@@ -104,6 +104,10 @@ impl Timeline<'_> {
             return self.live_at_end.iter().map(|&position| self.assertions[position].node).collect();
         }
         let all = 1..=self.queries.len() as u32;
-        self.assertions.iter().filter(|assertion| assertion.queries == all).map(|own| own.node).collect()
+        self.assertions
+            .iter()
+            .filter(|assertion| assertion.queries == all)
+            .map(|assertion| assertion.node)
+            .collect()
     }
 }

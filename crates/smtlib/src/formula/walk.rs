@@ -14,9 +14,9 @@ impl Formula {
             counts[root.index()] += 1;
         }
         for id in self.ids().rev() {
-            let own = counts[id.index()];
+            let occurrences = counts[id.index()];
             for child in self.children(id) {
-                counts[child.index()] = add_counts(counts[child.index()], own);
+                counts[child.index()] = add_counts(counts[child.index()], occurrences);
             }
         }
         counts

@@ -33,9 +33,8 @@ impl Needs {
             match command {
                 Command::Declare(symbol) => symbols.push(*symbol),
                 Command::DeclareDatatypes(group) => symbols.extend(&formula.datatype_groups[*group as usize]),
-                Command::DefineRecursive(group) => {
-                    symbols.extend(formula.recursive_groups[*group as usize].iter().map(|own| own.function))
-                }
+                Command::DefineRecursive(group) => symbols
+                    .extend(formula.recursive_groups[*group as usize].iter().map(|member| member.function)),
                 _ => {}
             }
         }
@@ -148,7 +147,7 @@ impl Needs {
 pub(crate) fn sort_features(formula: &Formula) -> Vec<Features> {
     let mut of_sorts: Vec<Features> = Vec::new();
     for sort in formula.sorts.all() {
-        let own: &[Feature] = match (sort, formula.sorts.shape(sort)) {
+        let of_sort: &[Feature] = match (sort, formula.sorts.shape(sort)) {
             (Sort::INT, _) => &[Feature::IntSort],
             (Sort::REAL, _) => &[Feature::Reals],
             (Sort::STRING | Sort::REGEX, _) => &[Feature::Strings],
@@ -159,7 +158,7 @@ pub(crate) fn sort_features(formula: &Formula) -> Vec<Features> {
             (_, Shape::Applied(SortConstructor::Extension(_), _)) => &[Feature::Extensions],
             _ => &[],
         };
-        let mut features = Features::of(own);
+        let mut features = Features::of(of_sort);
         formula.sorts.arguments(sort).iter().for_each(|argument| features.add(of_sorts[argument.index()]));
         of_sorts.push(features);
     }

@@ -41,6 +41,6 @@ impl Reached {
     /// The position in `nodes` of one of them.
     pub(super) fn position(&self, id: &NodeId) -> usize {
         let listed = self.positions.get(id.index());
-        listed.map_or_else(|| self.nodes.partition_point(|own| own < id), |&position| position as usize)
+        listed.map_or_else(|| self.nodes.partition_point(|node| node < id), |&position| position as usize)
     }
 }

@@ -31,8 +31,8 @@ impl Scopes {
     pub(super) const OUTERMOST: ScopeId = ScopeId(0);
 
     pub(super) fn new() -> Scopes {
-        let own = Scopes::OUTERMOST;
-        Scopes(vec![Scope { place: Place::Level, start: 0, depth: 0, parent: own, jump: own }])
+        let outermost = Scopes::OUTERMOST;
+        Scopes(vec![Scope { place: Place::Level, start: 0, depth: 0, parent: outermost, jump: outermost }])
     }
 
     fn get(&self, id: ScopeId) -> &Scope {

@@ -117,7 +117,7 @@ impl Sharing {
                 Command::Push(count) => level += u64::from(*count),
                 Command::Pop(count) => {
                     level -= u64::from(*count);
-                    while open.pop_if(|(own, _)| *own > level).is_some() {}
+                    while open.pop_if(|(opened_at, _)| *opened_at > level).is_some() {}
                     start = position + 1;
                 }
                 _ => {}

@@ -95,10 +95,10 @@ impl<'a> Writer<'a> {
             writer.nesting = 1;
             return writer.lone_term(root, tree_sizes(&copy)[root.index()]);
         }
-        let own =
+        let inner =
             if is_tree { Sharing::default() } else { Sharing::within(self.formula, root, self.numbered) };
-        self.numbered += own.numbers.len();
-        let outer = std::mem::replace(&mut self.sharing, own);
+        self.numbered += inner.numbers.len();
+        let outer = std::mem::replace(&mut self.sharing, inner);
         self.nesting += 1;
         self.root(root, Place::Root(0))?;
         self.nesting -= 1;

@@ -32,7 +32,7 @@ impl<'a> Reader<'a> {
 
         let group = self.formula.datatype_groups.len() as u32;
         let mut symbols = Vec::new();
-        let mut own_sorts = Vec::new();
+        let mut declared_sorts = Vec::new();
         for Declaration { name, at, parameters, .. } in &declarations {
             let parameters: Vec<Sort> = parameters.iter().map(|&(_, sort)| sort).collect();
             let symbol = self.formula.add_symbol(
@@ -42,17 +42,18 @@ impl<'a> Reader<'a> {
                 Sort::UNKNOWN,
             );
             self.introduce_sort(name, *at, SortMeaning::Declared { symbol, arity: parameters.len() })?;
-            let own =
+            let datatype =
                 self.formula.sorts.applied(SortConstructor::Declared(symbol, (*name).into()), parameters);
-            own_sorts.push((*name, own.map_err(|cause| cause.at(*at))?));
+            declared_sorts.push((*name, datatype.map_err(|cause| cause.at(*at))?));
             symbols.push(symbol);
         }
         // The older form names a parametric datatype without its arguments.
-        let mut bare_names = own_sorts.clone();
-        bare_names.retain(|&(_, own)| !self.formula.sorts.arguments(own).is_empty());
-        for ((declaration, &(_, own)), symbol) in declarations.iter().zip(&own_sorts).zip(&symbols) {
+        let mut bare_names = declared_sorts.clone();
+        bare_names.retain(|&(_, datatype)| !self.formula.sorts.arguments(datatype).is_empty());
+        for ((declaration, &(_, datatype)), symbol) in declarations.iter().zip(&declared_sorts).zip(&symbols)
+        {
             for tree in declaration.constructors {
-                let constructor = self.constructor(tree, own, &declaration.parameters, &bare_names)?;
+                let constructor = self.constructor(tree, datatype, &declaration.parameters, &bare_names)?;
                 self.formula.symbols[symbol.index()].members.push(constructor);
             }
         }
@@ -107,12 +108,12 @@ impl<'a> Reader<'a> {
     fn constructor(
         &mut self,
         tree: &Sexpr<'a>,
-        own: Sort,
+        datatype: Sort,
         parameters: &Parameters,
         bare_names: &Parameters,
     ) -> Result<SymbolId, Fault> {
         let (name, fields) = tree.named()?;
-        let constructor = self.formula.add_symbol(name, SymbolKind::Constructor, Vec::new(), own);
+        let constructor = self.formula.add_symbol(name, SymbolKind::Constructor, Vec::new(), datatype);
         for field in fields {
             let (name, [written]) = field.named()? else {
                 return Err(field.unexpected("a selector and its sort"));
@@ -127,7 +128,7 @@ impl<'a> Reader<'a> {
             }
             let sort = sort.map_or_else(|| self.sort_of(written, parameters), Ok)?;
             let selector =
-                self.formula.add_symbol(name, SymbolKind::Selector { constructor }, vec![own], sort);
+                self.formula.add_symbol(name, SymbolKind::Selector { constructor }, vec![datatype], sort);
             self.introduce(name, field.at, Meaning::Function(selector))?;
             let symbol = &mut self.formula.symbols[constructor.index()];
             symbol.parameters.push(sort);

@@ -127,8 +127,8 @@ impl Reader<'_> {
                 }
                 Ordering::Less if self.has_maps => return self.function_as_value(id, arguments, at),
                 Ordering::Greater if self.has_maps => {
-                    let (own, further) = arguments.split_at(symbol.parameters.len());
-                    let map = self.function(id, None, own, at)?;
+                    let (declared, further) = arguments.split_at(symbol.parameters.len());
+                    let map = self.function(id, None, declared, at)?;
                     return if self.is_map(map) {
                         self.apply(Head::Map(map), further, at)
                     } else {

@@ -140,7 +140,7 @@ impl<'a> Reader<'a> {
                 }
                 let helper = self.formula.add_symbol(name, SymbolKind::Function, sorts, sort);
                 self.scopes.declare(name.as_bytes(), Meaning::Function(helper));
-                let by_zero = BY_ZERO.iter().find(|(own, _)| *own == name && parameters.len() == 2);
+                let by_zero = BY_ZERO.iter().find(|(listed, _)| *listed == name && parameters.len() == 2);
                 interpretation.by_zero.extend(by_zero.map(|&(_, op)| (op, helper)));
                 helper
             }
@@ -251,7 +251,8 @@ impl<'a> Reader<'a> {
             else {
                 continue;
             };
-            let named = self.elements.iter().flatten().filter(|((own, _), _)| *own == sort).count();
+            let named =
+                self.elements.iter().flatten().filter(|((of_element, _), _)| *of_element == sort).count();
             (named..count).for_each(|number| _ = self.element(&format!("unnamed {number}"), sort));
             interpretation.complete_sorts.insert(sort);
         }

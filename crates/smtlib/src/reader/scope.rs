@@ -88,9 +88,9 @@ impl<'a> Scopes<'a> {
         let mut rest = Some(meaning);
         std::iter::from_fn(move || match rest.take()? {
             Meaning::Overloaded(position) => {
-                let (own, earlier) = self.overloads[position as usize];
+                let (overload, earlier) = self.overloads[position as usize];
                 rest = Some(earlier);
-                Some(own)
+                Some(overload)
             }
             only => Some(only),
         })
@@ -149,7 +149,7 @@ impl<'a> Scopes<'a> {
     pub(super) fn go_to(&mut self, level: u64, global: bool) {
         self.level = level;
         self.is_unchanged = false;
-        while let Some((_, undo)) = self.declared.pop_if(|(own, _)| !global && *own > level) {
+        while let Some((_, undo)) = self.declared.pop_if(|(declared_at, _)| !global && *declared_at > level) {
             match undo {
                 Undo::Name(name, old) => _ = self.names.insert(name, old),
                 Undo::Sort(name) => _ = self.remove_sort(name),
@@ -168,7 +168,9 @@ impl<'a> Scopes<'a> {
         let mut removed = Vec::new();
         while let Some((_, undo)) = self.declared.pop_if(|_| !global) {
             match undo {
-                Undo::Name(name, old) => removed.extend(self.names.insert(name, old).map(|own| (name, own))),
+                Undo::Name(name, old) => {
+                    removed.extend(self.names.insert(name, old).map(|meaning| (name, meaning)))
+                }
                 Undo::Sort(name) => {
                     let sort = self.remove_sort(name);
                     self.removed_sorts.extend(sort);

@@ -336,7 +336,7 @@ impl<'a> Reader<'a> {
         };
         let tests: foldhash::HashSet<NodeId> = cases.iter().copied().step_by(2).collect();
         let constructors =
-            self.formula.datatype(self.formula.sort(subject)).map_or(0, |own| own.members.len());
+            self.formula.datatype(self.formula.sort(subject)).map_or(0, |datatype| datatype.members.len());
         if tests.len() < constructors && tests.iter().all(|&test| self.formula.op(test) == Op::Is) {
             self.nonstandard(at, || "a `match` has no case for some constructor".into());
         }

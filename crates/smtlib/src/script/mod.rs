@@ -39,7 +39,7 @@ const OUTPUT_OPTIONS: [&str; 12] = [
 ];
 
 fn is_among(names: &str, name: &[u8]) -> bool {
-    names.split(' ').any(|own| own.as_bytes() == name)
+    names.split(' ').any(|listed| listed.as_bytes() == name)
 }
 
 /// Whether the standard has this command, and it only prints something.

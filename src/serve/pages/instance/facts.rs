@@ -51,8 +51,11 @@ fn figure(column: &str, value: f64) -> String {
 
 /// The name of a column of `instances`, with its meaning as its tooltip.
 fn explained(column: &str) -> Item {
-    let about =
-        store::Table::Instances.columns().iter().find(|own| own.name == column).map(|own| own.about.clone());
+    let about = store::Table::Instances
+        .columns()
+        .iter()
+        .find(|known| known.name == column)
+        .map(|known| known.about.clone());
     Item { about, ..Item::text(column).of_class("faint") }
 }
 
@@ -63,13 +66,13 @@ fn pairs(title: &str, header: [&str; 2], rows: Vec<Vec<Item>>) -> Section {
     )
 }
 
-pub(super) fn facts(own: &Record) -> Vec<Section> {
-    let row = |column: &str| Some(vec![explained(column), Item::text(own.get(column)?).of_class("long")]);
+pub(super) fn facts(record: &Record) -> Vec<Section> {
+    let row = |column: &str| Some(vec![explained(column), Item::text(record.get(column)?).of_class("long")]);
     let features = store::Table::Features.columns()[1..].iter().map(|column| column.name.as_str());
-    let has_strings = own.get("has_strings").is_some_and(|value| value == "true");
+    let has_strings = record.get("has_strings").is_some_and(|value| value == "true");
     let fragment = |(column, value): (&String, &String)| {
         let name = column.strip_prefix("is_").or(column.strip_prefix("has_"))?;
-        match (value.as_str(), own.get(&format!("why_not_{name}"))) {
+        match (value.as_str(), record.get(&format!("why_not_{name}"))) {
             ("true", _)
                 if column != "has_content"
                     && (has_strings || !["quadratic", "upper_bounded", "positive"].contains(&name)) =>
@@ -83,10 +86,12 @@ pub(super) fn facts(own: &Record) -> Vec<Section> {
         }
     };
     let mut header = pairs("Header", ["field", "value"], HEADER.into_iter().filter_map(row).collect());
-    header.blocks.extend(own.get("source").map(|source| Block::Code(plot::shortened(source.trim(), 1500))));
-    let fragments = pairs("Fragments", ["property", "holds"], own.iter().filter_map(fragment).collect());
+    header
+        .blocks
+        .extend(record.get("source").map(|source| Block::Code(plot::shortened(source.trim(), 1500))));
+    let fragments = pairs("Fragments", ["property", "holds"], record.iter().filter_map(fragment).collect());
     let counts = features.filter_map(|column| {
-        let value = own.get(column)?.parse::<f64>().ok().filter(|&value| value != 0.0)?;
+        let value = record.get(column)?.parse::<f64>().ok().filter(|&value| value != 0.0)?;
         Some(vec![explained(column), Item::text(figure(column, value)).of_class("number")])
     });
     vec![header, fragments, pairs("Facts", ["feature", "value"], counts.collect())]

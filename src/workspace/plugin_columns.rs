@@ -6,7 +6,7 @@ use foldhash::HashSet;
 use wording::folded;
 
 use super::{Callback, Plugin, Workspace};
-use crate::engine::{Engine, OwnColumn, Predicates};
+use crate::engine::{Engine, PluginColumn, Predicates};
 use crate::error::Result;
 use crate::extract::SelectedFormulas;
 use crate::formula::Formula;
@@ -15,17 +15,18 @@ use crate::store::{Kind, Snapshot};
 
 impl Workspace {
     /// A column for each predicate and feature that `query` may use, with the values that the store keeps.
-    pub(crate) fn own_columns(
+    pub(crate) fn plugin_columns(
         &self,
         snapshot: &Snapshot,
         query: &str,
         predicates: &Predicates,
-    ) -> Result<BTreeMap<String, OwnColumn>> {
+    ) -> Result<BTreeMap<String, PluginColumn>> {
         let text = folded(query);
         let words: HashSet<&str> = text.split(|c: char| !c.is_alphanumeric()).collect();
-        let is_used = |own: &&Plugin| {
-            own.is_column()
-                && (words.contains(folded(&own.name).as_str()) || predicates.mention(&own.column_name()))
+        let is_used = |plugin: &&Plugin| {
+            plugin.is_column()
+                && (words.contains(folded(&plugin.name).as_str())
+                    || predicates.mention(&plugin.column_name()))
         };
         let column = |plugin: &Plugin| {
             let kind =
@@ -34,7 +35,7 @@ impl Workspace {
                 plugin.version.as_ref().map(|version| snapshot.kept_values(&plugin.column_name(), version));
             Ok((
                 plugin.column_name(),
-                OwnColumn { kind, values: kept.transpose()?.unwrap_or_default().into() },
+                PluginColumn { kind, values: kept.transpose()?.unwrap_or_default().into() },
             ))
         };
         self.plugins.iter().filter(is_used).map(column).collect()
@@ -42,11 +43,11 @@ impl Workspace {
 
     /// Gives `column` its value for each formula of `selection` that has none. With `may_keep` a plugin with a
     /// version leaves its values in the store, even those before a failure.
-    pub(crate) fn compute_own_column(
+    pub(crate) fn compute_plugin_column(
         &self,
         engine: &Engine,
         selection: &Selection,
-        (name, column): (&str, &mut OwnColumn),
+        (name, column): (&str, &mut PluginColumn),
         may_keep: bool,
     ) -> Result<()> {
         let Some(plugin) = self.plugins.iter().find(|plugin| plugin.column_name() == name) else {
