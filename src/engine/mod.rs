@@ -13,7 +13,7 @@ mod layers;
 mod memory;
 mod merged_nodes;
 mod named_solver;
-mod operator_names;
+
 mod plans;
 mod predicates;
 mod quantifiers;
@@ -34,9 +34,9 @@ pub(crate) use batches::with_large_stack;
 use datafusion::arrow::array::RecordBatch;
 use datafusion::common::tree_node::TreeNodeRecursion;
 use datafusion::common::{ParamValues, TableReference};
+use datafusion::execution::SessionStateBuilder;
 use datafusion::execution::disk_manager::{DiskManagerBuilder, DiskManagerMode};
 use datafusion::execution::runtime_env::RuntimeEnvBuilder;
-use datafusion::execution::{FunctionRegistry, SessionStateBuilder};
 use datafusion::logical_expr::{DdlStatement, LogicalPlan, ScalarUDF};
 use datafusion::physical_optimizer::optimizer::PhysicalOptimizer;
 use datafusion::prelude::{DataFrame, SQLOptions, SessionConfig, SessionContext, ident};
@@ -137,8 +137,7 @@ impl Engine {
             .with_runtime_env(runtime.build_arc()?)
             .with_default_features()
             .with_physical_optimizer_rules(rules);
-        let mut state = state.with_function_factory(Some(Arc::new(inlined::Factory))).build();
-        state.register_function_rewrite(Arc::new(operator_names::CompareViews))?;
+        let state = state.with_function_factory(Some(Arc::new(inlined::Factory))).build();
         let context = SessionContext::new_with_state(state);
         extensions.functions.iter().for_each(|function| context.register_udf(function.clone()));
         let user_names =

@@ -8,7 +8,7 @@ use rows::{Cell, Row};
 
 use crate::engine::{all, junction, query_standings};
 use crate::error::Result;
-use crate::store::{FormulaId, StoredSolver};
+use crate::store::FormulaId;
 
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct NamedSolver {
@@ -84,17 +84,6 @@ impl NamedSolver {
         }
         let test = |(has_setting, names)| ident("solver").in_list(names, false).and(has_setting);
         junction(by_setting.into_iter().map(test).collect(), Operator::Or)
-    }
-
-    /// The same, but it may also hold for the rows of others. Where most of the `stored` solvers are wanted, passing
-    /// over the rows of the rest costs less than testing each name.
-    pub(crate) fn rows_including(solvers: &[&NamedSolver], stored: &[StoredSolver]) -> Expr {
-        let is_wanted = |stored: &&StoredSolver| solvers.iter().any(|solver| stored.may_fit(&solver.runs));
-        let wanted_runs: usize = stored.iter().filter(is_wanted).map(|stored| stored.runs).sum();
-        let are_most = 2 * wanted_runs > stored.iter().map(|stored| stored.runs).sum();
-        let mut settings = solvers.iter().map(|solver| solver.has_setting());
-        let only_setting = settings.next().filter(|first| are_most && settings.all(|other| other == *first));
-        only_setting.unwrap_or_else(|| NamedSolver::rows_of_any(solvers))
     }
 
     fn has_setting(&self) -> Expr {

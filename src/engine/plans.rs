@@ -15,8 +15,6 @@ use datafusion::logical_expr::builder::LogicalTableSource;
 use datafusion::logical_expr::{
     Expr, LogicalPlan, LogicalPlanBuilder, Operator, ScalarUDF, TableScan, binary_expr,
 };
-use datafusion::optimizer::optimize_projections::OptimizeProjections;
-use datafusion::optimizer::{OptimizerContext, OptimizerRule};
 use datafusion::prelude::{DataFrame, ident, lit};
 use datafusion::sql::unparser::plan_to_sql;
 
@@ -92,9 +90,8 @@ impl Engine {
             has_users_sql |= is_of_predicate(scan);
             self.bound(scan).map(Transformed::yes).map_err(|error| DataFusionError::External(error.into()))
         };
-        // DataFusion drops unused columns last, after each of its other rules has spent time on them.
-        let narrow = OptimizeProjections::new().rewrite(plan.build()?, &OptimizerContext::new()).data()?;
-        let plan = narrow.transform_up_with_subqueries(bind).data()?;
+        let plan = plan.build()?.transform_up_with_subqueries(bind).data()?;
+
         let mut state = self.context.state();
         // Further passes serve subqueries, which our own plans do not have.
         if !has_users_sql {

@@ -21,7 +21,6 @@ use datafusion::physical_plan::ExecutionPlan;
 use datafusion::physical_plan::empty::EmptyExec;
 use datafusion::physical_plan::metrics::ExecutionPlanMetricsSet;
 
-use super::operator_names::names_one_operator;
 use crate::store::{CheckedFile, Segment, Snapshot, Table};
 
 /// A scan cuts a segment into pieces of this size, and each thread takes the next piece when it is free.
@@ -81,7 +80,7 @@ impl Segments {
         };
         let is_on_solver = || filter.column_refs().iter().all(|column| column.name == "solver");
         match self.table {
-            Some(Table::Nodes) => is_equal_to_value("op") || names_one_operator(filter),
+            Some(Table::Nodes) => is_equal_to_value("op"),
             Some(Table::Instances) => is_equal_to_value("name"),
             Some(Table::Runs) => is_equal_to_value("formula"),
             Some(Table::Outcomes) => {

@@ -3,7 +3,10 @@
 
 use std::sync::{Arc, LazyLock};
 
-use datafusion::arrow::array::{RecordBatch, StructArray};
+use datafusion::arrow::array::{
+    ArrayRef, BooleanArray, DictionaryArray, Float64Array, Int64Array, RecordBatch, StringViewArray,
+    StructArray, UInt8Array,
+};
 use datafusion::arrow::datatypes::{DataType, Fields, Schema};
 use datafusion::catalog::{TableFunctionImpl, TableProvider};
 use datafusion::common::{ScalarValue, plan_err};
@@ -15,13 +18,15 @@ use datafusion::logical_expr::{
     ColumnarValue, Expr, ExprFunctionExt, JoinType, LogicalPlanBuilder, ScalarUDF, Volatility, create_udf,
 };
 use datafusion::prelude::{cast, ident, lit};
-use indexmap::IndexMap;
-use results::{Answer, Cutoff, Feeding, InTime, Limited, Purpose, Unlimited, Wanted, Worth};
+use indexmap::{IndexMap, IndexSet};
+use results::{
+    Answer, Cutoff, Feeding, InTime, Judgement, Limited, Purpose, Standing, Unlimited, Wanted, Worth,
+};
 use rows::Row;
 
 use crate::engine::{Engine, NamedSolver, column, is_wanted, scan};
 use crate::error::{Error, Result};
-use crate::store::{SolverNames, Table, batch_of, column_names, field, rows_of, solver_list};
+use crate::store::{Reader, SolverNames, Table, column_names, field, solver_list};
 
 /// The function that `--explain` shows. It takes the limit, and then the columns of [`Arguments`].
 pub(super) const UNDER_LIMIT: &str = "under_limit";
@@ -31,37 +36,51 @@ type Arguments = (Unlimited, InTime);
 /// The columns of `outcomes` that no limit changes, as far as plans need them.
 const KEPT: [&str; 7] = ["formula", "solver", "version", "verdict", "unstable", "model_check", "coverage"];
 
-rows::row! {
-    /// What [`UNDER_LIMIT`] gives.
-    struct UnderLimit<'a> {
-        /// Otherwise the runs say nothing under this limit, and the other columns mean nothing.
-        has_result: bool,
-        result: Answer,
-        worth: Worth<'a>,
-        seconds: Option<f64>,
-        time_limit: Option<f64>,
-        par2: Option<f64>,
-        correct_queries: Option<i64>,
-        wrong_queries: Option<i64>,
-    }
-}
-
 fn fields_of<'a, R: Row<'a>>() -> Fields {
     R::columns().iter().map(|column| field(column.kind, &column.name)).collect()
 }
 
-fn under_limit_row(unlimited: &Unlimited, limited: Option<Limited>) -> UnderLimit<'static> {
-    let of_script = limited.filter(|limited| limited.coverage.is_of_script());
-    UnderLimit {
-        has_result: limited.is_some(),
-        result: limited.map_or(unlimited.result, |limited| limited.result),
-        worth: limited.map_or(unlimited.judgement, |limited| limited.judgement).worth(),
-        seconds: limited.and_then(|limited| limited.seconds),
-        time_limit: limited.and_then(|limited| limited.time_limit),
-        par2: limited.and_then(|limited| limited.par2()),
-        correct_queries: of_script.map(|limited| limited.correct_queries),
-        wrong_queries: of_script.map(|limited| limited.wrong_queries),
-    }
+/// A column of the `words` at `positions`. Most queries never look at it, and so no text is written yet.
+fn column_of_words<'a>(
+    words: impl Iterator<Item = &'a str>,
+    positions: impl Iterator<Item = Option<u8>>,
+) -> ArrayRef {
+    Arc::new(DictionaryArray::new(
+        UInt8Array::from_iter(positions),
+        Arc::new(StringViewArray::from_iter_values(words)),
+    ))
+}
+
+/// What [`UNDER_LIMIT`] gives. All of it is NULL for runs that say nothing under the limit.
+fn limited_columns(rows: &[Option<Limited>]) -> Result<StructArray> {
+    let each = || rows.iter().map(Option::as_ref);
+    let has_standing = |wanted| -> ArrayRef {
+        Arc::new(BooleanArray::from_iter(each().map(|row| Some(row?.standing() == wanted))))
+    };
+    let times = |time: fn(&Limited) -> Option<f64>| -> ArrayRef {
+        Arc::new(Float64Array::from_iter(each().map(|row| time(row?))))
+    };
+    let of_scripts = |count: fn(&Limited) -> i64| -> ArrayRef {
+        Arc::new(Int64Array::from_iter(
+            each().map(|row| row.filter(|row| row.coverage.is_of_script()).map(count)),
+        ))
+    };
+    let results = each().map(|row| Some(row?.result as u8));
+    let standings = each().map(|row| Some(row?.standing() as u8));
+    let reasons = each().map(|row| Some(row.filter(|row| !row.is_solved())?.judgement as u8));
+    let columns = [
+        ("result", column_of_words(Answer::ALL.iter().map(|word| word.name()), results)),
+        ("standing", column_of_words(Standing::ALL.iter().map(|word| word.name()), standings)),
+        ("reason", column_of_words(Judgement::ALL.iter().map(|word| word.name()), reasons)),
+        ("correct", has_standing(Standing::Correct)),
+        ("wrong", has_standing(Standing::Wrong)),
+        ("seconds", times(|row| row.seconds)),
+        ("time_limit", times(|row| row.time_limit)),
+        ("par2", times(Limited::par2)),
+        ("correct_queries", of_scripts(|row| row.correct_queries)),
+        ("wrong_queries", of_scripts(|row| row.wrong_queries)),
+    ];
+    Ok(RecordBatch::try_from_iter_with_nullable(columns.map(|(name, column)| (name, column, true)))?.into())
 }
 
 fn apply_limit(arguments: &[ColumnarValue]) -> Result<ColumnarValue> {
@@ -72,10 +91,19 @@ fn apply_limit(arguments: &[ColumnarValue]) -> Result<ColumnarValue> {
     };
     let columns = ColumnarValue::values_to_arrays(&arguments[1..])?;
     let batch = RecordBatch::try_new(Schema::new(fields_of::<Arguments>()).into(), columns)?;
-    let rows = rows_of::<Arguments>(&batch)?.into_iter();
-    let rows = rows
-        .map(|(unlimited, in_time)| under_limit_row(&unlimited, unlimited.under(Cutoff::at(limit), in_time)));
-    Ok(ColumnarValue::Array(Arc::new(StructArray::from(batch_of::<UnderLimit>(rows)?))))
+    let reader = Reader::<Arguments>::of(&batch)?;
+    let mut rows = Vec::with_capacity(batch.num_rows());
+    for row in 0..batch.num_rows() {
+        let (unlimited, in_time) = reader.row(row)?;
+        rows.push(unlimited.under(Cutoff::at(limit), in_time));
+    }
+    Ok(ColumnarValue::Array(Arc::new(limited_columns(&rows)?)))
+}
+
+fn limited_fields() -> &'static Fields {
+    static FIELDS: LazyLock<Fields> =
+        LazyLock::new(|| limited_columns(&[]).expect("empty columns fit together").fields().clone());
+    &FIELDS
 }
 
 /// It is called volatile only so that the optimiser does not copy it into each condition on its result.
@@ -87,7 +115,7 @@ pub(super) fn under_limit() -> &'static ScalarUDF {
         let call = |arguments: &[ColumnarValue]| {
             apply_limit(arguments).map_err(|error| DataFusionError::External(error.into()))
         };
-        let result = DataType::Struct(fields_of::<UnderLimit>());
+        let result = DataType::Struct(limited_fields().clone());
         create_udf(UNDER_LIMIT, types.collect(), result, Volatility::Volatile, Arc::new(call))
     });
     &FUNCTION
@@ -114,19 +142,22 @@ pub(crate) fn query_standings(
     reached_within(scan(Table::QueryOutcomes)?.filter(filter)?, limit_for(purpose, limit))
 }
 
-/// `outcomes` with the columns of [`InTime`]. It has at most one row for each formula and solver, and `in_time` has
-/// those of their queries that were answered in time, if there are any.
-fn with_counts(
+/// The columns `kept` of `outcomes`, and the [`Arguments`]. It has at most one row for each formula and solver, and
+/// `in_time` has those of their queries that were answered in time, if there are any.
+fn with_arguments(
     outcomes: LogicalPlanBuilder,
     in_time: Option<LogicalPlanBuilder>,
+    kept: &[String],
 ) -> Result<LogicalPlanBuilder> {
+    let names: IndexSet<String> = kept.iter().cloned().chain(column_names::<Unlimited>()).collect();
+    let columns = names.iter().map(ident);
     let Some(in_time) = in_time else {
         let none = column_names::<InTime>()
             .into_iter()
             .map(|name| cast(lit(ScalarValue::Null), DataType::Int64).alias(name));
-        let columns = Vec::from_iter(outcomes.schema().columns().into_iter().map(Expr::Column).chain(none));
-        return Ok(outcomes.project(columns)?);
+        return Ok(outcomes.project(columns.chain(none))?);
     };
+
     let count_of = |name: &str| {
         count(lit(1)).filter(ident(name)).build().map(|count| count.alias(format!("{name}_in_time")))
     };
@@ -138,42 +169,76 @@ fn with_counts(
         .alias("in_time")?;
     let is_same =
         ["formula", "solver"].map(|key| ident(key).eq(column("in_time", &format!("{key}_in_time"))));
-    Ok(outcomes.join_on(counts.build()?, JoinType::Left, is_same)?)
+    Ok(outcomes.project(columns)?.join_on(counts.build()?, JoinType::Left, is_same)?)
 }
 
-/// `outcomes` comes from [`with_counts`].
-fn standings_of(outcomes: LogicalPlanBuilder, limit: Option<f64>) -> Result<LogicalPlanBuilder> {
-    let limit = limit.map_or_else(|| cast(lit(ScalarValue::Null), DataType::Float64), lit);
-    let arguments = [limit].into_iter().chain(column_names::<Arguments>().into_iter().map(ident));
+/// `outcomes` under `limit`. The other arguments are those of [`with_arguments`].
+fn standings_of(
+    outcomes: LogicalPlanBuilder,
+    in_time: Option<LogicalPlanBuilder>,
+    limit: Option<f64>,
+) -> Result<LogicalPlanBuilder> {
+    let mut kept = Vec::from(KEPT.map(String::from));
+    // The judge has stored how each outcome stands under the limit of its runs. A query that asks for no more than that
+    // never calls the function.
+    if limit.is_none() {
+        kept.extend(column_names::<Worth>());
+        kept.push("judgement".into());
+    }
+    let seconds = limit.map_or_else(|| cast(lit(ScalarValue::Null), DataType::Float64), lit);
+    let arguments = [seconds].into_iter().chain(column_names::<Arguments>().into_iter().map(ident));
     let limited = under_limit().call(arguments.collect()).alias("limited");
-    let rows = outcomes.project(KEPT.map(ident).into_iter().chain([limited]))?.alias("judged")?;
+    let rows = with_arguments(outcomes, in_time, &kept)?
+        .project(kept.iter().map(ident).chain([limited]))?
+        .alias("judged")?;
     let part = |name: &str| get_field(column("judged", "limited"), name);
-    let parts = column_names::<UnderLimit>().into_iter().skip(1).map(|name| part(&name).alias(name));
-    Ok(rows.filter(part("has_result"))?.project(KEPT.map(ident).into_iter().chain(parts))?)
+    let has_result = match limit {
+        Some(_) => part("correct").is_not_null(),
+        None => ident("judgement").not_eq(lit(Judgement::Partial.name())),
+    };
+    let parts = limited_fields().iter().filter(|field| !kept.contains(field.name())).map(|field| match field
+        .data_type()
+    {
+        DataType::Dictionary(..) => cast(part(field.name()), DataType::Utf8View).alias(field.name()),
+        _ => part(field.name()).alias(field.name()),
+    });
+    Ok(rows.filter(has_result)?.project(kept.iter().map(ident).chain(parts))?)
 }
 
 impl Engine {
-    /// The rows of `outcomes` for which `filter` holds, with all that it takes to put them under `limit`. They are of
-    /// runs for `purpose`.
+    /// The answers to the queries of scripts that `limit` may cut, if the store has any.
+    fn in_time(
+        &self,
+        filter: &Expr,
+        purpose: Purpose,
+        limit: Option<f64>,
+    ) -> Result<Option<LogicalPlanBuilder>> {
+        let has_scripts = limit_for(purpose, limit).is_some() && self.has_query_outcomes()?;
+        has_scripts.then(|| query_standings(filter.clone(), purpose, limit)).transpose()
+    }
+
+    /// The rows of `outcomes` for which `filter` holds, with the columns `kept` and all that it takes to put them under
+    /// `limit`. They are of runs for `purpose`.
     pub(crate) fn outcomes(
         &self,
         filter: Expr,
         purpose: Purpose,
         limit: Option<f64>,
+        kept: &[String],
     ) -> Result<LogicalPlanBuilder> {
-        let has_scripts = limit_for(purpose, limit).is_some() && self.has_query_outcomes()?;
-        let in_time = has_scripts.then(|| query_standings(filter.clone(), purpose, limit)).transpose()?;
-        with_counts(scan(Table::Outcomes)?.filter(filter)?, in_time)
+        let in_time = self.in_time(&filter, purpose, limit)?;
+        with_arguments(scan(Table::Outcomes)?.filter(filter)?, in_time, kept)
     }
 
-    /// The same under that limit.
+    /// The same rows under that limit.
     pub(crate) fn standings(
         &self,
         filter: Expr,
         purpose: Purpose,
         limit: Option<f64>,
     ) -> Result<LogicalPlanBuilder> {
-        standings_of(self.outcomes(filter, purpose, limit)?, limit_for(purpose, limit))
+        let in_time = self.in_time(&filter, purpose, limit)?;
+        standings_of(scan(Table::Outcomes)?.filter(filter)?, in_time, limit_for(purpose, limit))
     }
 
     pub(crate) fn has_query_outcomes(&self) -> Result<bool> {
@@ -219,9 +284,9 @@ impl StandingsFunction {
             LogicalPlanBuilder::scan(name, provider_as_source(table.clone()), None)
         };
         let in_time = reached_within(rows("query_outcomes", &self.queries)?.filter(filter.clone())?, limit)?;
-        let outcomes =
-            with_counts(rows("outcomes", &self.outcomes)?.filter(filter)?, limit.map(|_| in_time))?;
-        let standings = standings_of(outcomes, limit)?.alias("s")?.build()?;
+        let outcomes = rows("outcomes", &self.outcomes)?.filter(filter)?;
+        let standings = standings_of(outcomes, limit.map(|_| in_time), limit)?.alias("s")?.build()?;
+
         let is_same = column("i", "formula").eq(column("s", "formula"));
         let joined = rows("i", &self.instances)?.join_on(standings, JoinType::Inner, [is_same])?;
         let shown = |rows::Column { name, kind, .. }: &rows::Column| {

@@ -94,28 +94,13 @@ pub(super) fn cell_in(value: &ScalarValue) -> Cell<'_> {
     }
 }
 
-/// `text` in a form that is quick to compare. An empty `String` points at no memory, and on processors with AVX-512
-/// the C library is many times slower on such a pointer.
-#[inline]
-fn unless_empty(text: &str) -> Option<&str> {
-    (!text.is_empty()).then_some(text)
-}
-
-#[inline]
-fn is_same(first: Cell, second: Cell) -> bool {
-    match (first, second) {
-        (Cell::Text(first), Cell::Text(second)) => unless_empty(first) == unless_empty(second),
-        _ => first == second,
-    }
-}
-
 impl Written {
     /// `cell` is that of `row`, among about `expected` rows.
     #[inline]
     fn push(&mut self, kind: Kind, cell: Cell, row: usize, expected: usize) {
         match self {
             Written::Varying(builder) => _ = builder.push(cell),
-            Written::Always(value) if is_same(cell_in(value), cell) => {}
+            Written::Always(value) if cell_in(value) == cell => {}
             _ => self.change(kind, cell, row, expected),
         }
     }

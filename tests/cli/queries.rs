@@ -217,25 +217,6 @@ fn merging_the_rows_of_nodes_changes_no_sum() {
 }
 
 #[test]
-fn comparing_operators_by_their_views_changes_no_count() {
-    let sandbox = Sandbox::with_samples();
-    let names = "(VALUES ('str.len'), ('str.le'), (''), (NULL), ('str.contains'), ('str.contains!'))";
-    let own = format!("(SELECT arrow_cast(column1, 'Utf8View') AS op FROM {names})");
-    for table in ["nodes", &own] {
-        for (name, is_short) in
-            [("str.len", true), ("", true), ("str.contains", true), ("str.contains!", false)]
-        {
-            let asked =
-                |op: &str| format!("SELECT {op} = '{name}', count(*) FROM {table} GROUP BY 1 ORDER BY 1");
-            let plan = sandbox.sql(&format!("EXPLAIN {}", asked("op")));
-            assert_eq!(plan.contains("is_operator"), is_short, "{plan}");
-            assert_eq!(sandbox.sql(&asked("op")), sandbox.sql(&asked("(op || '')")), "{name} in {table}");
-        }
-    }
-    assert_eq!(sandbox.sql(&format!("SELECT count(*) FROM {own} WHERE NOT op = 'str.len'")), "4");
-}
-
-#[test]
 fn each_scan_of_results_learns_which_formulas_the_chosen_set_has() {
     let sandbox = Sandbox::with_terms(&["(= x y)", "(= y x)"]);
     let runs =

@@ -29,13 +29,18 @@ pub(super) const EXTRACTOR: Extractor = Extractor {
 rows::row! {
     /// The columns of an outcome that go into a score beside its standing.
     struct Scored {
-        verdict: Option<Answer>,
         cpu_seconds: Option<f64>,
 
 
 competition_track: Option<Track>,
         core_size: Option<i64>,
         reduction: Option<i64>,
+    }
+}
+
+rows::row! {
+    struct Judged {
+        verdict: Option<Answer>,
     }
 }
 
@@ -83,22 +88,33 @@ impl<'a> Sums<'a> {
             seconds: [time_limit, job.scoring.deadline()].into_iter().flatten().reduce(f64::min),
             is_of_cpu_time: job.scoring == Scoring::Sequential,
         };
-        members.each_limited(
-            job.engine,
-            job.solvers,
-            cutoff,
-            |limited, (scored, signs): (Scored, Signs), formula, solver| {
-                sums.doubts.note(members, &limited, &signs, formula, solver);
-                sums.add(&limited, &scored, formula, solver);
-            },
-        )?;
+        let mut add = |limited, (scored, signs): (Scored, Signs), counts, formula, solver| {
+            sums.doubts.note(members, &limited, &signs, formula, solver);
+            sums.add(&limited, &scored, counts, formula, solver);
+        };
+        match job.scoring.verdict() {
+            None => {
+                members.each_limited(job.engine, job.solvers, cutoff, |limited, row, formula, solver| {
+                    add(limited, row, true, formula, solver)
+                })?
+            }
+            wanted => members.each_limited(
+                job.engine,
+                job.solvers,
+                cutoff,
+                |limited, (row, Judged { verdict }), formula, solver| {
+                    add(limited, row, verdict == wanted, formula, solver)
+                },
+            )?,
+        }
 
         sums.estimate_unscored_cores();
         Ok(sums)
     }
 
-    #[inline]
-    fn add(&mut self, limited: &Limited, scored: &Scored, formula: FormulaId, solver: usize) {
+    /// Unless it `counts` in this kind of score, it is only a result.
+    #[inline(always)]
+    fn add(&mut self, limited: &Limited, scored: &Scored, counts: bool, formula: FormulaId, solver: usize) {
         let reduction = scored.reduction;
         let is_wrong = limited.standing() == Standing::Wrong;
         let is_script = limited.coverage.is_of_script();
@@ -106,7 +122,6 @@ impl<'a> Sums<'a> {
         let points = if is_core { reduction.unwrap_or(0) } else { limited.correct_queries };
         let is_timed = is_script || limited.is_solved() || is_wrong;
         let is_unsettled = !is_script && limited.standing() == Standing::Disputed;
-        let counts = self.job.scoring.verdict().is_none_or(|wanted| scored.verdict == Some(wanted));
 
         for member in self.members.of(formula) {
             let Tally { score, results, unscored_cores } =

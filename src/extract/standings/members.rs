@@ -94,7 +94,8 @@ impl Members {
     ) -> Result<()> {
         let Some(purpose) = solvers.first().map(|solver| solver.runs.purpose) else { return Ok(()) };
         let cutoff = Cutoff { seconds: limit_for(purpose, cutoff.seconds), ..cutoff };
-        let outcomes = |filter| engine.outcomes(filter, purpose, cutoff.seconds);
+        let further = column_names::<(Owner, (Subject, R))>();
+        let outcomes = |filter| engine.outcomes(filter, purpose, cutoff.seconds, &further);
         let visit = |((unlimited, in_time), further): ((Unlimited, InTime), R), formula, solver| {
             if let Some(limited) = unlimited.under(cutoff, in_time) {
                 visit(limited, further, formula, solver);
@@ -121,7 +122,7 @@ impl Members {
                 *positions.entry(named.runs.solver.as_str()).or_insert(position) != position
             });
             let in_this_pass = Vec::from_iter(positions.values().map(|&position| &solvers[position]));
-            let are_theirs = NamedSolver::rows_including(&in_this_pass, &engine.snapshot.solvers()?);
+            let are_theirs = NamedSolver::rows_of_any(&in_this_pass);
             let has_all_formulas = self.formulas == engine.snapshot.all_formulas();
             let plan = outcomes(match has_all_formulas {
                 true => are_theirs,

@@ -111,10 +111,7 @@ impl<'a> SettingColumns<'a> {
     /// Those of an imported solver.
     #[inline]
     pub fn of_variant(variant: &'a str) -> Self {
-        // An empty text usually points at no memory, and with AVX-512 the C library compares that many times more slowly.
-        let empty = &" "[..0];
-        let arguments = if variant.is_empty() { empty } else { variant };
-        SettingColumns { version: empty, arguments, ..SettingColumns::default() }
+        SettingColumns { arguments: variant, ..SettingColumns::default() }
     }
 }
 
