@@ -137,6 +137,27 @@ fn a_store_of_format_4_opens_whole_and_takes_more() {
 }
 
 #[test]
+fn a_store_of_format_5_opens_whole_and_takes_more() {
+    let sandbox = Sandbox::new();
+    sandbox.shell(&format!("tar -xf '{}'", project("tests/fixtures/store-format-5.tar.zst"))).ok();
+    let whole = || {
+        let builds = "SELECT build FROM builds WHERE solver = 'mine' ORDER BY started";
+        assert_eq!(sandbox.sql(builds), "mine@one\nmine@two");
+        assert_eq!(sandbox.sql("SELECT count(*) FROM runs WHERE reuse"), "2");
+        let answers = "SELECT query, result, standing FROM query_results WHERE solver = 'mine' ORDER BY 1";
+        assert_eq!(sandbox.sql(answers), "1,sat,correct\n2,unsat,correct");
+        assert_eq!(sandbox.sql("SELECT line FROM cores ORDER BY 1"), "2\n3");
+        assert_eq!(sandbox.sql("SELECT quantifier, instantiations FROM profiles"), "positive,1");
+        assert_eq!(sandbox.sql("SELECT perturbation FROM trials ORDER BY trial"), "shuffle\nrename\nreseed");
+        assert_eq!(sandbox.sql("SELECT standing FROM results WHERE solver = 'old@r'"), "wrong");
+    };
+    whole();
+    sandbox.write("in/s/a.smt2", script("(= x y)"));
+    sandbox.shell("smtquery ingest in; smtquery compact; smtquery verify").ok();
+    whole();
+}
+
+#[test]
 fn a_snapshot_of_format_4_has_what_its_store_has() {
     let sandbox = Sandbox::new();
     for fixture in ["store", "snapshot"] {
