@@ -3,13 +3,16 @@
 use std::path::Path;
 
 use datafusion::prelude::lit;
+use results::{Origin, RunFilter};
 use runner::Solver;
 
 use crate::error::{Error, Result};
 use crate::qlang::{self, Wanted, instance};
 use crate::query::{Execution, QuerySolvers};
 use crate::response::Response;
-use crate::store::{Columns, PREVIOUS, RunFields, Snapshot, Table, only_for_reading, run_batch};
+use crate::store::{
+    ACCEPTED, Columns, PREVIOUS, RunFields, Snapshot, Table, may_write, only_for_reading, run_batch,
+};
 use crate::workspace::{Instances, QueryOptions, SolverOptions, Workspace};
 
 pub(crate) fn solve(
@@ -27,8 +30,7 @@ pub(crate) fn solve(
     let mut execution = Execution::new(workspace, &query, &solving)?;
     let solvers = &mut execution.solvers;
     if solvers.chosen_names.is_empty() {
-        solvers.chosen_names =
-            solvers.definitions.defaults()?.into_iter().map(|solver| solver.name).collect();
+        solvers.chosen_names = solvers.defaults()?.into_iter().map(|solver| solver.name).collect();
     }
     let programs =
         solvers.chosen_names.iter().map(|name| runnable(solvers, name)).collect::<Result<Vec<_>>>()?;
@@ -38,13 +40,44 @@ pub(crate) fn solve(
         let labelled = add_labels(workspace, &programs, label.trim())?;
         execution.move_to(labelled)?;
     }
+    take_up_again(&mut execution)?;
     execution.solvers.run_options.full_limits = true;
     execution.answer(&QueryOptions::default())
 }
 
+/// Tables show the setting of a solver that was used last. So where a solver has gone back to an earlier one, as after a
+/// revert, its runs are marked as used now, and need not be done again.
+fn take_up_again(execution: &mut Execution) -> Result<()> {
+    let stored = execution.engine.snapshot.solvers()?;
+    let has_returned = |runs: &RunFilter| {
+        let of_any_setting =
+            RunFilter::new(&runs.solver, runs.purpose, results::Wanted::Latest(runs.feeding()));
+        let last_use = |filter: &RunFilter| {
+            stored.iter().filter(|one| one.may_fit(filter)).map(|one| one.last_started).reduce(f64::max)
+        };
+        last_use(runs).is_some() && last_use(runs) < last_use(&of_any_setting)
+    };
+    let chosen = execution.solvers.chosen()?.into_iter().map(|solver| solver.runs);
+    let returned = Vec::from_iter(chosen.filter(has_returned));
+    if returned.is_empty() || !may_write(&execution.workspace.folder) {
+        return Ok(());
+    }
+    let now = runner::now();
+    let mut transaction = execution.workspace.begin_with_runs()?;
+    transaction.change_runs(|runs| {
+        for run in runs.iter_mut().filter(|run| returned.iter().any(|filter| filter.fits(run))) {
+            if let Origin::Local(local) = &mut run.origin {
+                local.taken_up = Some(now);
+            }
+        }
+        Ok(())
+    })?;
+    execution.move_to(transaction.commit()?)
+}
+
 fn add_labels(workspace: &Workspace, programs: &[Solver], text: &str) -> Result<Snapshot> {
-    if text.is_empty() || text.eq_ignore_ascii_case(PREVIOUS) {
-        return Err(Error::Usage(format!("--label: a label cannot be empty or `{PREVIOUS}`")));
+    if text.is_empty() || text.eq_ignore_ascii_case(PREVIOUS) || text.eq_ignore_ascii_case(ACCEPTED) {
+        return Err(Error::Usage(format!("--label: a label cannot be empty, `{PREVIOUS}` or `{ACCEPTED}`")));
     }
     let mut transaction = workspace.begin_with_runs()?;
     for program in programs {
@@ -68,7 +101,7 @@ pub(crate) fn solve_one(
     check_takes_runs(workspace)?;
     let solver =
         runnable(&QuerySolvers::new(workspace, options, workspace.snapshot()?)?, solver.trim())?.name;
-    let options = SolverOptions { solvers: vec![solver], rerun: true, no_solve: false, ..options.clone() };
+    let options = SolverOptions { only: Some(solver), rerun: true, no_solve: false, ..options.clone() };
     let name = [set, track, file].join(":");
     let place = Instances { from: Some([set, track, file].map(qlang::quoted).join(":")), condition: None };
     let query = place.query(Wanted::NAMES)?;
@@ -108,6 +141,7 @@ fn check_takes_runs(workspace: &Workspace) -> Result<()> {
 /// `NAME@VERSION` can be started only while that is the installed version.
 fn runnable(solvers: &QuerySolvers, name: &str) -> Result<Solver> {
     let definitions = &solvers.definitions;
+    let name = &solvers.with_settings(name)?;
     let Some((solver, version)) = name.split_once('@').filter(|_| definitions.canonical(name).is_none())
     else {
         return Ok(definitions.solver(name)?);

@@ -131,15 +131,22 @@ class Database(_plugins.Decorators):
     def diff(
         self,
         old: str,
-        new: str,
+        new: str | None = None,
         *,
+        apply: str | None = None,
+        fail_on: str | Sequence[str] = (),
+        accept: bool = False,
         from_: str | None = None,
         where: str | None = None,
         by: str | Sequence[str] = (),
         **options: Unpack[Querying],
     ) -> Result:
-        """Counts what is newly wrong, lost, gained, slower and faster. The `details` of the result list those."""
-        return Result(*self._store.diff(old, new, {"from_": from_, "where": where, "by": by, **options}))
+        """Counts what is newly wrong, lost, gained, slower and faster. The `details` of the result list those.
+
+        With `apply` it compares `old` before and after those functions. What `fail_on` names gives a `RegressionWarning`.
+        """
+        chosen = {"from_": from_, "where": where, "by": by, "apply": apply, "fail_on": fail_on, "accept": accept}
+        return Result(*self._store.diff(old, new, {**chosen, **options}))
 
     def bisect(self, from_: str | None = None, where: str | None = None, **options: Unpack[Querying]) -> Result:
         """For each change from the first to the last of `solvers`, the build with which it came.

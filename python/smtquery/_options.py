@@ -1,6 +1,6 @@
 """The keyword arguments that several calls take. They mean what the flags of the same names do."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from os import PathLike
 from typing import Literal, TypedDict
 
@@ -12,6 +12,7 @@ class Solving(TypedDict, total=False):
     solvers: str | Sequence[str]
     solver: dict[str, str]
     """Further solvers, each name with its command."""
+    set: Mapping[str, str | float | bool]
     vary: str | Sequence[str]
     rename: dict[str, str]
     label: str
@@ -52,3 +53,5 @@ class Querying(Solving, total=False):
     """In pixels."""
     factor: float
     margin: float
+    measure: str
+    precision: float

@@ -5,7 +5,7 @@ import time
 import warnings
 from pathlib import Path
 
-from smtquery.errors import IncompleteWarning, SmtqueryWarning
+from smtquery.errors import IncompleteWarning, RegressionWarning, SmtqueryWarning
 
 QUIET_SECONDS = 0.5
 """A task shows only once it has taken this long, and is drawn again this often."""
@@ -43,7 +43,7 @@ class Reporter:
     def diagnostic(self, kind: str, message: str) -> None:
         self.clear()
         if kind != "Note":
-            warn(message, SmtqueryWarning if kind == "Warning" else IncompleteWarning)
+            warn(message, {"Warning": SmtqueryWarning, "Regression": RegressionWarning}.get(kind, IncompleteWarning))
         elif self.is_watched:
             print(message, file=sys.stderr)
 

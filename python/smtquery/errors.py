@@ -34,3 +34,7 @@ class SmtqueryWarning(UserWarning):
 
 class IncompleteWarning(SmtqueryWarning):
     """A result leaves out instances, because they are unreadable or lack a solver's result."""
+
+
+class RegressionWarning(SmtqueryWarning):
+    """A diff has found something that `fail_on` names."""

@@ -81,6 +81,12 @@ impl<'py> Keywords<'py> {
         for (name, command) in definitions.iter().flatten() {
             options.definitions.push(format!("{name}={command}"));
         }
+        let settings = self.take::<Bound<PyDict>>("set")?;
+        for (option, value) in settings.iter().flatten() {
+            // Python spells its truth values with capitals, and no solver does.
+            let value = value.extract::<bool>().map_or_else(|_| value.to_string(), |truth| truth.to_string());
+            options.set.push(format!("{option}={value}"));
+        }
         options.vary = self.names("vary")?;
         options.renames = self.take::<BTreeMap<String, String>>("rename")?.into_iter().flatten().collect();
         options.label = self.take("label")?;
@@ -122,6 +128,8 @@ impl<'py> Keywords<'py> {
         options.size = self.take("size")?;
         options.factor = self.take("factor")?;
         options.margin = self.take("margin")?;
+        options.measure = self.take("measure")?;
+        options.precision = self.take("precision")?;
         options.image =
             self.take::<String>("image")?.map_or(Ok(options.image), |word| choice("image", &word))?;
         Ok(options)

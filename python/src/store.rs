@@ -189,12 +189,22 @@ impl Store {
         self.respond(keywords, |database| database.query(query, &options))
     }
 
-    fn diff(&self, old: &str, new: &str, keywords: Dict) -> Result<Parts, Failure> {
+    fn diff(&self, old: &str, new: Option<&str>, keywords: Dict) -> Result<Parts, Failure> {
         let keywords = Keywords(keywords);
         let instances = keywords.instances()?;
         let by = keywords.names("by")?;
-        let options = keywords.querying()?;
-        self.respond(keywords, |database| database.diff([old, new], &instances, &by, &options))
+        let mut options = keywords.querying()?;
+        options.fail_on = keywords.names("fail_on")?;
+        options.accept = keywords.flag("accept")?;
+        match (new, keywords.take::<String>("apply")?) {
+            (Some(new), None) => {
+                self.respond(keywords, |database| database.diff([old, new], &instances, &by, &options))
+            }
+            (None, Some(functions)) => self.respond(keywords, |database| {
+                database.diff_of_transformation(old, &functions, &instances, &by, &options)
+            }),
+            _ => Err(PyTypeError::new_err("give either a second solver or `apply`").into()),
+        }
     }
 
     fn bisect(&self, keywords: Dict) -> Result<Parts, Failure> {

@@ -37,15 +37,23 @@ pub(super) struct Slowness {
     /// Try each change on N perturbations with both solvers; one that does not show in most is flaky
     #[arg(long, value_name = "N")]
     confirm: Option<NonZeroUsize>,
+    /// Compare by cpu, wall or a statistic such as rlimit-count [default: wall, or cpu under --cpu-timeout]
+    #[arg(long, value_name = "MEASURE")]
+    measure: Option<String>,
+    /// In a diff, time the solvers again until their ratio is known to within this much, such as 2%
+    #[arg(long, value_name = "SHARE", value_parser = crate::extract::share)]
+    precision: Option<f64>,
 }
 
 impl Slowness {
     pub(super) fn options(&self, solving: SolverOptions) -> QueryOptions {
-        let &Slowness { factor, margin, confirm } = self;
+        let &Slowness { factor, margin, confirm, precision, .. } = self;
         QueryOptions {
             solving: SolverOptions { confirm_with: confirm, ..solving },
             factor,
             margin,
+            precision,
+            measure: self.measure.clone(),
             ..QueryOptions::default()
         }
     }
@@ -59,13 +67,30 @@ fn renaming(text: &str) -> Result<(String, String), &'static str> {
 
 #[derive(Args)]
 #[command(next_help_heading = "Runs")]
+pub(super) struct Defining {
+    /// A solver that needs no conf.yml, as in new='./build/z3 smt.mbqi=false'
+    #[arg(long, value_name = "NAME=COMMAND")]
+    solver: Vec<String>,
+    /// Give each solver this option, whatever a script says
+    #[arg(long, value_name = "OPTION=VALUE", allow_hyphen_values = true)]
+    set: Vec<String>,
+}
+
+impl Defining {
+    pub(super) fn added_to(&self, options: SolverOptions) -> SolverOptions {
+        SolverOptions { definitions: self.solver.clone(), set: self.set.clone(), ..options }
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Runs")]
 pub(super) struct Choice {
     /// The solvers to run and show [default: the installed ones]
     #[arg(long, value_name = "A,B", value_parser = names)]
     solvers: Vec<Names>,
-    /// A further one that needs no conf.yml, as in new='./build/z3 smt.mbqi=false'
-    #[arg(long, value_name = "NAME=COMMAND")]
-    solver: Vec<String>,
+    #[command(flatten)]
+    defining: Defining,
+
     /// Make a setting of each solver for each combination of these values
     #[arg(long, value_name = "OPTION=A,B", allow_hyphen_values = true)]
     vary: Vec<String>,
@@ -75,9 +100,8 @@ impl Choice {
     pub(super) fn added_to(&self, options: SolverOptions) -> SolverOptions {
         SolverOptions {
             solvers: self.solvers.concat(),
-            definitions: self.solver.clone(),
             vary: self.vary.clone(),
-            ..options
+            ..self.defining.added_to(options)
         }
     }
 }

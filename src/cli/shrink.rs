@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use datafusion::arrow::array::AsArray;
 
 use super::Done;
-use super::options::{DialectChoice, LimitFlags, Names, names};
+use super::options::{Defining, DialectChoice, LimitFlags, Names, names};
 use crate::store::Columns;
 use crate::{Database, Keep, Result, ShrinkOptions, SolverOptions};
 
@@ -39,6 +39,8 @@ pub(super) struct Arguments {
     #[arg(long, default_value = "auto")]
     dialect: DialectChoice,
     #[command(flatten)]
+    defining: Defining,
+    #[command(flatten)]
     limits: LimitFlags,
 }
 
@@ -48,8 +50,11 @@ impl Arguments {
             Some(command) => Keep::Behaviour { command, pattern: self.pattern },
             None => Keep::Condition(self.condition.unwrap_or_default()),
         };
-        let solving =
-            SolverOptions { solvers: self.solvers.concat(), jobs: self.jobs, ..self.limits.options() };
+        let solving = SolverOptions {
+            solvers: self.solvers.concat(),
+            jobs: self.jobs,
+            ..self.defining.added_to(self.limits.options())
+        };
         let options = ShrinkOptions {
             dialect: self.dialect.fixed(),
             budget: self.budget,

@@ -2,7 +2,7 @@ use std::io::Write;
 
 use results::Answer;
 
-use super::options::LimitFlags;
+use super::options::{Defining, LimitFlags};
 use super::{Done, terminal};
 use crate::store::Columns;
 use crate::{Database, Error, Result, SolverOptions};
@@ -10,8 +10,10 @@ use crate::{Database, Error, Result, SolverOptions};
 #[derive(clap::Args)]
 pub(super) struct Arguments {
     /// Such as CVC5; `list solvers` shows all
+    #[arg(id = "name", value_name = "SOLVER")]
     solver: String,
     /// The set of the instance, or its whole name as SET:TRACK:FILE
+    #[arg(id = "place", value_name = "SET")]
     set: String,
     /// Its track; '' for a file directly in its set
     #[arg(requires = "file")]
@@ -21,6 +23,8 @@ pub(super) struct Arguments {
     /// Print all that the solver printed, on standard output and standard error, in place of its answer
     #[arg(long)]
     whole_output: bool,
+    #[command(flatten)]
+    defining: Defining,
     #[command(flatten)]
     limits: LimitFlags,
 }
@@ -33,7 +37,10 @@ impl Arguments {
         };
         let place = place
             .map_err(|_| Error::Usage("name the instance as SET:TRACK:FILE, or as SET TRACK FILE".into()))?;
-        let options = SolverOptions { whole_output: self.whole_output, ..self.limits.options() };
+        let options = SolverOptions {
+            whole_output: self.whole_output,
+            ..self.defining.added_to(self.limits.options())
+        };
         let mut response = database.solve_one(&self.solver, place, &options)?;
         let queries = response.details.take();
         let run = response.into_batch()?;

@@ -76,7 +76,8 @@ impl Database {
     }
 
     /// Compares the solver `new` with `old` on `instances`, as `Extract Diff` does, in the groups of the columns `by`.
-    /// The rows count the changes, and the details list them.
+    /// The rows count the changes, and the details list them. What [`QueryOptions::fail_on`] names is reported as a
+    /// diagnostic of the kind `Regression`.
     pub fn diff(
         &self,
         solvers: [&str; 2],
@@ -85,6 +86,20 @@ impl Database {
         options: &QueryOptions,
     ) -> Result<Response> {
         self.0.respond(|workspace| query::diff(workspace, solvers, instances, by, options))
+    }
+
+    /// The same for one `solver` before and after `functions`, which are written as after `Apply`.
+    pub fn diff_of_transformation(
+        &self,
+        solver: &str,
+        functions: &str,
+        instances: &Instances,
+        by: &[String],
+        options: &QueryOptions,
+    ) -> Result<Response> {
+        self.0.respond(|workspace| {
+            query::diff_of_transformation(workspace, solver, functions, instances, by, options)
+        })
     }
 
     /// Finds for each change from the first to the last of the chosen solvers the build with which it came, as

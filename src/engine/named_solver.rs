@@ -3,7 +3,7 @@
 use datafusion::logical_expr::{Expr, LogicalPlanBuilder, Operator};
 use datafusion::prelude::{ident, lit};
 use indexmap::IndexMap;
-use results::{Feeding, Input, InputChoice, Purpose, Run, RunFilter, Wanted};
+use results::{Feeding, Input, InputChoice, Purpose, Run, RunFilter, StandIn, Wanted};
 use rows::{Cell, Row};
 
 use crate::engine::{all, junction, query_standings};
@@ -87,7 +87,18 @@ impl NamedSolver {
     }
 
     fn has_setting(&self) -> Expr {
-        is_wanted(self.runs.purpose, &self.runs.wanted)
+        let RunFilter { purpose, wanted, stand_ins, .. } = &self.runs;
+        let ids = |stand_in: &StandIn| Vec::from_iter(stand_in.formulas.iter().map(|formula| lit(formula.0)));
+        if stand_ins.is_empty() {
+            return is_wanted(*purpose, wanted);
+        }
+        let is_elsewhere = ident("formula").in_list(stand_ins.iter().flat_map(ids).collect(), true);
+        let stands_in = |other: &StandIn| {
+            is_wanted(*purpose, &Wanted::Exactly(other.setting.clone()))
+                .and(ident("formula").in_list(ids(other), false))
+        };
+        let tests = stand_ins.iter().map(stands_in).chain([is_wanted(*purpose, wanted).and(is_elsewhere)]);
+        junction(tests.collect(), Operator::Or)
     }
 
     /// Its latest run for `purpose` on `formula`. `runs` is sorted by formula.

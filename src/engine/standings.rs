@@ -252,7 +252,7 @@ impl Engine {
             instances: self.without_hiding()?.provider(Table::Instances.name())?,
             outcomes: self.layered(Table::Outcomes)?,
             queries: self.layered(Table::QueryOutcomes)?,
-            names: SolverNames::of(&self.snapshot, defined, Purpose::PLAIN, Feeding::default())?,
+            names: SolverNames::of(self.snapshot.clone(), defined, Purpose::PLAIN, Feeding::default())?,
         })
     }
 

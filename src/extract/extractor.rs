@@ -1,6 +1,7 @@
 //! What an extractor declares of itself. Nothing else knows one by its name.
 
 use std::collections::BTreeSet;
+use std::num::NonZeroUsize;
 
 use datafusion::logical_expr::LogicalPlanBuilder;
 use results::{FormulaId, Purpose};
@@ -60,6 +61,27 @@ pub(crate) struct Order {
     /// In place of the one that the query asks for.
     pub(crate) time_limit: Option<f64>,
     pub(crate) formulas: BTreeSet<FormulaId>,
+    /// Without this, only what is missing is run.
+    pub(crate) again: Option<Again>,
+}
+
+/// Runs that are done whatever is stored, so that solvers are timed side by side.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Again {
+    /// An order with the same round as an earlier one is not carried out.
+    pub(crate) round: usize,
+    pub(crate) runs: NonZeroUsize,
+}
+
+impl Order {
+    pub(crate) fn new(
+        solver: usize,
+        purpose: Purpose,
+        time_limit: Option<f64>,
+        formulas: impl IntoIterator<Item = FormulaId>,
+    ) -> Order {
+        Order { solver, purpose, time_limit, formulas: formulas.into_iter().collect(), again: None }
+    }
 }
 
 type Orders = fn(&Job) -> Result<Vec<Order>>;
@@ -79,6 +101,8 @@ pub(crate) struct Extractor {
     /// It shows only the instances on which all its solvers have a result. Unless they are chosen or grouped by `By`, it
     /// therefore gets the largest group that can be compared.
     pub(crate) needs_shared_instances: bool,
+    /// Given one solver in place of two, it compares that before and after `Apply`.
+    pub(crate) compares_transformation: bool,
     /// It is asked again and again before the extractor starts, until it orders nothing that it has not ordered before.
     pub(crate) orders: Option<Orders>,
     /// What `--explain` prints in place of the selection.
@@ -103,6 +127,7 @@ impl Extractor {
             has_groups: false,
             skips_absent_solvers: false,
             needs_shared_instances: false,
+            compares_transformation: false,
             orders: None,
             plan: None,
             run,

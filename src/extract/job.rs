@@ -4,6 +4,8 @@ use progress::Progress;
 use results::{FormulaId, Purpose, Run, Scoring, Threshold};
 use runner::{RunOptions, Solver};
 
+use super::standings::comparison::Originals;
+use super::standings::measure::{Failure, Measure};
 use super::{Grouping, Output, SetCounts, Style};
 use crate::engine::{Engine, NamedSolver};
 use crate::error::{Error, Result};
@@ -28,6 +30,7 @@ impl Place {
 }
 
 /// What it takes to start solvers.
+#[derive(Clone)]
 pub(crate) struct Lab<'a> {
     /// Those of the job's solvers that may be started.
     pub(crate) runnable: Vec<Solver>,
@@ -47,7 +50,7 @@ pub(crate) struct Job<'a> {
     /// Its arguments name those.
     pub(crate) names_solvers: bool,
     pub(crate) purpose: Purpose,
-    /// Only an extractor that has declared [`Need::Solvers`](super::Need) has one.
+    /// Only an extractor that orders runs, or has declared [`Need::Solvers`](super::Need), has one.
     pub(crate) lab: Option<Lab<'a>>,
     /// The instances that the query passed over before its `Apply`.
     pub(crate) passed_over: &'a SetCounts,
@@ -56,6 +59,12 @@ pub(crate) struct Job<'a> {
     pub(crate) grouping: &'a Grouping,
     pub(crate) scoring: Scoring,
     pub(crate) threshold: Threshold,
+    pub(crate) measure: &'a Measure,
+    /// By what share the ratio of a diff may be off.
+    pub(crate) precision: Option<f64>,
+    pub(crate) fail_on: &'a [Failure],
+    /// With these, its first solver has the instances as they were before `Apply`.
+    pub(crate) originals: Option<&'a Originals>,
     /// How many trials are planned for each instance.
     pub(crate) trials: usize,
     /// Each change is to be tried on that many perturbations.
@@ -72,9 +81,9 @@ impl Job<'_> {
             .ok_or_else(|| Error::failed("the extractor has not declared that it starts solvers"))
     }
 
-    /// The same job for other solvers, which it cannot start itself.
+    /// The same job for some of its solvers.
     pub(super) fn with_solvers<'s>(&'s self, solvers: &'s [NamedSolver]) -> Job<'s> {
-        Job { solvers, lab: None, style: self.style.clone(), ..*self }
+        Job { solvers, lab: self.lab.clone(), style: self.style.clone(), ..*self }
     }
 
     /// The selected instances that have a text, in the order of their names.

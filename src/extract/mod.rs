@@ -20,7 +20,7 @@ pub(crate) use diagnosis::bug_report::declines;
 pub(crate) use diagnosis::core::CORES;
 pub(crate) use diagnosis::profile::profile_table;
 pub(crate) use exported::{export, write_rows};
-pub(crate) use extractor::{Extractor, Need, Order, Parameter, Shows};
+pub(crate) use extractor::{Again, Extractor, Need, Order, Parameter, Shows};
 pub use formulas::Formulas;
 pub(crate) use formulas::SelectedFormulas;
 pub(crate) use groups::Grouping;
@@ -30,7 +30,9 @@ pub(crate) use output::Output;
 pub use picture::Image;
 pub(crate) use picture::Style;
 pub(crate) use standings::cohorts::cohorts;
+pub(crate) use standings::comparison::Originals;
 pub(crate) use standings::limits::{HeldLimits, SelectionLimits};
+pub(crate) use standings::measure::{Failure, Measure, share};
 pub(crate) use standings::scenario::{feature_names, scenario};
 
 pub(crate) fn extractors() -> impl Iterator<Item = &'static Extractor> + Clone {

@@ -190,7 +190,8 @@ fn portfolio_solvers(workspace: &Workspace, model: &Model, uses: &[(String, Stri
         let is_defined = workspace.config.solvers.keys().any(|known| known.eq_ignore_ascii_case(plain));
         let z3 =
             (plain.eq_ignore_ascii_case("z3") && !is_defined && !name.starts_with("Z3")).then_some("Z3Seq");
-        let solver = stated.or(z3).or(definitions.canonical(plain)).ok_or_else(|| {
+        let canonical = definitions.canonical(plain);
+        let solver = stated.or(z3).or(canonical.as_deref()).ok_or_else(|| {
             Error::Program(format!(
                 "the model needs {name}: define {plain} in conf.yml, or pass --use {name}=SOLVER"
             ))

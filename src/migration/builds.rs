@@ -107,6 +107,19 @@ fn fits(older: &OlderBuild, solver: &Solver) -> bool {
         && older.banner.as_ref().is_none_or(|banner| *banner == solver.banner.line)
 }
 
+/// When the last run of `older` started. A file that has changed since then is not the one that ran.
+fn last_run(snapshot: &Snapshot, older: &OlderBuild) -> f64 {
+    let settings = snapshot.solvers().unwrap_or_default().into_iter();
+    let its_own =
+        settings.filter(|stored| stored.solver == older.solver && stored.columns().version == older.version);
+    // The first release did not record the time.
+    its_own
+        .map(|stored| stored.last_started)
+        .filter(|&time| time > 0.0)
+        .reduce(f64::max)
+        .unwrap_or(f64::INFINITY)
+}
+
 /// Gives `solver` the older build that has gone to it, or else one that fits it and has gone to no other. That is noted
 /// in the folder `notes`, if it `may_note`.
 pub(crate) fn inherit(snapshot: &Snapshot, solver: &mut Solver, notes: &Path, may_note: bool) {
@@ -116,7 +129,7 @@ pub(crate) fn inherit(snapshot: &Snapshot, solver: &mut Solver, notes: &Path, ma
         let note = notes.join(HEIRS).join(hex::encode(&files::sha256(key.as_bytes())[..8]));
         match fs::read_to_string(&note) {
             Ok(earlier) => earlier == heir,
-            Err(_) if !fits(older, solver) => false,
+            Err(_) if !fits(older, solver) || solver.last_changed > last_run(snapshot, older) => false,
             Err(_) => {
                 // Whoever may not write there cannot store runs either.
                 _ = may_note

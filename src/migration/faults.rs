@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use results::{Answer, Input, Track};
+use results::{Answer, Input, Perturbation, Track};
 use runner::Source;
 use smtlib::adapt::{Adaptable, Form};
 use smtlib::script::{self, CommandKind, Layout};
@@ -37,6 +37,11 @@ pub(super) struct Triggers {
     has_confusable_names: bool,
     /// Its printing gave a `define-fun` to each term that several commands share.
     was_printed_slowly: bool,
+    /// The names of its `set-option`s, in lower case and with `_` for `-`.
+    options: Vec<String>,
+    can_be_shuffled: bool,
+    has_horn_clauses: bool,
+    has_reset: bool,
 }
 
 impl Triggers {
@@ -53,6 +58,14 @@ impl Triggers {
             has_confusable_qids: has_confusable_qids(text, &tokens),
             has_confusable_names: has_confusable_names(text, &tokens),
             was_printed_slowly: formula.is_some_and(shares_terms_in_printing),
+            options: tokens
+                .windows(2)
+                .filter(|pair| pair[0] == b"set-option")
+                .map(|pair| option_name(pair[1]))
+                .collect(),
+            can_be_shuffled: smtlib::perturb::can_be_shuffled(text),
+            has_horn_clauses: tokens.iter().any(|token| matches!(*token, b"HORN" | b"declare-rel")),
+            has_reset: script::commands(text).any(|(kind, _)| kind == CommandKind::Reset),
         }
     }
 
@@ -69,7 +82,31 @@ impl Triggers {
                 && (self.has_confusable_qids || run.arguments.contains("profile_freq")))
             || (run.mode() == "core" && self.has_confusable_names)
             || (self.was_printed_slowly && is_printed)
+            || self.has_overridden_option_of(run)
+            || self.has_repeated_first_run(run)
     }
+
+    /// The script won over an option of `--vary`, which stands in the name of the solver.
+    fn has_overridden_option_of(&self, run: &OlderRun) -> bool {
+        let mut varied = run.solver.split('+').skip(1).filter_map(|part| part.split_once('='));
+        varied.any(|(option, _)| self.options.contains(&option_name(option.as_bytes())))
+    }
+
+    /// Whether `run` is a trial whose perturbation did not reach its solver.
+    fn has_repeated_first_run(&self, run: &OlderRun) -> bool {
+        let Some(perturbation) = run.perturbation else { return false };
+        match (run.program.as_deref().unwrap_or_default(), perturbation) {
+            ("cvc5" | "bitwuzla", Perturbation::Rename | Perturbation::Reseed) => true,
+            ("cvc5" | "bitwuzla" | "z3" | "yices", Perturbation::Shuffle) => !self.can_be_shuffled,
+            ("z3", Perturbation::Reseed) => self.has_horn_clauses,
+            ("yices", Perturbation::Reseed) => self.has_reset,
+            _ => false,
+        }
+    }
+}
+
+fn option_name(word: &[u8]) -> String {
+    String::from_utf8_lossy(word).trim_start_matches([':', '-']).to_lowercase().replace('-', "_")
 }
 
 /// cvc5 from 1.3 on always got `--arrays-exp`, unless its arguments spoke of that flag.

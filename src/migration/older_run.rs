@@ -143,6 +143,8 @@ impl Line {
             reduction: None,
             command: None,
             is_partial,
+            heat: None,
+            taken_up: None,
         };
         let mut run = row.run().map_err(Error::failed)?;
         if is_partial {

@@ -14,12 +14,12 @@ use crate::store::{Columns, Snapshot, StoredSolver, Table, Transaction};
 /// These hold numbers, truth values, digests, words of ours, or names from the author's files. They stay as they are.
 const SAFE: &str = "answer assertion assertion_name assertions basis checks_models competition_track \
     contradicts_status core_check core_size correct correct_answers correct_queries coverage cpu_limit \
-    cpu_seconds disputed edits elapsed formula generation has_only_cpu_time has_refuted_core input \
+    cpu_seconds disputed edits elapsed formula generation has_only_cpu_time has_refuted_core heat input \
     input_sha256 instantiations is_auto is_current is_latest_auto is_latest_of_input is_partial is_repeated \
     is_shared judgement least_seconds line matching_loop memory_limit mode model_check most_seconds \
     occurrence outdated par2 parent peak_memory perturbation position problem quantifier queries query \
     query_count query_limit reason reduction repetition repetitions result reuse rlimit run seconds seed \
-    signal standing started starved time_limit unstable value verdict verdict_without_status wrong \
+    signal standing started starved taken_up time_limit unstable value verdict verdict_without_status wrong \
     wrong_answers wrong_queries";
 
 /// Whether all that `table` has comes from the author's files and their names.
@@ -109,6 +109,11 @@ impl Renamings {
         manifest.labels.retain(|label| {
             safe_texts::is_plain_word(&label.text) && has_runs(&label.solver, &label.version)
         });
+        manifest.accepted.retain(|build| has_runs(&build.solver, &build.version));
+        for build in &mut manifest.accepted {
+            build.solver = self.solvers.apply(&build.solver);
+            build.version = self.versions.apply(&build.version);
+        }
         for label in &mut manifest.labels {
             let same_files_as = label.same_files_as.take().filter(|version| has_runs(&label.solver, version));
             label.same_files_as = same_files_as.map(|version| self.versions.apply(&version));

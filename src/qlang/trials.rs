@@ -127,8 +127,9 @@ impl Trials {
         formula: FormulaId,
         planned: usize,
     ) -> Option<Stability> {
-        Tally::from_iter(self.of(solver, formula, planned).into_values().map(|trial| self.succeeds(trial)))
-            .settled(planned)
+        let trials = self.of(solver, formula, planned);
+        let planned = if trials.values().any(|trial| trial.is_only_trial()) { 1 } else { planned };
+        Tally::from_iter(trials.into_values().map(|trial| self.succeeds(trial))).settled(planned)
     }
 }
 

@@ -8,7 +8,7 @@ use crate::engine::{Engine, NamedSolver};
 use crate::error::Result;
 use crate::extract::{SelectedFormulas, SetCounts};
 use crate::qlang;
-use crate::qlang::{Action, Call, Instances, Plan, Query, Selection, Term, Wanted, Word, instance};
+use crate::qlang::{Action, Call, Plan, Query, Selection, Term, Word, instance};
 use crate::response::Response;
 use crate::workspace::{Callback, Plugin, QueryOptions, Workspace};
 
@@ -27,17 +27,6 @@ pub(crate) fn query(workspace: &Workspace, text: &str, options: &QueryOptions) -
 
 pub(crate) fn answer(workspace: &Workspace, query: &Query, options: &QueryOptions) -> Result<Response> {
     Execution::new(workspace, query, &options.solving)?.answer(options)
-}
-
-pub(crate) fn diff(
-    workspace: &Workspace,
-    solvers: [&str; 2],
-    instances: &Instances,
-    by: &[String],
-    options: &QueryOptions,
-) -> Result<Response> {
-    let groups: Vec<&str> = by.iter().map(|column| column.trim()).collect();
-    answer(workspace, &instances.query(Wanted::Extract("Diff", &solvers, &groups))?, options)
 }
 
 fn explain(goal: Goal, selection: &Selection, has_apply: bool) -> Result<String> {

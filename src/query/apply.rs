@@ -12,7 +12,7 @@ use super::condition::ConditionTest;
 use super::execution::Execution;
 use super::pipeline::{Action, Derived, FunctionCall, Pipeline, Prover, Subject};
 use crate::error::Result;
-use crate::extract::SelectedFormulas;
+use crate::extract::{Originals, SelectedFormulas};
 use crate::ingest::{self, FormulaWriter};
 use crate::qlang::{Call, Selection, Word};
 use crate::store::{Columns, FormulaId, Rows, Table, Transaction};
@@ -136,6 +136,7 @@ impl Execution<'_> {
         let mut writer = FormulaWriter::open(&transaction)?;
         let mut instances = Vec::new();
         let mut pairs = BTreeSet::new();
+        let mut originals = Originals::default();
         let mut skipped = 0;
         let derive = |parent, subject| -> Result<Derived> {
             let name = selected.0[&parent][0].join(":");
@@ -186,9 +187,11 @@ impl Execution<'_> {
                 for (suffix, content) in derived.unwrap_or_default() {
                     let id = writer.add(content);
                     pairs.insert((id, parent));
-                    instances.extend(places.iter().map(|[set, track, file]| {
-                        ([set.clone(), track.clone(), with_suffix(file, &suffix)], id)
-                    }));
+                    for [set, track, file] in places {
+                        let place = [set.clone(), track.clone(), with_suffix(file, &suffix)];
+                        originals.insert(place.join(":"), parent);
+                        instances.push((place, id));
+                    }
                 }
             }
             writer.flush()
@@ -221,6 +224,7 @@ impl Execution<'_> {
         ingest::stand_in(&mut transaction, instances)?;
         let snapshot = transaction.snapshot.clone();
         self.transformed = Some(transaction);
+        self.originals = originals;
         self.move_to(snapshot)
     }
 }

@@ -1,6 +1,7 @@
 //! Does the runs that a query lacks, here or on a cluster.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::num::NonZeroUsize;
 
 use datafusion::prelude::lit;
 use indexmap::IndexMap;
@@ -40,18 +41,25 @@ impl Execution<'_> {
         self.solve_each(
             selection,
             &Vec::from_iter(named.iter().map(|solver| (solver.clone(), formulas.clone()))),
+            None,
         )
     }
 
     /// There is one campaign for each purpose, in the order in which they first come. `selection` has all the formulas.
-    pub(super) fn solve_each(&mut self, selection: &Selection, assignments: &[Assignment]) -> Result<()> {
+    /// With `further_runs`, each gets so many whatever is stored.
+    pub(super) fn solve_each(
+        &mut self,
+        selection: &Selection,
+        assignments: &[Assignment],
+        further_runs: Option<NonZeroUsize>,
+    ) -> Result<()> {
         let mut by_purpose: IndexMap<Purpose, Vec<&Assignment>> = IndexMap::new();
         for assignment in assignments.iter().filter(|(solver, _)| solver.is_runnable) {
             by_purpose.entry(assignment.0.runs.purpose).or_default().push(assignment);
         }
-        by_purpose
-            .into_iter()
-            .try_for_each(|(purpose, assignments)| self.run_campaign(selection, purpose, &assignments))
+        by_purpose.into_iter().try_for_each(|(purpose, assignments)| {
+            self.run_campaign(selection, purpose, &assignments, further_runs)
+        })
     }
 
     fn run_campaign(
@@ -59,6 +67,7 @@ impl Execution<'_> {
         selection: &Selection,
         purpose: Purpose,
         assignments: &[&Assignment],
+        further_runs: Option<NonZeroUsize>,
     ) -> Result<()> {
         let workspace = self.workspace;
         let snapshot = &*self.engine.snapshot;
@@ -68,6 +77,16 @@ impl Execution<'_> {
             .retain(|program| program.refusal(purpose).inspect(|why| workspace.progress.warn(why)).is_none());
         let mut run_options = self.solvers.options_for(purpose)?;
         run_options.timeout = named.iter().find_map(|solver| solver.time_limit).or(run_options.timeout);
+        let may_store = self.is_scratch || may_write(&workspace.folder);
+        // A comparison can do without these, and says what it then cannot tell.
+        if !may_store && (further_runs.is_some() || purpose == Purpose::Reason) {
+            return Ok(());
+        }
+        if further_runs.is_some() {
+            let rerun_before = Some(runner::now());
+            run_options =
+                RunOptions { is_timing_again: true, repeat: further_runs, rerun_before, ..run_options };
+        }
         let formulas: FormulaSet = assignments.iter().flat_map(|(_, formulas)| formulas).copied().collect();
         // A separate query may have been solved as part of any other file.
         let wanted = if purpose == Purpose::SEPARATE { snapshot.all_formulas() } else { formulas.clone() };
@@ -95,10 +114,11 @@ impl Execution<'_> {
         if purpose == Purpose::Trial && self.solvers.options.confirm_with.is_none() {
             campaign.stop_trials_early(&stored, verdicts);
         }
+        campaign.pair(&self.twins);
         if campaign.runs() == 0 {
             return Ok(());
         }
-        if !self.is_scratch && !may_write(&workspace.folder) {
+        if !may_store {
             let cure = "you may not write there (Permission denied); --no-solve uses the stored results";
             return Err(Error::input(
                 &workspace.folder,
@@ -115,9 +135,8 @@ impl Execution<'_> {
                 progress.warn("another campaign is running on this store; both do the runs that both still lack, and they share the cores");
             }
             let verifiers = self.solvers.verifiers_for(purpose)?;
-            let unprintable =
-                campaign.run(snapshot, Journal::create(&snapshot.folder)?, verifiers, progress)?;
-            self.report_unprintable(selection, &unprintable)?;
+            let undone = campaign.run(snapshot, Journal::create(&snapshot.folder)?, verifiers, progress)?;
+            self.report_unprintable(selection, &undone.unprintable)?;
         }
         let snapshot = if self.is_scratch { snapshot.clone() } else { workspace.settle()? };
         self.move_to(snapshot)

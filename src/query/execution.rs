@@ -7,11 +7,12 @@ use datafusion::prelude::ident;
 use foldhash::HashSet;
 use indexmap::IndexSet;
 use results::Purpose;
+use runner::Twins;
 
 use super::solvers::{QuerySolvers, distinct};
 use crate::engine::{Engine, Extensions, NamedSolver, has_purpose, scan};
 use crate::error::Result;
-use crate::extract::{HeldLimits, SelectionLimits};
+use crate::extract::{HeldLimits, Originals, SelectionLimits};
 use crate::qlang;
 use crate::qlang::{NeededRuns, Plan, Planner, Query, Selection, Undecided, instance};
 use crate::store::{Columns, FormulaId, Snapshot, Table, Transaction};
@@ -25,6 +26,9 @@ pub(crate) struct Execution<'a> {
     pub(crate) solvers: QuerySolvers<'a>,
     /// Holds the transformed instances, which hide those of the store.
     pub(crate) transformed: Option<Transaction>,
+    pub(crate) originals: Originals,
+    /// The transformed formulas that are timed beside their originals.
+    pub(crate) twins: Twins,
     /// Its snapshot is not the store's, so its runs stay in their journals.
     pub(crate) is_scratch: bool,
     /// What `From` names. It may come from a pipe, which can be read only once.
@@ -73,6 +77,8 @@ impl<'a> Execution<'a> {
             extensions,
             solvers,
             transformed: None,
+            originals: Originals::default(),
+            twins: Twins::new(),
             is_scratch: false,
             limits: RefCell::default(),
             selection_limits: RefCell::default(),

@@ -1,16 +1,18 @@
 //! Gives an extractor its arguments and the runs that it needs, and starts it.
 
+use std::collections::BTreeSet;
+
 use foldhash::HashSet;
 use progress::Progress;
-use results::{Scoring, Threshold};
+use results::{FormulaId, Input, InputChoice, Scoring, Threshold};
 
 use super::execution::Execution;
 use super::solvers::distinct;
 use crate::engine::NamedSolver;
 use crate::error::Result;
 use crate::extract::{
-    CORES, Extractor, Grouping, Job, Lab, Need, Order, Output, Parameter, SetCounts, Shows, Style, cohorts,
-    extractors,
+    CORES, Extractor, Failure, Grouping, Job, Lab, Measure, Need, Order, Output, Parameter, SetCounts, Shows,
+    Style, cohorts, extractors,
 };
 use crate::qlang::{Call, Plan, Selection};
 use crate::response::Response;
@@ -28,6 +30,19 @@ pub(super) struct Extraction {
     names_solvers: bool,
     style: Style,
     threshold: Threshold,
+    measure: Measure,
+    precision: Option<f64>,
+    fail_on: Vec<Failure>,
+    /// Its solver is compared before and after `Apply`.
+    is_of_transformation: bool,
+}
+
+rows::row! {
+    /// An instance that `Apply` has made.
+    struct Made {
+        name: String,
+        formula: FormulaId,
+    }
 }
 
 /// What stays the same while runs are done for an extractor.
@@ -51,7 +66,10 @@ impl Execution<'_> {
         if !extractor.needs.iter().all(|need| need.is_harmless()) {
             query.at(&call.name, self.workspace.check_unrestricted("start a solver"))?;
         }
-        if !extractor.has_optional_parameters || call.arguments.len() > extractor.parameters.len() {
+        let is_of_transformation =
+            extractor.compares_transformation && call.arguments.len() == 1 && !query.functions.is_empty();
+        let may_lack_some = extractor.has_optional_parameters || is_of_transformation;
+        if !may_lack_some || call.arguments.len() > extractor.parameters.len() {
             query.check_arguments(call, &extractor.parameter_names())?;
         }
         if let Some(group) = query.groups.first().filter(|_| !extractor.has_groups) {
@@ -72,6 +90,10 @@ impl Execution<'_> {
             names_solvers: false,
             style: options.style()?,
             threshold: options.threshold()?,
+            measure: Measure::named(options.measure.as_deref()),
+            precision: options.precision()?,
+            fail_on: options.failures()?,
+            is_of_transformation,
         };
         let mut named = Vec::new();
         for (parameter, word) in extractor.parameters.iter().zip(&call.arguments) {
@@ -124,7 +146,10 @@ impl Execution<'_> {
             true => Output::in_memory(),
             false => Output::new(options.out.as_deref().unwrap_or("output".as_ref()), options.force),
         };
-        let solvers = self.shown_solvers(extraction, selection)?;
+        let solvers = match extraction.solvers.as_deref() {
+            Some([solver]) if extraction.is_of_transformation => self.before_and_after(solver, selection)?,
+            _ => self.shown_solvers(extraction, selection)?,
+        };
         // An extractor may show a solver in several purposes, but its cores count once.
         let mut stage =
             Stage { extraction, selection, passed_over, solvers: distinct(solvers.clone()), files };
@@ -172,6 +197,24 @@ impl Execution<'_> {
         self.solvers.options.renamed(if purposes.is_empty() { shown } else { needed })
     }
 
+    /// `solver` on the instances as they were and as `Apply` has made them, once both have results. It gets our
+    /// printing of both, or else the printing would be compared too.
+    fn before_and_after(&mut self, solver: &NamedSolver, selection: &Selection) -> Result<Vec<NamedSolver>> {
+        self.solvers.run_options.feeding.input = InputChoice::Forced(Input::Printed);
+        let before = self.solvers.for_purpose(solver, self.solvers.run_options.purpose)?;
+        let functions = Vec::from_iter(self.query.functions.iter().map(|call| call.name.text.as_str()));
+        let after =
+            NamedSolver { name: format!("{} after {}", before.name, functions.join(", ")), ..before.clone() };
+        let mut formulas = BTreeSet::new();
+        for Made { name, formula } in selection.with_text().read(&self.engine)? {
+            let original = self.originals[&name];
+            formulas.extend([original, formula]);
+            self.twins.entry(original).or_default().insert(formula);
+        }
+        self.solve_each(selection, &[(before.clone(), formulas)], None)?;
+        self.solvers.options.renamed(vec![before, after])
+    }
+
     fn largest_cohort(&self, selection: &Selection) -> Result<Vec<NamedSolver>> {
         let stored = self.solvers.all_stored(self.solvers.run_options.purpose)?;
         let cohorts = cohorts(&self.engine, selection, &stored)?;
@@ -192,27 +235,28 @@ impl Execution<'_> {
         let mut ordered = HashSet::default();
         loop {
             let mut new = Vec::new();
-            for Order { solver, purpose, time_limit, mut formulas } in
+            // Runs that are done again may change what the later orders are about, so the two kinds take turns.
+            let mut turn = None;
+            for Order { solver, purpose, time_limit, mut formulas, again } in
                 orders(&self.job(stage, &self.workspace.progress.muted())?)?
             {
-                formulas.retain(|&formula| ordered.insert((solver, purpose, formula)));
-                if !formulas.is_empty() {
-                    let solver = self.solvers.for_purpose(&stage.solvers[solver], purpose)?;
-                    new.push((
-                        NamedSolver { time_limit: time_limit.or(solver.time_limit), ..solver },
-                        formulas,
-                    ));
+                formulas.retain(|&formula| !ordered.contains(&(solver, purpose, formula, again)));
+                if formulas.is_empty() || *turn.get_or_insert(again) != again {
+                    continue;
                 }
+                ordered.extend(formulas.iter().map(|&formula| (solver, purpose, formula, again)));
+                let solver = self.solvers.for_purpose(&stage.solvers[solver], purpose)?;
+                new.push((NamedSolver { time_limit: time_limit.or(solver.time_limit), ..solver }, formulas));
             }
-            if new.is_empty() {
-                return Ok(());
-            }
-            self.solve_each(stage.selection, &new)?;
+            let Some(again) = turn else { return Ok(()) };
+            self.solve_each(stage.selection, &new, again.map(|again| again.runs))?;
         }
     }
 
     fn job<'j>(&'j self, stage: &'j Stage, progress: &'j Progress) -> Result<Job<'j>> {
         let Stage { extraction, selection, passed_over, solvers, files } = stage;
+        let orders_runs =
+            extraction.extractor.orders.is_some() && solvers.iter().any(|solver| solver.is_runnable);
         let lab = || -> Result<Lab> {
             Ok(Lab {
                 runnable: self.solvers.programs(solvers),
@@ -228,12 +272,18 @@ impl Execution<'_> {
             counts: &extraction.counts,
             solvers,
             purpose: self.solvers.run_options.purpose,
-            lab: extraction.extractor.needs.contains(&Need::Solvers).then(lab).transpose()?,
+            lab: (extraction.extractor.needs.contains(&Need::Solvers) || orders_runs)
+                .then(lab)
+                .transpose()?,
             passed_over,
             undecided: &self.undecided,
             grouping: &extraction.grouping,
             scoring: extraction.scoring,
             threshold: extraction.threshold,
+            measure: &extraction.measure,
+            precision: extraction.precision,
+            fail_on: &extraction.fail_on,
+            originals: extraction.is_of_transformation.then_some(&self.originals),
             trials: self.solvers.run_options.trials,
             confirms: self.solvers.options.confirm_with.is_some(),
             names_solvers: extraction.names_solvers,

@@ -9,15 +9,17 @@ mod execution;
 mod export;
 mod extraction;
 mod formulas;
+mod gate;
 mod pipeline;
 mod solvers;
 mod sql;
 
-pub(crate) use answer::{answer, diff, query};
+pub(crate) use answer::{answer, query};
 pub(crate) use condition::ConditionTest;
 pub(crate) use execution::Execution;
 pub use export::ExportOptions;
 pub(crate) use export::export;
 pub(crate) use formulas::{archive, features, formula, runtimes, source};
+pub(crate) use gate::{diff, diff_of_transformation};
 pub(crate) use solvers::QuerySolvers;
 pub(crate) use sql::{SqlSession, last_statement};

@@ -35,7 +35,7 @@ impl<'a> QuerySolvers<'a> {
         snapshot: Snapshot,
     ) -> Result<Self> {
         let run_options = options.run_options()?.or(&workspace.config);
-        if !options.definitions.is_empty() || !options.vary.is_empty() {
+        if !options.definitions.is_empty() || !options.vary.is_empty() || !options.set.is_empty() {
             workspace.check_unrestricted("start a solver")?;
         }
         let mut definitions = workspace.definitions();
@@ -60,13 +60,14 @@ impl<'a> QuerySolvers<'a> {
         self.names = OnceCell::new();
     }
 
-    fn names(&self) -> Result<&SolverNames> {
+    pub(crate) fn names(&self) -> Result<&SolverNames> {
         if let Some(names) = self.names.get() {
             return Ok(names);
         }
         let defined = self.definitions.names().into_iter().map(String::from).collect();
         let RunOptions { purpose, feeding, .. } = self.run_options;
-        let names = SolverNames::of(&self.snapshot, defined, purpose, feeding.for_purpose(purpose))?;
+        let names =
+            SolverNames::of(self.snapshot.clone().into(), defined, purpose, feeding.for_purpose(purpose))?;
         Ok(self.names.get_or_init(|| names))
     }
 
@@ -108,7 +109,12 @@ impl<'a> QuerySolvers<'a> {
 
     /// All builds of `solver` that have results, and all origins from which it was imported, from old to new.
     pub(crate) fn builds(&self, solver: &str) -> Result<Vec<NamedSolver>> {
-        Ok(self.names()?.builds(solver)?.into_iter().map(|named| self.stored(named)).collect())
+        Ok(self
+            .names()?
+            .builds(&self.with_settings(solver)?)?
+            .into_iter()
+            .map(|named| self.stored(named))
+            .collect())
     }
 
     /// `solver` with the build that the store has for its files, before any label has made another of that.
@@ -136,11 +142,26 @@ impl<'a> QuerySolvers<'a> {
         named
     }
 
+    /// `name` with the options of `--set`.
+    pub(crate) fn with_settings(&self, name: &str) -> Result<String> {
+        Ok(self.definitions.with_settings(name, &self.options.set)?)
+    }
+
+    /// Those that run where none is chosen.
+    pub(crate) fn defaults(&self) -> Result<Vec<Solver>> {
+        let with_settings = |solver: Solver| match self.options.set.is_empty() {
+            true => Ok(solver),
+            false => Ok(self.definitions.solver(&self.with_settings(&solver.name)?)?),
+        };
+        self.definitions.defaults()?.into_iter().map(with_settings).collect()
+    }
+
     pub(crate) fn named(&self, name: &str) -> Result<NamedSolver> {
+        let name = &self.with_settings(name)?;
         if self.no_solve {
             return Ok(self.stored(self.names()?.named(name)?));
         }
-        let Some(defined) = self.definitions.canonical(name) else { return self.only_stored(name) };
+        let Some(defined) = &self.definitions.canonical(name) else { return self.only_stored(name) };
         let known = self.installed.borrow().get(defined).cloned();
         match known.map_or_else(|| self.definitions.solver(defined).map(|solver| self.identified(solver)), Ok)
         {
@@ -195,12 +216,7 @@ impl<'a> QuerySolvers<'a> {
         if self.no_solve || !self.chosen_names.is_empty() {
             return self.chosen();
         }
-        Ok(self
-            .definitions
-            .defaults()?
-            .into_iter()
-            .map(|solver| self.runnable(self.identified(solver)))
-            .collect())
+        Ok(self.defaults()?.into_iter().map(|solver| self.runnable(self.identified(solver))).collect())
     }
 }
 

@@ -5,6 +5,7 @@ use std::io::Write;
 use datafusion::arrow::array::RecordBatch;
 use datafusion::arrow::datatypes::Schema;
 use plot::printable;
+use progress::{Diagnostic, DiagnosticKind};
 use wording::counted;
 
 use super::typeset::{self, Cell};
@@ -12,6 +13,7 @@ use crate::error::Result;
 
 /// A comment on a pull request may have 65,536 characters, and this many rows of details stay well below that.
 const MOST_FOLDED_ROWS: usize = 200;
+const MOST_WARNINGS: usize = 20;
 
 pub(super) fn escaped(text: &str) -> String {
     let characters: Vec<char> = printable(text).chars().collect();
@@ -48,6 +50,17 @@ pub(super) fn write(
         if *is_best { format!("**{}**", escaped(text)) } else { escaped(text) }
     };
     Ok(groups.iter().flatten().try_for_each(|row| line(row.iter().map(shown).collect()))?)
+}
+
+pub(super) fn write_warnings(diagnostics: &[Diagnostic], out: &mut dyn Write) -> Result<()> {
+    let warnings =
+        Vec::from_iter(diagnostics.iter().filter(|diagnostic| diagnostic.kind != DiagnosticKind::Note));
+    // The last ones sum up, and there may be one for each instance before them.
+    let (left_out, shown) = warnings.split_at(warnings.len().saturating_sub(MOST_WARNINGS));
+    if !left_out.is_empty() {
+        writeln!(out, "> After {}:\n", counted(left_out.len(), "other warning"))?;
+    }
+    Ok(shown.iter().try_for_each(|warning| writeln!(out, "> {}\n", escaped(&warning.to_string())))?)
 }
 
 /// A table that the reader opens with a click.

@@ -66,8 +66,12 @@ impl Response {
     /// Writes what the command line prints: the summary, or else the rows, or else the paths of the files. In any
     /// format but [`Format::Table`] the rows are written in place of the summary.
     ///
-    /// The formats for people also get the caption and the details. CSV and JSON hold the rows alone.
+    /// The formats for people also get the caption and the details. Markdown is read where standard error is not,
+    /// so it starts with the warnings. CSV and JSON hold the rows alone.
     pub fn write(mut self, format: Format, out: &mut dyn Write) -> Result<()> {
+        if format == Format::Markdown {
+            markdown::write_warnings(&self.diagnostics, out)?;
+        }
         if let Some(caption) = &self.caption {
             format.write_caption(caption, out)?;
         }

@@ -25,6 +25,15 @@ impl Label {
     }
 }
 
+/// A build that has passed a diff, or was let through.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Accepted {
+    pub(crate) solver: String,
+    pub(crate) version: String,
+    /// In seconds since 1970. Nobody has checked its later runs.
+    pub(crate) at: f64,
+}
+
 /// What is stored of a build whose libraries and other files were not recorded.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct OlderBuild {
@@ -111,6 +120,11 @@ impl Snapshot {
 }
 
 impl Transaction {
+    pub(crate) fn accept(&mut self, build: Accepted) {
+        let accepted = &mut self.manifest().accepted;
+        accepted.retain(|earlier| earlier.solver != build.solver || earlier.version != build.version);
+        accepted.push(build);
+    }
     /// Labels the files of `solver`. Where those have another label, the user says that something has changed which we
     /// cannot see, and so they become a new build.
     ///

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Kind, Label, Table};
 use crate::error::{AtPath, Error, Result};
-use crate::store::{OlderBuild, StoredSolver};
+use crate::store::{Accepted, OlderBuild, StoredSolver};
 
 pub(super) const FILE: &str = "manifest.json";
 
@@ -62,6 +62,9 @@ pub(crate) struct Manifest {
     /// The latest comes last.
     #[serde(default)]
     pub(crate) labels: Vec<Label>,
+    /// The latest comes last.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) accepted: Vec<Accepted>,
     /// The builds of which only the program is known. Each goes to the first installed build that fits.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) older_builds: Vec<OlderBuild>,

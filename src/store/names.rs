@@ -1,5 +1,7 @@
 //! What the name of a solver means among stored runs: a solver, one of its builds, or an imported solver.
 
+use std::sync::Arc;
+
 use results::{Build, Feeding, Purpose, RunFilter, Setting, Wanted};
 use wording::unknown;
 
@@ -8,6 +10,9 @@ use crate::store::{BuildRow, Label, Snapshot, StoredSolver};
 
 /// `NAME@previous` is the build before the present one.
 pub(crate) const PREVIOUS: &str = "previous";
+
+/// `NAME@accepted` is the last build that has passed a diff.
+pub(crate) const ACCEPTED: &str = "accepted";
 
 /// Names with commas between them. One that holds a comma stands in double quotes.
 pub(crate) fn solver_list(text: &str) -> Result<Vec<String>, csv::Error> {
@@ -21,10 +26,10 @@ pub(crate) type Named = (String, RunFilter);
 
 #[derive(Debug)]
 pub(crate) struct SolverNames {
-    stored: Vec<StoredSolver>,
+    pub(super) stored: Vec<StoredSolver>,
     /// The oldest comes first.
-    builds: Vec<BuildRow>,
-    labels: Vec<Label>,
+    pub(super) builds: Vec<BuildRow>,
+    pub(super) snapshot: Arc<Snapshot>,
     /// The names of the presets and of `conf.yml`, which need no runs to be known.
     defined: Vec<String>,
     purpose: Purpose,
@@ -45,14 +50,14 @@ fn ambiguous(name: &str, what: &str, builds: &[&BuildRow]) -> Error {
 impl SolverNames {
     /// Each name stands for the runs that have `purpose` and were fed as `feeding` says.
     pub(crate) fn of(
-        snapshot: &Snapshot,
+        snapshot: Arc<Snapshot>,
         defined: Vec<String>,
         purpose: Purpose,
         feeding: Feeding,
     ) -> Result<Self> {
         let stored = snapshot.solvers()?;
-        let labels = snapshot.manifest.labels.clone();
-        Ok(SolverNames { builds: snapshot.builds_of(&stored), stored, labels, defined, purpose, feeding })
+
+        Ok(SolverNames { builds: snapshot.builds_of(&stored), stored, snapshot, defined, purpose, feeding })
     }
 
     pub(crate) fn has_runs(&self, solver: &str) -> bool {
@@ -61,13 +66,10 @@ impl SolverNames {
 
     /// The latest results of `solver`.
     pub(crate) fn latest(&self, solver: &str) -> Named {
-        (
-            solver.into(),
-            RunFilter { solver: solver.into(), purpose: self.purpose, wanted: Wanted::Latest(self.feeding) },
-        )
+        (solver.into(), RunFilter::new(solver, self.purpose, Wanted::Latest(self.feeding)))
     }
 
-    /// A solver, an imported one, or `NAME@` with a label, `previous` or a version.
+    /// A solver, an imported one, or `NAME@` with a label, `previous`, `accepted` or a version.
     pub(crate) fn named(&self, name: &str) -> Result<Named> {
         // The store may have the runs of `Z3` as `z3`, from a `conf.yml` that is not at hand.
         let defined = self.defined.iter().find(|defined| defined.eq_ignore_ascii_case(name));
@@ -78,10 +80,12 @@ impl SolverNames {
         }
         let (solver, suffix) = name.split_once('@').unwrap_or((name, ""));
         let is_label = |label: &&Label| label.solver.eq_ignore_ascii_case(solver) && label.text == suffix;
-        if let Some(label) = self.labels.iter().find(is_label) {
+        if let Some(label) = self.snapshot.manifest.labels.iter().find(is_label) {
             return Ok(self.of_version(format!("{}@{suffix}", label.solver), &label.solver, &label.version));
         } else if suffix.eq_ignore_ascii_case(PREVIOUS) {
             return self.previous(solver, None);
+        } else if suffix.eq_ignore_ascii_case(ACCEPTED) && !self.has_runs(name) {
+            return self.accepted(solver);
         }
         let of_solver = || self.builds.iter().filter(|build| build.solver.eq_ignore_ascii_case(solver));
         let starts_so = |build: &&BuildRow| {
@@ -115,18 +119,6 @@ impl SolverNames {
         }
     }
 
-    /// The latest build other than the `installed` one, or without that the last but one.
-    pub(crate) fn previous(&self, solver: &str, installed: Option<&Build>) -> Result<Named> {
-        let mut builds = self.builds(solver)?;
-        match installed {
-            Some(_) => builds.retain(|(_, runs)| runs.setting().map(|setting| &setting.build) != installed),
-            None => _ = builds.pop(),
-        }
-        builds
-            .pop()
-            .ok_or_else(|| Error::Usage(format!("the store has no results of an earlier build of {solver}")))
-    }
-
     /// All builds of `solver` that have results, and all origins from which it was imported, from old to new.
     pub(crate) fn builds(&self, solver: &str) -> Result<Vec<Named>> {
         let named = |build: &BuildRow| match build.is_imported() {
@@ -143,7 +135,7 @@ impl SolverNames {
         Ok(builds)
     }
 
-    fn of_version(&self, name: String, solver: &str, version: &str) -> Named {
+    pub(super) fn of_version(&self, name: String, solver: &str, version: &str) -> Named {
         let (_, runs) = self.latest(solver);
         (name, self.of_build(runs, &Build(version.into())))
     }

@@ -159,7 +159,7 @@ impl Snapshot {
         for &purpose in Purpose::ALL {
             let runs = runs.iter_mut().filter(|run| run.purpose == purpose);
             match purpose {
-                Purpose::Solve(_) | Purpose::Trial => {}
+                Purpose::Solve(_) | Purpose::Trial | Purpose::Reason => {}
                 Purpose::Core => {
                     let lacking = runs.filter(|run| run.evidence.cores.is_empty());
                     self.add_parts(Table::Cores, lacking, |run, member| run.evidence.cores.push(member))?

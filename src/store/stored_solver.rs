@@ -71,10 +71,12 @@ impl StoredSolver {
             setting.feeding.reuses_process == wanted.reuses_process
                 && [wanted.input, InputChoice::Auto].contains(&setting.feeding.input)
         };
+        let is_its_own = |setting: &Setting| setting.columns() == self.columns();
         self.solver == filter.solver
             && self.purpose == filter.purpose
             && self.setting.as_ref().is_none_or(may_be_fed_so)
-            && filter.setting().is_none_or(|setting| setting.columns() == self.columns())
+            && (filter.setting().is_none_or(is_its_own)
+                || filter.stand_ins.iter().any(|other| is_its_own(&other.setting)))
     }
 }
 
@@ -109,7 +111,7 @@ pub(super) fn count_runs(solvers: &mut Vec<StoredSolver>, runs: &[Run]) {
         if run.started > 0.0 && stored.first_started.is_none_or(|first| run.started < first) {
             stored.first_started = Some(run.started);
         }
-        stored.last_started = stored.last_started.max(run.started);
+        stored.last_started = stored.last_started.max(run.last_used());
         stored.has_scripts |= run.coverage().is_of_script();
         if stored.program.is_none() {
             stored.program = run.local().and_then(|local| local.program.clone());

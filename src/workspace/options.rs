@@ -13,7 +13,7 @@ use wording::unknown;
 
 use crate::engine::NamedSolver;
 use crate::error::{Error, Result};
-use crate::extract::{Image, Style};
+use crate::extract::{Failure, Image, Style};
 
 /// Asks the user a question, and says whether the answer is yes.
 pub type Confirm = dyn Fn(&str) -> bool + Send + Sync;
@@ -54,6 +54,8 @@ pub struct SolverOptions {
     pub solvers: Vec<String>,
     /// Further solvers to run and show, each as `NAME=COMMAND`. They need no `conf.yml`.
     pub definitions: Vec<String>,
+    /// Each is `OPTION=VALUE`, and holds for each solver that is started, whatever a script says.
+    pub set: Vec<String>,
     /// Each is `OPTION=A,B`. Each chosen solver gives way to a setting of it for each combination.
     pub vary: Vec<String>,
     /// Pairs of the name of a solver and what tables and plots call it.
@@ -107,6 +109,8 @@ pub struct SolverOptions {
     pub confirm: Option<Arc<Confirm>>,
     /// It is asked only in the second case.
     pub confirms_only_long_runs: bool,
+    /// This is the one chosen solver, whichever others are defined.
+    pub(crate) only: Option<String>,
 }
 
 impl std::fmt::Debug for SolverOptions {
@@ -153,6 +157,7 @@ impl SolverOptions {
                 (false, true) => ModelChoice::All,
                 (false, false) => ModelChoice::Usual,
             },
+            is_timing_again: false,
             full_limits: false,
             trials: self.confirm_with.or(self.trials).map_or(USUAL_TRIALS, usize::from),
             deadline: self.budget.map(|seconds| Instant::now() + Duration::from_secs_f64(seconds)),
@@ -166,6 +171,11 @@ impl SolverOptions {
         for definition in &self.definitions {
             chosen.push(definitions.define(definition)?);
         }
+        if let Some(only) = &self.only {
+            return Ok(vec![only.clone()]);
+        }
+        let with_settings = |name: &String| definitions.with_settings(name, &self.set);
+        chosen = chosen.iter().map(with_settings).collect::<Result<_, _>>()?;
         let mut seen = BTreeSet::new();
         chosen.retain(|name| seen.insert(name.to_lowercase()));
         if self.vary.is_empty() {
@@ -226,6 +236,16 @@ pub struct QueryOptions {
     pub factor: Option<f64>,
     /// It also means more than this many seconds longer; 0.5 by default.
     pub margin: Option<f64>,
+    /// What solvers are compared by: `cpu`, `wall`, or the name of a statistic. By default it is wall time, or CPU time
+    /// under a limit on that.
+    pub measure: Option<String>,
+    /// `Diff` times the solvers again until their ratio is known to within this share, such as 0.02.
+    pub precision: Option<f64>,
+    /// What [`diff`](crate::Database::diff) fails on: kinds of change such as `lost`, and `slowdown:5%`. A new build that
+    /// passes becomes `NAME@accepted`.
+    pub fail_on: Vec<String>,
+    /// It becomes that whatever has changed.
+    pub accept: bool,
     /// Gives, for the name of an instance, the address to which its point in a scatter plot links.
     pub link: Option<fn(&str) -> String>,
     /// `Select` gives only these rows.
@@ -255,6 +275,19 @@ impl QueryOptions {
             true => Ok(Threshold { factor, margin }),
             false => Err(Error::Usage("--factor must be at least 1, and --margin at least 0".into())),
         }
+    }
+
+    pub(crate) fn precision(&self) -> Result<Option<f64>> {
+        match self.precision {
+            Some(share) if share.is_nan() || share <= 0.0 => {
+                Err(Error::Usage("--precision must be more than 0".into()))
+            }
+            precision => Ok(precision),
+        }
+    }
+
+    pub(crate) fn failures(&self) -> Result<Vec<Failure>> {
+        self.fail_on.iter().map(|name| Failure::named(name)).collect()
     }
 
     pub(crate) fn style(&self) -> Result<Style> {

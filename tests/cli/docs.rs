@@ -70,6 +70,7 @@ pages!(
     the_page_on_incremental_files_works "docs/incremental.md",
     the_page_on_verifiers_works "docs/verifiers.md",
     the_page_on_flakiness_works "docs/flakiness.md",
+    the_page_on_comparing_works "docs/comparing.md",
     the_page_on_causes_works "docs/causes.md",
     the_page_on_sharing_works "docs/sharing.md",
     the_page_on_proving_works "docs/proving.md",

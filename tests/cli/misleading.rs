@@ -98,3 +98,12 @@ fn each_statement_with_wrong_rows_gives_one_or_is_refused_by_name() {
         }
     }
 }
+
+#[test]
+#[ignore = "needs ../shared"]
+fn options_and_seeds_reach_the_solver() {
+    let sandbox = with_case("option-set-by-script.smt2");
+    sandbox.ok(&["solve", "--solvers", "Z3", "--vary", "smt.mbqi=true"]);
+    assert_eq!(sandbox.sql("SELECT result FROM results"), "unsat");
+    assert_has(&with_case("horn-seed.smt2").qlang("Extract Trial(Z3, 3) From *"), "fp.spacer.random_seed=3");
+}

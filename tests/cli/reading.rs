@@ -40,12 +40,12 @@ fn a_user_who_may_only_read_can_ask_and_is_told_why_nothing_can_be_stored() {
     let sandbox = with_two_solvers();
     assert_has(&as_reader(&sandbox, &format!("--confloc other sql '{VERDICT}'")).ok(), "single");
     assert_has(&as_reader(&sandbox, "qlang 'Extract Count From * Where isUNSAT(one)'").ok(), "1 of 1");
-    as_reader(&sandbox, "solve --solvers Bounded").fails(1, "not change it");
+    as_reader(&sandbox, "solve --solvers Bounded").fails(1, "may not write there");
 }
 
 #[test]
 fn an_older_store_opens_for_a_user_who_may_only_read_it() {
-    for format in 1..=4 {
+    for format in 1..=5 {
         let sandbox = Sandbox::new();
         let fixture = project(&format!("tests/fixtures/store-format-{format}.tar.zst"));
         sandbox.shell(&format!("tar -xf '{fixture}'; cp -a .smtquery before")).ok();

@@ -177,3 +177,16 @@ fn standings_takes_the_names_that_solvers_takes() {
     assert_eq!(sandbox.sql(names), "Theirs@paper,correct\nmine@first,correct");
     sandbox.run(&["sql", "SELECT * FROM standings('mien', 5)"]).fails(2, "mine");
 }
+
+#[test]
+fn a_changed_file_that_a_wrapper_sources_is_a_new_build() {
+    let make = r#"echo "answer=$ANSWER" > settings.sh
+        printf '#!/bin/sh\n. "$(dirname "$0")/settings.sh"\necho $answer\n' > run; chmod +x run"#;
+    assert_that_only_a_change_gives_a_new_build(make, "$FOLDER/run");
+}
+
+#[test]
+fn a_changed_module_on_the_path_of_python_is_a_new_build() {
+    let make = r#"echo "answer = '$ANSWER'" > helper.py; mkdir -p bin; printf 'import helper\nprint(helper.answer)\n' > bin/main.py"#;
+    assert_that_only_a_change_gives_a_new_build(make, "python3 -B $FOLDER/bin/main.py");
+}

@@ -91,6 +91,12 @@ impl Sandbox {
         Sandbox::with_scripts(&terms.iter().map(|term| script(term.as_ref())).collect::<Vec<_>>())
     }
 
+    /// With so many such instances, each known to be sat and with its number as a string.
+    pub fn with_sat_files(count: usize) -> Sandbox {
+        let file = |number| format!("(set-info :status sat){}", script(&format!("(= x \"{number}\")")));
+        Sandbox::with_scripts(&Vec::from_iter((0..count).map(file)))
+    }
+
     /// With an instance `s:t:N.smt2` for each script, counted from 0.
     pub fn with_scripts(scripts: &[impl AsRef<str>]) -> Sandbox {
         let sandbox = Sandbox::new();

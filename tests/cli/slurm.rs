@@ -153,3 +153,13 @@ fn jobs_that_can_never_start_are_cancelled() {
     sandbox.shell(SOLVE).fails(2, "never start");
     assert!(sandbox.path("cancelled").exists());
 }
+
+#[test]
+fn trials_stop_early_on_a_cluster() {
+    let sandbox = cluster();
+    sandbox.fakes(&[("flaky", "if [ -e turn ]; then rm turn; echo sat; else touch turn; echo unknown; fi")]);
+    let solve = "smtquery solve --solvers flaky --from s:t:0.smt2";
+    sandbox.shell(&format!("{solve}; rm turn; {solve} --trials 60 --slurm --detach; drain")).ok();
+    assert_has(&sandbox.run(&["solve", "--collect"]).err, "Stopping early saved 53 trials");
+    assert_eq!(sandbox.sql("SELECT count(*) FROM trials"), "7");
+}

@@ -143,7 +143,11 @@ fn a_store_of_format_5_opens_whole_and_takes_more() {
     let whole = || {
         let builds = "SELECT build FROM builds WHERE solver = 'mine' ORDER BY started";
         assert_eq!(sandbox.sql(builds), "mine@one\nmine@two");
-        assert_eq!(sandbox.sql("SELECT count(*) FROM runs WHERE reuse"), "2");
+        assert_eq!(sandbox.sql("SELECT count(*) FILTER (WHERE reuse), count(heat) FROM runs"), "2,2");
+        assert_has(
+            &sandbox.ok(&["diff", "--no-solve", "mine@one", "mine@accepted"]),
+            "From mine@one to mine@two",
+        );
         let answers = "SELECT query, result, standing FROM query_results WHERE solver = 'mine' ORDER BY 1";
         assert_eq!(sandbox.sql(answers), "1,sat,correct\n2,unsat,correct");
         assert_eq!(sandbox.sql("SELECT line FROM cores ORDER BY 1"), "2\n3");
@@ -174,15 +178,15 @@ fn a_snapshot_of_format_4_has_what_its_store_has() {
     assert_has(&store, "mine@two");
 }
 
-/// Each file but `sound` and `wildcard` sets off a fault that the release of this store had.
+/// Each file but `sound` sets off a fault that the release of this store had.
 #[test]
 fn runs_that_a_fault_has_touched_are_kept_and_made_again() {
     let sandbox = Sandbox::new();
     sandbox.shell(&format!("tar -xf '{}'", project("tests/fixtures/store-format-4-faults.tar.zst"))).ok();
-    let outdated = "SELECT file, solver, mode FROM (SELECT * FROM runs UNION ALL SELECT * FROM side_runs) \
+    let outdated = "SELECT DISTINCT file, solver, mode FROM (SELECT * FROM runs UNION ALL SELECT * FROM side_runs) \
         JOIN instances USING (formula) WHERE outdated ORDER BY 1, 2";
     let touched = "colon.smt2,mine,plain\nnames.smt2,far@cores,plain\nnames.smt2,mine,core\nqids.smt2,mine,profile\n\
-        request.smt2,mine,plain\nreturn.smt2,mine,plain\nsound.smt2,newer,plain";
+        request.smt2,mine,plain\nreturn.smt2,mine,plain\nsound.smt2,newer,plain\nwildcard.smt2,mine,trial";
     assert_eq!(sandbox.sql(outdated), touched);
     assert_eq!(sandbox.sql("SELECT model_check FROM results WHERE name = 's:t:root.smt2'"), "valid");
 

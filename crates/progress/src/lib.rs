@@ -54,11 +54,17 @@ pub enum DiagnosticKind {
     LeftOut,
     /// A diff may hide a change for the worse, since results are missing or starved.
     Inconclusive,
+    /// A diff has found something that it was told to fail on.
+    Regression,
 }
 
 impl fmt::Display for Diagnostic {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let label = if self.kind == DiagnosticKind::Note { "" } else { "warning: " };
+        let label = if matches!(self.kind, DiagnosticKind::Note | DiagnosticKind::Regression) {
+            ""
+        } else {
+            "warning: "
+        };
         write!(out, "{label}{}", self.message)
     }
 }

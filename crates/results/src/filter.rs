@@ -1,14 +1,23 @@
 //! Which stored runs a name stands for.
 
 use std::cmp::Ordering;
+use std::collections::BTreeSet;
+use std::sync::Arc;
 
-use crate::{Feeding, Purpose, Run, Setting};
+use crate::{Feeding, FormulaId, Purpose, Run, Setting};
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Wanted {
     Exactly(Setting),
     /// On each formula, the setting that ran last of those which were fed so.
     Latest(Feeding),
+}
+
+/// An earlier setting, whose runs count on some formulas in place of the wanted ones.
+#[derive(Debug, Clone, PartialEq)]
+pub struct StandIn {
+    pub setting: Setting,
+    pub formulas: Arc<BTreeSet<FormulaId>>,
 }
 
 /// The runs of one solver that a campaign may take for its own, or that a table shows.
@@ -18,9 +27,19 @@ pub struct RunFilter {
     pub solver: String,
     pub purpose: Purpose,
     pub wanted: Wanted,
+    /// No two have the same formula.
+    pub stand_ins: Vec<StandIn>,
 }
 
 impl RunFilter {
+    pub fn new(solver: &str, purpose: Purpose, wanted: Wanted) -> RunFilter {
+        RunFilter { solver: solver.into(), purpose, wanted, stand_ins: Vec::new() }
+    }
+
+    /// The setting that stands in on `formula`, if one does.
+    pub fn stand_in_on(&self, formula: FormulaId) -> Option<&Setting> {
+        self.stand_ins.iter().find(|other| other.formulas.contains(&formula)).map(|other| &other.setting)
+    }
     pub fn setting(&self) -> Option<&Setting> {
         match &self.wanted {
             Wanted::Exactly(setting) => Some(setting),
@@ -42,7 +61,7 @@ impl RunFilter {
             Wanted::Exactly(setting) => Wanted::Exactly(Setting { feeding, ..setting.clone() }),
             Wanted::Latest(_) => Wanted::Latest(feeding),
         };
-        RunFilter { solver: self.solver.clone(), purpose, wanted }
+        RunFilter { purpose, wanted, ..self.clone() }
     }
 
     /// Whether `run` is of the wanted setting, whatever its state. We do not know how an imported solver was fed, so
@@ -51,13 +70,16 @@ impl RunFilter {
         run.purpose == self.purpose
             && run.solver == self.solver
             && run.local().is_none_or(|local| local.was_fed(self.feeding()))
-            && self.setting().is_none_or(|setting| setting.columns() == run.origin.columns())
+            && self
+                .stand_in_on(run.formula)
+                .or(self.setting())
+                .is_none_or(|setting| setting.columns() == run.origin.columns())
     }
 
     /// The repetitions that it stands for among `runs`, which are those of one formula. The latest comes last.
     pub fn among<'a>(&self, runs: &'a [Run]) -> Vec<&'a Run> {
         let mut fitting: Vec<&Run> = runs.iter().filter(|run| run.counts() && self.fits(run)).collect();
-        fitting.sort_by(|a, b| a.started.total_cmp(&b.started));
+        fitting.sort_by(|a, b| a.last_used().total_cmp(&b.last_used()).then(a.started.total_cmp(&b.started)));
         if let Some(&latest) = fitting.last() {
             // Two trials may need different edits, and still belong together.
             let is_alike = |run: &&Run| match self.purpose {

@@ -8,6 +8,7 @@
 mod answer;
 pub mod cells;
 mod change;
+mod estimate;
 mod family;
 mod filter;
 pub mod import;
@@ -20,10 +21,11 @@ mod trials;
 
 pub use answer::Answer;
 pub use change::{Change, Showing, Threshold};
+pub use estimate::{Mean, RISK, holding, median, sign_test};
 pub use family::{Families, Member};
-pub use filter::{RunFilter, Wanted, superseded};
+pub use filter::{RunFilter, StandIn, Wanted, superseded};
 pub use judge::*;
-pub use limited::{Cutoff, InTime, Limited, Unlimited, par2};
+pub use limited::{Clock, Cutoff, InTime, Limited, Unlimited, par2};
 pub use limits::{RunLimits, usual_limit};
 pub use run::*;
 pub use score::{Score, Scoring};

@@ -2,6 +2,16 @@
 
 use crate::{Answer, Coverage, Judgement, Showing, Standing};
 
+/// Which time an answer is given.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub enum Clock {
+    /// CPU time if the limit on that is the tighter one, and else wall time.
+    #[default]
+    OfLimit,
+    Wall,
+    Cpu,
+}
+
 /// A time limit, and what it is held against.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Cutoff {
@@ -9,11 +19,12 @@ pub struct Cutoff {
     pub seconds: Option<f64>,
     /// It limits CPU time, where that is known, and not wall time.
     pub is_of_cpu_time: bool,
+    pub clock: Clock,
 }
 
 impl Cutoff {
     pub fn at(seconds: Option<f64>) -> Cutoff {
-        Cutoff { seconds, is_of_cpu_time: false }
+        Cutoff { seconds, ..Cutoff::default() }
     }
 }
 
@@ -27,6 +38,7 @@ rows::row! {
         pub seconds: Option<f64>,
         pub cpu_seconds: Option<f64>,
         pub time_limit: Option<f64>,
+        pub cpu_limit: Option<f64>,
         pub correct_queries: Option<i64>,
         pub wrong_queries: Option<i64>,
     }
@@ -47,9 +59,12 @@ pub struct Limited {
     pub result: Answer,
     pub judgement: Judgement,
     pub coverage: Coverage,
-    /// Up to the limit.
+    /// By its clock, and up to the limit.
     pub seconds: Option<f64>,
+    pub cpu_seconds: Option<f64>,
+    /// The limit on `seconds`.
     pub time_limit: Option<f64>,
+    pub is_in_cpu_time: bool,
     /// A plain file is a script of one query.
     pub correct_queries: i64,
     pub wrong_queries: i64,
@@ -68,6 +83,7 @@ impl Unlimited {
     ///     seconds: Some(7.0),
     ///     cpu_seconds: None,
     ///     time_limit: Some(10.0),
+    ///     cpu_limit: None,
     ///     correct_queries: None,
     ///     wrong_queries: None,
     /// };
@@ -76,6 +92,21 @@ impl Unlimited {
     /// ```
     #[inline]
     pub fn under(&self, cutoff: Cutoff, in_time: InTime) -> Option<Limited> {
+        let limited = self.in_wall_time(cutoff, in_time)?;
+        let cpu_limit = self.cpu_limit.filter(|&cpu| limited.time_limit.is_none_or(|wall| cpu <= wall));
+        let is_in_cpu_time =
+            cutoff.clock == Clock::Cpu || (cutoff.clock == Clock::OfLimit && cpu_limit.is_some());
+        let Some(cpu_seconds) = limited.cpu_seconds.filter(|_| is_in_cpu_time) else { return Some(limited) };
+        Some(Limited {
+            seconds: Some(cpu_seconds.min(cpu_limit.unwrap_or(f64::INFINITY))),
+            time_limit: cpu_limit.or(limited.time_limit),
+            is_in_cpu_time,
+            ..limited
+        })
+    }
+
+    #[inline]
+    fn in_wall_time(&self, cutoff: Cutoff, in_time: InTime) -> Option<Limited> {
         let limit = cutoff.seconds.or(self.time_limit);
         let time = if cutoff.is_of_cpu_time { self.cpu_seconds.or(self.seconds) } else { self.seconds };
         let is_past_limit = limit.is_some() && time > limit;
@@ -90,6 +121,8 @@ impl Unlimited {
             judgement: self.judgement,
             coverage: self.coverage,
             seconds: self.seconds,
+            cpu_seconds: self.cpu_seconds,
+            is_in_cpu_time: false,
             // An imported timeout may have had any limit.
             time_limit: limit.filter(|_| !is_timeout || self.time_limit.is_some() || self.seconds >= limit),
             correct_queries: self.correct_queries.unwrap_or((standing == Standing::Correct).into()),
@@ -102,6 +135,7 @@ impl Unlimited {
         if self.coverage == Coverage::Counted {
             return (self.time_limit.is_some() && self.time_limit <= limit).then_some(as_it_is);
         }
+        let share_in_time = limit.zip(time).map_or(1.0, |(limit, time)| limit / time);
         let wrong_queries = in_time.wrong_in_time.unwrap_or(0);
         Some(Limited {
             result: Answer::Timeout,
@@ -111,6 +145,7 @@ impl Unlimited {
                 _ => Judgement::Late,
             },
             seconds: limit,
+            cpu_seconds: self.cpu_seconds.map(|seconds| seconds * share_in_time),
             correct_queries: in_time.correct_in_time.unwrap_or(0),
             wrong_queries,
             ..as_it_is

@@ -7,6 +7,8 @@ rows::words! {
         Shuffle = "shuffle",
         Rename = "rename",
         Reseed = "reseed",
+        /// Nothing that we can change reaches the solver, so this trial is the only one.
+        None = "none",
     }
 }
 
@@ -29,6 +31,10 @@ impl Perturbation {
 }
 
 impl Run {
+    /// Whether further trials would only repeat this one.
+    pub fn is_only_trial(&self) -> bool {
+        self.local().is_some_and(|local| local.perturbation == Some(Perturbation::None))
+    }
     /// The first query, counted from 1, to which this trial gives the opposite of its verdict, with that answer.
     pub fn contradiction(&self, verdicts: &[Option<Answer>]) -> Option<(usize, Answer)> {
         let mut answers = (1..).zip(self.all_said().zip(verdicts));
@@ -51,6 +57,7 @@ impl Run {
             seconds: self.seconds,
             cpu_seconds: self.cpu_seconds,
             time_limit: self.time_limit,
+            cpu_limit: self.origin.columns().cpu_limit,
             correct_queries: None,
             wrong_queries: None,
         };
@@ -67,7 +74,12 @@ impl Run {
         };
         let limited =
             unlimited.under(Cutoff::at(limit), InTime::default()).filter(|_| !self.has_starved())?;
-        Some(Limited { seconds: said.map_or(limited.seconds, |said| said.seconds), ..limited })
+        Some(Limited {
+            seconds: said
+                .filter(|_| self.coverage().is_of_script())
+                .map_or(limited.seconds, |said| said.seconds),
+            ..limited
+        })
     }
 
     /// Whether this trial solves its whole script within `limit`.
@@ -81,7 +93,7 @@ fn contradicts(answer: Answer, verdict: Option<Answer>) -> bool {
 }
 
 /// The trials of one solver on one formula.
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy, Default, serde::Serialize, serde::Deserialize)]
 pub struct Tally {
     pub successes: usize,
     pub trials: usize,

@@ -40,7 +40,7 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::sync::OnceLock;
 
-pub use campaign::{Campaign, Journal, Unprintable, Verdicts, read_journal, read_open_journal};
+pub use campaign::{Campaign, Journal, Twins, Unprintable, Verdicts, read_journal, read_open_journal};
 pub use config::{Config, duration, mebibytes, seconds};
 pub use definitions::{Definitions, ExaminedCommands, digest_of, is_starter};
 pub use evidence::{Cut, Trial, asking_for_last_model};
@@ -81,7 +81,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub type SourceBatches<'a> = Box<dyn Iterator<Item = Result<Vec<Source>>> + Send + 'a>;
 
 /// What a campaign needs of the store that it works for.
-pub trait Store {
+pub trait Store: Sync {
     fn folder(&self) -> &Path;
 
     fn sources<'a>(&self, wanted: &'a BTreeSet<FormulaId>) -> Result<SourceBatches<'a>>;

@@ -55,6 +55,8 @@ pub struct RunOptions {
     pub models: ModelChoice,
     /// Runs that started before this time, in seconds since 1970, are done again.
     pub rerun_before: Option<f64>,
+    /// The runs only time again what has a result, so no result is missing if the budget ends before them.
+    pub is_timing_again: bool,
     /// How many runs each solver should have on each formula; one if `None`.
     pub repeat: Option<NonZeroUsize>,
     /// Where no limit is stated, a stored run that hit a lower one than the default is done again.

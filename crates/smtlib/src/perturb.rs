@@ -15,10 +15,8 @@ fn commands(text: &[u8]) -> Vec<(CommandKind, Range<usize>)> {
     script::commands(text).take_while(|(kind, _)| *kind != CommandKind::Exit).collect()
 }
 
-/// `text` with another order within each run of consecutive assertions. One whose `:named` another command mentions
-/// keeps its place.
-pub fn shuffled(text: &[u8], seed: u64) -> Vec<u8> {
-    let text = without_bom(text);
+/// The runs of several consecutive assertions in `text`. One whose `:named` another command mentions is in none.
+fn movable_runs(text: &[u8]) -> Vec<Vec<Range<usize>>> {
     let commands = commands(text);
     let assertions = || commands.iter().filter(|(kind, _)| *kind == CommandKind::Assert);
     let mut mentions: HashMap<&[u8], usize> =
@@ -33,11 +31,24 @@ pub fn shuffled(text: &[u8], seed: u64) -> Vec<u8> {
     };
     let commands: Vec<(bool, &Range<usize>)> =
         commands.iter().map(|command| (can_move(command), &command.1)).collect();
+    let runs = commands.chunk_by(|a, b| a.0 && b.0).filter(|run| run.len() > 1);
+    runs.map(|run| run.iter().map(|&(_, bytes)| bytes.clone()).collect()).collect()
+}
+
+/// Whether [`shuffled`] has anything to move in `text`.
+pub fn can_be_shuffled(text: &[u8]) -> bool {
+    !movable_runs(without_bom(text)).is_empty()
+}
+
+/// `text` with another order within each run of consecutive assertions. One whose `:named` another command mentions
+/// keeps its place.
+pub fn shuffled(text: &[u8], seed: u64) -> Vec<u8> {
+    let text = without_bom(text);
     let mut edits = Vec::new();
-    for run in commands.chunk_by(|a, b| a.0 && b.0).filter(|run| run.len() > 1) {
-        let mut order: Vec<&Range<usize>> = run.iter().map(|&(_, bytes)| bytes).collect();
+    for run in movable_runs(text) {
+        let mut order = run.clone();
         order.sort_by_cached_key(|bytes| XxHash64::oneshot(seed, &(bytes.start as u64).to_le_bytes()));
-        edits.extend(run.iter().zip(order).map(|(&(_, place), moved)| (place.clone(), &text[moved.clone()])));
+        edits.extend(run.into_iter().zip(order).map(|(place, moved)| (place, &text[moved])));
     }
     spliced(text, edits)
 }
@@ -152,6 +163,14 @@ pub fn renamed(text: &[u8], seed: u64) -> Vec<u8> {
     }
     out.extend(&text[copied..]);
     out
+}
+
+/// `text` with `command` at its start and after each `reset`, which undoes it.
+pub fn with_setting(text: &[u8], command: &str) -> Vec<u8> {
+    let text = without_bom(text);
+    let resets = commands(text).into_iter().filter(|(kind, _)| *kind == CommandKind::Reset);
+    let places = [0].into_iter().chain(resets.map(|(_, bytes)| bytes.end));
+    spliced(text, places.map(|place| (place..place, command)))
 }
 
 /// `text` with `seed` for each random seed that it sets.

@@ -54,12 +54,8 @@ fn unsat_queries(job: &Job) -> Result<Vec<BTreeMap<FormulaId, usize>>> {
 }
 
 fn orders(job: &Job) -> Result<Vec<Order>> {
-    let order = |(solver, unsat): (_, BTreeMap<_, _>)| Order {
-        solver,
-        purpose: Purpose::Core,
-        time_limit: None,
-        formulas: unsat.into_keys().collect(),
-    };
+    let order =
+        |(solver, unsat): (_, BTreeMap<_, _>)| Order::new(solver, Purpose::Core, None, unsat.into_keys());
     Ok(unsat_queries(job)?.into_iter().enumerate().map(order).collect())
 }
 

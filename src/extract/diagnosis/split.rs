@@ -11,6 +11,8 @@ pub(super) struct Split {
     pub(super) separation: f64,
     /// Cliff's delta: the share of pairs in which the matching instance has more, less that in which it has less.
     pub(super) delta: f64,
+    /// How many thresholds could have been the best on its side. The best lies next to a value of the smaller group.
+    pub(super) thresholds: usize,
 }
 
 /// `cells` has the value of each instance, and whether it matches. `None` if all values are equal.
@@ -28,11 +30,19 @@ pub(super) fn split(mut cells: Vec<(f64, bool)>, sizes: [usize; 2]) -> Option<Sp
         if difference.abs() > best.as_ref().map_or(0.0, |best| best.separation) {
             let above = difference < 0.0;
             let support = [0, 1].map(|group| if above { sizes[group] - below[group] } else { below[group] });
-            best =
-                Some(Split { at_most: tie[0].0, above, support, separation: difference.abs(), delta: 0.0 });
+            best = Some(Split {
+                at_most: tie[0].0,
+                above,
+                support,
+                separation: difference.abs(),
+                delta: 0.0,
+                thresholds: 0,
+            });
         }
     }
-    best.map(|best| Split { delta: pairs / (sizes[0] as f64 * sizes[1] as f64), ..best })
+    let gaps = cells.chunk_by(|a, b| a.0 == b.0).count().saturating_sub(1);
+    let thresholds = gaps.min(sizes[0]).min(sizes[1]);
+    best.map(|best| Split { delta: pairs / (sizes[0] as f64 * sizes[1] as f64), thresholds, ..best })
 }
 
 impl Split {

@@ -100,12 +100,9 @@ fn orders(job: &Job) -> Result<Vec<Order>> {
     if !worse.is_empty() && job.purpose == Purpose::PLAIN {
         let spread = others.iter().step_by((others.len() / worse.len().max(PROFILED_OTHERS)).max(1));
         let formulas: BTreeSet<FormulaId> = worse.iter().chain(spread).copied().collect();
-        orders.extend([0, 1].map(|solver| Order {
-            solver,
-            purpose: Purpose::Profile,
-            time_limit: changes.limit,
-            formulas: formulas.clone(),
-        }));
+        orders.extend(
+            [0, 1].map(|solver| Order::new(solver, Purpose::Profile, changes.limit, formulas.clone())),
+        );
     }
     Ok(orders)
 }
@@ -213,9 +210,9 @@ fn findings(cells: Cells) -> Vec<Finding> {
     // Each has had its pick of a side and of a threshold.
     let picks = 2.0 * all.len() as f64;
     all.retain(|found| {
-        found.split.chance(found.sizes) * picks * (found.sizes[0].min(found.sizes[1]) as f64).sqrt()
-            < SIGNIFICANCE
+        found.split.chance(found.sizes) * picks * (found.split.thresholds as f64) < SIGNIFICANCE
     });
+
     all.retain(|found| found.suspect == Suspect::Feature || found.medians[0].ln().abs() >= LEAST_FACTOR.ln());
     let effect =
         |found: &Finding| if found.suspect == Suspect::Feature { 0.0 } else { found.medians[0].ln().abs() };
@@ -298,4 +295,19 @@ fn run(job: &Job) -> Result<Response> {
         }
     });
     Ok(Response { caption: Some(caption.join("\n")), ..Response::of_batch(batch_of::<Line>(lines)?) })
+}
+
+#[test]
+fn pure_noise_gives_a_finding_in_at_most_one_case_of_twenty() {
+    use rand::{RngExt, SeedableRng};
+    let mut random = rand::rngs::SmallRng::seed_from_u64(1);
+    for (worse, all) in [(3, 100), (10, 200), (30, 60)] {
+        let mut has_finding = || {
+            let mut column = || Vec::from_iter((0..all).map(|place| (random.random(), place < worse)));
+            !findings((0..10).map(|name| ((Suspect::Feature, name.to_string()), column())).collect())
+                .is_empty()
+        };
+        let false_findings = (0..400).filter(|_| has_finding()).count();
+        assert!(false_findings <= 20, "{false_findings} of 400 with {worse} of {all}");
+    }
 }

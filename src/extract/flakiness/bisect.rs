@@ -140,7 +140,7 @@ fn histories<'a>(job: &Job, changes: &'a Changes) -> Result<Vec<History<'a>>> {
                 job.threshold.change_in_time(first, showing) == Some(changed.change)
             }
             // A build that decides nothing says nothing of an answer.
-            None if !changed.needs_confirming()
+            None if !changed.needs_confirming(job)
                 && !showing.answer.is_decided()
                 && first.answer.is_decided() =>
             {
@@ -161,12 +161,8 @@ fn orders(job: &Job) -> Result<Vec<Order>> {
     let ends = ends(job)?;
     let last = job.solvers.len() - 1;
     let selected: BTreeSet<FormulaId> = job.places()?.iter().map(|place| place.formula).collect();
-    let mut orders = Vec::from([0, last].map(|solver| Order {
-        solver,
-        purpose: job.purpose,
-        time_limit: None,
-        formulas: selected.clone(),
-    }));
+    let mut orders =
+        Vec::from([0, last].map(|solver| Order::new(solver, job.purpose, None, selected.clone())));
     let of_ends = job.with_solvers(&ends);
     orders.extend(
         Changes::orders(&of_ends)?.into_iter().map(|order| Order { solver: order.solver * last, ..order }),
@@ -174,10 +170,10 @@ fn orders(job: &Job) -> Result<Vec<Order>> {
     let changes = Changes::read(&of_ends)?;
     for history in histories(job, &changes)? {
         let awaits_trials =
-            job.confirms && history.changed.needs_confirming() && history.changed.tally.is_none();
+            job.confirms && history.changed.needs_confirming(job) && history.changed.tally.is_none();
         if let Some((solver, purpose)) = history.next().filter(|_| !awaits_trials) {
-            let formulas = [changes.rows[history.changed.row].formula].into();
-            orders.push(Order { solver, purpose, time_limit: changes.limit, formulas });
+            let formulas = [changes.rows[history.changed.row].formula];
+            orders.push(Order::new(solver, purpose, changes.limit, formulas));
         }
     }
     Ok(orders)

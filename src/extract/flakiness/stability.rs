@@ -6,7 +6,7 @@ use datafusion::arrow::array::RecordBatch;
 use indexmap::{IndexMap, IndexSet};
 use plot::{Axis, Mark, Series, lines};
 use progress::DiagnosticKind;
-use results::{FormulaId, Perturbation, Purpose, Run, Stability, Standing, Tally};
+use results::{Perturbation, Purpose, Run, Stability, Standing, Tally};
 use wording::counted;
 
 use crate::engine::NamedSolver;
@@ -107,7 +107,6 @@ struct Tried<'a> {
     name: &'a str,
     key: &'a Key,
     solver: &'a str,
-    formula: FormulaId,
     runs: Vec<&'a Run>,
     /// `None` while missing trials could change it.
     stability: Option<Stability>,
@@ -131,12 +130,22 @@ fn with_trials(job: &Job, show: impl FnOnce(&Trials, &[Tried]) -> Result<Respons
             name: name(position).unwrap_or_default(),
             key: &members.keys[members.groups[position]],
             solver: &solver.name,
-            formula,
             runs: trials.of(solver, formula, job.trials).into_values().collect(),
             stability: trials.stability(solver, formula, job.trials),
         }));
     }
     all.sort_by_key(|tried| tried.name);
+    for solver in &solvers {
+        let is_unreached =
+            |tried: &&Tried| tried.solver == solver.name && tried.runs.iter().any(|run| run.is_only_trial());
+        if let unreached @ 1.. = all.iter().filter(is_unreached).count() {
+            let instances = counted(unreached, "instance");
+            job.progress.warn(&format!(
+                "Nothing that we can change reaches {} on {instances}, so one trial counts there.",
+                solver.name
+            ));
+        }
+    }
     let open: IndexSet<&str> =
         all.iter().filter(|tried| tried.stability.is_none()).map(|tried| tried.name).collect();
     if !open.is_empty() {
@@ -236,8 +245,11 @@ fn points<'a>(trials: &Trials, solver: &'a str, all: &[&Tried], x: &Axis) -> Vec
     let point = |step: i32| {
         let limit = highest * (x.range.start / highest).powf(f64::from(step) / f64::from(STEPS));
         let stability = |tried: &&Tried| {
-            let verdicts = trials.verdicts_of(tried.formula);
-            Tally::from_iter(tried.runs.iter().map(|run| run.succeeds(verdicts, Some(limit)))).stability()
+            let time_of_success = |run: &&Run| trials.under_limit(run)?.solved_in();
+            Tally::from_iter(
+                tried.runs.iter().map(|run| time_of_success(run).is_some_and(|time| time <= limit)),
+            )
+            .stability()
         };
         Point {
             solver,

@@ -5,7 +5,7 @@ use crate::engine::NamedSolver;
 use crate::error::Result;
 use crate::extract::groups::Key;
 use crate::extract::picture::Panel;
-use crate::extract::standings::comparison::{Comparison, rounded};
+use crate::extract::standings::comparison::{Comparison, Performance, Row, rounded};
 use crate::extract::{Extractor, Job, Parameter};
 use crate::response::Response;
 use crate::store::{batch_of, without_columns};
@@ -21,28 +21,53 @@ pub(super) const EXTRACTOR: Extractor = Extractor {
 
 rows::row! {
     /// How one build did.
+    #[derive(Default)]
     struct Point<'a> {
         build: &'a str,
         date: Option<&'a str>,
         instances: usize,
-        solved: usize,
-        wrong: usize,
+        solved: Option<usize>,
+        wrong: Option<usize>,
         par2: Option<f64>,
-        correct_queries: i64,
+        correct_queries: Option<i64>,
+        remark: Option<&'a str>,
     }
 }
 
-fn point<'a>(comparison: &'a Comparison, build: usize, date: Option<&'a str>) -> Point<'a> {
-    let outcomes = || comparison.rows.iter().map(|row| &row.outcomes[build]);
-    let count = |standing| outcomes().filter(|outcome| outcome.standing() == standing).count();
-    Point {
-        build: &comparison.solvers[build].0,
-        date,
-        instances: comparison.rows.len(),
-        solved: count(Standing::Correct),
-        wrong: count(Standing::Wrong),
-        par2: outcomes().map(|outcome| outcome.par2()).sum::<Option<f64>>().map(rounded),
-        correct_queries: outcomes().map(|outcome| outcome.correct_queries).sum(),
+/// A build is half run if it lacks more than this share of the instances that at least half of the builds have.
+const MOST_LACKING: f64 = 0.05;
+
+/// How many instances each build has run, and whether it is half run.
+fn coverage(comparison: &Comparison<Option<Performance>>) -> Vec<(usize, bool)> {
+    let builds = comparison.solvers.len();
+    let is_usual = |row: &&Row<Option<Performance>>| 2 * row.outcomes.iter().flatten().count() >= builds;
+    let usual = Vec::from_iter(comparison.rows.iter().filter(is_usual));
+    let of_build = |build: usize| {
+        let lacking = usual.iter().filter(|row| row.outcome(build).is_none()).count();
+        let instances = comparison.rows.iter().filter(|row| row.outcome(build).is_some()).count();
+        (instances, lacking as f64 > MOST_LACKING * usual.len() as f64)
+    };
+    let mut all = Vec::from_iter((0..builds).map(of_build));
+    // Each may have run other instances, and then none is the odd one.
+    if all.iter().all(|&(_, is_half_run)| is_half_run) {
+        all.iter_mut().for_each(|(_, is_half_run)| *is_half_run = false);
+    }
+    all
+}
+
+impl<'a> Point<'a> {
+    /// With the figures of the build at `position` in `comparison`.
+    fn with_figures(self, comparison: &Comparison, position: usize) -> Point<'a> {
+        let outcomes = || comparison.rows.iter().map(|row| &row.outcomes[position]);
+        let count = |standing| outcomes().filter(|outcome| outcome.standing() == standing).count();
+        Point {
+            instances: comparison.rows.len(),
+            solved: Some(count(Standing::Correct)),
+            wrong: Some(count(Standing::Wrong)),
+            par2: outcomes().map(|outcome| outcome.par2()).sum::<Option<f64>>().map(rounded),
+            correct_queries: Some(outcomes().map(|outcome| outcome.correct_queries).sum()),
+            ..self
+        }
     }
 }
 
@@ -63,8 +88,14 @@ fn panel(comparison: &Comparison, title: &str, axis: &str, figures: Vec<(&str, V
     (Key::titled(title), Panel { topic: "From build to build".into(), subject: comparison.subject(), draw })
 }
 
-fn run(job: &Job) -> Result<Response> {
-    let comparison = job.comparison()?.common(job.progress);
+fn run<'a>(job: &Job<'a>) -> Result<Response> {
+    let coverage =
+        coverage(&Job { progress: &job.progress.muted(), ..job.with_solvers(job.solvers) }.comparison()?);
+    let with_coverage = || job.solvers.iter().zip(coverage.iter().copied());
+    let whole = Vec::from_iter(
+        with_coverage().filter(|(_, (_, is_half_run))| !is_half_run).map(|(named, _)| named.clone()),
+    );
+    let comparison = job.with_solvers(&whole).comparison()?.common(job.progress);
     if comparison.rows.is_empty() {
         return job.nothing();
     }
@@ -77,14 +108,23 @@ fn run(job: &Job) -> Result<Response> {
             .date
             .as_deref()
     };
-    let points =
-        job.solvers.iter().enumerate().map(|(build, named)| point(&comparison, build, date_of(named)));
-    let points: Vec<Point> = points.collect();
+    let point = |(named, (instances, _)): (&'a NamedSolver, _)| {
+        let point = Point { build: &named.name, date: date_of(named), instances, ..Point::default() };
+        match whole.iter().position(|other| other == named) {
+            Some(position) => point.with_figures(&comparison, position),
+            None => Point { remark: Some("half run, left out"), ..point },
+        }
+    };
+    let mut points: Vec<Point> = with_coverage().map(point).collect();
+
     let has_scripts = comparison.rows.iter().any(|row| row.is_script());
     let table =
         without_columns(batch_of::<Point>(&points)?, if has_scripts { &[] } else { &["correct_queries"] });
 
-    let counts = |count: fn(&Point) -> usize| points.iter().map(|point| count(point) as f64).collect();
+    points.retain(|point| point.remark.is_none());
+    let counts = |count: fn(&Point) -> Option<usize>| {
+        points.iter().filter_map(count).map(|count| count as f64).collect()
+    };
     let mut panels = vec![panel(
         &comparison,
         "Answers",

@@ -33,7 +33,7 @@ pub(super) fn panel(comparison: &Comparison) -> Result<Plotted> {
     let percent = |solved: usize| 100.0 * solved as f64 / rows.len() as f64;
     let solvers = comparison.solved_times();
     let times = solvers.iter().flat_map(|solver| &solver.times).copied();
-    let x = Axis::seconds("Time for each instance (s)", times.chain(comparison.limits.seconds), 1.0);
+    let x = Axis::seconds("Time for each instance (s)", times.chain(comparison.limits.of_times()), 1.0);
     let mut series = Vec::new();
     let mut steps = Vec::new();
     for SolvedTimes { name, mark, times } in &solvers {

@@ -5,6 +5,7 @@ mod cdf_plot;
 mod diff;
 mod incremental_gain;
 mod instance_table;
+mod ranking;
 mod report;
 mod results_table;
 mod runtimes;
@@ -20,6 +21,7 @@ pub(super) const EXTRACTORS: &[Extractor] = &[
     runtimes::EXTRACTOR,
     results_table::EXTRACTOR,
     scores::EXTRACTOR,
+    ranking::EXTRACTOR,
     diff::COUNTS,
     diff::CHANGES,
     cactus_plot::EXTRACTOR,

@@ -101,7 +101,7 @@ fn solvers(job: &Job) -> Result<Vec<Block>> {
         let by_set = Comparison::read(
             job.engine,
             job.selection,
-            job.solvers,
+            job.contest(),
             &Grouping::by_set(),
             &job.progress.muted(),
         )?;

@@ -1,7 +1,7 @@
 //! Scores as SMT-COMP counts them. Millions of outcomes may go into them, so they are summed as they are read.
 
 use progress::DiagnosticKind;
-use results::{Answer, Cutoff, FormulaId, Limited, Purpose, Score, Scoring, Standing, Track};
+use results::{Answer, Clock, Cutoff, FormulaId, Limited, Purpose, Score, Scoring, Standing, Track};
 use wording::counted;
 
 use crate::error::{Error, Result};
@@ -29,7 +29,6 @@ pub(super) const EXTRACTOR: Extractor = Extractor {
 rows::row! {
     /// The columns of an outcome that go into a score beside its standing.
     struct Scored {
-        cpu_seconds: Option<f64>,
 
 
 competition_track: Option<Track>,
@@ -87,6 +86,7 @@ impl<'a> Sums<'a> {
         let cutoff = Cutoff {
             seconds: [time_limit, job.scoring.deadline()].into_iter().flatten().reduce(f64::min),
             is_of_cpu_time: job.scoring == Scoring::Sequential,
+            clock: Clock::Wall,
         };
         let mut add = |limited, (scored, signs): (Scored, Signs), counts, formula, solver| {
             sums.doubts.note(members, &limited, &signs, formula, solver);
@@ -138,7 +138,7 @@ impl<'a> Sums<'a> {
             }
             if is_timed {
                 score.wall += limited.seconds.unwrap_or(0.0);
-                score.cpu = score.cpu.zip(scored.cpu_seconds).map(|(sum, more)| sum + more);
+                score.cpu = score.cpu.zip(limited.cpu_seconds).map(|(sum, more)| sum + more);
             }
         }
     }

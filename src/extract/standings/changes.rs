@@ -2,12 +2,14 @@
 
 use progress::DiagnosticKind;
 use rayon::prelude::*;
-use results::{Answer, Change, Purpose, Showing, Tally};
+use results::{Answer, Change, FormulaId, Purpose, Showing, Tally};
 use wording::counted;
 
 use super::answers::{Answers, lines_of};
 use super::comparison::{Performance, Row};
 use super::confirmation::Confirmation;
+use super::ratio::{Ratio, value_on};
+use super::samples::{Samples, finishers};
 use crate::error::{Error, Result};
 use crate::extract::{Job, Order};
 use crate::store::FormulaSet;
@@ -31,6 +33,7 @@ pub(crate) struct Changed {
 pub(crate) struct Changes {
     /// The instances on which both solvers have a result.
     pub(crate) rows: Vec<Row>,
+    pub(crate) samples: Samples,
     /// The worst kind of change comes first.
     pub(crate) changed: Vec<Changed>,
     /// The time limit of the comparison.
@@ -39,19 +42,31 @@ pub(crate) struct Changes {
     unmeasured: usize,
 }
 
-/// The change of a script as a whole, where none of its queries shows one.
-fn change_of_script(job: &Job, [old, new]: [&Performance; 2]) -> Option<Change> {
-    let has_ended = |outcome: &Performance| outcome.result.is_decided() || outcome.result == Answer::Unknown;
-    // Of an imported run we know only these counts.
+/// The change of an instance as a whole. For a script it is asked only where none of its queries shows one.
+fn change_of_instance(job: &Job, samples: &Samples, position: usize, row: &Row) -> Option<Change> {
+    let [old, new] = [&row.outcomes[0], &row.outcomes[1]];
+    let measured = |solver: usize| match job.measure.statistic() {
+        None => row.outcomes[solver].showing(),
+        Some(_) => {
+            let seconds = value_on(job.measure, samples, position, row, solver);
+            Showing { seconds, spread: [None; 2], ..row.outcomes[solver].showing() }
+        }
+    };
+    // Of an imported script we know only these counts.
     match new.correct_queries.cmp(&old.correct_queries) {
+        _ if !row.is_script() => job.threshold.change(measured(0), measured(1)),
         _ if new.wrong_queries > old.wrong_queries => Some(Change::Wrong),
         std::cmp::Ordering::Less => Some(Change::Lost),
         std::cmp::Ordering::Greater => Some(Change::Gained),
-        _ if has_ended(old) && has_ended(new) && old.correct_queries > 0 => {
-            job.threshold.change_in_time(old.showing(), new.showing())
-        }
+        _ if finishers(row).count() == 2 => job.threshold.change_in_time(measured(0), measured(1)),
         _ => None,
     }
+}
+
+/// Where a transformation has turned an answer, that is its doing, whatever the new file says of its status.
+fn blamed(job: &Job, change: Change, [old, new]: [Showing; 2]) -> Change {
+    let has_turned = old.answer.is_decided() && new.answer.is_decided() && old.answer != new.answer;
+    if job.originals.is_some() && has_turned { Change::Flipped } else { change }
 }
 
 /// Whether the old solver has done something that the new one could have lost.
@@ -66,28 +81,63 @@ impl Changed {
         self.on_query.as_deref().copied().unwrap_or_else(on_instance)
     }
 
-    /// An answer that is wrong or has flipped is so whatever the trials say.
-    pub(crate) fn needs_confirming(&self) -> bool {
-        !matches!(self.seen_as, Change::Wrong | Change::Flipped)
+    /// An answer that is wrong or has flipped is so whatever the trials say, and those have no statistics.
+    pub(crate) fn needs_confirming(&self, job: &Job) -> bool {
+        match self.seen_as {
+            Change::Wrong | Change::Flipped => false,
+            Change::Slower | Change::Faster => job.measure.statistic().is_none(),
+            Change::Lost | Change::Gained | Change::Flaky => true,
+        }
     }
 }
 
 impl Changes {
-    /// What the first two solvers of `job` should run next: again what has starved, and the trials of each change.
+    /// What the first two solvers of `job` should run next: a heat wherever their times are from different hours, again
+    /// what has starved, and the trials of each change.
     pub(crate) fn orders(job: &Job) -> Result<Vec<Order>> {
-        let changes = Changes::before_trials(job)?;
-        let mut orders = Vec::new();
+        Ok(Changes::before_trials(job)?.own_orders(job))
+    }
+
+    fn own_orders(&self, job: &Job) -> Vec<Order> {
+        let mut orders = self.samples.order_first_heats(job, &self.rows, self.limit);
         for solver in [0, 1] {
-            let starved = changes.rows.iter().filter(|row| row.outcomes[solver].starved);
-            let formulas = starved.map(|row| row.formula).collect();
-            orders.push(Order { solver, purpose: job.purpose, time_limit: changes.limit, formulas });
+            let starved = self.rows.iter().map(|row| &row.outcomes[solver]).filter(|outcome| outcome.starved);
+            orders.push(Order::new(solver, job.purpose, self.limit, starved.map(|outcome| outcome.formula)));
         }
         for solver in [0, 1].into_iter().filter(|_| job.confirms) {
-            let doubted = changes.changed.iter().filter(|changed| changed.needs_confirming());
-            let formulas = doubted.map(|changed| changes.rows[changed.row].formula).collect();
-            orders.push(Order { solver, purpose: Purpose::Trial, time_limit: changes.limit, formulas });
+            let doubted = self.changed.iter().filter(|changed| changed.needs_confirming(job));
+            let formulas = doubted.map(|changed| self.rows[changed.row].outcomes[solver].formula);
+            orders.push(Order::new(solver, Purpose::Trial, self.limit, formulas));
+        }
+        orders
+    }
+
+    /// The same, then the reason for each loss to `unknown`, and last the heats for `--precision`.
+    pub(crate) fn orders_for_list(job: &Job) -> Result<Vec<Order>> {
+        let changes = Changes::before_trials(job)?;
+        let Changes { rows, samples, limit, .. } = &changes;
+        let mut orders = changes.own_orders(job);
+        let new = &job.solvers[1].runs.solver;
+        let can_be_asked =
+            job.lab()?.runnable.iter().any(|program| program.name == *new && program.is_program());
+        if can_be_asked && job.purpose == Purpose::PLAIN {
+            orders.push(Order::new(1, Purpose::Reason, *limit, changes.lost_to_unknown()));
+        }
+        if let Some(precision) = job.precision
+            && let Some(ratio) = Ratio::of(job.measure, samples, rows, 0..rows.len())
+            && let Some(again) = ratio.further_heats(precision)
+        {
+            orders.extend(samples.order(job, rows, *limit, again, |sample| sample.is_of_heats));
         }
         Ok(orders)
+    }
+
+    /// The formulas on which the new solver says `unknown` to something that the old one has solved.
+    pub(crate) fn lost_to_unknown(&self) -> impl Iterator<Item = FormulaId> {
+        let has_given_up = |changed: &&Changed| {
+            changed.seen_as == Change::Lost && changed.showings(&self.rows)[1].answer == Answer::Unknown
+        };
+        self.changed.iter().filter(has_given_up).map(|changed| self.rows[changed.row].formula)
     }
 
     /// Says what is missing, and fails if that is everything.
@@ -130,23 +180,28 @@ impl Changes {
         };
         let unmeasured = comparison.rows.iter().filter(lacks_new).count();
         let limit = comparison.limits.seconds;
-        let rows = comparison.common(job.progress).rows;
-        let mut changes = Changes { changed: Changes::find(job, &rows, limit)?, rows, limit, unmeasured };
+        let mut rows = comparison.common(job.progress).rows;
+        let samples = Samples::read(job, &mut rows)?;
+        let changed = Changes::find(job, &rows, &samples, limit)?;
+        let mut changes = Changes { rows, samples, changed, limit, unmeasured };
         changes.leave_out_starved(job);
         Ok(changes)
     }
 
-    fn find(job: &Job, rows: &[Row], limit: Option<f64>) -> Result<Vec<Changed>> {
-        let scripts: FormulaSet = rows.iter().filter(|row| row.is_script()).map(|row| row.formula).collect();
+    fn find(job: &Job, rows: &[Row], samples: &Samples, limit: Option<f64>) -> Result<Vec<Changed>> {
+        let of_scripts = rows.iter().filter(|row| row.is_script()).flat_map(|row| &row.outcomes);
+        let scripts: FormulaSet = of_scripts.map(|outcome| outcome.formula).collect();
         let answers = [Answers::read(job, 0, &scripts, limit)?, Answers::read(job, 1, &scripts, limit)?];
         let lines = lines_of(job, &scripts)?;
         let mut changed = Vec::with_capacity(rows.len());
         for (position, row) in rows.iter().enumerate() {
             let outcomes = [&row.outcomes[0], &row.outcomes[1]];
-            let showings =
-                |query| [0, 1].map(|side| answers[side].showing(row.formula, query, outcomes[side]));
+            let showings = |query| {
+                [0, 1].map(|side| answers[side].showing(outcomes[side].formula, query, outcomes[side]))
+            };
             let found = |query: Option<i64>, change: Change| {
-                let line = query.and_then(|query| lines.get(&(row.formula, query)).copied());
+                let line = query.and_then(|query| lines.get(&(outcomes[0].formula, query)).copied());
+                let change = blamed(job, change, showings(query));
                 Changed {
                     change,
                     seen_as: change,
@@ -159,9 +214,13 @@ impl Changes {
             };
             let change_on = |query| {
                 let [old, new] = showings(query);
-                job.threshold.change(old, new)
+                // One query has only its wall time.
+                let is_timed = job.measure.statistic().is_none() && !outcomes[1].is_in_cpu_time;
+                job.threshold
+                    .change(old, new)
+                    .filter(|change| is_timed || !matches!(change, Change::Slower | Change::Faster))
             };
-            let reached = answers.each_ref().map(|answers| answers.of(row.formula).len());
+            let reached = [0, 1].map(|side| answers[side].of(outcomes[side].formula).len());
             // An imported run has correct queries, and no answers.
             let has_answers = |side: usize| {
                 reached[side] > 0 || outcomes[side].correct_queries + outcomes[side].wrong_queries == 0
@@ -172,7 +231,7 @@ impl Changes {
                 changed.extend(queries.filter_map(|query| Some(found(query, change_on(query)?))));
             }
             if changed.len() == before {
-                let change = if row.is_script() { change_of_script(job, outcomes) } else { change_on(None) };
+                let change = change_of_instance(job, samples, position, row);
                 changed.extend(change.map(|change| found(None, change)));
             }
         }
@@ -183,7 +242,7 @@ impl Changes {
     fn confirm(&mut self, job: &Job) -> Result<()> {
         let confirmation = Confirmation::read(job, self)?;
         let mut untried = 0;
-        for changed in self.changed.iter_mut().filter(|changed| changed.needs_confirming()) {
+        for changed in self.changed.iter_mut().filter(|changed| changed.needs_confirming(job)) {
             changed.tally =
                 confirmation.tally(&self.rows[changed.row], changed, [0, 1], changed.showings(&self.rows));
             match changed.tally {

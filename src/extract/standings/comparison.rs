@@ -1,13 +1,13 @@
 //! The standings of some solvers on a selection, in memory and under one time limit.
 
-use std::ops::Deref;
+use std::ops::{Deref, Range};
 use std::sync::Arc;
 
 use indexmap::IndexMap;
 use plot::Mark;
 use progress::{DiagnosticKind, Progress};
 use rayon::prelude::*;
-use results::{Cutoff, FormulaId, Limited, Showing, VIRTUAL_BEST};
+use results::{Clock, Cutoff, FormulaId, Limited, Showing, VIRTUAL_BEST};
 use wording::counted;
 
 use super::doubts::{Doubts, Signs};
@@ -35,7 +35,11 @@ rows::row! {
 pub(crate) struct Performance {
     limited: Limited,
     circumstances: Circumstances,
+    /// That of its row, unless it is the one of which `Apply` has made that.
+    pub(crate) formula: FormulaId,
     pub(crate) starved: bool,
+    /// It is not imported.
+    pub(crate) is_local: bool,
 }
 
 rows::row! {
@@ -58,6 +62,31 @@ impl Performance {
     pub(crate) fn showing(&self) -> Showing {
         let Circumstances { least_seconds, most_seconds, .. } = self.circumstances;
         Showing { spread: [least_seconds, most_seconds], ..self.limited.showing() }
+    }
+
+    /// From now on only these `times` count, which are by its clock.
+    pub(crate) fn retime(&mut self, times: &[f64]) {
+        self.limited.seconds = Some(results::median(times).min(self.time_limit.unwrap_or(f64::INFINITY)));
+        self.circumstances.least_seconds = times.iter().copied().reduce(f64::min);
+        self.circumstances.most_seconds = times.iter().copied().reduce(f64::max);
+    }
+}
+
+/// For each instance that `Apply` has made, by its name, the formula of which it was made.
+pub(crate) type Originals = foldhash::HashMap<String, FormulaId>;
+
+/// Whose results are read, and how.
+#[derive(Clone, Copy)]
+pub(crate) struct Contest<'a> {
+    pub(crate) solvers: &'a [NamedSolver],
+    pub(crate) clock: Clock,
+    /// The first solver has these in place of the selected instances.
+    pub(crate) originals: Option<&'a Originals>,
+}
+
+impl<'a> Contest<'a> {
+    pub(crate) fn of(solvers: &'a [NamedSolver]) -> Self {
+        Contest { solvers, clock: Clock::OfLimit, originals: None }
     }
 }
 
@@ -99,30 +128,48 @@ impl Comparison<Option<Performance>> {
     pub(crate) fn read(
         engine: &Engine,
         selection: &Selection,
-        solvers: &[NamedSolver],
+        contest: Contest,
         grouping: &Grouping,
         progress: &Progress,
     ) -> Result<Self> {
+        let Contest { solvers, clock, originals } = contest;
         let members = Members::read(engine, selection, grouping, &column_names::<Place>())?;
         let limits = HeldLimits::on_members(engine, &members, solvers)?;
         let mut outcomes: Vec<Vec<Option<Performance>>> = vec![Vec::new(); members.all.len()];
         let mut doubts = Doubts::default();
-        members.each_limited(
-            engine,
-            solvers,
-            Cutoff::at(limits.seconds),
-            |limited, (circumstances, signs): (Circumstances, Signs), formula, solver| {
-                let outcome = Performance { limited, circumstances, starved: signs.starved };
-
-                doubts.note(&members, &limited, &signs, formula, solver);
-                for member in members.of(formula) {
-                    if outcomes[member].is_empty() {
-                        outcomes[member] = vec![None; solvers.len()];
+        // Solvers under different limits on CPU time have only wall time in common.
+        let clock = if clock == Clock::OfLimit && limits.cpu_seconds.is_none() { Clock::Wall } else { clock };
+        let cutoff = Cutoff { clock, ..Cutoff::at(limits.seconds) };
+        let mut read = |members: &Members, positions: Range<usize>| {
+            let add =
+                |limited: Limited, (mut circumstances, signs): (Circumstances, Signs), formula, offset| {
+                    let solver = positions.start + offset;
+                    if limited.is_in_cpu_time {
+                        circumstances =
+                            Circumstances { least_seconds: None, most_seconds: None, ..circumstances };
                     }
-                    outcomes[member][solver] = Some(outcome.clone());
-                }
-            },
-        )?;
+                    let is_local = signs.input.is_some();
+                    let outcome =
+                        Performance { limited, circumstances, formula, starved: signs.starved, is_local };
+                    doubts.note(members, &limited, &signs, formula, solver);
+                    for member in members.of(formula) {
+                        if outcomes[member].is_empty() {
+                            outcomes[member] = vec![None; solvers.len()];
+                        }
+                        outcomes[member][solver] = Some(outcome.clone());
+                    }
+                };
+            members.each_limited(engine, &solvers[positions.clone()], cutoff, add)
+        };
+        if let Some(originals) = originals {
+            let places: Vec<Place> = rows_of(&members.batch)?;
+            read(
+                &members.with_formulas(places.iter().map(|place| originals.get(place.name).copied())),
+                0..1,
+            )?;
+        }
+        read(&members, usize::from(originals.is_some())..solvers.len())?;
+
         let keys: Vec<Arc<Key>> = members.keys.iter().cloned().map(Arc::new).collect();
         let mut lacking = vec![0; keys.len()];
         for (&group, outcomes) in members.groups.iter().zip(&outcomes) {
@@ -271,7 +318,20 @@ impl Lacking {
 
 impl Job<'_> {
     pub(crate) fn comparison(&self) -> Result<Comparison<Option<Performance>>> {
-        Comparison::read(self.engine, self.selection, self.solvers, self.grouping, self.progress)
+        Comparison::read(self.engine, self.selection, self.contest(), self.grouping, self.progress)
+    }
+
+    pub(crate) fn contest(&self) -> Contest<'_> {
+        Contest { solvers: self.solvers, clock: self.measure.clock(), originals: self.originals }
+    }
+
+    /// Whether its two solvers have the same runs.
+    pub(crate) fn compares_build_with_itself(&self) -> bool {
+        let [old, new] = [0, 1].map(|side| &self.solvers[side].runs);
+        self.originals.is_none()
+            && old.solver == new.solver
+            && old.wanted == new.wanted
+            && old.stand_ins.is_empty()
     }
 
     pub(crate) fn comparison_by_group(&self) -> Result<Vec<(Key, Comparison)>> {

@@ -16,7 +16,8 @@ pub(crate) struct Confirmation<'a> {
 impl<'a> Confirmation<'a> {
     /// The trials that the solvers of `job` have on what has changed.
     pub(crate) fn read(job: &'a Job<'a>, changes: &Changes) -> Result<Self> {
-        let formulas = changes.changed.iter().map(|changed| changes.rows[changed.row].formula).collect();
+        let outcomes = changes.changed.iter().flat_map(|changed| &changes.rows[changed.row].outcomes);
+        let formulas = outcomes.map(|outcome| outcome.formula).collect();
         let mut trials = Trials::read(job.engine, &formulas, job.solvers)?;
         trials.limit = changes.limit.or(trials.limit);
         Ok(Confirmation { job, trials })
@@ -33,11 +34,14 @@ impl<'a> Confirmation<'a> {
     ) -> Option<Tally> {
         let Confirmation { job, trials } = self;
         let solvers = solvers.map(|position| &job.solvers[position]);
-        let stored = solvers.map(|solver| trials.of(solver, row.formula, job.trials));
-        let showing = |side: usize, number: usize| match stored[side].get(&number) {
+        let stored = [0, 1].map(|side| trials.of(solvers[side], row.outcomes[side].formula, job.trials));
+        // A solver that no perturbation reaches would do the same in each trial.
+        let only = stored.each_ref().map(|trials| trials.values().find(|trial| trial.is_only_trial()));
+        let planned = if only.iter().all(Option::is_some) { 1 } else { job.trials };
+        let showing = |side: usize, number: usize| match only[side].or(stored[side].get(&number)) {
             Some(trial) => {
                 let query = changed.query.map(|query| query as usize);
-                Some(trial.trial_under(trials.limit, query, trials.verdicts_of(row.formula))?.showing())
+                Some(trial.trial_under(trials.limit, query, trials.verdicts_of(trial.formula))?.showing())
             }
 
             None => (!solvers[side].is_runnable && stored[side].is_empty() && !stored[1 - side].is_empty())
@@ -53,7 +57,6 @@ impl<'a> Confirmation<'a> {
                 false => job.threshold.shows(changed.seen_as, old, new),
             })
         };
-        Some(Tally::from_iter((1..=job.trials).filter_map(shows)))
-            .filter(|tally| 2 * tally.trials > job.trials)
+        Some(Tally::from_iter((1..=planned).filter_map(shows))).filter(|tally| 2 * tally.trials > planned)
     }
 }

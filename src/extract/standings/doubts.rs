@@ -24,7 +24,7 @@ rows::row! {
     /// The columns of an outcome that may raise a doubt.
     pub(crate) struct Signs {
         /// `None` for an imported run.
-        input: Option<Input>,
+        pub(crate) input: Option<Input>,
         pub(crate) starved: bool,
 
 has_only_cpu_time: bool,

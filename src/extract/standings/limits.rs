@@ -142,6 +142,11 @@ impl HeldLimits {
         }
     }
 
+    /// The limit on the times that are shown: that on CPU time if it is the tighter one.
+    pub(crate) fn of_times(&self) -> Option<f64> {
+        self.seconds.into_iter().chain(self.cpu_seconds).reduce(f64::min)
+    }
+
     /// A sentence after a space, or nothing.
     pub(crate) fn others_in_words(&self) -> String {
         if self.others.is_empty() {

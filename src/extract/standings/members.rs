@@ -67,13 +67,22 @@ impl Members {
         for rows in grouping.stretches(&batch)? {
             groups.resize(rows.end, keys.insert_full(grouping.key(&batch, rows.start)).0);
         }
-        let all: Vec<Member> = rows_of(&batch)?;
+        Ok(Members::linked(rows_of(&batch)?, batch, keys, groups))
+    }
+
+    /// The same instances with other `formulas`.
+    pub(crate) fn with_formulas(&self, formulas: impl Iterator<Item = Option<FormulaId>>) -> Members {
+        let all = self.all.iter().zip(formulas).map(|(member, formula)| Member { formula, ..*member });
+        Members::linked(all.collect(), self.batch.clone(), self.keys.clone(), self.groups.clone())
+    }
+
+    fn linked(all: Vec<Member>, batch: RecordBatch, keys: IndexSet<Key>, groups: Vec<usize>) -> Members {
         let formulas: FormulaSet = all.iter().filter_map(|member| member.formula).collect();
         let mut last = vec![None; formulas.iter().last().map_or(0, |id| id.0 as usize + 1)];
         let link = |(member, position): (&Member, u32)| last[member.formula?.0 as usize].replace(position);
         let previous = all.iter().zip(0..).map(link).collect();
 
-        Ok(Members { formulas, all, batch, keys, groups, last, previous })
+        Members { formulas, all, batch, keys, groups, last, previous }
     }
 
     /// The members that have `formula`.

@@ -7,5 +7,8 @@ pub(super) mod comparison;
 pub(super) mod confirmation;
 pub(super) mod doubts;
 pub(super) mod limits;
+pub(crate) mod measure;
 pub(super) mod members;
+pub(super) mod ratio;
+pub(super) mod samples;
 pub(super) mod scenario;

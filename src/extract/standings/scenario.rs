@@ -8,7 +8,7 @@ use progress::Progress;
 use results::{Answer, Standing};
 use selector::{Attempt, End, Instance, Scenario};
 
-use super::comparison::{Comparison, Performance};
+use super::comparison::{Comparison, Contest, Performance};
 use crate::engine::{Engine, NamedSolver};
 use crate::error::{Error, Result};
 use crate::qlang::{Selection, instance};
@@ -57,15 +57,20 @@ pub(crate) fn scenario(
             "choosing a solver needs at least two: name them with --solvers A,B".into(),
         ));
     }
-    let Comparison { rows, limits, .. } =
-        Comparison::read(engine, &selection.with_content(), solvers, &Default::default(), progress)?
-            .common(progress);
+    let Comparison { rows, limits, .. } = Comparison::read(
+        engine,
+        &selection.with_content(),
+        Contest::of(solvers),
+        &Default::default(),
+        progress,
+    )?
+    .common(progress);
     if let Some(name) = limits.unknown_for.first() {
         return Err(Error::Usage(format!(
             "the results of {name} have no time limit; import them with --timeout"
         )));
     }
-    let Some(limit) = limits.seconds.filter(|_| !rows.is_empty()) else {
+    let Some(limit) = limits.of_times().filter(|_| !rows.is_empty()) else {
         let names: Vec<&str> = solvers.iter().map(|solver| solver.name.as_str()).collect();
         return Err(Error::Usage(format!(
             "no selected instance has results of all of {}; `smtquery solve` or `smtquery import` adds them",

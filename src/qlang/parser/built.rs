@@ -63,6 +63,11 @@ impl Instances {
 
     /// The text of the query is what a user would type for it.
     pub(crate) fn query(&self, wanted: Wanted) -> Result<Query> {
+        self.query_applying(wanted, None)
+    }
+
+    /// The same for what `functions` make of the instances.
+    pub(crate) fn query_applying(&self, wanted: Wanted, functions: Option<&str>) -> Result<Query> {
         let mut text = String::new();
         let mut groups: &[&str] = &[];
         let action = match wanted {
@@ -85,6 +90,9 @@ impl Instances {
         let at = parser.at;
         if let Some(condition) = &self.condition {
             text += &format!(" Where {}", condition.trim().trim_end_matches(';'));
+        }
+        if let Some(functions) = functions {
+            text += &format!(" Apply {}", functions.trim().trim_end_matches(';'));
         }
         let mut query = Query::on("", action, from);
         Parser { text: &text, at, predicates: 0 }.steps(&mut query)?;

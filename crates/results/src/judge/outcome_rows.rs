@@ -77,7 +77,7 @@ rows::row! {
         pub worth: Worth<'a>,
         /// `correct`, or else the `reason` as it would be without a time limit.
         pub judgement: Judgement,
-        /// `seconds` if its standing is `correct`, else twice the time limit.
+        /// `seconds` if its standing is `correct`, else twice the time limit. Under `cpu_limit` both are of CPU time.
         pub par2: Option<f64>,
         /// `sat`, `unsat` or NULL.
         pub verdict: Option<Answer>,
@@ -184,6 +184,7 @@ impl<'a> Outcome<'a> {
             seconds: self.repetitions.seconds(),
             cpu_seconds: self.repetitions.middle(|run| run.cpu_seconds),
             time_limit: run.time_limit,
+            cpu_limit: run.origin.columns().cpu_limit,
             correct_queries: is_of_script.then_some(self.correct_queries),
             wrong_queries: is_of_script.then_some(self.wrong_queries),
         }

@@ -83,7 +83,7 @@ impl<'a> Repetitions<'a> {
         let is_auto = runs.iter().any(|run| run.origin.is_auto());
         // A run that was not asked all queries never hides an earlier setting.
         let last_started =
-            runs.iter().filter(|run| !run.is_partial()).map(|run| run.started).fold(f64::MIN, f64::max);
+            runs.iter().filter(|run| !run.is_partial()).map(|run| run.last_used()).fold(f64::MIN, f64::max);
         prefer(&mut runs, |run| !run.is_partial());
         prefer(&mut runs, |run| !run.has_starved());
         // A run that gave up under tighter limits than another says nothing new.

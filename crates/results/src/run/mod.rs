@@ -49,6 +49,8 @@ rows::row! {
         pub problem: Option<String>,
         /// The answer and the time are those of an earlier query with the same `problem`.
         pub is_shared: bool,
+        /// What the solver gave as its `:reason-unknown`; NULL unless the mode of the run is `reason`.
+        pub reason_unknown: Option<String>,
     }
 }
 
@@ -169,6 +171,11 @@ impl Run {
 
     pub fn has_starved(&self) -> bool {
         self.local().is_some_and(|local| local.has_starved)
+    }
+
+    /// When it started, or when its setting was last taken up again.
+    pub fn last_used(&self) -> f64 {
+        self.local().and_then(|local| local.taken_up).unwrap_or(self.started)
     }
 
     pub fn counts(&self) -> bool {

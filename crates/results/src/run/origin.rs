@@ -43,6 +43,8 @@ pub struct Local {
     pub output: Option<String>,
     pub signal: Option<i64>,
     pub has_starved: bool,
+    pub heat: Option<i64>,
+    pub taken_up: Option<f64>,
 }
 
 impl Local {
@@ -63,6 +65,8 @@ impl Local {
             output: None,
             signal: None,
             has_starved: false,
+            heat: None,
+            taken_up: None,
         }
     }
 

@@ -23,6 +23,8 @@ pub enum Purpose {
     Core,
     /// For how often each quantifier is instantiated.
     Profile,
+    /// For what the solver gives as the reason of each `unknown`.
+    Reason,
 }
 
 impl Default for Purpose {
@@ -44,7 +46,7 @@ impl Purpose {
     pub fn lists_queries(self, queries: usize) -> bool {
         match self {
             Purpose::PLAIN | Purpose::Trial => queries > 1,
-            Purpose::INCREMENTAL | Purpose::SEPARATE => true,
+            Purpose::INCREMENTAL | Purpose::SEPARATE | Purpose::Reason => true,
             Purpose::Core | Purpose::Profile => false,
         }
     }
@@ -80,6 +82,7 @@ spelt! {
     Purpose::Trial = "trial",
     Purpose::Core = "core",
     Purpose::Profile = "profile",
+    Purpose::Reason = "reason",
 }
 
 rows::word_field!(Purpose);

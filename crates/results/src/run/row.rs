@@ -85,7 +85,7 @@ rows::row! {
         pub has_refuted_core: bool,
         /// The file that an imported run came from.
         pub imported_from: Option<&'a str>,
-        /// `shuffle`, `rename` or `reseed` for a trial. Its `repetition` is its number and its seed.
+        /// `shuffle`, `rename`, `reseed` or `none` for a trial. Its `repetition` is its number and its seed.
         pub perturbation: Option<Perturbation>,
         /// How many assertions the core of an imported run leaves out, if its file says so.
         pub reduction: Option<i64>,
@@ -93,6 +93,10 @@ rows::row! {
         pub command: Option<&'a str>,
         /// The solver got only the first query of its script. Such a run is no result for the script.
         pub is_partial: bool,
+        /// Runs with the same number were done one right after the other, in random order.
+        pub heat: Option<i64>,
+        /// When `solve` last went back to its setting, after another had run. In seconds since 1970.
+        pub taken_up: Option<f64>,
     }
 }
 
@@ -147,6 +151,8 @@ impl Run {
             reduction: scored_core.reduction,
             command: local.and_then(|local| local.command.as_deref()),
             is_partial: self.is_partial(),
+            heat: local.and_then(|local| local.heat),
+            taken_up: local.and_then(|local| local.taken_up),
         }
     }
 }
@@ -225,6 +231,8 @@ impl RunRow<'_> {
             output: self.output.map(String::from),
             signal: self.signal,
             has_starved: self.starved,
+            heat: self.heat,
+            taken_up: self.taken_up,
         })))
     }
 }

@@ -32,7 +32,8 @@ pub(crate) fn trials<'a>(runs: &'a [Run], solver: &Solver, options: &RunOptions)
         let has_perturbation = |wanted| run.local().is_some_and(|local| local.perturbation == Some(wanted));
         // An opaque script is reseeded in each trial.
         (1..=options.trials).contains(&run.repetition)
-            && (has_perturbation(Perturbation::of_trial(run.repetition, can_reseed))
+            && (run.is_only_trial()
+                || has_perturbation(Perturbation::of_trial(run.repetition, can_reseed))
                 || (can_reseed && has_perturbation(Perturbation::Reseed)))
             && run.trial_under(Some(options.time_limit()), None, &[]).is_some()
             && Some(run.started) >= options.rerun_before

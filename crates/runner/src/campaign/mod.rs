@@ -1,37 +1,37 @@
-//! Works out which runs are missing, and does them on several threads, storing each as it ends.
+//! Works out which runs are missing, and in which order they are done.
 
+mod heats;
 mod history;
 mod journal;
+mod running;
 mod separate;
 mod summary;
 mod tallies;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
 pub use journal::{Journal, read_journal, read_open_journal};
-use parking_lot::Mutex;
-use progress::{DiagnosticKind, Progress};
 use results::{FormulaId, Purpose, Run};
+pub(crate) use running::Undone;
+pub(crate) use tallies::Counts;
 pub use tallies::Verdicts;
 use wording::counted;
 
 use self::history::{Past, least_limit};
-use crate::campaign::separate::{SeparateRun, SolvedProblems};
-use crate::campaign::summary::Summary;
+use crate::campaign::separate::SolvedProblems;
 use crate::campaign::tallies::Tallies;
-use crate::evidence::Draft;
 use crate::process::cpus;
-use crate::session::Session;
-use crate::{Error, Problem, Result, RunOptions, Runner, Solver, Source, Store, Trial, evidence};
+use crate::{Error, Result, RunOptions, Solver};
 
 /// A run that is still to be done: its formula, the name of its solver, and which repetition it is.
 pub(crate) type MissingRun = (FormulaId, String, usize);
 
 /// The formulas that we could not print for a solver, each with the reason.
 pub type Unprintable = BTreeMap<FormulaId, String>;
+
+/// For some formulas, those that were made of them and are to be timed beside them.
+pub type Twins = BTreeMap<FormulaId, BTreeSet<FormulaId>>;
 
 pub struct Campaign<'a> {
     pub(crate) options: &'a RunOptions,
@@ -44,15 +44,8 @@ pub struct Campaign<'a> {
     turns: Vec<BTreeSet<FormulaId>>,
     /// With these, a trial is left out once it can change nothing.
     tallies: Option<Tallies>,
-}
-
-/// What the threads of a campaign write to.
-struct Record {
-    journal: Journal,
-    unprintable: Unprintable,
-    summary: Summary,
-    /// How many runs have not had their turn, or have not ended.
-    left: usize,
+    /// The formulas made of others have no turn of their own.
+    twins: Twins,
 }
 
 impl<'a> Campaign<'a> {
@@ -87,7 +80,9 @@ impl<'a> Campaign<'a> {
                 let runs = results::runs_on(stored, formula);
                 let repetitions: Vec<usize> = if options.purpose == Purpose::Trial {
                     let done = history::trials(runs, solver, options);
-                    (1..=options.trials).filter(|number| !done.contains_key(number)).collect()
+                    let planned =
+                        if done.values().any(|trial| trial.is_only_trial()) { 0 } else { options.trials };
+                    (1..=planned).filter(|number| !done.contains_key(number)).collect()
                 } else {
                     let past = Past::of(runs, &wanted, options, least_limit);
                     (1..=options.repeat.map_or(1, usize::from).saturating_sub(past.reusable))
@@ -114,12 +109,13 @@ impl<'a> Campaign<'a> {
             solved,
             turns: turns.into_values().collect(),
             tallies: None,
+            twins: Twins::new(),
         })
     }
 
     /// Leaves out each trial that cannot change the stability of its formula, now and as the campaign goes on.
     pub fn stop_trials_early(&mut self, stored: &[Run], verdicts: Verdicts) {
-        let tallies = Tallies::new(verdicts, self.options);
+        let tallies = Tallies::new(Counts::new(verdicts), self.options);
         for (&formula, missing) in &mut self.missing {
             for solver in self.chosen {
                 history::trials(results::runs_on(stored, formula), solver, self.options)
@@ -133,8 +129,32 @@ impl<'a> Campaign<'a> {
         self.tallies = Some(tallies);
     }
 
+    /// Has each of the formulas made of another run in the heats of that one.
+    pub fn pair(&mut self, twins: &Twins) {
+        let mut placed: BTreeSet<FormulaId> = twins.keys().copied().collect();
+        let mut moved: BTreeSet<FormulaId> = BTreeSet::new();
+        for (&original, made) in twins.iter().filter(|(original, _)| self.missing.contains_key(original)) {
+            let made =
+                made.iter().copied().filter(|twin| self.missing.contains_key(twin) && placed.insert(*twin));
+            let made = BTreeSet::from_iter(made);
+            moved.extend(&made);
+            self.twins.insert(original, made);
+        }
+        self.turns.iter_mut().for_each(|turn| turn.retain(|formula| !moved.contains(formula)));
+    }
+
+    /// With these, a part of the campaign can stop its trials early.
+    pub(crate) fn counts(&self) -> Option<Counts> {
+        self.tallies.as_ref().map(|tallies| tallies.counts.lock().clone())
+    }
+
     /// A part of a campaign that was planned elsewhere.
-    pub(crate) fn of(runs: Vec<MissingRun>, solvers: &'a [Solver], options: &'a RunOptions) -> Self {
+    pub(crate) fn of(
+        runs: Vec<MissingRun>,
+        counts: Option<Counts>,
+        solvers: &'a [Solver],
+        options: &'a RunOptions,
+    ) -> Self {
         let mut missing: BTreeMap<FormulaId, Vec<_>> = BTreeMap::new();
         for (formula, name, repetition) in runs {
             let solver = solvers.iter().find(|solver| solver.name == name);
@@ -147,7 +167,8 @@ impl<'a> Campaign<'a> {
             missing,
             solved: SolvedProblems::default(),
             turns,
-            tallies: None,
+            tallies: counts.map(|counts| Tallies::new(counts, options)),
+            twins: Twins::new(),
         }
     }
 
@@ -174,8 +195,11 @@ impl<'a> Campaign<'a> {
                 format!("Solving each query of {formulas} with {solvers}, for at most {seconds} s.")
             }
             Purpose::Trial => format!("Perturbing {formulas} for {solvers}: up to {}.", runs("trial")),
-            purpose @ (Purpose::Core | Purpose::Profile) => {
+            purpose @ (Purpose::Core | Purpose::Profile | Purpose::Reason) => {
                 format!("Asking {solvers} for a {purpose} of {formulas}: {}.", runs("run"))
+            }
+            Purpose::Solve(_) if self.options.is_timing_again => {
+                format!("Timing {solvers} side by side on {formulas}: {}.", runs("run"))
             }
             Purpose::Solve(_) => format!("Solving {formulas} with {solvers}: {}.", runs("run")),
         }
@@ -200,123 +224,5 @@ impl<'a> Campaign<'a> {
     fn options_of_one_process(&self) -> RunOptions {
         let of_query = self.options.query_limit().filter(|_| self.options.purpose == Purpose::SEPARATE);
         RunOptions { timeout: of_query.or(self.options.timeout), ..self.options.clone() }
-    }
-
-    /// Does one run for the purpose of the campaign. The inner error says why we cannot give the formula to a solver.
-    fn run_one(
-        &self,
-        session: &mut Session,
-        source: &Source,
-        solver: &Solver,
-        repetition: usize,
-        checkpoint: &dyn Fn(Run) -> Result<()>,
-    ) -> Result<Result<Draft, String>> {
-        let problem = || Problem::of(&source.content, source.dialect, self.options.feeding.input);
-        match self.options.purpose {
-            Purpose::PLAIN | Purpose::INCREMENTAL | Purpose::Core | Purpose::Profile => match problem() {
-                Ok(problem) => evidence::gather(session, solver, &problem).map(Ok),
-                Err(why) => Ok(Err(why)),
-            },
-            Purpose::Trial => match Trial::of(repetition, solver, source, self.options) {
-                Ok(trial) => trial.run(session).map(Ok),
-                Err(why) => Ok(Err(why)),
-            },
-            Purpose::SEPARATE => {
-                let Some(formula) = source.read() else { return Ok(Err("it cannot be read".into())) };
-                // Runs that are done again share their answers with each other, whichever repetition they are.
-                let repetition = if self.options.repeat.is_some() { repetition } else { 1 };
-                SeparateRun { solver, repetition, solved: &self.solved, checkpoint }.on(&formula, session)
-            }
-        }
-    }
-
-    /// Does the runs, appending each to `journal`.
-    pub fn run(
-        &self,
-        store: &dyn Store,
-        journal: Journal,
-        verifiers: Vec<Solver>,
-        progress: &Progress,
-    ) -> Result<Unprintable> {
-        let sources = self.turns.iter().map(|turn| store.sources(turn)).collect::<Result<Vec<_>>>()?;
-        let work = Mutex::new(sources.into_iter().flatten().flat_map(|sources| match sources {
-            Ok(sources) => sources.into_iter().flat_map(|source| self.runs_of(source)).map(Ok).collect(),
-            Err(error) => vec![Err(error)],
-        }));
-        let has_failed = AtomicBool::new(false);
-        let next = || work.lock().next().filter(|_| !has_failed.load(Ordering::Relaxed));
-        let record = Mutex::new(Record {
-            journal,
-            unprintable: BTreeMap::new(),
-            summary: Summary::default(),
-            left: self.runs(),
-        });
-        let within_budget = progress.until(self.options.deadline);
-        let runner = Runner::new(verifiers, &within_budget)?;
-        let task = progress.start("runs", Some(self.runs()));
-        let job = |cores: &[usize]| -> Result<()> {
-            cpus::pin_thread(cores)?;
-            let options = self.options_of_one_process();
-            let mut session = Session::new(&runner, &options);
-            let record = || record.lock();
-            while let Some((source, solver, repetition)) = next().transpose()? {
-                within_budget.go_on()?;
-                let formula = source.formula;
-                if self.tallies.as_ref().is_some_and(|tallies| tallies.is_settled(formula, solver)) {
-                    record().summary.spared_trials += 1;
-                } else {
-                    let checkpoint = |run| record().journal.append(&Run { formula, ..run });
-                    match self.run_one(&mut session, &source, solver, repetition, &checkpoint)? {
-                        Ok(draft) => {
-                            let run = Run { formula, repetition, ..draft.finish() };
-                            self.tallies.iter().for_each(|tallies| tallies.add(&run));
-                            record().add(run)?;
-                        }
-                        Err(why) => _ = record().unprintable.insert(formula, why),
-                    }
-                }
-                record().left -= 1;
-                task.advance(1)?;
-            }
-            Ok(())
-        };
-        let jobs = cpus::jobs(self.options)?;
-        let ending = std::thread::scope(|scope| {
-            let stop_all = |_: &Error| has_failed.store(true, Ordering::Relaxed);
-            let start = |cores| scope.spawn(move || job(cores).inspect_err(stop_all));
-            let threads: Vec<_> = jobs.iter().map(Vec::as_slice).take(self.runs()).map(start).collect();
-            threads
-                .into_iter()
-                .try_for_each(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-        });
-        drop(task);
-        let record = record.into_inner();
-        match ending {
-            Err(Error::Interrupted(_)) if progress.go_on().is_ok() && within_budget.go_on().is_err() => {
-                let message = format!(
-                    "the budget ended before {} of {}; the same command goes on with those",
-                    record.left,
-                    counted(self.runs(), "run")
-                );
-                progress.report(DiagnosticKind::Inconclusive, &message);
-            }
-            other => other?,
-        }
-        record.summary.tell(progress);
-        Ok(record.unprintable)
-    }
-
-    fn runs_of(&self, source: Source) -> impl Iterator<Item = (Arc<Source>, &'a Solver, usize)> {
-        let source = Arc::new(source);
-        self.missing[&source.formula]
-            .iter()
-            .map(move |&(solver, repetition)| (source.clone(), solver, repetition))
-    }
-}
-
-impl Record {
-    fn add(&mut self, run: Run) -> Result<()> {
-        self.summary.add(&run);
-        self.journal.append(&run)
     }
 }

@@ -12,7 +12,7 @@ const SHOWN_REFUSALS: usize = 5;
 #[derive(Default)]
 pub(crate) struct Summary {
     starved: usize,
-    pub(crate) spared_trials: usize,
+
     /// How many models went unchecked, by the reason.
     unchecked: BTreeMap<String, usize>,
     /// For each solver, in how many runs it refused each setting.
@@ -55,9 +55,6 @@ impl Summary {
                 counted(self.separate_queries, "query"),
                 self.saved_seconds
             ));
-        }
-        if self.spared_trials > 0 {
-            progress.note(&format!("Stopping early saved {}.", counted(self.spared_trials, "trial")));
         }
         for (solver, refusals) in &self.refusals {
             let mut commonest: Vec<_> = refusals.iter().collect();

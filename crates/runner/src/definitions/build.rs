@@ -7,6 +7,7 @@ use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::UNIX_EPOCH;
 
 use files::AtPath;
 use parking_lot::Mutex;
@@ -36,6 +37,7 @@ pub(super) struct Examined {
     pub(super) build: Build,
     /// Those that the arguments name, each as it is written there.
     pub(super) files: Vec<String>,
+    pub(super) last_changed: f64,
 }
 
 /// Whether `program` only starts another, as `python3` does.
@@ -193,6 +195,10 @@ fn examine(
     // Which argument names which file matters. The order in which the others are found does not.
     let mut parts = named.iter().map(|file| digests.of(file)).collect::<Result<Vec<_>>>()?;
     let others = reached.iter().chain(loaded.iter().filter(|library| !loaded_files::is_runtime(library)));
+    let changed = |file: &PathBuf| file.metadata().ok()?.modified().ok()?.duration_since(UNIX_EPOCH).ok();
+    let started = binary.canonicalize().ok();
+    let last_changed =
+        others.clone().filter(|&file| Some(file) != started.as_ref()).filter_map(changed).max();
     parts.extend(others.map(|file| digests.of(file)).collect::<Result<BTreeSet<_>>>()?);
     // Some programs start their banner with the path by which they were called.
     parts.extend(line.split_whitespace().map(|word| word.rsplit('/').next().unwrap_or(word).to_owned()));
@@ -204,5 +210,5 @@ fn examine(
     let banner = Banner::of(&line, program.as_deref().unwrap_or(binary));
     let number = banner.number().map(|number| format!("{number}+")).unwrap_or_default();
     let build = Build(format!("{number}{of_program}-{}", digest_of(parts.join("\n").as_bytes())));
-    Ok(Examined { banner, build, files })
+    Ok(Examined { banner, build, files, last_changed: last_changed.unwrap_or_default().as_secs_f64() })
 }

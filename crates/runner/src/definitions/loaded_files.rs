@@ -41,7 +41,8 @@ const SOLVERS_ON_PATH: [&str; 8] =
     ["bitwuzla", "boolector", "cvc4", "cvc5", "mathsat", "stp", "yices-smt2", "z3"];
 
 /// Beside programs, a script's build has the files of these kinds that it names. Any other may be its log.
-const CODE_EXTENSIONS: [&str; 3] = ["jar", "py", "so"];
+const CODE_EXTENSIONS: [&str; 12] =
+    ["bash", "cfg", "conf", "ini", "jar", "options", "py", "sh", "so", "toml", "yaml", "yml"];
 
 /// A longer file is not searched for the names of others.
 const LONGEST_SCRIPT: u64 = 1 << 20;
@@ -103,6 +104,8 @@ fn named_by_script(file: &Path) -> Vec<PathBuf> {
     }
     let text = std::fs::read_to_string(file).unwrap_or_default();
     let folder = file.parent().unwrap_or(file);
+    let mut module_folders = vec![folder.to_path_buf()];
+    module_folders.extend(std::env::var_os("PYTHONPATH").iter().flat_map(std::env::split_paths));
     // Python may join a bare word to its folder, which a shell never does.
     let knows_its_folder = text.contains("__file__");
     let mut named = Vec::new();
@@ -113,9 +116,12 @@ fn named_by_script(file: &Path) -> Vec<PathBuf> {
             .filter(|word| !word.is_empty())
         {
             if is_import {
-                let module = folder.join(word.split('.').find(|part| !part.is_empty()).unwrap_or(word));
-                named.extend(Some(module.with_extension("py")).filter(|module| module.is_file()));
-                named.extend(module.join("__init__.py").is_file().then_some(module));
+                let name = word.split('.').find(|part| !part.is_empty()).unwrap_or(word);
+                for module in module_folders.iter().map(|folder| folder.join(name)) {
+                    named.extend(Some(module.with_extension("py")).filter(|module| module.is_file()));
+                    named.extend(module.join("__init__.py").is_file().then_some(module));
+                }
+
                 continue;
             }
             let after_variable =

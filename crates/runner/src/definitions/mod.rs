@@ -82,8 +82,13 @@ impl Definitions<'_> {
     }
 
     /// The defined name that `name` is, whatever its case.
-    pub fn canonical(&self, name: &str) -> Option<&str> {
+    pub(crate) fn defined(&self, name: &str) -> Option<&str> {
         self.names().into_iter().find(|known| known.eq_ignore_ascii_case(name))
+    }
+
+    /// How tables spell `name`, if that is a defined solver or one with options, such as `Z3+smt.mbqi=true`.
+    pub fn canonical(&self, name: &str) -> Option<String> {
+        self.variant(name).map(|variant| variant.name())
     }
 
     /// The solvers that may check a model when the evaluator cannot: those of `verifiers`, or else the `chosen` ones.
@@ -103,7 +108,7 @@ impl Definitions<'_> {
     pub fn checkers_for(&self, purpose: Purpose, chosen: &[Solver]) -> Result<Vec<Solver>> {
         match purpose {
             Purpose::Core => self.core_checkers(chosen),
-            Purpose::Solve(_) | Purpose::Trial | Purpose::Profile => self.verifiers(chosen),
+            Purpose::Solve(_) | Purpose::Trial | Purpose::Profile | Purpose::Reason => self.verifiers(chosen),
         }
     }
 
@@ -142,8 +147,14 @@ impl Definitions<'_> {
 
     /// An [`Error::Program`] if the solver is defined but cannot be started.
     pub fn solver(&self, name: &str) -> Result<Solver> {
-        let name = self.canonical(name).ok_or_else(|| Error::Usage(unknown("solver", name, self.names())))?;
+        let variant =
+            self.variant(name).ok_or_else(|| Error::Usage(unknown("solver", name, self.names())))?;
+        if !variant.options.is_empty() {
+            return self.with_options(&variant);
+        }
+        let name = variant.base;
         let built_in = BUILT_IN.iter().find(|built_in| built_in.name == name);
+
         match self.configured(name) {
             None if built_in.is_some() => {
                 let build = Build(search::VERSION.into());
@@ -181,7 +192,7 @@ impl Definitions<'_> {
             Some(arguments) => arguments.words(),
             None => preset.iter().flat_map(|preset| preset.arguments).map(|&word| word.into()).collect(),
         };
-        let build::Examined { banner, build, files } =
+        let build::Examined { banner, build, files, last_changed } =
             self.examine(&binary, &arguments, &entry.depends_on)?;
         let is_z3 = banner.make == Make::Z3;
         if is_z3
@@ -203,6 +214,9 @@ impl Definitions<'_> {
             Make::Yices | Make::Bitwuzla | Make::Other => None,
         };
         let known_seed = match banner.make {
+            Make::Z3 if banner.release[..] >= [4, 8][..] => {
+                Some("smt.random_seed={} sat.random_seed={} nlsat.seed={} fp.spacer.random_seed={}")
+            }
             Make::Z3 => Some("smt.random_seed={} sat.random_seed={} nlsat.seed={}"),
             Make::Cvc5 => Some("--seed={} --sat-random-seed={}"),
             Make::Cvc4 => Some("--seed={} --random-seed={}"),
@@ -230,6 +244,8 @@ impl Definitions<'_> {
             arguments,
             rlimit: entry.rlimit.clone().or(known_rlimit.map(String::from)),
             seed: entry.seed.clone().or(known_seed.map(String::from)),
+            overridden_options: Vec::new(),
+            last_changed,
             further_arguments: Vec::new(),
             family: entry.family.clone(),
             reusable: entry.reuse.unwrap_or(is_known_to_reset) && !takes_file,

@@ -1,14 +1,28 @@
-//! Solvers that a command defines: by `--solver NAME=COMMAND`, and as the settings of `--vary`.
+//! Solvers that a command defines: by `--solver NAME=COMMAND`, and by options in their names, as `--set` and `--vary` do.
 
-use results::{Answer, InputChoice};
-use smtlib::Dialect;
+use results::Answer;
+use wording::unknown;
 
 use crate::config::Arguments;
 use crate::solver::Make;
-use crate::{Definitions, Error, ModelChoice, Problem, Result, RunOptions, Runner, Solver};
+use crate::{Definitions, Error, Result, Runner, Solver};
 
 /// More combinations than this are most likely a slip.
 const MOST_SETTINGS: usize = 1000;
+
+/// A defined solver, and options that hold for it whatever a script says.
+pub(super) struct Variant<'a> {
+    pub(super) base: &'a str,
+    /// Each with its value.
+    pub(super) options: Vec<(String, String)>,
+}
+
+impl Variant<'_> {
+    pub(super) fn name(&self) -> String {
+        let options = self.options.iter().map(|(option, value)| format!("+{option}={value}"));
+        self.base.to_owned() + &String::from_iter(options)
+    }
+}
 
 fn listed(words: impl IntoIterator<Item = String>) -> Option<Arguments> {
     Some(Arguments::List(words.into_iter().map(Into::into).collect()))
@@ -43,7 +57,7 @@ impl Definitions<'_> {
     pub fn define(&mut self, definition: &str) -> Result<String> {
         let fault = |cause: &str| Error::Usage(format!("--solver {definition}: {cause}"));
         let Some((name, command)) = definition.split_once('=') else { return Ok(definition.trim().into()) };
-        let name = self.canonical(name.trim()).unwrap_or(name.trim()).to_owned();
+        let name = self.defined(name.trim()).unwrap_or(name.trim()).to_owned();
         if name.is_empty() || name.contains(['@', ',', '/']) {
             return Err(fault("a name cannot be empty, or hold `@`, `,` or `/`"));
         }
@@ -62,37 +76,85 @@ impl Definitions<'_> {
         Ok(name)
     }
 
-    /// Defines a setting of `base` for each combination of `variations`, and returns their names.
-    pub fn vary(&mut self, base: &str, variations: &[String]) -> Result<Vec<String>> {
-        let solver = self.solver(base)?;
-        if solver.built_in.is_some() {
-            return Err(Error::Usage(format!("--vary: {} is built in, and has no options", solver.name)));
+    /// The solver that `name` is, with the options in that name.
+    pub(super) fn variant(&self, name: &str) -> Option<Variant<'_>> {
+        if let Some(base) = self.defined(name) {
+            return Some(Variant { base, options: Vec::new() });
         }
-        let argument = |setting: &String| match solver.banner.make == Make::Z3 || setting.starts_with('-') {
-            true => setting.clone(),
-            false => format!("--{setting}"),
+        let split = |(at, _): (usize, &str)| Some((self.defined(&name[..at])?, &name[at + 1..]));
+        let (base, rest) = name.rmatch_indices('+').find_map(split).filter(|_| !name.contains('@'))?;
+        let mut options: Vec<(String, String)> = Vec::new();
+        for part in rest.split('+') {
+            match part.split_once('=') {
+                Some((option, value)) => options.push((option.into(), value.into())),
+                // A value may have a `+` itself, as `1e+6` does.
+                None => options.last_mut()?.1 += &format!("+{part}"),
+            }
+        }
+        Some(Variant { base, options })
+    }
+
+    /// The name of the solver `name` with each `OPTION=VALUE` of `settings`. A name that is not defined stays as it is.
+    pub fn with_settings(&self, name: &str, settings: &[String]) -> Result<String> {
+        let (solver, build) = name.split_at(name.find('@').unwrap_or(name.len()));
+        let Some(mut variant) = self.variant(solver).filter(|_| !settings.is_empty()) else {
+            return Ok(name.into());
         };
-        let mut names = Vec::new();
-        for settings in combinations(variations)? {
-            let name = format!("{}+{}", solver.name, settings.join("+"));
-            let mut program = self.configured(base).cloned().unwrap_or_default();
-            program.binary = Some(solver.binary.clone());
-            program.arguments = listed(solver.arguments.iter().cloned().chain(settings.iter().map(argument)));
-            self.config.to_mut().solvers.insert(name.clone(), program);
-            self.check_takes_arguments(&self.solver(&name)?, &solver)?;
-            names.push(name);
+        for setting in settings {
+            let parts = setting.split_once('=').map(|(option, value)| (option.trim(), value.trim()));
+            let Some((option, value)) =
+                parts.filter(|(option, value)| !option.is_empty() && !value.is_empty())
+            else {
+                return Err(Error::Usage(format!("--set {setting}: write it as OPTION=VALUE")));
+            };
+            let option = option.trim_start_matches(':');
+            if setting.contains('@') {
+                return Err(Error::Usage(format!(
+                    "{setting}: this becomes part of a name, and cannot hold `@`"
+                )));
+            }
+            match variant.options.iter_mut().find(|(known, _)| known == option) {
+                Some((_, earlier)) => *earlier = value.into(),
+                None => variant.options.push((option.into(), value.into())),
+            }
         }
-        Ok(names)
+        Ok(variant.name() + build)
+    }
+
+    /// The name of a setting of `base` for each combination of `variations`.
+    pub fn vary(&self, base: &str, variations: &[String]) -> Result<Vec<String>> {
+        self.canonical(base).ok_or_else(|| Error::Usage(unknown("solver", base, self.names())))?;
+        combinations(variations)?.iter().map(|settings| self.with_settings(base, settings)).collect()
+    }
+
+    pub(super) fn with_options(&self, variant: &Variant) -> Result<Solver> {
+        let base = self.solver(variant.base)?;
+        if base.built_in.is_some() {
+            return Err(Error::Usage(format!("{} is built in, and has no options", base.name)));
+        }
+        let argument = |(option, value): &(String, String)| {
+            let dashes = if base.banner.make == Make::Z3 || option.starts_with('-') { "" } else { "--" };
+            format!("{dashes}{option}={value}")
+        };
+        let mut program = self.configured(variant.base).cloned().unwrap_or_default();
+        program.binary = Some(base.binary.clone());
+        program.arguments =
+            listed(base.arguments.iter().cloned().chain(variant.options.iter().map(argument)));
+        let mut solver = self.program(&variant.name(), &program)?;
+        solver.overridden_options =
+            variant.options.iter().map(|(option, _)| option.trim_start_matches('-').into()).collect();
+        if !solver.replies.known.lock().takes_arguments {
+            self.check_takes_arguments(&solver, &base)?;
+            solver.replies.store(|replies| replies.takes_arguments = true);
+        }
+        Ok(solver)
     }
 
     /// An error with the solver's message if `setting` fails on a script that `base` takes.
     fn check_takes_arguments(&self, setting: &Solver, base: &Solver) -> Result<()> {
-        let problem = Problem::of(b"(set-logic QF_BV)(check-sat)", Dialect::Standard, InputChoice::Auto)
-            .map_err(Error::other)?;
-        let runs = Runner::new(Vec::new(), self.progress)?;
-        let options = RunOptions { models: ModelChoice::None, ..RunOptions::default() };
-        let run = runs.run(setting, &problem, &options)?;
-        if run.result == Answer::Error && runs.run(base, &problem, &options)?.result != Answer::Error {
+        let runner = Runner::new(Vec::new(), self.progress)?;
+        let run = runner.run_empty(setting)?;
+        if run.result == Answer::Error && runner.run_empty(base)?.result != Answer::Error {
             let output = run.output().unwrap_or_default();
             let message =
                 output.lines().find(|line| line.to_lowercase().contains("error")).or(output.lines().next());

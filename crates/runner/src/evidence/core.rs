@@ -15,7 +15,7 @@ use crate::script::{Edits, Request, Requests};
 use crate::session::{Asking, Session};
 use crate::{Problem, Result, RunOptions, Solver};
 
-const GET_CORE: Request = Request { option: ":produce-unsat-cores", command: "(get-unsat-core)" };
+const GET_CORE: Request = Request { option: Some(":produce-unsat-cores"), command: "(get-unsat-core)" };
 
 /// The checks of all cores of one script may take this many times the limit of a run.
 const TIME_FOR_CHECKS: f64 = 3.0;

@@ -6,18 +6,20 @@ mod cut;
 mod measured;
 mod model;
 mod profile;
+mod reason;
 mod trial;
 
 pub use cut::Cut;
 pub(crate) use measured::{Draft, measure, result_of};
 pub use model::asking_for_last_model;
 use results::{Input, InputChoice, Purpose, Run};
+use smtlib::Dialect;
 pub use trial::Trial;
 
 use crate::script::Edits;
 use crate::session::{Doubt, Session};
 use crate::solver::Make;
-use crate::{Problem, Result, RunOptions, Runner, Solver};
+use crate::{Error, ModelChoice, Problem, Result, RunOptions, Runner, Solver};
 
 /// Gives `problem` to `solver` in one process, for the purpose of `session`.
 pub(crate) fn gather(session: &mut Session, solver: &Solver, problem: &Problem) -> Result<Draft> {
@@ -25,6 +27,7 @@ pub(crate) fn gather(session: &mut Session, solver: &Solver, problem: &Problem) 
         Purpose::Solve(_) | Purpose::Trial => measure(session, solver, problem),
         Purpose::Core => core::gather(session, solver, problem),
         Purpose::Profile => profile::gather(session, solver, problem),
+        Purpose::Reason => reason::gather(session, solver, problem),
     }
 }
 
@@ -34,6 +37,7 @@ impl Solver {
         let why = match purpose {
             Purpose::Solve(_) | Purpose::Trial => None,
             Purpose::Core => self.built_in.map(|_| "is built in, and gives no cores"),
+            Purpose::Reason => self.built_in.map(|_| "is built in, and gives no reason for an `unknown`"),
             Purpose::Profile => (!matches!(self.banner.make, Make::Z3 | Make::Cvc5))
                 .then_some("gives no profile; only z3 and cvc5 do"),
         };
@@ -49,6 +53,26 @@ impl Runner<'_> {
         Ok(gather(&mut Session::new(self, &options), solver, problem)?.finish())
     }
 
+    /// What `solver` does with a script that asks next to nothing.
+    pub(crate) fn run_empty(&self, solver: &Solver) -> Result<Run> {
+        let problem = Problem::of(b"(set-logic QF_BV)(check-sat)", Dialect::Standard, InputChoice::Auto);
+        let options = RunOptions { models: ModelChoice::None, ..RunOptions::default() };
+        self.run(solver, &problem.map_err(Error::other)?, &options)
+    }
+
+    /// How many seconds it takes to start `solver`: the least of a few tries. The store remembers that.
+    pub fn start_time(&self, solver: &Solver) -> Result<f64> {
+        if let Some(seconds) = solver.replies.known.lock().start_time {
+            return Ok(seconds);
+        }
+        let mut least = f64::INFINITY;
+        for _ in 0..3 {
+            least = least.min(self.run_empty(solver)?.seconds.unwrap_or(0.0));
+        }
+        solver.replies.store(|replies| replies.start_time = Some(least));
+        Ok(least)
+    }
+
     /// The text that `solver` gets of `problem`, unless it then refuses a name or the logic.
     pub fn text_for(&self, solver: &Solver, problem: &Problem, options: &RunOptions) -> Result<Vec<u8>> {
         let is_adapted = solver.built_in.is_none() && problem.input != InputChoice::Forced(Input::Original);
@@ -56,6 +80,8 @@ impl Runner<'_> {
             true => Session::new(self, options).edits(solver, problem, Doubt::Usual)?,
             false => Edits::default(),
         };
-        Ok(problem.script.rewritten(&edits.forms, edits.logic.as_deref()).into())
+        Ok(solver
+            .without_overridden_options(&problem.script.rewritten(&edits.forms, edits.logic.as_deref()))
+            .into())
     }
 }

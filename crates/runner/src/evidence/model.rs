@@ -14,7 +14,7 @@ use crate::script::{Edits, Feed, Recipe, Request, Requests, queries_alone};
 use crate::session::{Asking, Script, Session};
 use crate::{Problem, Result, Solver};
 
-pub(crate) const GET_MODEL: Request = Request { option: ":produce-models", command: "(get-model)" };
+pub(crate) const GET_MODEL: Request = Request { option: Some(":produce-models"), command: "(get-model)" };
 
 fn missing(why: String) -> Models {
     Models { why_unchecked: Some(why), ..Models::default() }

@@ -5,6 +5,7 @@ use smtlib::perturb;
 
 use crate::evidence::{Draft, measure};
 use crate::session::Session;
+use crate::solver::Make;
 use crate::{Problem, Result, RunOptions, Solver, Source};
 
 /// What the solver gets in one trial.
@@ -28,32 +29,40 @@ impl Trial {
             Ok(formula) => formula.opaque.map(|opaque| opaque.to_string()),
             Err(cause) => Some(format!("it cannot be read: {cause}")),
         };
+        let can_shuffle = obstacle.is_none() && perturb::can_be_shuffled(&source.content);
         let perturbation = match (obstacle, &solver.seed) {
+            _ if solver.ignores_names_and_seeds() && !can_shuffle => Perturbation::None,
             (None, seed) => Perturbation::of_trial(number, seed.is_some()),
             (Some(_), Some(_)) => Perturbation::Reseed,
             (Some(why), None) => {
                 return Err(format!("{why}, and we do not know how to reseed {}", solver.name));
             }
         };
+        // A trial that the solver cannot tell from the first run is no sample, so it gets a change that it can tell.
+        let is_shuffled =
+            can_shuffle && (perturbation == Perturbation::Shuffle || solver.ignores_names_and_seeds());
+        let has_idle_shuffle =
+            perturbation == Perturbation::Shuffle && !can_shuffle && solver.banner.make != Make::Other;
+        let is_reseeded = perturbation == Perturbation::Reseed || has_idle_shuffle;
+
         let seed = number as u64;
+        let mut text =
+            if is_shuffled { perturb::shuffled(&source.content, seed) } else { source.content.clone() };
+        if perturbation == Perturbation::Rename {
+            text = perturb::renamed(&text, seed);
+        }
         let mut further_arguments = Vec::new();
-        let text = match (
-            perturbation,
-            solver.seed.as_ref().map(|pattern| pattern.replace("{}", &seed.to_string())),
-        ) {
-            (Perturbation::Shuffle, _) => perturb::shuffled(&source.content, seed),
-            (Perturbation::Rename, _) => perturb::renamed(&source.content, seed),
-            (_, Some(command)) if command.starts_with('(') => {
-                [command.into_bytes(), perturb::reseeded(&source.content, seed)].concat()
+        if let Some(pattern) = solver.seed.as_ref().filter(|_| is_reseeded) {
+            let setting = pattern.replace("{}", &seed.to_string());
+            text = perturb::reseeded(&text, seed);
+            match setting.starts_with('(') {
+                true => text = perturb::with_setting(&text, &setting),
+                false => further_arguments.extend(setting.split_whitespace().map(String::from)),
             }
-            (_, arguments) => {
-                further_arguments
-                    .extend(arguments.iter().flat_map(|words| words.split_whitespace()).map(String::from));
-                perturb::reseeded(&source.content, seed)
-            }
-        };
+        }
+
         let problem = Problem::of(&text, source.dialect, options.feeding.input)?;
-        if perturbation != Perturbation::Reseed
+        if (is_shuffled || perturbation == Perturbation::Rename)
             && let Err(cause) = &problem.script.formula
         {
             return Err(format!("it cannot be read once it is perturbed: {cause}"));

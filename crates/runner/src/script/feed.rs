@@ -16,7 +16,7 @@ const SHOWN_BYTES: usize = 100;
 /// A command that asks for evidence, and the option that a solver may need for it.
 #[derive(Clone, Copy)]
 pub(crate) struct Request {
-    pub(crate) option: &'static str,
+    pub(crate) option: Option<&'static str>,
     pub(crate) command: &'static str,
 }
 
@@ -127,16 +127,23 @@ impl Builder<'_> {
     fn sends(&self, kind: CommandKind) -> bool {
         match (kind, self.recipe.commands) {
             (CommandKind::Status | CommandKind::OutputOption | CommandKind::Request, _) => false,
-            (CommandKind::ModelOption, _) if matches!(self.recipe.requests, Requests::Of(..)) => false,
+            (CommandKind::ModelOption, _) if self.option_of_request().is_some() => false,
             (_, Commands::OnlySettings) => kind.is_setting() || kind == CommandKind::Reset,
             (_, Commands::NoQueries) => kind != CommandKind::Query,
             _ => true,
         }
     }
 
+    fn option_of_request(&self) -> Option<&'static str> {
+        match self.recipe.requests {
+            Requests::Of(request, _) => request.option,
+            Requests::None | Requests::IfAtHand(_) => None,
+        }
+    }
+
     /// At the start, and after each `reset`.
     fn start_part(&mut self) {
-        if let Requests::Of(Request { option, .. }, _) = self.recipe.requests {
+        if let Some(option) = self.option_of_request() {
             self.mark(Stretch::Setting(String::new()));
             _ = writeln!(self.feed.text, "(set-option {option} true)");
         }
@@ -265,7 +272,7 @@ mod tests {
         let script = "(set-option :produce-models false)(check-sat)(reset)(check-sat)(check-sat)";
         let recipe = Recipe {
             requests: Requests::Of(
-                Request { option: ":produce-models", command: "(get-model)" },
+                Request { option: Some(":produce-models"), command: "(get-model)" },
                 &BTreeSet::from([1]),
             ),
             ..Recipe::default()

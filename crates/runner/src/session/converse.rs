@@ -60,7 +60,7 @@ pub(crate) struct Idle {
 impl Script<'_> {
     fn feed(&self, recipe: Recipe) -> Feed {
         Feed::of(
-            self.text,
+            &self.solver.without_overridden_options(self.text),
             self.outline,
             Recipe { joins_info_lines: self.solver.needs_tokens_on_one_line(), ..recipe },
         )

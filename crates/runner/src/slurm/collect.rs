@@ -72,7 +72,9 @@ impl<'a> Collector<'a> {
                 }
             }
         }
-        for (formula, why) in self.folder.unprintable()? {
+        let undone = self.folder.undone()?;
+        undone.spared.iter().for_each(|spared| _ = self.left.swap_remove(spared));
+        for (formula, why) in undone.unprintable {
             if self.left.iter().any(|run| run.0 == formula) {
                 self.left.retain(|run| run.0 != formula);
                 self.progress.report(
@@ -97,7 +99,7 @@ impl<'a> Collector<'a> {
                 ));
                 return Ok(());
             }
-            Ok(()) => {}
+            Ok(()) => self.folder.undone()?.tell_spared(self.progress),
             // Nothing is queued then.
             Err(Error::Usage(_)) => {}
             Err(Error::Interrupted(_)) => {

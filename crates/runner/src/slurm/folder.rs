@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::{Cluster, FOLDER};
-use crate::campaign::{MissingRun, Unprintable};
+use crate::campaign::{Counts, MissingRun, Undone};
 use crate::{Config, Error, Result, RunOptions};
 
 const SUBMISSION: &str = "submission.json";
@@ -23,6 +23,8 @@ pub(super) struct Submission {
     pub(super) options: RunOptions,
     pub(super) cluster: Cluster,
     pub(super) solvers: Vec<Submitted>,
+    /// With these, trials stop early.
+    pub(super) counts: Option<Counts>,
 
     /// Relative paths in the configuration start here.
     pub(super) directory: PathBuf,
@@ -97,20 +99,22 @@ impl CampaignFolder {
         self.path.join(format!("results/{:016x}.jsonl", rand::random::<u64>()))
     }
 
-    /// Tells the submitter that these formulas will never have a run.
-    pub(super) fn add_unprintable(&self, task: usize, formulas: &Unprintable) -> Result<()> {
-        self.write(&format!("unprintable-{task}.json"), formulas)
+    /// Tells the submitter that these runs will never come.
+    pub(super) fn add_undone(&self, task: usize, undone: &Undone) -> Result<()> {
+        self.write(&format!("undone-{task}.json"), undone)
     }
 
-    pub(super) fn unprintable(&self) -> Result<Unprintable> {
-        let mut formulas = Unprintable::new();
+    pub(super) fn undone(&self) -> Result<Undone> {
+        let mut all = Undone::default();
         for path in entries(&self.path)? {
             let name = path.file_name().unwrap_or_default().to_string_lossy();
-            if name.starts_with("unprintable-") && name.ends_with(".json") {
-                formulas.extend(self.read::<Unprintable>(&name)?);
+            if name.starts_with("undone-") && name.ends_with(".json") {
+                let Undone { unprintable, spared } = self.read(&name)?;
+                all.unprintable.extend(unprintable);
+                all.spared.extend(spared);
             }
         }
-        Ok(formulas)
+        Ok(all)
     }
 
     pub(super) fn result_files(&self) -> Result<Vec<PathBuf>> {

@@ -84,6 +84,7 @@ pub fn run(
         options: RunOptions { jobs: Some(NonZeroUsize::MIN), ..campaign.options.clone() },
         cluster: cluster.clone(),
         solvers: campaign.chosen.iter().map(submitted_as).collect(),
+        counts: campaign.counts(),
         directory: std::env::current_dir().map_err(Error::other)?,
     };
     collect_one(
@@ -117,13 +118,17 @@ pub fn work(store: &dyn Store, path: &Path, task: usize, progress: &Progress) ->
     };
 
     let solvers = submission.solvers.iter().map(same).collect::<Result<Vec<_>>>()?;
-    let campaign = Campaign::of(folder.task(task)?, &solvers, &submission.options);
+    let campaign = Campaign::of(folder.task(task)?, submission.counts.clone(), &solvers, &submission.options);
     let journal = Journal::at(folder.new_result_file())?;
-    let unprintable = campaign.run(
+    let undone = campaign.run(
         store,
         journal,
         definitions.checkers_for(submission.options.purpose, &solvers)?,
         progress,
     )?;
-    if unprintable.is_empty() { Ok(()) } else { folder.add_unprintable(task, &unprintable) }
+    if undone.unprintable.is_empty() && undone.spared.is_empty() {
+        Ok(())
+    } else {
+        folder.add_undone(task, &undone)
+    }
 }

@@ -40,7 +40,7 @@ fn seconds_of_run(options: &RunOptions) -> f64 {
     let rounds = match options.purpose {
         Purpose::Core | Purpose::Profile => 6.0,
         Purpose::Solve(_) if options.wants_models() => 3.0,
-        Purpose::Solve(_) | Purpose::Trial => 1.0,
+        Purpose::Solve(_) | Purpose::Trial | Purpose::Reason => 1.0,
     };
     rounds * options.limits().seconds + 1.0
 }
@@ -55,7 +55,28 @@ fn pack(submission: &Submission, runs: usize, capacity: Capacity) -> Result<usiz
         )));
     }
     let fitting = (60.0 * (available - SPARE_MINUTES) / seconds_of_run(&submission.options)) as usize;
-    Ok(submission.cluster.pack.map_or_else(|| runs_per_task(runs, limit).min(fitting.max(1)), usize::from))
+    // Trials can stop early only within a task.
+    let together = if submission.counts.is_some() { submission.options.trials } else { 1 };
+    let usual = runs_per_task(runs, limit).max(together).min(fitting.max(1));
+    Ok(submission.cluster.pack.map_or(usual, usize::from))
+}
+
+/// `runs` in tasks of at most `pack`. Those on one formula stay together where they fit, and else those of one solver.
+fn tasks(runs: &[MissingRun], pack: usize) -> Vec<&[MissingRun]> {
+    let of_formulas = runs.chunk_by(|a, b| a.0 == b.0);
+    let groups = of_formulas.flat_map(|of_formula| {
+        let fits = of_formula.len() <= pack;
+        of_formula.chunk_by(move |a, b| fits || a.1 == b.1)
+    });
+    let mut lengths: Vec<usize> = Vec::new();
+    for group in groups.flat_map(|group| group.chunks(pack)) {
+        match lengths.last_mut().filter(|length| **length + group.len() <= pack) {
+            Some(length) => *length += group.len(),
+            None => lengths.push(group.len()),
+        }
+    }
+    let mut rest = runs;
+    lengths.into_iter().filter_map(|length| rest.split_off(..length)).collect()
 }
 
 /// Our own wishes stand in the script, where the user's options on the command line override them.
@@ -92,7 +113,7 @@ pub(super) fn submit(
     let capacity = scheduler::capacity(&submission.cluster)?;
     let pack = pack(submission, runs.len(), capacity)?;
 
-    let tasks: Vec<_> = runs.chunks(pack).collect();
+    let tasks = tasks(runs, pack);
     let mut size = scheduler::array_size(&submission.cluster)?;
     let path = folder.path.join("task.sh");
     let worker = crate::own_command()?;
@@ -130,7 +151,7 @@ pub(super) fn submit(
             Err(other) => return Err(other),
         }
     }
-    let submitted = runs.len().min(taken * pack);
+    let submitted: usize = tasks[..taken].iter().map(|task| task.len()).sum();
     if submitted > 0 {
         let runs = counted(submitted, "run");
         let arrays = counted(arrays, "job array");

@@ -4,6 +4,7 @@ mod banner;
 mod built_in;
 mod replies;
 
+use std::borrow::Cow;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -38,6 +39,10 @@ pub struct Solver {
     pub(crate) rlimit: Option<String>,
     /// The arguments or the command that set its random seed, with `{}` for the number.
     pub(crate) seed: Option<String>,
+    /// The options that its name sets. Its arguments have them, and a script must not set them again.
+    pub(crate) overridden_options: Vec<String>,
+    /// When a file of its build other than `binary` last changed, in seconds since 1970.
+    pub last_changed: f64,
     /// For one run only. They are no part of its identity.
     pub(crate) further_arguments: Vec<String>,
     /// As `conf.yml` states it.
@@ -57,6 +62,11 @@ impl Solver {
         }
     }
 
+    /// Whether it runs in a process of its own, unlike a built-in solver.
+    pub fn is_program(&self) -> bool {
+        self.built_in.is_none()
+    }
+
     /// That of its runs under `options`.
     pub fn setting(&self, options: &RunOptions) -> Setting {
         Setting {
@@ -71,11 +81,7 @@ impl Solver {
 
     /// The stored runs that stand for its runs under `options`.
     pub fn runs_under(&self, options: &RunOptions) -> RunFilter {
-        RunFilter {
-            solver: self.name.clone(),
-            purpose: options.purpose,
-            wanted: Wanted::Exactly(self.setting(options)),
-        }
+        RunFilter::new(&self.name, options.purpose, Wanted::Exactly(self.setting(options)))
     }
 
     /// As the column `runs.command` has it.
@@ -126,6 +132,20 @@ impl Solver {
             .chain(rlimit)
             .chain(self.further_arguments.iter().cloned())
             .collect()
+    }
+
+    /// A `set-option` would win over the same option on its command line.
+    pub(crate) fn without_overridden_options<'t>(&self, text: &'t [u8]) -> Cow<'t, [u8]> {
+        match self.overridden_options.is_empty() {
+            true => text.into(),
+            false => smtlib::script::without_options(text, &self.overridden_options).into(),
+        }
+    }
+
+    /// Whether it does the same work under any names and seeds, as cvc5 and Bitwuzla do unless they are told otherwise.
+    pub(crate) fn ignores_names_and_seeds(&self) -> bool {
+        matches!(self.banner.make, Make::Cvc5 | Make::Bitwuzla)
+            && !self.arguments.iter().any(|argument| argument.contains("random-freq"))
     }
 
     /// Whether it refuses constant arrays without [`ARRAYS_FLAG`], and may be given that.

@@ -11,6 +11,11 @@ use serde::{Deserialize, Serialize};
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Replies {
     pub(crate) echoes: Option<bool>,
+    /// It has run with the options that its name sets.
+    #[serde(default)]
+    pub(crate) takes_arguments: bool,
+    /// In seconds.
+    pub(crate) start_time: Option<f64>,
     /// By the start of the SHA-256 of the question.
     pub(crate) answers: BTreeMap<String, Answer>,
     /// It has let a probe run out of time, and is asked no more.

@@ -219,6 +219,18 @@ pub fn with_option_values(text: &[u8], change: impl Fn(&str, &[u8]) -> Option<St
     spliced(text, commands(text).filter_map(edit))
 }
 
+/// `text` without each `set-option` of one of `names`, which have no colon. Its lines keep their numbers.
+pub fn without_options(text: &[u8], names: &[String]) -> Vec<u8> {
+    let unwanted = Vec::from_iter(names.iter().map(|name| option_name(format!(":{name}").as_bytes())));
+    let edit = |(kind, bytes): (CommandKind, Range<usize>)| {
+        let parts = matches!(kind, CommandKind::Option | CommandKind::ModelOption)
+            .then(|| elements(text, bytes.clone()))?;
+        let line_ends = Vec::from_iter(text[bytes.clone()].iter().copied().filter(|&byte| byte == b'\n'));
+        unwanted.contains(&option_name(&text[parts.get(1)?.clone()])).then_some((bytes, line_ends))
+    };
+    spliced(text, commands(text).filter_map(edit))
+}
+
 /// The bytes of each element of the list at `list`. What is no list has none.
 pub fn elements(text: &[u8], list: Range<usize>) -> Vec<Range<usize>> {
     let mut lexer = Lexer::new(&text[..list.end]);
