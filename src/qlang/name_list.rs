@@ -54,7 +54,8 @@ fn in_csv(text: &str) -> Option<Vec<(usize, String)>> {
 /// The formats `table` and `markdown`: a header, a rule, and rows. A long cell may push those behind it to the right,
 /// so a name is found by its text.
 fn in_printed_table(text: &str, is_name: &impl Fn(&str) -> bool) -> Option<Vec<(usize, String)>> {
-    let mut lines = (1..).zip(text.lines());
+    // Markdown starts with its warnings.
+    let mut lines = (1..).zip(text.lines()).skip_while(|(_, line)| line.is_empty() || line.starts_with("> "));
     let (_, header) = lines.next()?;
     let (_, rule) = lines.next()?;
     let separator = if header.starts_with('|') { " | " } else { "  " };
