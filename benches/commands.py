@@ -20,6 +20,7 @@ class Setup:
     rounds: int
     reference: Path | None
     results: Path | None
+    rules: Path | None
 
 
 def cell(sql: str, store: str = ".smtquery") -> str:

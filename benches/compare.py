@@ -13,6 +13,8 @@ from corpus import export, ingest, queries, results, scale, solving
 from growth import growth, incremental, large
 from library import library
 from measure import output
+from noise import noise
+from patterns import patterns
 from sharing import publishing, serving
 from verifiers import verifiers
 
@@ -27,7 +29,19 @@ def module(setup: Setup) -> None:
 ON_THE_CORPUS = ingest, queries, export, solving, results, scale, serving, publishing
 GROUPS: dict[str, Callable[[Setup], None]] = {
     group.__name__: group
-    for group in (*ON_THE_CORPUS, library, verifiers, growth, commands_growth, large, incremental, archive, module)
+    for group in (
+        *ON_THE_CORPUS,
+        library,
+        patterns,
+        verifiers,
+        growth,
+        commands_growth,
+        large,
+        incremental,
+        archive,
+        noise,
+        module,
+    )
 }
 
 
@@ -43,6 +57,7 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=3, help="runs of a long command; short ones get more")
     parser.add_argument("--reference", type=absolute, help="a program that computes the facts of a folder")
     parser.add_argument("--results", type=absolute, help="a CSV with results of cvc5, z3 and ostrich within 120 s")
+    parser.add_argument("--rules", type=absolute, help="a file of rules in RARE")
     arguments = parser.parse_args()
     os.environ.pop("SMTQUERY_DB", None)
     with tempfile.TemporaryDirectory() as folder:
@@ -55,7 +70,7 @@ def main() -> None:
         output(*INGEST)
         print("| what | smtquery | against | that | ratio | target | |\n|---|---|---|---|---|---|---|")
         for name in arguments.only:
-            GROUPS[name](Setup(arguments.rounds, arguments.reference, arguments.results))
+            GROUPS[name](Setup(arguments.rounds, arguments.reference, arguments.results, arguments.rules))
 
 
 if __name__ == "__main__":

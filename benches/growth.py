@@ -27,6 +27,13 @@ FUNCTIONS = [
     "Mutate(3, 1)",
     "MutateOperators(3, 1)",
     "Shrink(dag_nodes > 1)",
+    "Rewrite('(> ?x ?y)', '(< ?y ?x)')",
+]
+PATTERNS = [
+    "(and ?x (not ?x) ...)",
+    "(:ordered (? ... ?x ... ?x ...))",
+    "(= (:has ?x:variable) (:has ?x))",
+    "(? ... (:has (+ ?:literal ...)) ...)",
 ]
 
 
@@ -91,6 +98,8 @@ SHAPES: dict[str, Callable[[int], str]] = {
 def jobs(size: int) -> Iterator[tuple[str, list[str]]]:
     yield "ingest", fresh_ingest(f"shape{size}.smt2", f"shape{size}", "standard")
     yield "`check`", ["smtquery", "check", f"shape{size}.smt2"]
+    for pattern in PATTERNS:
+        yield f"`{pattern}`", ["smtquery", "--db", f"shape{size}", "qlang", f"Extract Matches('{pattern}') From *"]
     for function in FUNCTIONS:
         query = f"Select Content From * Apply {function}"
         yield f"`{function}`", ["smtquery", "--db", f"shape{size}", "qlang", "--confloc", "cat", query]

@@ -101,6 +101,10 @@ impl Error {
         Error::Query { message: message.to_string(), query: query.into(), span }
     }
 
+    pub(crate) fn in_pattern(pattern: &str, fault: patterns::Fault) -> Error {
+        Error::in_query(pattern, fault.span, fault.message)
+    }
+
     pub(crate) fn input(path: &Path, cause: impl ToString) -> Error {
         Error::Input { path: path.into(), cause: cause.to_string() }
     }

@@ -43,6 +43,7 @@ mod query;
 
 mod bisect;
 mod forget;
+mod grep;
 mod import;
 mod learning;
 mod list;
@@ -66,7 +67,8 @@ pub use datafusion;
 pub use engine::Batches;
 pub use error::{Error, Result};
 pub use extract::{Formulas, Image};
-pub use formula::{Formula, NewTerm, Query, Term};
+pub use formula::{Filling, Formula, Match, NewTerm, Query, Term};
+pub use grep::GrepOptions;
 pub use import::ImportOptions;
 pub use ingest::{DialectChoice, IngestOptions, IngestSummary};
 pub use learning::{PredictOptions, Prediction, TrainOptions};

@@ -4,12 +4,13 @@ use datafusion::arrow::array::RecordBatch;
 use transform::FUNCTIONS;
 use wording::counted;
 
+use crate::engine::patterns::PATTERN_FUNCTIONS;
 use crate::engine::regex_functions::{MATCHES, MEASURES};
 use crate::engine::{Engine, Predicate};
 use crate::error::{Error, Result};
 use crate::extract::extractors;
 use crate::qlang::{
-    FURTHER_KEYWORDS, RESERVED_WORDS, SOLVER_PREDICATES, SOLVER_VALUES, TRIAL_PREDICATES, USES,
+    FURTHER_KEYWORDS, RESERVED_WORDS, SOLVER_PREDICATES, SOLVER_VALUES, TERM_PREDICATES, TRIAL_PREDICATES,
 };
 use crate::store::{BuildRow, NewTable, Snapshot, Table, batch_of};
 use crate::workspace::{Callback, Plugin, Workspace};
@@ -106,7 +107,14 @@ impl Topic {
             ),
             Topic::SqlFunctions => {
                 let measures = MEASURES.iter().map(|measure| call(measure.name, &["regex"], measure.about));
-                described(measures.chain([call(MATCHES.0, &["regex", "text"], MATCHES.1)]).collect())
+                let of_patterns =
+                    PATTERN_FUNCTIONS.map(|(name, parameters, about)| call(name, parameters, about));
+                described(
+                    measures
+                        .chain([call(MATCHES.0, &["regex", "text"], MATCHES.1)])
+                        .chain(of_patterns)
+                        .collect(),
+                )
             }
             Topic::Sets => {
                 let sets = workspace.snapshot()?.manifest.sets;
@@ -143,7 +151,11 @@ fn predicates(workspace: &Workspace) -> Result<Vec<Described>> {
     let solvers = SOLVER_PREDICATES.iter().map(|each| call(each.name, each.parameters, each.about));
     let solvers = solvers.chain(TRIAL_PREDICATES.iter().map(|each| call(each.name, &["solver"], each.about)));
     let values = SOLVER_VALUES.iter().map(|each| call(each.name, &["solver"], each.about));
-    Ok(of_formulas.chain([call(USES.0, &["operator"], USES.1)]).chain(solvers).chain(values).collect())
+    Ok(of_formulas
+        .chain(TERM_PREDICATES.map(|(name, parameter, about)| call(name, &[parameter], about)))
+        .chain(solvers)
+        .chain(values)
+        .collect())
 }
 
 fn solvers(workspace: &Workspace) -> Result<Vec<Described>> {

@@ -8,7 +8,7 @@
 from smtquery._database import Database, IngestSummary, Prediction, open
 from smtquery._plugins import NewTerm, extractor, feature, function, predicate
 from smtquery._result import Matrix, Result
-from smtquery._smtquery import Formula, Formulas, Query, Term, __version__, literal, parse
+from smtquery._smtquery import Formula, Formulas, Match, Query, Term, __version__, literal, parse
 from smtquery.errors import (
     Error,
     FileError,
@@ -29,6 +29,7 @@ __all__ = [
     "Formulas",
     "IncompleteWarning",
     "IngestSummary",
+    "Match",
     "Matrix",
     "NewTerm",
     "PluginError",

@@ -3,8 +3,8 @@
 use parking_lot::Mutex;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
-use pyo3::types::{PyBool, PyBytes, PyInt, PyList, PyString, PyTuple};
-use smtquery::{Error, NewTerm};
+use pyo3::types::{PyBool, PyBytes, PyDict, PyInt, PyList, PyString, PyTuple};
+use smtquery::{Error, Filling, NewTerm};
 
 use crate::errors::Failure;
 use crate::options::dialect;
@@ -20,6 +20,10 @@ pub(crate) struct Formula(pub(crate) smtquery::Formula);
 #[pyclass(frozen, eq, hash, module = "smtquery")]
 #[derive(PartialEq, Hash)]
 pub(crate) struct Term(smtquery::Term);
+
+/// A term that a pattern matches. `match["x"]` is what stands in the hole `?x`.
+#[pyclass(frozen, module = "smtquery")]
+pub(crate) struct Match(smtquery::Match);
 
 /// One `check-sat` of a formula.
 #[pyclass(frozen, module = "smtquery")]
@@ -110,6 +114,11 @@ impl Formula {
         wrapped(self.0.terms())
     }
 
+    /// The distinct terms that a pattern such as "(bvadd ?x (bvneg ?x))" matches, children first.
+    fn matches(&self, py: Python<'_>, pattern: &str) -> Result<Vec<Match>, Failure> {
+        Ok(py.detach(|| self.0.matches(pattern))?.into_iter().map(Match).collect())
+    }
+
     /// Whether the first query holds under a model, or None if the evaluator cannot tell.
     ///
     /// The model is a solver's reply to `get-model`, or a dict from names to bool, int, Fraction or str. A str for a
@@ -184,6 +193,44 @@ impl Term {
     fn __repr__(&self) -> String {
         let value = self.0.value().map(|value| format!(" {value}")).unwrap_or_default();
         format!("<Term {}: {}{value}, {}>", self.0.node(), self.0.op(), self.0.sort())
+    }
+}
+
+#[pymethods]
+impl Match {
+    /// The whole term.
+    #[getter]
+    fn term(&self) -> Term {
+        Term(self.0.term.clone())
+    }
+
+    /// How often it occurs in the expanded assertions.
+    #[getter]
+    fn occurrences(&self) -> i64 {
+        self.0.occurrences
+    }
+
+    /// By the name of each hole a Term, a list of them, an int for an index, or a str for a function or a sort.
+    #[getter]
+    fn holes<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
+        let holes = PyDict::new(py);
+        for (name, filling) in self.0.holes.iter().cloned() {
+            match filling {
+                Filling::Term(term) => holes.set_item(name, Term(term))?,
+                Filling::Terms(terms) => holes.set_item(name, wrapped(terms))?,
+                Filling::Number(digits) => holes.set_item(name, py.get_type::<PyInt>().call1((digits,))?)?,
+                Filling::Text(text) => holes.set_item(name, text)?,
+            }
+        }
+        Ok(holes)
+    }
+
+    fn __getitem__<'py>(&self, py: Python<'py>, name: &str) -> PyResult<Bound<'py, PyAny>> {
+        self.holes(py)?.as_any().get_item(name)
+    }
+
+    fn __repr__(&self) -> String {
+        format!("<Match of {}>", self.term().__repr__())
     }
 }
 

@@ -52,6 +52,7 @@ fn _smtquery(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<formula::Formulas>()?;
     module.add_class::<formula::Query>()?;
     module.add_class::<formula::Term>()?;
+    module.add_class::<formula::Match>()?;
     module.add_class::<rows::Rows>()?;
     module.add_class::<store::Store>()
 }

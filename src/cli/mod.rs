@@ -9,6 +9,7 @@ mod diff;
 mod evidence;
 mod export;
 mod forget;
+mod grep;
 mod import;
 mod ingest;
 mod list;
@@ -74,6 +75,8 @@ enum Command {
     Qlang(qlang::Arguments),
     /// Answer SQL statements
     Sql(sql::Arguments),
+    /// Find the terms that a pattern matches, in files or in the store
+    Grep(grep::Arguments),
     /// Run solvers wherever their results are missing
     #[command(visible_alias = "updateResults")]
     Solve(solve::Arguments),
@@ -249,6 +252,7 @@ fn run(cli: Cli, typed: &[OsString], load_plugins: &LoadPlugins, out: &mut dyn W
             print(database.publish(folder, &PublishOptions { no_sources })?, Format::Table, out)
         }
         Command::Clone { folder, .. } => print(database.clone_to(folder)?, Format::Table, out),
+        Command::Grep(arguments) => arguments.run(&database, out),
         Command::Diff(arguments) => arguments.run(&database, out),
         Command::Bisect(arguments) => arguments.run(&database, out),
         Command::Core { minimal, arguments } => arguments.core(minimal, &database, out),

@@ -15,9 +15,27 @@ use crate::formula::Formula;
 use crate::query::ExportOptions;
 use crate::response::{Format, Response};
 use crate::workspace::{Instances, QueryOptions, SolverOptions};
-use crate::{Topic, query};
+use crate::{GrepOptions, Topic, query};
 
 impl Database {
+    /// The terms of `instances` that `pattern` matches. The columns are `name`, `line`, `column`, `term`, `occurrences`
+    /// and one for each hole. No solver is started.
+    pub fn grep(&self, pattern: &str, instances: &Instances, options: &GrepOptions) -> Result<Batches> {
+        self.0.call(|workspace| crate::grep::in_store(workspace, pattern, instances, options))
+    }
+
+    /// The same for scripts, folders and archives, without a store. [`Batches::diagnostics`] names the files that could
+    /// not be searched. A name that no file declares is an error after the last row.
+    pub fn grep_files(
+        &self,
+        pattern: &str,
+        paths: &[impl AsRef<Path>],
+        options: &GrepOptions,
+    ) -> Result<Batches> {
+        let paths = paths.iter().map(|path| path.as_ref().into()).collect();
+        self.0.call(|workspace| crate::grep::in_files(workspace, pattern, paths, options))
+    }
+
     /// Answers a QLANG query. Solvers run if it needs them.
     pub fn query(&self, query: &str, options: &QueryOptions) -> Result<Response> {
         self.0.respond(|workspace| query::query(workspace, query, options))

@@ -9,9 +9,11 @@ use std::time::Duration;
 use datafusion::arrow::array::RecordBatch;
 use datafusion::arrow::compute::concat_batches;
 use datafusion::arrow::datatypes::SchemaRef;
+use datafusion::error::DataFusionError;
 use datafusion::execution::SendableRecordBatchStream;
 use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
 use datafusion::prelude::DataFrame;
+use futures::TryStreamExt;
 use futures::{StreamExt, TryFutureExt};
 use progress::Progress;
 
@@ -54,6 +56,20 @@ impl Batches {
     pub(crate) fn of(batch: RecordBatch) -> Batches {
         let stream = RecordBatchStreamAdapter::new(batch.schema(), futures::stream::iter([Ok(batch)]));
         Batches::new(Box::pin(stream), Progress::default())
+    }
+
+    pub(crate) fn of_iterator(
+        schema: SchemaRef,
+        batches: impl Iterator<Item = Result<RecordBatch>> + Send + 'static,
+        progress: Progress,
+    ) -> Batches {
+        let stream = futures::stream::iter(batches).map_err(|error| DataFusionError::External(error.into()));
+        Batches::new(Box::pin(RecordBatchStreamAdapter::new(schema, stream)), progress)
+    }
+
+    /// What has been said so far while these rows were computed, such as which files are left out.
+    pub fn diagnostics(&self) -> Vec<progress::Diagnostic> {
+        self.progress.diagnostics()
     }
 
     pub(crate) fn keeping(mut self, scratch: Option<Transaction>) -> Batches {

@@ -10,6 +10,7 @@ use datafusion::sql::parser::DFParserBuilder;
 use datafusion::sql::sqlparser::tokenizer::Token;
 use results::Feeding;
 
+use super::patterns::MATCHES;
 use super::segments::Segments;
 use super::{Engine, Form, Predicate, inlined, regex_functions, standings, tokens};
 use crate::engine::has_purpose;
@@ -67,15 +68,21 @@ impl Engine {
             .iter()
             .find(|predicate| (called || predicate.path.is_some()) && predicate.is_called(word));
         let provided = || self.provided.lock();
-        if !provided().insert(if predicate.is_some() || (called && word == Table::Standings.name()) {
-            format!("{word}()")
-        } else {
-            word.into()
-        }) {
+        if !provided().insert(
+            if predicate.is_some() || (called && [Table::Standings.name(), MATCHES].contains(&word)) {
+                format!("{word}()")
+            } else {
+                word.into()
+            },
+        ) {
             return Ok(());
         }
         let outcome = match (Table::named(word), predicate) {
             (Some(Table::Standings), _) if called => self.register_standings_function(),
+            _ if called && word == MATCHES && predicate.is_none() => {
+                self.register_matches_function();
+                Ok(())
+            }
             _ if let Some(rows) = self.extensions.tables.get(word) => {
                 Ok(self.context.register_batch(word, rows.clone()).map(drop)?)
             }
@@ -92,7 +99,10 @@ impl Engine {
                 Ok(())
             }
             _ => {
+                let is_users = self.extensions.functions.iter().any(|function| function.name() == word);
                 regex_functions::named(word)
+                    .or_else(|| self.pattern_function(word))
+                    .filter(|_| !is_users)
                     .into_iter()
                     .for_each(|function| self.context.register_udf(function));
                 Ok(())
@@ -174,7 +184,9 @@ impl Engine {
         let stored = self.stored(table, segments);
         let view = match table {
             Table::Edges => include_str!("views/edges.sql"),
-            Table::Operators => include_str!("views/operators.sql"),
+            Table::Operators if !self.snapshot.manifest.stores_operators() => {
+                include_str!("views/operators.sql")
+            }
             Table::Features => return self.features(),
             Table::QueryResults => {
                 return self.view(table, self.current(include_str!("views/query_results.sql"))?);

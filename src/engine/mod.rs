@@ -14,6 +14,7 @@ mod memory;
 mod merged_nodes;
 mod named_solver;
 
+pub(crate) mod patterns;
 mod plans;
 mod predicates;
 mod quantifiers;
@@ -80,6 +81,7 @@ pub(crate) struct Extensions {
 
 pub(crate) struct Engine {
     pub(crate) snapshot: Arc<Snapshot>,
+    pub(crate) searches: Arc<patterns::Searches>,
     extensions: Extensions,
     context: SessionContext,
     /// The words that have been looked up, whether or not they named something.
@@ -100,6 +102,7 @@ pub(crate) fn is_function(name: &str) -> bool {
     let called =
         |main_name: &str, aliases: &[String]| main_name == name || aliases.iter().any(|alias| alias == name);
     regex_functions::named(name).is_some()
+        || patterns::PATTERN_FUNCTIONS.iter().any(|(known, ..)| *known == name)
         || Defaults::default_scalar_functions()
             .iter()
             .any(|function| called(function.name(), function.aliases()))
@@ -143,8 +146,10 @@ impl Engine {
         let user_names =
             extensions.predicates.user_names().chain(extensions.tables.keys().map(String::as_str));
         let hidden = Mutex::new(user_names.filter_map(Table::named).collect());
+        let snapshot = Arc::new(snapshot);
         Ok(Engine {
-            snapshot: Arc::new(snapshot),
+            searches: patterns::Searches::new(snapshot.clone(), extensions.progress.clone()),
+            snapshot,
             extensions,
             context,
             provided: Mutex::default(),

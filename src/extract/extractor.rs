@@ -20,6 +20,8 @@ pub(crate) enum Parameter {
     Column,
     Count,
     Scoring,
+    Pattern,
+    RuleFile,
 }
 
 /// Whose results an extractor shows.
@@ -161,6 +163,8 @@ impl Extractor {
             Parameter::Column => "column",
             Parameter::Count => "n",
             Parameter::Scoring => "kind",
+            Parameter::Pattern => "pattern",
+            Parameter::RuleFile => "@FILE",
         };
         self.parameters.iter().map(name).collect()
     }

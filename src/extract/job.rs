@@ -43,6 +43,7 @@ pub(crate) struct Job<'a> {
     pub(crate) engine: &'a Engine,
     pub(crate) selection: &'a Selection,
     pub(crate) query: &'a Query,
+    pub(crate) arguments: &'a [crate::qlang::Word],
     /// The columns that the arguments name.
     pub(crate) columns: &'a [String],
     pub(crate) counts: &'a [u64],

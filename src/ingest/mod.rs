@@ -15,6 +15,7 @@ mod namesakes;
 mod nodes;
 mod rebuild;
 mod result_files;
+mod scripts;
 mod summary;
 mod tables;
 
@@ -36,6 +37,7 @@ use progress::Progress;
 use rayon::prelude::*;
 pub(crate) use rebuild::{drop_unused, forget_paths, rebuild, recover_files};
 pub(crate) use result_files::{origin_of, read_results};
+pub(crate) use scripts::{FoundScript, scripts_in};
 use smtlib::Dialect;
 pub use summary::IngestSummary;
 pub(crate) use tables::Content;

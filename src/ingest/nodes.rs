@@ -30,6 +30,10 @@ pub(super) struct NodeRows {
     /// Positions in `counts`.
     occurrences: Vec<u32>,
     heights: Vec<u32>,
+    has_number: Vec<bool>,
+    distinct_numbers: IndexSet<i64, RandomState>,
+    /// Positions in `distinct_numbers`, for the nodes that have a number.
+    numbers: Vec<u32>,
 }
 
 impl NodeRows {
@@ -49,6 +53,9 @@ impl NodeRows {
             children: Vec::with_capacity(2 * rows),
             occurrences: Vec::with_capacity(rows),
             heights: Vec::with_capacity(rows),
+            has_number: Vec::with_capacity(rows),
+            distinct_numbers: IndexSet::from_iter([0]),
+            numbers: Vec::new(),
         }
     }
 
@@ -69,6 +76,11 @@ impl NodeRows {
             count => self.counts.insert_full(count).0 as u32,
         }));
         self.heights.extend(live().map(|node| terms.subtree(node).height));
+        self.has_number.extend(live().map(|node| {
+            let number = formula.number(node);
+            self.numbers.extend(number.map(|number| self.distinct_numbers.insert_full(number).0 as u32));
+            number.is_some()
+        }));
         let mut buffer = String::new();
         // A function is applied many times, and its name is looked up once.
         let mut functions = vec![None; formula.symbols.len()];
@@ -99,6 +111,7 @@ impl NodeRows {
             Coded::numbers(self.children).in_lists(self.arities),
             Coded::integers(self.counts, self.occurrences),
             Coded::numbers(self.heights),
+            Coded::integers(self.distinct_numbers, self.numbers).with_nulls(self.has_number),
         ];
         columns.map(Cells::Coded).into()
     }

@@ -1,6 +1,7 @@
 //! The rows that one formula adds to each table.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use analysis::{Facts, TermFacts, Value};
@@ -36,7 +37,7 @@ pub(super) struct FormulaRows {
     nodes: NodeRows,
     assertions: AssertionRows,
     /// The rest of [`Table::ANALYSED`].
-    others: [Rows; 4],
+    others: [Rows; 5],
 }
 
 fn number(id: NodeId) -> i64 {
@@ -63,8 +64,12 @@ impl FormulaRows {
     }
 
     pub(super) fn add(&mut self, FormulaId(id): FormulaId, content: &Content) {
-        let FormulaRows { formulas, nodes, assertions, others: [variables, equations, memberships, queries] } =
-            self;
+        let FormulaRows {
+            formulas,
+            nodes,
+            assertions,
+            others: [variables, equations, memberships, queries, operators],
+        } = self;
         let read = smtlib::read(&content.bytes, content.dialect);
         let identity: [(_, Value); 5] = [
             ("formula", id.into()),
@@ -86,6 +91,7 @@ impl FormulaRows {
         add_variables(variables, id, &terms, &facts);
         add_equations(equations, id, &terms);
         add_memberships(memberships, id, &terms);
+        add_operators(operators, id, &terms);
     }
 }
 
@@ -99,6 +105,28 @@ fn add_queries(queries: &mut Rows, id: i64, timeline: &Timeline) {
             .int("assumptions", query.assumptions.len() as i64)
             .int("level", query.level as i64)
             .int("line", i64::from(query.line));
+    }
+}
+
+fn add_operators(rows: &mut Rows, id: i64, terms: &TermFacts) {
+    let mut built_in = vec![[0, 0]; Op::ALL.len()];
+    let mut others: BTreeMap<&str, [i64; 2]> = BTreeMap::new();
+    for &node in &terms.live {
+        let [occurrences, nodes] = match terms.formula.op(node) {
+            Op::Extension => others.entry(terms.formula.op_name(node)).or_default(),
+            op => &mut built_in[op as usize],
+        };
+        *occurrences = smtlib::add_counts(*occurrences, terms.occurrences(node));
+        *nodes += 1;
+    }
+    // Two operators may have one name.
+    for (op, counts) in Op::ALL.iter().zip(built_in).filter(|(_, [_, nodes])| *nodes > 0) {
+        let [occurrences, nodes] = others.entry(op.name()).or_default();
+        *occurrences = smtlib::add_counts(*occurrences, counts[0]);
+        *nodes += counts[1];
+    }
+    for (op, [occurrences, nodes]) in others {
+        rows.int("formula", id).text("op", op).int("occurrences", occurrences).int("nodes", nodes);
     }
 }
 

@@ -4,13 +4,15 @@ use datafusion::functions_aggregate::expr_fn::bool_or;
 use datafusion::logical_expr::{Expr, LogicalPlanBuilder, Operator};
 use datafusion::prelude::{ident, lit, when};
 use results::{Answer, Coverage};
-use smtlib::{operator_names, standard_name};
+
 use wording::{folded, unknown};
 
+use super::patterns::{COUNT_OF_MATCHES, USES};
 use super::selection::Joined;
 use super::solver_predicates::{Rivals, SolverPredicate};
 use super::syntax::{Call, Condition, Word};
-use super::{Planner, SOLVER_PREDICATES, Selection, TRIAL_PREDICATES, USES, instance};
+use super::{Planner, SOLVER_PREDICATES, Selection, TERM_PREDICATES, TRIAL_PREDICATES, instance};
+use crate::engine::patterns::MATCHES;
 use crate::engine::{
     Engine, Form, NamedSolver, Predicate, all, has_purpose, is_wanted, junction, query_standings, scan,
 };
@@ -191,9 +193,13 @@ impl<'a> Translation<'a> {
             return self.trial_predicate(predicate, &call.arguments[0], reading);
         }
         self.selection.needs_facts = true;
-        if is_called(USES.0) && !is_defined_by_user {
+        if is_called(USES) && !is_defined_by_user {
             query.check_arguments(call, &["operator"])?;
             return self.uses(&call.arguments[0]);
+        } else if is_called(MATCHES) && !is_defined_by_user {
+            return self.matches(call);
+        } else if is_called(COUNT_OF_MATCHES) && !is_defined_by_user {
+            return Err(query.fault(word, "this is a number; compare it, as in `matchCount('P') > 1`"));
         }
         let holds = match (planner.engine.predicates().find(&word.text), planner.find_column(word)) {
             (Some(predicate), _) => predicate_holds(planner.engine, predicate, &mut self.selection)?,
@@ -218,24 +224,17 @@ impl<'a> Translation<'a> {
             return query.fault(word, fault);
         }
         let mut known: Vec<&str> = predicates.usable.iter().flat_map(Predicate::spellings).collect();
-        known.extend(SOLVER_PREDICATES.iter().map(|predicate| predicate.name).chain([USES.0]));
+        known.extend(
+            SOLVER_PREDICATES
+                .iter()
+                .map(|predicate| predicate.name)
+                .chain(TERM_PREDICATES.map(|(name, ..)| name)),
+        );
         known.extend(TRIAL_PREDICATES.map(|predicate| predicate.name));
         known.extend(
             engine.analyses().map(|(name, _)| name.as_str()).chain(self.planner.user_names.iter().copied()),
         );
         query.fault(word, unknown("predicate", &word.text, known))
-    }
-
-    fn uses(&mut self, operator: &Word) -> Result<Expr> {
-        let name = standard_name(&operator.text).unwrap_or(&operator.text);
-        let nodes = scan(Table::Nodes)?.filter(ident("op").eq(lit(name)))?;
-        // Theories that are not built in have operators of any name.
-        if standard_name(name).is_none()
-            && self.planner.engine.collect(nodes.clone().limit(0, Some(1))?)?.num_rows() == 0
-        {
-            return Err(self.planner.query.fault(operator, unknown("operator", name, operator_names())));
-        }
-        self.selection.among(nodes)
     }
 
     fn solver_predicate(

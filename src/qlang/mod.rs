@@ -5,6 +5,7 @@ mod condition;
 mod diverse;
 mod name_list;
 mod parser;
+mod patterns;
 mod places;
 mod plan;
 mod selection;
@@ -17,15 +18,13 @@ mod undecided;
 pub(crate) use condition::predicate_holds;
 pub use parser::Instances;
 pub(crate) use parser::{FURTHER_KEYWORDS, RESERVED_WORDS, Wanted, parse, quoted};
+pub(crate) use patterns::TERM_PREDICATES;
 pub(crate) use places::scope;
 pub(crate) use plan::{NeededRuns, Plan, Planner};
+pub(crate) use selection::Joined;
 pub(crate) use selection::{Selection, instance};
 pub(crate) use solver_predicates::SOLVER_PREDICATES;
 pub(crate) use syntax::{Action, Call, Query, Term, Word};
 pub(crate) use terms::SOLVER_VALUES;
 pub(crate) use trials::{TRIAL_PREDICATES, Trials};
-
-/// The predicate that takes an operator, and what it says.
-pub(crate) const USES: (&str, &str) = ("uses", "Has this operator, by its standard or its old name");
-pub(crate) use selection::Joined;
 pub(crate) use undecided::Undecided;

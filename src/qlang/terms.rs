@@ -48,8 +48,12 @@ fn number(text: &str) -> Option<(Expr, Kind)> {
     text.parse::<i64>().ok().map(|integer| (lit(integer), Kind::Int)).or_else(float)
 }
 
+fn is_count_of_matches(call: &Call) -> bool {
+    folded(&call.name.text) == folded(super::patterns::COUNT_OF_MATCHES) && !call.arguments.is_empty()
+}
+
 fn is_solver_value(term: &Term) -> bool {
-    matches!(term, Term::Call(call) if !call.arguments.is_empty())
+    matches!(term, Term::Call(call) if !call.arguments.is_empty() && !is_count_of_matches(call))
 }
 
 impl Translation<'_> {
@@ -58,6 +62,13 @@ impl Translation<'_> {
         let query = self.planner.query;
         match term {
             Term::Number(word) => number(&word.text).ok_or_else(|| query.fault(word, "this is no number")),
+            Term::Call(call) if is_count_of_matches(call) => Ok((self.count_of_matches(call)?, Kind::Int)),
+            Term::Call(call)
+                if folded(&call.name.text) == crate::engine::patterns::MATCHES
+                    && !call.arguments.is_empty() =>
+            {
+                Ok((self.matches(call)?, Kind::Bool))
+            }
             Term::Call(call) if !call.arguments.is_empty() => self.solver_value(call),
             Term::Call(call) => match self.planner.column(&call.name) {
                 Ok((name, kind)) => Ok((self.column(name), kind)),
@@ -115,7 +126,9 @@ impl Translation<'_> {
             (Kind::Bool, _) => {
                 (lit(text.to_lowercase().parse::<bool>().map_err(|_| wrong("True or False"))?), kind)
             }
-            (_, Some(Term::Call(call))) if self.planner.find_column(&call.name).is_none() => {
+            (_, Some(Term::Call(call)))
+                if call.arguments.is_empty() && self.planner.find_column(&call.name).is_none() =>
+            {
                 number(text).ok_or_else(|| wrong("a number"))?
             }
             (_, Some(term)) => self.term(&right.word, term)?,

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use patterns::Rule;
 use progress::DiagnosticKind;
 use results::Purpose;
 use runner::{External, Source};
@@ -68,7 +69,8 @@ impl Execution<'_> {
             return Ok(FunctionCall::new(Action::Plugin(plugin.clone()), plugin.name.clone()));
         }
         let function = query.find("function", &call.name, FUNCTIONS, |function| function.name)?;
-        if !(call.arguments.is_empty() && function.has_optional_parameters()) {
+        let is_of_file = matches!((&function.action, &call.arguments[..]), (BuiltInAction::UsersRules, [file]) if file.text.starts_with('@'));
+        if !(is_of_file || (call.arguments.is_empty() && function.has_optional_parameters())) {
             query.check_arguments(call, function.parameters())?;
         }
         let arguments: Vec<&str> = call.arguments.iter().map(|argument| argument.text.as_str()).collect();
@@ -93,6 +95,16 @@ impl Execution<'_> {
             (&BuiltInAction::Cut { is_minimal }, [solver]) => {
                 checked.prover = Some(self.prover(solver, is_minimal)?)
             }
+            (BuiltInAction::UsersRules, [file]) => checked.rules = self.rules_in(file)?,
+            (BuiltInAction::UsersRules, [pattern, template]) => {
+                // A later function may meet names that an earlier one has made.
+                let parsed = match std::ptr::eq(call, &query.functions[0]) {
+                    true => query.pattern_for(pattern, &self.engine, &self.scope)?,
+                    false => query.pattern(pattern)?,
+                };
+                let rule = Rule::new(&format!("`{}`", pattern.text), parsed, &template.text);
+                checked.rules = vec![rule.map_err(|fault| query.fault_in(template, fault))?];
+            }
             (BuiltInAction::Shrink, [condition]) => {
                 let snapshot = (*self.engine.snapshot).clone();
                 checked.test = Some(ConditionTest::new(
@@ -105,6 +117,20 @@ impl Execution<'_> {
             _ => {}
         }
         Ok(checked)
+    }
+
+    fn rules_in(&self, file: &Word) -> Result<Vec<Rule>> {
+        let rules = self.query.rule_file(file)?;
+        let refused =
+            Vec::from_iter(rules.0.iter().filter_map(|rule| Some(rule.as_ref().err()?.rule.as_str())));
+        if !refused.is_empty() {
+            let names = plot::shortened(&refused.join(", "), 300);
+            self.workspace.progress.warn(&format!(
+                "left out {} of theories that are not built in: {names}",
+                counted(refused.len(), "rule")
+            ));
+        }
+        Ok(rules.rules().cloned().collect())
     }
 
     fn prover(&self, name: &Word, is_minimal: bool) -> Result<Prover> {

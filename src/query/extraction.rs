@@ -21,6 +21,7 @@ use crate::workspace::QueryOptions;
 /// An extractor with its arguments.
 pub(super) struct Extraction {
     pub(super) extractor: &'static Extractor,
+    arguments: Vec<crate::qlang::Word>,
     columns: Vec<String>,
     counts: Vec<u64>,
     scoring: Scoring,
@@ -82,6 +83,7 @@ impl Execution<'_> {
         }
         let mut extraction = Extraction {
             extractor,
+            arguments: call.arguments.clone(),
             columns: Vec::new(),
             counts: Vec::new(),
             scoring: Scoring::default(),
@@ -105,6 +107,9 @@ impl Execution<'_> {
                     extraction.scoring =
                         *query.find("kind of score", word, Scoring::ALL, |kind| kind.name())?
                 }
+                Parameter::Pattern => _ = query.pattern(word)?,
+                // The file may be a pipe, so only the extractor reads it.
+                Parameter::RuleFile => {}
                 Parameter::Count => extraction.counts.push(query.number(word, 1..=100_000)?),
                 Parameter::Solver => named.push(query.at(word, self.solvers.named(&word.text))?),
                 Parameter::Builds => named.extend(query.at(word, self.solvers.builds(&word.text))?),
@@ -268,6 +273,7 @@ impl Execution<'_> {
             engine: &self.engine,
             selection,
             query: self.query,
+            arguments: &extraction.arguments,
             columns: &extraction.columns,
             counts: &extraction.counts,
             solvers,

@@ -1,13 +1,18 @@
 //! A diff as the check of a build: one that passes is accepted, and `NAME@accepted` then stands for it.
 
+use std::collections::BTreeSet;
+
+use datafusion::prelude::ident;
 use progress::DiagnosticKind;
+use results::{Change, FormulaId, Standing};
+use wording::counted;
 
 use super::{QuerySolvers, answer};
 use crate::error::{Error, Result};
 use crate::qlang::{Instances, Wanted};
 use crate::response::Response;
-use crate::store::{ACCEPTED, Accepted, may_write};
-use crate::workspace::{QueryOptions, Workspace};
+use crate::store::{ACCEPTED, Accepted, may_write, rows_of};
+use crate::workspace::{QueryOptions, SolverOptions, Workspace};
 
 pub(crate) fn diff(
     workspace: &Workspace,
@@ -97,12 +102,70 @@ fn accept(
         ));
         return Ok(response);
     }
+    let is_compared = !options.accept && solvers.names()?.last_accepted(&build.solver).is_some();
+    let except =
+        if is_compared { setbacks(workspace, &build.solver, name, options)? } else { BTreeSet::new() };
+    let mut sentence = format!("{} is now {}@{ACCEPTED}", build.build, build.solver);
+    if !except.is_empty() {
+        sentence += &format!(", except on {} where it does worse", counted(except.len(), "formula"));
+    }
+    sentence += ".";
     let accepted =
-        Accepted { solver: build.solver.clone(), version: build.version.clone(), at: runner::now() };
+        Accepted { solver: build.solver.clone(), version: build.version.clone(), at: runner::now(), except };
     let mut transaction = workspace.begin_with_runs()?;
     transaction.accept(accepted);
     transaction.commit()?;
-    let sentence = format!("{} is now {}@{ACCEPTED}.", build.build, build.solver);
+
     response.caption = Some(Vec::from_iter(response.caption.into_iter().chain([sentence])).join("\n"));
     Ok(response)
+}
+
+rows::row! {
+    struct Listed<'a> {
+        change: Change,
+        instance: &'a str,
+        new_standing: Standing,
+    }
+}
+
+rows::row! {
+    struct Instance {
+        name: String,
+        formula: Option<FormulaId>,
+    }
+}
+
+/// The formulas of the whole store on which `new` does worse than the accepted build of `solver`. A check may pass in
+/// spite of them: it may cover other instances or other changes, or call them flaky.
+fn setbacks(
+    workspace: &Workspace,
+    solver: &str,
+    new: &str,
+    options: &QueryOptions,
+) -> Result<BTreeSet<FormulaId>> {
+    let workspace = Workspace { progress: workspace.progress.muted(), ..workspace.clone() };
+    let solving =
+        SolverOptions { no_solve: true, rerun: false, confirm_with: None, ..options.solving.clone() };
+    let options = QueryOptions { solving, ..QueryOptions::default() };
+    let old = format!("{solver}@{ACCEPTED}");
+    let query = Instances::default().query(Wanted::Extract("Changes", &[&old, new], &[]))?;
+    let list = match answer(&workspace, &query, &options) {
+        // The two builds have no instance in common.
+        Err(Error::Failed(_)) => return Ok(BTreeSet::new()),
+        response => response?.into_batch()?,
+    };
+    let is_worse = |listed: &Listed| match listed.change {
+        Change::Wrong | Change::Lost => true,
+        Change::Flipped => listed.new_standing != Standing::Correct,
+        Change::Gained | Change::Slower | Change::Faster | Change::Flaky => false,
+    };
+    let names: BTreeSet<&str> =
+        rows_of(&list)?.into_iter().filter(is_worse).map(|listed| listed.instance).collect();
+    if names.is_empty() {
+        return Ok(BTreeSet::new());
+    }
+    let engine = workspace.engine("instances")?;
+    let instances: Vec<Instance> =
+        engine.rows(engine.scan_instances()?.project(["name", "formula"].map(ident).to_vec())?)?;
+    Ok(instances.iter().filter(|one| names.contains(&*one.name)).filter_map(|one| one.formula).collect())
 }

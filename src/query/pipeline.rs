@@ -31,6 +31,7 @@ pub(super) struct FunctionCall {
     pub(super) test: Option<ConditionTest>,
     pub(super) sample: Option<Sample>,
     pub(super) prover: Option<Prover>,
+    pub(super) rules: Vec<patterns::Rule>,
 }
 
 /// A formula on its way through the functions.
@@ -54,7 +55,15 @@ pub(super) struct Pipeline<'a> {
 
 impl FunctionCall {
     pub(super) fn new(action: Action, text: String) -> FunctionCall {
-        FunctionCall { action, text, program: None, test: None, sample: None, prover: None }
+        FunctionCall {
+            action,
+            text,
+            program: None,
+            test: None,
+            sample: None,
+            prover: None,
+            rules: Vec::new(),
+        }
     }
 }
 
@@ -102,8 +111,14 @@ impl Pipeline<'_> {
         let cut = |text: &[u8], dialect| {
             call.prover.as_ref().map_or(Ok(Vec::new()), |prover| prover.cuts(text, dialect, parent, progress))
         };
-        let arguments =
-            Arguments { pipe: Some(&pipe), test: Some(&test), sample: call.sample, cut: Some(&cut), parent };
+        let arguments = Arguments {
+            pipe: Some(&pipe),
+            test: Some(&test),
+            sample: call.sample,
+            cut: Some(&cut),
+            rules: &call.rules,
+            parent,
+        };
         let failure = |cause: String| format!("{}: {cause}", call.text);
         if function.works_on_text() {
             // A command that we do not understand may have names and assertions that we do not see.

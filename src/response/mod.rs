@@ -42,7 +42,11 @@ pub struct Response {
 
 impl Response {
     pub(crate) fn of_batch(batch: RecordBatch) -> Response {
-        Response { rows: Some(Batches::of(batch)), ..Response::default() }
+        Response::of_rows(Batches::of(batch))
+    }
+
+    pub(crate) fn of_rows(rows: Batches) -> Response {
+        Response { rows: Some(rows), ..Response::default() }
     }
 
     pub(crate) fn of_files(files: Vec<PathBuf>) -> Response {

@@ -17,7 +17,7 @@ pub(super) fn conditions(request: &Request) -> impl Iterator<Item = &str> {
     request.all("where").chain(request.all("typed")).map(str::trim)
 }
 
-/// The parameters `set`, `logic`, `family` and `search`, and the conditions.
+/// The parameters `set`, `logic`, `family`, `search` and `pattern`, and the conditions.
 pub(super) fn instances(request: &Request) -> Instances {
     let equal = ["logic", "family"]
         .into_iter()
@@ -25,7 +25,8 @@ pub(super) fn instances(request: &Request) -> Instances {
     let escaped = |text: &str| text.trim().replace('\\', "\\\\").replace('%', "\\%").replace('_', "\\_");
     let search =
         request.get("search").map(|text| format!("name ILike {}", quoted(&format!("%{}%", escaped(text)))));
-    let mut all: Vec<String> = equal.chain(search).collect();
+    let pattern = request.get("pattern").map(|pattern| format!("matches({})", quoted(pattern.trim())));
+    let mut all: Vec<String> = equal.chain(search).chain(pattern).collect();
     for condition in conditions(request) {
         let has_or =
             condition.split(|c: char| !c.is_alphanumeric()).any(|word| word.eq_ignore_ascii_case("or"));

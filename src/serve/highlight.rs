@@ -36,7 +36,12 @@ pub(super) fn piece_of_line(script: &[u8], line: usize) -> usize {
 }
 
 /// The stretches of the piece `index`, each with its class in the style sheet, and the line on which it starts.
-pub(super) fn piece(script: &[u8], index: usize) -> (Vec<(&'static str, String)>, usize) {
+/// What lies in one of `matches`, which are in order and apart, has the class `match`.
+pub(super) fn piece(
+    script: &[u8],
+    index: usize,
+    matches: &[std::ops::Range<usize>],
+) -> (Vec<(&'static str, String)>, usize) {
     static SKIPPED: LazyLock<Regex> = LazyLock::new(|| pattern(QUOTED));
     static MARKED: LazyLock<Regex> = LazyLock::new(|| {
         let commands =
@@ -53,10 +58,15 @@ pub(super) fn piece(script: &[u8], index: usize) -> (Vec<(&'static str, String)>
     let mut spans = Vec::new();
     let mut shown = start;
     let mut show = |class, until: usize| {
-        spans.extend(
-            (until > shown).then(|| (class, String::from_utf8_lossy(&script[shown..until]).into_owned())),
-        );
-        shown = shown.max(until);
+        while shown < until {
+            let (class, end) = match matches.get(matches.partition_point(|bytes| bytes.end <= shown)) {
+                Some(bytes) if bytes.start <= shown => ("match", until.min(bytes.end)),
+                Some(bytes) => (class, until.min(bytes.start)),
+                None => (class, until),
+            };
+            spans.push((class, String::from_utf8_lossy(&script[shown..end]).into_owned()));
+            shown = end;
+        }
     };
     let from = open.map_or(start, |found| found.start());
     for found in MARKED.find_iter(&script[from..end]) {
@@ -82,7 +92,7 @@ mod tests {
     fn the_pieces_are_the_whole_script_and_a_literal_stays_one_across_them() {
         let script = format!("; \"\n(assert (= x \"{}\"))\n(check-sat)", "é;".repeat(PIECE));
         let pieces: Vec<_> =
-            (0..piece_count(script.as_bytes())).map(|index| piece(script.as_bytes(), index)).collect();
+            (0..piece_count(script.as_bytes())).map(|index| piece(script.as_bytes(), index, &[])).collect();
         assert_eq!(
             pieces.iter().flat_map(|(spans, _)| spans).map(|(_, text)| text.as_str()).collect::<String>(),
             script

@@ -1,7 +1,9 @@
 //! The builds of solvers: the versions that have runs, their labels, and their order in time.
 
+use std::collections::BTreeSet;
+
 use datafusion::arrow::temporal_conversions::timestamp_s_to_datetime;
-use results::Build;
+use results::{Build, FormulaId};
 use runner::Solver;
 use serde::{Deserialize, Serialize};
 
@@ -32,6 +34,9 @@ pub(crate) struct Accepted {
     pub(crate) version: String,
     /// In seconds since 1970. Nobody has checked its later runs.
     pub(crate) at: f64,
+    /// It does worse on these than the build that was accepted before, which goes on standing for them.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub(crate) except: BTreeSet<FormulaId>,
 }
 
 /// What is stored of a build whose libraries and other files were not recorded.

@@ -37,7 +37,7 @@ impl SolverNames {
             None => _ = builds.pop(),
         }
         let none = || Error::Usage(format!("the store has no results of an earlier build of {solver}"));
-        self.filled_in(builds.into_iter().map(|build| (build, f64::INFINITY)).collect())?.ok_or_else(none)
+        self.filled_in(builds.into_iter().map(|build| (build, None)).collect())?.ok_or_else(none)
     }
 
     /// The oldest comes first.
@@ -60,19 +60,19 @@ impl SolverNames {
 
     /// On each formula the last accepted build that had a result when it was accepted.
     pub(super) fn accepted(&self, solver: &str) -> Result<Named> {
-        let with_time = |(accepted, build): (&Accepted, &BuildRow)| {
-            (self.of_version(build.build.clone(), &build.solver, &build.version), accepted.at)
+        let with_record = |(accepted, build): (_, &BuildRow)| {
+            (self.of_version(build.build.clone(), &build.solver, &build.version), Some(accepted))
         };
-        self.filled_in(self.all_accepted(solver).map(with_time).collect())?.ok_or_else(|| {
+        self.filled_in(self.all_accepted(solver).map(with_record).collect())?.ok_or_else(|| {
             Error::Usage(format!(
                 "no build of {solver} has been accepted; `diff --fail-on` and `diff --accept` do that"
             ))
         })
     }
 
-    /// The last of `builds`, with the earlier ones standing in where it has no result. Each comes with the time up to
-    /// which its runs count.
-    fn filled_in(&self, mut builds: Vec<(Named, f64)>) -> Result<Option<Named>> {
+    /// The last of `builds`, with the earlier ones standing in where it has no result. Of an accepted one only those
+    /// runs count that were accepted with it.
+    fn filled_in(&self, mut builds: Vec<(Named, Option<&Accepted>)>) -> Result<Option<Named>> {
         let Some(((name, mut runs), _)) = builds.last().cloned() else { return Ok(None) };
         builds.retain(|((_, other), _)| other.solver == runs.solver && other.setting().is_some());
         if builds.len() < 2 {
@@ -89,8 +89,10 @@ impl SolverNames {
             else {
                 return;
             };
-            let ((_, runs), until) = &builds[position];
-            if run.counts() && !run.is_partial() && run.started <= *until && runs.fits(&run) {
+            let ((_, runs), accepted) = &builds[position];
+            let is_covered = accepted
+                .is_none_or(|accepted| run.started <= accepted.at && !accepted.except.contains(&run.formula));
+            if run.counts() && !run.is_partial() && is_covered && runs.fits(&run) {
                 let best = latest.entry(run.formula).or_insert(position);
                 *best = position.max(*best);
             }

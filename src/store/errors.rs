@@ -15,6 +15,8 @@ fn our_error_behind(error: &(dyn std::error::Error + 'static)) -> Option<Error> 
         Some(Error::Damaged { path, cause }) => Some(Error::damaged(path, cause)),
         Some(Error::Input { path, cause }) => Some(Error::input(path, cause)),
         Some(Error::Usage(message)) => Some(Error::Usage(message.clone())),
+        Some(Error::Query { message, query, span }) => Some(Error::in_query(query, span.clone(), message)),
+        Some(Error::Failed(message)) => Some(Error::Failed(message.clone())),
         Some(Error::Interrupted) => Some(Error::Interrupted),
         _ => None,
     })

@@ -32,6 +32,10 @@ impl FormulaSet {
         self.0.ones().map(|id| FormulaId(id as i64))
     }
 
+    pub(crate) fn remove_all(&mut self, others: &FormulaSet) {
+        self.0.difference_with(&others.0);
+    }
+
     pub(super) fn count_in(&self, ids: &RangeInclusive<i64>) -> usize {
         let end = self.0.len().min(ids.end().saturating_add(1) as usize);
         self.0.count_ones(end.min(*ids.start() as usize)..end)

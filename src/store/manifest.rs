@@ -83,7 +83,12 @@ pub(crate) struct Manifest {
 }
 
 fn current_versions() -> BTreeMap<String, u32> {
-    let others = [("reader", smtlib::VERSION), ("evaluator", smtlib::eval::VERSION), ("verdicts", 5)];
+    let others = [
+        ("reader", smtlib::VERSION),
+        ("evaluator", smtlib::eval::VERSION),
+        ("verdicts", 5),
+        (Table::Operators.name(), 1),
+    ];
     analysis::VERSIONS.into_iter().chain(others).map(|(name, version)| (name.into(), version)).collect()
 }
 
@@ -137,6 +142,11 @@ impl Manifest {
     /// Whether an older reader or analysis made the facts.
     pub(crate) fn is_stale(&self) -> bool {
         self.published.is_none() && (self.format < FORMAT || self.versions != current_versions())
+    }
+
+    /// An older snapshot has `operators` only as a view of `nodes`.
+    pub(crate) fn stores_operators(&self) -> bool {
+        self.versions.contains_key(Table::Operators.name())
     }
 
     /// Those of the solvers that have runs in segments.

@@ -1,11 +1,11 @@
 //! One row group of a segment, read without a plan.
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
 use bytes::Bytes;
 use datafusion::arrow::array::{Array, AsArray, BooleanArray, RecordBatch, RecordBatchOptions};
 use datafusion::arrow::compute::concat_batches;
-use datafusion::arrow::datatypes::{Field, FieldRef, Fields, Schema, SchemaRef};
+use datafusion::arrow::datatypes::{DataType, Field, FieldRef, Fields, Int64Type, Schema, SchemaRef};
 use datafusion::common::ScalarValue;
 use datafusion::parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions, RowSelection};
 use datafusion::parquet::arrow::async_reader::AsyncFileReader;
@@ -72,6 +72,48 @@ impl Part {
         }
     }
 
+    pub(crate) fn may_have(&self, wanted: &FormulaSet) -> bool {
+        wanted.count_in(&self.formulas()) > 0
+    }
+
+    /// The rows of each of its formulas, in a table that keeps those together.
+    pub(crate) fn formula_rows(&self) -> Result<Vec<(FormulaId, Range<usize>)>> {
+        let batch = self.read(&["formula"])?;
+        let ids = batch.array("formula").as_primitive::<Int64Type>().values();
+        let mut formulas = Vec::new();
+        let mut start = 0;
+        while let Some(&id) = ids.get(start) {
+            let end = start + ids[start..].iter().take_while(|&&other| other == id).count();
+            formulas.push((FormulaId(id), start..end));
+            start = end;
+        }
+        Ok(formulas)
+    }
+
+    /// The same part for [`read_rows`](Self::read_rows), which then gives these columns of text as dictionaries.
+    pub(crate) fn with_dictionaries(&self, columns: &[&str]) -> Result<Part> {
+        let dictionary = DataType::Dictionary(DataType::Int32.into(), DataType::Utf8.into());
+        let changed = |field: &FieldRef| match columns.contains(&field.name().as_str()) {
+            true => Field::clone(field).with_data_type(dictionary.clone()),
+            false => Field::clone(field),
+        };
+        let schema = Schema::new(Vec::from_iter(self.metadata.schema().fields().iter().map(changed)));
+        let options = ArrowReaderOptions::new().with_schema(schema.into());
+        let metadata = ArrowReaderMetadata::try_new(self.metadata.metadata().clone(), options)?;
+        Ok(Part { file: self.file.clone(), metadata, index: self.index, schema: self.schema.clone() })
+    }
+
+    /// The rows in `ranges`, which are in ascending order, of some columns that it stores.
+    pub(crate) fn read_rows(
+        &self,
+        columns: &[&str],
+        ranges: impl Iterator<Item = Range<usize>>,
+    ) -> Result<RecordBatch> {
+        let selection = RowSelection::from_consecutive_ranges(ranges, self.rows());
+        let rows = selection.row_count();
+        self.decode(columns.iter().copied(), (rows < self.rows()).then_some(selection), rows)
+    }
+
     pub(super) fn rows(&self) -> usize {
         self.metadata.metadata().row_group(self.index).num_rows() as usize
     }
@@ -83,7 +125,7 @@ impl Part {
 
     /// The rows of the `wanted` formulas, unless there are none.
     pub(crate) fn read_of(&self, columns: &[&str], wanted: &FormulaSet) -> Result<Option<RecordBatch>> {
-        if wanted.count_in(&self.formulas()) == 0 {
+        if !self.may_have(wanted) {
             return Ok(None);
         }
         self.read_where(columns, &wanted.mask(&self.read(&["formula"])?))

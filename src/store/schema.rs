@@ -107,7 +107,7 @@ tables! {
 
 impl Table {
     /// The tables that follow from `sources`, one formula at a time.
-    pub(crate) const ANALYSED: [Table; 7] = [
+    pub(crate) const ANALYSED: [Table; 8] = [
         Table::Formulas,
         Table::Nodes,
         Table::Assertions,
@@ -115,6 +115,7 @@ impl Table {
         Table::Equations,
         Table::Memberships,
         Table::Queries,
+        Table::Operators,
     ];
 
     /// The tables that have rows for a run.

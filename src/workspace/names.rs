@@ -8,7 +8,7 @@ use wording::folded;
 use super::Workspace;
 use crate::engine::{self, Predicate, Predicates};
 use crate::error::{Error, Result};
-use crate::qlang::{RESERVED_WORDS, SOLVER_PREDICATES, TRIAL_PREDICATES, USES};
+use crate::qlang::{RESERVED_WORDS, SOLVER_PREDICATES, TERM_PREDICATES, TRIAL_PREDICATES};
 use crate::store::Table;
 
 /// The columns that say which instance a row is. Every plan joins and filters by them.
@@ -21,7 +21,11 @@ fn is_built_in(name: &str) -> bool {
         .iter()
         .map(|predicate| predicate.name)
         .chain(TRIAL_PREDICATES.map(|predicate| predicate.name));
-    tables.chain(columns).chain(of_solvers).chain([USES.0]).any(|known| folded(known) == folded(name))
+    tables
+        .chain(columns)
+        .chain(of_solvers)
+        .chain(TERM_PREDICATES.map(|(name, ..)| name))
+        .any(|known| folded(known) == folded(name))
         || Predicate::embedded().any(|predicate| predicate.is_called(name))
         || engine::is_function(&name.to_lowercase())
 }

@@ -64,6 +64,7 @@ pages!(
     the_readme_works "README.md",
     the_cookbook_works "docs/cookbook.md",
     the_page_on_qlang_works "docs/qlang.md",
+    the_page_on_patterns_works "docs/patterns.md",
     the_page_on_tables_works "docs/tables.md",
     the_page_on_solvers_works "docs/solvers.md",
     the_page_on_results_works "docs/results.md",

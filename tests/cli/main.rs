@@ -38,6 +38,7 @@ mod noise;
 mod options;
 mod overwriting;
 mod papers;
+mod patterns;
 mod plain_judge;
 mod profiles;
 mod proving;

@@ -90,7 +90,7 @@ fn an_earlier_build_stands_in_where_the_previous_one_has_no_result() {
         let list = format!("smtquery diff mine@previous mine --list {flag}");
         assert_eq!(sandbox.columns(&list, &["instance"]), "s:t:0.smt2\ns:t:2.smt2\ns:t:3.smt2");
     }
-    assert_has(&sandbox.ok(&["diff", "mine@previous", "mine"]), "mine@half was not run on 2 instances");
+    assert_has(&sandbox.ok(&["diff", "mine@previous", "mine"]), "stands in for mine@half on 2 instances");
     assert_eq!(sandbox.sql("SELECT count(*), count(*) FILTER (WHERE standing = 'correct') FROM standings('mine@previous', 10)"), "4,3");
 }
 
@@ -159,4 +159,34 @@ fn a_loss_to_unknown_has_the_reason_that_the_solver_gives() {
     }
     let listed = sandbox.columns("smtquery diff Z3 CVC5 --list", &["query", "reason_unknown"]);
     assert_eq!(listed.to_lowercase(), "2,incomplete");
+}
+
+#[test]
+fn a_narrower_check_accepts_no_loss() {
+    for narrower in ["--fail-on wrong", "--fail-on lost --from s:t:0.smt2"] {
+        let sandbox = Sandbox::with_sat_files(2);
+        let gate = |flags: &str| sandbox.shell(&format!("smtquery diff mine@accepted mine {flags}"));
+        build(&sandbox, ".");
+        gate("--fail-on lost").ok();
+        build(&sandbox, "0");
+        gate("--fail-on lost").fails(4, "Failing on: lost");
+        assert_has(&gate(narrower).ok(), "is now mine@accepted, except on 1 formula");
+        gate("--fail-on lost").fails(4, "Failing on: lost");
+        build(&sandbox, "0|9");
+        gate("--fail-on lost").fails(4, "Failing on: lost");
+        gate("--fail-on lost --accept").ok();
+        gate("--fail-on lost").ok();
+    }
+}
+
+#[test]
+fn an_unsound_night_hides_no_later_loss() {
+    let sandbox = Sandbox::with_terms(&["(distinct x x)"]);
+    let night = |answer: &str| {
+        sandbox.fakes(&[("mine", &format!("echo {answer}"))]);
+        sandbox.shell("smtquery diff mine@accepted mine --fail-on wrong,lost")
+    };
+    night("unsat").ok();
+    night("sat").fails(4, "Failing on");
+    night("unknown").fails(4, "Failing on: lost");
 }

@@ -99,3 +99,13 @@ fn where_no_change_reaches_the_solver_there_is_one_trial() {
     }
     assert_has(&sandbox.shell(stability).err, "Nothing that we can change reaches CVC5 on 1 instance");
 }
+
+#[test]
+fn a_boolean_option_is_spelt_as_cvc5_takes_it() {
+    let sandbox = Sandbox::with_terms(&["(= x y)"]);
+    sandbox.shell("smtquery solve --solvers CVC5 --vary cegqi=true,false").ok();
+    assert_eq!(
+        sandbox.sql("SELECT solver, result FROM runs ORDER BY 1"),
+        "CVC5+cegqi=false,sat\nCVC5+cegqi=true,sat"
+    );
+}

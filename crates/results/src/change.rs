@@ -9,7 +9,7 @@ rows::words! {
         Wrong = "wrong",
         /// One says sat and the other unsat, and the new one is not known to be newly wrong.
         Flipped = "flipped",
-        /// The old one solved it, and the new one does not.
+        /// The old one solved it, or gave an answer that is disputed, and the new one does not solve it.
         Lost = "lost",
         /// The new one solves it, and the old one did not.
         Gained = "gained",
@@ -75,7 +75,7 @@ impl Threshold {
             (before, Standing::Wrong) if before != Standing::Wrong => Some(Change::Wrong),
             _ if flips => Some(Change::Flipped),
             (Standing::Correct, Standing::Correct) => self.change_in_time(old, new),
-            (Standing::Correct, _) => Some(Change::Lost),
+            (Standing::Correct, _) | (Standing::Disputed, Standing::Unsolved) => Some(Change::Lost),
             (_, Standing::Correct) => Some(Change::Gained),
             _ => None,
         }

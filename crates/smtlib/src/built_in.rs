@@ -22,7 +22,7 @@ pub(crate) fn is_built_in_function(name: &str) -> bool {
     Op::named(name).is_some() || extension::lookup(name).is_some() || NAMES.contains(name)
 }
 
-pub(crate) fn is_built_in_sort(name: &str) -> bool {
+pub fn is_built_in_sort(name: &str) -> bool {
     static NAMES: LazyLock<HashSet<&str>> =
         LazyLock::new(|| SOLVERS_SORTS.split_whitespace().chain(extension::SORTS).collect());
     // The parameters of datatypes are printed as `T0!`, `T1!` and so on.

@@ -84,6 +84,8 @@ pub(crate) struct LineCounter {
     offset: usize,
     /// How many lines end before `offset`.
     ended: usize,
+    /// The last offset whose column was asked for, and how many characters its line has before it.
+    last_column: (usize, usize),
 }
 
 impl LineCounter {
@@ -98,12 +100,21 @@ impl LineCounter {
         self.ended + 1
     }
 
-    pub(crate) fn locate(&mut self, text: &[u8], offset: usize, cause: Cause) -> ReadError {
+    /// Both are counted from 1. It never goes back, so many offsets on one long line cost that line once.
+    pub(crate) fn line_and_column(&mut self, text: &[u8], offset: usize) -> [usize; 2] {
         let line = self.line(text, offset);
+        let (earlier, characters) = self.last_column;
+        let passed = &text[earlier..self.offset];
+        let (passed, characters) = memchr::memrchr2(b'\n', b'\r', passed)
+            .map_or((passed, characters), |end| (&passed[end + 1..], 0));
         // A UTF-8 continuation byte is part of the character before it.
         let starts_character = |byte: &&u8| !matches!(byte, 0x80..=0xBF);
-        let line_start = memchr::memrchr2(b'\n', b'\r', &text[..self.offset]).map_or(0, |end| end + 1);
-        let column = 1 + text[line_start..self.offset].iter().filter(starts_character).count();
+        self.last_column = (self.offset, characters + passed.iter().filter(starts_character).count());
+        [line, 1 + self.last_column.1]
+    }
+
+    pub(crate) fn locate(&mut self, text: &[u8], offset: usize, cause: Cause) -> ReadError {
+        let [line, column] = self.line_and_column(text, offset);
         ReadError { line, column, cause }
     }
 }

@@ -19,6 +19,7 @@ use std::num::NonZeroU32;
 
 pub(crate) use attribute::{Attribute, Label};
 pub use command::{Command, Definition, Status};
+pub use constant::digits_of_bits;
 use foldhash::HashMap;
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
@@ -51,6 +52,13 @@ impl NodeId {
     #[inline]
     pub fn index(self) -> usize {
         self.0 as usize
+    }
+}
+
+impl From<u32> for NodeId {
+    #[inline]
+    fn from(index: u32) -> NodeId {
+        NodeId(index)
     }
 }
 
@@ -125,6 +133,11 @@ impl Formula {
     #[inline]
     pub fn node_count(&self) -> usize {
         self.nodes.len()
+    }
+
+    /// How many arguments those have together.
+    pub fn edge_count(&self) -> usize {
+        self.children.len()
     }
 
     /// Every node, children before parents.
@@ -245,4 +258,10 @@ impl Formula {
 
 pub(crate) fn parse_indices(text: &str) -> Vec<u32> {
     text.split(' ').map(|index| index.parse().unwrap_or(u32::MAX)).collect()
+}
+
+/// The indices in what [`Formula::value`] gives for an indexed operator, with spaces between them.
+pub fn indices_in(value: &str) -> &str {
+    let after_name = value.strip_prefix("(_ ").and_then(|rest| rest.split_once(' '));
+    after_name.map_or(value, |(_, indices)| indices.trim_end_matches(')'))
 }

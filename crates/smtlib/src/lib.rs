@@ -21,6 +21,7 @@ mod spelling;
 mod built_in;
 mod extension;
 mod operator;
+mod outline;
 mod signature;
 mod sort;
 
@@ -51,21 +52,23 @@ pub mod perturb;
 #[cfg(test)]
 mod tests;
 
+pub use built_in::is_built_in_sort;
 pub use check::{Finding, Rules, check};
 pub use dialect::{Dialect, MAX_CHAR, Word, escape};
 pub use dictionary::Dictionary;
 pub use error::{Cause, ReadError};
 pub use formula::{
     Assertion, COUNT_CAP, Command, Definition, Formula, NodeId, Opaque, Query, Replacements, Status, Symbol,
-    SymbolId, SymbolKind, Timeline, add_counts,
+    SymbolId, SymbolKind, Timeline, add_counts, digits_of_bits, indices_in,
 };
 pub use header::Header;
 pub use lexer::{MAX_BYTES, without_bom};
 pub use logic::{Feature, Logic, Needs};
 pub use model::{Model, ModelCheck};
 pub use operator::{Family, Op, Theory};
+pub use outline::{Place, SortKind};
 pub use printer::Printer;
-pub use reader::{Declarations, read, read_term};
+pub use reader::{Declarations, Places, read, read_term, read_with_places};
 pub use sort::{FloatFormat, Shape, Sort, SortConstructor, Sorts};
 pub use spelling::quoted;
 
@@ -84,4 +87,9 @@ pub fn standard_name(name: &str) -> Option<&str> {
 /// Every name that the column `nodes.op` is known to hold.
 pub fn operator_names() -> impl Iterator<Item = &'static str> {
     Op::ALL.iter().map(|op| op.name()).chain(extension::names())
+}
+
+/// Whether some solver has a function called `name` that the standard lacks.
+pub fn is_extension(name: &str) -> bool {
+    extension::lookup(name).is_some()
 }

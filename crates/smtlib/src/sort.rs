@@ -38,7 +38,7 @@ impl Sort {
     const NAMES: [&str; 7] = ["Bool", "Int", "String", "RegLan", "Real", "RoundingMode", "Unknown"];
 
     /// The sort without arguments that the standard calls `name`.
-    pub(crate) fn basic(name: &str) -> Option<Sort> {
+    pub fn basic(name: &str) -> Option<Sort> {
         let index = Self::NAMES.iter().position(|&basic| basic == name)?;
         Some(Sort(index as u32)).filter(|&sort| sort != Sort::UNKNOWN)
     }

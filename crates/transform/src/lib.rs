@@ -6,16 +6,17 @@
 //! This crate must never know of processes, stores or QLANG.
 
 mod disjoin_constraints;
-mod equals_true;
+
 mod external;
 mod in_place;
 mod inline_definitions;
 mod mutate;
 mod ranks;
-mod reduce_negations;
+
 mod rename_variables;
 mod replace;
 mod restrict;
+mod rules;
 pub mod shrink;
 mod simplify;
 mod split_independent;
@@ -45,6 +46,7 @@ pub struct Arguments<'a> {
     pub test: Option<&'a shrink::Test<'a, String>>,
     pub sample: Option<Sample>,
     pub cut: Option<&'a Cutter<'a>>,
+    pub rules: &'a [patterns::Rule],
     /// The name of the instance.
     pub parent: &'a str,
 }
@@ -58,6 +60,10 @@ pub struct Sample {
 
 pub enum Action {
     Rewrite(fn(Formula) -> Formula),
+    /// Patterns, each with a template that means the same.
+    Rules(&'static [[&'static str; 2]]),
+    /// It takes a pattern and a template, or a file of rules.
+    UsersRules,
     Split(fn(Formula) -> Vec<Formula>),
     /// It may take a count and a seed.
     SplitQueries,
@@ -87,8 +93,9 @@ pub const FUNCTIONS: &[Function] = &[
     restrict::TO_REGEXES,
     rename_variables::FUNCTION,
     disjoin_constraints::FUNCTION,
-    reduce_negations::FUNCTION,
-    equals_true::FUNCTION,
+    rules::REDUCE_NEGATIONS,
+    rules::EQUALS_TRUE,
+    rules::REWRITE,
     inline_definitions::FUNCTION,
     simplify::FUNCTION,
     split_independent::FUNCTION,
@@ -111,7 +118,8 @@ pub const FUNCTIONS: &[Function] = &[
 impl Function {
     pub fn parameters(&self) -> &'static [&'static str] {
         match self.action {
-            Action::Rewrite(_) | Action::Split(_) => &[],
+            Action::Rewrite(_) | Action::Rules(_) | Action::Split(_) => &[],
+            Action::UsersRules => &["pattern", "template"],
             Action::Pipe(_) => &["program"],
             Action::Mutate(_) | Action::SplitQueries => &["n", "seed"],
             Action::Shrink => &["condition"],
@@ -137,6 +145,10 @@ impl Function {
         }
         let several = match self.action {
             Action::Rewrite(rewrite) => return receive(None, rewrite(formula)),
+            Action::Rules(texts) => return receive(None, rules::rewritten(formula, texts)?),
+            Action::UsersRules => {
+                return receive(None, patterns::rewritten(formula, arguments.rules)?.without_status());
+            }
             Action::Pipe(through) => {
                 return receive(None, through(&formula, arguments.pipe.ok_or("it needs a program")?)?);
             }

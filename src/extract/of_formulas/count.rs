@@ -95,6 +95,16 @@ impl Job<'_> {
             let instances = counted(undecided, "instance");
             lines.push(format!("{instances} without the results to decide, counted as not matching"));
         }
+        let undecided = self.engine.searches.undecided();
+        if !undecided.is_empty() {
+            let formulas = self.engine.collect(
+                self.selection.whole_scope().rows()?.project([crate::qlang::instance("formula")])?,
+            )?;
+            let instances = counted(undecided.mask(&formulas).true_count(), "instance");
+            lines.push(format!(
+                "{instances} in the total undecided, since a pattern takes too many steps there"
+            ));
+        }
         let has_no_facts = self.selection.needs_facts() || !self.query.functions.is_empty();
         if total.without_content > 0 {
             let instances = counted(total.without_content, "instance");

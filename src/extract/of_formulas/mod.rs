@@ -3,10 +3,12 @@
 pub(super) mod count;
 mod features;
 pub(super) mod histogram;
+pub(super) mod matches;
 pub(super) mod matching_pie;
 mod models;
 mod printed_files;
 mod proof_graph;
+mod rules;
 mod smt_plot;
 mod stored_files;
 mod var_dep_plot;
@@ -15,6 +17,8 @@ use super::Extractor;
 
 pub(super) const EXTRACTORS: &[Extractor] = &[
     count::EXTRACTOR,
+    matches::EXTRACTOR,
+    rules::EXTRACTOR,
     printed_files::EXTRACTOR,
     stored_files::EXTRACTOR,
     features::EXTRACTOR,

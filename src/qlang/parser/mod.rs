@@ -164,12 +164,19 @@ impl<'a> Parser<'a> {
     fn call(&mut self, what: &str) -> Result<Call> {
         let mut call = Call { name: self.name(what)?, arguments: Vec::new() };
         if self.symbol("(") && !self.symbol(")") {
-            call.arguments = self.list(|parser| parser.required("an argument", ends_argument, &[]))?;
+            call.arguments = self.list(Parser::argument)?;
             if !self.symbol(")") {
                 return Err(self.expected("`,` or `)`"));
             }
         }
         Ok(call)
+    }
+
+    /// The name of a file keeps its `@`, and may stand in quotes after it.
+    fn argument(&mut self) -> Result<Word> {
+        let sign = if self.symbol("@") { "@" } else { "" };
+        let word = self.required("an argument", ends_argument, &[])?;
+        Ok(Word { text: format!("{sign}{}", word.text), span: word.span.start - sign.len()..word.span.end })
     }
 
     /// The argument of `Shrink` is a whole condition, which stays text.

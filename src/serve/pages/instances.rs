@@ -55,6 +55,7 @@ fn form(database: &Database, request: &Request, works: bool) -> Result<String> {
         (!results.is_empty()).then(|| Field::choice("Result", "where", None, Some("add one"), results)),
     );
     fields.push(Field::text(request, "Name", "search", "part of a name"));
+    fields.push(Field::text(request, "Pattern", "pattern", "(not (not ?x))"));
     let typed = request.get("typed").filter(|_| !works).unwrap_or_default();
     fields.push(Field::Text {
         label: "Condition",
@@ -108,6 +109,10 @@ fn table(rows: &RecordBatch, request: &Request, sort: &str, is_descending: bool)
     let [status, bytes] =
         ["status", "bytes"].map(|name| COLUMNS.iter().position(|column| *column == name).unwrap_or(0));
     for (row, marks) in table.rows.iter_mut().zip(rows_of::<Marks>(rows)?) {
+        if let Some(pattern) = request.get("pattern") {
+            row[0].address =
+                Some(address("instance", [("name", row[0].text.as_str()), ("pattern", pattern)]) + "#source");
+        }
         row[bytes].text = marks.bytes.map(size).unwrap_or_default();
         if marks.error.is_some() {
             row[status] = Item { about: marks.error, ..Item::text("unreadable").of_class("bad") };

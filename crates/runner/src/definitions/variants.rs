@@ -132,9 +132,12 @@ impl Definitions<'_> {
         if base.built_in.is_some() {
             return Err(Error::Usage(format!("{} is built in, and has no options", base.name)));
         }
-        let argument = |(option, value): &(String, String)| {
-            let dashes = if base.banner.make == Make::Z3 || option.starts_with('-') { "" } else { "--" };
-            format!("{dashes}{option}={value}")
+        let argument = |(option, value): &(String, String)| match (base.banner.make, value.as_str()) {
+            _ if option.starts_with('-') => format!("{option}={value}"),
+            (Make::Z3, _) => format!("{option}={value}"),
+            (Make::Cvc4 | Make::Cvc5, "true") => format!("--{option}"),
+            (Make::Cvc4 | Make::Cvc5, "false") => format!("--no-{option}"),
+            _ => format!("--{option}={value}"),
         };
         let mut program = self.configured(variant.base).cloned().unwrap_or_default();
         program.binary = Some(base.binary.clone());

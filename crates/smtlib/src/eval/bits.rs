@@ -61,11 +61,8 @@ pub(super) fn fits(number: &BigInt, width: u32, is_signed: bool) -> bool {
 
 /// The value of `#x1f`, `#b101` or `(_ bv5 8)`.
 pub(super) fn literal(text: &str, width: u32, budget: &mut Budget) -> Option<Value> {
-    let (digits, radix) = match text.split_at_checked(2)? {
-        ("#x", digits) => (digits, 16),
-        ("#b", digits) => (digits, 2),
-        _ => (text.strip_prefix("(_ bv")?.split(' ').next()?, 10),
-    };
+    let (digits, radix) = crate::formula::digits_of_bits(text)?;
+
     budget.spend(width as usize / 8 + if radix == 10 { digits.len() * digits.len() / 1000 } else { 0 })?;
     Some(Value::bits(width, BigUint::from_str_radix(digits, radix).ok()?))
 }

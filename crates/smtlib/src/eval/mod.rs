@@ -104,6 +104,27 @@ impl Evaluator {
         values
     }
 
+    /// Adds to `values` those of the nodes that `formula` has gained, and says how many steps that took. Each call has
+    /// the whole budget. A variable has no value, but it is equal to itself.
+    pub fn extend_values(&mut self, formula: &Formula, values: &mut Vec<Option<Value>>) -> usize {
+        self.regexes.budget = Budget(BUDGET);
+        for id in (values.len()..formula.node_count()).map(|index| NodeId::from(index as u32)) {
+            let value = match formula.term(id) {
+                (Op::Variable, _) => None,
+                (op @ (Op::Eq | Op::Distinct), [one, other]) if one == other => {
+                    Some(Value::Bool(op == Op::Eq))
+                }
+                (_, children) => self.node(
+                    formula,
+                    id,
+                    &Vec::from_iter(children.iter().map(|child| &values[child.index()])),
+                ),
+            };
+            values.push(value);
+        }
+        (BUDGET - self.regexes.budget.0) as usize
+    }
+
     /// Whether all assertions hold.
     pub fn holds(&mut self, formula: &Formula, variable: impl Fn(NodeId) -> Option<Value>) -> Option<bool> {
         let roots: Vec<NodeId> = formula.assertions().collect();

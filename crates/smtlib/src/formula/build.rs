@@ -50,6 +50,15 @@ impl Formula {
         self.intern(Op::Is, Sort::BOOL, constructor.0, &[argument])
     }
 
+    /// The `forall` or the `exists` over `children`, if those are bound variables and then a Boolean term.
+    pub fn quantifier(&mut self, op: Op, children: &[NodeId]) -> Option<NodeId> {
+        let (&body, variables) = children.split_last()?;
+        let are_variables =
+            !variables.is_empty() && variables.iter().all(|&variable| self.op(variable) == Op::Bound);
+        let fits = matches!(op, Op::Forall | Op::Exists) && are_variables && self.sort(body) == Sort::BOOL;
+        fits.then(|| self.intern(op, Sort::BOOL, 0, children))
+    }
+
     /// The node `id` with other arguments of the same sorts.
     pub fn with_children(&mut self, id: NodeId, arguments: &[NodeId]) -> NodeId {
         let Node { op, sort, payload } = self.nodes[id.index()];

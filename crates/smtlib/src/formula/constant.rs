@@ -10,7 +10,25 @@ use crate::sort::Sort;
 const WIDEST_IN_BINARY: u32 = 64;
 const WIDEST_IN_HEXADECIMAL: u32 = 128;
 
+/// The digits and their radix, if `text` is a bit-vector as the arena spells it.
+pub fn digits_of_bits(text: &str) -> Option<(&str, u32)> {
+    match text.split_at_checked(2)? {
+        ("#x", digits) => Some((digits, 16)),
+        ("#b", digits) => Some((digits, 2)),
+        _ => Some((text.strip_prefix("(_ bv")?.split(' ').next()?, 10)),
+    }
+}
+
 impl Formula {
+    /// The value of a numeral or of a bit-vector without its sign, if that fits.
+    pub fn number(&self, id: NodeId) -> Option<i64> {
+        let (digits, radix) = match self.op(id) {
+            Op::Numeral => (self.text(id), 10),
+            Op::Constant => digits_of_bits(self.text(id))?,
+            _ => return None,
+        };
+        i64::from_str_radix(digits, radix).ok()
+    }
     /// The real with these digits before and after its point. A whole one is a numeral, as `1` is in a logic of reals.
     pub(crate) fn decimal(&mut self, whole: &str, fraction: &str) -> NodeId {
         match fraction.trim_end_matches('0') {

@@ -60,6 +60,17 @@ impl Formula {
         self
     }
 
+    /// For a formula that has been changed in a way that may change its answers.
+    pub fn without_status(mut self) -> Formula {
+        self.status = None;
+        for command in &mut self.commands {
+            if let Command::Check { status, .. } = command {
+                *status = None;
+            }
+        }
+        self
+    }
+
     /// Replaces each term that a command holds.
     pub(crate) fn replace_roots(&mut self, replace: impl Fn(NodeId) -> NodeId) {
         for command in &mut self.commands {

@@ -146,6 +146,9 @@ impl<'a> Reader<'a> {
                 });
             }
             let new = self.formula.with_parts(id, replacement);
+            if let Some(&in_definition) = self.positions.nodes.get(id.index()) {
+                self.positions.nodes.resize(self.formula.node_count(), in_definition);
+            }
             let known =
                 if self.formula.op(new) == Op::Apply { self.macros.expansions.get(&new) } else { None };
             match known.is_none().then(|| self.start_expansion(new)).flatten() {

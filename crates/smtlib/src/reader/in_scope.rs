@@ -10,6 +10,7 @@ use crate::formula::{Formula, NodeId, SymbolId, SymbolKind};
 use crate::lexer::{Lexer, Token};
 
 /// The sorts, variables and functions that a formula declares, by name. Of several with one name, the last counts.
+#[derive(Default)]
 pub struct Declarations(HashMap<(Vec<u8>, bool), SymbolId>);
 
 impl Declarations {

@@ -13,6 +13,7 @@ mod head;
 mod in_scope;
 mod model;
 mod name;
+mod places;
 mod repeats;
 mod scope;
 mod sort;
@@ -21,6 +22,7 @@ mod term;
 pub use in_scope::Declarations;
 pub(crate) use model::read_model;
 use name::ByName;
+pub use places::{Places, read_with_places};
 use repeats::Repeats;
 use scope::Scopes;
 

@@ -83,9 +83,15 @@ impl<'a> Summary<'a> {
     /// The sign test on the formulas of which one solver does more.
     fn verdict_on_solving(&self, rows: &[Row]) -> &'static str {
         let lasting = self.changed.iter().filter(|changed| changed.change != Change::Flaky);
-        let gain =
-            |row: &Row| (row.formula, row.outcomes[1].correct_queries - row.outcomes[0].correct_queries);
-        let gains: foldhash::HashMap<_, _> = lasting.map(|changed| gain(&rows[changed.row])).collect();
+        let gain = |changed: &&Changed| {
+            let row = &rows[changed.row];
+            match row.outcomes[1].correct_queries - row.outcomes[0].correct_queries {
+                // The answer that is lost was a disputed one.
+                0 if changed.change == Change::Lost && !row.is_script() => (row.formula, -1),
+                gain => (row.formula, gain),
+            }
+        };
+        let gains: foldhash::HashMap<_, _> = lasting.map(gain).collect();
         let more = gains.values().filter(|&&gain| gain > 0).count();
         let fewer = gains.values().filter(|&&gain| gain < 0).count();
         match results::sign_test(more, fewer) <= RISK_OF_STATEMENT {
@@ -108,7 +114,14 @@ impl<'a> Summary<'a> {
             Some((true, Some([_, high]))) if high < 1.0 => "it is faster",
             Some((true, _)) => "no difference in speed is shown",
         };
-        format!("Compared with {old}, {new} {on_solving}, and {on_speed}.")
+        let has_lost_or_gained = self.count(Change::Lost) + self.count(Change::Gained) > 0;
+        let on_par2 = match self.par2.and_then(|par2| par2.interval).filter(|_| has_lost_or_gained) {
+            Some([low, _]) if low > 0.0 => " on what both solve; its PAR-2 is worse",
+            Some([_, high]) if high < 0.0 => " on what both solve; its PAR-2 is better",
+            _ => "",
+        };
+        let on_par2 = if self.ratio.is_some_and(|ratio| ratio.is_fair) { on_par2 } else { "" };
+        format!("Compared with {old}, {new} {on_solving}, and {on_speed}{on_par2}.")
     }
 
     fn sentence_on_ratio(&self, job: &Job, rows: &[Row]) -> Option<String> {
@@ -150,11 +163,13 @@ impl<'a> Summary<'a> {
             ));
         } else if !rows.is_empty() {
             if let Some(Par2 { old, new, interval }) = self.par2 {
-                let interval =
-                    interval.map(|[low, high]| format!(", with a 95% interval of {low:+.1} to {high:+.1} s"));
                 let change = rounded(new - old);
+                let digits = if change != 0.0 && change.abs() < 0.1 { 3 } else { 1 };
+                let interval = interval.map(|[low, high]| {
+                    format!(", with a 95% interval of {low:+.digits$} to {high:+.digits$} s")
+                });
                 lines.push(format!(
-                    "PAR-2 goes from {old:.1} s to {new:.1} s: {change:+.1} s{}.",
+                    "PAR-2 goes from {old:.digits$} s to {new:.digits$} s: {change:+.digits$} s{}.",
                     interval.unwrap_or_default()
                 ));
             }
@@ -171,7 +186,7 @@ impl<'a> Summary<'a> {
         if let standing_in @ 1.. = rows.iter().filter(has_stand_in).count() {
             let instances = counted(standing_in, "instance");
             lines.push(format!(
-                "{old} was not run on {instances}, and an earlier build stands in for it there."
+                "An earlier build stands in for {old} on {instances}, where that was not run or not accepted."
             ));
         }
         let have_failed = |row: &&Row| row.outcomes.iter().all(|outcome| outcome.result == Answer::Error);

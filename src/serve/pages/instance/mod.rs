@@ -2,6 +2,7 @@
 
 mod causes;
 mod facts;
+mod matches;
 mod runs;
 mod source;
 mod verdict;
@@ -151,10 +152,14 @@ pub(crate) fn instance(database: &Database, request: &Request) -> Result<Reply, 
         address("api/qlang", [("q", format!("Extract {extractor} From {}", quoted(name)).as_str())])
     };
     let graphs = [("Syntax tree", graph("SMTPlot")), ("Variables and assertions", graph("VarDepPlot"))];
+    let dialect = record
+        .get("dialect")
+        .and_then(|name| smtlib::Dialect::named(name))
+        .unwrap_or(smtlib::Dialect::Standard);
     let parts = Parts {
         runs: runs.iter().take(MOST_ROWS).map(show).collect(),
         causes,
-        source: script.as_ref().map(|script| source::source(script, name, request, &core)),
+        source: script.as_ref().map(|script| source::source(script, dialect, name, request, &core)),
         facts: facts::facts(&record),
         graphs: graphs
             .into_iter()

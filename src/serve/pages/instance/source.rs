@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::matches::Matches;
 use crate::response::html::Item;
 use crate::serve::highlight;
 use crate::serve::links::{address, changed};
@@ -17,6 +18,11 @@ pub(super) struct Line {
 
 pub(super) struct Source {
     pub(super) links: Vec<Item>,
+    pub(super) name: String,
+    pub(super) pattern: String,
+    pub(super) matches: Vec<Item>,
+    /// What is wrong with the pattern.
+    pub(super) fault: Option<String>,
     pub(super) lines: Vec<Line>,
 }
 
@@ -37,14 +43,27 @@ fn lines(spans: Vec<(&'static str, String)>, first: usize, core: &BTreeSet<usize
     lines
 }
 
-/// The parameter `piece` chooses the piece, or else `line` does.
-pub(super) fn source(script: &[u8], name: &str, request: &Request, core: &BTreeSet<usize>) -> Source {
+/// The parameter `piece` chooses the piece, or else `line` does, or else the first match of `pattern`.
+pub(super) fn source(
+    script: &[u8],
+    dialect: smtlib::Dialect,
+    name: &str,
+    request: &Request,
+    core: &BTreeSet<usize>,
+) -> Source {
+    let pattern = request.get("pattern");
+    let found = pattern.map(|pattern| Matches::of(pattern, script, dialect)).transpose();
+    let fault = found.as_ref().err().map(ToString::to_string);
+    let found = found.ok().flatten();
+    let matches = found.as_ref().map(|found| found.links(request)).unwrap_or_default();
+    let found = found.unwrap_or_default();
+    let first_match = found.lines.first().copied().filter(|_| request.get("line").is_none());
     let count = highlight::piece_count(script);
     let number = match request.get("piece") {
         Some(_) => request.ordinal("piece").min(count),
-        None => highlight::piece_of_line(script, request.ordinal("line")) + 1,
+        None => highlight::piece_of_line(script, first_match.unwrap_or(request.ordinal("line"))) + 1,
     };
-    let (spans, first) = highlight::piece(script, number - 1);
+    let (spans, first) = highlight::piece(script, number - 1, &found.bytes);
     let mut links =
         vec![Item::text(size(script.len() as i64)), chip("Download", address("source", [("name", name)]))];
     links.extend((count > 1).then(|| Item::text(format!("Piece {number} of {count}."))));
@@ -54,5 +73,12 @@ pub(super) fn source(script: &[u8], name: &str, request: &Request, core: &BTreeS
         chip(shown, changed("instance", request, &[("piece", &to.to_string()), ("line", "")]) + "#source")
     };
     links.extend(others.filter(|&(_, to)| to != number && (1..=count).contains(&to)).map(link));
-    Source { links, lines: lines(spans, first, core) }
+    Source {
+        links,
+        name: name.into(),
+        pattern: pattern.unwrap_or_default().into(),
+        matches,
+        fault,
+        lines: lines(spans, first, core),
+    }
 }

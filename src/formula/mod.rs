@@ -1,10 +1,13 @@
 //! Formulas and their terms, as callers of the library see them. Imports only `error` of this crate.
 
+mod matches;
+
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
+pub use matches::{Filling, Match};
 use parking_lot::{RwLock, RwLockReadGuard};
-use smtlib::{Command, Declarations, Dialect, Model, ModelCheck, NodeId, Op, Printer, Replacements};
+use smtlib::{ Declarations, Dialect, Model, ModelCheck, NodeId, Op, Printer, Replacements};
 
 use crate::error::{Error, Result};
 
@@ -164,13 +167,8 @@ impl Formula {
             }
             replacements.set_with_attributes(&mut write(), id, new);
         }
-        let mut new = read(&arena).clone().with_assertions(|_, id| [replacements.of(id)]);
-        new.status = None;
-        for command in &mut new.commands {
-            if let Command::Check { status, .. } = command {
-                *status = None;
-            }
-        }
+        let new = read(&arena).clone().with_assertions(|_, id| [replacements.of(id)]).without_status();
+
         // Reading it again finds a name that is now used outside its scope.
         let again =
             smtlib::read(Printer::new(&new).script().map_err(Error::failed)?.as_bytes(), Dialect::Standard);
