@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 pub use matches::{Filling, Match};
 use parking_lot::{RwLock, RwLockReadGuard};
-use smtlib::{ Declarations, Dialect, Model, ModelCheck, NodeId, Op, Printer, Replacements};
+use smtlib::{Declarations, Dialect, Model, ModelCheck, NodeId, Op, Printer, Replacements};
 
 use crate::error::{Error, Result};
 

@@ -11,6 +11,7 @@ mod errors;
 mod formula_set;
 mod http;
 mod kept_values;
+mod lists;
 mod manifest;
 mod names;
 mod nodes;

@@ -4,11 +4,12 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use datafusion::arrow::array::{Array, AsArray, RecordBatch, StringArray, StringViewArray};
-use datafusion::arrow::buffer::{OffsetBuffer, ScalarBuffer};
+use datafusion::arrow::buffer::ScalarBuffer;
 use datafusion::arrow::datatypes::{Int32Type, Int64Type};
 use patterns::{Pattern, Term, Terms, operator_called};
 use smtlib::Op;
 
+use super::lists::Lists;
 use super::{Columns, FormulaId, FormulaSet, Part};
 use crate::error::Result;
 
@@ -65,8 +66,8 @@ pub(crate) struct Nodes {
     rows: Vec<u32>,
     numbers: ScalarBuffer<i64>,
     op_names: Names,
-    starts: OffsetBuffer<i32>,
-    children: ScalarBuffer<i64>,
+    starts: Vec<u32>,
+    children: Vec<i64>,
     sorts: Option<Names>,
     values: Option<StringViewArray>,
     occurrences: Option<ScalarBuffer<i64>>,
@@ -89,7 +90,7 @@ impl Nodes {
         }
         let further =
             [("value", columns.values), ("sort", columns.sorts), ("occurrences", columns.occurrences)];
-        let mut names = vec!["node", "op", "children"];
+        let mut names = vec!["node", "op"];
         names.extend(further.iter().filter(|(_, is_read)| *is_read).map(|(name, _)| name));
         let mut formulas = part.formula_rows()?;
         formulas.retain(|(formula, _)| wanted.contains(*formula));
@@ -98,11 +99,12 @@ impl Nodes {
         }
         let part = part.with_dictionaries(&["op", "sort"])?;
         let batch = part.read_rows(&names, formulas.iter().map(|(_, rows)| rows.clone()))?;
-        Ok(Some(Nodes::of(&batch, &formulas)))
+        let children = part.lists("children", formulas.iter().map(|(_, rows)| rows.clone()))?;
+        Ok(Some(Nodes::of(&batch, children, &formulas)))
     }
 
     /// `batch` has as many rows for each of `formulas` as that had in its part.
-    fn of(batch: &RecordBatch, formulas: &[(FormulaId, Range<usize>)]) -> Nodes {
+    fn of(batch: &RecordBatch, children: Lists, formulas: &[(FormulaId, Range<usize>)]) -> Nodes {
         let integers = |array: &dyn Array| array.as_primitive::<Int64Type>().values().clone();
         let numbers = integers(batch.array("node"));
         let op_names = Names::of(batch, "op").expect("the operators have been read");
@@ -126,15 +128,15 @@ impl Nodes {
                 rows[term] = row as u32;
             }
         }
-        let lists = batch.array("children").as_list::<i32>();
+
         Nodes {
             stretches,
             ops,
             rows,
             numbers,
             op_names,
-            starts: lists.offsets().clone(),
-            children: integers(lists.values()),
+            starts: children.starts,
+            children: children.items,
             sorts: Names::of(batch, "sort"),
             values: batch.column_by_name("value").map(|values| values.as_string_view().clone()),
             occurrences: batch.column_by_name("occurrences").map(|counts| integers(counts)),

@@ -170,16 +170,11 @@ impl SegmentWriter {
     pub(super) fn copy(&mut self, part: &Part) -> Result<()> {
         let mut chunks = Vec::new();
         for column in part.columns() {
-            let (start, bytes_written) = column.byte_range();
-            let from_start = column
-                .clone()
-                .into_builder()
-                .set_dictionary_page_offset(column.dictionary_page_offset().map(|_| 0))
-                .set_data_page_offset(column.data_page_offset() - start as i64);
+            let (_, bytes_written) = column.byte_range();
             let closed = ColumnCloseResult {
                 bytes_written,
                 rows_written: part.rows() as u64,
-                metadata: from_start.build()?,
+                metadata: super::lists::from_start(column)?,
                 bloom_filter: None,
                 column_index: None,
                 offset_index: None,

@@ -171,6 +171,23 @@ fn the_api_answers_in_each_format_and_an_empty_store_says_how_to_fill_it() {
 }
 
 #[test]
+fn the_pages_find_a_pattern_and_mark_its_matches() {
+    let sandbox = Sandbox::with_terms(&["(= x (str.++ y \"<b>\"))", "(= x y)"]);
+    let server = Server::start(&sandbox, &[]);
+    let pattern = ("pattern", "(str.++ ? ?:literal)");
+    assert_reply(server.get("instances", &[pattern]), 200, "1 instance.");
+    let (_, page) = server.get("instance", &[("name", "s:t:0.smt2"), pattern]);
+    assert_has(&page, "<span class=\"match\">(str.++ y </span>");
+    assert!(!page.contains("<b>"), "{page}");
+    assert_reply(
+        server.get("instance", &[("name", "s:t:0.smt2"), ("pattern", "(str.lenn ?)")]),
+        200,
+        "did you mean",
+    );
+    assert_reply(server.get("api/qlang", &[("q", "Extract Rules(@private) From *")]), 400, "Rules");
+}
+
+#[test]
 fn no_request_runs_a_program_writes_a_file_or_reads_one_outside_the_store() {
     let sandbox = Sandbox::with_terms(&["(= x y)"]);
     sandbox.fakes(&[("mine", "touch ran; echo sat")]);

@@ -43,6 +43,28 @@ fn operators_of_arguments(part: &Part) -> OperatorSet {
     }
 }
 
+/// Of a term with at most three arguments: its operator, theirs, and how many they are.
+type Outline = ([Op; 4], usize);
+
+fn outline_of(terms: &impl Terms, term: Term) -> Option<Outline> {
+    let mut operators = [terms.op(term); 4];
+    let of_arguments = operators[1..].get_mut(..terms.arity(term))?;
+    of_arguments.iter_mut().zip(terms.children(term)).for_each(|(op, child)| *op = terms.op(child));
+    Some((operators, terms.arity(term)))
+}
+
+/// Whether `part` may fit a term with this outline.
+fn may_fit(part: &Part, outline @ (operators, arity): Outline) -> bool {
+    match &part.form {
+        Form::All(parts) => parts.iter().all(|part| may_fit(part, outline)),
+        Form::Apply(application) if application.is_ordered && !application.has_list() => {
+            let fits = |(part, &op): (&Part, &Op)| part.operator().is_none_or(|wanted| wanted == op);
+            application.singles.len() == arity && part.form.parts().into_iter().zip(&operators[1..]).all(fits)
+        }
+        _ => true,
+    }
+}
+
 impl<'r> Census<'r> {
     pub fn of(rules: impl IntoIterator<Item = &'r Rule>) -> Self {
         let rules = Vec::from_iter(rules);
@@ -77,13 +99,25 @@ impl<'r> Census<'r> {
         let mut tallies = vec![Tally::default(); self.rules.len()];
         let mut budgets = vec![budget_for(terms); self.rules.len()];
         let mut matcher = Matcher::default();
+        let left_sides = Vec::from_iter(self.rules.iter().map(|rule| rule.left_side()));
+        // Most terms look like an earlier one, and few of the rules with their root can fit them.
+        let mut by_outline: foldhash::HashMap<Outline, Vec<usize>> = foldhash::HashMap::default();
         with_stack(|| {
-            for term in among {
-                for position in self.candidates(terms, term) {
+            for term in among.filter(|&term| !self.by_root[terms.op(term) as usize].is_empty()) {
+                let candidates = || self.candidates(terms, term);
+                let positions: &Vec<usize> = match outline_of(terms, term) {
+                    Some(outline) => by_outline.entry(outline).or_insert_with(|| {
+                        candidates()
+                            .filter(|&position| may_fit(&left_sides[position].root, outline))
+                            .collect()
+                    }),
+                    None => &candidates().collect(),
+                };
+                for &position in positions {
                     let rule = self.rules[position];
                     let tally = &mut tallies[position];
                     matcher.steps_left = budgets[position];
-                    let left = rule.left_side();
+                    let left = left_sides[position];
                     let fits = !tally.is_undecided
                         && matcher.fits(terms, &left.root, left.holes.len(), term) == Ok(true);
                     let has_no_condition = std::ptr::eq(left, &rule.pattern);

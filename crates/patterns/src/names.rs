@@ -83,7 +83,9 @@ impl UnknownNames {
         };
         Some(Fault {
             span: span.clone(),
-            message: format!("`{name}` is no operator, and no selected file declares it (what `define-fun` and `let` name is expanded); {hint}"),
+            message: format!(
+                "`{name}` is no operator, and no selected file declares it (what `define-fun` and `let` name is expanded); {hint}"
+            ),
         })
     }
 }
