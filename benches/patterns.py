@@ -81,4 +81,6 @@ def patterns(setup: Setup) -> None:
     grep = ["smtquery", "grep", "(select (store ? ?i ?) ?i)", "library/"]
     against_ingest("`grep` on the files of the library", grep, library, 0.6, setup)
     if setup.rules:
-        against_ingest("`Rules` on the library", [*QLANG, f"Extract Rules(@'{setup.rules}') From *"], library, 0.5, setup)
+        against_ingest(
+            "`Rules` on the library", [*QLANG, f"Extract Rules(@'{setup.rules}') From *"], library, 0.5, setup
+        )

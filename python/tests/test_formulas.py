@@ -80,6 +80,7 @@ def test_a_deep_formula_is_no_trouble():
     assert len(deep.terms()) == 100_001
     assert str(deep.rewrite(lambda term: term.children[0] if term.op == "not" else None).assertions[0]) == "p"
 
+
 def test_the_holes_of_a_match_are_terms_lists_numbers_and_names():
     formula = smtquery.parse("(declare-const v (_ BitVec 8))(assert (distinct ((_ extract 3 0) v) #x1 #x2))")
     [match] = formula.matches("(?f ((_ extract ?high 0) ?x) ?rest...)")

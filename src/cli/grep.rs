@@ -1,4 +1,3 @@
-use plot::printable;
 use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 
@@ -6,6 +5,7 @@ use clap::ColorChoice;
 use clap::builder::styling::{AnsiColor, Style};
 use datafusion::arrow::array::{BooleanArray, RecordBatch};
 use datafusion::arrow::compute::filter_record_batch;
+use plot::printable;
 
 use super::options::Selection;
 use super::{Done, terminal};

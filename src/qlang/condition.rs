@@ -4,7 +4,6 @@ use datafusion::functions_aggregate::expr_fn::bool_or;
 use datafusion::logical_expr::{Expr, LogicalPlanBuilder, Operator};
 use datafusion::prelude::{ident, lit, when};
 use results::{Answer, Coverage};
-
 use wording::{folded, unknown};
 
 use super::patterns::{COUNT_OF_MATCHES, USES};

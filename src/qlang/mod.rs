@@ -21,8 +21,7 @@ pub(crate) use parser::{FURTHER_KEYWORDS, RESERVED_WORDS, Wanted, parse, quoted}
 pub(crate) use patterns::TERM_PREDICATES;
 pub(crate) use places::scope;
 pub(crate) use plan::{NeededRuns, Plan, Planner};
-pub(crate) use selection::Joined;
-pub(crate) use selection::{Selection, instance};
+pub(crate) use selection::{Joined, Selection, instance};
 pub(crate) use solver_predicates::SOLVER_PREDICATES;
 pub(crate) use syntax::{Action, Call, Query, Term, Word};
 pub(crate) use terms::SOLVER_VALUES;

@@ -145,6 +145,12 @@ fn an_unsound_rule_gets_its_counterexample() {
     let rows = sandbox.columns(command, &["rule", "instances", "terms", "holding_terms", "check"]);
     assert_eq!(rows, "cancel,2,2,2,passed\nplanted,3,5,5,unsound\nabsent,0,0,0,\nof-sets,,,,");
     assert_has(&sandbox.columns(command, &["counterexample"]), "(distinct (bvneg");
+    sandbox.write(
+        "hidden",
+        "(define-rule of-equal-terms ((x ?BitVec) (y ?BitVec)) (bvadd x (bvneg y)) (bvsub y y))",
+    );
+    let hidden = "smtquery qlang --solvers Z3 'Extract Rules(@hidden) From s:t:0.smt2'";
+    assert_eq!(sandbox.columns(hidden, &["check"]), "unsound");
     sandbox.write("bad", "\n(define-rule short ((x Bool)) (not x))");
     sandbox.run(&["qlang", "Extract Rules(@bad) From *"]).fails(2, "bad:2:");
 }

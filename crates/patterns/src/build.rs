@@ -62,7 +62,10 @@ fn other(cause: impl ToString) -> Misfit {
 pub(crate) fn as_real(formula: &mut Formula, node: NodeId) -> NodeId {
     match formula.term(node) {
         _ if formula.sort(node) != Sort::INT => node,
-        (Op::Numeral, _) => formula.numeral(&formula.text(node).to_owned(), Sort::REAL),
+        (Op::Numeral, _) => {
+            let digits = formula.text(node).to_owned();
+            formula.numeral(&digits, Sort::REAL)
+        }
         (Op::Sub, &[negated]) if formula.op(negated) == Op::Numeral => {
             formula.numeral(&format!("-{}", formula.text(negated)), Sort::REAL)
         }

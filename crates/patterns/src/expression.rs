@@ -70,6 +70,22 @@ impl Expression {
             }
     }
 
+    /// A bit for each hole whose value may be worked out as it is built.
+    pub(crate) fn evaluated_holes(&self) -> u64 {
+        let mut holes = 0;
+        self.any(&mut |inner| {
+            holes |= match inner {
+                Expression::Apply(Function::Operator { indices, .. }, _) => {
+                    indices.iter().fold(0, |all, index| all | index.holes())
+                }
+                Expression::Helper(helper, argument) if *helper != Helper::Width => argument.holes(),
+                _ => 0,
+            };
+            false
+        });
+        holes
+    }
+
     /// A bit for each hole that it names.
     pub(crate) fn holes(&self) -> u64 {
         let mut holes = 0;

@@ -187,9 +187,11 @@ impl Form {
             Form::All(parts) | Form::Either(parts) => parts.iter().collect(),
             Form::Has(part) | Form::Not(part) => vec![part],
             Form::Apply(application) => {
-                let single =
-                    |argument| if let &Argument::One(ref part) = argument { Some(part) } else { None };
-                application.arguments.iter().filter_map(single).collect()
+                let singles = application.arguments.iter().filter_map(|argument| match argument {
+                    Argument::One(part) => Some(part),
+                    Argument::Many { .. } => None,
+                });
+                singles.collect()
             }
             _ => Vec::new(),
         }

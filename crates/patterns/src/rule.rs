@@ -136,7 +136,9 @@ impl Rule {
 
     /// A formula that is satisfiable just if this rule in RARE is unsound at the sorts, indices and literals of one of
     /// its matches in `formula`. Each other term that it has matched becomes a constant with the name of its hole.
-    pub fn challenge(&self, formula: &Formula) -> Option<Formula> {
+    ///
+    /// One that `is_general` also has a constant for a literal that is no index, and two for two holes with one term.
+    pub fn challenge(&self, formula: &Formula, is_general: bool) -> Option<Formula> {
         let rare = self.rare.as_ref()?;
         let live = formula.reachable(formula.assertions());
         let mut matcher = Matcher::default();
@@ -151,7 +153,18 @@ impl Rule {
         let mut formula = formula.clone();
         let declarations = Declarations::of(&formula);
         let mut stand_ins: Vec<(Term, NodeId)> = Vec::new();
-        for (hole, binding) in self.pattern.holes.iter().zip(&matcher.bindings) {
+        let condition = rare.conditional.as_ref().map(|(condition, _)| condition);
+        let parts = [&rare.left, &self.template].into_iter().chain(condition);
+        let evaluated = parts.fold(0, |holes, part| holes | part.evaluated_holes());
+        for (position, (hole, binding)) in self.pattern.holes.iter().zip(&mut matcher.bindings).enumerate() {
+            if let Some(Binding::Term(term)) = binding
+                && is_general
+                && evaluated >> position & 1 == 0
+                && formula.sort((*term).into()) != Sort::REGEX
+            {
+                *term = formula.variable(&hole.name, formula.sort((*term).into())).index() as Term;
+                continue;
+            }
             let terms = binding.as_ref().map(|binding| binding.terms(&formula)).unwrap_or_default();
             for (&term, number) in terms.iter().zip(1..) {
                 let sort = formula.sort(term.into());
@@ -177,7 +190,7 @@ impl Rule {
             stand_ins: &stand_ins,
         };
         let sides = [site.build_as(&rare.left, sort).ok()?, site.build_as(&self.template, sort).ok()?];
-        let condition = rare.conditional.as_ref().map(|(condition, _)| site.build_as(condition, Sort::BOOL));
+        let condition = condition.map(|condition| site.build_as(condition, Sort::BOOL));
         let mut assertions = Vec::from_iter(condition.transpose().ok()?);
         assertions.push(formula.apply(Op::Distinct, &sides));
         formula.header = Default::default();

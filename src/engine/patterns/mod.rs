@@ -13,7 +13,6 @@ use datafusion::arrow::datatypes::Int32Type;
 use datafusion::error::DataFusionError;
 use datafusion::logical_expr::ScalarUDF;
 use foldhash::HashMap;
-
 use parking_lot::Mutex;
 use patterns::{Hole, OperatorSet, Pattern, operator_called};
 use progress::Progress;

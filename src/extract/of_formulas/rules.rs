@@ -58,6 +58,9 @@ rows::row! {
     }
 }
 
+/// Scripts that are satisfiable if a rule is unsound on one match: a general one, and one with the literals of the match.
+type Challenge = Vec<String>;
+
 /// What one rule has found in all instances.
 #[derive(Clone, Default)]
 struct Sum {
@@ -112,13 +115,13 @@ fn census(job: &Job, rules: &[&Rule], selected: &SelectedFormulas) -> Result<Vec
     Ok(sums.into_inner())
 }
 
-/// For each rule the different scripts that are satisfiable if it is unsound, each with the formula that it comes from.
+/// For each rule its different challenges, each with the formula that it comes from.
 fn challenges(
     job: &Job,
     rules: &[&Rule],
     sums: &[Sum],
     selected: &SelectedFormulas,
-) -> Result<Vec<IndexMap<String, FormulaId>>> {
+) -> Result<Vec<IndexMap<Challenge, FormulaId>>> {
     let mut rules_of: BTreeMap<FormulaId, Vec<usize>> = BTreeMap::new();
     for (position, sum) in sums.iter().enumerate() {
         sum.examples.iter().for_each(|&(.., formula)| rules_of.entry(formula).or_default().push(position));
@@ -127,8 +130,11 @@ fn challenges(
         SelectedFormulas(rules_of.keys().map(|formula| (*formula, selected.0[formula].clone())).collect());
     let scripts_of = |source: runner::Source, formula| {
         let script = |&position: &usize| {
-            let text = Printer::new(&rules[position].challenge(&formula)?).script().ok()?;
-            Some((position, text, source.formula))
+            let text =
+                |is_general| Printer::new(&rules[position].challenge(&formula, is_general)?).script().ok();
+            let mut texts = Vec::from_iter([true, false].into_iter().filter_map(text));
+            texts.dedup();
+            (!texts.is_empty()).then_some((position, texts, source.formula))
         };
         Ok(Vec::from_iter(rules_of[&source.formula].iter().filter_map(script)))
     };
@@ -169,24 +175,39 @@ fn verdict(job: &Job, runner: &Runner, script: &str) -> Result<(Soundness, Optio
 fn check(
     job: &Job,
     lines: &mut [Line],
-    challenges: Vec<IndexMap<String, FormulaId>>,
+    challenges: Vec<IndexMap<Challenge, FormulaId>>,
     selected: &SelectedFormulas,
 ) -> Result<()> {
     let runner = Runner::new(Vec::new(), job.progress)?;
     let task = job.progress.start("rules", Some(lines.len()));
-    let check_one = |(line, scripts): (&mut Line, IndexMap<String, FormulaId>)| {
+    let check_one = |(line, scripts): (&mut Line, IndexMap<Challenge, FormulaId>)| {
         let mut verdicts = Vec::new();
-        for (script, formula) in scripts {
-            let (soundness, counterexample) = verdict(job, &runner, &script)?;
+        let mut known: BTreeMap<&str, (Soundness, Option<String>)> = BTreeMap::new();
+        for (challenge, formula) in &scripts {
+            let (mut soundness, mut counterexample) = (Soundness::Unknown, None);
+            for script in challenge {
+                if soundness == Soundness::Unknown {
+                    (soundness, counterexample) = known
+                        .get(script.as_str())
+                        .cloned()
+                        .map_or_else(|| verdict(job, &runner, script), Ok)?;
+                    known.insert(script, (soundness, counterexample.clone()));
+                }
+            }
             verdicts.push(soundness);
             if counterexample.is_some() {
-                line.example = Some(selected.0[&formula][0].join(":"));
+                line.example = Some(selected.0[formula][0].join(":"));
                 line.counterexample = counterexample;
                 break;
             }
         }
         line.checked = Some(verdicts.len());
         line.check = verdicts.into_iter().min();
+        if line.check.is_none() && line.instances > Some(0) {
+            let why =
+                "on its matches the two sides and the condition cannot be built, or are of the wrong sorts";
+            job.progress.warn(&format!("the rule {} is not checked: {why}", line.rule));
+        }
         Ok(task.advance(1)?)
     };
     let jobs = job.lab()?.run_options.jobs_or_all_cores();

@@ -78,6 +78,10 @@ impl Parser {
     fn hole(&mut self, tree: &Tree, name: &str, kind: HoleKind) -> Result<Option<usize>> {
         if name.is_empty() {
             return Ok(None);
+        } else if name.contains(',') {
+            return Err(tree.fault("arguments are parted by spaces, and no hole has a comma in its name"));
+        } else if name == "_" {
+            return Err(tree.fault("write `?` for any term, or give the hole a name"));
         } else if name.contains(':') {
             return Err(tree.fault(format!("{} cannot be narrowed with a colon", kind.in_words())));
         }
@@ -133,6 +137,8 @@ impl Parser {
     fn word(&mut self, tree: &Tree) -> Result<Form> {
         if name_of_list(&tree.word).is_some() {
             return Err(tree.fault("a list can stand only among the arguments of a function"));
+        } else if tree.word == "_" {
+            return Err(tree.fault("write `?` for any term"));
         } else if is_literal(&tree.word) {
             return self.literal(tree);
         }

@@ -4,6 +4,7 @@ use foldhash::HashMap;
 use smtlib::{Op, Place, SortKind};
 
 use crate::binding::Binding;
+use crate::expression::{Expression, Function};
 use crate::part::{Application, Argument, Form, Head, Number, Part, SortPattern};
 use crate::syntax::{Fault, Result};
 
@@ -113,10 +114,44 @@ impl Checker {
                 let any = self.new_set(Known::default());
                 return self.check(inner, any);
             }
-            Form::Any | Form::Variable | Form::Literal | Form::Ground | Form::If(_) => Known::default(),
+            Form::If(condition) => {
+                let truth = self.new_set(Known { kind: Op::Not.result_place().kind, width: None });
+                return self.check_condition(part, condition, truth);
+            }
+            Form::Any | Form::Variable | Form::Literal | Form::Ground => Known::default(),
         };
         let found = self.new_set(known);
         self.join(part, wanted, found)
+    }
+
+    /// The set for `place` in an application whose arguments of one sort are in `shared`.
+    fn set_of(&mut self, part: &Part, place: Place, shared: usize) -> Result<usize> {
+        let set = self.new_set(Known { kind: place.kind, width: None });
+        if place.is_shared { self.join(part, shared, set).map(|()| shared) } else { Ok(set) }
+    }
+
+    /// `expression` is in the condition `part`.
+    fn check_condition(&mut self, part: &Part, expression: &Expression, wanted: usize) -> Result<()> {
+        let found = match expression {
+            Expression::Hole(hole) if let Some(&set) = self.of_holes.get(hole) => set,
+            Expression::Numeral(_) => self.new_set(Known::of(SortKind::Number)),
+            Expression::Apply(Function::Operator { op, .. }, arguments) => {
+                let shared = self.new_set(Known::default());
+                for (position, argument) in arguments.iter().enumerate() {
+                    // It may be a list, after which no position is known.
+                    if matches!(argument, Expression::Hole(hole) if !self.of_holes.contains_key(hole)) {
+                        break;
+                    }
+                    let set = self.set_of(part, op.place(position), shared)?;
+                    self.check_condition(part, argument, set)?;
+                }
+                self.set_of(part, op.result_place(), shared)?
+            }
+            _ => return Ok(()),
+        };
+        let [needed, present] = [wanted, found].map(|set| self.known[self.root(set)].in_words());
+        let message = format!("this condition has {present} where {needed} is needed");
+        self.join(part, wanted, found).map_err(|fault| Fault { message, ..fault })
     }
 
     fn check_application(&mut self, part: &Part, application: &Application, wanted: usize) -> Result<()> {
@@ -125,10 +160,7 @@ impl Checker {
             Head::Named { .. } | Head::Any(_) => Op::Apply,
         };
         let shared = self.new_set(Known::default());
-        let set_of = |checker: &mut Checker, place: Place| {
-            let set = checker.new_set(Known { kind: place.kind, width: None });
-            if place.is_shared { checker.join(part, shared, set).map(|()| shared) } else { Ok(set) }
-        };
+        let set_of = |checker: &mut Checker, place: Place| checker.set_of(part, place, shared);
         let result = set_of(self, op.result_place())?;
         self.join(part, wanted, result)?;
         let mut has_passed_list = false;

@@ -45,6 +45,10 @@ fn a_mistake_is_pointed_at() {
     for (pattern, place) in [
         ("(bvneg ?x ?y)", "bvneg"),
         ("(not 5)", "5"),
+        ("(+ _ 0)", "_"),
+        ("(+ ?x, ?x)", "?x,"),
+        ("(:if (bvmul ?c ?) (> ?c 1))", "(> ?c 1)"),
+        ("(:if (* ?c ?) (+ ?c 0))", "(+ ?c 0)"),
         ("(f ?x:varible)", "varible"),
         ("(:hass ?x)", ":hass"),
         ("(+ ?x", "("),
