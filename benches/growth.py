@@ -99,7 +99,7 @@ def jobs(size: int) -> Iterator[tuple[str, list[str]]]:
     yield "ingest", fresh_ingest(f"shape{size}.smt2", f"shape{size}", "standard")
     yield "`check`", ["smtquery", "check", f"shape{size}.smt2"]
     for pattern in PATTERNS:
-        yield f"`{pattern}`", ["smtquery", "--db", f"shape{size}", "qlang", f"Extract Matches('{pattern}') From *"]
+        yield f"`{pattern}`", ["smtquery", "--db", f"shape{size}", "qlang", f"Select matchCount('{pattern}') From *"]
     for function in FUNCTIONS:
         query = f"Select Content From * Apply {function}"
         yield f"`{function}`", ["smtquery", "--db", f"shape{size}", "qlang", "--confloc", "cat", query]

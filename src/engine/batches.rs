@@ -139,3 +139,11 @@ pub(super) fn wait_for<T, E: Into<Error>>(
         }
     }
 }
+
+/// Lets `work` use all cores from within a plan. It gets threads of its own, since all those of the global pool may be
+/// waiting for plans. Whoever calls it may hold a lock, but `work` must take none that is held for long.
+pub(super) fn on_all_cores<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    static POOL: OnceLock<rayon::ThreadPool> = OnceLock::new();
+    POOL.get_or_init(|| rayon::ThreadPoolBuilder::new().build().expect("threads can be started"))
+        .install(work)
+}

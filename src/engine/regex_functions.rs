@@ -95,7 +95,9 @@ pub(super) fn named(name: &str) -> Option<ScalarUDF> {
         let new: HashSet<&str> = texts.iter().flatten().filter(|text| !known.contains_key(*text)).collect();
         let measure =
             |text: &str| (text.to_owned(), read(text).and_then(|(formula, regex)| of(&formula, regex)));
-        known.extend(Vec::from_iter(new).into_par_iter().with_max_len(16).map(measure).collect::<Vec<_>>());
+        known.extend(super::batches::on_all_cores(|| {
+            Vec::from_iter(new).into_par_iter().with_max_len(16).map(measure).collect::<Vec<_>>()
+        }));
         let values: Int64Array = texts.iter().map(|text| known[text?]).collect();
         Ok(cast(&values, &result)?.into())
     };

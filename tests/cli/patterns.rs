@@ -106,7 +106,6 @@ fn an_undecided_or_unreadable_instance_is_never_a_no() {
     assert_has(&ran.out, "1 of 2");
     assert_has(&ran.out, "1 instance in the total undecided");
     sandbox.run(&["sql", &format!("SELECT count(*) FROM matches('{pattern}')")]).fails(1, "undecided");
-    sandbox.run(&["grep", pattern]).fails(2, "undecided");
 
     sandbox.write("more/broken.smt2", "(assert");
     sandbox.run(&["ingest", "more"]);

@@ -12,6 +12,9 @@ const FOLDED: char = '…';
 /// An argument that gets fewer characters than this is folded whole.
 const LEAST_SHARE: usize = 8;
 
+/// A term that is too long is shown down to this depth, so that folding it takes time in proportion to the limit.
+const MOST_LEVELS: usize = 8;
+
 /// A leaf, or what stands before the arguments of an application.
 pub(crate) fn head_text(terms: &impl Terms, term: Term) -> Cow<'_, str> {
     let value = || terms.value(term);
@@ -72,7 +75,12 @@ fn cut(text: &str, limit: usize) -> String {
 }
 
 /// `parts` with spaces between them. Short ones stay whole, and the others share the rest of `limit`.
-fn list_text(terms: &impl Terms, parts: impl ExactSizeIterator<Item = Term>, limit: usize) -> String {
+fn list_text(
+    terms: &impl Terms,
+    parts: impl ExactSizeIterator<Item = Term>,
+    limit: usize,
+    depth: usize,
+) -> String {
     let count = parts.len();
     let shown =
         Vec::from_iter(parts.take((limit / LEAST_SHARE).max(limit.min(2 * count) / 2).min(limit / 2)));
@@ -84,7 +92,7 @@ fn list_text(terms: &impl Terms, parts: impl ExactSizeIterator<Item = Term>, lim
     let mut texts = Vec::new();
     for (&part, text) in shown.iter().zip(short) {
         texts.push(text.unwrap_or_else(|| {
-            let text = term_text(terms, part, room / long_ones);
+            let text = folded_text(terms, part, room / long_ones, depth);
             room = room.saturating_sub(text.chars().count());
             long_ones -= 1;
             text
@@ -96,8 +104,11 @@ fn list_text(terms: &impl Terms, parts: impl ExactSizeIterator<Item = Term>, lim
 }
 
 /// `term` in about `limit` characters at most. Where it is longer, its deep parts are folded into `…`.
-#[recursive::recursive]
 pub fn term_text(terms: &impl Terms, term: Term, limit: usize) -> String {
+    folded_text(terms, term, limit, 0)
+}
+
+fn folded_text(terms: &impl Terms, term: Term, limit: usize, depth: usize) -> String {
     if let Some(text) = whole_text(terms, term, limit) {
         return text;
     } else if terms.arity(term) == 0 {
@@ -106,9 +117,9 @@ pub fn term_text(terms: &impl Terms, term: Term, limit: usize) -> String {
     let (head, arguments) = opening(terms, term, limit);
     let head = cut(&head, (limit / 2).max(terms.op_name(term).len()));
     match limit.checked_sub(head.chars().count() + "( )".len()) {
-        Some(room @ 1..) => {
+        Some(room @ 1..) if depth < MOST_LEVELS => {
             let arguments = arguments.map(|position| terms.child(term, position));
-            format!("({head} {})", list_text(terms, arguments, room - 1))
+            format!("({head} {})", list_text(terms, arguments, room - 1, depth + 1))
         }
         _ => FOLDED.into(),
     }
@@ -120,7 +131,7 @@ impl Binding {
         match self {
             Binding::Term(term) => term_text(terms, *term, limit),
             Binding::Stretch { .. } | Binding::Rest { .. } => {
-                list_text(terms, self.terms(terms).into_iter(), limit)
+                list_text(terms, self.terms(terms).into_iter(), limit, 0)
             }
             Binding::Number(number) => number.to_string(),
             Binding::LargeNumber(number) => number.to_string(),

@@ -1,5 +1,6 @@
 //! `has_match` and `match_count`. They search only the formulas that they are asked about, and each of those once.
 
+use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
 use datafusion::arrow::array::{AsArray, Int64Array};
@@ -12,6 +13,7 @@ use progress::DiagnosticKind;
 use wording::counted;
 
 use super::{HAS_MATCH, Searches, external};
+use crate::engine::batches::on_all_cores;
 use crate::error::{Error, Result};
 use crate::store::{FormulaId, FormulaSet, NodeColumns, StoredTerms, Table};
 
@@ -53,8 +55,8 @@ impl Searches {
         // The lock is held throughout, so that no formula is searched twice; the work itself uses all cores.
         let mut all = self.counts.lock();
         let Counts { pattern, open, known } = match all.entry((text.into(), most)) {
-            std::collections::hash_map::Entry::Occupied(entry) => entry.into_mut(),
-            std::collections::hash_map::Entry::Vacant(entry) => entry.insert(self.first_counts(text)?),
+            Entry::Occupied(entry) => entry.into_mut(),
+            Entry::Vacant(entry) => entry.insert(on_all_cores(|| self.first_counts(text))?),
         };
         let wanted: FormulaSet =
             formulas.iter().flatten().copied().filter(|&formula| open.contains(formula)).collect();

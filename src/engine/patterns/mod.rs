@@ -20,6 +20,7 @@ use rayon::prelude::*;
 pub(crate) use text::MAX_WIDTH;
 
 use super::Engine;
+use super::batches::on_all_cores;
 use crate::error::{Error, Result};
 use crate::store::{Columns, FormulaId, FormulaSet, NodeColumns, Nodes, Part, Snapshot, StoredTerms, Table};
 
@@ -148,7 +149,10 @@ impl Searches {
             self.progress.go_on()?;
             Ok(Nodes::read(part, wanted, columns)?.map(&work))
         };
-        self.parts()?.par_iter().with_max_len(1).filter_map(|part| in_part(part).transpose()).collect()
+        let parts = self.parts()?;
+        on_all_cores(|| {
+            parts.par_iter().with_max_len(1).filter_map(|part| in_part(part).transpose()).collect()
+        })
     }
 
     /// The same for each formula that has any term.

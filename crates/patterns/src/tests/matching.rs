@@ -79,3 +79,9 @@ fn a_search_past_its_budget_is_undecided() {
     let pattern = "(:if (and (> a ?x:literal) (> a ?y:literal) (> a ?z:literal) ...) (< (+ ?x ?y ?z) 0))";
     assert_eq!(count(pattern, &format!("(and {atoms})")), None);
 }
+
+#[test]
+fn a_long_chain_is_folded_after_a_few_levels() {
+    let chain = format!("(= b {}a{})", "(f ".repeat(5000), ")".repeat(5000));
+    assert_eq!(matches("(= ? ?)", &chain), format!("(= b {}…{}", "(f ".repeat(7), ")".repeat(8)));
+}
