@@ -231,7 +231,7 @@ impl Store {
                     (standing, "wrong") if standing != "wrong" => "wrong",
                     _ if is_decided(before.0) && is_decided(after.0) && before.0 != after.0 => return None,
                     ("correct", "correct") => return None,
-                    ("correct", _) => "lost",
+                    ("correct", _) | ("disputed", "unsolved") => "lost",
                     (_, "correct") => "gained",
                     _ => return None,
                 };
