@@ -9,7 +9,7 @@ from smtquery._models import Value
 from smtquery._options import Dialect, StrPath
 from smtquery._plugins import Definition, NewTerm
 
-__all__ = ["Formula", "Formulas", "Query", "Rows", "Store", "Term", "__version__", "literal", "main", "parse"]
+__all__ = ["Formula", "Formulas", "Match", "Query", "Rows", "Store", "Term", "__version__", "literal", "main", "parse"]
 __version__: str
 
 def main(arguments: Sequence[str], load: Callable[[Path], list[Definition]]) -> int: ...
