@@ -190,3 +190,20 @@ fn an_unsound_night_hides_no_later_loss() {
     night("sat").fails(4, "Failing on");
     night("unknown").fails(4, "Failing on: lost");
 }
+
+#[test]
+fn a_loss_that_was_flaky_hides_no_later_one() {
+    let sandbox = Sandbox::with_terms(&["(= x y)"]);
+    let night = |body: &str| {
+        sandbox.fakes(&[("mine", body)]);
+        sandbox.shell("smtquery solve --solvers mine").ok();
+        sandbox.shell("smtquery diff mine@accepted mine --fail-on lost --confirm 3")
+    };
+    night("echo sat").ok();
+    let once = format!(
+        "grep -q '(= x y)' && mkdir '{}' 2>&- && echo unknown || echo sat",
+        sandbox.path("seen").display()
+    );
+    assert_has(&night(&once).ok(), "1 flaky");
+    night("echo unknown").fails(4, "Failing on: lost");
+}

@@ -277,6 +277,7 @@ pub(crate) fn solvers(database: &Database, request: &Request) -> Result<Reply, R
         example: "hasRegex",
     });
     fields.extend(request.get("search").map(|_| Field::text(request, "Name", "search", "")));
+    fields.extend(request.get("pattern").map(|_| Field::text(request, "Pattern", "pattern", "")));
     fields.extend(Field::of_runs(request));
     let sections = view.and_then(|view| {
         if view.present.is_empty() && solver_names(database, request)?.is_empty() {
