@@ -1,7 +1,6 @@
 //! Searches files, or the store, for the terms that a pattern matches.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use datafusion::arrow::array::RecordBatch;
 use patterns::{Pattern, UnknownNames};
@@ -68,10 +67,7 @@ pub(crate) fn in_store(
     let mut execution = Execution::new(workspace, &query, &solving)?;
     let selection = execution.selection()?;
     let engine = &execution.engine;
-    if !listing.pattern.declared_names().is_empty()
-        && let Some(fault) =
-            engine.searches.unknown_name(&listing.pattern, &selection.whole_scope().formulas(engine)?)?
-    {
+    if let Some(fault) = selection.unknown_name(engine, &listing.pattern)? {
         return Err(Error::in_pattern(text, fault));
     }
     if !options.counts {
@@ -151,7 +147,7 @@ pub(crate) fn in_files(
     let listing = options.listing(text)?;
     let progress = workspace.progress.clone();
     let unknown = UnknownNames::of(&listing.pattern);
-    let search = Arc::new(Search { listing, options: options.clone(), unknown, progress: progress.clone() });
+    let search = Search { listing, options: options.clone(), unknown, progress: progress.clone() };
     let schema = search.rows(Vec::new())?.schema();
     let mut scripts = scripts_in(paths)?;
     let text = text.to_owned();

@@ -27,6 +27,16 @@ pub(crate) const TERM_PREDICATES: [(&str, &str, &str); 3] = [
     ),
 ];
 
+impl Selection {
+    /// The first name of `pattern` that none of the instances which it starts from declares.
+    pub(crate) fn unknown_name(&self, engine: &Engine, pattern: &Pattern) -> Result<Option<Fault>> {
+        if pattern.declared_names().is_empty() {
+            return Ok(None);
+        }
+        engine.searches.unknown_name(pattern, &self.whole_scope().formulas(engine)?)
+    }
+}
+
 impl Query {
     /// An error that points into the quotes of `word`.
     pub(crate) fn fault_in(&self, word: &Word, fault: Fault) -> Error {
@@ -45,10 +55,7 @@ impl Query {
     /// The same, if each of its names is declared by an instance that `selection` starts from.
     pub(crate) fn pattern_for(&self, word: &Word, engine: &Engine, selection: &Selection) -> Result<Pattern> {
         let pattern = self.pattern(word)?;
-        if pattern.declared_names().is_empty() {
-            return Ok(pattern);
-        }
-        let unknown = engine.searches.unknown_name(&pattern, &selection.whole_scope().formulas(engine)?)?;
+        let unknown = selection.unknown_name(engine, &pattern)?;
         unknown.map_or(Ok(pattern), |fault| Err(self.fault_in(word, fault)))
     }
 

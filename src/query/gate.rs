@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use datafusion::prelude::ident;
 use progress::DiagnosticKind;
 use results::{Change, FormulaId, Standing};
 use wording::counted;
@@ -165,7 +164,6 @@ fn setbacks(
         return Ok(BTreeSet::new());
     }
     let engine = workspace.engine("instances")?;
-    let instances: Vec<Instance> =
-        engine.rows(engine.scan_instances()?.project(["name", "formula"].map(ident).to_vec())?)?;
+    let instances: Vec<Instance> = engine.rows(engine.scan_instances()?)?;
     Ok(instances.iter().filter(|one| names.contains(&*one.name)).filter_map(|one| one.formula).collect())
 }

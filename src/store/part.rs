@@ -16,6 +16,7 @@ use futures::{FutureExt, TryStreamExt};
 use runner::Source;
 use smtlib::Dialect;
 
+use super::cells::stretches;
 use super::{CheckedFile, Columns, FormulaId, FormulaSet};
 use crate::error::Result;
 
@@ -80,14 +81,8 @@ impl Part {
     pub(crate) fn formula_rows(&self) -> Result<Vec<(FormulaId, Range<usize>)>> {
         let batch = self.read(&["formula"])?;
         let ids = batch.array("formula").as_primitive::<Int64Type>().values();
-        let mut formulas = Vec::new();
-        let mut start = 0;
-        while let Some(&id) = ids.get(start) {
-            let end = start + ids[start..].iter().take_while(|&&other| other == id).count();
-            formulas.push((FormulaId(id), start..end));
-            start = end;
-        }
-        Ok(formulas)
+        let stretches = stretches(&batch, &["formula".into()])?;
+        Ok(stretches.into_iter().map(|rows| (FormulaId(ids[rows.start]), rows)).collect())
     }
 
     /// The same part for [`read_rows`](Self::read_rows), which then gives these columns of text as dictionaries.

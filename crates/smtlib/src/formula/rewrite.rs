@@ -33,17 +33,6 @@ impl Replacements {
 }
 
 impl Formula {
-    /// Passes each term of the assertions through `rule`, children first.
-    pub fn rewritten(mut self, rule: impl Fn(&mut Formula, NodeId) -> NodeId) -> Formula {
-        let mut replacements = Replacements::none(&self);
-        for id in self.reachable(self.assertions()) {
-            let rebuilt = replacements.rebuilt(&mut self, id);
-            let new = rule(&mut self, rebuilt);
-            replacements.set_with_attributes(&mut self, id, new);
-        }
-        self.with_assertions(|_, id| [replacements.of(id)])
-    }
-
     /// Puts any number of assertions in the place of each.
     pub fn with_assertions<I: IntoIterator<Item = NodeId>>(
         mut self,
