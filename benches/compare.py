@@ -11,6 +11,7 @@ from commands import INGEST, Setup
 from commands_growth import commands_growth
 from corpus import export, ingest, queries, results, scale, solving
 from growth import growth, incremental, large
+from laptop import huge_file, joins, tenfold_library
 from library import library
 from measure import output
 from noise import noise
@@ -32,6 +33,9 @@ GROUPS: dict[str, Callable[[Setup], None]] = {
     for group in (
         *ON_THE_CORPUS,
         library,
+        joins,
+        tenfold_library,
+        huge_file,
         patterns,
         verifiers,
         growth,

@@ -20,6 +20,7 @@
 
 // Each module imports only modules above it. The blank lines keep rustfmt from sorting them.
 mod error;
+mod machine;
 
 mod formula;
 

@@ -35,6 +35,10 @@ pub(crate) fn ingest(
     ingest::ingest(&workspace.folder, &roots, options, &workspace.progress)
 }
 
+pub(crate) fn complete(workspace: &Workspace) -> Result<()> {
+    ingest::with_shapes(&workspace.snapshot()?, !workspace.is_restricted, &workspace.progress).map(drop)
+}
+
 rows::row! {
     struct Compacted {
         segments_before: usize,

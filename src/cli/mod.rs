@@ -59,7 +59,7 @@ struct Cli {
     /// A Python file whose predicates, features, functions and extractors become names in QLANG
     #[arg(long, global = true, value_name = "FILE.py", help_heading = "Store")]
     plugin: Vec<PathBuf>,
-    /// Large sorts, joins and aggregations spill to disk beyond this: MiB, or a size such as 2G
+    /// Large sorts, joins and aggregations spill to disk beyond this: MiB, or a size such as 2G [default: half of the memory]
     #[arg(long, global = true, value_name = "SIZE", value_parser = options::mebibytes::<NonZeroUsize>, help_heading = "Store")]
     memory_limit: Option<NonZeroUsize>,
     #[command(subcommand)]
@@ -206,7 +206,7 @@ pub fn main() -> ExitCode {
 /// Runs the command that `arguments` give, and returns its exit status.
 pub fn main_with(arguments: Vec<OsString>, load_plugins: &LoadPlugins) -> u8 {
     let cli = Cli::parse_from(&arguments);
-    let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
+    let mut out = BufWriter::with_capacity(1 << 16, terminal::Stdout(io::stdout().lock()));
     let done = run(cli, &arguments[1..], load_plugins, &mut out);
     let flushed = out.flush();
     let outcome = done.and_then(|done| Ok(flushed.map(|()| done)?));

@@ -55,6 +55,8 @@ impl Arguments {
             return serve::work(database).map(|()| Done::Fully);
         }
         database.create_if_missing()?;
+        // On a large store that takes longer than a request may.
+        database.complete()?;
         let address = (self.host.as_str(), self.port).to_socket_addrs().ok().and_then(|mut all| all.next());
         let address = address
             .ok_or_else(|| Error::Usage(format!("--host: `{}` is no address of this machine", self.host)))?;

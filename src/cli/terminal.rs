@@ -14,6 +14,26 @@ use crate::{Error, Event, Result};
 /// Ctrl-C sets this, and the database stops on it.
 pub(super) static STOP: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 
+/// Those of the tasks that are under way, the innermost last.
+static BARS: Mutex<Vec<ProgressBar>> = Mutex::new(Vec::new());
+
+/// Standard output. A bar makes way for it, since both may go to one terminal.
+pub(super) struct Stdout(pub(super) io::StdoutLock<'static>);
+
+impl Write for Stdout {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let bar = BARS.lock().last().cloned();
+        match bar {
+            Some(bar) => bar.suspend(|| self.0.write(bytes)),
+            None => self.0.write(bytes),
+        }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
+}
+
 /// A closed standard error is no reason to stop.
 pub(super) fn tell(text: &str) {
     _ = writeln!(io::stderr(), "{text}");
@@ -42,9 +62,9 @@ fn bar(task: &str, total: Option<u64>) -> ProgressBar {
 
 /// Shows a bar if standard error is a terminal, and notes in any case.
 pub(super) fn show_progress() -> impl Fn(Event) + Send + Sync {
-    let bars = Mutex::new(Vec::<ProgressBar>::new());
-    move |event: Event| {
-        let mut bars = bars.lock();
+    |event: Event| {
+        let mut bars = BARS.lock();
+
         match (event, bars.last()) {
             (Event::Start { task, total }, _) => bars.push(bar(task, total)),
             (Event::Advance(steps), bar) => bar.into_iter().for_each(|bar| bar.inc(steps)),

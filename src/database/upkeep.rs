@@ -27,6 +27,11 @@ impl Database {
         self.0.respond(|workspace| publish::clone_to(workspace, folder))
     }
 
+    /// Computes now what a query would compute when it first needs it.
+    pub(crate) fn complete(&self) -> Result<()> {
+        self.0.call(upkeep::complete)
+    }
+
     /// Merges small segments, and drops the formulas that nothing uses. The one row has `segments_before`,
     /// `segments_after` and `dropped_formulas`.
     pub fn compact(&self) -> Result<Response> {

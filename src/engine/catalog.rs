@@ -10,6 +10,7 @@ use datafusion::sql::parser::DFParserBuilder;
 use datafusion::sql::sqlparser::tokenizer::Token;
 use results::Feeding;
 
+use super::formula_tables::{Edges, FormulaTable, OnlyInRanges, Quantifiers, Stored};
 use super::patterns::MATCHES;
 use super::segments::Segments;
 use super::{Engine, Form, Predicate, inlined, regex_functions, standings, tokens};
@@ -163,7 +164,22 @@ impl Engine {
         schema: SchemaRef,
         segments: &[Segment],
     ) -> Arc<dyn TableProvider> {
-        Arc::new(Segments { snapshot: self.snapshot.clone(), table, schema, segments: segments.into() })
+        let shapes = self.shapes.clone();
+        Arc::new(Segments {
+            snapshot: self.snapshot.clone(),
+            shapes,
+            table,
+            schema,
+            segments: segments.into(),
+        })
+    }
+
+    fn in_ranges(&self, table: Table, rows: impl FormulaTable + 'static) -> Arc<dyn TableProvider> {
+        Arc::new(OnlyInRanges {
+            table: Arc::new(rows),
+            snapshot: self.snapshot.clone(),
+            schema: table.schema(),
+        })
     }
 
     fn is_complete(&self, computed: &Computed) -> bool {
@@ -183,7 +199,8 @@ impl Engine {
         let segments = self.snapshot.manifest.segments(table);
         let stored = self.stored(table, segments);
         let view = match table {
-            Table::Edges => include_str!("views/edges.sql"),
+            Table::Edges => return Ok(self.in_ranges(table, Edges)),
+            Table::Sources => return Ok(self.in_ranges(table, Stored(table))),
             Table::Operators if !self.snapshot.manifest.stores_operators() => {
                 include_str!("views/operators.sql")
             }
@@ -199,7 +216,7 @@ impl Engine {
                 return self
                     .view(table, self.without_superseded(self.frame(include_str!("views/trials.sql"))?)?);
             }
-            Table::Quantifiers => return self.quantifiers(),
+            Table::Quantifiers => return Ok(self.in_ranges(table, Quantifiers::of(&self.snapshot)?)),
             Table::Builds => {
                 return Ok(self
                     .context

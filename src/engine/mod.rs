@@ -3,10 +3,13 @@
 //! Tables, views and functions are registered when a statement first names them, which keeps a small
 //! query within milliseconds.
 
+mod bare_filters;
 mod batches;
 mod catalog;
+mod contents;
 mod corrections;
 mod faults;
+mod formula_tables;
 mod inlined;
 mod instance_joins;
 mod layers;
@@ -17,14 +20,16 @@ mod named_solver;
 pub(crate) mod patterns;
 mod plans;
 mod predicates;
-mod quantifiers;
+mod ranges;
 mod refusals;
 pub(crate) mod regex_functions;
 mod runs;
 mod segments;
+mod shapes;
 mod standings;
 mod tokens;
 mod using;
+mod watch;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::num::NonZeroUsize;
@@ -32,14 +37,16 @@ use std::sync::{Arc, OnceLock};
 
 pub use batches::Batches;
 pub(crate) use batches::with_large_stack;
+pub(crate) use contents::CONTENT;
 use datafusion::arrow::array::RecordBatch;
 use datafusion::common::tree_node::TreeNodeRecursion;
 use datafusion::common::{ParamValues, TableReference};
+use datafusion::error::DataFusionError;
 use datafusion::execution::SessionStateBuilder;
 use datafusion::execution::disk_manager::{DiskManagerBuilder, DiskManagerMode};
 use datafusion::execution::runtime_env::RuntimeEnvBuilder;
 use datafusion::logical_expr::{DdlStatement, LogicalPlan, ScalarUDF};
-use datafusion::physical_optimizer::optimizer::PhysicalOptimizer;
+
 use datafusion::prelude::{DataFrame, SQLOptions, SessionConfig, SessionContext, ident};
 use datafusion::sql::parser::{DFParserBuilder, Statement};
 use datafusion::sql::sqlparser::ast;
@@ -70,25 +77,34 @@ pub(crate) struct Extensions {
     pub(crate) functions: Vec<ScalarUDF>,
     pub(crate) columns: BTreeMap<String, PluginColumn>,
     pub(crate) tables: BTreeMap<String, RecordBatch>,
-    /// In MiB. Sorts, joins and aggregations spill to disk beyond it.
+    /// In MiB. Sorts, joins and aggregations spill to disk beyond it, or else beyond half of what the machine has.
     pub(crate) memory_limit: Option<NonZeroUsize>,
     /// Statements may only ask, and nothing spills to disk.
     pub(crate) is_restricted: bool,
     /// The names of the presets and of `conf.yml`.
     pub(crate) defined_solvers: Vec<String>,
     pub(crate) progress: Progress,
+    /// Without it, a store that lacks shapes has NULL for them.
+    pub(crate) with_shapes: Option<Arc<shapes::WithShapes>>,
 }
 
 pub(crate) struct Engine {
     pub(crate) snapshot: Arc<Snapshot>,
     pub(crate) searches: Arc<patterns::Searches>,
     extensions: Extensions,
+    /// `None` if the store has them all.
+    shapes: Option<Arc<shapes::Shapes>>,
     context: SessionContext,
     /// The words that have been looked up, whether or not they named something.
     provided: Mutex<BTreeSet<String>>,
     /// The tables whose names the user has taken.
     hidden: Mutex<BTreeSet<Table>>,
     unhidden: OnceLock<Box<Engine>>,
+}
+
+/// One of our errors, on its way through DataFusion.
+fn external(error: Error) -> DataFusionError {
+    DataFusionError::External(error.into())
 }
 
 /// The warning that a user's definition hides a built-in one.
@@ -121,24 +137,23 @@ impl Engine {
         config.options_mut().optimizer.enable_leaf_expression_pushdown = false;
         // The check fails on a `UNION` of correlated counts, which it wrongly takes to be able to hold NULL.
         config.options_mut().execution.skip_physical_aggregate_schema_check = true;
-        let mut runtime = RuntimeEnvBuilder::new();
-        if let Some(limit) = extensions.memory_limit {
-            let pool = memory::Pool::new(limit);
-            pool.configure(&mut config);
-            runtime = runtime.with_memory_pool(Arc::new(pool));
-        }
+        let pool = memory::Pool::new(extensions.memory_limit, !extensions.is_restricted);
+        pool.configure(&mut config);
+        let mut runtime = RuntimeEnvBuilder::new().with_memory_pool(Arc::new(pool));
+
         if extensions.is_restricted {
             runtime = runtime.with_disk_manager_builder(
                 DiskManagerBuilder::default().with_mode(DiskManagerMode::Disabled),
             );
         }
-        let mut rules = PhysicalOptimizer::new().rules;
+        let mut rules = bare_filters::physical_rules();
         rules.insert(0, Arc::new(instance_joins::CollectInstances));
         rules.push(Arc::new(merged_nodes::MergeNodes));
         let state = SessionStateBuilder::new()
             .with_config(config)
             .with_runtime_env(runtime.build_arc()?)
             .with_default_features()
+            .with_query_planner(Arc::new(ranges::RangePlanner))
             .with_physical_optimizer_rules(rules);
         let state = state.with_function_factory(Some(Arc::new(inlined::Factory))).build();
         let context = SessionContext::new_with_state(state);
@@ -147,7 +162,9 @@ impl Engine {
             extensions.predicates.user_names().chain(extensions.tables.keys().map(String::as_str));
         let hidden = Mutex::new(user_names.filter_map(Table::named).collect());
         let snapshot = Arc::new(snapshot);
+        let with_shapes = extensions.with_shapes.clone().filter(|_| snapshot.manifest.lacks_shapes);
         Ok(Engine {
+            shapes: with_shapes.map(|compute| shapes::Shapes::new(compute).into()),
             searches: patterns::Searches::new(snapshot.clone(), extensions.progress.clone()),
             snapshot,
             extensions,
@@ -197,7 +214,7 @@ impl Engine {
     }
 
     fn block<T, E: Into<Error>>(&self, work: impl Future<Output = Result<T, E>>) -> Result<T> {
-        batches::wait_for(work, &self.extensions.progress)
+        batches::wait_for(work, &mut watch::Watch::new(self.extensions.progress.clone(), None))
     }
 
     fn stream(&self, frame: DataFrame) -> Result<Batches> {

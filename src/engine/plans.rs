@@ -9,7 +9,6 @@ use datafusion::arrow::datatypes::{Schema, SchemaRef};
 use datafusion::common::tree_node::{Transformed, TransformedResult};
 use datafusion::common::{Column, ScalarValue, TableReference};
 use datafusion::datasource::provider_as_source;
-use datafusion::error::DataFusionError;
 use datafusion::execution::FunctionRegistry;
 use datafusion::logical_expr::builder::LogicalTableSource;
 use datafusion::logical_expr::{
@@ -88,7 +87,7 @@ impl Engine {
         let bind = |node: LogicalPlan| {
             let LogicalPlan::TableScan(scan) = &node else { return Ok(Transformed::no(node)) };
             has_users_sql |= is_of_predicate(scan);
-            self.bound(scan).map(Transformed::yes).map_err(|error| DataFusionError::External(error.into()))
+            self.bound(scan).map(Transformed::yes).map_err(super::external)
         };
         let plan = plan.build()?.transform_up_with_subqueries(bind).data()?;
 

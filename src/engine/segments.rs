@@ -13,7 +13,7 @@ use datafusion::datasource::physical_plan::{
     FileGroup, FileScanConfigBuilder, ParquetFileReaderFactory, ParquetSource,
 };
 use datafusion::datasource::source::DataSourceExec;
-use datafusion::error::{DataFusionError, Result};
+use datafusion::error::Result;
 use datafusion::execution::object_store::ObjectStoreUrl;
 use datafusion::logical_expr::{BinaryExpr, Expr, Operator, TableProviderFilterPushDown, TableType};
 use datafusion::parquet::arrow::async_reader::AsyncFileReader;
@@ -21,6 +21,8 @@ use datafusion::physical_plan::ExecutionPlan;
 use datafusion::physical_plan::empty::EmptyExec;
 use datafusion::physical_plan::metrics::ExecutionPlanMetricsSet;
 
+use super::shapes::Shapes;
+use super::watch::Meter;
 use crate::store::{CheckedFile, Segment, Snapshot, Table};
 
 /// A scan cuts a segment into pieces of this size, and each thread takes the next piece when it is free.
@@ -39,11 +41,12 @@ pub(super) struct Segments {
     pub(super) table: Option<Table>,
     pub(super) schema: SchemaRef,
     pub(super) segments: Vec<Segment>,
+    pub(super) shapes: Option<Arc<Shapes>>,
 }
 
 /// The files of one scan, which knows each by its position.
 #[derive(Debug)]
-struct Files(Vec<CheckedFile>);
+struct Files(Vec<CheckedFile>, Arc<Meter>);
 
 impl ParquetFileReaderFactory for Files {
     fn create_reader(
@@ -53,6 +56,7 @@ impl ParquetFileReaderFactory for Files {
         _: Option<usize>,
         _: &ExecutionPlanMetricsSet,
     ) -> Result<Box<dyn AsyncFileReader + Send>> {
+        self.1.advance();
         let known =
             file.object_meta.location.as_ref().parse().ok().and_then(|position: usize| self.0.get(position));
         Ok(Box::new(known.ok_or_else(|| internal_datafusion_err!("the scan has no such segment"))?.clone()))
@@ -125,7 +129,7 @@ impl TableProvider for Segments {
 
     async fn scan(
         &self,
-        _: &dyn Session,
+        session: &dyn Session,
         projection: Option<&[usize]>,
         selective_filters: &[Expr],
         limit: Option<usize>,
@@ -133,9 +137,17 @@ impl TableProvider for Segments {
         let scanned = datafusion::common::project_schema(&self.schema, projection.as_ref())?;
         if let Some(table) = self.table {
             let columns = scanned.fields().iter().map(|field| field.name().as_str());
-            self.snapshot
-                .check_published(table, columns)
-                .map_err(|error| DataFusionError::External(error.into()))?;
+            self.snapshot.check_published(table, columns).map_err(super::external)?;
+        }
+        if let Some((table, shapes)) = self.table.zip(self.shapes.as_ref())
+            && Table::WITH_SHAPES.contains(&table)
+            && Shapes::COLUMNS.iter().any(|name| scanned.column_with_name(name).is_some())
+        {
+            let snapshot = shapes.added_to(&self.snapshot).map_err(super::external)?;
+            let segments = snapshot.manifest.segments(table).into();
+            let complete =
+                Segments { snapshot, segments, shapes: None, table: self.table, schema: self.schema.clone() };
+            return complete.scan(session, projection, selective_filters, limit).await;
         }
         if self.segments.is_empty() {
             return Ok(Arc::new(EmptyExec::new(scanned)));
@@ -143,8 +155,7 @@ impl TableProvider for Segments {
         let mut files = Vec::new();
         let mut pieces = Vec::new();
         for (position, segment) in self.segments.iter().enumerate() {
-            let mut file =
-                self.snapshot.file(segment).map_err(|error| DataFusionError::External(error.into()))?;
+            let mut file = self.snapshot.file(segment).map_err(super::external)?;
             let mut statistics = None;
             if self.has_many_outcomes(segment) {
                 let footer = file.get_metadata(None).await?;
@@ -157,6 +168,8 @@ impl TableProvider for Segments {
             );
             files.push(file);
         }
+        let meter = Meter::of(session.config());
+        meter.expect(pieces.len());
         // For a few plain columns, picking the rows first costs more than it saves.
         let is_slow_to_decode = scanned.column_with_name("children").is_some()
             || scanned.fields().len() >= MANY_COLUMNS
@@ -165,7 +178,7 @@ impl TableProvider for Segments {
         // The scan knows only of the columns that it reads, since each rule of the optimiser copies their statistics.
         let source = ParquetSource::new(scanned.clone())
             .with_pushdown_filters(picks_rows_first)
-            .with_parquet_file_reader_factory(Arc::new(Files(files)));
+            .with_parquet_file_reader_factory(Arc::new(Files(files, meter)));
         let scan = FileScanConfigBuilder::new(
             ObjectStoreUrl::local_filesystem(),
             Arc::new(source.with_enable_page_index(false)),

@@ -9,21 +9,15 @@ use datafusion::arrow::compute::cast;
 use datafusion::arrow::datatypes::{DataType, Field, Schema, SchemaRef};
 use datafusion::arrow::ipc::writer::FileWriter;
 use datafusion::arrow::json::writer::LineDelimited;
-use datafusion::parquet::arrow::ArrowWriter;
-use datafusion::parquet::basic::{Compression, ZstdLevel};
 use datafusion::parquet::file::metadata::KeyValue;
-use datafusion::parquet::file::properties::WriterProperties;
 
-use super::Output;
+use super::{Output, exported_parquet};
 use crate::engine::Batches;
 use crate::error::{Error, Result};
 use crate::response::{Format, format};
 use crate::store::Table;
 
 const DESCRIPTION: &str = "description";
-
-/// A row group is closed at this size, which bounds the memory of an export.
-const GROUP_BYTES: usize = 32 << 20;
 
 /// `schema` with the meaning of each column that is one of `tables`, and with types that every reader knows.
 fn described(schema: &Schema, tables: &[Table]) -> SchemaRef {
@@ -75,9 +69,9 @@ pub(crate) fn write_rows(
 ) -> Result<usize> {
     let schema = described(&batches.schema(), tables);
     let mut rows = 0;
-    let mut batches = batches.map(|batch| -> Result<RecordBatch> {
+    let counted = batches.inspect(|batch| rows += batch.as_ref().map_or(0, RecordBatch::num_rows));
+    let converted = |batch: Result<RecordBatch>| -> Result<RecordBatch> {
         let batch = batch?;
-        rows += batch.num_rows();
         let columns = batch
             .columns()
             .iter()
@@ -85,11 +79,12 @@ pub(crate) fn write_rows(
             .map(|(column, field)| cast(column, field.data_type()));
         let options = RecordBatchOptions::new().with_row_count(Some(batch.num_rows()));
         Ok(RecordBatch::try_new_with_options(schema.clone(), columns.collect::<Result<_, _>>()?, &options)?)
-    });
+    };
+
     match extension {
-        "csv" => csv.write(&schema, batches, file),
-        "json" => Format::Json.write(&schema, batches, file),
-        "jsonl" | "ndjson" => format::json::<LineDelimited>(batches, file),
+        "csv" => csv.write(&schema, counted.map(converted), file),
+        "json" => Format::Json.write(&schema, counted.map(converted), file),
+        "jsonl" | "ndjson" => format::json::<LineDelimited>(counted.map(converted), file),
         "parquet" => {
             // Readers that ignore the Arrow schema, such as DuckDB, find the descriptions here.
             let about = |field: &Arc<Field>| {
@@ -98,17 +93,17 @@ pub(crate) fn write_rows(
                     field.metadata().get(DESCRIPTION)?.clone(),
                 ))
             };
-            let properties = WriterProperties::builder()
-                .set_compression(Compression::ZSTD(ZstdLevel::default()))
-                .set_max_row_group_bytes(Some(GROUP_BYTES))
-                .set_key_value_metadata(Some(schema.fields().iter().filter_map(about).collect()));
-            let mut writer = ArrowWriter::try_new(file, schema.clone(), Some(properties.build()))?;
-            batches.try_for_each(|batch| Ok::<_, Error>(writer.write(&batch?)?))?;
-            Ok(writer.close().map(drop)?)
+            exported_parquet::write(
+                counted,
+                &schema,
+                schema.fields().iter().filter_map(about).collect(),
+                file,
+            )
         }
+
         _ => {
             let mut writer = FileWriter::try_new(file, &schema)?;
-            batches.try_for_each(|batch| Ok::<_, Error>(writer.write(&batch?)?))?;
+            counted.map(converted).try_for_each(|batch| Ok::<_, Error>(writer.write(&batch?)?))?;
             Ok::<_, Error>(writer.finish()?)
         }
     }?;

@@ -4,6 +4,7 @@
 mod configuration_graph;
 mod diagnosis;
 mod exported;
+mod exported_parquet;
 mod extractor;
 mod flakiness;
 mod formulas;

@@ -40,6 +40,11 @@ impl<T> Batch<T> {
         full
     }
 
+    /// Whether it holds one item that is larger than any batch.
+    pub(super) fn is_overfull(&self) -> bool {
+        self.bytes > MOST_BYTES
+    }
+
     pub(super) fn take(&mut self) -> Vec<T> {
         self.bytes = 0;
         std::mem::take(&mut self.items)
@@ -49,7 +54,7 @@ impl<T> Batch<T> {
 /// Splits the parts of `sources` into batches.
 pub(super) fn of_parts(parts: &[Part]) -> Vec<Vec<&Part>> {
     let mut batch = Batch::new();
-    let mut batches: Vec<_> = parts.iter().filter_map(|part| batch.add(part, part.bytes())).collect();
+    let mut batches: Vec<_> = parts.iter().filter_map(|part| batch.add(part, part.source_bytes())).collect();
     batches.push(batch.take());
     batches
 }

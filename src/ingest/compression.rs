@@ -6,6 +6,11 @@ use std::path::{Path, PathBuf};
 
 use smtlib::{Cause, MAX_BYTES};
 
+use crate::machine;
+
+/// Reading a script takes about so many times its size.
+const MEMORY_FOR_A_BYTE: usize = 4;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Compression {
     None,
@@ -47,22 +52,38 @@ impl Compression {
     /// The script in `source`, unless it is past the limit on size.
     pub(super) fn unpack(self, source: impl BufRead) -> io::Result<Vec<u8>> {
         let mut script = Vec::new();
-        let read = self.reader(source)?.take(MAX_BYTES as u64 + 1).read_to_end(&mut script);
-        match read.map_err(|cause| io::Error::other(format!("it is damaged or cut short ({cause})")))? {
-            length if length > MAX_BYTES => Err(io::Error::other(too_large())),
-            _ => Ok(script),
-        }
+        let read = self.reader(source)?.take(most_bytes() + 1).read_to_end(&mut script);
+        let length =
+            read.map_err(|cause| io::Error::other(format!("it is damaged or cut short ({cause})")))?;
+        too_large(length as u64).map_or(Ok(script), |cause| Err(io::Error::other(cause)))
     }
 }
 
-pub(super) fn too_large() -> String {
-    Cause::Limit { limit: MAX_BYTES >> 20, what: "MiB in a file" }.to_string()
+/// The size of the largest script that is read on this machine.
+fn most_bytes() -> u64 {
+    MAX_BYTES.min(machine::memory() / MEMORY_FOR_A_BYTE) as u64
+}
+
+/// Why a script of so many `bytes` is not read, if it is not.
+pub(super) fn too_large(bytes: u64) -> Option<String> {
+    match bytes {
+        _ if bytes > MAX_BYTES as u64 => {
+            Some(Cause::Limit { limit: MAX_BYTES >> 30, what: "GiB in a file" }.to_string())
+        }
+        _ if bytes > most_bytes() => Some(format!(
+            "reading a file takes {MEMORY_FOR_A_BYTE} times its size, which is more than the {} MiB of memory here",
+            machine::memory() >> 20
+        )),
+        _ => None,
+    }
 }
 
 /// The script in the file at `path`, which may be compressed.
 pub(crate) fn read_script(path: &Path) -> io::Result<Vec<u8>> {
     match Compression::of(path).0 {
-        Compression::None if path.metadata()?.len() > MAX_BYTES as u64 => Err(io::Error::other(too_large())),
+        Compression::None if let Some(cause) = too_large(path.metadata()?.len()) => {
+            Err(io::Error::other(cause))
+        }
         Compression::None => std::fs::read(path),
         compression => compression.unpack(BufReader::new(File::open(path)?)),
     }

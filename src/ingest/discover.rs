@@ -15,12 +15,11 @@ use super::archive::{Archive, Member};
 use super::batches::Batch;
 use super::compression::{Compression, too_large};
 use super::file_table::{FileRow, Name};
+use super::release::Release;
 use crate::error::{AtPath, Error, Result};
+use crate::store::USUAL_PACKING;
 
 const PATHS_AT_ONCE: usize = 4096;
-
-/// A batch must know how much text it holds before its files are unpacked. Scripts pack about this well.
-const USUAL_PACKING: u64 = 20;
 
 pub(super) enum Body {
     Path(PathBuf),
@@ -132,7 +131,14 @@ impl Finder<'_> {
     fn add(&mut self, found: Found) -> Result<()> {
         // Each file also costs a row, so that a batch of tiny files stays bounded.
         let bytes = found.bytes.min(MAX_BYTES as u64) as usize + 256;
-        self.batch.add(found, bytes).map_or(Ok(()), |full| self.send(full))
+        self.batch.add(found, bytes).map_or(Ok(()), |full| self.send(full))?;
+        // A large member of an archive is in memory already. The next is read only when this one has been worked on.
+        if self.batch.is_overfull() {
+            let large = self.batch.take();
+            self.send(large)?;
+            self.send(Vec::new())?;
+        }
+        Ok(())
     }
 
     fn send(&self, batch: Vec<Found>) -> Result<()> {
@@ -148,11 +154,11 @@ impl Finder<'_> {
         let (body, bytes) = match path.metadata() {
             Err(cause) => (Body::Failed(cause.to_string()), 0),
             Ok(metadata) if !metadata.is_file() => (Body::Failed("it is not a regular file".into()), 0),
-            Ok(metadata) if metadata.len() > MAX_BYTES as u64 => (Body::Failed(too_large()), 0),
+            Ok(metadata) if let Some(cause) = too_large(metadata.len()) => (Body::Failed(cause), 0),
             Ok(metadata) => {
                 row.stamp = stamp(&metadata);
                 let packing = if Compression::of(&path).0 == Compression::None { 1 } else { USUAL_PACKING };
-                (Body::Path(path), metadata.len() * packing)
+                (Body::Path(path), metadata.len() * packing as u64)
             }
         };
         Found::new((name, row), shown, body, bytes)
@@ -185,6 +191,9 @@ impl Finder<'_> {
             };
             if is_instance(&path) {
                 paths.push(path);
+            } else if Release::at(&path).is_some_and(|release| !release.is_unpacked()) {
+                self.files(shown, root, std::mem::take(&mut paths))?;
+                self.archive(&shown.join(path.strip_prefix(root).unwrap_or(&path)), &path)?;
             } else {
                 self.ignored += 1;
             }
@@ -197,14 +206,17 @@ impl Finder<'_> {
 
     fn archive(&mut self, shown: &Path, root: &Path) -> Result<()> {
         let archive = Archive::at(shown)?;
+        let release = Release::at(root).filter(|_| self.set.is_none());
+        let place_of =
+            |member: &Path| release.as_ref().map_or(member.into(), |release| release.place_of(member));
         archive.each(|Member { path, size, target, content }| {
             if !is_instance(&path) {
                 self.ignored += 1;
                 return Ok(());
             }
             let body = match target {
-                Some(target) => Body::Link(self.named(&target, &archive.stem).0),
-                None if size > MAX_BYTES as u64 => Body::Failed(too_large()),
+                Some(target) => Body::Link(self.named(&place_of(&target), &archive.stem).0),
+                None if let Some(cause) = too_large(size) => Body::Failed(cause),
                 None => {
                     let mut bytes = Vec::with_capacity(size as usize);
                     let length = content
@@ -223,7 +235,7 @@ impl Finder<'_> {
                 }
             };
             let size = if let Body::Bytes(bytes) = &body { bytes.len() as u64 } else { 0 };
-            let (name, row) = self.named(&path, &archive.stem);
+            let (name, row) = self.named(&place_of(&path), &archive.stem);
             let row = FileRow { path: root.to_string_lossy().into(), archived: true, ..row };
             self.add(Found::new((name, row), shown.join(&path), body, size))
         })

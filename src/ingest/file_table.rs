@@ -106,26 +106,24 @@ pub(super) fn batch(files: &[Named]) -> Result<datafusion::arrow::array::RecordB
     rows.finish()
 }
 
-/// Replaces `table`, which has a row for each of `files`. `encode` gets the index of a file, and the files
-/// of one row group from there on.
+/// Replaces `table`, which has a row for each of `files`. `encode` gets the files of one row group.
 pub(super) fn replace(
     transaction: &mut Transaction,
     table: Table,
     Sorted(files): &Sorted,
-    encode: impl Fn(&SegmentWriter, usize, &[Named]) -> Result<RowGroup> + Sync,
+    encode: impl Fn(&SegmentWriter, &[Named]) -> Result<RowGroup> + Sync,
 ) -> Result<()> {
     let mut writer = transaction.table_writer(table)?;
-    let chunks = files.par_chunks(GROUP_ROWS).enumerate();
-    let groups = chunks
-        .map(|(index, chunk)| encode(&writer, index * GROUP_ROWS, chunk))
-        .collect::<Result<Vec<_>>>()?;
+    let groups =
+        files.par_chunks(GROUP_ROWS).map(|chunk| encode(&writer, chunk)).collect::<Result<Vec<_>>>()?;
+
     groups.into_iter().try_for_each(|group| writer.append(group))?;
     transaction.clear(table);
     transaction.add(table, writer)
 }
 
 pub(super) fn write(transaction: &mut Transaction, files: &Sorted) -> Result<()> {
-    replace(transaction, Table::Files, files, |writer, _, chunk| writer.encode(&batch(chunk)?))
+    replace(transaction, Table::Files, files, |writer, chunk| writer.encode(&batch(chunk)?))
 }
 
 /// The folder of `track` below the one that is named as the logic, or else the first.

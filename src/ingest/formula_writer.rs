@@ -9,9 +9,9 @@ use rayon::prelude::*;
 use smtlib::Dialect;
 
 use super::batches::{self, GROUP_BYTES};
-use super::tables::{Content, FormulaRows, source_columns};
+use super::tables::{Content, FormulaRows};
 use crate::error::Result;
-use crate::store::{Columns, FormulaId, SegmentWriter, Snapshot, Table, Transaction};
+use crate::store::{Columns, FormulaId, SegmentWriter, Snapshot, Table, Transaction, source_columns};
 
 pub(crate) struct FormulaWriter {
     ids: HashMap<([u8; 32], Dialect), FormulaId>,
@@ -112,16 +112,19 @@ impl FormulaWriter {
             filled += bytes;
         }
         let encode = |group: Vec<(FormulaId, Content)>| {
-            let mut rows = FormulaRows::new(target);
-            group.iter().for_each(|(id, content)| rows.add(*id, content));
-            let (formulas, mut tables) = rows.finish()?;
-            if self.writers.len() > tables.len() {
-                tables.push(source_columns(&group));
+            let mut sources = None;
+            if let Some((Table::Sources, writer)) = self.writers.last() {
+                let texts = group.iter().map(|(id, content)| (*id, content.dialect, &content.bytes[..]));
+                sources = Some(writer.encode_columns(source_columns(&Vec::from_iter(texts))?));
             }
+            let mut rows = FormulaRows::new(target);
+            group.into_iter().for_each(|(id, content)| rows.add(id, content));
+            let (formulas, tables) = rows.finish()?;
             let encoded =
                 self.writers.iter().zip(tables).map(|((_, writer), columns)| writer.encode_columns(columns));
-            Ok((formulas, encoded.collect::<Result<Vec<_>>>()?))
+            Ok((formulas, encoded.chain(sources).collect::<Result<Vec<_>>>()?))
         };
+
         let (formulas, encoded): (Vec<_>, Vec<_>) =
             groups.into_par_iter().with_max_len(1).map(encode).collect::<Result<_>>()?;
         for groups in encoded {
@@ -133,9 +136,23 @@ impl FormulaWriter {
         self.formulas.write(&formulas)
     }
 
-    pub(crate) fn finish(mut self, transaction: &mut Transaction) -> Result<()> {
+    /// Adds what has been written so far to `transaction`, and goes on in new segments.
+    pub(super) fn hand_over(&mut self, transaction: &mut Transaction) -> Result<()> {
         self.flush()?;
         transaction.manifest().next_formula = self.next;
+        let others = self.writers.iter_mut().map(|(table, writer)| (*table, writer));
+        for (table, writer) in [(Table::Formulas, &mut self.formulas)].into_iter().chain(others) {
+            let full = std::mem::replace(writer, transaction.table_writer(table)?);
+            transaction.add(table, full)?;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn finish(mut self, transaction: &mut Transaction) -> Result<()> {
+        self.flush()?;
+        let manifest = transaction.manifest();
+        manifest.lacks_shapes |= self.next > manifest.next_formula;
+        manifest.next_formula = self.next;
         transaction.add(Table::Formulas, self.formulas)?;
         self.writers.into_iter().try_for_each(|(table, writer)| transaction.add(table, writer))
     }

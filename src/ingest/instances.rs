@@ -5,7 +5,7 @@ use std::sync::Arc;
 use datafusion::arrow::array::{Array, ArrayRef, BooleanArray, RecordBatch, StringViewArray, new_null_array};
 use datafusion::arrow::compute::kernels::zip::zip;
 use datafusion::arrow::compute::{interleave, is_null};
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use progress::Progress;
 
 use super::absent;
@@ -63,22 +63,10 @@ impl Facts {
     }
 }
 
-/// For each of `files`, whether an earlier one has the same shape.
-fn duplicates(parts: &[Part], files: &Sorted) -> Result<BooleanArray> {
-    let facts = Facts::read(parts, &["formula", "shape_hash"], files.all())?;
-    let shapes: Vec<_> = facts.batches.iter().map(|batch| batch.texts("shape_hash")).collect();
-    let mut seen = HashSet::default();
-    Ok(facts
-        .positions
-        .iter()
-        .map(|&(batch, row)| shapes[batch](row).map(|shape| !seen.insert(shape)))
-        .collect())
-}
-
 pub(super) fn write_files(transaction: &mut Transaction, files: &Sorted) -> Result<()> {
     let parts = transaction.snapshot.parts(Table::Formulas)?;
-    let duplicates = duplicates(&parts, files)?;
-    file_table::replace(transaction, Table::Instances, files, |writer, first, chunk| {
+    transaction.manifest().lacks_shapes = true;
+    file_table::replace(transaction, Table::Instances, files, |writer, chunk| {
         let of_files = file_table::batch(chunk)?;
         let facts = Facts::read(&parts, &[], chunk)?;
         let fact = |name: &str| facts.column(name);
@@ -86,7 +74,7 @@ pub(super) fn write_files(transaction: &mut Transaction, files: &Sorted) -> Resu
             Ok(match name {
                 "name" | "benchmark" | "track" | "file" | "formula" => of_files.array(name).clone(),
                 "error" => zip(&is_null(of_files.array(name))?, &fact(name)?, of_files.array(name))?,
-                "is_duplicate" => Arc::new(duplicates.slice(first, chunk.len())),
+                "is_duplicate" => Arc::new(BooleanArray::new_null(chunk.len())),
                 "ambiguous" => {
                     let facts = RecordBatch::try_from_iter([
                         ("dialect", fact("dialect")?),

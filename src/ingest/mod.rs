@@ -14,8 +14,10 @@ mod local_names;
 mod namesakes;
 mod nodes;
 mod rebuild;
+mod release;
 mod result_files;
 mod scripts;
+mod shapes;
 mod summary;
 mod tables;
 
@@ -23,6 +25,7 @@ use std::cell::LazyCell;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc;
+use std::time::{Duration, Instant};
 
 pub(crate) use compression::read_script;
 pub(crate) use computed::compute;
@@ -38,6 +41,7 @@ use rayon::prelude::*;
 pub(crate) use rebuild::{drop_unused, forget_paths, rebuild, recover_files};
 pub(crate) use result_files::{origin_of, read_results};
 pub(crate) use scripts::{FoundScript, scripts_in};
+pub(crate) use shapes::{add_shapes, with_shapes};
 use smtlib::Dialect;
 pub use summary::IngestSummary;
 pub(crate) use tables::Content;
@@ -45,6 +49,9 @@ use wording::counted;
 
 use crate::error::{AtPath, Error, Result};
 use crate::store::{FormulaId, Transaction};
+
+/// An ingest that is killed loses no more of its work than this, or an eighth.
+const LEAST_BETWEEN_DRAFTS: Duration = Duration::from_secs(5);
 
 /// How the escapes in string literals are read.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -115,11 +122,21 @@ pub(crate) fn ingest(
 ) -> Result<IngestSummary> {
     let absolute = roots.iter().map(|root| root.canonicalize().at(root)).collect::<Result<Vec<_>>>()?;
     let mut transaction = Transaction::begin(folder, progress)?;
+    let first_new = transaction.snapshot.manifest.next_formula;
+    transaction.resume_draft();
+    let resumed = first_new..transaction.snapshot.manifest.next_formula;
+    if !resumed.is_empty() {
+        let count = counted(resumed.clone().count(), "formula");
+        progress.note(&format!("Going on from an ingest that did not end, and that has read {count}."));
+    }
     let task = progress.start("files", None);
+    let store = &transaction.snapshot.folder.clone();
+    let start = Instant::now();
+    let mut next_draft = LEAST_BETWEEN_DRAFTS;
     let (mut ingest, formula_writer) = std::thread::scope(|scope| {
         let (sender, batches) = mpsc::sync_channel(0);
-        let store = &transaction.snapshot.folder;
         let finder = scope.spawn(|| discover::walk(roots, &absolute, options.set.as_deref(), store, sender));
+
         let (before, formula_writer) =
             rayon::join(|| file_table::read(&transaction.snapshot), || FormulaWriter::open(&transaction));
         let mut ingest = Ingest::new(options, before?);
@@ -127,6 +144,11 @@ pub(crate) fn ingest(
         for batch in batches {
             let count = batch.len();
             ingest.add(batch, &mut formula_writer)?;
+            if start.elapsed() >= next_draft {
+                formula_writer.hand_over(&mut transaction)?;
+                transaction.keep_draft(first_new)?;
+                next_draft = start.elapsed() + LEAST_BETWEEN_DRAFTS.max(start.elapsed() / 8);
+            }
             task.advance(count)?;
         }
         ingest.summary.ignored = finder.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
@@ -143,6 +165,11 @@ pub(crate) fn ingest(
     formula_writer.finish(&mut transaction)?;
     let Ingest { files, changed, summary, .. } = ingest;
     if changed {
+        let used: HashSet<FormulaId> = files.values().filter_map(|row| row.formula).collect();
+        rebuild::drop_new_formulas(
+            &mut transaction,
+            &resumed.map(FormulaId).filter(|id| !used.contains(id)).collect(),
+        )?;
         let files = Sorted::of(&files);
         file_table::write(&mut transaction, &files)?;
         instances::write(&mut transaction, &files, progress)?;
@@ -269,24 +296,69 @@ impl<'a> Ingest<'a> {
         let Ingest { options, files, changed, summary, .. } = self;
         let found = files.iter().filter(|(_, row)| row.is_found);
         let sets: LazyCell<HashSet<&str>, _> =
-            LazyCell::new(|| found.map(|(name, row)| row.place(name)[0]).collect());
+            LazyCell::new(|| found.clone().map(|(name, row)| row.place(name)[0]).collect());
+        let opened_archives: LazyCell<HashSet<&str>, _> = LazyCell::new(|| {
+            found.clone().filter(|(_, row)| row.archived).map(|(_, row)| &*row.path).collect()
+        });
         let vanished = |(name, row): &Named| {
             let path = Path::new(&*row.path);
             let same_set = || options.set.is_none() || sets.contains(row.place(name)[0]);
             !row.is_found
                 && roots.iter().any(|root| path.starts_with(root))
                 && if row.archived {
-                    roots.iter().any(|root| root == path) && same_set()
+                    (roots.iter().any(|root| root == path) || opened_archives.contains(&*row.path))
+                        && same_set()
                 } else {
                     matches!(path.try_exists(), Ok(false))
                 }
         };
         summary.vanished = files.iter().filter(vanished).map(|(name, _)| name.to_string()).collect();
-        drop(sets);
+        drop((sets, opened_archives));
         summary.vanished.sort();
         summary.pruned = options.prune;
         for name in summary.vanished.iter().filter(|_| options.prune) {
             *changed |= files.swap_remove(name.as_str()).is_some();
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::store::{Columns, Snapshot, Table};
+
+    #[test]
+    fn an_ingest_goes_on_from_the_formulas_of_one_that_was_killed() {
+        let folder = tempfile::tempdir().unwrap();
+        let store = folder.path().join("store");
+        let progress = Progress::default();
+        let script = |name: &str| format!("(declare-const {name} Bool)(assert {name})").into_bytes();
+        let variables = || {
+            let batches = Snapshot::open(&store).unwrap().read(Table::Variables, &[]).unwrap();
+            let rows = batches.iter().flat_map(|batch| (0..batch.num_rows()).map(move |row| (batch, row)));
+            Vec::from_iter(rows.map(|(batch, row)| {
+                format!("{} {}", batch.ints("formula")(row).unwrap(), batch.texts("variable")(row).unwrap())
+            }))
+        };
+
+        Transaction::create_store(&store, &progress).unwrap();
+        let mut killed = Transaction::begin(&store, &progress).unwrap();
+        let mut writer = FormulaWriter::open(&killed).unwrap();
+        writer.add(Content::new(script("gone"), None));
+        writer.add(Content::new(script("kept"), None));
+        writer.hand_over(&mut killed).unwrap();
+        killed.keep_draft(0).unwrap();
+        drop((writer, killed));
+        // Another writer comes between, and no reader sees the formulas.
+        Transaction::begin(&store, &progress).unwrap().commit().unwrap();
+        assert_eq!(variables(), [""; 0]);
+
+        let files = folder.path().join("in");
+        std::fs::create_dir(&files).unwrap();
+        std::fs::write(files.join("a.smt2"), script("fresh")).unwrap();
+        std::fs::write(files.join("b.smt2"), script("kept")).unwrap();
+        assert_eq!(ingest(&store, &[files], &IngestOptions::default(), &progress).unwrap().added, 2);
+        assert_eq!(variables(), ["1 kept", "2 fresh"]);
+        assert_eq!(files::entries(&store).unwrap().len(), ["lock", "manifest.json", "segments"].len());
     }
 }

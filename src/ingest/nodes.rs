@@ -3,7 +3,7 @@
 use analysis::TermFacts;
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
-use smtlib::{Dictionary, Op};
+use smtlib::{Dictionary, NodeId, Op};
 
 use crate::store::{Cells, Coded};
 
@@ -59,23 +59,26 @@ impl NodeRows {
         }
     }
 
-    pub(super) fn add(&mut self, id: i64, terms: &TermFacts) {
+    pub(super) fn add(&mut self, id: i64, terms: TermFacts) {
+        self.occurrences.extend(terms.live.iter().map(|&node| match terms.occurrences(node) {
+            count @ ..FEW => count as u32,
+            count => self.counts.insert_full(count).0 as u32,
+        }));
+        self.heights.extend(terms.live.iter().map(|&node| terms.subtree(node).height));
+        let first = self.nodes.len();
+        self.nodes.extend(terms.live.iter().map(|node| node.index() as u32));
         let formula = terms.formula;
-        let live = || terms.live.iter().copied();
+        drop(terms);
+        let live = || self.nodes[first..].iter().map(|&node| NodeId::from(node));
         self.formulas.extend(live().map(|_| self.ids.len() as u32));
         self.ids.extend(live().next().map(|_| id));
-        self.nodes.extend(live().map(|node| node.index() as u32));
+
         self.ops.extend(live().map(|node| match formula.op(node) {
             Op::Extension => self.names.position(formula.op_name(node)),
             op => op as u32,
         }));
         let sorts: Vec<u32> = formula.sorts.texts().map(|text| self.names.position(text)).collect();
         self.sorts.extend(live().map(|node| sorts[formula.sort(node).index()]));
-        self.occurrences.extend(live().map(|node| match terms.occurrences(node) {
-            count @ ..FEW => count as u32,
-            count => self.counts.insert_full(count).0 as u32,
-        }));
-        self.heights.extend(live().map(|node| terms.subtree(node).height));
         self.has_number.extend(live().map(|node| {
             let number = formula.number(node);
             self.numbers.extend(number.map(|number| self.distinct_numbers.insert_full(number).0 as u32));

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use datafusion::arrow::array::{BooleanArray, RecordBatch};
-use datafusion::arrow::compute::filter_record_batch;
+use datafusion::arrow::array::RecordBatch;
+use datafusion::arrow::compute::{filter_record_batch, not};
 use progress::Progress;
 use rayon::prelude::*;
 use smtlib::Dialect;
@@ -88,6 +88,20 @@ pub(crate) fn forget_paths(transaction: &mut Transaction) -> Result<()> {
     Ok(())
 }
 
+fn without(formulas: &FormulaSet, rows: RecordBatch) -> Result<RecordBatch> {
+    Ok(filter_record_batch(&rows, &not(&formulas.mask(&rows))?)?)
+}
+
+/// Drops some of the formulas that `transaction` has added.
+pub(super) fn drop_new_formulas(transaction: &mut Transaction, dropped: &FormulaSet) -> Result<()> {
+    for table in Table::ANALYSED.into_iter().chain([Table::Sources]).filter(|_| !dropped.is_empty()) {
+        let segments = transaction.snapshot.manifest.segments(table);
+        let first = segments.iter().take_while(|segment| !transaction.is_new(segment)).count();
+        transaction.merge(table, first, dropped, |rows| without(dropped, rows))?;
+    }
+    Ok(())
+}
+
 /// Leaves each table with one segment, and without the formulas that no instance, run or answer needs.
 /// Returns how many those were.
 pub(crate) fn drop_unused(transaction: &mut Transaction, progress: &Progress) -> Result<usize> {
@@ -104,19 +118,14 @@ pub(crate) fn drop_unused(transaction: &mut Transaction, progress: &Progress) ->
     if transaction.snapshot.awaits_runs()? {
         unused.clear();
     }
-    let keep_used = |batch: RecordBatch| {
-        let used = (0..batch.num_rows())
-            .map(batch.ints("formula"))
-            .map(|id| Some(id.is_none_or(|id| !unused.contains(&id))));
-        Ok(filter_record_batch(&batch, &used.collect::<BooleanArray>())?)
-    };
     let dropped: FormulaSet = unused.iter().copied().map(FormulaId).collect();
     let task = progress.start("tables", Some(Table::ALL.len()));
     for &table in Table::ALL {
         let shrinks = !unused.is_empty()
             && (matches!(table, Table::Sources | Table::Derivations) || Table::ANALYSED.contains(&table));
         if shrinks || transaction.snapshot.manifest.segments(table).len() > 1 {
-            transaction.merge(table, 0, &dropped, keep_used)?;
+            transaction
+                .merge(table, 0, &dropped, |rows| if shrinks { without(&dropped, rows) } else { Ok(rows) })?;
         }
         task.advance(1)?;
     }

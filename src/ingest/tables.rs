@@ -1,11 +1,9 @@
 //! The rows that one formula adds to each table.
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use analysis::{Facts, TermFacts, Value};
-use datafusion::arrow::array::{BinaryArray, Int64Array, RecordBatch, StringViewArray};
+use datafusion::arrow::array::RecordBatch;
 use files::sha256;
 use foldhash::HashMap;
 use smtlib::{Dialect, NodeId, Op, Printer, Timeline};
@@ -13,7 +11,7 @@ use smtlib::{Dialect, NodeId, Op, Printer, Timeline};
 use super::assertions::AssertionRows;
 use super::nodes::NodeRows;
 use crate::error::Result;
-use crate::store::{Cells, Coded, FormulaId, Rows, Table};
+use crate::store::{Cells, FormulaId, Rows, Table};
 
 /// Many memberships can share one huge regex, and each row would repeat its text.
 const MAX_REGEX_TEXT: usize = 64 << 20;
@@ -63,7 +61,8 @@ impl FormulaRows {
         Ok((self.formulas.finish()?, rest.collect::<Result<_>>()?))
     }
 
-    pub(super) fn add(&mut self, FormulaId(id): FormulaId, content: &Content) {
+    /// Each step frees what no later one needs, since a file may have gigabytes.
+    pub(super) fn add(&mut self, FormulaId(id): FormulaId, content: Content) {
         let FormulaRows {
             formulas,
             nodes,
@@ -71,27 +70,32 @@ impl FormulaRows {
             others: [variables, equations, memberships, queries, operators],
         } = self;
         let read = smtlib::read(&content.bytes, content.dialect);
-        let identity: [(_, Value); 5] = [
+        let identity: [(_, Value); 6] = [
             ("formula", id.into()),
+            ("shape_hash", Value::Null),
             ("sha256", hex::encode(content.sha256).into()),
             ("bytes", (content.bytes.len() as i64).into()),
             ("dialect", content.dialect.name().into()),
             ("error", read.as_ref().err().map(ToString::to_string).into()),
         ];
-        let Ok(formula) = read else { return formulas.named(&identity, false) };
+        drop(content.bytes);
+        let Ok(mut formula) = read else { return formulas.named(&identity, false) };
+        formula.stop_growing();
         let terms = TermFacts::of(&formula);
-        let mut facts = Facts::of(&terms, &content.bytes, content.dialect);
+        let mut facts = Facts::of(&terms, content.dialect);
+
         facts.columns.extend(identity);
         formulas.named(&facts.columns, true);
         let timeline = formula.timeline();
         assertions.add(id, &timeline.assertions);
         assertions.add_places(&formula);
         add_queries(queries, id, &timeline);
-        nodes.add(id, &terms);
+
         add_variables(variables, id, &terms, &facts);
         add_equations(equations, id, &terms);
         add_memberships(memberships, id, &terms);
         add_operators(operators, id, &terms);
+        nodes.add(id, terms);
     }
 }
 
@@ -182,24 +186,4 @@ fn add_memberships(rows: &mut Rows, id: i64, terms: &TermFacts) {
             .text("subject_shape", terms.shape(subject))
             .text("regex", text.as_deref().filter(|_| total <= MAX_REGEX_TEXT));
     }
-}
-
-/// In the order of `schemas/sources.toml`.
-pub(super) fn source_columns(formulas: &[(FormulaId, Content)]) -> Vec<Cells> {
-    let contents = || formulas.iter().map(|(_, content)| content);
-    // `from_utf8` is several times faster than the lossy conversion, and nearly always enough.
-    let text =
-        |bytes| std::str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed);
-    let texts: Vec<Cow<str>> = contents().map(|content| text(&content.bytes)).collect();
-    let raw =
-        contents().zip(&texts).map(|(content, text)| matches!(text, Cow::Owned(_)).then_some(&content.bytes));
-    vec![
-        Cells::Array(Arc::new(Int64Array::from_iter_values(formulas.iter().map(|(id, _)| id.0)))),
-        Cells::Array(Arc::new(StringViewArray::from_iter_values(
-            contents().map(|content| content.dialect.name()),
-        ))),
-        // A dictionary of all the texts is copied once, where the Arrow writer copies them three times.
-        Cells::Coded(Coded::texts(&texts, (0..texts.len() as u32).collect())),
-        Cells::Array(Arc::new(BinaryArray::from_iter(raw))),
-    ]
 }

@@ -86,7 +86,7 @@ impl Script {
         if !then.needs_features() {
             return then.solver(&[]);
         }
-        let mut columns = Facts::of(&TermFacts::of(&self.formula), &self.text, self.dialect).columns;
+        let mut columns = Facts::of(&TermFacts::of(&self.formula), self.dialect).columns;
         columns.push(("bytes", (self.text.len() as i64).into()));
         let feature = |name: &String| match columns.iter().find(|(column, _)| column == name) {
             Some(&(_, Value::Int(count))) => count as f64,

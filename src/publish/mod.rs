@@ -50,6 +50,7 @@ pub(crate) fn publish(
     transaction.judge()?;
     keep_only_what_is_safe(&mut transaction, progress)?;
     ingest::drop_unused(&mut transaction, progress)?;
+    ingest::add_shapes(&mut transaction, progress)?;
     let published = transaction.publish(if options.no_sources { &[Table::Sources] } else { &[] })?;
     Ok(Response::default().with_summary(format!("Published {}.", size(&published))))
 }

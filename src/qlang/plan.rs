@@ -9,7 +9,7 @@ use wording::{folded, unknown};
 use super::condition::{Reading, Translation};
 use super::syntax::{Condition, Query, Stage, Term, Word};
 use super::{Selection, instance};
-use crate::engine::{Engine, NamedSolver, all, scan};
+use crate::engine::{CONTENT, Engine, NamedSolver, all, scan};
 use crate::error::{Error, Result};
 use crate::store::{Kind, Table};
 
@@ -176,18 +176,21 @@ impl Planner<'_> {
 
     /// The plan of `Select`, the solvers whose results it shows, and the columns of the caller's own in it.
     /// `first_key` is a column to sort by before the name, and whether its greatest value comes first.
+    /// Unless the plan `is_explained` in SQL, it has formulas in place of texts, for [`Engine::with_contents`].
     pub(crate) fn select(
         &self,
         terms: &[(Word, Term)],
         selection: &Selection,
         first_key: Option<(&str, bool)>,
+        is_explained: bool,
     ) -> Result<(LogicalPlanBuilder, Vec<NamedSolver>, Vec<String>)> {
         let mut translation = Translation::new(self, selection.clone());
         let mut columns = IndexSet::new();
         for (written, term) in terms {
             columns.insert(match folded(&written.text).as_str() {
                 "hash" => instance(&self.engine.built_in_column("sha256")),
-                "content" => {
+                CONTENT if !is_explained => instance("formula").alias(CONTENT),
+                CONTENT => {
                     let contents = scan(Table::Sources)?.project(["formula", "content"].map(ident))?;
                     translation.selection.join(contents, "formula")?.column("content")
                 }

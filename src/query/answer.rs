@@ -109,7 +109,7 @@ impl Execution<'_> {
                 }
                 self.tell_limits();
                 let is_list = plan.schema().fields().len() == 1;
-                let rows = self.engine.run(plan)?.keeping(self.transformed);
+                let rows = self.engine.with_contents(self.engine.run(plan)?)?.keeping(self.transformed);
                 Response { rows: Some(rows), is_list, ..Response::default() }
             }
             Goal::Extract(extraction) => self.extract(&extraction, &selection, &passed_over, options)?,
@@ -121,7 +121,7 @@ impl Execution<'_> {
     fn select(&self, terms: &[(Word, Term)], selection: &Selection, options: &QueryOptions) -> Result<Goal> {
         let first_key = options.page.as_ref().and_then(|page| Some((page.sort.as_deref()?, page.descending)));
         let (mut plan, solvers, plugin_columns) =
-            self.planning(|planner| planner.select(terms, selection, first_key))?;
+            self.planning(|planner| planner.select(terms, selection, first_key, options.explain))?;
         if let Some(page) = &options.page {
             plan = plan.limit(page.offset.min(i64::MAX as usize / 2), Some(page.rows))?;
         }

@@ -146,6 +146,7 @@ impl<'a> Execution<'a> {
         if let Some(scratch) = &self.transformed {
             let instances = scratch.snapshot.manifest.segments(Table::Instances);
             snapshot.manifest.tables.insert(Table::Instances, instances.into());
+            snapshot.manifest.lacks_shapes |= scratch.snapshot.manifest.lacks_shapes;
         }
         self.moves += 1;
         self.limits.take();

@@ -17,6 +17,8 @@ use crate::error::{Error, Result};
 
 /// The columns of a table are as wide as this many rows need, but no wider than `WIDEST`.
 const MEASURED_ROWS: usize = 10_000;
+/// Fewer rows are measured if they are long.
+const MEASURED_BYTES: usize = 64 << 20;
 const WIDEST: usize = 120;
 
 /// How rows are written as text.
@@ -180,7 +182,9 @@ fn table(
     let mut widths: Vec<usize> = header.iter().map(|name| name.width()).collect();
     let mut first = Vec::new();
     let mut rows = 0;
+    let mut bytes = 0;
     while rows < MEASURED_ROWS
+        && bytes < MEASURED_BYTES
         && let Some(batch) = batches.next().transpose()?
     {
         each_row(&batch, |cells| {
@@ -191,6 +195,7 @@ fn table(
             Ok(())
         })?;
         rows += batch.num_rows();
+        bytes += batch.get_array_memory_size();
         first.push(Ok(batch));
     }
     let mut write = |cells: &[String]| {

@@ -1,6 +1,6 @@
 //! Some formulas, by their ids. Ids are handed out in order, so a set of them is a row of flags.
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
 use datafusion::arrow::array::{AsArray, BooleanArray, RecordBatch};
 use datafusion::arrow::datatypes::Int64Type;
@@ -36,7 +36,19 @@ impl FormulaSet {
         self.0.difference_with(&others.0);
     }
 
-    pub(super) fn count_in(&self, ids: &RangeInclusive<i64>) -> usize {
+    pub(crate) fn keep_only(&mut self, others: &FormulaSet) {
+        self.0.intersect_with(&others.0);
+    }
+
+    /// Those of these whose ids lie in `ids`.
+    pub(crate) fn within(&self, ids: &Range<i64>) -> FormulaSet {
+        let mut flags = FixedBitSet::with_capacity(ids.end as usize);
+        flags.insert_range(ids.start as usize..);
+        flags.intersect_with(&self.0);
+        FormulaSet(flags)
+    }
+
+    pub(crate) fn count_in(&self, ids: &RangeInclusive<i64>) -> usize {
         let end = self.0.len().min(ids.end().saturating_add(1) as usize);
         self.0.count_ones(end.min(*ids.start() as usize)..end)
     }

@@ -51,6 +51,9 @@ pub(crate) struct Manifest {
     /// Of the reader and the analyses that made the facts.
     pub(crate) versions: BTreeMap<String, u32>,
     pub(crate) next_formula: i64,
+    /// Some formulas have no `shape_hash` yet. Until they have, neither that column nor `is_duplicate` may be read.
+    #[serde(default)]
+    pub(crate) lacks_shapes: bool,
     /// The number of instances in each set.
     pub(crate) sets: BTreeMap<String, u64>,
     /// Those of the segments of `runs`, sorted, so that naming a solver reads no run.

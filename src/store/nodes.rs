@@ -10,7 +10,7 @@ use patterns::{Pattern, Term, Terms, operator_called};
 use smtlib::Op;
 
 use super::lists::Lists;
-use super::{Columns, FormulaId, FormulaSet, Part};
+use super::{Columns, Excerpt, FormulaId, FormulaSet, Part};
 use crate::error::Result;
 
 /// What a number has for its row if it is no term.
@@ -85,22 +85,17 @@ pub(crate) struct StoredTerms<'a> {
 impl Nodes {
     /// The `wanted` formulas of a part of `nodes`, unless it has none of them.
     pub(crate) fn read(part: &Part, wanted: &FormulaSet, columns: NodeColumns) -> Result<Option<Nodes>> {
-        if !part.may_have(wanted) {
-            return Ok(None);
-        }
+        Excerpt::of(part, wanted)?.map(|rows| Nodes::of_excerpt(&rows, columns)).transpose()
+    }
+
+    pub(crate) fn of_excerpt(rows: &Excerpt, columns: NodeColumns) -> Result<Nodes> {
         let further =
             [("value", columns.values), ("sort", columns.sorts), ("occurrences", columns.occurrences)];
         let mut names = vec!["node", "op"];
         names.extend(further.iter().filter(|(_, is_read)| *is_read).map(|(name, _)| name));
-        let mut formulas = part.formula_rows()?;
-        formulas.retain(|(formula, _)| wanted.contains(*formula));
-        if formulas.is_empty() {
-            return Ok(None);
-        }
-        let part = part.with_dictionaries(&["op", "sort"])?;
-        let batch = part.read_rows(&names, formulas.iter().map(|(_, rows)| rows.clone()))?;
-        let children = part.lists("children", formulas.iter().map(|(_, rows)| rows.clone()))?;
-        Ok(Some(Nodes::of(&batch, children, &formulas)))
+        let part = rows.part.with_dictionaries(&["op", "sort"])?;
+        let batch = part.read_rows(&names, rows.ranges())?;
+        Ok(Nodes::of(&batch, part.lists("children", rows.ranges())?, rows.formulas()))
     }
 
     /// `batch` has as many rows for each of `formulas` as that had in its part.

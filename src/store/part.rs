@@ -3,7 +3,7 @@
 use std::ops::{Range, RangeInclusive};
 
 use bytes::Bytes;
-use datafusion::arrow::array::{Array, AsArray, BooleanArray, RecordBatch, RecordBatchOptions};
+use datafusion::arrow::array::{AsArray, BooleanArray, RecordBatch, RecordBatchOptions};
 use datafusion::arrow::compute::concat_batches;
 use datafusion::arrow::datatypes::{DataType, Field, FieldRef, Fields, Int64Type, Schema, SchemaRef};
 use datafusion::common::ScalarValue;
@@ -13,8 +13,6 @@ use datafusion::parquet::arrow::{ParquetRecordBatchStreamBuilder, ProjectionMask
 use datafusion::parquet::file::metadata::ColumnChunkMetaData;
 use datafusion::parquet::file::statistics::Statistics;
 use futures::{FutureExt, TryStreamExt};
-use runner::Source;
-use smtlib::Dialect;
 
 use super::cells::stretches;
 use super::{CheckedFile, Columns, FormulaId, FormulaSet};
@@ -64,7 +62,7 @@ impl Part {
     }
 
     /// The least and the greatest formula that it may have.
-    pub(super) fn formulas(&self) -> RangeInclusive<i64> {
+    pub(crate) fn formulas(&self) -> RangeInclusive<i64> {
         match self.statistics("formula") {
             Some(Statistics::Int64(ids)) => {
                 *ids.min_opt().unwrap_or(&0)..=*ids.max_opt().unwrap_or(&i64::MAX)
@@ -109,7 +107,7 @@ impl Part {
         self.decode(columns.iter().copied(), (rows < self.rows()).then_some(selection), rows)
     }
 
-    pub(super) fn rows(&self) -> usize {
+    pub(crate) fn rows(&self) -> usize {
         self.metadata.metadata().row_group(self.index).num_rows() as usize
     }
 
@@ -139,6 +137,16 @@ impl Part {
 
     pub(crate) fn read(&self, columns: &[&str]) -> Result<RecordBatch> {
         self.read_selection(columns, None)
+    }
+
+    /// The rows in `ranges`, which are in ascending order.
+    pub(super) fn read_ranges(
+        &self,
+        columns: &[&str],
+        ranges: impl Iterator<Item = Range<usize>>,
+    ) -> Result<RecordBatch> {
+        let selection = RowSelection::from_consecutive_ranges(ranges, self.rows());
+        self.read_selection(columns, Some(selection).filter(|selection| selection.row_count() < self.rows()))
     }
 
     /// The value that `field` has in all rows, if the footer shows that there is only one.
@@ -200,21 +208,6 @@ impl Part {
         let stream = builder.build()?;
         let schema = stream.schema().clone();
         Ok(concat_batches(&schema, &ready(stream.try_collect::<Vec<_>>())?)?)
-    }
-
-    /// The rows of this part of `sources` for which `wanted` holds.
-    pub(crate) fn sources(&self, wanted: impl Fn(&FormulaId) -> bool) -> Result<Vec<Source>> {
-        let batch = self.read(&[])?;
-        let ids = batch.ints("formula");
-        let dialects = batch.texts("dialect");
-        let contents = batch.texts("content");
-        let raw = batch.array("raw").as_binary::<i32>();
-        let source = |row| {
-            let formula = ids(row).map(FormulaId).filter(&wanted)?;
-            let content = if raw.is_valid(row) { raw.value(row) } else { contents(row)?.as_bytes() };
-            Some(Source { formula, dialect: Dialect::named(dialects(row)?)?, content: content.into() })
-        };
-        Ok((0..batch.num_rows()).filter_map(source).collect())
     }
 }
 

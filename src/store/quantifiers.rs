@@ -4,9 +4,9 @@ use results::FormulaId;
 use smtlib::script::{self, Quantifier};
 
 rows::row! {
-    pub(super) struct OfFormula {
+    pub(crate) struct OfFormula {
         /// The formula.
-        formula: FormulaId,
+        pub(crate) formula: FormulaId,
     }
 }
 

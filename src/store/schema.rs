@@ -118,6 +118,9 @@ impl Table {
         Table::Operators,
     ];
 
+    /// The tables that have the column `shape_hash`.
+    pub(crate) const WITH_SHAPES: [Table; 2] = [Table::Formulas, Table::Instances];
+
     /// The tables that have rows for a run.
     pub(crate) const OF_RUNS: [Table; 5] =
         [Table::Runs, Table::Stats, Table::QueryRuns, Table::Cores, Table::Profiles];

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use datafusion::arrow::array::RecordBatch;
+use datafusion::arrow::compute::{filter_record_batch, is_null};
 use datafusion::arrow::datatypes::SchemaRef;
 use rayon::prelude::*;
 use runner::Source;
@@ -110,6 +111,14 @@ impl Snapshot {
             rows.append(&mut rows_of(&batch)?);
         }
         Ok(rows)
+    }
+
+    pub(crate) fn readable_formulas(&self) -> Result<FormulaSet> {
+        let mut readable = FormulaSet::default();
+        for batch in self.read(Table::Formulas, &["formula", "error"])? {
+            readable.add_column(&filter_record_batch(&batch, &is_null(batch.array("error"))?)?);
+        }
+        Ok(readable)
     }
 
     /// Each of `segments` of one of [`Table::LAYERED`], with the formulas whose rows in it no longer count.

@@ -14,6 +14,7 @@ use rustix::fs::{Access, access};
 use rustix::io::Errno;
 use tempfile::TempDir;
 
+use super::draft::Draft;
 use super::manifest::{self, Manifest, Segment};
 use super::{FormulaSet, Part, SegmentWriter, Snapshot, Table, remote};
 use crate::error::{AtPath, Error, Result};
@@ -44,7 +45,9 @@ impl Drop for Lock {
     /// disk, or merged before any reader saw them.
     fn drop(&mut self) {
         let Ok(manifest) = Manifest::read(&self.store) else { return };
-        let live: BTreeSet<&String> = manifest.all_segments().map(|segment| &segment.file).collect();
+        let draft = Draft::of(&self.store, &manifest);
+        let needed = manifest.all_segments().chain(draft.iter().flat_map(Draft::segments));
+        let live: BTreeSet<&String> = needed.map(|segment| &segment.file).collect();
         for entry in fs::read_dir(self.store.join(SEGMENTS)).into_iter().flatten().flatten() {
             let file = format!("{SEGMENTS}/{}", entry.file_name().to_string_lossy());
             if file.ends_with(".parquet") && !live.contains(&file) && !manifest.retired.contains_key(&file) {
@@ -102,7 +105,17 @@ impl Transaction {
         if Manifest::read(folder)?.published.is_some() {
             return Err(only_for_reading(folder));
         }
-        Transaction::begin_on(folder, Snapshot::open, progress)
+        Transaction::begin_on(folder, lock(folder, progress)?, Snapshot::open)
+    }
+
+    /// The same for a reader, who never waits: `None` if another writer is at work, or this user may not write.
+    pub(crate) fn begin_if_free(folder: &Path) -> Result<Option<Transaction>> {
+        if !may_write(folder) || !Manifest::read(folder).is_ok_and(|manifest| manifest.published.is_none()) {
+            return Ok(None);
+        }
+        let file = lock_file(folder)?;
+        let is_free = files::try_lock(&file).at(folder)?;
+        is_free.then(|| Transaction::begin_on(folder, file, Snapshot::open)).transpose()
     }
 
     /// Begins a copy in `folder`, which must be empty or hold a store that `may_replace` accepts.
@@ -119,16 +132,13 @@ impl Transaction {
         }
         Transaction::create_with(folder, Manifest { is_unfinished: true, ..Manifest::empty() }, progress)?;
         // Another copy may have come first while we waited for the lock.
-        let transaction = Transaction::begin_on(folder, Snapshot::open_even_if_unfinished, progress)?;
+        let transaction =
+            Transaction::begin_on(folder, lock(folder, progress)?, Snapshot::open_even_if_unfinished)?;
         if is_free(&transaction.snapshot) { Ok(transaction) } else { is_taken() }
     }
 
-    fn begin_on(
-        folder: &Path,
-        open: fn(&Path) -> Result<Snapshot>,
-        progress: &Progress,
-    ) -> Result<Transaction> {
-        let guard = Guard::Lock(Lock { store: folder.into(), _file: lock(folder, progress)? });
+    fn begin_on(folder: &Path, locked: File, open: fn(&Path) -> Result<Snapshot>) -> Result<Transaction> {
+        let guard = Guard::Lock(Lock { store: folder.into(), _file: locked });
         let snapshot = open(folder)?;
         fs::create_dir_all(folder.join(SEGMENTS)).at(folder)?;
         let before = snapshot.manifest.all_segments().map(|segment| segment.file.clone()).collect();
@@ -209,6 +219,27 @@ impl Transaction {
     pub(crate) fn retire(&mut self, file: String) {
         self.manifest().retired.insert(file.clone(), 0);
         self.before.insert(file);
+    }
+
+    /// Whether the store did not have `segment` before.
+    pub(crate) fn is_new(&self, segment: &Segment) -> bool {
+        !self.before.contains(&segment.file)
+    }
+
+    /// Passes each row group of `table` through `change`, in their order. Segments and row groups stay as they are.
+    pub(crate) fn change_each_part(
+        &mut self,
+        table: Table,
+        mut change: impl FnMut(RecordBatch) -> Result<RecordBatch>,
+    ) -> Result<()> {
+        for segment in self.clear(table) {
+            let mut writer = self.table_writer(table)?;
+            for part in self.snapshot.parts_of(&[segment], &table.schema())? {
+                writer.write(&change(part.read(&[])?)?)?;
+            }
+            self.add(table, writer)?;
+        }
+        Ok(())
     }
 
     /// Replaces the segments of `table` from the `first` on by one, passing each batch through `change`.
@@ -348,14 +379,18 @@ fn write_manifest(folder: &Path, manifest: &Manifest) -> Result<()> {
     )?)
 }
 
+fn lock_file(folder: &Path) -> Result<File> {
+    let path = folder.join(LOCK);
+    File::options().create(true).append(true).open(&path).at(&path)
+}
+
 fn lock(folder: &Path, progress: &Progress) -> Result<File> {
     if !may_write(folder) {
         return Err(Error::input(folder, "you may read this store, but not change it (Permission denied)"));
     }
-    let path = folder.join(LOCK);
-    let file = File::options().create(true).append(true).open(&path).at(&path)?;
+    let file = lock_file(folder)?;
     for attempt in 0_u64.. {
-        if files::try_lock(&file).at(&path)? {
+        if files::try_lock(&file).at(&folder.join(LOCK))? {
             break;
         } else if attempt == 20 {
             progress.note("Waiting for another writer of the store.");

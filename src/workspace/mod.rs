@@ -164,7 +164,9 @@ impl Workspace {
     pub(crate) fn extensions(&self) -> Result<Extensions> {
         let functions = self.functions.clone();
         let progress = self.progress.clone();
+        let may_change = !self.is_restricted;
         Ok(Extensions {
+            with_shapes: Some(Arc::new(move |snapshot| ingest::with_shapes(snapshot, may_change, &progress))),
             predicates: Arc::new(self.predicates()?),
             functions,
             columns: BTreeMap::new(),
@@ -172,7 +174,7 @@ impl Workspace {
             memory_limit: self.memory_limit,
             is_restricted: self.is_restricted,
             defined_solvers: self.definitions().names().into_iter().map(String::from).collect(),
-            progress,
+            progress: self.progress.clone(),
         })
     }
 

@@ -54,10 +54,10 @@ fn a_sort_past_200_levels_is_refused() {
 }
 
 #[test]
-fn a_file_past_512_mib_is_refused_unread() {
+fn a_file_past_3_gib_is_refused_unread() {
     let sandbox = Sandbox::new();
     sandbox.shell("mkdir -p in/s && truncate -s 20G in/s/a.smt2").ok();
-    capped(&sandbox, "ingest in").fails(3, "512 MiB");
+    capped(&sandbox, "ingest in").fails(3, "3 GiB");
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use sqllogictest::{DBOutput, DefaultColumnType, Runner};
 
-use crate::sandbox::{Sandbox, assert_has, project};
+use crate::sandbox::{Sandbox, assert_has, project, script};
 
 struct Connection(Sandbox);
 
@@ -241,5 +241,10 @@ fn duckdb_gives_the_same_rows_for_generated_queries() {
         "--timeout",
         "0.5",
     ]);
+    for number in 0..120 {
+        let term = format!("(not (= (str.len x) (+ {number} (str.len (str.++ x y)) {})))", "1 ".repeat(number % 3));
+        sandbox.write(&format!("more/s/{number}.smt2"), script(&term));
+    }
+    sandbox.ok(&["ingest", "more"]);
     sandbox.python("second_opinion.py", &["0", "600"]);
 }

@@ -20,7 +20,32 @@ TABLES = {
     "queries": {"formula": "int", "query": "int", "line": "int", "status": "text"},
     "assertions": {"formula": "int", "node": "int", "line": "int", "assertion_name": "text"},
     "nodes": {"formula": "int", "node": "int", "height": "int", "op": "text", "value": "text"},
+    "edges": {"formula": "int", "parent": "int", "child": "int", "position": "int", "parent_op": "text"},
+    "operators": {"formula": "int", "nodes": "int", "op": "text"},
 }
+# Tables with the columns `formula`, `node` and `n`. Some keep to one formula, and some only nearly do.
+DERIVED = [
+    "SELECT formula, child AS node, count(*) AS n FROM edges GROUP BY 1, 2",
+    "SELECT min(formula) AS formula, child AS node, count(*) AS n FROM edges GROUP BY 2",
+    "SELECT formula, node, count(*) AS n FROM nodes GROUP BY ROLLUP (formula, node)",
+    "SELECT formula, node, rank() OVER (PARTITION BY formula ORDER BY height) AS n FROM nodes",
+    "SELECT formula, node, rank() OVER (PARTITION BY op ORDER BY formula) AS n FROM nodes",
+    "SELECT formula, node, 1 AS n FROM assertions UNION ALL SELECT formula, node, 2 FROM variables",
+    "SELECT formula, node, 1 AS n FROM assertions UNION SELECT node, formula, 2 FROM variables",
+    "SELECT formula + 1 AS formula, node, height AS n FROM nodes WHERE op = 'variable'",
+    "SELECT formula, unnest(children) AS node, height AS n FROM nodes WHERE op IN ('=', 'not')",
+    "SELECT formula, node, height AS n FROM nodes WHERE height >= (SELECT avg(height) FROM nodes) AND formula % 3 = 1",
+    "SELECT v.formula, max(v.node) AS node, count(*) AS n FROM nodes LEFT JOIN variables v "
+    "ON v.formula = nodes.formula AND v.node = nodes.node GROUP BY 1",
+    "SELECT nullif(depth - 3, 1) AS formula, assertions AS node, depth AS n FROM instances WHERE formula % 9 = 0",
+    "WITH RECURSIVE r AS (SELECT formula, node, 0::BIGINT AS n FROM assertions UNION ALL "
+    "SELECT r.formula, child, n + 1 FROM r JOIN edges e ON e.formula = r.formula AND parent = node) SELECT * FROM r",
+    "WITH RECURSIVE r AS (SELECT formula, 0::BIGINT AS node, depth AS n FROM instances WHERE has_regex UNION "
+    "SELECT e.formula, parent, n FROM edges e JOIN r ON e.formula = r.formula AND child = node) SELECT * FROM r",
+    "WITH RECURSIVE r AS (SELECT formula, node, 0::BIGINT AS n FROM assertions UNION SELECT r.formula + 40, child, n "
+    "FROM r JOIN edges e ON e.formula = r.formula AND parent = node) SELECT * FROM r",
+]
+TERM_COLUMNS = ("node", "parent", "child")
 LITERALS = {"int": ["0", "1", "2", "3", "7"], "text": ["'sat'", "'unsat'", "'x'", "'='"], "bool": ["true", "false"]}
 JOINS = ["JOIN", "LEFT JOIN", "RIGHT JOIN", "FULL JOIN"]
 # smtquery may refuse a form, but only with these words and the name of the form.
@@ -44,6 +69,8 @@ class Generator:
         """Its text, its alias, and the kinds of its columns by name. Aliases are in no alphabetical order."""
         self.aliases += 1
         alias = f"{self.pick('atz')}{self.aliases}"
+        if depth and self.chance(0.2):
+            return f"({self.pick(DERIVED)}) {alias}", alias, {"formula": "int", "node": "int", "n": "int"}
         name = self.pick(TABLES)
         kinds = TABLES[name]
         if depth == 0 or self.chance(0.5):
@@ -68,6 +95,9 @@ class Generator:
                 counts.subtract(keys)
             else:
                 further = f" AND {self.condition(columns + own, 0)}" if self.chance(0.4) else ""
+                terms = [[text for text, _ in side if text.endswith(TERM_COLUMNS)] for side in (columns, own)]
+                if all(terms) and self.chance(0.7):
+                    further += f" AND {self.pick(terms[0])} = {self.pick(terms[1])}"
                 text += f" {self.pick(JOINS)} {table} ON {columns[0][0]} = {alias}.formula{further}"
             counts.update(kinds.keys())
             columns += own
@@ -183,7 +213,10 @@ def outcome(database, seed):
         expected = Counter(database.cursor().execute(query).fetchall())
     except duckdb.Error:
         return "skipped"
-    ours = smtquery("sql", "--format", "json", query)
+    # Under this limit even a small store has several ranges of formulas.
+    ours = smtquery("sql", "--format", "json", "--memory-limit", "1", query)
+    if "--memory-limit" in ours.stderr:
+        ours = smtquery("sql", "--format", "json", query)
     if ours.returncode != 0:
         is_named = ours.returncode == 2 and REFUSAL in ours.stderr and "USING" not in ours.stderr.splitlines()[0]
         return "refused" if is_named else f"seed {seed}: {query}\n  {ours.stderr[:300]}"

@@ -34,12 +34,13 @@ pub use division::division;
 pub use forced::encoded_condition;
 pub use header::why_adapted;
 pub use role::Role;
+pub use shape::shape_hash;
 use smtlib::Dialect;
 pub use terms::{Polarity, TermFacts};
 
 /// Raise a number when that family gives other values or columns. Stores then recompute their facts.
 pub const VERSIONS: [(&str, u32); 5] =
-    [("structure", 2), ("features", 2), ("fragments", 2), ("shape", 3), ("theories", 2)];
+    [("structure", 2), ("features", 2), ("fragments", 2), ("shape", 4), ("theories", 2)];
 
 /// Whether a formula is in a fragment, or else the reason why it is not.
 type InFragment = Result<(), &'static str>;
@@ -56,8 +57,8 @@ pub struct Facts {
 }
 
 impl Facts {
-    /// The facts of the formula that was read from `text` in `dialect`.
-    pub fn of(terms: &TermFacts, text: &[u8], dialect: Dialect) -> Facts {
+    /// The facts of the formula that was read in `dialect`.
+    pub fn of(terms: &TermFacts, dialect: Dialect) -> Facts {
         let mut facts = Facts { columns: Vec::with_capacity(176), length_bounds: Vec::new() };
         let conjuncts = conjuncts(terms.formula);
         // Only the analyses of strings ask what is forced.
@@ -68,7 +69,7 @@ impl Facts {
         theories::add(terms, &mut facts);
         equations::add(terms, &forced, &mut facts);
         bounds::add(terms, &forced, &mut facts);
-        facts.set("shape_hash", format!("{:016x}", shape::hash(terms, text)));
+
         facts
     }
 

@@ -12,8 +12,6 @@ use foldhash::HashMap;
 use smtlib::{Command, Formula, NodeId, Op, SymbolKind};
 use twox_hash::{XxHash3_64, XxHash64};
 
-use crate::TermFacts;
-
 /// More rounds tell few more variables apart, and the walk deals with those that are left.
 const ROUNDS: usize = 4;
 
@@ -44,13 +42,14 @@ struct Colouring<'a> {
     roots: Vec<(NodeId, u64)>,
 }
 
-/// The hash of the formula that was read from `text`.
-pub(crate) fn hash(terms: &TermFacts, text: &[u8]) -> u64 {
-    // Part of such a problem is in no term, so only the text tells it from another.
-    if terms.formula.opaque.is_some() {
-        return XxHash64::oneshot(0, text);
-    }
-    Colouring::new(terms).hash().wrapping_add(hash_datatypes(terms.formula))
+/// The hash of the formula that was read from `text`, in hexadecimal.
+pub fn shape_hash(formula: &Formula, text: &[u8]) -> String {
+    let hash = match formula.opaque {
+        // Part of such a problem is in no term, so only the text tells it from another.
+        Some(_) => XxHash64::oneshot(0, text),
+        None => Colouring::new(formula).hash().wrapping_add(hash_datatypes(formula)),
+    };
+    format!("{hash:016x}")
 }
 
 /// Whether `(distinct a b c)` can hold depends on the constructors of their sort, though no term shows those.
@@ -95,16 +94,13 @@ fn roots_with_places(formula: &Formula) -> Vec<(NodeId, u64)> {
 }
 
 impl<'a> Colouring<'a> {
-    fn new(terms: &'a TermFacts<'a>) -> Self {
+    fn new(formula: &'a Formula) -> Self {
         static OPERATORS: LazyLock<Vec<u64>> =
             LazyLock::new(|| Op::ALL.iter().map(|op| hash_text(0, op.name())).collect());
-        let formula = terms.formula;
+
         let roots = roots_with_places(formula);
-        let nodes = if roots.iter().all(|&(id, _)| terms.occurrences(id) > 0) {
-            terms.live.clone()
-        } else {
-            formula.reachable(roots.iter().map(|&(id, _)| id))
-        };
+        let nodes = formula.reachable(roots.iter().map(|&(id, _)| id));
+
         let sorts: Vec<u64> = formula.sorts.texts().map(|text| hash_text(0, text)).collect();
         let count = formula.node_count();
         let mut labels = vec![0; count];

@@ -10,7 +10,9 @@ fn formula(script: &str) -> Formula {
 }
 
 fn facts(formula: &Formula, script: &str) -> Facts {
-    Facts::of(&TermFacts::of(formula), script.as_bytes(), Dialect::Standard)
+    let mut facts = Facts::of(&TermFacts::of(formula), Dialect::Standard);
+    facts.set("shape_hash", crate::shape_hash(formula, script.as_bytes()));
+    facts
 }
 
 fn fact(script: &str, column: &str) -> Value {

@@ -87,7 +87,7 @@ pub struct Progress {
 }
 
 /// A piece of work that ends when this is dropped.
-pub struct Task<'a>(&'a Progress);
+pub struct Task(Progress);
 
 impl Progress {
     /// For another call: the same listener and flag, and no diagnostics yet.
@@ -111,9 +111,9 @@ impl Progress {
         }
     }
 
-    pub fn start(&self, task: &str, total: Option<usize>) -> Task<'_> {
+    pub fn start(&self, task: &str, total: Option<usize>) -> Task {
         self.tell(Event::Start { task, total: total.map(|total| total as u64) });
-        Task(self)
+        Task(self.clone())
     }
 
     /// Tells and keeps a diagnostic, unless the same one was told before.
@@ -147,14 +147,14 @@ impl Progress {
     }
 }
 
-impl Task<'_> {
+impl Task {
     pub fn advance(&self, steps: usize) -> Result<(), Interrupted> {
         self.0.tell(Event::Advance(steps as u64));
         self.0.go_on()
     }
 }
 
-impl Drop for Task<'_> {
+impl Drop for Task {
     fn drop(&mut self) {
         self.0.tell(Event::Finish);
     }

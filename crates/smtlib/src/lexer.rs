@@ -3,7 +3,7 @@
 use crate::error::{Cause, Fault};
 
 /// The largest script that is read.
-pub const MAX_BYTES: usize = 512 << 20;
+pub const MAX_BYTES: usize = 3 << 30;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Token<'a> {

@@ -15,7 +15,7 @@ use wording::counted;
 use super::{HAS_MATCH, Searches, external};
 use crate::engine::batches::on_all_cores;
 use crate::error::{Error, Result};
-use crate::store::{FormulaId, FormulaSet, NodeColumns, StoredTerms, Table};
+use crate::store::{FormulaId, FormulaSet, NodeColumns, StoredTerms};
 
 /// What is known of one pattern.
 pub(super) struct Counts {
@@ -26,22 +26,17 @@ pub(super) struct Counts {
     known: HashMap<FormulaId, Option<usize>>,
 }
 
-rows::row! {
-    struct Read {
-        formula: FormulaId,
-        error: Option<String>,
-    }
-}
-
 impl Searches {
     fn first_counts(&self, text: &str) -> Result<Counts> {
         let pattern = self.checked_pattern(text)?;
-        let (open, formulas) = rayon::join(
-            || self.candidates(&pattern),
-            || self.snapshot.rows_of::<Read>(Table::Formulas, &self.snapshot.all_formulas()),
-        );
-        let readable = formulas?.into_iter().filter(|read| read.error.is_none());
-        Ok(Counts { open: open?, known: readable.map(|read| (read.formula, Some(0))).collect(), pattern })
+        let (open, formulas) =
+            rayon::join(|| self.candidates(&pattern), || self.snapshot.readable_formulas());
+
+        Ok(Counts {
+            open: open?,
+            known: formulas?.iter().map(|formula| (formula, Some(0))).collect(),
+            pattern,
+        })
     }
 
     /// How many terms of each of `formulas` the pattern `text` matches, up to `most`. It is `None` for one that is

@@ -10,7 +10,6 @@ use std::sync::{Arc, OnceLock};
 
 use datafusion::arrow::array::AsArray;
 use datafusion::arrow::datatypes::Int32Type;
-use datafusion::error::DataFusionError;
 use datafusion::logical_expr::ScalarUDF;
 use foldhash::HashMap;
 use parking_lot::Mutex;
@@ -19,9 +18,9 @@ use progress::Progress;
 use rayon::prelude::*;
 pub(crate) use text::MAX_WIDTH;
 
-use super::Engine;
 use super::batches::on_all_cores;
-use crate::error::{Error, Result};
+use super::{Engine, external};
+use crate::error::Result;
 use crate::store::{Columns, FormulaId, FormulaSet, NodeColumns, Nodes, Part, Snapshot, StoredTerms, Table};
 
 /// The name of the table function, and of the predicate of QLANG.
@@ -60,10 +59,6 @@ pub(crate) const USUAL_WIDTH: usize = 4096;
 /// A hole that has the name of one of the `other` columns keeps its `?`.
 pub(crate) fn column_of_hole(hole: &Hole, others: &[&str]) -> String {
     if others.contains(&hole.name.as_str()) { format!("?{}", hole.name) } else { hole.name.clone() }
-}
-
-fn external(error: Error) -> DataFusionError {
-    DataFusionError::External(error.into())
 }
 
 /// All searches of one engine, with what they have read and found so far.

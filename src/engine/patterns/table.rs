@@ -2,20 +2,17 @@
 
 use std::sync::Arc;
 
-use datafusion::arrow::array::{ArrayRef, Int64Array, ListArray, RecordBatch, StringViewArray};
+use datafusion::arrow::array::{ArrayRef, Int64Array, ListArray, StringViewArray};
 use datafusion::arrow::datatypes::{Int64Type, Schema, SchemaRef};
-use datafusion::catalog::streaming::StreamingTable;
 use datafusion::catalog::{TableFunctionImpl, TableProvider};
 use datafusion::common::plan_err;
-use datafusion::execution::{SendableRecordBatchStream, TaskContext};
 use datafusion::logical_expr::Expr;
-use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
-use datafusion::physical_plan::streaming::PartitionStream;
 use patterns::{Binding, HoleKind, Match, Pattern};
 
 use super::{Searches, column_of_hole, external};
+use crate::engine::formula_tables::{FormulaTable, OnlyInRanges};
 use crate::error::{Error, Result};
-use crate::store::{FormulaSet, Kind, NodeColumns, Nodes, Part, StoredTerms, field};
+use crate::store::{Excerpt, FormulaSet, Kind, NodeColumns, Nodes, StoredTerms, Table, field};
 
 const COLUMNS: [&str; 3] = ["formula", "node", "occurrences"];
 
@@ -24,18 +21,9 @@ pub(super) struct MatchesFunction(pub(super) Arc<Searches>);
 
 #[derive(Debug)]
 struct Search {
-    searches: Arc<Searches>,
     pattern: Pattern,
     candidates: FormulaSet,
     schema: SchemaRef,
-}
-
-/// One thread's part of a search: the row groups whose positions leave `remainder` when divided by `threads`.
-#[derive(Debug)]
-struct Share {
-    search: Arc<Search>,
-    remainder: usize,
-    threads: usize,
 }
 
 fn kind_of(hole: HoleKind) -> Kind {
@@ -70,13 +58,20 @@ fn column<'a>(
     }
 }
 
-impl Search {
-    fn rows_in(&self, part: &Part) -> Result<Option<RecordBatch>> {
-        self.searches.progress.go_on()?;
+impl FormulaTable for Search {
+    fn stored(&self) -> Table {
+        Table::Nodes
+    }
+
+    fn formulas(&self) -> Option<&FormulaSet> {
+        Some(&self.candidates)
+    }
+
+    fn read(&self, rows: &mut Excerpt, names: &[&str]) -> Result<Vec<ArrayRef>> {
         let holes = self.pattern.holes();
         let mut columns = NodeColumns { occurrences: true, ..NodeColumns::to_match(&self.pattern) };
         columns.sorts |= holes.iter().any(|hole| hole.kind == HoleKind::Head);
-        let Some(nodes) = Nodes::read(part, &self.candidates, columns)? else { return Ok(None) };
+        let nodes = Nodes::of_excerpt(rows, columns)?;
         let formulas = Vec::from_iter(nodes.formulas());
         let mut found: Vec<(&StoredTerms, Match)> = Vec::new();
         for terms in &formulas {
@@ -100,30 +95,13 @@ impl Search {
                 found.iter().map(|(terms, one)| Some((*terms, one.bindings[position].as_ref()?))),
             ));
         }
-        Ok(Some(RecordBatch::try_new(self.schema.clone(), arrays)?))
-    }
-}
-
-impl PartitionStream for Share {
-    fn schema(&self) -> &SchemaRef {
-        &self.search.schema
-    }
-
-    fn execute(&self, _: Arc<TaskContext>) -> SendableRecordBatchStream {
-        let search = self.search.clone();
-        let parts = search.searches.parts.get().map_or(0, Vec::len);
-        let rows =
-            move |position: usize| search.searches.parts().and_then(|parts| search.rows_in(&parts[position]));
-        let batches = (self.remainder..parts)
-            .step_by(self.threads)
-            .filter_map(move |position| rows(position).map_err(external).transpose());
-        Box::pin(RecordBatchStreamAdapter::new(self.schema().clone(), futures::stream::iter(batches)))
+        names.iter().map(|name| Ok(arrays[self.schema.index_of(name)?].clone())).collect()
     }
 }
 
 impl MatchesFunction {
-    fn table(&self, text: &str) -> Result<StreamingTable> {
-        let searches = self.0.clone();
+    fn table(&self, text: &str) -> Result<OnlyInRanges> {
+        let searches = &self.0;
         let pattern = searches.checked_pattern(text)?;
         let of_holes = pattern
             .holes()
@@ -131,15 +109,8 @@ impl MatchesFunction {
             .map(|hole| field(kind_of(hole.kind), &column_of_hole(hole, &COLUMNS)));
         let fields = COLUMNS.iter().map(|name| field(Kind::Int, name)).chain(of_holes);
         let schema = Arc::new(Schema::new(Vec::from_iter(fields)));
-        let threads = rayon::current_num_threads().min(searches.parts()?.len()).max(1);
-        let search = Arc::new(Search {
-            candidates: searches.candidates(&pattern)?,
-            searches,
-            pattern,
-            schema: schema.clone(),
-        });
-        let share = |remainder| Arc::new(Share { search: search.clone(), remainder, threads }) as _;
-        Ok(StreamingTable::try_new(schema, (0..threads).map(share).collect())?)
+        let search = Search { candidates: searches.candidates(&pattern)?, pattern, schema: schema.clone() };
+        Ok(OnlyInRanges { table: Arc::new(search), snapshot: searches.snapshot.clone(), schema })
     }
 }
 

@@ -58,6 +58,13 @@ impl Formula {
         known.map(|&(id, _)| id).ok_or(Slot::Hashed(hash))
     }
 
+    /// Frees what finds equal terms. No term may be added after that.
+    pub fn stop_growing(&mut self) {
+        self.first_parents = Vec::new();
+        self.first_leaves = Vec::new();
+        self.unique = HashTable::new();
+    }
+
     pub(crate) fn with_capacity(nodes: usize) -> Formula {
         Formula {
             nodes: Vec::with_capacity(nodes),

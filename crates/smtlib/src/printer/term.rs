@@ -16,6 +16,9 @@ use crate::operator::Op;
 use crate::sort::Sort;
 use crate::spelling::quoted;
 
+/// Only a printing of a large file may be longer: four times as long as that.
+const LONG_PRINTING: usize = 512 << 20;
+
 /// A term on its own is written as a tree while that takes at most this many bytes for each of its nodes.
 const LONE_TREE_BYTES: i64 = 300;
 
@@ -153,10 +156,15 @@ impl<'a> Writer<'a> {
                 }
                 Task::LeaveLets => self.nesting -= 1,
             }
-            if self.out.len() > MAX_BYTES {
-                return Err(Cause::Limit { limit: MAX_BYTES >> 20, what: "MiB of printed text" });
+            if self.out.len() > LONG_PRINTING {
+                let of_source = self.formula.node_count() * (self.formula.source_bytes_per_node + 1);
+                let most = of_source.saturating_mul(4).clamp(LONG_PRINTING, MAX_BYTES);
+                if self.out.len() > most {
+                    return Err(Cause::Limit { limit: most >> 20, what: "MiB of printed text" });
+                }
             }
         }
+
         Ok(())
     }
 

@@ -37,6 +37,9 @@ use crate::sort::Sort;
 /// Findings beyond this many different ones are not kept.
 const MAX_FINDINGS: usize = 50;
 
+/// A column of a formula's terms must fit into a page of Parquet. Two arguments count as one more term.
+const MAX_TERMS: usize = 250_000_000;
+
 /// How a script is read.
 #[derive(Clone, Copy)]
 pub(crate) struct Options {
@@ -185,6 +188,9 @@ impl<'a> Reader<'a> {
             return Reader::script(text, Options { trusts_logic: false, ..options });
         }
         outcome?;
+        if reader.formula.node_count() + reader.formula.edge_count() / 2 > MAX_TERMS {
+            return Err(Cause::Limit { limit: MAX_TERMS, what: "terms in a file" }.at(text.len()));
+        }
         reader.end_part();
         if reader.queries == 0 {
             reader.formula.status = reader.next_status;
@@ -253,7 +259,7 @@ impl<'a> Reader<'a> {
 /// Recognises what downloads and editors leave in place of a script.
 fn foreign_content(text: &[u8]) -> Option<Cause> {
     if text.len() > MAX_BYTES {
-        Some(Cause::Limit { limit: MAX_BYTES >> 20, what: "MiB in a file" })
+        Some(Cause::Limit { limit: MAX_BYTES >> 30, what: "GiB in a file" })
     } else if text[..text.len().min(16)].contains(&0) {
         Some(Cause::NotText)
     } else if text.trim_ascii_start().starts_with(b"<") {
