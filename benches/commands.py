@@ -21,6 +21,7 @@ class Setup:
     reference: Path | None
     results: Path | None
     rules: Path | None
+    klammerhammer: Path | None
 
 
 def cell(sql: str, store: str = ".smtquery") -> str:

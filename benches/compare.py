@@ -62,6 +62,7 @@ def main() -> None:
     parser.add_argument("--reference", type=absolute, help="a program that computes the facts of a folder")
     parser.add_argument("--results", type=absolute, help="a CSV with results of cvc5, z3 and ostrich within 120 s")
     parser.add_argument("--rules", type=absolute, help="a file of rules in RARE")
+    parser.add_argument("--klammerhammer", type=absolute, help="the program klhm of SMT-LIB-db")
     arguments = parser.parse_args()
     os.environ.pop("SMTQUERY_DB", None)
     with tempfile.TemporaryDirectory() as folder:
@@ -73,8 +74,9 @@ def main() -> None:
             Path("verifiers").symlink_to(arguments.verifiers)
         output(*INGEST)
         print("| what | smtquery | against | that | ratio | target | |\n|---|---|---|---|---|---|---|")
+        setup = Setup(arguments.rounds, arguments.reference, arguments.results, arguments.rules, arguments.klammerhammer)
         for name in arguments.only:
-            GROUPS[name](Setup(arguments.rounds, arguments.reference, arguments.results, arguments.rules))
+            GROUPS[name](setup)
 
 
 if __name__ == "__main__":

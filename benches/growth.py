@@ -161,11 +161,11 @@ def large(_: Setup) -> None:
     Path("huge").mkdir()
     write_circuit(Path("huge/0.smt2"), size, 0)
     one = measure(fresh_ingest("huge", "huge-store", "auto"))
-    row("a file of 300 MB, memory", one.mebibytes, "its size", size / 2**20, 8, "MiB")
+    row("a file of 300 MB, memory", one.mebibytes, "its size", size / 2**20, 4, "MiB")
     for copy in 1, 2, 3:
         output(*shell(f"(echo '; {copy}'; cat huge/0.smt2) > huge/{copy}.smt2"))
     four = measure(["env", "RAYON_NUM_THREADS=8", *fresh_ingest("huge", "huge-store", "auto")])
-    row("four of them on eight threads, memory", four.mebibytes, "the size of one", size / 2**20, 8, "MiB")
+    row("four of them on eight threads, memory", four.mebibytes, "the size of one", size / 2**20, 4, "MiB")
     shutil.rmtree("huge")
 
 

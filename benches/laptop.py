@@ -23,6 +23,8 @@ BELOW = (
     "UNION SELECT e.formula, e.child FROM below b JOIN edges e ON e.formula = b.formula AND e.parent = b.node) "
 )
 PAIRS = "pairs of operators"
+# DuckDB is stopped after so many seconds, so a ratio to that time is an upper bound.
+PATIENCE = 20
 
 # Both engines get the same text.
 QUERIES = {
@@ -81,7 +83,9 @@ def theirs() -> dict[str, list[str]]:
     for what, query in queries.items():
         text = (EDGES if "edges" in query else "") + query
         views = [f"CREATE VIEW {table} AS FROM 'all-{table}.parquet'; " for table in TABLES if table in text]
-        commands[what] = silent([DUCKDB, "-c", "".join(views) + text])
+        seconds = 10 * PATIENCE if what == PAIRS else PATIENCE
+        patient = ["sh", "-c", f'timeout -s KILL {seconds} "$@"; case $? in 0|137) ;; *) exit 1;; esac', "sh"]
+        commands[what] = silent([*patient, DUCKDB, "-c", "".join(views) + text])
     return commands
 
 
@@ -102,7 +106,8 @@ def joins(setup: Setup) -> None:
     peers = theirs()
     for what, command in ours(STORE).items():
         own, duck = medians([command, peers[what]], 1)
-        row(what, own.wall, "DuckDB", duck.wall, 0.15 if what == PAIRS else 1)
+        peer = "DuckDB, stopped" if what != PAIRS and duck.wall >= PATIENCE else "DuckDB"
+        row(what, own.wall, peer, duck.wall, 0.15 if what == PAIRS else 1)
         row(f"{what}, memory", own.mebibytes, "1 GiB", 1024, 1, "MiB")
     name = cell("SELECT name FROM instances WHERE has_quantifiers ORDER BY md5(name) LIMIT 1", STORE).replace("'", "''")
     of_one = f"SELECT q.* FROM instances JOIN quantifiers q USING (formula) WHERE name = '{name}'"
@@ -112,7 +117,7 @@ def joins(setup: Setup) -> None:
 
 
 def write_tenfold(archive: str) -> None:
-    """Each file ten times, each time with another comment. The first copy has the same names as the library."""
+    """Each file ten times, each time with another comment."""
     files = sorted(path for path in Path("library").resolve().rglob("*.smt2"))
     with subprocess.Popen(["zstd", "-1", "-qf", "-o", archive], stdin=subprocess.PIPE) as packer:
         with tarfile.open(fileobj=packer.stdin, mode="w|", bufsize=1 << 20, copybufsize=1 << 20) as tar:

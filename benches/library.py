@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from commands import DUCKDB, Setup, cell, fresh_ingest, hash_instances, stored_mebibytes
-from measure import medians, output, row
+from commands import DUCKDB, Setup, cell, find_instances, fresh_ingest, hash_instances, stored_mebibytes
+from measure import measure, medians, output, row, shell
 
 # Both engines get the same text.
 QUERIES = {
@@ -21,6 +21,10 @@ def library(setup: Setup) -> None:
         return
     ours, hashing = medians([fresh_ingest("library/", "all", "auto"), hash_instances("library/")], setup.rounds)
     row("library: ingest, CPU", ours.cpu, "`sha256sum`", hashing.cpu, 4.6)
+    if setup.klammerhammer:
+        # It stops at files that it cannot read, and those count in its favour.
+        peer = measure(shell(f"{find_instances('library/')} -print0 | xargs -0 -n 1 '{setup.klammerhammer}'; true"))
+        row("library: ingest, CPU", ours.cpu, "Klammerhammer", peer.cpu, 0.5)
     row("library: ingest, memory", ours.mebibytes, "1 GiB", 1024, 1, "MiB")
     files = int(cell("SELECT sum(bytes) FROM instances", "all")) / 2**20
     row("library: store", stored_mebibytes("all"), "the instances", files, 0.15, "MiB")

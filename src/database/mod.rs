@@ -77,7 +77,7 @@ impl Database {
         self.0.config.smt_store.root.as_deref()
     }
 
-    /// Large sorts, joins and aggregations spill to disk beyond this many MiB.
+    /// Large sorts, joins and aggregations spill to disk beyond this many MiB, or else beyond half of the machine's memory.
     pub fn limit_memory(&mut self, mebibytes: Option<NonZeroUsize>) {
         self.0.memory_limit = mebibytes;
     }
