@@ -14,6 +14,7 @@ from growth import growth, incremental, large
 from laptop import huge_file, joins, tenfold_library
 from library import library
 from measure import output
+from mining import mining_quality, mining_times
 from noise import noise
 from patterns import patterns
 from sharing import publishing, serving
@@ -36,6 +37,8 @@ GROUPS: dict[str, Callable[[Setup], None]] = {
         joins,
         tenfold_library,
         huge_file,
+        mining_times,
+        mining_quality,
         patterns,
         verifiers,
         growth,

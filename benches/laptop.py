@@ -89,13 +89,12 @@ def theirs() -> dict[str, list[str]]:
     return commands
 
 
-def prepare() -> None:
-    """The store of the library, with some profiles."""
-    if not Path(STORE).exists():
-        output(*fresh_ingest("library/", STORE, "auto"))
+def prepare(store: str = STORE) -> None:
+    """A store of the library, with some profiles."""
+    if not Path(store).exists():
+        output(*fresh_ingest("library/", store, "auto"))
     profiled = "Extract Profile(Z3) From * Where hasQuantifiers And bytes < 100000 Sample 10 Seed 1"
-    measure(["smtquery", "--db", STORE, "qlang", "--timeout", "1", profiled])
-
+    measure(["smtquery", "--db", store, "qlang", "--timeout", "1", profiled])
 
 def joins(setup: Setup) -> None:
     if not Path("library").exists():
@@ -143,6 +142,7 @@ def tenfold_library(_: Setup) -> None:
         row("tenfold: ingest", large.wall, "the library", once.wall, 12)
         row("tenfold: ingest, memory", large.mebibytes, "2 GiB", 2048, 1, "MiB")
         row("tenfold: store", stored_mebibytes(TENFOLD), "the library", stored_mebibytes("again"), 12, "MiB")
+    prepare(TENFOLD)
     of_tenfold = ours(TENFOLD)
     for what, command in ours(STORE).items():
         usages: list[Usage] = medians([of_tenfold[what], command], 1)

@@ -69,6 +69,9 @@ pub enum Error {
         /// What it returned.
         source: Box<dyn std::error::Error + Send + Sync>,
     },
+    /// Two solvers or builds cannot be compared.
+    #[error("no selected instance has results of both {0} and {1}")]
+    NoCommonInstance(String, String),
     /// The work failed while it ran.
     #[error("{0}")]
     Failed(String),

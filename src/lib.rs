@@ -49,6 +49,7 @@ mod import;
 mod learning;
 mod list;
 mod publish;
+mod similar;
 mod solve;
 mod standalone;
 mod upkeep;
@@ -80,6 +81,7 @@ pub use query::ExportOptions;
 pub use response::{Format, Response};
 pub use runner::slurm::Cluster;
 pub use selector::Report as SelectorReport;
+pub use similar::SimilarOptions;
 pub use smtlib::Dialect;
 pub use standalone::{CheckOptions, EvidenceOptions, Keep, ProveOptions, Recording, ShrinkOptions};
 pub use workspace::{

@@ -9,6 +9,7 @@ use wording::counted;
 use crate::error::{Error, Result};
 use crate::ingest::{self, IngestOptions, IngestSummary};
 use crate::migration;
+use crate::qlang::Selection;
 use crate::response::Response;
 use crate::store::{NewTable, Snapshot, Table, Transaction, batch_of};
 use crate::workspace::Workspace;
@@ -35,8 +36,12 @@ pub(crate) fn ingest(
     ingest::ingest(&workspace.folder, &roots, options, &workspace.progress)
 }
 
+/// It goes to the user's cache, where a restricted database finds it.
 pub(crate) fn complete(workspace: &Workspace) -> Result<()> {
-    ingest::with_shapes(&workspace.snapshot()?, !workspace.is_restricted, &workspace.progress).map(drop)
+    let engine = Workspace { is_restricted: true, ..workspace.clone() }.engine("")?;
+    ingest::with_shapes(&engine.snapshot, false, &workspace.progress)?;
+    let all = Selection::everything(&engine)?.with_content().formulas(&engine)?;
+    engine.searches.sketches(&all).map(drop)
 }
 
 rows::row! {

@@ -1,8 +1,12 @@
+use std::borrow::Cow;
 use std::io::Write;
 use std::path::PathBuf;
+use std::sync::LazyLock;
 
 use datafusion::arrow::array::RecordBatch;
 use foldhash::HashSet;
+use indexmap::{IndexMap, IndexSet};
+use regex::Regex;
 use wording::counted;
 
 use super::Done;
@@ -24,6 +28,9 @@ pub(super) struct Arguments {
     /// Add SMT-LIB's rules for the header of a benchmark, and fail as --strict does
     #[arg(long)]
     submission: bool,
+    /// In a folder, also print a line for each file that is fine
+    #[arg(long, visible_alias = "verbose")]
+    all: bool,
     /// How the findings are printed; `table` gives a line for each
     #[arg(long, default_value = "table")]
     format: Format,
@@ -34,7 +41,11 @@ impl Arguments {
         let options = CheckOptions { dialect: self.dialect.fixed(), submission: self.submission };
         let findings = database.check(&self.files, &options)?.into_batch()?;
         match self.format {
-            Format::Table => print_lines(&findings, out)?,
+            Format::Table if self.files.iter().any(|path| path.is_dir()) => {
+                print_lines(&findings, self.all, out)?;
+                print_causes(&findings, out)?;
+            }
+            Format::Table => print_lines(&findings, true, out)?,
             format => format.write_batch(&findings, out)?,
         }
         let file = findings.texts("file");
@@ -59,15 +70,47 @@ impl Arguments {
 }
 
 /// As compilers print them, so that an editor can jump to each.
-fn print_lines(findings: &RecordBatch, out: &mut dyn Write) -> Result<()> {
+fn print_lines(findings: &RecordBatch, shows_fine_files: bool, out: &mut dyn Write) -> Result<()> {
     let [file, cause, term] = ["file", "cause", "term"].map(|name| findings.texts(name));
     let line = findings.ints("line");
     let column = findings.ints("column");
-    for row in 0..findings.num_rows() {
+    for row in (0..findings.num_rows()).filter(|&row| shows_fine_files || cause(row).is_some()) {
         let place =
             line(row).zip(column(row)).map(|(line, column)| format!(":{line}:{column}")).unwrap_or_default();
         let term = term(row).map(|term| format!(", in `{term}`")).unwrap_or_default();
         writeln!(out, "{}{place}: {}{term}", file(row).unwrap_or_default(), cause(row).unwrap_or("ok"))?;
+    }
+    Ok(())
+}
+
+/// How many files have each cause, the commonest first.
+fn print_causes(findings: &RecordBatch, out: &mut dyn Write) -> Result<()> {
+    // Causes that differ only in names, logics, numbers, sorts or advice are one.
+    static DETAIL: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"`[^`]*`|;.*|\b\d+\b|\b[A-Z][A-Z_]+:| is .*, not .*").expect("a valid pattern")
+    });
+
+    let [file, cause] = ["file", "cause"].map(|name| findings.texts(name));
+    let mut kinds: IndexMap<Cow<str>, (IndexSet<&str>, HashSet<Option<&str>>)> = IndexMap::new();
+    for (row, cause) in (0..findings.num_rows()).filter_map(|row| Some((row, cause(row)?))) {
+        let (causes, files) = kinds.entry(DETAIL.replace_all(cause, "…")).or_default();
+        causes.insert(cause);
+        files.insert(file(row));
+    }
+    kinds.sort_by(|_, one, _, other| other.1.len().cmp(&one.1.len()));
+    let all: HashSet<_> = (0..findings.num_rows()).map(&file).collect();
+    let fine = (0..findings.num_rows()).filter(|&row| cause(row).is_none()).count();
+    if findings.num_rows() > fine {
+        writeln!(out)?;
+    }
+    writeln!(
+        out,
+        "{}: {fine} ok, {} with findings",
+        counted(all.len(), "file"),
+        all.len().saturating_sub(fine)
+    )?;
+    for (kind, (causes, files)) in &kinds {
+        writeln!(out, "{:>7}  {}", files.len(), if causes.len() == 1 { causes[0] } else { kind })?;
     }
     Ok(())
 }

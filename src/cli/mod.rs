@@ -20,6 +20,7 @@ mod qlang;
 mod selector;
 mod serve;
 mod shrink;
+mod similar;
 mod smtsolver;
 mod solve;
 mod sql;
@@ -77,6 +78,8 @@ enum Command {
     Sql(sql::Arguments),
     /// Find the terms that a pattern matches, in files or in the store
     Grep(grep::Arguments),
+    /// For each file, find the instance of the store that shares most of its structure
+    Similar(similar::Arguments),
     /// Run solvers wherever their results are missing
     #[command(visible_alias = "updateResults")]
     Solve(solve::Arguments),
@@ -253,6 +256,7 @@ fn run(cli: Cli, typed: &[OsString], load_plugins: &LoadPlugins, out: &mut dyn W
         }
         Command::Clone { folder, .. } => print(database.clone_to(folder)?, Format::Table, out),
         Command::Grep(arguments) => arguments.run(&database, out),
+        Command::Similar(arguments) => arguments.run(&database, out),
         Command::Diff(arguments) => arguments.run(&database, out),
         Command::Bisect(arguments) => arguments.run(&database, out),
         Command::Core { minimal, arguments } => arguments.core(minimal, &database, out),

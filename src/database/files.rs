@@ -1,11 +1,14 @@
-//! The calls on single files, which need no store.
+//! The calls on files outside the store.
 
 use std::ffi::OsString;
 use std::path::Path;
 
+use datafusion::arrow::array::RecordBatch;
+
 use super::Database;
 use crate::error::Result;
 use crate::response::Response;
+use crate::similar::{self, SimilarOptions};
 use crate::standalone::{self, CheckOptions, EvidenceOptions, Keep, ProveOptions, Recording, ShrinkOptions};
 
 impl Database {
@@ -15,6 +18,18 @@ impl Database {
     /// (`ok`, `faulty` or `unreadable`), `line`, `column`, `cause` and `term`.
     pub fn check(&self, paths: &[impl AsRef<Path>], options: &CheckOptions) -> Result<Response> {
         self.0.respond(|workspace| standalone::check(workspace, paths, options))
+    }
+
+    /// Compares the scripts in `paths`, which are files, folders or archives, with the instances of the store. Each
+    /// readable one has a row with its `name`, the `nearest` instance, and their `similarity` from 0 to 1.
+    pub fn similar(&self, paths: &[impl AsRef<Path>], options: &SimilarOptions) -> Result<Response> {
+        let paths = paths.iter().map(|path| path.as_ref().into()).collect();
+        self.0.respond(|workspace| similar::similar(workspace, paths, options))
+    }
+
+    /// The `most` instances that are nearest to the one called `name`.
+    pub(crate) fn neighbours(&self, name: &str, most: usize) -> Result<RecordBatch> {
+        self.0.call(|workspace| similar::neighbours(workspace, name, most))
     }
 
     /// Cuts each query in `path` that the solver proves down to a core that proves alone. Each has a row with its

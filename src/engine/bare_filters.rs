@@ -39,8 +39,13 @@ impl PhysicalOptimizerRule for BareFilters {
                 let name = schema.field(at).name();
                 ProjectionExpr::new(Arc::new(Column::new(name, at)), name)
             };
-            let bare = FilterExecBuilder::new(filter.predicate().clone(), filter.input().clone()).with_fetch(filter.fetch()).with_batch_size(filter.batch_size()).build()?;
-            Ok(Transformed::yes(Arc::new(ProjectionExec::try_new(kept.iter().map(column), Arc::new(bare))?) as _))
+            let bare = FilterExecBuilder::new(filter.predicate().clone(), filter.input().clone())
+                .with_fetch(filter.fetch())
+                .with_batch_size(filter.batch_size())
+                .build()?;
+            Ok(Transformed::yes(
+                Arc::new(ProjectionExec::try_new(kept.iter().map(column), Arc::new(bare))?) as _
+            ))
         };
         plan.transform_up(split).data()
     }

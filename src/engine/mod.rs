@@ -46,7 +46,6 @@ use datafusion::execution::SessionStateBuilder;
 use datafusion::execution::disk_manager::{DiskManagerBuilder, DiskManagerMode};
 use datafusion::execution::runtime_env::RuntimeEnvBuilder;
 use datafusion::logical_expr::{DdlStatement, LogicalPlan, ScalarUDF};
-
 use datafusion::prelude::{DataFrame, SQLOptions, SessionConfig, SessionContext, ident};
 use datafusion::sql::parser::{DFParserBuilder, Statement};
 use datafusion::sql::sqlparser::ast;
@@ -84,7 +83,7 @@ pub(crate) struct Extensions {
     /// The names of the presets and of `conf.yml`.
     pub(crate) defined_solvers: Vec<String>,
     pub(crate) progress: Progress,
-    /// Without it, a store that lacks shapes has NULL for them.
+    /// Only an engine that never reads a shape can do without it.
     pub(crate) with_shapes: Option<Arc<shapes::WithShapes>>,
 }
 
@@ -165,7 +164,11 @@ impl Engine {
         let with_shapes = extensions.with_shapes.clone().filter(|_| snapshot.manifest.lacks_shapes);
         Ok(Engine {
             shapes: with_shapes.map(|compute| shapes::Shapes::new(compute).into()),
-            searches: patterns::Searches::new(snapshot.clone(), extensions.progress.clone()),
+            searches: patterns::Searches::new(
+                snapshot.clone(),
+                extensions.progress.clone(),
+                !extensions.is_restricted,
+            ),
             snapshot,
             extensions,
             context,

@@ -22,6 +22,9 @@ pub(crate) enum Parameter {
     Scoring,
     Pattern,
     RuleFile,
+    /// Any number of conditions, or of places. The parser knows which extractors take these.
+    Conditions,
+    Places,
 }
 
 /// Whose results an extractor shows.
@@ -165,6 +168,8 @@ impl Extractor {
             Parameter::Scoring => "kind",
             Parameter::Pattern => "pattern",
             Parameter::RuleFile => "@FILE",
+            Parameter::Conditions => "conditions",
+            Parameter::Places => "places",
         };
         self.parameters.iter().map(name).collect()
     }

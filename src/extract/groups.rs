@@ -45,6 +45,11 @@ impl Key {
         self.0.is_empty()
     }
 
+    /// Its value in the column at `position`.
+    pub(crate) fn text(&self, position: usize) -> Option<String> {
+        Some(&self.0[position]).filter(|value| !value.is_null()).map(ToString::to_string)
+    }
+
     pub(crate) fn label(&self) -> String {
         let shown = |value: &ScalarValue| if value.is_null() { "(none)".into() } else { value.to_string() };
         self.0.iter().map(shown).collect::<Vec<_>>().join(", ")

@@ -47,6 +47,8 @@ pub(crate) struct Job<'a> {
     /// The columns that the arguments name.
     pub(crate) columns: &'a [String],
     pub(crate) counts: &'a [u64],
+    /// The instances at the places that the arguments name, as they were before any `Apply`.
+    pub(crate) known: &'a [super::similar::Named],
     pub(crate) solvers: &'a [NamedSolver],
     /// Its arguments name those.
     pub(crate) names_solvers: bool,

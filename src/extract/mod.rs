@@ -31,6 +31,7 @@ pub(crate) use job::{Job, Lab};
 pub(crate) use match_rows::{Listed, Listing};
 pub(crate) use of_formulas::count::SetCounts;
 pub(crate) use of_formulas::matches::stored_matches;
+pub(crate) use of_formulas::similar;
 pub(crate) use output::Output;
 pub use picture::Image;
 pub(crate) use picture::Style;

@@ -24,15 +24,7 @@ pub(crate) fn with_shapes(snapshot: &Snapshot, may_change: bool, progress: &Prog
     if !snapshot.manifest.lacks_shapes {
         return Ok(snapshot.clone());
     }
-    let has_same_formulas = |transaction: &Transaction| {
-        let stored = &transaction.snapshot.manifest;
-        Table::WITH_SHAPES.iter().all(|&table| stored.segments(table) == snapshot.manifest.segments(table))
-    };
-    let transaction = if may_change { Transaction::begin_if_free(&snapshot.folder)? } else { None };
-    match transaction.filter(has_same_formulas) {
-        Some(mut transaction) => add_shapes(&mut transaction, progress).and_then(|()| transaction.commit()),
-        None => snapshot.changed_privately("shapes", "", |transaction| add_shapes(transaction, progress)),
-    }
+    snapshot.completed("shapes", "", may_change, |transaction| add_shapes(transaction, progress))
 }
 
 /// That of each readable formula. Those that `snapshot` lacks are computed from the sources.

@@ -9,6 +9,7 @@ use results::Run;
 use safe_columns::keep_only_what_is_safe;
 use wording::counted;
 
+use crate::engine::{Engine, Extensions};
 use crate::error::{Error, Result};
 use crate::ingest;
 use crate::response::Response;
@@ -51,6 +52,13 @@ pub(crate) fn publish(
     keep_only_what_is_safe(&mut transaction, progress)?;
     ingest::drop_unused(&mut transaction, progress)?;
     ingest::add_shapes(&mut transaction, progress)?;
+    let engine = Engine::new(
+        transaction.snapshot.clone(),
+        Extensions { progress: progress.clone(), ..Extensions::default() },
+    )?;
+    let mut lacking = engine.snapshot.readable_formulas()?;
+    lacking.remove_all(&engine.snapshot.kept_sketches(&lacking)?.into_keys().collect());
+    transaction.keep_sketches(engine.searches.new_sketches(&lacking)?)?;
     let published = transaction.publish(if options.no_sources { &[Table::Sources] } else { &[] })?;
     Ok(Response::default().with_summary(format!("Published {}.", size(&published))))
 }

@@ -19,7 +19,7 @@ pub(crate) use condition::predicate_holds;
 pub use parser::Instances;
 pub(crate) use parser::{FURTHER_KEYWORDS, RESERVED_WORDS, Wanted, parse, quoted};
 pub(crate) use patterns::TERM_PREDICATES;
-pub(crate) use places::scope;
+pub(crate) use places::{compared, scope};
 pub(crate) use plan::{NeededRuns, Plan, Planner};
 pub(crate) use selection::{Joined, Selection, instance};
 pub(crate) use solver_predicates::SOLVER_PREDICATES;

@@ -67,7 +67,7 @@ impl Query {
     fn start_of_places(&self) -> usize {
         match &self.action {
             super::Action::Select(terms) => terms.last().map_or(0, |(word, _)| word.span.end),
-            super::Action::Extract(_) => 0,
+            super::Action::Extract(_) => self.counted.last().map_or(0, |(word, _)| word.span.end),
         }
     }
 }

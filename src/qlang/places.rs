@@ -37,18 +37,43 @@ struct Scope {
     names: BTreeSet<String>,
 }
 
+/// What `From` names, less what `Except` does.
 pub(crate) fn scope(query: &Query, engine: &Engine) -> Result<Selection> {
+    selection_of(query, &query.from, &query.except, engine)
+}
+
+/// The instances with which `Similar` compares.
+pub(crate) fn compared(query: &Query, engine: &Engine) -> Result<Selection> {
+    selection_of(query, if query.compared.is_empty() { &[Place::All] } else { &query.compared }, &[], engine)
+}
+
+fn selection_of(query: &Query, places: &[Place], except: &[Place], engine: &Engine) -> Result<Selection> {
+    let mut selection = Selection::everything(engine)?;
+    let mut conditions =
+        Vec::from_iter(scope_of(query, places, engine)?.into_filter(&mut selection, engine)?);
+    if !except.is_empty() {
+        let is_left_out = scope_of(query, except, engine)?.into_filter(&mut selection, engine)?;
+        conditions.push(is_left_out.map_or(lit(false), Expr::is_not_true));
+    }
+    if !conditions.is_empty() {
+        selection.set_scope(junction(conditions, Operator::And));
+    }
+    Ok(selection)
+}
+
+fn scope_of(query: &Query, places: &[Place], engine: &Engine) -> Result<Scope> {
     let snapshot = &engine.snapshot;
-    let mut typed: BTreeSet<String> = query.from.iter().filter_map(spelling).collect();
+    let mut typed: BTreeSet<String> = places.iter().filter_map(spelling).collect();
+
     typed.retain(|name| name.matches(':').count() >= 2);
     let mut scope = Scope {
         names: snapshot.instances_among(&typed.iter().map(String::as_str).collect())?,
         ..Scope::default()
     };
     let is_other = |place: &&Place| spelling(place).is_none_or(|name| !scope.names.contains(&name));
-    let others: Vec<&Place> = query.from.iter().filter(is_other).collect();
+    let others: Vec<&Place> = places.iter().filter(is_other).collect();
     look_up(query, &others, snapshot, &mut scope)?;
-    scope.into_selection(engine)
+    Ok(scope)
 }
 
 fn spelling(place: &Place) -> Option<String> {
@@ -93,19 +118,19 @@ fn look_up(query: &Query, places: &[&Place], snapshot: &Snapshot, scope: &mut Sc
 }
 
 impl Scope {
-    fn into_selection(mut self, engine: &Engine) -> Result<Selection> {
-        let mut selection = Selection::everything(engine)?;
+    /// Whether an instance of `selection`, which gets any join that this needs, is in it. `None` if all are.
+    fn into_filter(mut self, selection: &mut Selection, engine: &Engine) -> Result<Option<Expr>> {
         if self.has_everything {
-            return Ok(selection);
+            return Ok(None);
         }
+
         let names: Vec<&str> = self.names.iter().map(String::as_str).collect();
         if names.len() > FEW && !names.iter().any(|name| name.contains('\n')) {
             self.filters.insert(selection.join(engine.list_of_names(&names)?.into(), "name")?.has_row());
         } else if !names.is_empty() {
             self.filters.insert(instance("name").in_list(names.into_iter().map(lit).collect(), false));
         }
-        selection.set_scope(junction(self.filters.into_iter().collect(), Operator::Or));
-        Ok(selection)
+        Ok(Some(junction(self.filters.into_iter().collect(), Operator::Or)))
     }
 }
 

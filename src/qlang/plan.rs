@@ -59,12 +59,25 @@ type LimitOf<'a> = dyn Fn(&[NamedSolver], &Selection) -> Result<Option<f64>> + '
 impl Planner<'_> {
     /// The plan for what comes before any `Apply`. `scope` is what `From` names.
     pub(crate) fn originals(&self, scope: &Selection) -> Result<Plan> {
-        self.plan(scope.clone(), &self.query.before, 0)
+        let plan = self.plan(scope.clone(), &self.query.before, 0)?;
+        if self.query.functions.is_empty() { self.with_counted(plan) } else { Ok(plan) }
     }
 
     /// The plan for what comes after `Apply`, for an engine whose instances are the transformed ones.
     pub(crate) fn transformed(&self) -> Result<Plan> {
-        self.plan(Selection::everything(self.engine)?, &self.query.after, self.query.before.len())
+        let plan =
+            self.plan(Selection::everything(self.engine)?, &self.query.after, self.query.before.len())?;
+        if self.query.functions.is_empty() { Ok(plan) } else { self.with_counted(plan) }
+    }
+
+    /// `plan` with the conditions of `Count`. They need runs as those of `Where` do, but leave out no instance.
+    fn with_counted(&self, mut plan: Plan) -> Result<Plan> {
+        for (_, condition) in &self.query.counted {
+            self.narrow(&mut plan, condition)?;
+            let holds = plan.selection.condition.pop();
+            plan.selection.counted.extend(holds);
+        }
+        Ok(plan)
     }
 
     /// The query has `earlier` stages before these.
@@ -73,7 +86,7 @@ impl Planner<'_> {
         let base = self.query.base_of_count().map(|base| base.position);
         for (position, stage) in (earlier..).zip(stages) {
             match stage {
-                Stage::Sample { size, seed, per } => {
+                Stage::Sample { size, seed, per, is_diverse } => {
                     let per = self.columns(per)?;
                     let plugin_columns: Vec<String> = per
                         .iter()
@@ -89,11 +102,12 @@ impl Planner<'_> {
                             undecided: plan.selection.clone(),
                         });
                     }
-                    plan.selection.sample(*size, *seed, &per)?
+                    match is_diverse {
+                        true => plan.selection.sample_diverse(self.engine, *size, *seed, &per)?,
+                        false => plan.selection.sample(*size, *seed, &per)?,
+                    }
                 }
-                Stage::DiverseSample { size, seed } => {
-                    plan.selection.sample_diverse(self.engine, *size, *seed)?
-                }
+
                 Stage::Order(keys) => self.order(&mut plan, keys)?,
                 Stage::Limit(size) => plan.selection.limit(*size)?,
                 Stage::Where(condition) => self.narrow(&mut plan, condition)?,

@@ -32,6 +32,8 @@ pub(crate) struct Selection {
     /// What a count is out of.
     scope: Vec<Expr>,
     pub(super) condition: Vec<Expr>,
+    /// The conditions of `Count`.
+    pub(super) counted: Vec<Expr>,
     /// What `Order By` asks for. `Limit` and `Select` go by it.
     pub(super) order: Vec<SortExpr>,
     /// The condition asks about facts, which an unreadable file does not have.
@@ -83,6 +85,7 @@ impl Selection {
             scope_joins: 0,
             scope,
             condition,
+            counted: Vec::new(),
             order: Vec::new(),
             needs_facts: false,
             has_content: engine
@@ -201,6 +204,34 @@ impl Selection {
             .aggregate(keys().map(instance), counts)?
             .project(columns)?
             .sort_by(keys().map(ident))?)
+    }
+
+    /// For each group of values of `groups` its selected `instances`, and for the condition number N of `Count` on how many
+    /// of those it holds and on how many it is not known: `count_N` and `unknown_N`.
+    pub(crate) fn counts_of_conditions(&self, groups: &[(String, Kind)]) -> Result<LogicalPlanBuilder> {
+        let keys = || groups.iter().map(|(name, _)| name.as_str());
+        // Each condition is a column first, so that it is computed once.
+        let holds = |position: usize| format!("holds_{position}");
+        let conditions = self
+            .counted
+            .iter()
+            .enumerate()
+            .map(|(position, condition)| condition.clone().alias(holds(position)));
+        let rows = self.rows()?.project(keys().map(instance).chain(conditions))?;
+        let mut counts = vec![count(lit(1)).alias("instances")];
+        for position in 0..self.counted.len() {
+            let is_true = ident(holds(position));
+            counts.push(
+                count(lit(1)).filter(is_true.clone().is_null()).build()?.alias(format!("unknown_{position}")),
+            );
+            counts.push(count(lit(1)).filter(is_true).build()?.alias(format!("count_{position}")));
+        }
+        Ok(rows.aggregate(keys().map(instance), counts)?.sort_by(keys().map(instance))?)
+    }
+
+    /// Whether `Count` has conditions of its own.
+    pub(crate) fn has_counted(&self) -> bool {
+        !self.counted.is_empty()
     }
 
     /// Whether its condition asks about facts. An unreadable file and an instance without content have none.

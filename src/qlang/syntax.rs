@@ -84,12 +84,10 @@ pub(super) enum Stage {
         size: u64,
         seed: u64,
         per: Vec<Word>,
+        /// It spreads over the features, and avoids near-copies.
+        is_diverse: bool,
     },
-    /// A sample that spreads over the features.
-    DiverseSample {
-        size: u64,
-        seed: u64,
-    },
+
     /// Each key, and whether its greatest value comes first.
     Order(Vec<((Word, Term), bool)>),
     Limit(u64),
@@ -99,7 +97,12 @@ pub(super) enum Stage {
 pub(crate) struct Query {
     pub(crate) text: String,
     pub(crate) action: Action,
+    /// The conditions of `Count`, each with its text.
+    pub(super) counted: Vec<(Word, Condition)>,
+    /// The places of `Similar`.
+    pub(super) compared: Vec<Place>,
     pub(super) from: Vec<Place>,
+    pub(super) except: Vec<Place>,
     pub(super) before: Vec<Stage>,
     pub(crate) functions: Vec<Call>,
     /// The stages after `Apply`.
@@ -121,7 +124,7 @@ impl Stage {
     /// The start of its text, if it keeps a number of instances.
     fn cut(&self) -> Option<String> {
         match self {
-            Stage::Sample { size, .. } | Stage::DiverseSample { size, .. } => Some(format!("Sample {size}")),
+            Stage::Sample { size, .. } => Some(format!("Sample {size}")),
             Stage::Limit(size) => Some(format!("Limit {size}")),
             Stage::Where(_) | Stage::Order(_) => None,
         }
@@ -142,7 +145,10 @@ impl Query {
         Query {
             text: text.into(),
             action,
+            counted: Vec::new(),
+            compared: Vec::new(),
             from,
+            except: Vec::new(),
             before: Vec::new(),
             functions: Vec::new(),
             after: Vec::new(),
@@ -154,9 +160,18 @@ impl Query {
         Error::in_query(&self.text, word.span.clone(), message.as_ref())
     }
 
-    /// The first `@FILE` after `From`.
+    /// The text of each condition of `Count`.
+    pub(crate) fn counted_conditions(&self) -> impl Iterator<Item = &str> {
+        self.counted.iter().map(|(written, _)| written.text.as_str())
+    }
+
+    /// The first `@FILE` among its places.
     pub(crate) fn file_of_names(&self) -> Option<&Word> {
-        self.from.iter().find_map(|place| if let Place::List(path) = place { Some(path) } else { None })
+        self.compared
+            .iter()
+            .chain(&self.from)
+            .chain(&self.except)
+            .find_map(|place| if let Place::List(path) = place { Some(path) } else { None })
     }
 
     /// Makes a complaint about a wrong word point at it.

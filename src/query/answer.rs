@@ -32,6 +32,9 @@ pub(crate) fn answer(workspace: &Workspace, query: &Query, options: &QueryOption
 fn explain(goal: Goal, selection: &Selection, has_apply: bool) -> Result<String> {
     let plan = match goal {
         Goal::Select(plan, ..) if !has_apply => plan,
+        Goal::Extract(Extraction { grouping, .. }) if !has_apply && selection.has_counted() => {
+            selection.counts_of_conditions(&grouping.or_sets().0)?
+        }
         Goal::Extract(Extraction { extractor, grouping, .. })
             if !has_apply && let Some(plan) = extractor.plan =>
         {

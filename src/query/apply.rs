@@ -6,7 +6,7 @@ use patterns::Rule;
 use progress::DiagnosticKind;
 use results::Purpose;
 use runner::{External, Source};
-use transform::{Action as BuiltInAction, FUNCTIONS, Sample};
+use transform::{Action as BuiltInAction, FUNCTIONS, Preprocessor, Sample};
 use wording::counted;
 
 use super::condition::ConditionTest;
@@ -70,7 +70,12 @@ impl Execution<'_> {
         }
         let function = query.find("function", &call.name, FUNCTIONS, |function| function.name)?;
         let is_of_file = matches!((&function.action, &call.arguments[..]), (BuiltInAction::UsersRules, [file]) if file.text.starts_with('@'));
-        if !(is_of_file || (call.arguments.is_empty() && function.has_optional_parameters())) {
+        let has_only_solver =
+            matches!((&function.action, &call.arguments[..]), (BuiltInAction::Preprocess, [_]));
+        if !(is_of_file
+            || has_only_solver
+            || (call.arguments.is_empty() && function.has_optional_parameters()))
+        {
             query.check_arguments(call, function.parameters())?;
         }
         let arguments: Vec<&str> = call.arguments.iter().map(|argument| argument.text.as_str()).collect();
@@ -94,6 +99,11 @@ impl Execution<'_> {
             }
             (&BuiltInAction::Cut { is_minimal }, [solver]) => {
                 checked.prover = Some(self.prover(solver, is_minimal)?)
+            }
+            (BuiltInAction::Preprocess, [solver, tactic @ ..]) => {
+                let (program, preprocessor) = self.preprocessor(solver, tactic.first())?;
+                checked.program = Some(program);
+                checked.preprocessor = Some(preprocessor);
             }
             (BuiltInAction::UsersRules, [file]) => checked.rules = self.rules_in(file)?,
             (BuiltInAction::UsersRules, [pattern, template]) => {
@@ -131,6 +141,46 @@ impl Execution<'_> {
             ));
         }
         Ok(rules.rules().cloned().collect())
+    }
+
+    fn preprocessor(&self, name: &Word, tactic: Option<&Word>) -> Result<(External, Preprocessor)> {
+        let named = self.query.at(name, self.solvers.named(&name.text))?;
+        let solver = self.solvers.programs(&[named]).pop();
+        let Some((arguments, solver)) =
+            solver.and_then(|solver| Some((solver.preprocessing_arguments()?, solver)))
+        else {
+            return Err(self
+                .query
+                .fault(name, "only an installed z3 or cvc5 can show a formula as it has simplified it"));
+        };
+        let program =
+            External::new(&solver.name, solver.binary.clone(), arguments, &self.solvers.run_options)?;
+        let preprocessor = match tactic {
+            None if solver.is_z3() => Preprocessor::Z3(Preprocessor::USUAL_TACTIC.into()),
+            None => Preprocessor::Cvc5,
+            Some(tactic) if !solver.is_z3() => {
+                return Err(self.query.fault(tactic, "only z3 takes a tactic"));
+            }
+            Some(tactic) => {
+                let text = tactic.text.as_bytes();
+                let list = format!("({})", tactic.text);
+                if smtlib::script::tokens(text).is_none()
+                    || smtlib::script::elements(list.as_bytes(), 0..list.len()).len() != 1
+                {
+                    return Err(self
+                        .query
+                        .fault(tactic, "a tactic is one word or list, such as (then simplify solve-eqs)"));
+                }
+                // Some tactics fail on an empty goal, and that is no fault of the query.
+                let tried = program
+                    .pipe(&format!("(apply (or-else {} skip))", tactic.text), &self.workspace.progress);
+                tried.map_err(|cause| {
+                    self.query.fault(tactic, format!("z3 does not take this tactic: {cause}"))
+                })?;
+                Preprocessor::Z3(tactic.text.clone())
+            }
+        };
+        Ok((program, preprocessor))
     }
 
     fn prover(&self, name: &Word, is_minimal: bool) -> Result<Prover> {

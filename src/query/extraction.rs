@@ -24,6 +24,7 @@ pub(super) struct Extraction {
     arguments: Vec<crate::qlang::Word>,
     columns: Vec<String>,
     counts: Vec<u64>,
+    known: Vec<crate::extract::similar::Named>,
     scoring: Scoring,
     pub(super) grouping: Grouping,
     /// `None` for those that have stored results.
@@ -86,6 +87,7 @@ impl Execution<'_> {
             arguments: call.arguments.clone(),
             columns: Vec::new(),
             counts: Vec::new(),
+            known: Vec::new(),
             scoring: Scoring::default(),
             grouping: Grouping(self.planning(|planner| planner.columns(&query.groups))?),
             solvers: None,
@@ -97,6 +99,10 @@ impl Execution<'_> {
             fail_on: options.failures()?,
             is_of_transformation,
         };
+        if extractor.parameters == [Parameter::Places] {
+            extraction.known =
+                crate::qlang::compared(query, &self.engine)?.with_content().read(&self.engine)?;
+        }
         let mut named = Vec::new();
         for (parameter, word) in extractor.parameters.iter().zip(&call.arguments) {
             match parameter {
@@ -110,6 +116,7 @@ impl Execution<'_> {
                 Parameter::Pattern => _ = query.pattern(word)?,
                 // The file may be a pipe, so only the extractor reads it.
                 Parameter::RuleFile => {}
+                Parameter::Conditions | Parameter::Places => {}
                 Parameter::Count => extraction.counts.push(query.number(word, 1..=100_000)?),
                 Parameter::Solver => named.push(query.at(word, self.solvers.named(&word.text))?),
                 Parameter::Builds => named.extend(query.at(word, self.solvers.builds(&word.text))?),
@@ -276,6 +283,7 @@ impl Execution<'_> {
             arguments: &extraction.arguments,
             columns: &extraction.columns,
             counts: &extraction.counts,
+            known: &extraction.known,
             solvers,
             purpose: self.solvers.run_options.purpose,
             lab: (extraction.extractor.needs.contains(&Need::Solvers) || orders_runs)

@@ -149,8 +149,7 @@ fn setbacks(
     let old = format!("{solver}@{ACCEPTED}");
     let query = Instances::default().query(Wanted::Extract("Changes", &[&old, new], &[]))?;
     let list = match answer(&workspace, &query, &options) {
-        // The two builds have no instance in common.
-        Err(Error::Failed(_)) => return Ok(BTreeSet::new()),
+        Err(Error::NoCommonInstance(..)) => return Ok(BTreeSet::new()),
         response => response?.into_batch()?,
     };
     let is_worse = |listed: &Listed| match listed.change {

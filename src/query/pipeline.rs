@@ -32,6 +32,7 @@ pub(super) struct FunctionCall {
     pub(super) sample: Option<Sample>,
     pub(super) prover: Option<Prover>,
     pub(super) rules: Vec<patterns::Rule>,
+    pub(super) preprocessor: Option<transform::Preprocessor>,
 }
 
 /// A formula on its way through the functions.
@@ -63,6 +64,7 @@ impl FunctionCall {
             sample: None,
             prover: None,
             rules: Vec::new(),
+            preprocessor: None,
         }
     }
 }
@@ -117,6 +119,7 @@ impl Pipeline<'_> {
             sample: call.sample,
             cut: Some(&cut),
             rules: &call.rules,
+            preprocessor: call.preprocessor.as_ref(),
             parent,
         };
         let failure = |cause: String| format!("{}: {cause}", call.text);

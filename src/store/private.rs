@@ -13,7 +13,7 @@ use super::manifest::Manifest;
 use super::remote::{cache_of, digest};
 use crate::error::{AtPath, Error, Result};
 use crate::store::private::fs::File;
-use crate::store::{Segment, Snapshot, Transaction};
+use crate::store::{Segment, Snapshot, Table, Transaction};
 
 /// Another process may still be writing or opening an entry that is younger.
 const GRACE: Duration = Duration::from_secs(3600);
@@ -71,6 +71,35 @@ impl Snapshot {
             remove_old_entries(&shelf);
         }
         Ok(snapshot)
+    }
+
+    /// A snapshot with the same formulas and instances, to which `add` has added what follows from those. If the store
+    /// `may_change` and no other writer is at work, it keeps that. `kind` and `details` are as above.
+    pub(crate) fn completed(
+        &self,
+        kind: &str,
+        details: &str,
+        may_change: bool,
+        add: impl FnOnce(&mut Transaction) -> Result<()>,
+    ) -> Result<Snapshot> {
+        let has_same_formulas = |transaction: &Transaction| {
+            let stored = &transaction.snapshot.manifest;
+            Table::WITH_SHAPES.iter().all(|&table| stored.segments(table) == self.manifest.segments(table))
+        };
+        let transaction = if may_change { Transaction::begin_if_free(&self.folder)? } else { None };
+        if let Some(mut transaction) = transaction.filter(has_same_formulas) {
+            return add(&mut transaction).and_then(|()| transaction.commit());
+        }
+        // New runs change nothing of it, so the cache knows nothing of runs.
+        let mut manifest = Manifest {
+            versions: self.manifest.versions.clone(),
+            next_formula: self.manifest.next_formula,
+            lacks_shapes: self.manifest.lacks_shapes,
+            tables: self.manifest.tables.clone(),
+            ..Manifest::empty()
+        };
+        manifest.tables.retain(|table, _| table.holds_facts() || *table == Table::Sources);
+        Snapshot { manifest, ..self.clone() }.changed_privately(kind, details, add)
     }
 
     /// The store as it is judged with the stated `families`, by the names of their solvers in lower case.

@@ -13,13 +13,20 @@ fn a_downloaded_release_gives_a_set_for_each_logic_and_keeps_incremental_files_a
         tar -caf '../release/QF_S (1).tar.zst' ./incremental; tar -caf ../release/incremental/QF_SLIA.tar.zst QF_SLIA; \
         tar -caf ../release/backup.tar.zst .";
     sandbox.shell(pack).ok();
-    assert_has(&sandbox.ok(&["ingest", "release"]), "4 added, 0 unchanged, 0 changed, 0 duplicates, 0 unreadable, 1 ignored");
+    assert_has(
+        &sandbox.ok(&["ingest", "release"]),
+        "4 added, 0 unchanged, 0 changed, 0 duplicates, 0 unreadable, 1 ignored",
+    );
     assert_eq!(
         sandbox.sql("SELECT name FROM instances ORDER BY benchmark, file"),
         "QF_S:family:a.smt2\nQF_S:family:b.smt2\nincremental-QF_S:family:a.smt2\nincremental-QF_SLIA:other:c.smt2"
     );
     assert_has(&sandbox.ok(&["ingest", "release/QF_S.tar.zst"]), "0 added, 2 unchanged");
-    sandbox.shell("cd x; rm non-incremental/QF_S/family/b.smt2; tar -caf ../release/QF_S.tar.zst non-incremental").ok();
+    sandbox
+        .shell(
+            "cd x; rm non-incremental/QF_S/family/b.smt2; tar -caf ../release/QF_S.tar.zst non-incremental",
+        )
+        .ok();
     assert_has(&sandbox.ok(&["ingest", "release", "--prune"]), "1 vanished and pruned");
 
     // An archive that has been unpacked where it lies does not count twice.
@@ -52,7 +59,10 @@ fn a_file_that_the_memory_cannot_hold_is_refused_unread() {
 fn without_a_flag_a_query_that_cannot_fit_ends_with_an_error() {
     let sandbox = Sandbox::with_samples();
     let texts = "SELECT repeat('x', 4000) || value AS text FROM generate_series(1, 5000000)";
-    for query in [format!("SELECT array_length(array_agg(text)) FROM ({texts})"), format!("CREATE TABLE kept AS {texts}")] {
+    for query in [
+        format!("SELECT array_length(array_agg(text)) FROM ({texts})"),
+        format!("CREATE TABLE kept AS {texts}"),
+    ] {
         sandbox.shell(&format!("ulimit -d 4000000; smtquery sql \"{query}\"")).fails(1, "`--memory-limit`");
     }
 }

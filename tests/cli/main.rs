@@ -33,6 +33,7 @@ mod judging;
 mod laptop;
 mod library;
 mod limits;
+mod mining;
 mod misleading;
 mod nightly;
 mod noise;

@@ -230,6 +230,15 @@ fn each_scan_of_results_learns_which_formulas_the_chosen_set_has() {
 }
 
 #[test]
+fn a_projection_above_a_filter_takes_the_right_one_of_two_columns_with_one_name() {
+    let sandbox = Sandbox::with_terms(&["(= x y)"]);
+    let sql = "SELECT DISTINCT formula, a.op FROM nodes a JOIN operators b USING (formula) \
+        FULL JOIN (SELECT formula FROM variables WHERE formula % 3 < 0) USING (formula) \
+        WHERE b.op IS NOT DISTINCT FROM '=' ORDER BY 2";
+    assert_eq!(sandbox.sql(sql), "0,=\n0,variable");
+}
+
+#[test]
 fn duckdb_gives_the_same_rows_for_generated_queries() {
     let sandbox = Sandbox::with_samples();
     sandbox.ok(&[
@@ -242,7 +251,8 @@ fn duckdb_gives_the_same_rows_for_generated_queries() {
         "0.5",
     ]);
     for number in 0..120 {
-        let term = format!("(not (= (str.len x) (+ {number} (str.len (str.++ x y)) {})))", "1 ".repeat(number % 3));
+        let term =
+            format!("(not (= (str.len x) (+ {number} (str.len (str.++ x y)) {})))", "1 ".repeat(number % 3));
         sandbox.write(&format!("more/s/{number}.smt2"), script(&term));
     }
     sandbox.ok(&["ingest", "more"]);

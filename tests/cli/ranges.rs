@@ -12,7 +12,9 @@ fn with_chains(files: usize, length: usize) -> Sandbox {
 }
 
 fn within(sandbox: &Sandbox, limit: &str, sql: &str) -> String {
-    let nowhere = format!("TMPDIR=/nowhere smtquery --memory-limit {limit} sql --format exact-csv \"{sql}\" | tail -n +2");
+    let nowhere = format!(
+        "TMPDIR=/nowhere smtquery --memory-limit {limit} sql --format exact-csv \"{sql}\" | tail -n +2"
+    );
     sandbox.shell(&nowhere).ok().trim_end().into()
 }
 
@@ -41,7 +43,10 @@ fn the_chosen_instances_and_operators_say_what_is_read() {
     sandbox.write("in/wanted/a.smt2", script("(forall ((z String)) (= (str.len z) 1))"));
     sandbox.ok(&["ingest", "in"]);
     for number in 0..40 {
-        let noise = Vec::from_iter((0..3000_u64).map(|at| format!("\"{:x}\"", (at + 1).wrapping_mul(0x9E37_79B9_7F4A_7C15 + number))));
+        let noise = Vec::from_iter(
+            (0..3000_u64)
+                .map(|at| format!("\"{:x}\"", (at + 1).wrapping_mul(0x9E37_79B9_7F4A_7C15 + number))),
+        );
         sandbox.write(&format!("in/other/{number}.smt2"), script(&format!("(distinct {})", noise.join(" "))));
     }
     sandbox.ok(&["ingest", "in"]);
@@ -58,7 +63,8 @@ fn the_chosen_instances_and_operators_say_what_is_read() {
     );
     assert_eq!(sandbox.qlang("Select Name From wanted Where above_length"), "wanted::a.smt2\n");
     for table in ["quantifiers", "sources", "matches('(str.len ?)')"] {
-        let of_set = format!("SELECT count(*) FROM {table} JOIN instances USING (formula) WHERE benchmark = 'wanted'");
+        let of_set =
+            format!("SELECT count(*) FROM {table} JOIN instances USING (formula) WHERE benchmark = 'wanted'");
         assert_eq!(sandbox.sql(&of_set), "1", "{table}");
     }
     assert_eq!(sandbox.sql(&PAIRS.replace("GROUP", "WHERE op LIKE 'str.%' GROUP")), "=,str.len,1");
@@ -82,5 +88,8 @@ fn texts_come_in_the_order_of_their_rows_also_for_copies_and_missing_files() {
     sandbox.shell("ln -s nowhere in/s/d.smt2; smtquery ingest in").fails(3, "d.smt2");
     let rows = sandbox.ok(&["qlang", "--format", "exact-csv", "Select File, Content From *"]);
     let damaged = "(assert false) ; \u{fffd}";
-    assert_eq!(rows, format!("file,content\na.smt2,{damaged}\nb.smt2,(assert true)\nc.smt2,{damaged}\nd.smt2,\n"));
+    assert_eq!(
+        rows,
+        format!("file,content\na.smt2,{damaged}\nb.smt2,(assert true)\nc.smt2,{damaged}\nd.smt2,\n")
+    );
 }

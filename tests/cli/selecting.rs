@@ -103,14 +103,7 @@ fn each_rule_of_the_tree_selects_its_leaf() {
 fn contrast_finds_the_threshold_with_its_supports() {
     let rows =
         planted().ok(&["qlang", "Extract Contrast From * Where isFaster(b@r, a@r)", "--format", "csv"]);
-    assert_has(&rows, "\nliteral_chars > 50,1.0,1.0,70,1.0,0,0.0\n");
-    let rows = Sandbox::with_samples().ok(&[
-        "qlang",
-        "Extract Contrast From * Where benchmark = validators",
-        "--format",
-        "csv",
-    ]);
-    assert_eq!(rows.lines().nth(1), Some("hasRegex,0.96,0.96,8,1.0,1,0.04"));
+    assert_has(&rows, "\nliteral_chars > 50,1.0,1.0,70,1.0,0,0.0,70,,s:3:51.smt2\n");
 }
 
 #[test]

@@ -47,7 +47,7 @@ fn check_takes_folders_and_the_rules_for_submissions() {
         "in/deep/bare.smt2",
         "(set-logic QF_LIA)\n(declare-const n Int)\n(assert (> n 0))\n(check-sat)\n",
     );
-    assert_eq!(sandbox.ok(&["check", "--strict", "in"]), "in/deep/bare.smt2: ok\nin/good.smt2: ok\n");
+    assert_eq!(sandbox.ok(&["check", "--strict", "in"]), "2 files: 2 ok, 0 with findings\n");
     let submitted = sandbox.run(&["check", "--submission", "in"]);
     for rule in ["smt-lib-version", "source", "license", "category", "status", "exit", "in/good.smt2: ok"] {
         assert_has(&submitted.out, rule);

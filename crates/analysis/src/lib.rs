@@ -40,7 +40,7 @@ pub use terms::{Polarity, TermFacts};
 
 /// Raise a number when that family gives other values or columns. Stores then recompute their facts.
 pub const VERSIONS: [(&str, u32); 5] =
-    [("structure", 2), ("features", 2), ("fragments", 2), ("shape", 4), ("theories", 2)];
+    [("structure", 2), ("features", 2), ("fragments", 2), ("shape", 5), ("theories", 2)];
 
 /// Whether a formula is in a fragment, or else the reason why it is not.
 type InFragment = Result<(), &'static str>;

@@ -306,3 +306,53 @@ fn each_theory_has_its_predicate_and_its_counts() {
         assert_eq!(fact(script, column), value, "{column}");
     }
 }
+
+#[test]
+fn a_shape_ignores_every_declared_name_and_the_order_of_commutative_arguments() {
+    let text = |[sort, f, g, list, nil]: [&str; 5], sum: &str, second: &str| {
+        format!(
+            "(declare-sort {sort} 0)(declare-fun {f} ({sort}) Int)(declare-fun {g} ({sort}) Int)\
+             (declare-datatype {list} (({nil}) (more (first {sort}))))(declare-const l {list})(declare-const u {sort})\
+             (assert (or ((_ is {nil}) l) (< {sum} ({second} (first l)))))"
+        )
+    };
+    let names = ["U", "f", "g", "L", "nil"];
+    let shape = |text: String| fact(&text, "shape_hash");
+    let original = shape(text(names, "(+ (f u) (g u) 1)", "f"));
+    assert_eq!(shape(text(["V", "h", "k", "M", "none"], "(+ 1 (k u) (h u))", "k")), original);
+    assert_ne!(shape(text(names, "(+ (f u) (f u) 1)", "f")), original);
+    assert_ne!(shape(text(names, "(- (f u) (g u) 1)", "f")), shape(text(names, "(- (g u) (f u) 1)", "f")));
+}
+
+#[test]
+fn a_ring_has_another_shape_than_two_half_as_long() {
+    for size in [6, 60_000] {
+        let rings = |length: usize| {
+            let declared = (0..size).map(|at| format!("(declare-const v{at} Int)"));
+            let linked = (0..size)
+                .map(|at| format!("(assert (distinct v{at} v{}))", at - at % length + (at + 1) % length));
+            fact(&String::from_iter(declared.chain(linked)), "shape_hash")
+        };
+        assert_ne!(rings(size), rings(size / 2));
+    }
+}
+
+#[test]
+fn the_order_of_assertions_does_not_change_the_shape_of_a_symmetric_formula() {
+    let cells = || (0..12).flat_map(|pigeon| (0..11).map(move |hole| (pigeon, hole)));
+    let declarations =
+        String::from_iter(cells().map(|(pigeon, hole)| format!("(declare-const p{pigeon}h{hole} Bool)")));
+    let somewhere = |pigeon| {
+        format!("(assert (or {}))", String::from_iter((0..11).map(|hole| format!(" p{pigeon}h{hole}"))))
+    };
+    let alone = |(pigeon, hole)| {
+        (0..pigeon).map(move |other| format!("(assert (not (and p{pigeon}h{hole} p{other}h{hole})))"))
+    };
+    let mut assertions = Vec::from_iter((0..12).map(somewhere).chain(cells().flat_map(alone)));
+    let shape = |assertions: &[String]| fact(&(declarations.clone() + &assertions.concat()), "shape_hash");
+    let first = shape(&assertions);
+    for seed in 0..10 {
+        assertions.shuffle(&mut Arbitrary::new(seed).random);
+        assert_eq!(shape(&assertions), first);
+    }
+}

@@ -43,6 +43,7 @@ mod tests;
 
 pub use binding::{Binding, HoleKind};
 pub use census::{Census, Tally};
+pub use matcher::is_literal;
 pub use names::UnknownNames;
 pub use operators::{OperatorSet, operator_called};
 pub use part::Hole;
@@ -52,4 +53,4 @@ pub use rewrite::rewritten;
 pub use rule::Rule;
 pub use syntax::Fault;
 pub use terms::{Term, Terms, Undecided};
-pub use text::term_text;
+pub use text::{head_text, term_text};

@@ -21,14 +21,6 @@ pub fn operator_called(name: &str) -> Op {
     BY_NAME.get(name).map_or(Op::Extension, |&op| canonical(op))
 }
 
-#[inline]
-pub(crate) fn is_commutative(op: Op) -> bool {
-    use Op::*;
-    matches!(op, And | Or | Xor | Eq | Distinct | Add | Mul | ReUnion | ReInter | FpEq)
-        || matches!(op, BvAdd | BvMul | BvAnd | BvOr | BvXor | BvNand | BvNor | BvXnor | BvComp)
-        || matches!(op, BvUaddO | BvSaddO | BvUmulO | BvSmulO | FpAdd | FpMul)
-}
-
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct OperatorSet([u64; 4]);
 

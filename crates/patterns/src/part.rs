@@ -6,7 +6,7 @@ use smtlib::Op;
 
 use crate::binding::{Binding, HoleKind};
 use crate::expression::Expression;
-use crate::operators::{OperatorSet, is_commutative};
+use crate::operators::OperatorSet;
 
 /// A set of holes is one word, with a bit for each.
 pub(crate) const MAX_HOLES: usize = u64::BITS as usize;
@@ -163,7 +163,7 @@ impl Application {
 
     pub(crate) fn may_commute(&self) -> bool {
         let is_commutative = match self.head {
-            Head::Operator { op, .. } => is_commutative(op),
+            Head::Operator { op, .. } => op.is_commutative(),
             Head::Any(_) => true,
             Head::WithValue(..) | Head::Named { .. } => false,
         };

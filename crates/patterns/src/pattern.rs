@@ -96,6 +96,11 @@ impl Pattern {
         self.needs.iter().any(|&needed| operators.has_all(needed))
     }
 
+    /// Whether it may fit a term with the operator `op`.
+    pub fn may_start_with(&self, op: smtlib::Op) -> bool {
+        self.roots.has(op)
+    }
+
     /// Whether matching may call [`Terms::value`] or [`Terms::indices`].
     pub fn reads_values(&self) -> bool {
         self.root.any(&mut |part| match &part.form {

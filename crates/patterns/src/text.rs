@@ -16,7 +16,7 @@ const LEAST_SHARE: usize = 8;
 const MOST_LEVELS: usize = 8;
 
 /// A leaf, or what stands before the arguments of an application.
-pub(crate) fn head_text(terms: &impl Terms, term: Term) -> Cow<'_, str> {
+pub fn head_text(terms: &impl Terms, term: Term) -> Cow<'_, str> {
     let value = || terms.value(term);
     match terms.op(term) {
         Op::Variable | Op::Bound | Op::Apply => quoted(&value()).into_owned().into(),

@@ -29,6 +29,7 @@ mod sort;
 mod dictionary;
 mod form;
 mod formula;
+mod hashing;
 mod header;
 mod interpretation;
 mod logic;
@@ -61,6 +62,7 @@ pub use formula::{
     Assertion, COUNT_CAP, Command, Definition, Formula, NodeId, Opaque, Query, Replacements, Status, Symbol,
     SymbolId, SymbolKind, Timeline, add_counts, digits_of_bits, indices_in,
 };
+pub use hashing::mix;
 pub use header::Header;
 pub use lexer::{MAX_BYTES, without_bom};
 pub use logic::{Feature, Logic, Needs};

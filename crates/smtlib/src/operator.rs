@@ -388,6 +388,15 @@ impl Op {
         matches!(self, Op::Forall | Op::Exists | Op::Lambda)
     }
 
+    /// Whether its arguments may stand in any order.
+    #[inline]
+    pub fn is_commutative(self) -> bool {
+        use Op::*;
+        matches!(self, And | Or | Xor | Eq | Distinct | Add | Mul | ReUnion | ReInter | FpEq)
+            || matches!(self, BvAdd | BvMul | BvAnd | BvOr | BvXor | BvNand | BvNor | BvXnor | BvComp)
+            || matches!(self, BvUaddO | BvSaddO | BvUmulO | BvSmulO | FpAdd | FpMul)
+    }
+
     /// Whether nested applications mean the same as one with all their arguments.
     pub fn is_associative(self) -> bool {
         matches!(self.signature(), Signature::Associative(_))

@@ -11,6 +11,7 @@ mod external;
 mod in_place;
 mod inline_definitions;
 mod mutate;
+mod preprocess;
 mod ranks;
 
 mod rename_variables;
@@ -25,6 +26,7 @@ mod split_queries;
 #[cfg(test)]
 mod tests;
 
+pub use preprocess::Preprocessor;
 use smtlib::{Dialect, Formula};
 
 /// Gives a script to a program, and returns what it printed or why it failed.
@@ -47,6 +49,7 @@ pub struct Arguments<'a> {
     pub sample: Option<Sample>,
     pub cut: Option<&'a Cutter<'a>>,
     pub rules: &'a [patterns::Rule],
+    pub preprocessor: Option<&'a Preprocessor>,
     /// The name of the instance.
     pub parent: &'a str,
 }
@@ -69,6 +72,8 @@ pub enum Action {
     SplitQueries,
     /// It takes the name of a program.
     Pipe(fn(&Formula, &Pipe) -> Result<Formula, String>),
+    /// It takes a solver, and perhaps a tactic.
+    Preprocess,
     /// It takes a count and a seed.
     Mutate(fn(Formula, Sample, &str) -> Vec<Formula>),
     /// It takes a condition.
@@ -101,6 +106,7 @@ pub const FUNCTIONS: &[Function] = &[
     split_independent::FUNCTION,
     split_queries::FUNCTION,
     external::FUNCTION,
+    preprocess::FUNCTION,
     mutate::GENERATIVE,
     mutate::OPERATORS,
     shrink::FUNCTION,
@@ -121,6 +127,7 @@ impl Function {
             Action::Rewrite(_) | Action::Rules(_) | Action::Split(_) => &[],
             Action::UsersRules => &["pattern", "template"],
             Action::Pipe(_) => &["program"],
+            Action::Preprocess => &["solver", "tactic"],
             Action::Mutate(_) | Action::SplitQueries => &["n", "seed"],
             Action::Shrink => &["condition"],
             Action::Perturb(_) => &["seed"],
@@ -151,6 +158,11 @@ impl Function {
             }
             Action::Pipe(through) => {
                 return receive(None, through(&formula, arguments.pipe.ok_or("it needs a program")?)?);
+            }
+            Action::Preprocess => {
+                let (preprocessor, pipe) =
+                    arguments.preprocessor.zip(arguments.pipe).ok_or("it needs a solver")?;
+                return receive(None, preprocess::preprocessed(formula, preprocessor, pipe)?);
             }
             Action::Shrink => {
                 let test = arguments.test.ok_or("it needs a condition")?;

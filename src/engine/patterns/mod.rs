@@ -2,6 +2,7 @@
 //! formulas that have the operators which the pattern needs.
 
 mod counts;
+mod mining;
 mod names;
 mod table;
 mod text;
@@ -18,6 +19,7 @@ use progress::Progress;
 use rayon::prelude::*;
 pub(crate) use text::MAX_WIDTH;
 
+pub(crate) use self::mining::{Counted, sample_of};
 use super::batches::on_all_cores;
 use super::{Engine, external};
 use crate::error::Result;
@@ -65,6 +67,8 @@ pub(crate) fn column_of_hole(hole: &Hole, others: &[&str]) -> String {
 pub(crate) struct Searches {
     snapshot: Arc<Snapshot>,
     progress: Progress,
+    /// The store may keep what is made for it.
+    may_change: bool,
     parts: OnceLock<Vec<Part>>,
     /// By the text of the pattern, and by the count at which it stops.
     counts: Mutex<HashMap<(String, usize), counts::Counts>>,
@@ -81,10 +85,11 @@ impl std::fmt::Debug for Searches {
 }
 
 impl Searches {
-    pub(super) fn new(snapshot: Arc<Snapshot>, progress: Progress) -> Arc<Searches> {
+    pub(super) fn new(snapshot: Arc<Snapshot>, progress: Progress, may_change: bool) -> Arc<Searches> {
         Arc::new(Searches {
             snapshot,
             progress,
+            may_change,
             parts: OnceLock::new(),
             counts: Mutex::default(),
             undecided: Mutex::default(),

@@ -1,13 +1,19 @@
+use datafusion::arrow::array::{BooleanArray, RecordBatch};
+use datafusion::arrow::compute::filter_record_batch;
+use foldhash::HashSet;
+use indexmap::IndexSet;
 use plot::{GREY, Graph, Mark, Vertex};
-use selector::Node;
+use selector::{Instance, Node, Scenario};
 use wording::counted;
 
+use super::inquiry::{Inquiry, Subject};
 use crate::error::Result;
 use crate::extract::standings::comparison::rounded;
-use crate::extract::standings::scenario::{feature_columns, feature_rows, scenario};
+use crate::extract::standings::scenario::{feature_rows, scenario};
 use crate::extract::{Extractor, Job};
+use crate::qlang::quoted;
 use crate::response::Response;
-use crate::store::batch_of;
+use crate::store::{Columns, FormulaId, batch_of};
 
 pub(super) const EXTRACTOR: Extractor = Extractor::new(
     "DecisionTree",
@@ -15,6 +21,10 @@ pub(super) const EXTRACTOR: Extractor = Extractor::new(
     run,
 )
 .of_solvers();
+
+/// Patterns are mined for so many of the best solvers, where one takes this share of the limit more than the best there.
+const MOST_MINED_SOLVERS: usize = 3;
+const FAR_BEHIND: f64 = 0.1;
 
 /// What is known of one node of the tree.
 #[derive(Clone, Default)]
@@ -38,15 +48,69 @@ rows::row! {
     }
 }
 
+/// The patterns that set apart the instances on which one of the solvers is far from the best, each with its text.
+/// `batch` has the columns of an inquiry for the instances of `scenario`, in their order.
+fn telling_patterns(job: &Job, scenario: &Scenario, batch: &RecordBatch) -> Result<Vec<String>> {
+    let solvers = 0..scenario.solvers.len();
+    let par2 = |instance: &Instance, solver| instance.finish(solver, 0.0, scenario.limit);
+    let is_behind = |instance: &Instance, solver| {
+        let best = solvers.clone().map(|other| par2(instance, other)).fold(f64::INFINITY, f64::min);
+        par2(instance, solver) - best > FAR_BEHIND * scenario.limit
+    };
+    let total = |solver| scenario.instances.iter().map(|instance| par2(instance, solver)).sum::<f64>();
+    let mut best_first = Vec::from_iter(solvers.clone());
+    best_first.sort_by(|&one, &other| total(one).total_cmp(&total(other)));
+    let mut inquiry = Inquiry::new(job.engine, batch, &vec![false; batch.num_rows()])?;
+    let mut patterns = IndexSet::new();
+    for solver in best_first.into_iter().take(MOST_MINED_SOLVERS) {
+        let outcomes = scenario.instances.iter().map(|instance| is_behind(instance, solver));
+        inquiry.cases = inquiry.cases.with_outcomes(outcomes.collect());
+        let tried = inquiry.patterns(1.0)?;
+        for reason in inquiry.explanation(&tried)? {
+            if let Subject::Pattern(text, _) = &reason.tried.subject {
+                patterns.insert(text.clone());
+            }
+        }
+    }
+    Ok(patterns.into_iter().collect())
+}
+
+/// Gives `scenario` a first feature for each pattern that is worth a try. Returns those patterns, and the features of all
+/// selected instances.
+fn add_patterns(job: &Job, scenario: &mut Scenario) -> Result<(Vec<String>, Vec<Vec<f64>>)> {
+    let batch = job.engine.collect(job.selection.with_content().in_order(Inquiry::columns(job.engine))?)?;
+    let measured: HashSet<&str> = scenario.instances.iter().map(|instance| instance.name.as_str()).collect();
+    let is_measured: BooleanArray = (0..batch.num_rows())
+        .map(batch.texts("name"))
+        .map(|name| name.map(|name| measured.contains(name)))
+        .collect();
+    let patterns = telling_patterns(job, scenario, &filter_record_batch(&batch, &is_measured)?)?;
+    let formulas =
+        Vec::from_iter((0..batch.num_rows()).map(batch.ints("formula")).map(|id| id.map(FormulaId)));
+    let counts = patterns
+        .iter()
+        .map(|text| job.engine.searches.counts(text, &formulas, 1))
+        .collect::<Result<Vec<_>>>()?;
+    let mut features = feature_rows(&batch);
+    for (row, features) in features.iter_mut().enumerate() {
+        features.splice(..0, counts.iter().map(|counts| counts[row].unwrap_or(0) as f64));
+    }
+    scenario.features.splice(..0, patterns.iter().map(|text| format!("matches({})", quoted(text))));
+    for (instance, row) in scenario.instances.iter_mut().zip(is_measured.values().set_indices()) {
+        instance.features.clone_from(&features[row]);
+    }
+    Ok((patterns, features))
+}
+
 fn run(job: &Job) -> Result<Response> {
-    let scenario = scenario(job.engine, job.selection, job.solvers, job.progress)?;
+    let mut scenario = scenario(job.engine, job.selection, job.solvers, job.progress)?;
+    let (patterns, all_features) = add_patterns(job, &mut scenario)?;
     let tree = selector::small_tree(&scenario);
     let mut branches = vec![Branch::default(); tree.0.len()];
-    for features in feature_rows(
-        &job.engine.collect(job.selection.with_content().rows()?.project(feature_columns(job.engine))?)?,
-    ) {
+    for features in all_features {
         tree.path(&features).for_each(|node| branches[node].instances += 1);
     }
+
     for instance in &scenario.instances {
         for node in tree.path(&instance.features) {
             branches[node].measured += 1;
@@ -61,8 +125,12 @@ fn run(job: &Job) -> Result<Response> {
         let mut label =
             vec![conditions.last().map_or("all", String::as_str).to_owned(), counted(measured, "instance")];
         if let Node::Split { feature, at_most, yes, no } = *node {
-            for (child, operator) in [(yes, "<="), (no, ">")] {
-                let condition = format!("{} {operator} {at_most}", scenario.features[feature]);
+            for (child, operator, negation) in [(yes, "<=", "Not "), (no, ">", "")] {
+                let name = &scenario.features[feature];
+                let condition = match feature < patterns.len() {
+                    true => format!("{negation}{name}"),
+                    false => format!("{name} {operator} {at_most}"),
+                };
                 branches[child].conditions = [&conditions[..], &[condition]].concat();
                 graph.edges.push((index, child));
             }

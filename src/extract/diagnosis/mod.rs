@@ -5,9 +5,9 @@ mod contrast;
 pub(super) mod core;
 mod decision_tree;
 mod discrepancies;
+mod inquiry;
 pub(super) mod profile;
 mod side_findings;
-mod split;
 mod why;
 
 use super::Extractor;

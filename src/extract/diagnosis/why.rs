@@ -2,17 +2,18 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use datafusion::arrow::array::RecordBatch;
+use datafusion::arrow::compute::filter_record_batch;
 use foldhash::HashMap;
+use mining::{Cases, Column};
 use results::{Answer, Change, FormulaId, Purpose, Run};
 use wording::counted;
 
-use super::split::{Split, split};
+use super::inquiry::{Inquiry, Reason, Subject, supports};
 use crate::error::Result;
 use crate::extract::standings::changes::Changes;
 use crate::extract::standings::comparison::rounded;
-use crate::extract::standings::scenario::{feature_columns, feature_names};
 use crate::extract::{Extractor, Job, Need, Order, Parameter};
-use crate::qlang::instance;
 use crate::response::Response;
 use crate::store::{Columns, RunFields, batch_of};
 
@@ -22,7 +23,7 @@ pub(super) const EXTRACTOR: Extractor = Extractor {
     orders: Some(orders),
     ..Extractor::new(
         "Why",
-        "The statistics, quantifiers and features that set apart the instances that are slower or lost with the second solver",
+        "The statistics, quantifiers, patterns and features that set apart the instances that are slower or lost with the second solver",
         run,
     )
 };
@@ -31,8 +32,9 @@ const SHOWN: usize = 20;
 const TOLD: usize = 3;
 /// At least so many of the rest are profiled, and otherwise as many as got worse.
 const PROFILED_OTHERS: usize = 30;
-/// A finding is shown if one as good is less likely than this by chance, among all that were tried.
-const SIGNIFICANCE: f64 = 0.05;
+/// Quantifiers, statistics, patterns and features share the significance equally.
+const SHARE_OF_KIND: f64 = 0.25;
+
 /// Statistics with these words measure the effort as a whole, and would only say that slower runs are slower.
 const WORDS_OF_EFFORT: [&str; 5] = ["time", "rlimit", "resource", "memory", "alloc"];
 /// A count is said to have grown or shrunk from this factor on.
@@ -42,7 +44,8 @@ rows::words! {
     Suspect {
         Quantifier = "quantifier",
         Statistic = "statistic",
-        Feature = "feature",
+        Pattern = "pattern",
+Feature = "feature",
     }
 }
 
@@ -56,23 +59,20 @@ rows::row! {
         rest_share: f64,
         worse_median: f64,
         rest_median: f64,
-    }
+example: Option<&'a str>,
+instance: Option<&'a str>,
+}
 }
 
 /// For each formula that the old solver has solved some of, whether it got slower or was lost.
 type Groups = BTreeMap<FormulaId, bool>;
 
-/// For each suspect its value on each formula where that is known, and whether that formula got worse.
-type Cells = BTreeMap<(Suspect, String), Vec<(f64, bool)>>;
+/// For each quantifier and statistic, by which factor it has grown on each formula where that is known.
+type Cells = BTreeMap<(Suspect, String), BTreeMap<FormulaId, f64>>;
 
-struct Finding {
-    suspect: Suspect,
-    name: String,
-    split: Split,
-    /// How many of those that got worse, and of the rest, have a value.
-    sizes: [usize; 2],
-    /// The median values of the two.
-    medians: [f64; 2],
+struct Finding<'a> {
+    line: Line<'a>,
+    sentence: String,
 }
 
 fn groups(changes: &Changes) -> Groups {
@@ -108,17 +108,17 @@ fn orders(job: &Job) -> Result<Vec<Order>> {
 }
 
 /// Adds by which factor each count has grown on each formula. `counts` has the old and the new ones of each.
-fn add_growth(cells: &mut Cells, suspect: Suspect, counts: &[([HashMap<&str, f64>; 2], bool)]) {
+fn add_growth(cells: &mut Cells, suspect: Suspect, counts: &[([HashMap<&str, f64>; 2], FormulaId)]) {
     let names: BTreeSet<&str> =
         counts.iter().flat_map(|(sides, _)| sides).flat_map(HashMap::keys).copied().collect();
     for name in names {
         // A statistic that one solver never gives has only another name there.
         let is_given = |side: usize| counts.iter().any(|(sides, _)| sides[side].contains_key(name));
         if suspect == Suspect::Quantifier || (is_given(0) && is_given(1)) {
-            let growth = |(sides, is_worse): &([HashMap<&str, f64>; 2], bool)| {
+            let growth = |(sides, formula): &([HashMap<&str, f64>; 2], FormulaId)| {
                 let [old, new] =
                     sides.each_ref().map(|counts| counts.get(name).map_or(0.0, |count| count.abs()));
-                ((new + 1.0) / (old + 1.0), *is_worse)
+                (*formula, (new + 1.0) / (old + 1.0))
             };
             cells.insert((suspect, name.into()), counts.iter().map(growth).collect());
         }
@@ -134,7 +134,7 @@ fn add_evidence(cells: &mut Cells, job: &Job, groups: &Groups) -> Result<()> {
     snapshot.add_statistics(&mut runs)?;
     let mut statistics = Vec::new();
     let mut quantifiers = Vec::new();
-    for (&formula, &is_worse) in groups {
+    for &formula in groups.keys() {
         let latest = |side: usize, purpose| job.solvers[side].latest(purpose, &runs, formula);
         let with_figures = |side| {
             [job.purpose, Purpose::Profile]
@@ -143,12 +143,12 @@ fn add_evidence(cells: &mut Cells, job: &Job, groups: &Groups) -> Result<()> {
                 .find(|run| !run.evidence.statistics.is_empty())
         };
         if let [Some(old), Some(new)] = [0, 1].map(with_figures) {
-            statistics.push(([old, new].map(figures_of), is_worse));
+            statistics.push(([old, new].map(figures_of), formula));
         }
         if let [Some(old), Some(new)] =
             [0, 1].map(|side| latest(side, Purpose::Profile).filter(|run| run.result != Answer::Error))
         {
-            quantifiers.push(([old, new].map(instantiations_of), is_worse));
+            quantifiers.push(([old, new].map(instantiations_of), formula));
         }
     }
     add_growth(cells, Suspect::Statistic, &statistics);
@@ -175,78 +175,89 @@ fn instantiations_of(run: &Run) -> HashMap<&str, f64> {
     sums
 }
 
-fn add_features(cells: &mut Cells, job: &Job, groups: &Groups) -> Result<()> {
-    let columns = feature_columns(job.engine).into_iter().chain([instance("formula")]);
-    let batch = job.engine.collect(job.selection.with_content().rows()?.project(columns)?)?;
-    let formula = batch.ints("formula");
-    let rows: BTreeMap<FormulaId, usize> =
-        (0..batch.num_rows()).filter_map(|row| Some((FormulaId(formula(row)?), row))).collect();
-    for name in feature_names() {
-        let value = batch.floats(&name);
-        let values = groups
-            .iter()
-            .filter_map(|(formula, &is_worse)| Some((value(*rows.get(formula)?)?, is_worse)))
-            .collect();
-        cells.insert((Suspect::Feature, name.clone()), values);
-    }
-    Ok(())
+/// The first instance of each formula of `groups`, with the columns for an inquiry.
+fn instances(job: &Job, groups: &Groups) -> Result<RecordBatch> {
+    let batch = job.engine.collect(job.selection.with_content().in_order(Inquiry::columns(job.engine))?)?;
+    let mut unseen: BTreeSet<FormulaId> = groups.keys().copied().collect();
+    let is_first =
+        (0..batch.num_rows()).map(batch.ints("formula")).map(|id| id.map(|id| unseen.remove(&FormulaId(id))));
+    Ok(filter_record_batch(&batch, &is_first.collect())?)
 }
 
-/// The most telling comes first.
-fn findings(cells: Cells) -> Vec<Finding> {
-    let finding = |((suspect, name), cells): ((Suspect, String), Vec<(f64, bool)>)| {
-        let [worse, others] = [true, false].map(|wanted| {
-            let mut values = Vec::from_iter(
-                cells.iter().filter(|&&(_, is_worse)| is_worse == wanted).map(|&(value, _)| value),
-            );
-            values.sort_by(f64::total_cmp);
-            values
-        });
-        let medians = [*worse.get(worse.len() / 2)?, *others.get(others.len() / 2)?];
-        let sizes = [worse.len(), others.len()];
-        Some(Finding { suspect, name, split: split(cells, sizes)?, sizes, medians })
+/// The row of a finding on `column`, and how many of the worse and of the rest meet it, out of how many.
+fn line<'a>(
+    (kind, name, condition): (Suspect, &'a str, String),
+    column: &Column,
+    finding: &mining::Finding,
+    cases: &Cases,
+) -> (Line<'a>, [usize; 2], [usize; 2]) {
+    let groups = column.groups(cases);
+    let (support, sizes) = supports(&groups, finding);
+    let shares = [0, 1].map(|group| support[group] as f64 / sizes[group] as f64);
+    let medians = groups.map(|values| values[values.len() / 2]);
+    let line = Line {
+        kind,
+        name,
+        condition,
+        separation: rounded(shares[0] - shares[1]),
+        worse_share: rounded(shares[0]),
+        rest_share: rounded(shares[1]),
+        worse_median: rounded(medians[0]),
+        rest_median: rounded(medians[1]),
+        example: None,
+        instance: None,
     };
-    let mut all: Vec<Finding> = cells.into_iter().filter_map(finding).collect();
-    // Each has had its pick of a side and of a threshold.
-    let picks = 2.0 * all.len() as f64;
-    all.retain(|found| {
-        found.split.chance(found.sizes) * picks * (found.split.thresholds as f64) < SIGNIFICANCE
-    });
-
-    all.retain(|found| found.suspect == Suspect::Feature || found.medians[0].ln().abs() >= LEAST_FACTOR.ln());
-    let effect =
-        |found: &Finding| if found.suspect == Suspect::Feature { 0.0 } else { found.medians[0].ln().abs() };
-    all.sort_by(|a, b| {
-        rounded(b.split.separation)
-            .total_cmp(&rounded(a.split.separation))
-            .then(effect(b).total_cmp(&effect(a)))
-    });
-    all
+    (line, support, sizes)
 }
 
-impl Finding {
-    fn condition(&self) -> String {
-        let sign = if self.split.above { ">" } else { "<=" };
-        let value = if self.suspect == Suspect::Feature { &self.name } else { "new / old" };
-        format!("{value} {sign} {}", rounded(self.split.at_most))
-    }
-
-    fn sentence(&self) -> String {
-        let Finding { name, medians: [worse, others], sizes, split: Split { support, .. }, .. } = self;
-        let factors = format!("by a median factor of {worse:.2} on them, and of {others:.2} on the rest");
-        match self.suspect {
+/// Several counts may grow for one cause, so each that has is listed. `formulas` are those of `cases`.
+fn of_runs<'a>(cells: &'a Cells, formulas: &[FormulaId], cases: &Cases) -> Vec<Finding<'a>> {
+    let quantifiers = cells.keys().filter(|(suspect, _)| *suspect == Suspect::Quantifier).count();
+    let column = |((suspect, _), factors): (&(Suspect, String), &BTreeMap<FormulaId, f64>)| {
+        let of_kind = if *suspect == Suspect::Quantifier { quantifiers } else { cells.len() - quantifiers };
+        let values = formulas.iter().map(|formula| factors.get(formula).copied().unwrap_or(f64::NAN));
+        Column::new(values.collect(), SHARE_OF_KIND / of_kind as f64, false)
+    };
+    let columns = Vec::from_iter(cells.iter().map(column));
+    let names = Vec::from_iter(cells.keys());
+    let described = |found: mining::Finding| {
+        let (suspect, name) = names[found.column];
+        let condition =
+            format!("new / old {} {}", if found.is_above { ">" } else { "<=" }, rounded(found.threshold));
+        let (line, ..) = line((*suspect, name, condition), &columns[found.column], &found, cases);
+        let factors = format!(
+            "by a median factor of {:.2} on them, and of {:.2} on the rest",
+            line.worse_median, line.rest_median
+        );
+        let sentence = match suspect {
             Suspect::Quantifier => format!("The instantiations of the quantifier {name} change {factors}."),
-            Suspect::Statistic => format!("The statistic {name} changes {factors}."),
-            Suspect::Feature => format!(
-                "{} of {} of them have {}, and {} of {} of the rest.",
-                support[0],
-                sizes[0],
-                self.condition(),
-                support[1],
-                sizes[1]
-            ),
-        }
-    }
+            _ => format!("The statistic {name} changes {factors}."),
+        };
+        Finding { line, sentence }
+    };
+    let mut findings = Vec::from_iter(cases.findings(&Vec::from_iter(&columns)).into_iter().map(described));
+    let effect = |found: &Finding| found.line.worse_median.ln().abs();
+    findings.retain(|found| effect(found) >= LEAST_FACTOR.ln());
+    findings.sort_by(|a, b| {
+        b.line.separation.total_cmp(&a.line.separation).then(effect(b).total_cmp(&effect(a)))
+    });
+    findings
+}
+
+fn of_input<'a>(reason: &'a Reason, cases: &Cases) -> Finding<'a> {
+    let Reason { tried, finding, instance, example } = reason;
+    let (kind, name) = match &tried.subject {
+        Subject::Pattern(text, _) => (Suspect::Pattern, text),
+        Subject::Feature(name) | Subject::Predicate(name) => (Suspect::Feature, name),
+    };
+    let condition = tried.condition(finding.is_above, finding.threshold);
+    let (line, support, sizes) = line((kind, name, condition), &tried.column, finding, cases);
+    let what = if kind == Suspect::Pattern { name } else { &line.condition };
+    let sentence = format!(
+        "{} of {} of them have {what}, and {} of {} of the rest.",
+        support[0], sizes[0], support[1], sizes[1]
+    );
+    Finding { line: Line { example: example.as_deref(), instance: Some(instance), ..line }, sentence }
 }
 
 /// How many of `groups` got worse. A script counts as solved only if all its queries are.
@@ -271,43 +282,33 @@ fn run(job: &Job) -> Result<Response> {
     let groups = groups(&changes);
     let mut cells = Cells::new();
     add_evidence(&mut cells, job, &groups)?;
-    add_features(&mut cells, job, &groups)?;
-    let findings = findings(cells);
+    let batch = instances(job, &groups)?;
+    let formulas = Vec::from_iter((0..batch.num_rows()).filter_map(batch.ints("formula")).map(FormulaId));
+    let inquiry =
+        Inquiry::new(job.engine, &batch, &Vec::from_iter(formulas.iter().map(|formula| groups[formula])))?;
+    let mut tried = inquiry.patterns(SHARE_OF_KIND)?;
+    tried.extend(inquiry.facts(Vec::new(), SHARE_OF_KIND));
+    let reasons = inquiry.explanation(&tried)?;
+
+    // The two lists keep their orders, and the one that starts with the better separation comes first.
+    let of_input = Vec::from_iter(reasons.iter().map(|reason| of_input(reason, &inquiry.cases)));
+    let mut lists = [of_runs(&cells, &formulas, &inquiry.cases), of_input];
+    lists[0].truncate(SHOWN - reasons.len());
+    let best = |list: &Vec<Finding>| list.first().map_or(0.0, |found| found.line.separation);
+    lists.sort_by(|one, other| best(other).total_cmp(&best(one)));
+    let findings = Vec::from_iter(lists.into_iter().flatten());
 
     let mut caption = vec![headline(job, &changes, &groups)];
-
-    caption.extend(findings.iter().take(TOLD).map(|found| plot::printable(&found.sentence()).into_owned()));
+    caption.extend(findings.iter().take(TOLD).map(|found| plot::printable(&found.sentence).into_owned()));
     if findings.is_empty() && groups.values().any(|&is_worse| is_worse) {
-        caption.push("No statistic, quantifier or feature sets them apart more than chance would. `Profile` compares the solvers on each.".into());
+        let nothing = "No statistic, quantifier or feature sets them apart more than chance would, nor does any pattern. \
+            `Profile` compares the solvers on each.";
+        caption.push(inquiry.sentence_on_family().unwrap_or(nothing.into()));
     }
-    let lines = findings.iter().take(SHOWN).map(|found| {
-        let Finding { suspect, name, split, sizes, medians } = found;
-        let share = |group: usize| rounded(split.support[group] as f64 / sizes[group] as f64);
-        Line {
-            kind: *suspect,
-            name,
-            condition: found.condition(),
-            separation: rounded(split.separation),
-            worse_share: share(0),
-            rest_share: share(1),
-            worse_median: rounded(medians[0]),
-            rest_median: rounded(medians[1]),
-        }
-    });
-    Ok(Response { caption: Some(caption.join("\n")), ..Response::of_batch(batch_of::<Line>(lines)?) })
-}
-
-#[test]
-fn pure_noise_gives_a_finding_in_at_most_one_case_of_twenty() {
-    use rand::{RngExt, SeedableRng};
-    let mut random = rand::rngs::SmallRng::seed_from_u64(1);
-    for (worse, all) in [(3, 100), (10, 200), (30, 60)] {
-        let mut has_finding = || {
-            let mut column = || Vec::from_iter((0..all).map(|place| (random.random(), place < worse)));
-            !findings((0..10).map(|name| ((Suspect::Feature, name.to_string()), column())).collect())
-                .is_empty()
-        };
-        let false_findings = (0..400).filter(|_| has_finding()).count();
-        assert!(false_findings <= 20, "{false_findings} of 400 with {worse} of {all}");
-    }
+    let lines = batch_of::<Line>(findings.into_iter().map(|found| found.line))?;
+    Ok(Response {
+        caption: Some(caption.join("\n")),
+        details: inquiry.families(&reasons)?,
+        ..Response::of_batch(lines)
+    })
 }

@@ -6,15 +6,14 @@ use wording::counted;
 use crate::engine::Engine;
 use crate::error::Result;
 use crate::extract::groups::{Grouping, Key};
-use crate::extract::{Extractor, Job};
+use crate::extract::{Extractor, Job, Parameter};
 use crate::qlang::Selection;
 use crate::response::Response;
 use crate::store::{batch_of, rows_of};
 
 pub(super) const EXTRACTOR: Extractor = Extractor {
     plan: Some(|selection, grouping| selection.counts(&grouping.or_sets().0)),
-    ..Extractor::new("Count", "How many instances match, in all and in each set or each group of `By`", run)
-        .with_groups()
+    ..Extractor::new("Count", "How many instances match, in all and in each set or each group of `By`. Conditions each get a column, with shares and totals", run).taking(&[Parameter::Conditions]).with_groups()
 };
 
 rows::row! {
@@ -130,6 +129,9 @@ impl Job<'_> {
 }
 
 fn run(job: &Job) -> Result<Response> {
+    if job.query.counted_conditions().next().is_some() {
+        return super::count_table::run(job);
+    }
     let sets = job.set_counts()?;
     let mut lines = vec![sets.headline()];
     for (set, counts @ Counts { matching, instances, .. }) in &sets.0 {

@@ -151,7 +151,7 @@ impl Changes {
             );
             job.progress.report(DiagnosticKind::Inconclusive, &message);
         } else if changes.rows.is_empty() {
-            return Err(Error::Failed(format!("no selected instance has results of both {old} and {new}")));
+            return Err(Error::NoCommonInstance(old.to_string(), new.to_string()));
         }
         Ok(changes)
     }

@@ -16,8 +16,8 @@ pub(crate) const RESERVED_WORDS: [&str; 13] = [
 ];
 
 /// These stand only where no name can, so a set, a column or a predicate may be called so too.
-pub(crate) const FURTHER_KEYWORDS: [&str; 8] =
-    ["By", "Per", "Like", "ILike", "Order", "Asc", "Desc", "Diverse"];
+pub(crate) const FURTHER_KEYWORDS: [&str; 9] =
+    ["By", "Per", "Like", "ILike", "Order", "Asc", "Desc", "Diverse", "Except"];
 
 const MAX_STAGES: usize = 16;
 
@@ -40,10 +40,12 @@ pub(crate) fn parse(text: &str) -> Result<Query> {
         .join("\n");
     let text = text.trim();
     let mut parser = Parser { text: text.strip_suffix(['.', ';']).unwrap_or(text), at: 0, predicates: 0 };
+    let mut counted = Vec::new();
+    let mut compared = Vec::new();
     let action = if parser.keyword("Select") {
         Action::Select(parser.list(|parser| parser.written_term("`Name`, `Hash`, `Content` or a column", 0))?)
     } else if parser.keyword("Extract") {
-        Action::Extract(parser.call("an extractor")?)
+        Action::Extract(parser.extractor(&mut counted, &mut compared)?)
     } else {
         return Err(parser.expected("`Select` or `Extract`"));
     };
@@ -51,7 +53,7 @@ pub(crate) fn parse(text: &str) -> Result<Query> {
         return Err(parser.expected("`From`"));
     }
     let from = parser.list(Parser::place)?;
-    let mut query = Query::on(text, action, from);
+    let mut query = Query { counted, compared, ..Query::on(text, action, from) };
     parser.steps(&mut query)?;
     Ok(query)
 }
@@ -179,6 +181,32 @@ impl<'a> Parser<'a> {
         Ok(Word { text: format!("{sign}{}", word.text), span: word.span.start - sign.len()..word.span.end })
     }
 
+    fn written_condition(&mut self) -> Result<(Word, Condition)> {
+        let start = self.at;
+        let condition = self.disjunction(0)?;
+        Ok((Word { text: self.text[start..self.at].trim().into(), span: start..self.at }, condition))
+    }
+
+    /// The arguments of `Count` are conditions, which go to `counted`. Those of `Similar` are places, for `compared`.
+    fn extractor(&mut self, counted: &mut Vec<(Word, Condition)>, compared: &mut Vec<Place>) -> Result<Call> {
+        let start = self.at;
+        let name = self.name("an extractor")?;
+        let has_arguments = self.symbol("(") && !self.symbol(")");
+        match name.text.to_lowercase().as_str() {
+            "count" if has_arguments => *counted = self.list(Parser::written_condition)?,
+            "similar" if has_arguments => *compared = self.list(Parser::place)?,
+            _ => {
+                self.at = start;
+                return self.call("an extractor");
+            }
+        }
+        if self.symbol(")") {
+            Ok(Call { name, arguments: Vec::new() })
+        } else {
+            Err(self.expected("`,` or `)`"))
+        }
+    }
+
     /// The argument of `Shrink` is a whole condition, which stays text.
     fn function(&mut self) -> Result<Call> {
         let start = self.at;
@@ -187,9 +215,7 @@ impl<'a> Parser<'a> {
             self.at = start;
             return self.call("a function");
         }
-        let opened = self.at;
-        self.disjunction(0)?;
-        let condition = Word { text: self.text[opened..self.at].trim().into(), span: opened..self.at };
+        let (condition, _) = self.written_condition()?;
         if self.symbol(")") {
             Ok(Call { name, arguments: vec![condition] })
         } else {
@@ -215,6 +241,9 @@ impl<'a> Parser<'a> {
 
     /// All that follows the places, up to the end of the text.
     fn steps(&mut self, query: &mut Query) -> Result<()> {
+        if self.keyword("Except") {
+            query.except = self.list(Parser::place)?;
+        }
         query.before = self.stages()?;
         if self.keyword("Apply") {
             query.functions = self.list(Parser::function)?;
@@ -252,27 +281,21 @@ impl<'a> Parser<'a> {
         self.list(|parser| parser.name("a column"))
     }
 
-    /// `Seed` may come before or after `Per` or `Diverse`.
+    /// `Seed`, `Per` and `Diverse` may come in any order.
     fn sample(&mut self) -> Result<Stage> {
         let size = self.count()?;
         let mut seed = None;
         let mut per = Vec::new();
         let mut is_diverse = false;
         loop {
-            let has_no_kind = per.is_empty() && !is_diverse;
             if seed.is_none() && self.keyword("Seed") {
                 seed = Some(self.count()?);
-            } else if has_no_kind && self.keyword("Per") {
+            } else if per.is_empty() && self.keyword("Per") {
                 per = self.columns()?;
-            } else if has_no_kind && self.keyword("Diverse") {
+            } else if !is_diverse && self.keyword("Diverse") {
                 is_diverse = true;
             } else {
-                let seed = seed.unwrap_or(0);
-                return Ok(if is_diverse {
-                    Stage::DiverseSample { size, seed }
-                } else {
-                    Stage::Sample { size, seed, per }
-                });
+                return Ok(Stage::Sample { size, seed: seed.unwrap_or(0), per, is_diverse });
             }
         }
     }

@@ -4,7 +4,6 @@ use smtlib::Op;
 
 use super::{Matcher, Then};
 use crate::binding::Binding;
-use crate::operators::is_commutative;
 use crate::part::{Application, Argument};
 use crate::terms::{Term, Terms};
 
@@ -26,7 +25,7 @@ impl<'p> Matcher<'p> {
         parent: Term,
         then: Then<'_, 'p>,
     ) -> bool {
-        match application.may_commute() && is_commutative(terms.op(parent)) {
+        match application.may_commute() && terms.op(parent).is_commutative() {
             true => self.fit_in_any_order(terms, application, parent, None, then),
             false => self.fit_in_order(terms, &application.arguments, parent, 0, then),
         }

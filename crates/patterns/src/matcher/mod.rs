@@ -9,6 +9,7 @@ mod index;
 mod plain;
 
 use foldhash::HashMap;
+pub use plain::is_literal;
 
 use crate::binding::Binding;
 use crate::calculator::Calculator;

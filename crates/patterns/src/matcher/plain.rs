@@ -8,7 +8,7 @@ use crate::part::{Application, Argument, Form, Head, Number, Part, SortPattern};
 use crate::terms::{Term, Terms};
 
 /// Whether `term` is a value as a model writes it.
-fn is_literal(terms: &impl Terms, term: Term) -> bool {
+pub fn is_literal(terms: &impl Terms, term: Term) -> bool {
     let is_number = |term| {
         terms.op(term) == Op::Numeral || (terms.op(term) == Op::Constant && terms.sort(term) == "Real")
     };

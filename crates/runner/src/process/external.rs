@@ -85,8 +85,11 @@ impl External {
         let printout = self.run(script.as_bytes(), progress).map_err(|error| error.to_string())?;
         let status = printout.ending?;
         if !status.success() {
-            let complaint = String::from_utf8_lossy(&printout.stderr);
-            return Err(format!("it ended with {status}: {}", complaint.lines().last().unwrap_or_default()));
+            let [printed, complaint] =
+                [&printout.stdout, &printout.stderr].map(|bytes| String::from_utf8_lossy(bytes));
+            // A solver says on standard output what is wrong.
+            let cause = printed.lines().find(|line| line.starts_with("(error")).or(complaint.lines().last());
+            return Err(format!("it ended with {status}: {}", cause.unwrap_or_default()));
         }
         Ok(printout.stdout)
     }

@@ -62,6 +62,21 @@ impl Solver {
         }
     }
 
+    pub fn is_z3(&self) -> bool {
+        self.is_program() && self.banner.make == Make::Z3
+    }
+
+    /// Its arguments for showing a script on standard input as it has simplified it, if it can do that.
+    pub fn preprocessing_arguments(&self) -> Option<Vec<String>> {
+        let further: &[&str] = match self.banner.make {
+            Make::Z3 => &["-smt2", "-in"],
+            Make::Cvc5 => &["--lang=smt2", "-o", "post-asserts", "--preprocess-only"],
+            _ => return None,
+        };
+        let own = self.arguments.iter().filter(|argument| !argument.contains("{file}")).cloned();
+        Some(own.chain(further.iter().map(|&argument| argument.into())).collect())
+    }
+
     /// Whether it runs in a process of its own, unlike a built-in solver.
     pub fn is_program(&self) -> bool {
         self.built_in.is_none()

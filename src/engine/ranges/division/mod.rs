@@ -5,11 +5,11 @@ mod scans;
 
 use std::sync::Arc;
 
+use datafusion::common::not_impl_err;
 use datafusion::common::tree_node::{Transformed, TransformedResult, TreeNode, TreeNodeRecursion};
 use datafusion::error::Result;
 use datafusion::logical_expr::utils::split_conjunction;
 use datafusion::logical_expr::{Expr, Extension, LogicalPlan, RecursiveQuery, Subquery};
-use datafusion::common::not_impl_err;
 
 use super::RangeByRange;
 use super::inputs::{Bound, Input, Origin};
@@ -77,7 +77,6 @@ fn divide(step: &LogicalPlan, recursion: Recursion) -> Result<Divided> {
         step.inputs().into_iter().map(|child| divide(child, recursion)).collect::<Result<Vec<_>>>()?;
     let whole = with_children(&step, children.iter().map(|child| child.plan.clone()))?;
     let local = match &step {
-        
         _ if let Some(local) = scans::local(&step, recursion)? => Some(local),
         LogicalPlan::Join(join) => joins::local(join, children)?,
         LogicalPlan::Union(_) => united(&step, children)?,

@@ -25,6 +25,8 @@ use crate::{Database, Result};
 /// A list on this page has at most this many rows.
 const MOST_ROWS: usize = 200;
 
+const NEIGHBOURS: usize = 8;
+
 const RUNS: &str =
     "SELECT * FROM runs WHERE formula = {formula} AND mode <> 'checkpoint' ORDER BY solver, started DESC";
 const QUERIES: &str = "SELECT query, line, status, assertions, assumptions, level FROM queries WHERE formula = {formula} ORDER BY query";
@@ -89,12 +91,16 @@ impl Subject<'_> {
         );
         let has_others =
             |blocks: &Vec<Block>| matches!(blocks.first(), Some(Block::Table(table)) if table.rows.len() > 1);
-        let lists = [("Queries", queries?), ("Instances of the same shape", duplicates?)];
-        Ok(lists
-            .into_iter()
-            .filter(|(_, blocks)| has_others(blocks))
-            .map(|(title, blocks)| Section::new(title, blocks))
-            .collect())
+        let mut lists = vec![("Queries", queries?), ("Instances of the same shape", duplicates?)];
+        lists.retain(|(_, blocks)| has_others(blocks));
+        let neighbours = self.database.neighbours(self.name, NEIGHBOURS)?;
+        if neighbours.num_rows() > 0 {
+            lists.push((
+                "Similar instances",
+                vec![Block::Table(links::with_instances(Table::of(&neighbours)?))],
+            ));
+        }
+        Ok(lists.into_iter().map(|(title, blocks)| Section::new(title, blocks)).collect())
     }
 }
 
