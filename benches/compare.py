@@ -77,7 +77,9 @@ def main() -> None:
             Path("verifiers").symlink_to(arguments.verifiers)
         output(*INGEST)
         print("| what | smtquery | against | that | ratio | target | |\n|---|---|---|---|---|---|---|")
-        setup = Setup(arguments.rounds, arguments.reference, arguments.results, arguments.rules, arguments.klammerhammer)
+        setup = Setup(
+            arguments.rounds, arguments.reference, arguments.results, arguments.rules, arguments.klammerhammer
+        )
         for name in arguments.only:
             GROUPS[name](setup)
 

@@ -96,6 +96,7 @@ def prepare(store: str = STORE) -> None:
     profiled = "Extract Profile(Z3) From * Where hasQuantifiers And bytes < 100000 Sample 10 Seed 1"
     measure(["smtquery", "--db", store, "qlang", "--timeout", "1", profiled])
 
+
 def joins(setup: Setup) -> None:
     if not Path("library").exists():
         return
@@ -152,6 +153,13 @@ def tenfold_library(_: Setup) -> None:
 
 def huge_file(_: Setup) -> None:
     write_circuit(Path("huge.smt2"), 2 << 30, 0)
-    row("a file of 2 GiB, memory", measure(fresh_ingest("huge.smt2", "huge-store", "auto")).mebibytes, "8 GiB", 8192, 1, "MiB")
+    row(
+        "a file of 2 GiB, memory",
+        measure(fresh_ingest("huge.smt2", "huge-store", "auto")).mebibytes,
+        "8 GiB",
+        8192,
+        1,
+        "MiB",
+    )
     Path("huge.smt2").unlink()
     shutil.rmtree("huge-store")

@@ -88,7 +88,9 @@ def contrast_on(store: str, names: list[str], failed: set[str]) -> Rows:
 def planted_patterns(store: str, tries: int = TRIES) -> None:
     """A pattern is cut from a random term. It must divide some family, or else the family alone would explain it."""
     chance = random.Random(1)
-    distinct = "SELECT min(name) AS name, formula, concat(min(benchmark), min(family)) AS family FROM instances GROUP BY 2"
+    distinct = (
+        "SELECT min(name) AS name, formula, concat(min(benchmark), min(family)) AS family FROM instances GROUP BY 2"
+    )
     instances = sorted(rows(store, "sql", distinct), key=lambda instance: instance["name"])
     names = [instance["name"] for instance in instances]
     families: dict[str, list[dict[str, Any]]] = {}
@@ -98,7 +100,9 @@ def planted_patterns(store: str, tries: int = TRIES) -> None:
     found, tried = 0, set[str]()
     while len(tried) < tries:
         formula = chance.choice(chance.choice(list(families.values())))["formula"]
-        terms = f"SELECT term_text(formula, node) AS term FROM nodes WHERE formula = {formula} AND height BETWEEN 2 AND 6"
+        terms = (
+            f"SELECT term_text(formula, node) AS term FROM nodes WHERE formula = {formula} AND height BETWEEN 2 AND 6"
+        )
         texts = [term["term"] for term in rows(store, "sql", f"{terms} ORDER BY md5(node::TEXT) LIMIT 20")]
         texts = [text for text in texts if not re.search(r"…|forall|exists|\(as |\(\(_ is|'", text)]
         pattern = cut_to_pattern(chance.choice(texts), chance.choice([2, 3]), chance) if texts else ""
@@ -114,7 +118,9 @@ def planted_patterns(store: str, tries: int = TRIES) -> None:
         is_found = len(same & failed) >= 0.9 * len(same | failed)
         found += is_found
         if not is_found:
-            print(f"missed {pattern} in {len(failed)}: {[(one['condition'], one['matching'], one['rest']) for one in first]}")
+            print(
+                f"missed {pattern} in {len(failed)}: {[(one['condition'], one['matching'], one['rest']) for one in first]}"
+            )
     share_row(f"{store}: the first row selects what a planted pattern does", found, tries, tries * 9 // 10)
 
     silent = 0
@@ -143,7 +149,9 @@ def changed_copies(store: str) -> None:
     shutil.rmtree("with-copies", ignore_errors=True)
     shutil.copytree(store, "with-copies")
     output("smtquery", "--db", "with-copies", "ingest", str(root), "--set", "copy")
-    shapes = {one["name"]: one["shape_hash"] for one in rows("with-copies", "sql", "SELECT name, shape_hash FROM instances")}
+    shapes = {
+        one["name"]: one["shape_hash"] for one in rows("with-copies", "sql", "SELECT name, shape_hash FROM instances")
+    }
     paths = sorted(path for path in root.rglob("*") if path.is_file())
 
     def original(path: Path) -> str:
@@ -160,7 +168,9 @@ def changed_copies(store: str) -> None:
         start = chance.choice([found.start() for found in re.finditer(r"^\s*\(\s*assert\b", text, re.MULTILINE)] or [0])
         added = "(declare-const added Bool)(declare-const further Bool)(assert (or added (not further)))\n"
         dropped = without_first_command(text[start:])
-        path.write_text(text[:start] + (dropped if chance.random() < 0.5 else added + text[start:]), errors="surrogateescape")
+        path.write_text(
+            text[:start] + (dropped if chance.random() < 0.5 else added + text[start:]), errors="surrogateescape"
+        )
     nearest = rows(store, "similar", str(root))
     right = sum(shapes[one["nearest"]] == shapes[original(Path(one["name"]))] for one in nearest)
     share_row("with an assertion more or less, its original is nearest", right, len(nearest), len(nearest) * 95 // 100)

@@ -1,4 +1,3 @@
-use std::borrow::Cow;
 use std::io::Write;
 use std::path::PathBuf;
 use std::sync::LazyLock;
@@ -11,12 +10,13 @@ use wording::counted;
 
 use super::Done;
 use super::options::DialectChoice;
+use crate::ingest::holds_scripts;
 use crate::store::Columns;
 use crate::{CheckOptions, Database, Error, Format, Result};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
-    /// Scripts, or folders of them
+    /// Scripts, or folders or archives of them
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
     /// How to read string escapes
@@ -41,7 +41,7 @@ impl Arguments {
         let options = CheckOptions { dialect: self.dialect.fixed(), submission: self.submission };
         let findings = database.check(&self.files, &options)?.into_batch()?;
         match self.format {
-            Format::Table if self.files.iter().any(|path| path.is_dir()) => {
+            Format::Table if self.files.iter().any(|path| holds_scripts(path)) => {
                 print_lines(&findings, self.all, out)?;
                 print_causes(&findings, out)?;
             }
@@ -87,13 +87,13 @@ fn print_lines(findings: &RecordBatch, shows_fine_files: bool, out: &mut dyn Wri
 fn print_causes(findings: &RecordBatch, out: &mut dyn Write) -> Result<()> {
     // Causes that differ only in names, logics, numbers, sorts or advice are one.
     static DETAIL: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"`[^`]*`|;.*|\b\d+\b|\b[A-Z][A-Z_]+:| is .*, not .*").expect("a valid pattern")
+        Regex::new(r"`[^`]*`|;.*|\b\d+\b|(logic )\w+| is .*, not .*").expect("a valid pattern")
     });
 
     let [file, cause] = ["file", "cause"].map(|name| findings.texts(name));
-    let mut kinds: IndexMap<Cow<str>, (IndexSet<&str>, HashSet<Option<&str>>)> = IndexMap::new();
+    let mut kinds: IndexMap<_, (IndexSet<_>, HashSet<_>)> = IndexMap::new();
     for (row, cause) in (0..findings.num_rows()).filter_map(|row| Some((row, cause(row)?))) {
-        let (causes, files) = kinds.entry(DETAIL.replace_all(cause, "…")).or_default();
+        let (causes, files) = kinds.entry(DETAIL.replace_all(cause, "$1…")).or_default();
         causes.insert(cause);
         files.insert(file(row));
     }

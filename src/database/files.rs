@@ -12,7 +12,7 @@ use crate::similar::{self, SimilarOptions};
 use crate::standalone::{self, CheckOptions, EvidenceOptions, Keep, ProveOptions, Recording, ShrinkOptions};
 
 impl Database {
-    /// Checks the files `paths`, and the scripts in those that are folders.
+    /// Checks the files `paths`, and the scripts in those that are folders or archives.
     ///
     /// There is a row for each finding, and one for each file without any. The columns are `file`, `status`
     /// (`ok`, `faulty` or `unreadable`), `line`, `column`, `cause` and `term`.

@@ -29,7 +29,6 @@ use std::time::{Duration, Instant};
 
 pub(crate) use compression::read_script;
 pub(crate) use computed::compute;
-pub(crate) use discover::is_instance;
 use discover::{Body, Found};
 use file_table::{FileRow, Files, Name, Named, Sorted};
 use foldhash::HashSet;
@@ -40,7 +39,7 @@ use progress::Progress;
 use rayon::prelude::*;
 pub(crate) use rebuild::{drop_unused, forget_paths, rebuild, recover_files};
 pub(crate) use result_files::{origin_of, read_results};
-pub(crate) use scripts::{FoundScript, scripts_in};
+pub(crate) use scripts::{FoundScript, holds_scripts, scripts_in};
 pub(crate) use shapes::{add_shapes, with_shapes};
 use smtlib::Dialect;
 pub use summary::IngestSummary;

@@ -1,8 +1,9 @@
 //! The scripts in files, folders and archives, for work that needs no store.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 
+use super::archive::Archive;
 use super::discover::{self, Body, Found};
 use super::read_script;
 use crate::error::{AtPath, Result};
@@ -35,4 +36,9 @@ pub(crate) fn scripts_in(
         std::iter::once_with(|| finder.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)).err());
     let found = batches.into_iter().map(|batch| Ok(batch.into_iter().map(FoundScript).collect()));
     Ok(found.chain(failure.flatten().map(Err)))
+}
+
+/// Whether `path` is a folder or an archive, and so no script itself.
+pub(crate) fn holds_scripts(path: &Path) -> bool {
+    path.is_dir() || Archive::is_at(path)
 }

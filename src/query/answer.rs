@@ -13,6 +13,7 @@ use crate::response::Response;
 use crate::workspace::{Callback, Plugin, QueryOptions, Workspace};
 
 /// What a query does with the instances that it selects.
+#[expect(clippy::large_enum_variant, reason = "a query has one goal")]
 enum Goal {
     /// With the solvers whose results it shows, and the columns of the caller's own in it.
     Select(LogicalPlanBuilder, Vec<NamedSolver>, Vec<String>),

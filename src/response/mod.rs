@@ -14,6 +14,7 @@ use datafusion::arrow::array::RecordBatch;
 use datafusion::arrow::datatypes::Schema;
 pub use format::Format;
 use progress::{Diagnostic, DiagnosticKind};
+pub(crate) use typeset::TOTAL;
 
 use crate::engine::Batches;
 use crate::error::Result;

@@ -19,14 +19,18 @@ const TIMES: [(&str, &[&str]); 3] = [
 ];
 
 /// Floats get as many decimals as the others of their column, unless one has more than this.
-const MOST_ALIGNED_DECIMALS: usize = 3;
+const MOST_ALIGNED_DECIMALS: usize = 4;
+
+/// It stands first in a row of totals.
+pub(crate) const TOTAL: &str = "total";
 
 pub(super) struct Cell {
     pub(super) text: String,
     pub(super) is_best: bool,
 }
 
-/// The rows in groups, each with one value in the columns before `solver`. Without that column they are one group.
+/// The rows in groups, each with one value in the columns before `solver`. Without that column they are one group, but for
+/// a last row of totals.
 pub(super) fn groups(
     schema: &Schema,
     batches: impl Iterator<Item = Result<RecordBatch>>,
@@ -40,7 +44,10 @@ pub(super) fn groups(
     }
     let floats = schema.fields().iter().enumerate().filter(|(_, field)| field.data_type().is_floating());
     floats.for_each(|(column, _)| align_decimals(&mut rows, column));
-    let Ok(solver) = schema.index_of("solver") else { return Ok(vec![rows]) };
+    let Ok(solver) = schema.index_of("solver") else {
+        let total = rows.pop_if(|last| last.first().is_some_and(|cell| cell.text == TOTAL));
+        return Ok([rows].into_iter().chain(total.map(|total| vec![total])).collect());
+    };
     let mut groups: Vec<Vec<Vec<Cell>>> = Vec::new();
     for row in rows {
         match groups.last_mut() {

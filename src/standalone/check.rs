@@ -1,13 +1,12 @@
 //! Checks scripts against the standard, as an author does before submitting them. It needs no store.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use rayon::prelude::*;
 use smtlib::{Dialect, Finding, Rules};
-use walkdir::WalkDir;
 
-use crate::error::{AtPath, Error, Result};
-use crate::ingest::{is_instance, read_script};
+use crate::error::{Error, Result};
+use crate::ingest::{FoundScript, holds_scripts, read_script, scripts_in};
 use crate::response::Response;
 use crate::store::batch_of;
 use crate::workspace::Workspace;
@@ -39,41 +38,45 @@ pub(crate) fn check(
     paths: &[impl AsRef<Path>],
     options: &CheckOptions,
 ) -> Result<Response> {
-    let files = paths.iter().map(|path| scripts_in(path.as_ref())).collect::<Result<Vec<_>>>()?.concat();
-    let task = workspace.progress.start("files", Some(files.len()));
-    let check = |path: &PathBuf| task.advance(1).map(|()| rows_of(path, options));
-    let rows = files.par_iter().with_max_len(1).map(check).collect::<Result<Vec<_>, _>>()?;
+    let task = workspace.progress.start("files", None);
+    let mut rows = Vec::new();
+    for group in Vec::from_iter(paths.iter().map(AsRef::as_ref))
+        .chunk_by(|one, next| !holds_scripts(one) && !holds_scripts(next))
+    {
+        let check = |script| task.advance(1).map(|()| rows_of(script, options));
+        if !holds_scripts(group[0]) {
+            let read = |path: &&Path| {
+                (path.to_string_lossy().into(), read_script(path).map_err(|cause| cause.to_string()))
+            };
+            rows.extend(
+                group.par_iter().with_max_len(1).map(read).map(check).collect::<Result<Vec<_>, _>>()?,
+            );
+            continue;
+        }
+        let before = rows.len();
+        for scripts in scripts_in(vec![group[0].into()])? {
+            rows.extend(
+                scripts?.into_par_iter().with_max_len(1).map(FoundScript::read).map(check).collect::<Result<
+                    Vec<_>,
+                    _,
+                >>(
+                )?,
+            );
+        }
+        if rows.len() == before {
+            return Err(Error::input(group[0], "it holds no .smt, .smt2 or .smt25 file"));
+        }
+    }
     Ok(Response::of_batch(batch_of::<Checked>(rows.into_iter().flatten())?))
 }
 
-fn scripts_in(path: &Path) -> Result<Vec<PathBuf>> {
-    if !path.is_dir() {
-        return Ok(vec![path.into()]);
-    }
-    let mut scripts = Vec::new();
-    for entry in WalkDir::new(path).follow_links(true).sort_by_file_name() {
-        match entry {
-            Ok(entry) if entry.file_type().is_file() && is_instance(entry.path()) => {
-                scripts.push(entry.into_path())
-            }
-            Ok(_) => {}
-            Err(error) if error.loop_ancestor().is_some() => {}
-            Err(error) => match error.path() {
-                Some(dangling) if dangling.is_symlink() => {
-                    scripts.extend(is_instance(dangling).then(|| dangling.into()))
-                }
-                _ => return Err(error).at(path),
-            },
-        }
-    }
-    if scripts.is_empty() {
-        return Err(Error::input(path, "the folder holds no .smt, .smt2 or .smt25 file"));
-    }
-    Ok(scripts)
-}
+/// `script` is its bytes, or why there are none.
+fn rows_of(
+    (file, script): (String, Result<Vec<u8>, String>),
+    options: &CheckOptions,
+) -> Vec<Checked<'static>> {
+    let plain = |status| Checked { file: file.clone(), status, ..Checked::default() };
 
-fn rows_of(path: &Path, options: &CheckOptions) -> Vec<Checked<'static>> {
-    let plain = |status| Checked { file: path.to_string_lossy().into(), status, ..Checked::default() };
     let row = |status, Finding { fault, term }: Finding| Checked {
         line: Some(fault.line),
         column: Some(fault.column),
@@ -86,10 +89,10 @@ fn rows_of(path: &Path, options: &CheckOptions) -> Vec<Checked<'static>> {
     let check = |script: Vec<u8>| {
         smtlib::check(&script, options.dialect.unwrap_or_else(|| Dialect::detect(&script)), rules)
     };
-    match read_script(path).map(check) {
+    match script.map(check) {
         Ok(Ok(findings)) if findings.is_empty() => vec![plain("ok")],
         Ok(Ok(findings)) => findings.into_iter().map(|finding| row("faulty", finding)).collect(),
         Ok(Err(finding)) => vec![row("unreadable", finding)],
-        Err(cause) => vec![Checked { cause: Some(cause.to_string()), ..plain("unreadable") }],
+        Err(cause) => vec![Checked { cause: Some(cause), ..plain("unreadable") }],
     }
 }

@@ -143,7 +143,7 @@ fn a_preprocessed_formula_keeps_its_answer_and_its_status_only_where_that_must_h
         (declare-const x Int)(declare-const y Int)(assert (= x (+ y 1 2)))(assert (> (f u) x))\
         (check-sat-assuming ((< (f u) y)))";
 
-    let nonlinear = "(set-info :status sat)(declare-const x Int)(assert (> (* x x) 100000))(check-sat)";
+    let nonlinear = "(set-option :strings-exp true)(set-info :status sat)(declare-const x Int)(assert (> (* x x) 100000))(check-sat)";
     let sandbox = Sandbox::with_scripts(&[text, nonlinear, "(check-sat)(check-sat)"]);
     for solver in ["Z3", "CVC5"] {
         let query = format!(
@@ -171,4 +171,8 @@ fn check_on_a_folder_is_silent_on_fine_files_and_ends_with_a_count_of_each_cause
     assert_eq!(summary[0], "3 files: 1 ok, 2 with findings");
     assert!(summary.len() == 2 && summary[1].trim_start().starts_with("2  "), "{out}");
     assert_has(&sandbox.run(&["check", "in", "--all"]).out, "in/fine.smt2: ok");
+    sandbox.shell("mkdir release; tar -caf release/QF_UF.tar.zst in").ok();
+    for path in ["release", "release/QF_UF.tar.zst"] {
+        assert_has(&sandbox.run(&["check", path]).out, "3 files: 1 ok, 2 with findings");
+    }
 }

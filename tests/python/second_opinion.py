@@ -35,15 +35,23 @@ DERIVED = [
     "SELECT formula + 1 AS formula, node, height AS n FROM nodes WHERE op = 'variable'",
     "SELECT formula, unnest(children) AS node, height AS n FROM nodes WHERE op IN ('=', 'not')",
     "SELECT formula, node, height AS n FROM nodes WHERE height >= (SELECT avg(height) FROM nodes) AND formula % 3 = 1",
-    "SELECT v.formula, max(v.node) AS node, count(*) AS n FROM nodes LEFT JOIN variables v "
-    "ON v.formula = nodes.formula AND v.node = nodes.node GROUP BY 1",
+    (
+        "SELECT v.formula, max(v.node) AS node, count(*) AS n FROM nodes LEFT JOIN variables v "
+        "ON v.formula = nodes.formula AND v.node = nodes.node GROUP BY 1"
+    ),
     "SELECT nullif(depth - 3, 1) AS formula, assertions AS node, depth AS n FROM instances WHERE formula % 9 = 0",
-    "WITH RECURSIVE r AS (SELECT formula, node, 0::BIGINT AS n FROM assertions UNION ALL "
-    "SELECT r.formula, child, n + 1 FROM r JOIN edges e ON e.formula = r.formula AND parent = node) SELECT * FROM r",
-    "WITH RECURSIVE r AS (SELECT formula, 0::BIGINT AS node, depth AS n FROM instances WHERE has_regex UNION "
-    "SELECT e.formula, parent, n FROM edges e JOIN r ON e.formula = r.formula AND child = node) SELECT * FROM r",
-    "WITH RECURSIVE r AS (SELECT formula, node, 0::BIGINT AS n FROM assertions UNION SELECT r.formula + 40, child, n "
-    "FROM r JOIN edges e ON e.formula = r.formula AND parent = node) SELECT * FROM r",
+    (
+        "WITH RECURSIVE r AS (SELECT formula, node, 0::BIGINT AS n FROM assertions UNION ALL "
+        "SELECT r.formula, child, n + 1 FROM r JOIN edges e ON e.formula = r.formula AND parent = node) SELECT * FROM r"
+    ),
+    (
+        "WITH RECURSIVE r AS (SELECT formula, 0::BIGINT AS node, depth AS n FROM instances WHERE has_regex UNION "
+        "SELECT e.formula, parent, n FROM edges e JOIN r ON e.formula = r.formula AND child = node) SELECT * FROM r"
+    ),
+    (
+        "WITH RECURSIVE r AS (SELECT formula, node, 0::BIGINT AS n FROM assertions UNION SELECT r.formula + 40, child, n "
+        "FROM r JOIN edges e ON e.formula = r.formula AND parent = node) SELECT * FROM r"
+    ),
 ]
 TERM_COLUMNS = ("node", "parent", "child")
 LITERALS = {"int": ["0", "1", "2", "3", "7"], "text": ["'sat'", "'unsat'", "'x'", "'='"], "bool": ["true", "false"]}

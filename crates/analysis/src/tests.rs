@@ -228,6 +228,8 @@ fn different_problems_have_different_shapes() {
     for (start, one, other, end) in [
         (bools, "(check-sat-assuming (p))", "(check-sat-assuming ((not p)))", ""),
         (bools, "(check-sat-assuming (p))", "(check-sat-assuming (q))", ""),
+        (bools, "", "(reset-assertions)", "(check-sat)"),
+        (bools, "(push 1)(assert q)", "(push 1)(assert q)(pop 1)", "(check-sat)"),
         (bools, "(check-sat)", "(reset-assertions)", "(assert true)(check-sat)"),
         ("(define-fun-rec f ((x Int) (y Int)) Int ", "x)", "y)", call),
         ("(declare-datatype E ((r) (g)", "))", "(u)))", three),
@@ -321,6 +323,8 @@ fn a_shape_ignores_every_declared_name_and_the_order_of_commutative_arguments() 
     let original = shape(text(names, "(+ (f u) (g u) 1)", "f"));
     assert_eq!(shape(text(["V", "h", "k", "M", "none"], "(+ 1 (k u) (h u))", "k")), original);
     assert_ne!(shape(text(names, "(+ (f u) (f u) 1)", "f")), original);
+    let twice = |again: &str| shape(text(names, &format!("(* (abs (+ (f u) 1)) (abs {again}))"), "f"));
+    assert_eq!(twice("(+ 1 (f u))"), twice("(+ (f u) 1)"));
     assert_ne!(shape(text(names, "(- (f u) (g u) 1)", "f")), shape(text(names, "(- (g u) (f u) 1)", "f")));
 }
 

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use rayon::prelude::*;
+use smtlib::Op;
 
 use crate::draft::{Draft, Place, Test};
 use crate::growth::{Sample, Step, Support};
@@ -80,6 +81,11 @@ impl Found {
         let link =
             |place: &Place| (places[place.parent as usize].test.head(), place.position, plain(place.test));
         places[1..].iter().map(link).collect()
+    }
+
+    fn connectives(&self, sample: &Sample) -> usize {
+        let heads = self.draft.0.iter().filter_map(|place| place.test.head());
+        heads.filter(|&head| matches!(sample.heads[head as usize].op, Op::And | Op::Or | Op::Not)).count()
     }
 
     /// It with all the steps that keep its support, and the commonest of those that do not.
@@ -166,10 +172,12 @@ pub fn common_patterns(sample: &Sample, most: usize, names: &[&str]) -> Vec<Stri
     while patterns.len() < most {
         let news_of =
             |links: &BTreeSet<Link>| links.difference(&said).map(|&(.., test)| news(test)).sum::<f64>();
-        // A pattern that only says where variables stand comes last.
+        // A pattern that only says where variables stand comes last, and one is better without connectives around it.
         let gain = |(links, found): &(BTreeSet<Link>, Found)| {
-            news_of(links).min(news_of(links).powi(2)) * found.support.weight()
+            let news = news_of(links);
+            news.min(news * news) * found.support.weight() / (1 + found.connectives(sample)) as f64
         };
+
         let best = (0..candidates.len())
             .rev()
             .max_by(|&one, &other| gain(&candidates[one]).total_cmp(&gain(&candidates[other])));

@@ -48,14 +48,13 @@ pub struct Digest {
 fn has_repeat(terms: &impl Terms, term: Term) -> bool {
     const FEW: usize = 3;
     let mut seen = [0; FEW + FEW * FEW];
-    let mut count = 0;
     let few_below = |term| terms.children(term).take(FEW);
-    for below in few_below(term).flat_map(|child| few_below(child).chain([child])) {
+    let two_levels = few_below(term).flat_map(|child| few_below(child).chain([child]));
+    for (count, below) in two_levels.enumerate() {
         if seen[..count].contains(&below) {
             return true;
         }
         seen[count] = below;
-        count += 1;
     }
     false
 }

@@ -14,16 +14,22 @@ pub(crate) fn hash_operator(op: Op) -> u64 {
     BY_NUMBER[op as usize]
 }
 
+/// A hash of `label` and of what `below` gives for the arguments of `term`, in any order where that does not matter.
+#[inline]
+pub(crate) fn with_arguments(terms: &impl Terms, term: Term, label: u64, below: impl Fn(Term) -> u64) -> u64 {
+    let arguments = terms.children(term).map(below);
+    match terms.op(term).is_commutative() {
+        true => mix(label, arguments.map(|hash| mix(hash, 1)).fold(0, u64::wrapping_add)),
+        false => arguments.fold(label, mix),
+    }
+}
+
 /// For each of `live` a hash of its label and of what `below` has for its arguments. So each call sees one level more.
 pub(crate) fn one_level_more(terms: &impl Terms, live: &[Term], labels: &[u64], below: &[u64]) -> Vec<u64> {
     let mut hashes = vec![0; labels.len()];
     for &term in live {
-        let label = labels[term as usize];
-        let arguments = terms.children(term).map(|child| below[child as usize]);
-        hashes[term as usize] = match terms.op(term).is_commutative() {
-            true => mix(label, arguments.fold(0, |sum: u64, hash| sum.wrapping_add(mix(hash, 1)))),
-            false => arguments.fold(label, mix),
-        };
+        hashes[term as usize] =
+            with_arguments(terms, term, labels[term as usize], |child| below[child as usize]);
     }
     hashes
 }

@@ -1,10 +1,10 @@
 //! A few hundred bytes from which it can be told how much structure two formulas share.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::{HashMap, HashMapExt, HashSet};
 use patterns::{Term, Terms};
 use smtlib::{Op, mix};
 
-use crate::hashing::{hash_operator, hash_text, one_level_more};
+use crate::hashing::{hash_operator, hash_text, one_level_more, with_arguments};
 
 pub(crate) const BINS: usize = 128;
 
@@ -52,19 +52,45 @@ fn labels_without_names(terms: &impl Terms, live: &[Term]) -> Vec<u64> {
     labels
 }
 
-/// `labels` with, for each variable and function, a hash of the terms in which it stands. Those have the hashes `plain`.
-fn labels_by_use(terms: &impl Terms, live: &[Term], mut labels: Vec<u64>, plain: &[u64]) -> Vec<u64> {
-    let mut uses = vec![0_u64; labels.len()];
+/// For each of `live` the first that differs from it at most in the order of commutative arguments.
+fn first_equals(terms: &impl Terms, live: &[Term], labels: &[u64]) -> Vec<Term> {
+    let mut firsts = vec![0; labels.len()];
+    let mut by_parts: HashMap<u64, Term> = HashMap::with_capacity(live.len());
     for &term in live {
+        let label = match terms.op(term) {
+            _ if terms.arity(term) == 0 => {
+                firsts[term as usize] = term;
+                continue;
+            }
+            Op::Apply => hash_text(&terms.value(term)),
+            _ => labels[term as usize],
+        };
+        let key = with_arguments(terms, term, label, |child| firsts[child as usize].into());
+        firsts[term as usize] = *by_parts.entry(key).or_insert(term);
+    }
+    firsts
+}
+
+/// `labels` with, for each variable and function, a hash of the terms in which it stands. Those have the hashes `plain`.
+fn labels_by_use(
+    terms: &impl Terms,
+    live: &[Term],
+    firsts: &[Term],
+    mut labels: Vec<u64>,
+    plain: &[u64],
+) -> Vec<u64> {
+    let distinct = || live.iter().copied().filter(|&term| firsts[term as usize] == term);
+    let mut uses = vec![0_u64; labels.len()];
+    for term in distinct() {
         let has_order = !terms.op(term).is_commutative();
-        for (position, child) in (1..).zip(terms.children(term)) {
+        for (position, child) in (1..).zip(terms.children(term).map(|child| firsts[child as usize])) {
             let place = mix(plain[term as usize], if has_order { position } else { 0 });
             uses[child as usize] = uses[child as usize].wrapping_add(place);
         }
     }
-    let applications = || live.iter().copied().filter(|&term| terms.op(term) == Op::Apply);
+
     let mut of_functions: HashMap<_, u64> = HashMap::default();
-    for term in applications() {
+    for term in distinct().filter(|&term| terms.op(term) == Op::Apply) {
         let sum = of_functions.entry(terms.value(term)).or_default();
         *sum = sum.wrapping_add(mix(plain[term as usize], uses[term as usize]));
     }
@@ -96,9 +122,12 @@ impl Sketch {
         };
         let labels = labels_without_names(terms, live);
         let plain = three_levels(&labels);
-        let by_use = three_levels(&labels_by_use(terms, live, labels, &plain));
+        let firsts = first_equals(terms, live, &labels);
+        let by_use = three_levels(&labels_by_use(terms, live, &firsts, labels, &plain));
         let mut counts: HashMap<u64, u64> = HashMap::default();
-        live.iter().for_each(|&term| *counts.entry(by_use[term as usize]).or_default() += 1);
+        live.iter()
+            .filter(|&&term| firsts[term as usize] == term)
+            .for_each(|&term| *counts.entry(by_use[term as usize]).or_default() += 1);
         // Terms that are used alike give one piece, so another says how many they are.
         let of_counts = counts.iter().map(|(&piece, &count)| mix(piece, count));
         let without_names: HashSet<u64> = live.iter().map(|&term| plain[term as usize]).collect();

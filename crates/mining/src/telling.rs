@@ -58,8 +58,11 @@ struct Search<'a> {
     positive: FixedBitSet,
     has_all_cases: bool,
     /// Those of each draft that has grown, by its places. They do not depend on what is left to explain.
-    steps: HashMap<String, Arc<(Draft, Vec<(Step, Support)>)>>,
+    steps: HashMap<String, Arc<(Draft, Steps)>>,
 }
+
+/// The ways in which a draft can grow, each with the formulas that it would still match.
+type Steps = Vec<(Step, Support)>;
 
 /// The cases that are left to explain.
 struct Rest {

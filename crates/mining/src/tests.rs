@@ -160,6 +160,8 @@ fn similarity_ignores_names_and_order_and_falls_with_each_change() {
         terms.iter().map(|term| term.replace(" c", " #").replace(" b", " c").replace(" #", " b")),
     );
     assert_eq!(original.similarity(&sketch_of(&formula(&renamed))), 1.0);
+    let twice = |again| sketch_of(&formula(&["(< (abs (+ a b)) 1)".into(), format!("(> (abs {again}) c)")]));
+    assert_eq!(twice("(+ b a)"), twice("(+ a b)"));
     let similarities = [199, 100, 10].map(|kept| original.similarity(&sketch_of(&formula(&terms[..kept]))));
     assert!(similarities[0] < 1.0 && similarities.is_sorted_by(|one, next| one > next), "{similarities:?}");
 }
@@ -176,7 +178,8 @@ fn among_too_many_to_compare_all_a_copy_is_still_found() {
 #[test]
 fn the_copies_of_two_formulas_with_one_sketch_are_no_evidence() {
     let sketch = sketch_of(&random_formulas(1)[0]);
-    let case = |at: usize| Case { family: 0, sketch: &sketch, is_positive: at % 3 == 0, is_copy: at >= 3 };
+    let case =
+        |at: usize| Case { family: 0, sketch: &sketch, is_positive: at.is_multiple_of(3), is_copy: at >= 3 };
     let cases = Cases::new(&Vec::from_iter((0..300).map(case)));
     assert!(
         cases

@@ -55,7 +55,11 @@ fn before_query(mut formula: Formula) -> Result<String, String> {
 
 /// The commands of the result, and whether it is sure to have the same answer.
 fn by_z3(before: &str, tactic: &str, pipe: &Pipe) -> Result<(Vec<String>, bool), String> {
-    let reply = pipe(&format!("{before}\n(apply {tactic} :print_benchmark true)\n"))?;
+    // The options of a script may be for another solver, and z3 would end with an error.
+    let is_sent =
+        |command: &&str| !command.starts_with("(set-option") || command.contains(":global-declarations");
+    let sent = Vec::from_iter(lists(before).filter(is_sent)).join("\n");
+    let reply = pipe(&format!("{sent}\n(apply {tactic} :print_benchmark true)\n"))?;
     let reply = String::from_utf8_lossy(&reply);
     // z3 may first have said that it does not know the logic.
     let mut printed = lists(&reply[reply.find("(goals").unwrap_or(reply.len())..]);
@@ -83,7 +87,7 @@ fn by_cvc5(before: &str, pipe: &Pipe) -> Result<(Vec<String>, bool), String> {
         .split_once(";; post-asserts start")
         .and_then(|(_, rest)| rest.split_once(";; post-asserts end"));
     let (printed, _) =
-        printed.ok_or("it printed no assertions; `-o post-asserts` needs cvc5 1.0 or later")?;
+        printed.ok_or("it printed no assertions: the query has none, or cvc5 is older than 1.0")?;
     let header = lists(before).filter(|command| command.starts_with("(set-info"));
     let commands = header.chain(lists(printed).filter(|command| !command.starts_with("(check-sat")));
     // A symbol with an `@` may mean something to cvc5 that its declaration does not say.

@@ -105,5 +105,9 @@ fn run(job: &Job) -> Result<Response> {
         caption = Some(inquiry.sentence_on_family().unwrap_or_else(nothing));
     }
     let lines = batch_of::<Line>(reasons.iter().map(|reason| line(reason, &inquiry)))?;
-    Ok(Response { caption, details: inquiry.families(&reasons)?, ..Response::of_batch(lines) })
+    Ok(Response {
+        caption,
+        details: inquiry.families(&reasons, ["matching", "instances"])?,
+        ..Response::of_batch(lines)
+    })
 }

@@ -9,14 +9,13 @@ use indexmap::IndexSet;
 use mining::{Case, Cases, Column, Finding};
 use patterns::Pattern;
 use rayon::prelude::*;
-use wording::counted;
 
 use crate::engine::Engine;
 use crate::engine::patterns::sample_of;
 use crate::error::Result;
 use crate::extract::standings::scenario::{feature_columns, feature_names};
 use crate::qlang::{instance, quoted};
-use crate::store::{Columns, FormulaId, FormulaSet, batch_of};
+use crate::store::{Columns, FormulaId, FormulaSet, NewTable};
 
 const MOST_ROWS: usize = 8;
 const MOST_FAMILIES: usize = 20;
@@ -52,13 +51,11 @@ pub(super) struct Inquiry<'a> {
     pub(super) cases: Cases,
 }
 
-rows::row! {
-    struct Family<'a> {
-        family: &'a str,
-        matching: usize,
-        instances: usize,
-        unexplained: usize,
-    }
+struct Family<'a> {
+    family: &'a str,
+    matching: usize,
+    instances: usize,
+    unexplained: usize,
 }
 
 impl Tried {
@@ -223,10 +220,17 @@ impl<'a> Inquiry<'a> {
         rows
     }
 
-    /// Where the positive cases are, and which of them `reasons` leave. `None` if there is only one family.
-    pub(super) fn families(&self, reasons: &[Reason]) -> Result<Option<RecordBatch>> {
-        let rows = self.by_family(reasons).into_iter().take(MOST_FAMILIES);
-        (self.family_names.len() > 1).then(|| batch_of::<Family>(rows)).transpose()
+    /// Where the positive cases are, and which of them `reasons` leave. `titles` are those of the columns for the positive
+    /// cases and for all. `None` if there is only one family.
+    pub(super) fn families(&self, reasons: &[Reason], titles: [&str; 2]) -> Result<Option<RecordBatch>> {
+        let mut rows = self.by_family(reasons);
+        rows.truncate(MOST_FAMILIES);
+        let table = NewTable::default()
+            .column("family", rows.iter().map(|row| row.family))
+            .column(titles[0], rows.iter().map(|row| row.matching))
+            .column(titles[1], rows.iter().map(|row| row.instances))
+            .column("unexplained", rows.iter().map(|row| row.unexplained));
+        (self.family_names.len() > 1).then(|| table.finish()).transpose()
     }
 
     /// What it means that no condition holds, if the family explains the outcome.
@@ -235,10 +239,10 @@ impl<'a> Inquiry<'a> {
         let first = rows.first().filter(|_| self.cases.differs_by_family())?;
         let all: usize = rows.iter().map(|row| row.matching).sum();
         Some(format!(
-            "The family alone explains it: {} of the {all} are in {}, which has {}. Within families nothing sets them apart more than chance would.",
+            "The family alone explains it: {} of the {all} are in {}, which has {} in all. Within families nothing sets them apart more than chance would.",
             first.matching,
             plot::printable(first.family),
-            counted(first.instances, "instance")
+            first.instances
         ))
     }
 }

@@ -308,7 +308,7 @@ fn run(job: &Job) -> Result<Response> {
     let lines = batch_of::<Line>(findings.into_iter().map(|found| found.line))?;
     Ok(Response {
         caption: Some(caption.join("\n")),
-        details: inquiry.families(&reasons)?,
+        details: inquiry.families(&reasons, ["worse", "formulas"])?,
         ..Response::of_batch(lines)
     })
 }

@@ -5,7 +5,7 @@ use wording::counted;
 use crate::error::Result;
 use crate::extract::groups::Key;
 use crate::extract::{Job, SetCounts};
-use crate::response::Response;
+use crate::response::{Response, TOTAL};
 use crate::store::{Columns, NewTable};
 
 pub(super) fn run(job: &Job) -> Result<Response> {
@@ -19,7 +19,7 @@ pub(super) fn run(job: &Job) -> Result<Response> {
     let keys = Vec::from_iter((0..batch.num_rows()).map(|row| Key::read(&batch, columns(), row)));
     let mut table = NewTable::default();
     for (position, (name, _)) in grouping.0.iter().enumerate() {
-        let total = (position == 0).then(|| "total".to_owned());
+        let total = (position == 0).then(|| TOTAL.to_owned());
         table = table.column(name, keys.iter().map(|key| key.text(position)).chain([total]));
     }
     let instances = with_total("instances");

@@ -3,6 +3,7 @@
 use std::hash::Hasher;
 use std::sync::LazyLock;
 
+use foldhash::{HashMap, HashMapExt};
 use smtlib::{Command, Formula, NodeId, Op, Shape, Sort, SortConstructor, SymbolId, SymbolKind, mix};
 use twox_hash::{XxHash3_64, XxHash64};
 
@@ -31,6 +32,8 @@ struct Builder<'a> {
     formula: &'a Formula,
     graph: Graph,
     of_terms: Vec<Vertex>,
+    /// The vertices of terms, by a hash of their label and their children.
+    by_parts: HashMap<u64, Vertex>,
     of_symbols: Vec<Option<Vertex>>,
     /// Each with whether it has a declared name in it.
     of_sorts: Vec<Option<(Vertex, bool)>>,
@@ -42,6 +45,7 @@ impl Graph {
             formula,
             graph: Graph::default(),
             of_terms: vec![0; formula.node_count()],
+            by_parts: HashMap::with_capacity(formula.node_count()),
             of_symbols: vec![None; formula.symbols.len()],
             of_sorts: vec![None; formula.sorts.all().count()],
         };
@@ -170,7 +174,12 @@ impl Builder<'_> {
             _ if op.has_text() => label = mix(label, hash_text(formula.text(term))),
             _ => label = formula.value(term, buffer).map_or(label, |value| mix(label, hash_text(value))),
         }
-        self.graph.add(label, children, op.is_commutative())
+        // `(+ x y)` and `(+ y x)` are one vertex, and so are the terms above them.
+        if op.is_commutative() {
+            children.sort_unstable();
+        }
+        let key = children.iter().map(|&child| u64::from(child)).fold(label, mix);
+        *self.by_parts.entry(key).or_insert_with(|| self.graph.add(label, children, op.is_commutative()))
     }
 
     fn variable(&mut self, label: u64, sort: Sort) -> Vertex {
@@ -199,6 +208,9 @@ impl Builder<'_> {
                     self.graph
                         .roots
                         .extend(assumptions.iter().map(|term| (self.of_terms[term.index()], assumed)));
+                    // What a query sees depends on all that comes between it and the assertions.
+                    let query = self.graph.add(hash_text("query"), &[], false);
+                    self.graph.roots.push((query, place.finish()));
                     place.write(b"check");
                 }
                 Command::DefineRecursive(group) => {
