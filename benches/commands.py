@@ -22,6 +22,8 @@ class Setup:
     results: Path | None
     rules: Path | None
     klammerhammer: Path | None
+    labels: Path | None = None
+    verifiers_z3: Path | None = None
 
 
 def cell(sql: str, store: str = ".smtquery") -> str:

@@ -18,6 +18,7 @@ from mining import mining_quality, mining_times
 from noise import noise
 from patterns import patterns
 from sharing import publishing, serving
+from tuning import repairs, tuning
 from verifiers import verifiers
 
 
@@ -41,6 +42,8 @@ GROUPS: dict[str, Callable[[Setup], None]] = {
         mining_quality,
         patterns,
         verifiers,
+        tuning,
+        repairs,
         growth,
         commands_growth,
         large,
@@ -66,6 +69,8 @@ def main() -> None:
     parser.add_argument("--results", type=absolute, help="a CSV with results of cvc5, z3 and ostrich within 120 s")
     parser.add_argument("--rules", type=absolute, help="a file of rules in RARE")
     parser.add_argument("--klammerhammer", type=absolute, help="the program klhm of SMT-LIB-db")
+    parser.add_argument("--labels", type=absolute, help="a CSV of verifier queries that were published as unstable")
+    parser.add_argument("--verifiers-z3", type=absolute, help="the z3 to which those labels belong")
     arguments = parser.parse_args()
     os.environ.pop("SMTQUERY_DB", None)
     with tempfile.TemporaryDirectory() as folder:
@@ -78,7 +83,7 @@ def main() -> None:
         output(*INGEST)
         print("| what | smtquery | against | that | ratio | target | |\n|---|---|---|---|---|---|---|")
         setup = Setup(
-            arguments.rounds, arguments.reference, arguments.results, arguments.rules, arguments.klammerhammer
+            arguments.rounds, arguments.reference, arguments.results, arguments.rules, arguments.klammerhammer, arguments.labels, arguments.verifiers_z3
         )
         for name in arguments.only:
             GROUPS[name](setup)

@@ -1,6 +1,7 @@
 """Queries on the terms of the library, whose memory must not grow with the store."""
 
 import io
+import itertools
 import shutil
 import subprocess
 import tarfile
@@ -119,15 +120,16 @@ def joins(setup: Setup) -> None:
 def write_tenfold(archive: str) -> None:
     """Each file ten times, each time with another comment."""
     files = sorted(path for path in Path("library").resolve().rglob("*.smt2"))
-    with subprocess.Popen(["zstd", "-1", "-qf", "-o", archive], stdin=subprocess.PIPE) as packer:
-        with tarfile.open(fileobj=packer.stdin, mode="w|", bufsize=1 << 20, copybufsize=1 << 20) as tar:
-            for copy in range(10):
-                for path in files:
-                    text = path.read_bytes() + f"\n; copy {copy}\n".encode()
-                    member = tarfile.TarInfo(str(path.relative_to(Path("library").resolve())))
-                    member.name += f".{copy}.smt2" if copy else ""
-                    member.size = len(text)
-                    tar.addfile(member, io.BytesIO(text))
+    with (
+        subprocess.Popen(["zstd", "-1", "-qf", "-o", archive], stdin=subprocess.PIPE) as packer,
+        tarfile.open(fileobj=packer.stdin, mode="w|", bufsize=1 << 20) as tar,
+    ):
+        for copy, path in itertools.product(range(10), files):
+            text = path.read_bytes() + f"\n; copy {copy}\n".encode()
+            member = tarfile.TarInfo(str(path.relative_to(Path("library").resolve())))
+            member.name += f".{copy}.smt2" if copy else ""
+            member.size = len(text)
+            tar.addfile(member, io.BytesIO(text))
 
 
 def tenfold_library(_: Setup) -> None:

@@ -18,7 +18,9 @@ COPIES = 300
 
 
 def rows(store: str, *command: str) -> Rows:
-    ran = subprocess.run(["smtquery", "--db", store, *command, "--format", "json"], capture_output=True, text=True)
+    ran = subprocess.run(
+        ["smtquery", "--db", store, *command, "--format", "json"], check=False, capture_output=True, text=True
+    )
     if ran.returncode not in (0, 3):
         raise SystemExit(ran.stderr)
     found: Rows = json.loads(ran.stdout)

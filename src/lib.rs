@@ -52,6 +52,7 @@ mod publish;
 mod similar;
 mod solve;
 mod standalone;
+mod tune;
 mod upkeep;
 
 mod database;
@@ -83,7 +84,10 @@ pub use runner::slurm::Cluster;
 pub use selector::Report as SelectorReport;
 pub use similar::SimilarOptions;
 pub use smtlib::Dialect;
-pub use standalone::{CheckOptions, EvidenceOptions, Keep, ProveOptions, Recording, ShrinkOptions};
+pub use standalone::{
+    CheckOptions, EvidenceOptions, Keep, ProveOptions, Recording, RepairOptions, ShrinkOptions,
+};
+pub use tune::TuneOptions;
 pub use workspace::{
     Callback, CallbackError, Confirm, InputChoice, Instances, Page, Plugin, Queries, QueryOptions,
     SolverOptions,

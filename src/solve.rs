@@ -1,10 +1,15 @@
 //! Campaigns that a user asks for by name, rather than through a query.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use datafusion::prelude::lit;
-use results::{Origin, RunFilter};
+use rand::SeedableRng;
+use rand::rngs::SmallRng;
+use rand::seq::SliceRandom;
+use results::{FormulaId, Origin, RunFilter};
 use runner::Solver;
+use wording::counted;
 
 use crate::error::{Error, Result};
 use crate::qlang::{self, Wanted, instance};
@@ -28,6 +33,10 @@ pub(crate) fn solve(
         collect_runs(workspace, !cluster.detach)?;
     }
     let mut execution = Execution::new(workspace, &query, &solving)?;
+    execution.solvers.run_options.full_limits = true;
+    if !options.vary.is_empty() && options.budget.is_some() && options.label.is_none() {
+        spread_budget(&mut execution)?;
+    }
     let solvers = &mut execution.solvers;
     if solvers.chosen_names.is_empty() {
         solvers.chosen_names = solvers.defaults()?.into_iter().map(|solver| solver.name).collect();
@@ -41,8 +50,53 @@ pub(crate) fn solve(
         execution.move_to(labelled)?;
     }
     take_up_again(&mut execution)?;
-    execution.solvers.run_options.full_limits = true;
     execution.answer(&QueryOptions::default())
+}
+
+rows::row! {
+    struct Measured {
+        formula: FormulaId,
+        bytes: Option<i64>,
+    }
+}
+
+/// A table compares settings on the instances that all of them ran. So the instances and the settings double in turn,
+/// and the table has those of the last step that the budget reached.
+fn spread_budget(execution: &mut Execution) -> Result<()> {
+    let selection = execution.selection()?;
+    let mut instances: Vec<Measured> = selection.with_text().read(&execution.engine)?;
+    instances.sort_by_key(|instance| instance.bytes);
+    let mut settings = execution.solvers.chosen_names.clone();
+    settings.shuffle(&mut SmallRng::seed_from_u64(0));
+    let progress = &execution.workspace.progress;
+    let within_budget = progress.until(execution.solvers.run_options.deadline);
+    let mut reached = 1;
+    for step in 2_u32.. {
+        let some_settings = &settings[..settings.len().min(1 << (step / 2))];
+        let some_instances = &instances[..instances.len().min(1 << step.div_ceil(2))];
+        let formulas = BTreeSet::from_iter(some_instances.iter().map(|instance| instance.formula));
+        let assign = |name: &String| Ok((execution.solvers.named(name)?, formulas.clone()));
+        execution.solve_each(
+            &selection,
+            &some_settings.iter().map(assign).collect::<Result<Vec<_>>>()?,
+            None,
+        )?;
+        if within_budget.go_on().is_err() {
+            break;
+        }
+        reached = some_settings.len();
+        // From here on a campaign takes the instances in the order in which they tell most.
+        if reached == settings.len() {
+            return Ok(());
+        }
+    }
+    progress.warn(&format!(
+        "the budget reached {reached} of {}; `smtquery tune` drops the bad ones early",
+        counted(settings.len(), "setting")
+    ));
+    settings.truncate(reached);
+    execution.solvers.chosen_names = settings;
+    Ok(())
 }
 
 /// Tables show the setting of a solver that was used last. So where a solver has gone back to an earlier one, as after a
@@ -133,13 +187,13 @@ pub(crate) fn work_on_slurm_task(workspace: &Workspace, campaign: &Path, task: u
     Ok(runner::slurm::work(&Snapshot::open(&campaign.join("../.."))?, campaign, task, &workspace.progress)?)
 }
 
-fn check_takes_runs(workspace: &Workspace) -> Result<()> {
+pub(crate) fn check_takes_runs(workspace: &Workspace) -> Result<()> {
     workspace.check_unrestricted("start a solver")?;
     if workspace.snapshot()?.is_published() { Err(only_for_reading(&workspace.folder)) } else { Ok(()) }
 }
 
 /// `NAME@VERSION` can be started only while that is the installed version.
-fn runnable(solvers: &QuerySolvers, name: &str) -> Result<Solver> {
+pub(crate) fn runnable(solvers: &QuerySolvers, name: &str) -> Result<Solver> {
     let definitions = &solvers.definitions;
     let name = &solvers.with_settings(name)?;
     let Some((solver, version)) = name.split_once('@').filter(|_| definitions.canonical(name).is_none())

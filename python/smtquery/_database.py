@@ -161,9 +161,43 @@ class Database(_plugins.Decorators):
         """A row for each unsat query of a file, with the `script` of a core that proves alone."""
         return Result(*self._store.on_file("core", file, {"minimal": minimal, "dialect": dialect, **options}))
 
-    def profile(self, file: StrPath, *, dialect: Dialect = "auto", **options: Unpack[Solving]) -> Result:
-        """How often each quantifier of a file is instantiated. Two `solvers` stand side by side."""
-        return Result(*self._store.on_file("profile", file, {"dialect": dialect, **options}))
+    def profile(
+        self, file: StrPath, *, trial: int | None = None, dialect: Dialect = "auto", **options: Unpack[Solving]
+    ) -> Result:
+        """How often each quantifier of a file, or of its `trial`, is instantiated. Two `solvers` stand side by side."""
+        return Result(*self._store.on_file("profile", file, {"trial": trial, "dialect": dialect, **options}))
+
+    def tune(
+        self,
+        name: str,
+        /,
+        from_: str | None = None,
+        where: str | None = None,
+        *,
+        measure: str | None = None,
+        seed: int = 0,
+        **options: Unpack[Solving],
+    ) -> Result:
+        """The settings of the solver `name` that do best, each with its `held_out_ratio` to the defaults."""
+        chosen = {"from_": from_, "where": where, "measure": measure, "seed": seed}
+        return Result(*self._store.tune(name, {**chosen, **options}))
+
+    def repair(
+        self,
+        file: StrPath,
+        *,
+        old: str | None = None,
+        out: StrPath | None = None,
+        force: bool = False,
+        dialect: Dialect = "auto",
+        **options: Unpack[Solving],
+    ) -> Result:
+        """The sound changes that make the proof of a file stable, the best first. `out` gets the repaired script.
+
+        The `details` of the result say what was tried.
+        """
+        chosen = {"old": old, "out": out, "force": force, "dialect": dialect}
+        return Result(*self._store.repair(file, {**chosen, **options}))
 
     def shrink(
         self,

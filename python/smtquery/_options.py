@@ -19,6 +19,8 @@ class Solving(TypedDict, total=False):
     budget: float
     """In seconds."""
     trials: int
+    query: int
+    """Which query of a script, from 1."""
     confirm: int
     check_unsat: bool
     timeout: float

@@ -11,7 +11,7 @@ use pyo3::types::{PyBool, PyBytes, PyDict};
 use smtquery::datafusion::common::{ParamValues, ScalarValue};
 use smtquery::{
     CheckOptions, Database, EvidenceOptions, ExportOptions, ImportOptions, IngestOptions, Keep,
-    PredictOptions, Response, ShrinkOptions, TrainOptions,
+    PredictOptions, RepairOptions, Response, ShrinkOptions, TrainOptions, TuneOptions,
 };
 
 use crate::call::call;
@@ -220,11 +220,33 @@ impl Store {
         let mut options = EvidenceOptions::default();
         options.dialect = keywords.dialect()?;
         options.minimal = keywords.flag("minimal")?;
+        options.trial = keywords.take("trial")?;
         options.solving = keywords.solving()?;
         self.respond(keywords, |database| match action {
             "core" => database.core(path, &options),
             _ => database.profile(path, &options),
         })
+    }
+
+    fn tune(&self, solver: &str, keywords: Dict) -> Result<Parts, Failure> {
+        let keywords = Keywords(keywords);
+        let instances = keywords.instances()?;
+        let mut options = TuneOptions::default();
+        options.measure = keywords.take("measure")?;
+        options.seed = keywords.take("seed")?.unwrap_or(0);
+        options.solving = keywords.solving()?;
+        self.respond(keywords, |database| database.tune(solver, &instances, &options))
+    }
+
+    fn repair(&self, path: PathBuf, keywords: Dict) -> Result<Parts, Failure> {
+        let keywords = Keywords(keywords);
+        let mut options = RepairOptions::default();
+        options.dialect = keywords.dialect()?;
+        options.old = keywords.take("old")?;
+        options.out = keywords.take("out")?;
+        options.force = keywords.flag("force")?;
+        options.solving = keywords.solving()?;
+        self.respond(keywords, |database| database.repair(path, &options))
     }
 
     fn shrink(&self, path: PathBuf, keywords: Dict) -> Result<Parts, Failure> {

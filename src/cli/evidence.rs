@@ -1,16 +1,19 @@
 //! The commands `core` and `profile`.
 
 use std::io::Write;
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use super::options::{Choice, DialectChoice, LimitFlags};
+use super::options::{Choice, DialectChoice, LimitFlags, OneQuery};
 use super::{Done, print};
-use crate::{Database, EvidenceOptions, Format, Result};
+use crate::{Database, EvidenceOptions, Format, Result, SolverOptions};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
     /// The script
     file: PathBuf,
+    #[command(flatten)]
+    query: OneQuery,
     /// How to read string escapes
     #[arg(long, default_value = "auto")]
     dialect: DialectChoice,
@@ -28,7 +31,11 @@ impl Arguments {
         EvidenceOptions {
             dialect: self.dialect.fixed(),
             minimal,
-            solving: self.choice.added_to(self.limits.options()),
+            trial: None,
+            solving: SolverOptions {
+                query: self.query.number,
+                ..self.choice.added_to(self.limits.options())
+            },
         }
     }
 
@@ -36,7 +43,16 @@ impl Arguments {
         print(database.core(&self.file, &self.options(minimal))?, self.format, out)
     }
 
-    pub(super) fn profile(self, database: &Database, out: &mut dyn Write) -> Result<Done> {
-        print(database.profile(&self.file, &self.options(false))?, self.format, out)
+    pub(super) fn profile(
+        self,
+        trial: Option<NonZeroUsize>,
+        database: &Database,
+        out: &mut dyn Write,
+    ) -> Result<Done> {
+        print(
+            database.profile(&self.file, &EvidenceOptions { trial, ..self.options(false) })?,
+            self.format,
+            out,
+        )
     }
 }

@@ -17,6 +17,7 @@ mod options;
 mod prompt;
 mod prove;
 mod qlang;
+mod repair;
 mod selector;
 mod serve;
 mod shrink;
@@ -25,6 +26,7 @@ mod smtsolver;
 mod solve;
 mod sql;
 mod terminal;
+mod tune;
 
 use std::ffi::OsString;
 use std::io::{self, BufWriter, ErrorKind, Write};
@@ -89,6 +91,8 @@ enum Command {
     Diff(diff::Arguments),
     /// Find the build with which each change came; --solvers has them from old to new
     Bisect(bisect::Arguments),
+    /// Find the options under which a solver does best, and score them on held-out instances
+    Tune(tune::Arguments),
     /// Bring in results that were measured elsewhere, or known answers
     Import(import::Arguments),
     /// Remove the runs of some solvers
@@ -131,7 +135,15 @@ enum Command {
         arguments: evidence::Arguments,
     },
     /// Show how often each quantifier of a file is instantiated; z3 by default, and two solvers side by side
-    Profile(evidence::Arguments),
+    Profile {
+        /// Profile this trial, as numbered by Stability and repair
+        #[arg(long, value_name = "N")]
+        trial: Option<NonZeroUsize>,
+        #[command(flatten)]
+        arguments: evidence::Arguments,
+    },
+    /// Find a sound change that makes a flaky or lost proof stable; z3 by default
+    Repair(repair::Arguments),
     /// Prove that a string program never returns false, and make benchmarks of it
     Prove(prove::Arguments),
     /// Stand in for a solver under any tool, and save each conversation as a benchmark
@@ -191,6 +203,16 @@ impl Done {
 fn print(response: Response, format: Format, out: &mut dyn Write) -> Result<Done> {
     let done = if response.is_partial() { Done::Partly } else { Done::Fully };
     response.write(format, out).map(|()| done)
+}
+
+/// Prints `response`, whose caption is the answer. CSV and JSON have no place for that, so standard error gets it.
+fn print_with_conclusion(response: Response, format: Format, out: &mut dyn Write) -> Result<Done> {
+    if let Some(caption) =
+        response.caption.as_ref().filter(|_| matches!(format, Format::Csv | Format::ExactCsv | Format::Json))
+    {
+        eprintln!("{caption}");
+    }
+    print(response, format, out)
 }
 
 /// Registers the plugins of a file with the database.
@@ -260,7 +282,9 @@ fn run(cli: Cli, typed: &[OsString], load_plugins: &LoadPlugins, out: &mut dyn W
         Command::Diff(arguments) => arguments.run(&database, out),
         Command::Bisect(arguments) => arguments.run(&database, out),
         Command::Core { minimal, arguments } => arguments.core(minimal, &database, out),
-        Command::Profile(arguments) => arguments.profile(&database, out),
+        Command::Profile { trial, arguments } => arguments.profile(trial, &database, out),
+        Command::Repair(arguments) => arguments.run(&database, out),
+        Command::Tune(arguments) => arguments.run(&database, out),
         Command::Import(arguments) => arguments.run(&database, out),
         Command::Forget(arguments) => arguments.run(&database, out),
         Command::Export(arguments) => arguments.run(&database, out),

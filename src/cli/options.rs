@@ -91,7 +91,7 @@ pub(super) struct Choice {
     #[command(flatten)]
     defining: Defining,
 
-    /// Make a setting of each solver for each combination of these values
+    /// Make a setting of each solver for each combination of these values; 1..8 is a range
     #[arg(long, value_name = "OPTION=A,B", allow_hyphen_values = true)]
     vary: Vec<String>,
 }
@@ -221,6 +221,13 @@ impl Runs {
             ..self.choice.added_to(self.limits.options())
         }
     }
+}
+
+#[derive(Args)]
+pub(super) struct OneQuery {
+    /// Only this query of a script counts, from 1. The solver still gets all that comes before it
+    #[arg(long = "query", value_name = "N")]
+    pub(super) number: Option<NonZeroUsize>,
 }
 
 #[derive(Args)]

@@ -42,6 +42,9 @@ pub(super) struct Arguments {
     /// How many trials decide whether an instance is stable [default: 60]
     #[arg(long, value_name = "N", conflicts_with = "confirm")]
     trials: Option<NonZeroUsize>,
+    /// For Stability, StabilityPlot, isStable, isFlaky and Repairs only this query of each script counts, from 1
+    #[arg(long = "query", value_name = "N", conflicts_with = "confirm")]
+    query_number: Option<NonZeroUsize>,
     #[command(flatten)]
     slowness: Slowness,
     #[command(flatten)]
@@ -59,7 +62,11 @@ impl Arguments {
             explain: self.explain,
             title: self.title.or(self.no_title.then(String::new)),
             size: self.size,
-            ..self.slowness.options(SolverOptions { trials: self.trials, ..self.solving.options() })
+            ..self.slowness.options(SolverOptions {
+                trials: self.trials,
+                query: self.query_number,
+                ..self.solving.options()
+            })
         };
         if let Some(query) = query {
             return Ok(print(database.query(&query, &options)?, self.format, out)?.max(ingested));

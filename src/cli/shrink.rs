@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use datafusion::arrow::array::AsArray;
 
 use super::Done;
-use super::options::{Defining, DialectChoice, LimitFlags, Names, names};
+use super::options::{Defining, DialectChoice, LimitFlags, Names, OneQuery, names};
 use crate::store::Columns;
 use crate::{Database, Keep, Result, ShrinkOptions, SolverOptions};
 
@@ -26,6 +26,8 @@ pub(super) struct Arguments {
     /// Leave out only whole assertions and the declarations that nothing needs
     #[arg(long)]
     assertions_only: bool,
+    #[command(flatten)]
+    query: OneQuery,
     /// Stop after this time, with the smallest script so far
     #[arg(long, value_name = "SECONDS", value_parser = runner::duration)]
     budget: Option<f64>,
@@ -53,6 +55,7 @@ impl Arguments {
         let solving = SolverOptions {
             solvers: self.solvers.concat(),
             jobs: self.jobs,
+            query: self.query.number,
             ..self.defining.added_to(self.limits.options())
         };
         let options = ShrinkOptions {

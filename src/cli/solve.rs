@@ -23,6 +23,9 @@ pub(super) struct Arguments {
     /// Also do up to N trials of each instance, and print the table of `Extract Stability`
     #[arg(long, value_name = "N")]
     trials: Option<NonZeroUsize>,
+    /// Only this query of each script counts in a trial, from 1
+    #[arg(long, value_name = "N", requires = "trials")]
+    query: Option<NonZeroUsize>,
     #[command(flatten)]
     runs: Runs,
     #[command(flatten)]
@@ -31,13 +34,13 @@ pub(super) struct Arguments {
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Slurm", group = ArgGroup::new("cluster").args(["slurm", "collect"]))]
-struct Slurm {
+pub(super) struct Slurm {
     /// Do the runs on a Slurm cluster, as job arrays; --jobs then limits the running tasks of each
     #[arg(long)]
     slurm: bool,
     /// Only fetch the results of earlier submissions, and submit again what failed tasks left
     #[arg(long)]
-    collect: bool,
+    pub(super) collect: bool,
     /// Do not wait for the jobs
     #[arg(long, requires = "cluster")]
     detach: bool,
@@ -56,7 +59,7 @@ struct Slurm {
 }
 
 impl Slurm {
-    fn cluster(self, at_once: Option<NonZeroUsize>) -> Option<Cluster> {
+    pub(super) fn cluster(self, at_once: Option<NonZeroUsize>) -> Option<Cluster> {
         let named = [("partition", self.partition), ("account", self.account)];
         let named = named.into_iter().filter_map(|(option, value)| Some(format!("--{option}={}", value?)));
         let mut cluster = Cluster::default();
@@ -77,6 +80,7 @@ impl Arguments {
             label: self.label,
             check_unsat: self.check_unsat,
             trials: self.trials,
+            query: self.query,
             ..self.runs.options()
         };
         options.cluster = self.slurm.cluster(options.jobs);

@@ -9,7 +9,9 @@ use super::Database;
 use crate::error::Result;
 use crate::response::Response;
 use crate::similar::{self, SimilarOptions};
-use crate::standalone::{self, CheckOptions, EvidenceOptions, Keep, ProveOptions, Recording, ShrinkOptions};
+use crate::standalone::{
+    self, CheckOptions, EvidenceOptions, Keep, ProveOptions, Recording, RepairOptions, ShrinkOptions,
+};
 
 impl Database {
     /// Checks the files `paths`, and the scripts in those that are folders or archives.
@@ -42,6 +44,13 @@ impl Database {
     /// The rows of `Extract Profile` for the script in `path`. Two solvers stand side by side.
     pub fn profile(&self, path: impl AsRef<Path>, options: &EvidenceOptions) -> Result<Response> {
         self.0.respond(|workspace| standalone::profile(workspace, path.as_ref(), options))
+    }
+
+    /// Looks for a sound change that makes the proof in `path` stable. Each row is a `repair`, the best first, with its
+    /// `line` and `qid`, and the successes `before` and `after` it on `trials` that the search never saw. The details say
+    /// what was tried. If the call is stopped, it gives what it has by then.
+    pub fn repair(&self, path: impl AsRef<Path>, options: &RepairOptions) -> Result<Response> {
+        self.0.respond(|workspace| standalone::repair(workspace, path.as_ref(), options))
     }
 
     /// Decides whether some input makes the program in `path` return `false`. The one row has the `verdict`, which

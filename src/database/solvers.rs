@@ -9,12 +9,20 @@ use crate::error::Result;
 use crate::import::{self, ImportOptions};
 use crate::learning::{self, PredictOptions, Prediction, TrainOptions};
 use crate::response::Response;
+use crate::tune::{self, TuneOptions};
 use crate::workspace::{Instances, SolverOptions};
 
 impl Database {
     /// Runs solvers on `instances` wherever their results are missing. The rows are those of `Extract ResultsTable`.
     pub fn solve(&self, instances: &Instances, options: &SolverOptions) -> Result<Response> {
         self.0.respond(|workspace| crate::solve::solve(workspace, instances, options))
+    }
+
+    /// Looks for the options under which `solver` does best on `instances`. The rows have the best `setting` first, and
+    /// its `held_out_ratio` to the defaults. The caption says whether that is better. If the call is stopped, it gives
+    /// what it has by then.
+    pub fn tune(&self, solver: &str, instances: &Instances, options: &TuneOptions) -> Result<Response> {
+        self.0.respond(|workspace| tune::tune(workspace, solver, instances, options))
     }
 
     /// Runs `solver` once more on the instance in `set`, `track` and `file`. The one row is the new one of `runs`,

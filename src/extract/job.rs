@@ -70,6 +70,10 @@ pub(crate) struct Job<'a> {
     pub(crate) originals: Option<&'a Originals>,
     /// How many trials are planned for each instance.
     pub(crate) trials: usize,
+    /// The one query of each script that trials are about.
+    pub(crate) query_number: Option<usize>,
+    /// Its solvers are settings of one, so a table has the best first.
+    pub(crate) ranks_solvers: bool,
     /// Each change is to be tried on that many perturbations.
     pub(crate) confirms: bool,
     pub(crate) style: Style,

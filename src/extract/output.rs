@@ -141,12 +141,8 @@ impl Output {
         Ok(path)
     }
 
-    /// Lets `write` fill a draft, which becomes the file at `path` only if all goes well.
-    pub(crate) fn replace(
-        &self,
-        path: &Path,
-        write: impl FnOnce(&mut (dyn Write + Send)) -> Result<()>,
-    ) -> Result<()> {
+    /// For long work that should fail before it starts.
+    pub(crate) fn check_may_replace(&self, path: &Path) -> Result<()> {
         let is_ours =
             || File::open(path).and_then(|file| mark(path, file)).is_ok_and(|mark| self.knows(&mark));
         if path.symlink_metadata().is_ok() && !self.force && !is_ours() {
@@ -155,6 +151,16 @@ impl Output {
                 "this file exists and is not as smtquery wrote it; move it, or pass --force to overwrite it",
             ));
         }
+        Ok(())
+    }
+
+    /// Lets `write` fill a draft, which becomes the file at `path` only if all goes well.
+    pub(crate) fn replace(
+        &self,
+        path: &Path,
+        write: impl FnOnce(&mut (dyn Write + Send)) -> Result<()>,
+    ) -> Result<()> {
+        self.check_may_replace(path)?;
         path.parent().map(|folder| fs::create_dir_all(folder).at(folder)).transpose()?;
         let mut draft = files::draft_beside(path)?;
         let mut buffer = BufWriter::new(draft.as_file_mut());

@@ -25,5 +25,6 @@ pub(crate) use selection::{Joined, Selection, instance};
 pub(crate) use solver_predicates::SOLVER_PREDICATES;
 pub(crate) use syntax::{Action, Call, Query, Term, Word};
 pub(crate) use terms::SOLVER_VALUES;
+pub(crate) use trials::verdicts_on;
 pub(crate) use trials::{TRIAL_PREDICATES, Trials};
 pub(crate) use undecided::Undecided;

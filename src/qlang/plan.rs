@@ -48,6 +48,8 @@ pub(crate) struct Planner<'a> {
     pub(crate) time_limit: Option<f64>,
     /// How many trials decide whether an instance is stable.
     pub(crate) trials: usize,
+    /// The one query of each script that trials are about.
+    pub(crate) query_number: Option<usize>,
     pub(crate) limit_of: &'a LimitOf<'a>,
     /// The query has been planned before, and has had its warnings.
     pub(crate) is_repeated: bool,

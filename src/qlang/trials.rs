@@ -44,11 +44,13 @@ pub(crate) struct Trials {
     /// The one that was asked for, or else the one that most trials had, or else most other runs.
     pub(crate) limit: Option<f64>,
     pub(crate) verdicts: Verdicts,
+    /// The one of each script that a trial must solve, counted from 1. Without it, it must solve all.
+    query: Option<usize>,
     /// Sorted by formula.
     runs: Vec<Run>,
 }
 
-fn verdicts_on(engine: &Engine, formulas: &FormulaSet) -> Result<Verdicts> {
+pub(crate) fn verdicts_on(engine: &Engine, formulas: &FormulaSet) -> Result<Verdicts> {
     let is_judged =
         || has_purpose(Purpose::PLAIN).and(ident("verdict").is_not_null()).and(formulas.within_range());
     let of_files =
@@ -85,12 +87,18 @@ impl Trials {
         let limit = asked.or_else(|| limit_in(Purpose::Trial)).or_else(|| limit_in(Purpose::PLAIN));
         runs.retain(|run| run.purpose == Purpose::Trial);
         engine.snapshot.add_queries(&mut runs)?;
-        Ok(Trials { limit, verdicts: verdicts_on(engine, formulas)?, runs })
+        Ok(Trials { limit, verdicts: verdicts_on(engine, formulas)?, query: None, runs })
     }
 
-    /// How `trial` does on its whole script.
+    /// The same for one `query` of each script. Scripts with fewer queries then have no trials.
+    pub(crate) fn of_query(mut self, query: Option<usize>) -> Trials {
+        self.runs.retain(|run| run.local().is_none_or(|local| Some(local.query_count) >= query));
+        Trials { query, ..self }
+    }
+
+    /// How `trial` does on its query, or else on its whole script.
     pub(crate) fn under_limit(&self, trial: &Run) -> Option<Limited> {
-        trial.trial_under(self.limit, None, self.verdicts_of(trial.formula))
+        trial.trial_under(self.limit, self.query, self.verdicts_of(trial.formula))
     }
 
     /// Up to the limit.
@@ -117,7 +125,7 @@ impl Trials {
     }
 
     pub(crate) fn succeeds(&self, trial: &Run) -> bool {
-        trial.succeeds(self.verdicts_of(trial.formula), self.limit)
+        trial.succeeds(self.verdicts_of(trial.formula), self.limit, self.query)
     }
 
     /// `None` while the missing trials could change it.
@@ -154,7 +162,8 @@ impl Translation<'_> {
             return Ok(lit(value));
         }
         let formulas = self.before.formulas(self.planner.engine)?;
-        let trials = Trials::read(self.planner.engine, &formulas, std::slice::from_ref(&solver))?;
+        let trials = Trials::read(self.planner.engine, &formulas, std::slice::from_ref(&solver))?
+            .of_query(self.planner.query_number);
         self.solvers.push(NamedSolver { time_limit: trials.limit, ..solver.aside(Purpose::Trial) });
         let class = |formula| Some((formula, trials.stability(&solver, formula, self.planner.trials)?));
         let known: Vec<(FormulaId, Stability)> = formulas.iter().filter_map(class).collect();

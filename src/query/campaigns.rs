@@ -5,7 +5,7 @@ use std::num::NonZeroUsize;
 
 use datafusion::prelude::lit;
 use indexmap::IndexMap;
-use progress::DiagnosticKind;
+use progress::{DiagnosticKind, Progress};
 use results::{FormulaId, Purpose};
 use runner::{Campaign, Journal, RunOptions, Unprintable};
 use wording::{counted, duration_in_words};
@@ -47,7 +47,7 @@ impl Execution<'_> {
 
     /// There is one campaign for each purpose, in the order in which they first come. `selection` has all the formulas.
     /// With `further_runs`, each gets so many whatever is stored.
-    pub(super) fn solve_each(
+    pub(crate) fn solve_each(
         &mut self,
         selection: &Selection,
         assignments: &[Assignment],
@@ -127,18 +127,33 @@ impl Execution<'_> {
         }
         self.undecided.total()?;
         self.announce(&campaign, &run_options, selection)?;
-        let progress = &workspace.progress;
+        let unprintable = self.carry_out(&campaign, &workspace.progress)?;
+        self.report_unprintable(selection, &unprintable)?;
+        self.take_in_runs()
+    }
+
+    /// Does the runs of `campaign` without a word, as one round of many.
+    pub(crate) fn run_quietly(&mut self, campaign: &Campaign) -> Result<()> {
+        self.carry_out(campaign, &self.workspace.progress.muted())?;
+        self.take_in_runs()
+    }
+
+    fn carry_out(&self, campaign: &Campaign, progress: &Progress) -> Result<Unprintable> {
+        let snapshot = &*self.engine.snapshot;
         if let Some(cluster) = &self.solvers.options.cluster {
-            runner::slurm::run(cluster, &campaign, snapshot, &self.solvers.definitions.config, progress)?;
-        } else {
-            if Journal::is_any_open(&snapshot.folder)? {
-                progress.warn("another campaign is running on this store; both do the runs that both still lack, and they share the cores");
-            }
-            let verifiers = self.solvers.verifiers_for(purpose)?;
-            let undone = campaign.run(snapshot, Journal::create(&snapshot.folder)?, verifiers, progress)?;
-            self.report_unprintable(selection, &undone.unprintable)?;
+            runner::slurm::run(cluster, campaign, snapshot, &self.solvers.definitions.config, progress)?;
+            return Ok(Unprintable::new());
         }
-        let snapshot = if self.is_scratch { snapshot.clone() } else { workspace.settle()? };
+        if Journal::is_any_open(&snapshot.folder)? {
+            self.workspace.progress.warn("another campaign is running on this store; both do the runs that both still lack, and they share the cores");
+        }
+        let verifiers = self.solvers.verifiers_for(campaign.options.purpose)?;
+        Ok(campaign.run(snapshot, Journal::create(&snapshot.folder)?, verifiers, progress)?.unprintable)
+    }
+
+    fn take_in_runs(&mut self) -> Result<()> {
+        let snapshot =
+            if self.is_scratch { (*self.engine.snapshot).clone() } else { self.workspace.settle()? };
         self.move_to(snapshot)
     }
 

@@ -1,6 +1,7 @@
 //! Asks whether a QLANG condition holds for a script that is not in the store, and keeps nothing of it.
 
 use smtlib::Dialect;
+use smtlib::script::Layout;
 use tempfile::TempDir;
 
 use super::execution::Execution;
@@ -50,12 +51,20 @@ impl ConditionTest {
         self.first_solver.as_deref()
     }
 
-    /// `script` is in the standard dialect.
+    /// `script` is in the standard dialect. If the options name a query, the condition is about the last one of `script`,
+    /// which solvers get with all before it.
     pub(crate) fn holds(&self, script: &[u8]) -> Result<bool> {
+        let mut options = SolverOptions { query: None, ..self.options.clone() };
+        let mut script = script.to_vec();
+        let layout = Layout::of(&script);
+        if self.options.query.is_some() && layout.query_count() > 1 {
+            options.history = Some(script[..].into());
+            script = layout.alone(layout.query_count() - 1, |_| true);
+        }
         let folder = TempDir::new().at(&std::env::temp_dir())?;
         let mut scratch = Transaction::scratch(Snapshot::empty(folder.path()))?;
         let mut writer = FormulaWriter::open(&scratch)?;
-        let id = writer.add(Content::new(script.into(), Some(Dialect::Standard)));
+        let id = writer.add(Content::new(script, Some(Dialect::Standard)));
         writer.finish(&mut scratch)?;
         ingest::stand_in(&mut scratch, vec![(Default::default(), id)])?;
         self.workspace.call(|workspace| {
@@ -64,7 +73,7 @@ impl ConditionTest {
             let extensions = workspace.extensions()?;
             workspace.compute_lacking(&mut scratch, &self.query.text, &extensions.predicates)?;
             let mut execution =
-                Execution::on(scratch.snapshot.clone(), extensions, workspace, &self.query, &self.options)?;
+                Execution::on(scratch.snapshot.clone(), extensions, workspace, &self.query, &options)?;
             execution.is_scratch = true;
             let selection = execution.selection()?;
             Ok(!execution.formulas(&selection)?.is_empty())

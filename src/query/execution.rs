@@ -104,6 +104,7 @@ impl<'a> Execution<'a> {
                 .collect(),
             time_limit: self.solvers.options.timeout,
             trials: self.solvers.run_options.trials,
+            query_number: self.solvers.run_options.query,
             limit_of: &|solvers, selection| self.limit_of(solvers, selection),
             is_repeated: self.moves > 0,
         })

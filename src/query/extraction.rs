@@ -299,6 +299,8 @@ impl Execution<'_> {
             fail_on: &extraction.fail_on,
             originals: extraction.is_of_transformation.then_some(&self.originals),
             trials: self.solvers.run_options.trials,
+            query_number: self.solvers.run_options.query,
+            ranks_solvers: !self.solvers.options.vary.is_empty(),
             confirms: self.solvers.options.confirm_with.is_some(),
             names_solvers: extraction.names_solvers,
             style: extraction.style.clone(),

@@ -181,8 +181,9 @@ impl Prover {
     ) -> Result<Scripts, String> {
         let problem = Problem::of(text, dialect, self.run_options.feeding.input)?;
         let runs = Runner::new(Vec::new(), progress);
-        let cuts =
-            runs.and_then(|runs| runs.cuts(&self.solver, &problem, name, &self.run_options, self.is_minimal));
+        let cuts = runs.and_then(|runs| {
+            runs.cuts(&self.solver, &problem, name, None, &self.run_options, self.is_minimal)
+        });
         let has_several = problem.formula().is_some_and(|formula| formula.query_count() > 1);
         let numbered = |cut: runner::Cut| {
             let query = if has_several { format!(", query {}", cut.query) } else { String::new() };

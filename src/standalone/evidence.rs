@@ -1,10 +1,12 @@
 //! The core and the profile of one file.
 
+use std::num::NonZeroUsize;
 use std::path::Path;
 
-use results::{Answer, CoreCheck, Purpose};
-use runner::{Cut, ModelChoice, Problem, RunOptions, Runner, Solver};
+use results::{Answer, CoreCheck, FormulaId, Purpose};
+use runner::{Cut, ModelChoice, Problem, RunOptions, Runner, Solver, Source};
 use smtlib::Dialect;
+use smtlib::script::{self, Outline};
 use wording::counted;
 
 use crate::error::{AtPath, Error, Result};
@@ -22,7 +24,9 @@ pub struct EvidenceOptions {
     pub dialect: Option<Dialect>,
     /// A core is cut down until no assertion can be left out.
     pub minimal: bool,
-    /// The solvers and their limits. Without any, it is z3, or else the first of the default ones.
+    /// A profile is that of this trial, with the lines of the file itself.
+    pub trial: Option<NonZeroUsize>,
+    /// The solvers, their limits and the `query`. Without any, it is z3, or else the first of the default ones.
     pub solving: SolverOptions,
 }
 
@@ -48,14 +52,37 @@ impl Bench {
             return Err(Error::Program(why));
         }
         let run_options = RunOptions { purpose, ..options.run_options()?.or(&workspace.config) };
+        solvers.iter().try_for_each(|solver| solver.check_takes(&run_options))?;
         Ok(Bench { checkers: definitions.checkers_for(purpose, &solvers)?, solvers, run_options })
     }
+}
 
-    fn problem(&self, path: &Path, options: &EvidenceOptions) -> Result<Problem> {
-        let script = read_script(path).at(path)?;
-        let dialect = options.dialect.unwrap_or_else(|| Dialect::detect(&script));
-        Problem::of(&script, dialect, self.run_options.feeding.input).map_err(|why| Error::input(path, why))
+/// The position of the query of `script` that `options` name, if they name one.
+pub(super) fn position_of_query(
+    path: &Path,
+    script: &[u8],
+    options: &SolverOptions,
+) -> Result<Option<usize>> {
+    let queries = Outline::of(script).queries.max(1);
+    match options.query.map(usize::from) {
+        Some(query) if query > queries => Err(Error::Usage(format!(
+            "--query {query}: {} has {}",
+            path.display(),
+            counted(queries, "query")
+        ))),
+        query => Ok(query.map(|query| query - 1)),
     }
+}
+
+/// The script in `path` up to the query that `options` name, and the position of that.
+fn source(path: &Path, options: &EvidenceOptions) -> Result<(Source, Option<usize>)> {
+    let mut content = read_script(path).at(path)?;
+    let dialect = options.dialect.unwrap_or_else(|| Dialect::detect(&content));
+    let position = position_of_query(path, &content, &options.solving)?;
+    if let Some(position) = position {
+        content = script::up_to_query(&content, position + 1).into();
+    }
+    Ok((Source { formula: FormulaId::default(), dialect, content }, position))
 }
 
 rows::row! {
@@ -94,10 +121,13 @@ fn in_words(cut: &Cut) -> String {
 pub(crate) fn core(workspace: &Workspace, path: &Path, options: &EvidenceOptions) -> Result<Response> {
     let (workspace, _temporary) = &workspace.without_store()?;
     let bench = Bench::new(workspace, &options.solving, Purpose::Core)?;
-    let problem = bench.problem(path, options)?;
+    let (source, position) = source(path, options)?;
+    let problem = Problem::of(&source.content, source.dialect, bench.run_options.feeding.input);
+    let problem = problem.map_err(|why| Error::input(path, why))?;
     let solver = &bench.solvers[0];
     let runs = Runner::new(bench.checkers.clone(), &workspace.progress)?;
-    let cuts = runs.cuts(solver, &problem, &path.to_string_lossy(), &bench.run_options, options.minimal)?;
+    let cuts =
+        runs.cuts(solver, &problem, &path.to_string_lossy(), position, &bench.run_options, options.minimal)?;
     if cuts.is_empty() {
         let run = runs.run(
             solver,
@@ -111,7 +141,7 @@ pub(crate) fn core(workspace: &Workspace, path: &Path, options: &EvidenceOptions
             format!(
                 "there is no core, since the result of {} is {}{}",
                 solver.name,
-                run.result,
+                position.and_then(|position| run.said(position)).map_or(run.result, |said| said.answer),
                 output.unwrap_or_default()
             ),
         ));
@@ -134,11 +164,12 @@ pub(crate) fn core(workspace: &Workspace, path: &Path, options: &EvidenceOptions
 pub(crate) fn profile(workspace: &Workspace, path: &Path, options: &EvidenceOptions) -> Result<Response> {
     let (workspace, _temporary) = &workspace.without_store()?;
     let bench = Bench::new(workspace, &options.solving, Purpose::Profile)?;
-    let problem = bench.problem(path, options)?;
+    let (source, position) = source(path, options)?;
     let single = Runner::new(Vec::new(), &workspace.progress)?;
     let mut runs = Vec::new();
     for solver in &bench.solvers {
-        let run = single.run(solver, &problem, &bench.run_options)?;
+        let trial = options.trial.map(usize::from);
+        let run = single.profile(solver, &source, trial, position.is_some(), &bench.run_options)?;
         if run.result == Answer::Error && run.evidence.profile.is_empty() {
             return Err(Error::input(
                 path,

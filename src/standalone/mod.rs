@@ -4,8 +4,11 @@ mod check;
 mod evidence;
 mod prove;
 mod record;
+mod repair;
 mod shrink;
 
+pub use self::repair::RepairOptions;
+pub(crate) use self::repair::repair;
 pub use check::CheckOptions;
 pub(crate) use check::check;
 pub use evidence::EvidenceOptions;

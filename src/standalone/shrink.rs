@@ -1,7 +1,7 @@
 //! Makes one file small while it keeps showing something. It needs no store.
 
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use datafusion::arrow::array::BinaryArray;
@@ -10,12 +10,12 @@ use progress::Progress;
 use regex::bytes::Regex;
 use results::{InputChoice, Purpose};
 use runner::{External, Printout, Problem, Runner};
-use smtlib::script::{self, CommandKind, Outline};
+use smtlib::script::{self, CommandKind, Layout, Outline};
 use smtlib::{Dialect, Printer};
 use transform::shrink::{Budget, Candidates, Shrinker, Test};
 use wording::counted;
 
-use super::evidence::Bench;
+use super::evidence::{Bench, position_of_query};
 use crate::error::{AtPath, Error, Result};
 use crate::ingest::read_script;
 use crate::query::ConditionTest;
@@ -70,7 +70,13 @@ pub(crate) fn shrink(
 ) -> Result<Response> {
     let path = path.as_ref();
 
-    let script = read_script(path).at(path)?;
+    let mut script = read_script(path).at(path)?;
+    if let Some(position) = position_of_query(path, &script, &options.solving)? {
+        script.truncate(
+            script.len() - smtlib::without_bom(&script).len() + Layout::of(&script).query_bytes(position).end,
+        );
+        script.push(b'\n');
+    }
     let dialect = options.dialect.unwrap_or_else(|| Dialect::detect(&script));
     let (workspace, temporary) = &workspace.without_store()?;
     match keep {
@@ -80,7 +86,7 @@ pub(crate) fn shrink(
         Keep::Behaviour { command, pattern } => {
             let behaviour = Behaviour::observe(workspace, &script, command, pattern.as_deref(), options)?;
             let test = |candidate: &[u8]| {
-                Ok(behaviour.is_shown_by(&behaviour.program.run(candidate, &workspace.progress)?))
+                Ok(behaviour.is_shown_by(&printout(&behaviour.program, candidate, workspace, options)?))
             };
             let says_unsat = behaviour
                 .expected
@@ -192,17 +198,28 @@ fn shrink_script(
     let jobs = options.solving.run_options()?.jobs_or_all_cores();
     let task = workspace.progress.start("tests", None);
     let so_far = Mutex::new(SoFar { smallest: script.to_vec(), tests: 0, told_at: Instant::now() });
+    let is_of_last_query = options.solving.query.is_some();
+    // Once it is set, no candidate may have another number of queries, so that the last one stays.
+    let queries = OnceLock::new();
     let counted_test = |candidate: &[u8]| {
         task.advance(1)?;
-        let passes = test(candidate)?;
+        let passes = queries.get().is_none_or(|&queries| queries == Outline::of(candidate).queries)
+            && test(candidate)?;
         so_far.lock().add(passes.then_some(candidate), &workspace.progress);
         Ok(passes)
     };
     let mut shrinker = Shrinker::new(&counted_test, Budget { tests: usize::MAX, deadline, jobs });
-    let shrunk = shrinker.assertions(script, hints).and_then(|fewer| match options.assertions_only {
-        true => Ok(fewer),
-        false => shrinker.script(&fewer, dialect, candidates),
-    });
+    let steps = || {
+        let mut script = script.to_vec();
+        if is_of_last_query {
+            script = shrinker.earlier_queries(&script)?;
+            queries.get_or_init(|| Outline::of(&script).queries);
+        }
+        let fewer = shrinker.assertions(&script, hints)?;
+        if options.assertions_only { Ok(fewer) } else { shrinker.script(&fewer, dialect, candidates) }
+    };
+    let shrunk = { steps }();
+
     let (small, is_cut_short) = match shrunk {
         Err(Error::Interrupted) => (so_far.lock().smallest.clone(), true),
         small => (small?, shrinker.is_exhausted()),
@@ -253,6 +270,27 @@ impl SoFar {
     }
 }
 
+/// What `program` does on `script`. If `options` name a query, only what it prints from the last query on counts.
+fn printout(
+    program: &External,
+    script: &[u8],
+    workspace: &Workspace,
+    options: &ShrinkOptions,
+) -> Result<Printout> {
+    const MARK: &str = "smtquery-last-query";
+    if options.solving.query.is_none() {
+        return Ok(program.run(script, &workspace.progress)?);
+    }
+    let layout = Layout::of(script);
+    let start = layout.query_bytes(layout.query_count() - 1).start;
+    let marked = script::spliced(smtlib::without_bom(script), [(start..start, format!("(echo \"{MARK}\")"))]);
+    let mut printout = program.run(&marked, &workspace.progress)?;
+    if let Some(at) = memchr::memmem::rfind(&printout.stdout, MARK.as_bytes()) {
+        printout.stdout.drain(..at);
+    }
+    Ok(printout)
+}
+
 /// What a command does on the whole file.
 struct Behaviour {
     program: External,
@@ -283,7 +321,7 @@ impl Behaviour {
         if settings.timeout.is_none() {
             program.set_timeout(FIRST_RUN_SECONDS);
         }
-        let expected = program.run(script, &workspace.progress)?;
+        let expected = printout(&program, script, workspace, options)?;
         match &expected.ending {
             // A candidate that takes much longer than the whole file is not worth waiting for.
             Ok(_) if settings.timeout.is_none() => program.set_timeout(2.0 * expected.seconds + 1.0),

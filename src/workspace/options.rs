@@ -56,7 +56,7 @@ pub struct SolverOptions {
     pub definitions: Vec<String>,
     /// Each is `OPTION=VALUE`, and holds for each solver that is started, whatever a script says.
     pub set: Vec<String>,
-    /// Each is `OPTION=A,B`. Each chosen solver gives way to a setting of it for each combination.
+    /// Each is `OPTION=A,B` or `OPTION=LOW..HIGH`. Each chosen solver gives way to a setting of it for each combination.
     pub vary: Vec<String>,
     /// Pairs of the name of a solver and what tables and plots call it.
     pub renames: Vec<(String, String)>,
@@ -66,6 +66,9 @@ pub struct SolverOptions {
     pub budget: Option<f64>,
     /// How many trials decide whether an instance is stable; 60 by default.
     pub trials: Option<NonZeroUsize>,
+    /// Trials, cores, profiles, repairs and shrinking are about this query of a script, counted from 1. The solver still
+    /// gets all that comes before it.
+    pub query: Option<NonZeroUsize>,
     /// A diff or a bisection tries each change on this many perturbations.
     pub confirm_with: Option<NonZeroUsize>,
     /// Has the core of each unsat answer checked by a solver of another family.
@@ -111,6 +114,8 @@ pub struct SolverOptions {
     pub confirms_only_long_runs: bool,
     /// This is the one chosen solver, whichever others are defined.
     pub(crate) only: Option<String>,
+    /// As [`RunOptions::history`].
+    pub(crate) history: Option<Arc<[u8]>>,
 }
 
 impl std::fmt::Debug for SolverOptions {
@@ -162,6 +167,9 @@ impl SolverOptions {
             trials: self.confirm_with.or(self.trials).map_or(USUAL_TRIALS, usize::from),
             deadline: self.budget.map(|seconds| Instant::now() + Duration::from_secs_f64(seconds)),
             keeps_whole_output: self.whole_output,
+            caps: BTreeMap::new(),
+            query: self.query.map(usize::from),
+            history: self.history.clone(),
         })
     }
 

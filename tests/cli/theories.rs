@@ -49,7 +49,7 @@ fn check_takes_folders_and_the_rules_for_submissions() {
     );
     assert_eq!(sandbox.ok(&["check", "--strict", "in"]), "2 files: 2 ok, 0 with findings\n");
     let submitted = sandbox.run(&["check", "--submission", "in"]);
-    for rule in ["smt-lib-version", "source", "license", "category", "status", "exit", "in/good.smt2: ok"] {
+    for rule in ["smt-lib-version", "source", "license", "category", "status", "exit", "2 files: 1 ok"] {
         assert_has(&submitted.out, rule);
     }
     submitted.fails(1, "1 file not fit");
@@ -90,7 +90,7 @@ fn compressed_files_and_archives_give_what_the_plain_file_gives() {
         for root in [format!("a.zip.{end}"), format!("a.tar.{end}"), end.into(), format!("{end}.tar")] {
             assert_eq!(rows(&root), expected, "{root}");
         }
-        assert_has(&sandbox.ok(&["check", end]), ": ok");
+        assert_has(&sandbox.ok(&["check", end]), "1 file: 1 ok");
         sandbox
             .shell(&format!("truncate -s 60 {end}/s/t/*; smtquery --db cut ingest {end}"))
             .fails(3, "cut short");

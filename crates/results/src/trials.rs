@@ -82,9 +82,9 @@ impl Run {
         })
     }
 
-    /// Whether this trial solves its whole script within `limit`.
-    pub fn succeeds(&self, verdicts: &[Option<Answer>], limit: Option<f64>) -> bool {
-        self.trial_under(limit, None, verdicts).is_some_and(|limited| limited.is_solved())
+    /// Whether this trial solves `query`, or else its whole script, within `limit`.
+    pub fn succeeds(&self, verdicts: &[Option<Answer>], limit: Option<f64>, query: Option<usize>) -> bool {
+        self.trial_under(limit, query, verdicts).is_some_and(|limited| limited.is_solved())
     }
 }
 

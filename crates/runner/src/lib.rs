@@ -40,17 +40,19 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::sync::OnceLock;
 
-pub use campaign::{Campaign, Journal, Twins, Unprintable, Verdicts, read_journal, read_open_journal};
+pub use campaign::{
+    Campaign, Journal, MissingRun, Twins, Unprintable, Verdicts, read_journal, read_open_journal,
+};
 pub use config::{Config, duration, mebibytes, seconds};
 pub use definitions::{Definitions, ExaminedCommands, digest_of, is_starter};
-pub use evidence::{Cut, Trial, asking_for_last_model};
-pub use options::{ModelChoice, RunOptions};
+pub use evidence::{Cores, Cut, Instance, Trial, asking_for_last_model};
+pub use options::{Cap, ModelChoice, RunOptions};
 pub use process::{External, Printout};
 pub use record::record;
 use results::FormulaId;
 pub use script::{Problem, Source};
 pub use session::Runner;
-pub use solver::{Banner, Solver};
+pub use solver::{Banner, Solver, Variation};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {

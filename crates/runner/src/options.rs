@@ -1,10 +1,12 @@
 //! How solvers are run.
 
+use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
+use std::sync::Arc;
 use std::time::Instant;
 
 use progress::Progress;
-use results::{Feeding, Purpose};
+use results::{Feeding, FormulaId, Purpose};
 use search::Allowance;
 use serde::{Deserialize, Serialize};
 
@@ -30,6 +32,13 @@ pub enum ModelChoice {
     #[default]
     Usual,
     All,
+}
+
+/// A lower limit for one run, past which it is of no interest.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum Cap {
+    Seconds(f64),
+    Rlimit(i64),
 }
 
 /// How the runs of one campaign are done. A limit that is `None` has not been stated, so a stored run under any limit
@@ -68,6 +77,14 @@ pub struct RunOptions {
     pub deadline: Option<Instant>,
     /// A run keeps all that the solver printed, not only its end.
     pub keeps_whole_output: bool,
+    /// By the formula and the name of the solver.
+    #[serde(default)]
+    pub caps: BTreeMap<FormulaId, BTreeMap<String, Cap>>,
+    /// A trial succeeds if it solves this query of its script, counted from 1.
+    pub query: Option<usize>,
+    /// The solver gets this script in place of the formula, which is its last query. Only that answer counts.
+    #[serde(skip)]
+    pub history: Option<Arc<[u8]>>,
 }
 
 impl RunOptions {
@@ -82,6 +99,16 @@ impl RunOptions {
             jobs: self.jobs.or(config.scheduler.cores.filter(|_| self.cores.is_none())),
             ..self.clone()
         }
+    }
+
+    /// The options of the run of `solver` on `formula`, if that has a cap.
+    pub(crate) fn capped(&self, formula: FormulaId, solver: &str) -> Option<RunOptions> {
+        let cap = self.caps.get(&formula)?.get(solver)?;
+        let options = RunOptions { caps: BTreeMap::new(), ..self.clone() };
+        Some(match *cap {
+            Cap::Seconds(seconds) => RunOptions { timeout: Some(seconds), ..options },
+            Cap::Rlimit(rlimit) => RunOptions { rlimit: Some(rlimit), ..options },
+        })
     }
 
     pub fn jobs_or_all_cores(&self) -> usize {

@@ -44,13 +44,31 @@ pub fn can_be_shuffled(text: &[u8]) -> bool {
 /// keeps its place.
 pub fn shuffled(text: &[u8], seed: u64) -> Vec<u8> {
     let text = without_bom(text);
-    let mut edits = Vec::new();
+    spliced(text, moves(text, seed).into_iter().map(|(place, moved)| (place, &text[moved])))
+}
+
+/// The bytes of each assertion that can move, with those of the one that takes its place.
+fn moves(text: &[u8], seed: u64) -> Vec<(Range<usize>, Range<usize>)> {
+    let mut moves = Vec::new();
     for run in movable_runs(text) {
         let mut order = run.clone();
         order.sort_by_cached_key(|bytes| XxHash64::oneshot(seed, &(bytes.start as u64).to_le_bytes()));
-        edits.extend(run.into_iter().zip(order).map(|(place, moved)| (place, &text[moved])));
+        moves.extend(run.into_iter().zip(order));
     }
-    spliced(text, edits)
+    moves
+}
+
+/// The positions in `offsets` in the order that [`shuffled`] gives to what stands at those bytes of `text`.
+pub fn order_after_shuffle(text: &[u8], seed: u64, offsets: &[usize]) -> Vec<usize> {
+    let mut moves = moves(without_bom(text), seed);
+    moves.sort_by_key(|(_, moved)| moved.start);
+    let new_place = |offset: usize| {
+        let around = moves.get(moves.partition_point(|(_, moved)| moved.end <= offset));
+        around.filter(|(_, moved)| moved.contains(&offset)).map_or(offset, |(place, _)| place.start)
+    };
+    let mut order = Vec::from_iter(0..offsets.len());
+    order.sort_by_key(|&position| new_place(offsets[position]));
+    order
 }
 
 /// The names that the binders and the definitions of the command at `bytes` bind.

@@ -108,7 +108,9 @@ impl<'a> Inquiry<'a> {
     /// The features, and the `predicates`, each with its column in the batch. They get this `share` of the significance.
     pub(super) fn facts(&self, predicates: Vec<(String, Subject)>, share: f64) -> Vec<Tried> {
         let features = feature_names().into_iter().map(|name| (name.clone(), Subject::Feature(name)));
-        let subjects = Vec::from_iter(predicates.into_iter().chain(features));
+        let mut subjects = Vec::from_iter(predicates.into_iter().chain(features));
+        // Of two that explain the same, the first is shown, and the size of a file says least.
+        subjects.sort_by_key(|(name, _)| name == "bytes");
         let share = share / subjects.len() as f64;
         let batch = self.batch;
         let tried = |(name, subject): (String, Subject)| {

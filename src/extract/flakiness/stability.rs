@@ -121,11 +121,23 @@ fn with_trials(job: &Job, show: impl FnOnce(&Trials, &[Tried]) -> Result<Respons
         job.engine,
         &members.all.iter().filter_map(|member| member.formula).collect(),
         &solvers,
-    )?;
+    )?
+    .of_query(job.query_number);
     let name = members.batch.texts("name");
     let mut all = Vec::new();
     for (position, member) in members.all.iter().enumerate() {
         let Some(formula) = member.formula else { continue };
+        if let Some(queries) =
+            member.queries.filter(|&queries| Some(queries.max(1) as usize) < job.query_number)
+        {
+            let message = format!(
+                "{} is left out: it has {}",
+                name(position).unwrap_or_default(),
+                counted(queries, "query")
+            );
+            job.progress.report(DiagnosticKind::LeftOut, &message);
+            continue;
+        }
         all.extend(solvers.iter().map(|solver| Tried {
             name: name(position).unwrap_or_default(),
             key: &members.keys[members.groups[position]],

@@ -91,7 +91,7 @@ fn line<'a>(
     }
 }
 
-fn lines(Comparison { rows, solvers, .. }: &Comparison) -> Vec<Line<'_>> {
+fn lines(Comparison { rows, solvers, .. }: &Comparison, is_ranked: bool) -> Vec<Line<'_>> {
     let queries = rows.iter().map(|row| row.queries).sum();
 
     let of_solver = |index: usize| {
@@ -102,7 +102,13 @@ fn lines(Comparison { rows, solvers, .. }: &Comparison) -> Vec<Line<'_>> {
         line(&solvers[index].0, &outcomes, Some(rows.iter().filter(is_alone).count()), queries)
     };
     let virtual_best = line(VIRTUAL_BEST, &rows.iter().filter_map(best).collect::<Vec<_>>(), None, queries);
-    (0..solvers.len()).map(of_solver).chain([virtual_best]).collect()
+    let mut lines = Vec::from_iter((0..solvers.len()).map(of_solver));
+    if is_ranked {
+        let par2 = |line: &Line| line.par2.unwrap_or(f64::INFINITY);
+        lines.sort_by(|one, other| one.wrong.cmp(&other.wrong).then(par2(one).total_cmp(&par2(other))));
+    }
+    lines.push(virtual_best);
+    lines
 }
 
 pub(super) fn table(job: &Job, grouping: &Grouping, groups: &[(Key, Comparison)]) -> Result<RecordBatch> {
@@ -112,6 +118,8 @@ pub(super) fn table(job: &Job, grouping: &Grouping, groups: &[(Key, Comparison)]
             .solvers
             .iter()
             .any(|solver| matches!(solver.runs.purpose, Purpose::INCREMENTAL | Purpose::SEPARATE));
-    let lines = groups.iter().flat_map(|(key, group)| lines(group).into_iter().map(move |line| (key, line)));
+    let lines = groups
+        .iter()
+        .flat_map(|(key, group)| lines(group, job.ranks_solvers).into_iter().map(move |line| (key, line)));
     Ok(without_columns(grouping.table(lines)?, if shows_queries { &[] } else { &OF_SCRIPTS }))
 }

@@ -25,7 +25,7 @@ use crate::process::cpus;
 use crate::{Error, Result, RunOptions, Solver};
 
 /// A run that is still to be done: its formula, the name of its solver, and which repetition it is.
-pub(crate) type MissingRun = (FormulaId, String, usize);
+pub type MissingRun = (FormulaId, String, usize);
 
 /// The formulas that we could not print for a solver, each with the reason.
 pub type Unprintable = BTreeMap<FormulaId, String>;
@@ -34,7 +34,7 @@ pub type Unprintable = BTreeMap<FormulaId, String>;
 pub type Twins = BTreeMap<FormulaId, BTreeSet<FormulaId>>;
 
 pub struct Campaign<'a> {
-    pub(crate) options: &'a RunOptions,
+    pub options: &'a RunOptions,
     /// All solvers that were chosen, whether or not they have something to do.
     pub(crate) chosen: &'a [Solver],
     /// For each formula its missing runs: the solver, and which repetition it is.
@@ -48,6 +48,24 @@ pub struct Campaign<'a> {
     twins: Twins,
 }
 
+impl Solver {
+    /// An error if it cannot be run under `options`.
+    pub fn check_takes(&self, options: &RunOptions) -> Result<()> {
+        let name = &self.name;
+        if options.rlimit.is_some() && self.rlimit.is_none() && self.built_in.is_none() {
+            return Err(Error::Usage(format!(
+                "--rlimit: set solvers.{name}.rlimit in conf.yml to the argument that {name} takes for it"
+            )));
+        }
+        if options.purpose == Purpose::INCREMENTAL && !self.can_converse() {
+            return Err(Error::Usage(format!(
+                "--incremental: {name} does not read a script from standard input; use --each-query"
+            )));
+        }
+        Ok(())
+    }
+}
+
 impl<'a> Campaign<'a> {
     /// `formulas_of` gives the formulas on which a solver should have runs. `stored` is sorted by formula.
     pub fn plan(
@@ -56,21 +74,8 @@ impl<'a> Campaign<'a> {
         options: &'a RunOptions,
         stored: &[Run],
     ) -> Result<Self> {
-        let lacks_rlimit = |solver: &&Solver| solver.rlimit.is_none() && solver.built_in.is_none();
-        if let Some(Solver { name, .. }) =
-            solvers.iter().find(lacks_rlimit).filter(|_| options.rlimit.is_some())
-        {
-            return Err(Error::Usage(format!(
-                "--rlimit: set solvers.{name}.rlimit in conf.yml to the argument that {name} takes for it"
-            )));
-        }
-        if let Some(Solver { name, .. }) =
-            solvers.iter().find(|solver| options.purpose == Purpose::INCREMENTAL && !solver.can_converse())
-        {
-            return Err(Error::Usage(format!(
-                "--incremental: {name} does not read a script from standard input; use --each-query"
-            )));
-        }
+        solvers.iter().try_for_each(|solver| solver.check_takes(options))?;
+
         let mut missing: BTreeMap<FormulaId, Vec<_>> = BTreeMap::new();
         for solver in solvers {
             let formulas = formulas_of(solver);
@@ -146,6 +151,11 @@ impl<'a> Campaign<'a> {
     /// With these, a part of the campaign can stop its trials early.
     pub(crate) fn counts(&self) -> Option<Counts> {
         self.tallies.as_ref().map(|tallies| tallies.counts.lock().clone())
+    }
+
+    /// Does just `runs`, whatever is stored.
+    pub fn of_runs(runs: Vec<MissingRun>, solvers: &'a [Solver], options: &'a RunOptions) -> Self {
+        Campaign::of(runs, None, solvers, options)
     }
 
     /// A part of a campaign that was planned elsewhere.

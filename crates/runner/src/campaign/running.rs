@@ -81,7 +81,11 @@ impl<'a> Campaign<'a> {
                 let Start { solver, repetition, heat, .. } = start;
                 let formula = start.source.formula;
                 let checkpoint = |run| record().journal.append(&Run { formula, ..run });
-                match self.run_one(&mut session, &start, &checkpoint)? {
+                let ending = match options.capped(formula, &solver.name) {
+                    Some(capped) => self.run_one(&mut Session::new(&runner, &capped), &start, &checkpoint)?,
+                    None => self.run_one(&mut session, &start, &checkpoint)?,
+                };
+                match ending {
                     Ending::Done(mut draft) => {
                         draft.local.heat = heat;
                         let run = Run { formula, repetition, ..draft.finish() };
@@ -141,6 +145,12 @@ impl<'a> Campaign<'a> {
             return Ok(Ending::Spared);
         }
         let draft = match self.options.purpose {
+            Purpose::PLAIN if let Some(history) = &self.options.history => {
+                match Problem::of(history, source.dialect, self.options.feeding.input) {
+                    Ok(problem) => Ok(evidence::gather(session, solver, &problem)?.of_last_query()),
+                    Err(why) => Err(why),
+                }
+            }
             Purpose::PLAIN | Purpose::INCREMENTAL | Purpose::Core | Purpose::Profile | Purpose::Reason => {
                 match Problem::of(&source.content, source.dialect, self.options.feeding.input) {
                     Ok(problem) => Ok(evidence::gather(session, solver, &problem)?),

@@ -21,6 +21,7 @@ pub(crate) struct Counts {
 pub(crate) struct Tallies {
     limit: f64,
     planned: usize,
+    query: Option<usize>,
     pub(crate) counts: Mutex<Counts>,
 }
 
@@ -32,15 +33,23 @@ impl Counts {
 
 impl Tallies {
     pub(crate) fn new(counts: Counts, options: &RunOptions) -> Tallies {
-        Tallies { limit: options.time_limit(), planned: options.trials, counts: Mutex::new(counts) }
+        Tallies {
+            limit: options.time_limit(),
+            planned: options.trials,
+            query: options.query,
+            counts: Mutex::new(counts),
+        }
     }
 
     /// A trial that starved says nothing.
     pub(crate) fn add(&self, run: &Run) {
         if !run.has_starved() {
             let Counts { verdicts, tallies } = &mut *self.counts.lock();
-            let is_success =
-                run.succeeds(verdicts.get(&run.formula).map_or(&[], Vec::as_slice), Some(self.limit));
+            let is_success = run.succeeds(
+                verdicts.get(&run.formula).map_or(&[], Vec::as_slice),
+                Some(self.limit),
+                self.query,
+            );
             tallies.entry(run.formula).or_default().entry(run.solver.clone()).or_default().add(is_success);
         }
     }

@@ -4,8 +4,8 @@ use results::Answer;
 use wording::unknown;
 
 use crate::config::Arguments;
-use crate::solver::Make;
-use crate::{Definitions, Error, Result, Runner, Solver};
+
+use crate::{Definitions, Error, Result, Runner, Solver, Variation};
 
 /// More combinations than this are most likely a slip.
 const MOST_SETTINGS: usize = 1000;
@@ -32,14 +32,8 @@ fn listed(words: impl IntoIterator<Item = String>) -> Option<Arguments> {
 fn combinations(variations: &[String]) -> Result<Vec<Vec<String>>> {
     let mut all = vec![Vec::new()];
     for variation in variations {
-        let parts = variation
-            .split_once('=')
-            .map(|(option, values)| (option.trim(), Vec::from_iter(values.split(',').map(str::trim))));
-        let Some((option, values)) =
-            parts.filter(|(option, values)| !option.is_empty() && !values.contains(&""))
-        else {
-            return Err(Error::Usage(format!("--vary {variation}: write it as OPTION=A,B")));
-        };
+        let Variation { option, values, .. } = Variation::read(variation)?;
+
         if all.len() * values.len() > MOST_SETTINGS {
             return Err(Error::Usage(format!("--vary: past the limit of {MOST_SETTINGS} settings")));
         }
@@ -132,13 +126,8 @@ impl Definitions<'_> {
         if base.built_in.is_some() {
             return Err(Error::Usage(format!("{} is built in, and has no options", base.name)));
         }
-        let argument = |(option, value): &(String, String)| match (base.banner.make, value.as_str()) {
-            _ if option.starts_with('-') => format!("{option}={value}"),
-            (Make::Z3, _) => format!("{option}={value}"),
-            (Make::Cvc4 | Make::Cvc5, "true") => format!("--{option}"),
-            (Make::Cvc4 | Make::Cvc5, "false") => format!("--no-{option}"),
-            _ => format!("--{option}={value}"),
-        };
+        let argument = |(option, value): &(String, String)| base.argument_for(option, value);
+
         let mut program = self.configured(variant.base).cloned().unwrap_or_default();
         program.binary = Some(base.binary.clone());
         program.arguments =

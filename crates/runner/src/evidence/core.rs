@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Instant;
 
 use foldhash::HashMap;
-use results::{Answer, CoreCheck, CoreMember};
+use results::{Answer, CoreCheck, CoreMember, Purpose};
 use smtlib::script::{self, Layout};
 use smtlib::{Formula, NodeId};
 
@@ -13,7 +13,7 @@ use crate::evidence::{Draft, measure};
 use crate::reply::Conversation;
 use crate::script::{Edits, Request, Requests};
 use crate::session::{Asking, Session};
-use crate::{Problem, Result, RunOptions, Solver};
+use crate::{Problem, Result, RunOptions, Runner, Solver, Source, Trial};
 
 const GET_CORE: Request = Request { option: Some(":produce-unsat-cores"), command: "(get-unsat-core)" };
 
@@ -25,7 +25,7 @@ fn name_for(premise: usize) -> String {
 }
 
 /// For the position of each query that has a core, its premises.
-pub(crate) type Cores = BTreeMap<usize, BTreeSet<usize>>;
+pub type Cores = BTreeMap<usize, BTreeSet<usize>>;
 
 /// What the names in a core stand for. cvc5 knows a term by the first name that it got, so a premise may come back
 /// under the name of an equal one, or under one that its author gave it or an equal subterm.
@@ -111,6 +111,29 @@ pub(super) fn cores(
     let (edits, conversation) = asked;
     let cores = read(&conversation, layout, &Names::of(&named, layout.premises.len(), &edits));
     Ok((conversation, cores))
+}
+
+impl Runner<'_> {
+    /// The cores that `solver` gives on `source`, or in its `trial`. They are not checked, and may not prove alone.
+    pub fn cores(
+        &self,
+        solver: &Solver,
+        source: &Source,
+        trial: Option<usize>,
+        options: &RunOptions,
+    ) -> Result<Cores> {
+        let options = options.for_purpose(Purpose::Core);
+        let trial = Trial::or_plain(trial, solver, source, &options)?;
+        let layout = Layout::of(trial.problem.script.text());
+        let (_, mut cores) =
+            cores(&mut Session::new(self, &options), &trial.solver, &trial.problem, &layout)?;
+        let premises = Layout::of(&source.content).premises;
+        let order = trial.order(&source.content, premises.iter().map(|premise| premise.term.start));
+        for core in cores.values_mut() {
+            *core = core.iter().map(|&premise| order.get(premise).copied().unwrap_or(premise)).collect();
+        }
+        Ok(cores)
+    }
 }
 
 /// What the first solver of another family than `solver` says that decides `core`, with its name.

@@ -54,6 +54,19 @@ impl Draft {
         Run { origin: Origin::Local(self.local.into()), ..self.run }
     }
 
+    /// As if its script had only its last query.
+    pub(crate) fn of_last_query(mut self) -> Draft {
+        let run = &mut self.run;
+        if let Some(last) = run.queries().get(self.local.query_count.saturating_sub(1)).cloned() {
+            run.result = last.result;
+            run.seconds = Some(last.seconds);
+            run.evidence.models.check = last.model_check;
+        }
+        run.answers = Answers::One;
+        self.local.query_count = 1;
+        self
+    }
+
     /// Of a run that is done for its evidence. Its time and its answers count in no table.
     pub(super) fn untimed(
         options: &RunOptions,

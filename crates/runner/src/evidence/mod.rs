@@ -3,6 +3,7 @@
 
 mod core;
 mod cut;
+mod instances;
 mod measured;
 mod model;
 mod profile;
@@ -10,16 +11,18 @@ mod reason;
 mod trial;
 
 pub use cut::Cut;
+pub use instances::Instance;
 pub(crate) use measured::{Draft, measure, result_of};
 pub use model::asking_for_last_model;
-use results::{Input, InputChoice, Purpose, Run};
+use results::{Answer, Input, InputChoice, Purpose, Run};
 use smtlib::Dialect;
 pub use trial::Trial;
 
+pub use self::core::Cores;
 use crate::script::Edits;
 use crate::session::{Doubt, Session};
 use crate::solver::Make;
-use crate::{Error, ModelChoice, Problem, Result, RunOptions, Runner, Solver};
+use crate::{Error, ModelChoice, Problem, Result, RunOptions, Runner, Solver, Variation};
 
 /// Gives `problem` to `solver` in one process, for the purpose of `session`.
 pub(crate) fn gather(session: &mut Session, solver: &Solver, problem: &Problem) -> Result<Draft> {
@@ -51,6 +54,18 @@ impl Runner<'_> {
         let mut options = options.clone();
         options.feeding.reuses_process = false;
         Ok(gather(&mut Session::new(self, &options), solver, problem)?.finish())
+    }
+
+    /// Those of `choices` that this version of `solver` takes.
+    pub fn taken(&self, solver: &Solver, mut choices: Vec<Variation>) -> Result<Vec<Variation>> {
+        for Variation { option, values, .. } in &mut choices {
+            for value in std::mem::take(values) {
+                let setting = solver.with_further_arguments(vec![solver.argument_for(option, &value)]);
+                values.extend((self.run_empty(&setting)?.result != Answer::Error).then_some(value));
+            }
+        }
+        choices.retain(|choice| !choice.values.is_empty());
+        Ok(choices)
     }
 
     /// What `solver` does with a script that asks next to nothing.

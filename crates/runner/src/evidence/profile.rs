@@ -3,19 +3,19 @@
 use std::cmp::Reverse;
 
 use indexmap::IndexMap;
-use results::{Answer, Instantiated};
-use smtlib::script::{self, Quantifier};
+use results::{Answer, Instantiated, Purpose, Run};
+use smtlib::script::{self, Layout, Quantifier};
 
 use crate::evidence::Draft;
 use crate::options::ProcessLimits;
-use crate::reply::Pace;
+use crate::reply::{Conversation, Pace};
 use crate::session::{Asking, Session};
 use crate::solver::Make;
-use crate::{Problem, Result, Solver};
+use crate::{Problem, Result, RunOptions, Runner, Solver, Source, Trial};
 
 /// Solvers name a quantifier by its `:qid` alone, and many may share one. So each `:qid` gets this at its end, and then
 /// the position of its quantifier.
-const QID_MARK: &str = "smtquery-quantifier-";
+pub(super) const QID_MARK: &str = "smtquery-quantifier-";
 
 /// With a lower `smt.qi.profile_freq`, z3 also prints running totals.
 const NO_RUNNING_TOTALS: u32 = u32::MAX;
@@ -30,6 +30,9 @@ const DEEP_GENERATION: i64 = 50;
 const GENERATION_OF_SHOWN_LOOP: i64 = 10;
 /// Quick proofs about sequences have such chains too, so in a run that decides they count only with so many.
 const INSTANTIATIONS_OF_LOOP_IN_PROOF: i64 = 10_000;
+
+/// By the names that the solver has for the quantifiers.
+type Profile = IndexMap<String, Instantiated>;
 
 /// The name, the number of instantiations and the highest generation in one line of output.
 fn read_line(line: &str) -> Option<(&str, i64, Option<i64>)> {
@@ -71,15 +74,15 @@ fn sign_of_loop(row: &Instantiated, quantifier: &Quantifier, text: &[u8], result
     }
 }
 
-/// The most instantiated first. Solvers report a quantifier once for each scope or round.
-fn read(output: &str, quantifiers: &[Quantifier], text: &[u8], result: Answer) -> Vec<Instantiated> {
-    let mut rows: IndexMap<&str, Instantiated> = IndexMap::new();
+/// A row for each name that the solver has reported, which it does once for each scope or round. `order` has the
+/// position in `quantifiers` of each that the solver got.
+fn read(output: &str, quantifiers: &[Quantifier], order: &[usize], text: &[u8]) -> Profile {
+    let mut rows = Profile::new();
     for (name, count, generation) in output.lines().filter_map(read_line) {
-        let row = rows.entry(name).or_insert_with(|| {
-            let position =
-                name.rsplit_once(QID_MARK).and_then(|(_, position)| position.parse::<usize>().ok());
-            let quantifier = position.and_then(|position| quantifiers.get(position.checked_sub(1)?));
-            let position = quantifier.and(position);
+        let row = rows.entry(name.into()).or_insert_with(|| {
+            let position = marked_position(name).and_then(|position| order.get(position).copied());
+            let quantifier = position.map(|position| &quantifiers[position]);
+            let position = position.map(|position| position + 1);
             let qid = quantifier.and_then(|quantifier| quantifier.qid(text)).map(String::from_utf8_lossy);
             Instantiated {
                 quantifier: match (qid, position) {
@@ -98,6 +101,16 @@ fn read(output: &str, quantifiers: &[Quantifier], text: &[u8], result: Answer) -
         row.instantiations += count;
         row.generation = row.generation.max(generation);
     }
+    rows
+}
+
+/// The position, counted from 0, of the quantifier to which [`prepared`] has given the `:qid` `name`.
+pub(super) fn marked_position(name: &str) -> Option<usize> {
+    name.rsplit_once(QID_MARK)?.1.trim_end_matches('|').parse::<usize>().ok()?.checked_sub(1)
+}
+
+/// The most instantiated first, with the signs of loops.
+fn finished(rows: Profile, quantifiers: &[Quantifier], text: &[u8], result: Answer) -> Vec<Instantiated> {
     let mut rows: Vec<Instantiated> = rows.into_values().filter(|row| row.instantiations > 0).collect();
     for row in &mut rows {
         row.matching_loop =
@@ -108,7 +121,8 @@ fn read(output: &str, quantifiers: &[Quantifier], text: &[u8], result: Answer) -
 }
 
 /// `text` with a `:qid` of its own on each quantifier, and with no option that stands in the way of a profile.
-fn prepared(text: &[u8], quantifiers: &[Quantifier], milliseconds: u64) -> Vec<u8> {
+pub(super) fn prepared(text: &[u8], milliseconds: u64) -> Vec<u8> {
+    let quantifiers = &script::quantifiers(text);
     let naming = |(position, quantifier): (usize, &Quantifier)| {
         // The author's qid stays in front, since `smt.mbqi.id` chooses quantifiers by how that starts.
         let qid = String::from_utf8_lossy(quantifier.qid(text).unwrap_or_default());
@@ -130,7 +144,7 @@ fn prepared(text: &[u8], quantifiers: &[Quantifier], milliseconds: u64) -> Vec<u
 
 /// z3 prints no profile when it is killed. So the solver gets the time limit as one of its own for each query, and no
 /// further query once the time is up.
-pub(super) fn gather(session: &mut Session, solver: &Solver, problem: &Problem) -> Result<Draft> {
+fn converse(session: &mut Session, solver: &Solver, problem: &Problem) -> Result<(Conversation, String)> {
     let limits = session.options.limits();
     let milliseconds = (limits.seconds * 1000.0).ceil() as u64;
     let profiling = solver.with_further_arguments(match solver.banner.make {
@@ -142,7 +156,6 @@ pub(super) fn gather(session: &mut Session, solver: &Solver, problem: &Problem) 
         _ => vec!["--output=inst".into(), format!("--tlimit-per={milliseconds}")],
     });
     let text = problem.script.text();
-    let quantifiers = script::quantifiers(text);
     let is_paced = problem.outline.queries > 1 && solver.can_converse();
     let asking = Asking {
         asks_for_statistics: true,
@@ -155,17 +168,72 @@ pub(super) fn gather(session: &mut Session, solver: &Solver, problem: &Problem) 
             ..limits
         })
     };
-    let (_, conversation) = session.adapt_and_converse(
-        &profiling,
-        &problem.with_text(&prepared(text, &quantifiers, milliseconds)),
-        asking,
-    )?;
+    let (_, conversation) =
+        session.adapt_and_converse(&profiling, &problem.with_text(&prepared(text, milliseconds)), asking)?;
     let output = [&conversation.reply.stdout[..], &conversation.reply.stderr].concat();
+    let output = String::from_utf8_lossy(&output).into();
+    Ok((conversation, output))
+}
+
+pub(super) fn gather(session: &mut Session, solver: &Solver, problem: &Problem) -> Result<Draft> {
+    of_part(session, solver, problem, problem.script.text(), None, false)
+}
+
+/// The profile of `problem` with the positions and lines of `original`, of which it may be a `trial`. Solvers count over
+/// a whole script, so for the last query alone the profile of all before it is taken off.
+fn of_part(
+    session: &mut Session,
+    solver: &Solver,
+    problem: &Problem,
+    original: &[u8],
+    trial: Option<&Trial>,
+    is_of_last_query: bool,
+) -> Result<Draft> {
+    let quantifiers = script::quantifiers(original);
+    let offsets = quantifiers.iter().map(|quantifier| quantifier.variables.start);
+    let order =
+        trial.map_or_else(|| (0..quantifiers.len()).collect(), |trial| trial.order(original, offsets));
+    let (conversation, output) = converse(session, solver, problem)?;
+    let mut rows = read(&output, &quantifiers, &order, original);
     let mut draft = Draft::untimed(session.options, solver, problem, &conversation);
     let run = &mut draft.run;
-    run.evidence.profile = read(&String::from_utf8_lossy(&output), &quantifiers, text, run.result);
-    if !run.result.is_decided() && conversation.reply.seconds >= limits.seconds {
+    if let Some(last) = problem.outline.queries.checked_sub(1).filter(|&last| is_of_last_query && last > 0) {
+        run.result = conversation.answer_to(last);
+        let text = problem.script.text();
+        let history = script::spliced(text, [Layout::of(text).leaving_out_query(last)]);
+        let (_, output) = converse(session, solver, &problem.with_text(&history))?;
+        for (name, earlier) in read(&output, &quantifiers, &order, original) {
+            if let Some(row) = rows.get_mut(&name) {
+                row.instantiations -= earlier.instantiations;
+                row.generation = row.generation.filter(|_| row.generation > earlier.generation);
+            }
+        }
+        rows.retain(|_, _| conversation.findings.said.len() > last);
+    }
+    run.evidence.profile = finished(rows, &quantifiers, original, run.result);
+    if !run.result.is_decided() && conversation.reply.seconds >= session.options.limits().seconds {
         run.result = Answer::Timeout;
     }
     Ok(draft)
+}
+
+impl Runner<'_> {
+    /// A run for the profile of `source`, or of its `trial`. It is not stored.
+    pub fn profile(
+        &self,
+        solver: &Solver,
+        source: &Source,
+        trial: Option<usize>,
+        is_of_last_query: bool,
+        options: &RunOptions,
+    ) -> Result<Run> {
+        let options = options.for_purpose(Purpose::Profile);
+        let is_perturbed = trial.is_some();
+        let trial = Trial::or_plain(trial, solver, source, &options)?;
+        let Trial { solver, problem, .. } = &trial;
+        let original =
+            if is_perturbed { smtlib::without_bom(&source.content) } else { problem.script.text() };
+        let session = &mut Session::new(self, &options);
+        Ok(of_part(session, solver, problem, original, Some(&trial), is_of_last_query)?.finish())
+    }
 }

@@ -1,12 +1,12 @@
 //! A trial: one run on a script that is changed in a way that means nothing.
 
-use results::Perturbation;
+use results::{Input, InputChoice, Perturbation};
 use smtlib::perturb;
 
 use crate::evidence::{Draft, measure};
 use crate::session::Session;
 use crate::solver::Make;
-use crate::{Problem, Result, RunOptions, Solver, Source};
+use crate::{Error, Problem, Result, RunOptions, Solver, Source};
 
 /// What the solver gets in one trial.
 pub struct Trial {
@@ -14,6 +14,8 @@ pub struct Trial {
     /// With the arguments that set its seed.
     pub solver: Solver,
     pub problem: Problem,
+    /// The seed by which its assertions are shuffled, if they are.
+    shuffle: Option<u64>,
 }
 
 impl Trial {
@@ -67,7 +69,40 @@ impl Trial {
         {
             return Err(format!("it cannot be read once it is perturbed: {cause}"));
         }
-        Ok(Trial { perturbation, solver: solver.with_further_arguments(further_arguments), problem })
+        let solver = solver.with_further_arguments(further_arguments);
+        Ok(Trial { perturbation, solver, problem, shuffle: is_shuffled.then_some(seed) })
+    }
+
+    /// The trial `number`, or without one the script as it is.
+    pub(super) fn or_plain(
+        number: Option<usize>,
+        solver: &Solver,
+        source: &Source,
+        options: &RunOptions,
+    ) -> Result<Trial> {
+        let input = options.feeding.input;
+        let trial = match number {
+            Some(_) if input == InputChoice::Forced(Input::Printed) => {
+                Err("the lines of a trial are known only without `--input printed`".into())
+            }
+            Some(number) => Trial::of(number, solver, source, options),
+            None => Problem::of(&source.content, source.dialect, input).map(|problem| Trial {
+                perturbation: Perturbation::None,
+                solver: solver.clone(),
+                problem,
+                shuffle: None,
+            }),
+        };
+        trial.map_err(Error::Usage)
+    }
+
+    /// The positions in `offsets` in the order that it gives to what stands at those bytes of the `original` script.
+    pub(super) fn order(&self, original: &[u8], offsets: impl Iterator<Item = usize>) -> Vec<usize> {
+        let offsets = Vec::from_iter(offsets);
+        match self.shuffle {
+            Some(seed) => perturb::order_after_shuffle(original, seed, &offsets),
+            None => (0..offsets.len()).collect(),
+        }
     }
 
     /// The shell command that repeats it, once `file` has the text that the solver gets.

@@ -50,7 +50,17 @@ impl Conversation {
     }
 
     pub(crate) fn first_answer(&self) -> Answer {
-        self.findings.said.first().map(|said| said.answer).or(self.ending()).unwrap_or_default()
+        self.answer_to(0)
+    }
+
+    /// To the query at `position`, or else what kept the solver from that.
+    pub(crate) fn answer_to(&self, position: usize) -> Answer {
+        let said = &self.findings.said;
+        let stop = said
+            .last()
+            .map(|last| last.answer)
+            .filter(|last| matches!(last, Answer::Timeout | Answer::Memout));
+        said.get(position).map(|said| said.answer).or(self.ending()).or(stop).unwrap_or_default()
     }
 
     /// What the solver printed after the answer `said`.

@@ -6,6 +6,7 @@ use smtlib::script::Outline;
 use smtlib::{Dialect, Formula, Printer};
 
 /// A stored file.
+#[derive(Clone)]
 pub struct Source {
     pub formula: FormulaId,
     pub dialect: Dialect,
@@ -54,6 +55,11 @@ impl Problem {
     /// Another script, which is read and adapted as this one is.
     pub(crate) fn with_text(&self, text: &[u8]) -> Problem {
         Problem::new(text, self.dialect, self.input)
+    }
+
+    /// Its text, for a trial of it.
+    pub(crate) fn source(&self) -> Source {
+        Source { formula: FormulaId::default(), dialect: self.dialect, content: self.script.text().into() }
     }
 
     pub fn formula(&self) -> Option<&Formula> {

@@ -3,6 +3,7 @@
 mod banner;
 mod built_in;
 mod replies;
+mod variations;
 
 use std::borrow::Cow;
 use std::path::PathBuf;
@@ -15,6 +16,7 @@ use regex::Regex;
 pub(crate) use replies::{RememberedReplies, Replies};
 use results::{Build, RunFilter, Setting, Wanted};
 
+pub use self::variations::Variation;
 use crate::RunOptions;
 
 /// It also turns on `--fmf-bound`, which changes how cvc5 treats quantifiers. So only a script that cvc5 has refused
@@ -59,6 +61,26 @@ impl Solver {
             None => {
                 format!("Version {}: {} {}", self.build.0, self.binary.display(), self.arguments.join(" "))
             }
+        }
+    }
+
+    /// How it is told that `option` has `value`.
+    pub fn argument_for(&self, option: &str, value: &str) -> String {
+        match (self.banner.make, value) {
+            _ if option.starts_with('-') => format!("{option}={value}"),
+            (Make::Z3, _) => format!("{option}={value}"),
+            (Make::Cvc4 | Make::Cvc5, "true") => format!("--{option}"),
+            (Make::Cvc4 | Make::Cvc5, "false") => format!("--no-{option}"),
+            _ => format!("--{option}={value}"),
+        }
+    }
+
+    /// The statistic that counts what its deterministic limit bounds.
+    pub fn work_statistic(&self) -> Option<&'static str> {
+        match self.banner.make {
+            Make::Z3 => Some("rlimit-count"),
+            Make::Cvc5 => Some("resource::resourceUnitsUsed"),
+            _ => None,
         }
     }
 

@@ -17,14 +17,15 @@ pub struct Premise<'a> {
     pub line: usize,
     /// The `:named` of an assertion, or the text of an assumption.
     pub name: Option<&'a [u8]>,
-    command: usize,
-    term: Range<usize>,
+    pub(super) command: usize,
+    /// The bytes of its term.
+    pub term: Range<usize>,
 }
 
 pub struct Layout<'a> {
-    text: &'a [u8],
+    pub(super) text: &'a [u8],
     /// Those before `exit`.
-    commands: Vec<(CommandKind, Range<usize>)>,
+    pub(super) commands: Vec<(CommandKind, Range<usize>)>,
     /// In the order of the text. Each is known by its position here.
     pub premises: Vec<Premise<'a>>,
     /// The position of the command of each query. A script without one has one at its end.
@@ -91,6 +92,18 @@ impl<'a> Layout<'a> {
 
     pub fn query_count(&self) -> usize {
         self.queries.len()
+    }
+
+    /// The bytes of the query at `position`.
+    pub fn query_bytes(&self, position: usize) -> Range<usize> {
+        let end = self.commands.last().map_or(0, |(_, bytes)| bytes.end);
+        self.commands.get(self.queries[position]).map_or(end..end, |(_, bytes)| bytes.clone())
+    }
+
+    /// The premise that has the byte at `offset`.
+    pub fn premise_around(&self, offset: usize) -> Option<usize> {
+        let premise = self.premises.partition_point(|premise| premise.term.end <= offset);
+        self.premises.get(premise)?.term.contains(&offset).then_some(premise)
     }
 
     fn premises_of(&self, command: usize) -> Range<usize> {

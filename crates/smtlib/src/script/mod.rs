@@ -3,12 +3,14 @@
 mod layout;
 mod names;
 mod quantifiers;
+mod weakening;
 
 use std::ops::Range;
 
 pub use layout::{Layout, Premise};
 pub(crate) use names::{each_symbol, introduced};
 pub use quantifiers::{Quantifier, quantifiers};
+pub use weakening::Splice;
 
 use crate::lexer::{Lexer, Token, without_bom};
 
@@ -217,6 +219,19 @@ pub fn with_option_values(text: &[u8], change: impl Fn(&str, &[u8]) -> Option<St
         Some((value.clone(), change(&option_name(&text[name]), &text[value])?))
     };
     spliced(text, commands(text).filter_map(edit))
+}
+
+/// `text` with `value` for the option `name`, which has no colon. Its lines keep their numbers.
+pub fn with_option(text: &[u8], name: &str, value: &str) -> Vec<u8> {
+    let wanted = option_name(format!(":{name}").as_bytes());
+    let head =
+        commands(text).take_while(|(kind, _)| kind.is_setting()).last().map_or(0, |(_, bytes)| bytes.end);
+    let is_set_at_once = without_options(&text[..head], &[name.into()]).len() < head;
+    let changed = with_option_values(text, |name, _| (name == wanted).then(|| value.into()));
+    match is_set_at_once {
+        true => changed,
+        false => crate::perturb::with_setting(&changed, &format!("(set-option :{name} {value})")),
+    }
 }
 
 /// `text` without each `set-option` of one of `names`, which have no colon. Its lines keep their numbers.

@@ -1,0 +1,84 @@
+use std::convert::Infallible;
+
+use foldhash::HashMap;
+
+use crate::{Arena, Cost, Dimension, Point, Race, Search, Start};
+
+/// An arena whose costs come from a formula. A point whose first value is 3 is barred.
+struct Table<F> {
+    truth: F,
+    known: HashMap<(Point, usize), Cost>,
+    spent: f64,
+}
+
+fn table<F: Fn(&Point, usize) -> f64>(truth: F) -> Table<F> {
+    Table { truth, known: HashMap::default(), spent: 0.0 }
+}
+
+impl<F: Fn(&Point, usize) -> f64> Arena for Table<F> {
+    type Candidate = Point;
+    type Error = Infallible;
+
+    fn run(&mut self, starts: &[Start<Point>]) -> Result<(), Infallible> {
+        for start in starts {
+            assert!(!start.is_answered_by(self.cost(start.candidate, start.task)), "{start:?} is needless");
+            let truth = (self.truth)(start.candidate, start.task);
+            let cost = start.cap.filter(|&cap| cap < truth).map_or(Cost::Exactly(truth), Cost::AtLeast);
+            self.spent += cost.least();
+            self.known.insert((start.candidate.clone(), start.task), cost);
+        }
+        Ok(())
+    }
+
+    fn cost(&self, candidate: &Point, task: usize) -> Cost {
+        self.known.get(&(candidate.clone(), task)).copied().unwrap_or(Cost::Unknown)
+    }
+
+    fn is_barred(&self, candidate: &Point) -> bool {
+        candidate[0] == Some(3)
+    }
+}
+
+#[test]
+fn a_hopeless_challenger_is_cut_and_a_barred_one_never_wins() {
+    let mut arena = table(|point, _| [0.5, 1e6, 0.9, 0.1, 1.0][point[0].unwrap_or(4)]);
+    let tasks = Vec::from_iter(0..16);
+    let race = Race { champion: &vec![None], tasks: &tasks, first_round: 2, ceiling: f64::INFINITY };
+    let Ok(winners) = race.run(&mut arena, (0..4).map(|value| vec![Some(value)]).collect());
+    assert_eq!(winners, [[Some(0)]]);
+    // The champion and the winner alone cost 24.
+    assert!(arena.spent < 40.0, "{}", arena.spent);
+}
+
+#[test]
+fn a_run_that_was_cut_too_early_is_done_again() {
+    let mut arena = table(|point, task| if point[0].is_none() { 1.0 } else { [3.0, 0.1, 0.1, 0.1][task] });
+    let race = Race { champion: &vec![None], tasks: &[0, 1, 2, 3], first_round: 4, ceiling: f64::INFINITY };
+    assert_eq!(race.run(&mut arena, vec![vec![Some(0)]]), Ok(vec![vec![Some(0)]]));
+}
+
+#[test]
+fn the_search_finds_the_changes_that_matter_and_undoes_the_others() {
+    let truth = |point: &Point, task: usize| {
+        let distance = point[1].map_or(50, |value| value.abs_diff(37)) as f64;
+        let factor = if point[2] == Some(1) { 0.5 } else { 1.0 };
+        (1 + task % 5) as f64 * (1.0 + distance) * factor
+    };
+    let dimensions = [(3, false), (100, true), (3, false), (2, false), (4, false)];
+    let dimensions = dimensions.map(|(size, is_ordered)| Dimension { size, is_ordered });
+    for seed in 0..10 {
+        let mut arena = table(truth);
+        let mut search = Search::new(dimensions.into(), (0..30).collect(), seed);
+        (0..20).for_each(|_| assert_eq!(search.step(&mut arena), Ok(true)));
+        let Ok(()) = search.simplify(&mut arena);
+        assert_eq!(search.champion(), &[None, Some(37), Some(1), None, None], "seed {seed}");
+    }
+}
+
+#[test]
+fn the_search_of_a_small_space_ends() {
+    let mut arena = table(|_, _| 1.0);
+    let mut search = Search::new(vec![Dimension { size: 2, is_ordered: false }], (0..30).collect(), 0);
+    assert_eq!([search.step(&mut arena), search.step(&mut arena)], [Ok(true), Ok(false)]);
+    assert_eq!(search.champion(), &[None]);
+}
