@@ -66,7 +66,8 @@ fn spread_budget(execution: &mut Execution) -> Result<()> {
     let selection = execution.selection()?;
     let mut instances: Vec<Measured> = selection.with_text().read(&execution.engine)?;
     instances.sort_by_key(|instance| instance.bytes);
-    let mut settings = execution.solvers.chosen_names.clone();
+    // Naming a setting starts its solver, so only those of the present step are chosen.
+    let mut settings = std::mem::take(&mut execution.solvers.chosen_names);
     settings.shuffle(&mut SmallRng::seed_from_u64(0));
     let progress = &execution.workspace.progress;
     let within_budget = progress.until(execution.solvers.run_options.deadline);
@@ -75,6 +76,7 @@ fn spread_budget(execution: &mut Execution) -> Result<()> {
         let some_settings = &settings[..settings.len().min(1 << (step / 2))];
         let some_instances = &instances[..instances.len().min(1 << step.div_ceil(2))];
         let formulas = BTreeSet::from_iter(some_instances.iter().map(|instance| instance.formula));
+        execution.solvers.chosen_names = some_settings.to_vec();
         let assign = |name: &String| Ok((execution.solvers.named(name)?, formulas.clone()));
         execution.solve_each(
             &selection,

@@ -144,7 +144,12 @@ pub(super) fn report(
     let mut barred =
         Vec::from_iter(others().filter_map(|point| Some((point, settings.entrants[point].fault.as_ref()?))));
     barred.sort_by_key(|(point, _)| point.iter().flatten().count());
-    for (point, fault) in barred.iter().take(SHOWN_FAULTS) {
+    let extends =
+        |point: &Point, other: &Point| other.iter().zip(point).all(|(its, own)| its.is_none() || its == own);
+    let is_new = |&(at, (point, _)): &(usize, &(&Point, &String))| {
+        !barred[..at].iter().any(|(other, _)| extends(point, other))
+    };
+    for (_, (point, fault)) in barred.iter().enumerate().filter(is_new).take(SHOWN_FAULTS) {
         lines.push(line(point, None, Some(&format!("out: {fault}")))?);
     }
 

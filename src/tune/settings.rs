@@ -258,7 +258,7 @@ impl Arena for Settings<'_> {
             }
         }
         if missing.is_empty() {
-            return Ok(());
+            return self.check_statistic();
         }
         let programs = Vec::from_iter(programs.into_values());
         self.execution.run_quietly(&Campaign::of_runs(missing, &programs, &options))?;

@@ -46,7 +46,7 @@ fn a_busy_axiom_that_is_in_no_core_is_left_out() {
     sandbox.write("proof.smt2", LOOPING);
     picky(&sandbox, "has ':qid loop'");
     assert_eq!(
-        first_repair(&sandbox, "proof.smt2 --solver new=./picky"),
+        first_repair(&sandbox, "proof.smt2 --solver new=bin/picky"),
         "axioms,leave out 1 assertion,3,loop,0,30"
     );
     let without =
@@ -60,7 +60,7 @@ fn an_instance_from_the_old_solvers_proof_mends_a_lost_one() {
     sandbox.write("proof.smt2", UNTRIGGERED.replace("(t x)", "(f x)"));
     picky(&sandbox, "has :qid && ! has '(let'");
     assert_eq!(
-        first_repair(&sandbox, "proof.smt2 --solver new=./picky --old z3"),
+        first_repair(&sandbox, "proof.smt2 --solver new=bin/picky --old z3"),
         "instances,add 1 instance,4,positive,0,30"
     );
     assert_has(&sandbox.read("mended.smt2"), "\n(assert (let ((x a)) (> (f x) 0)))(check-sat)\n");
@@ -75,11 +75,11 @@ fn keeping_the_core_comes_last_and_a_failure_says_what_was_tried() {
     );
     picky(&sandbox, "has ' 77)'");
     assert_eq!(
-        first_repair(&sandbox, "proof.smt2 --solver new=./picky"),
+        first_repair(&sandbox, "proof.smt2 --solver new=bin/picky"),
         "cores,keep 1 of 2 assertions,3,,0,30"
     );
     picky(&sandbox, "has '(< '");
-    let ran = sandbox.run(&["repair", "proof.smt2", "--solver", "new=./picky", "--out", "other.smt2"]);
+    let ran = sandbox.run(&["repair", "proof.smt2", "--solver", "new=bin/picky", "--out", "other.smt2"]);
     for part in ["Nothing that was tried helps", "an option", "only the cores"] {
         assert_has(&ran.out, part);
     }
@@ -94,7 +94,7 @@ fn repairs_names_the_change_that_mends_most_and_what_it_breaks() {
     let sandbox = Sandbox::with_scripts(&[UNTRIGGERED, &UNTRIGGERED.replace("(f a)", "(f 1)"), holding]);
     picky(&sandbox, "has ' 77)' && has 'mbqi true'");
     let said =
-        sandbox.ok(&["qlang", "Extract Repairs(new) From *", "--solver", "new=./picky", "--timeout", "2"]);
+        sandbox.ok(&["qlang", "Extract Repairs(new) From *", "--solver", "new=bin/picky", "--timeout", "2"]);
     assert_has(&said, "Of 2 proofs that failed, 2 are stable after a repair.");
     assert_has(&said, "set smt.mbqi=true. It mends 2, and breaks 1 of the 1 that never failed.");
     assert_has(&said, "s:t:2.smt2");
@@ -152,6 +152,6 @@ fn shrinking_one_query_keeps_the_history_that_it_needs() {
 
     // It says sat to each query but the first.
     sandbox.program("tired", r#"grep -o 'check-sat\|smtquery-last-query' "$1" | awk '/smtquery/ { print; next } { print n++ ? "sat" : "unknown" }'"#);
-    let small = sandbox.ok(&["shrink", "script.smt2", "--query", "3", "--command", "./tired"]);
+    let small = sandbox.ok(&["shrink", "script.smt2", "--query", "3", "--command", "bin/tired"]);
     assert!(small.matches("check-sat").count() == 2 && !small.contains("forall"), "{small}");
 }

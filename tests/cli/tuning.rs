@@ -3,7 +3,8 @@
 use crate::sandbox::{Sandbox, assert_has, signal, wait_until};
 
 /// Its `steps` are least with `--a=2` and `--n=7`, and `--b` does nothing. With `--a=3` it lies, and with `--a=4` it hangs.
-const FAKE: &str = r#"script=$(cat); steps=100; answer=unsat
+const FAKE: &str = r#"[ "$1" = --version ] && echo fake 1.0 && exit
+script=$(cat); steps=100; answer=unsat
 for flag; do case $flag in
     --a=2) steps=$((steps - 50)) ;;
     --a=3) steps=1; answer=sat ;;
@@ -19,7 +20,7 @@ fn with_fake(files: usize) -> Sandbox {
     sandbox.program("fake", FAKE);
     sandbox.write(
         "data/conf/conf.yml",
-        "solvers:\n  fake:\n    binary: ./fake\n    stats:\n      steps: 'steps (\\d+)'\n",
+        "solvers:\n  fake:\n    binary: bin/fake\n    stats:\n      steps: 'steps (\\d+)'\n",
     );
     sandbox
 }
@@ -29,8 +30,9 @@ fn the_best_setting_comes_first_without_idle_options_and_a_wrong_one_is_out() {
     let sandbox = with_fake(12);
     let tune = "smtquery tune fake --measure steps --vary a=1,2,3 --vary b=1 --vary n=6..7";
     let table = sandbox.columns(tune, &["setting", "held_out_ratio", "remark"]);
-    assert!(table.starts_with("--a=2 --n=7,0.3,better\n(defaults),1.0,\n"), "{table}");
-    assert_has(&table, "\n--a=3,,out: a wrong answer on s:t:");
+    assert!(table.starts_with("'--a=2 --n=7,0.3,better\n(defaults),1.0,\n"), "{table}");
+    assert_has(&table, "\n'--a=3,,out: a wrong answer on s:t:");
+    assert_eq!(table.matches("out: ").count(), 1, "{table}");
     // Six of the twelve are held out, and only the winner and the defaults ran there.
     let on_all = "SELECT solver FROM runs GROUP BY 1 HAVING count(DISTINCT formula) > 6 ORDER BY 1";
     assert_eq!(sandbox.sql(on_all), "fake\nfake+a=2+n=7");
@@ -57,7 +59,12 @@ fn options_that_do_nothing_are_no_better_and_slips_are_named() {
 #[test]
 fn an_interrupted_search_ends_with_a_table() {
     let sandbox = with_fake(4);
-    let child = sandbox.spawn(&["tune", "fake", "--measure", "steps", "--vary", "a=4", "--timeout", "60"]);
+    let child = sandbox
+        .command("smtquery")
+        .args(["tune", "fake", "--measure", "steps", "--vary", "a=4", "--timeout", "60"])
+        .stdout(std::process::Stdio::piped())
+        .spawn()
+        .unwrap();
     wait_until("the setting hangs", || sandbox.path("hangs").exists());
     signal(&child, libc::SIGINT);
     let output = child.wait_with_output().unwrap();
@@ -66,15 +73,15 @@ fn an_interrupted_search_ends_with_a_table() {
 
 #[test]
 fn whole_families_are_held_out_and_duplicates_count_once() {
-    let sandbox = with_fake(0);
+    let sandbox = with_fake(1);
     for (family, number) in ["a", "b", "c"].into_iter().flat_map(|family| (0..10).map(move |n| (family, n))) {
         // The last two of each family differ only in a name.
         let bound = number.min(8) + 100 * u32::from(family.as_bytes()[0]);
         let text = format!("(declare-const x{number} Int)(assert (< {bound} x{number} 0))(check-sat)");
-        sandbox.write(&format!("more/s/{family}/{number}.smt2"), text);
+        sandbox.write(&format!("more/{family}/{number}.smt2"), text);
     }
-    sandbox.ok(&["ingest", "more"]);
-    let said = sandbox.ok(&["tune", "fake", "--measure", "steps", "--vary", "a=1,2"]);
+    sandbox.ok(&["ingest", "more", "--set", "more"]);
+    let said = sandbox.ok(&["tune", "fake", "--from", "more", "--measure", "steps", "--vary", "a=1,2"]);
     assert_has(&said, "on 9 held-out instances of other families");
     let of_loser =
         "SELECT count(DISTINCT family) FROM runs JOIN instances USING (formula) WHERE solver = 'fake+a=1'";

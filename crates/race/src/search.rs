@@ -164,7 +164,8 @@ impl Search {
         }
         self.active = active;
         self.champions.extend(winners.into_iter().next());
-        Ok(!is_last)
+        let is_perfect = total(arena, self.champion(), &self.tasks) == Some(0.0);
+        Ok(!is_last && !is_perfect)
     }
 
     /// Whether several points have met `task` and all cost the same, as where each has failed.

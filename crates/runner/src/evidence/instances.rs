@@ -26,6 +26,8 @@ pub struct Instance {
     pub terms: Vec<String>,
 }
 
+type Tokens<'a> = Vec<&'a [u8]>;
+
 /// A proof as z3 prints it. Each name that its `let`s bind means one term throughout. A term is known by the position of
 /// its first token.
 struct Proof<'a> {
@@ -97,7 +99,7 @@ impl<'a> Proof<'a> {
 
     /// If `step` is `((_ quant-inst TERMS) (or (not (forall VARIABLES BODY)) ...))`, the marked position of that
     /// quantifier, and for each variable the tokens of its declaration and of its term.
-    fn instantiation(&self, step: usize) -> Option<(usize, Vec<[Vec<&'a [u8]>; 2]>)> {
+    fn instantiation(&self, step: usize) -> Option<(usize, Vec<[Tokens<'a>; 2]>)> {
         self.tokens.get(step..step + 4).filter(|start| *start == [&b"("[..], b"(", b"_", b"quant-inst"])?;
         let [rule, conclusion] = self.elements(step)[..] else { return None };
         let negation = *self.list(self.resolved(conclusion), b"or")?.get(1)?;
