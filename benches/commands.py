@@ -24,6 +24,7 @@ class Setup:
     klammerhammer: Path | None
     labels: Path | None = None
     verifiers_z3: Path | None = None
+    smt_select: Path | None = None
 
 
 def cell(sql: str, store: str = ".smtquery") -> str:

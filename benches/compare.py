@@ -7,6 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from archive import archive
+from catalog import catalog, selectors
 from commands import INGEST, Setup
 from commands_growth import commands_growth
 from corpus import export, ingest, queries, results, scale, solving
@@ -49,6 +50,8 @@ GROUPS: dict[str, Callable[[Setup], None]] = {
         large,
         incremental,
         archive,
+        catalog,
+        selectors,
         noise,
         module,
     )
@@ -71,6 +74,7 @@ def main() -> None:
     parser.add_argument("--klammerhammer", type=absolute, help="the program klhm of SMT-LIB-db")
     parser.add_argument("--labels", type=absolute, help="a CSV of verifier queries that were published as unstable")
     parser.add_argument("--verifiers-z3", type=absolute, help="the z3 to which those labels belong")
+    parser.add_argument("--smt-select", type=absolute, help="a checkout of github.com/JohnLyu2/smt-select")
     arguments = parser.parse_args()
     os.environ.pop("SMTQUERY_DB", None)
     with tempfile.TemporaryDirectory() as folder:
@@ -83,7 +87,14 @@ def main() -> None:
         output(*INGEST)
         print("| what | smtquery | against | that | ratio | target | |\n|---|---|---|---|---|---|---|")
         setup = Setup(
-            arguments.rounds, arguments.reference, arguments.results, arguments.rules, arguments.klammerhammer, arguments.labels, arguments.verifiers_z3
+            arguments.rounds,
+            arguments.reference,
+            arguments.results,
+            arguments.rules,
+            arguments.klammerhammer,
+            arguments.labels,
+            arguments.verifiers_z3,
+            arguments.smt_select,
         )
         for name in arguments.only:
             GROUPS[name](setup)

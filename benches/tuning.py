@@ -172,7 +172,12 @@ def repair_each(files: list[Path], z3: Path) -> None:
         if kinds.total() == FLAKY_PROOFS:
             break
     mended = kinds.total() - kinds["none"]
-    share_row(f"flaky proofs that are stable after `repair`, by kind {dict(kinds)}", mended, kinds.total(), math.ceil(0.75 * kinds.total()))
+    share_row(
+        f"flaky proofs that are stable after `repair`, by kind {dict(kinds)}",
+        mended,
+        kinds.total(),
+        math.ceil(0.75 * kinds.total()),
+    )
     row("the longest `repair`", longest, "ten minutes", 600, 1)
 
 

@@ -17,7 +17,9 @@ use crate::workspace::Workspace;
 /// Whether nothing else in the store can bring `table` back.
 fn is_measured(table: &Table) -> bool {
     Table::OF_RUNS.contains(table)
-        || [Table::Absent, Table::Answers, Table::StatedCounts, Table::Derivations].contains(table)
+        || Table::STATED.contains(table)
+        || [Table::Absent, Table::Answers, Table::Evaluations, Table::Entrants, Table::Derivations]
+            .contains(table)
 }
 
 pub(crate) fn ingest(

@@ -224,14 +224,17 @@ class Database(_plugins.Decorators):
         by_file_name: bool = False,
         keep_unmatched: bool = False,
         replace: bool = False,
+        evaluations: Sequence[str | int] = (),
+        logics: Sequence[str] = (),
     ) -> Result:
-        """Brings in results that were measured elsewhere, or known answers. The solvers become NAME@ORIGIN."""
+        """Brings in results that were measured elsewhere, or known answers. The solvers become NAME@ORIGIN.
+
+        `evaluations` and `logics` choose a part of SMT-LIB's catalog.
+        """
+        years = evaluations if isinstance(evaluations, str) else [str(evaluation) for evaluation in evaluations]
+        reading = {"origin": origin, "timeout": timeout, "answers": answers, "evaluations": years, "logics": logics}
         matching = {"by_file_name": by_file_name, "keep_unmatched": keep_unmatched, "replace": replace}
-        return Result(
-            *self._store.import_results(
-                _paths(files), {"origin": origin, "timeout": timeout, "answers": answers, **matching}
-            )
-        )
+        return Result(*self._store.import_results(_paths(files), {**reading, **matching}))
 
     def export(
         self, source: str, path: StrPath, *, force: bool = False, spreadsheet: bool = True, **options: Unpack[Solving]
@@ -270,10 +273,17 @@ class Database(_plugins.Decorators):
         where: str | None = None,
         timeout: float | None = None,
         seed: int = 0,
+        features: StrPath | None = None,
+        with_built_in: bool = False,
+        test: StrPath | None = None,
         force: bool = False,
     ) -> dict[str, Any]:
-        """Learns from stored results which solver to use, saves that in the file `model`, and gives the report."""
+        """Learns from stored results which solver to use, saves that in the file `model`, and gives the report.
+
+        `features` is a CSV file of your own features, and `test` a file of the names that are scored in place of folds.
+        """
         options = {"solvers": solvers, "from_": from_, "where": where, "timeout": timeout, "seed": seed, "force": force}
+        options |= {"features": features, "with_built_in": with_built_in, "test": test}
         report: dict[str, Any] = json.loads(self._store.train_selector(model, options))
         return report
 
@@ -286,9 +296,10 @@ class Database(_plugins.Decorators):
         timeout: float | None = None,
         dialect: Dialect = "auto",
         use: dict[str, str] | None = None,
+        features: StrPath | None = None,
     ) -> list[Prediction]:
         """What the selector in the file `model` would run on each file. With `run` it does that."""
-        options = {"run": run, "timeout": timeout, "dialect": dialect, "use": use}
+        options = {"run": run, "timeout": timeout, "dialect": dialect, "use": use, "features": features}
         return [Prediction(file, *rest) for file, rest in self._store.predict(model, _paths(files), options)]
 
     def publish(self, folder: StrPath, *, sources: bool = True) -> Result:

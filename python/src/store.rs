@@ -122,6 +122,9 @@ fn training(keywords: &Keywords) -> PyResult<TrainOptions> {
     options.instances = keywords.instances()?;
     options.timeout = keywords.take("timeout")?;
     options.seed = keywords.take("seed")?.unwrap_or(0);
+    options.features = keywords.take("features")?;
+    options.with_built_in = keywords.flag("with_built_in")?;
+    options.test = keywords.take("test")?;
     options.force = keywords.flag("force")?;
     Ok(options)
 }
@@ -289,6 +292,8 @@ impl Store {
         options.by_file_name = keywords.flag("by_file_name")?;
         options.keep_unmatched = keywords.flag("keep_unmatched")?;
         options.replace = keywords.flag("replace")?;
+        options.evaluations = keywords.names("evaluations")?;
+        options.logics = keywords.names("logics")?;
         self.respond(keywords, |database| database.import(&paths, &options))
     }
 
@@ -343,6 +348,7 @@ impl Store {
         let mut options = PredictOptions::default();
         options.dialect = keywords.dialect()?;
         options.run = keywords.flag("run")?;
+        options.features = keywords.take("features")?;
         options.timeout = keywords.take("timeout")?;
         options.uses = keywords.take::<HashMap<String, String>>("use")?.into_iter().flatten().collect();
         self.call(keywords, |database| {

@@ -1,14 +1,14 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use super::options::seconds;
+use super::options::{Names, names, seconds};
 use super::{Done, print};
 use crate::{Database, Format, ImportOptions, Result};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
     /// CSV with instance,solver,result,seconds, or the files of SMT-COMP, StarExec, BenchExec or pycobench;
-    /// compressed or in an archive too
+    /// compressed or in an archive too. Or SMT-LIB's catalog, a SQLite file
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
     /// The solvers become NAME@LABEL [default: the name of the file, without extensions]
@@ -29,18 +29,26 @@ pub(super) struct Arguments {
     /// Let rows replace those that another file has brought under the same origin
     #[arg(long)]
     replace: bool,
+    /// Of a catalog, only the evaluations with these names or years
+    #[arg(long, value_name = "A,B", value_parser = names)]
+    evaluations: Vec<Names>,
+    /// Of a catalog, only these logics
+    #[arg(long, value_name = "A,B", value_parser = names)]
+    logics: Vec<Names>,
 }
 
 impl Arguments {
     pub(super) fn run(self, database: &Database, out: &mut dyn Write) -> Result<Done> {
-        let Arguments { files, origin, timeout, answers, by_file_name, keep_unmatched, replace } = self;
-        print(
-            database.import(
-                &files,
-                &ImportOptions { origin, timeout, answers, by_file_name, keep_unmatched, replace },
-            )?,
-            Format::Table,
-            out,
-        )
+        let options = ImportOptions {
+            origin: self.origin,
+            timeout: self.timeout,
+            answers: self.answers,
+            by_file_name: self.by_file_name,
+            keep_unmatched: self.keep_unmatched,
+            replace: self.replace,
+            evaluations: self.evaluations.concat(),
+            logics: self.logics.concat(),
+        };
+        print(database.import(&self.files, &options)?, Format::Table, out)
     }
 }

@@ -16,6 +16,9 @@ pub(super) enum Command {
     Train {
         #[command(flatten)]
         data: Data,
+        /// Score on the names or paths in this file, in place of folds, and learn from the others
+        #[arg(long, value_name = "@FILE")]
+        test: Option<PathBuf>,
         /// The model file to write
         #[arg(long, value_name = "MODEL")]
         out: PathBuf,
@@ -54,6 +57,12 @@ pub(super) struct Data {
     /// Decides the folds and the random trees
     #[arg(long, value_name = "S", default_value = "0")]
     seed: u64,
+    /// A table of your own features in place of ours, with names or paths in its column `name`
+    #[arg(long, value_name = "FILE")]
+    features: Option<PathBuf>,
+    /// Use our features beside those of the table
+    #[arg(long, requires = "features")]
+    with_built_in: bool,
     /// Overwrite files that smtquery did not write
     #[arg(long)]
     force: bool,
@@ -61,8 +70,18 @@ pub(super) struct Data {
 
 impl Data {
     fn options(self) -> TrainOptions {
-        let Data { solvers, selection, timeout, seed, force } = self;
-        TrainOptions { solvers: solvers.concat(), instances: selection.instances(), timeout, seed, force }
+        let Data { solvers, selection, timeout, seed, features, with_built_in, force } = self;
+        let instances = selection.instances();
+        TrainOptions {
+            solvers: solvers.concat(),
+            instances,
+            timeout,
+            seed,
+            features,
+            with_built_in,
+            test: None,
+            force,
+        }
     }
 }
 
@@ -73,8 +92,12 @@ impl Command {
             Command::Aslib { data, out: folder } => {
                 super::print(database.write_aslib(folder, &data.options())?, Format::Table, out)
             }
-            Command::Train { data, out: model, format } => {
-                let report = database.train_selector(&model, &data.options())?;
+            Command::Train { data, test, out: model, format } => {
+                let without_at = |path: PathBuf| {
+                    path.to_str().and_then(|text| text.strip_prefix('@')).map_or(path.clone(), PathBuf::from)
+                };
+                let options = TrainOptions { test: test.map(without_at), ..data.options() };
+                let report = database.train_selector(&model, &options)?;
                 match format {
                     ReportFormat::Table => print(&report, &model, out)?,
                     ReportFormat::Json => writeln!(out, "{:#}", json!(report))?,
@@ -88,7 +111,10 @@ impl Command {
 fn print(report: &SelectorReport, model: &Path, out: &mut dyn Write) -> Result<()> {
     let instances = counted(report.instances, "instance");
     let shapes = counted(report.shapes, "shape");
-    writeln!(out, "{instances} of {shapes}, time limit {} s, cross-validated\n", report.time_limit)?;
+    let method = report
+        .training_instances
+        .map_or("cross-validated".into(), |others| format!("after learning from {others} others"));
+    writeln!(out, "{instances} of {shapes}, time limit {} s, {method}\n", report.time_limit)?;
     let share = |share: f64| format!("{share:.3}");
     let scores = || report.scores.iter();
     let table = NewTable::default()
@@ -115,14 +141,17 @@ fn print(report: &SelectorReport, model: &Path, out: &mut dyn Write) -> Result<(
 pub(super) struct Predict {
     /// A file that `selector train` wrote
     model: PathBuf,
-    /// SMT-LIB scripts; they need not be ingested
-    #[arg(value_name = "FILE", required = true)]
+    /// SMT-LIB scripts; they need not be ingested. Without any, it lists the features that the model needs
+    #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
+    /// The table of your own features, for a model that was trained on such [default files: all its rows]
+    #[arg(long, value_name = "FILE")]
+    features: Option<PathBuf>,
     /// How to read string escapes
     #[arg(long, default_value = "auto")]
     dialect: DialectChoice,
     /// Run the solvers, and print sat, unsat or unknown
-    #[arg(long)]
+    #[arg(long, requires = "files")]
     run: bool,
     /// Print the model after sat
     #[arg(long, requires = "run")]
@@ -146,6 +175,7 @@ impl Predict {
             run: self.run,
             timeout: self.timeout,
             uses: self.uses,
+            features: self.features,
         };
         let response = database.predict(&self.model, &self.files, &options, |prediction| {
             // On a single file it answers as a solver does.
@@ -158,6 +188,6 @@ impl Predict {
             }
             Ok(out.flush()?)
         })?;
-        super::print(response, Format::Table, out)
+        super::print_with_conclusion(response, Format::Table, out)
     }
 }

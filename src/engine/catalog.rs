@@ -210,6 +210,7 @@ impl Engine {
             }
             Table::Results => return self.view(table, self.current(include_str!("views/results.sql"))?),
             Table::Verdicts => include_str!("views/verdicts.sql"),
+            Table::History => include_str!("views/history.sql"),
             Table::Standings => return self.standings_table(),
             Table::Outcomes | Table::QueryOutcomes => return self.layered(table),
             Table::Trials => {

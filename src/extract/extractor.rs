@@ -20,6 +20,7 @@ pub(crate) enum Parameter {
     Column,
     Count,
     Scoring,
+    Award,
     Pattern,
     RuleFile,
     /// Any number of conditions, or of places. The parser knows which extractors take these.
@@ -166,6 +167,7 @@ impl Extractor {
             Parameter::Column => "column",
             Parameter::Count => "n",
             Parameter::Scoring => "kind",
+            Parameter::Award => "award",
             Parameter::Pattern => "pattern",
             Parameter::RuleFile => "@FILE",
             Parameter::Conditions => "conditions",

@@ -78,6 +78,10 @@ impl Grouping {
         Grouping(vec![("benchmark".into(), Kind::Text)])
     }
 
+    pub(crate) fn by_division() -> Grouping {
+        Grouping(vec![("division".into(), Kind::Text)])
+    }
+
     pub(crate) fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

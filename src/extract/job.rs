@@ -1,7 +1,7 @@
 //! What an extractor works on, and where its results go.
 
 use progress::Progress;
-use results::{FormulaId, Purpose, Run, Scoring, Threshold};
+use results::{Award, FormulaId, Purpose, Run, Scoring, Threshold};
 use runner::{RunOptions, Solver};
 
 use super::standings::comparison::Originals;
@@ -61,6 +61,7 @@ pub(crate) struct Job<'a> {
     pub(crate) undecided: &'a Undecided,
     pub(crate) grouping: &'a Grouping,
     pub(crate) scoring: Scoring,
+    pub(crate) award: Option<Award>,
     pub(crate) threshold: Threshold,
     pub(crate) measure: &'a Measure,
     /// By what share the ratio of a diff may be off.

@@ -9,7 +9,8 @@ use progress::Progress;
 use results::Answer;
 use wording::counted;
 
-use super::matched::{Matched, Sources};
+use super::matched::Matched;
+use super::sources::Sources;
 use super::{ImportOptions, some_of, would_replace};
 use crate::error::{Error, Result};
 use crate::ingest::absent::Named;
@@ -52,11 +53,11 @@ fn stated<'a>(files: &'a [Matched], is_strict: bool, progress: &Progress) -> Res
 pub(super) fn add(
     transaction: &mut Transaction,
     files: &[Matched],
+    sources: &Sources,
     options: &ImportOptions,
     progress: &Progress,
 ) -> Result<usize> {
     let mut answers = stated(files, options.answers, progress)?;
-    let sources = Sources::of(files);
     let origins: HashSet<&str> = files.iter().map(|file| file.origin.as_str()).collect();
     let mut replaced = BTreeSet::new();
     for batch in transaction.snapshot.read(Table::Answers, &[])? {
@@ -65,7 +66,7 @@ pub(super) fn add(
             let key = (formula, origin);
             match answers.get(&key) {
                 Some((new, ..)) if *new == answer => _ = answers.remove(&key),
-                _ if sources.have(origin, imported_from) => _ = replaced.insert(key),
+                _ if sources.have(origin, imported_from, formula) => _ = replaced.insert(key),
                 Some(_) if options.replace => _ = replaced.insert(key),
                 Some((_, file, instance)) => {
                     return Err(would_replace(

@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use foldhash::HashSet;
 use progress::Progress;
 use results::import::{ForeignFile, Mismatch, Results, Row};
 use wording::counted;
@@ -25,29 +24,6 @@ pub(super) struct Matched<'a> {
     instances: Vec<Result<Named, Mismatch>>,
     /// How many rows are on instances without content that this import made.
     pub(super) kept: usize,
-}
-
-/// The files that are being imported, to tell what an earlier import of them has stored.
-pub(super) struct Sources(HashSet<(String, String)>);
-
-impl Sources {
-    pub(super) fn of(files: &[Matched]) -> Sources {
-        Sources(
-            files
-                .iter()
-                .filter_map(|file| Some((file.origin.to_lowercase(), file.source.clone()?)))
-                .collect(),
-        )
-    }
-
-    /// Their names, under whatever origin.
-    pub(super) fn names(&self) -> HashSet<&str> {
-        self.0.iter().map(|(_, source)| source.as_str()).collect()
-    }
-
-    pub(super) fn have(&self, origin: &str, source: Option<&str>) -> bool {
-        source.is_some_and(|source| self.0.contains(&(origin.to_lowercase(), source.into())))
-    }
 }
 
 impl<'a> Matched<'a> {
@@ -151,6 +127,11 @@ impl<'a> Matched<'a> {
         self.results.rows.iter().filter_map(|row| Some((row, self.instances[row.file].as_ref().ok()?)))
     }
 
+    /// That of the file at `position` in its results.
+    pub(super) fn instance(&self, position: usize) -> Option<&Named> {
+        self.instances[position].as_ref().ok()
+    }
+
     pub(super) fn total(&self) -> usize {
         let Results { rows, lines_without_answer, lines_without_time, .. } = &self.results;
         rows.len() + lines_without_answer.len() + lines_without_time.len()
@@ -160,7 +141,8 @@ impl<'a> Matched<'a> {
         self.rows().count() - self.kept
     }
 
-    pub(super) fn line(&self) -> String {
+    /// `noun` says what a row is.
+    pub(super) fn line(&self, noun: &str) -> String {
         let kept = match self.kept {
             0 => String::new(),
             kept => format!(", and kept {kept} without their files"),
@@ -169,7 +151,7 @@ impl<'a> Matched<'a> {
             "{}: matched {} of {}{kept}\n",
             self.path.display(),
             self.matched(),
-            counted(self.total(), "row")
+            counted(self.total(), noun)
         )
     }
 }

@@ -1,14 +1,19 @@
 //! Brings in results that were measured elsewhere, and known answers.
 
 mod answers;
+mod catalog_tables;
+mod from_catalog;
 mod matched;
+mod new_runs;
 mod runs;
+mod sources;
 mod stated_counts;
 
 use std::collections::BTreeMap;
 use std::path::Path;
 
 use matched::Matched;
+use sources::Sources;
 use wording::counted;
 
 use crate::error::{Error, Result};
@@ -21,9 +26,11 @@ use crate::workspace::{Workspace, check_time_limit};
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
 pub struct ImportOptions {
-    /// The solvers become `NAME@ORIGIN`. By default it is the name of each file, without extensions.
+    /// The solvers become `NAME@ORIGIN`. By default it is the name of each file, without extensions. For a catalog it
+    /// stands before the name of each evaluation.
     pub origin: Option<String>,
-    /// The time limit in seconds under which the results were measured.
+    /// The time limit in seconds under which the results were measured. In a catalog it is that of the evaluations
+    /// that state none.
     pub timeout: Option<f64>,
     /// The files hold known answers, not runs.
     pub answers: bool,
@@ -33,6 +40,10 @@ pub struct ImportOptions {
     pub keep_unmatched: bool,
     /// A row may replace one that another file has brought under the same origin.
     pub replace: bool,
+    /// Of a catalog, only the evaluations with these names or years, and their benchmarks.
+    pub evaluations: Vec<String>,
+    /// Of a catalog, only these logics.
+    pub logics: Vec<String>,
 }
 
 rows::row! {
@@ -70,6 +81,23 @@ pub(crate) fn import(
     let paths = paths.iter().map(AsRef::as_ref).rev();
     let paths: BTreeMap<_, &Path> =
         paths.map(|path| (path.canonicalize().unwrap_or(path.into()), path)).collect();
+    match paths.values().find(|path| catalog::is_sqlite(path)) {
+        Some(path) if paths.len() == 1 && !options.answers => {
+            return from_catalog::import(workspace, path, options);
+        }
+        Some(path) => {
+            return Err(Error::Usage(format!(
+                "{}: import a catalog alone, and without --answers",
+                path.display()
+            )));
+        }
+        None if options.evaluations.is_empty() && options.logics.is_empty() => {}
+        None => {
+            return Err(Error::Usage(
+                "--evaluations and --logics choose from SMT-LIB's catalog, a SQLite file".into(),
+            ));
+        }
+    }
     let read = paths.into_values().map(|path| Ok((path, read_results(path, options.answers, progress)?)));
     let read = read.collect::<Result<Vec<_>>>()?;
     progress.go_on()?;
@@ -81,7 +109,7 @@ pub(crate) fn import(
     files.sort_by_key(|file| file.results.is_list_of_benchmarks);
     let with_runs = &files[..files.partition_point(|file| !file.results.is_list_of_benchmarks)];
     stated_counts::add(&mut transaction, &files[with_runs.len()..])?;
-    let new_answers = answers::add(&mut transaction, &files, options, progress)?;
+    let new_answers = answers::add(&mut transaction, &files, &Sources::of(&files), options, progress)?;
     let mut added = counted(new_answers, "new answer");
     if !options.answers && !with_runs.is_empty() {
         let runs = runs::add(&mut transaction, with_runs, options, progress)?;
@@ -91,13 +119,17 @@ pub(crate) fn import(
         progress.go_on()?;
         transaction.commit()?;
     }
+    response(&files, "row", added)
+}
+
+/// `noun` says what a row of those files is.
+fn response(files: &[Matched], noun: &str, added: String) -> Result<Response> {
     let rows = files.iter().map(|file| ImportedFile {
         file: file.path.to_string_lossy().into(),
         rows: file.total(),
         matched: file.matched(),
         kept: file.kept,
     });
-
-    let summary = files.iter().map(Matched::line).chain([added]).collect();
+    let summary = files.iter().map(|file| file.line(noun)).chain([added]).collect();
     Ok(Response::of_batch(batch_of::<ImportedFile>(rows)?).with_summary(summary))
 }

@@ -3,8 +3,6 @@
 
 use std::collections::BTreeMap;
 
-use datafusion::arrow::compute::{filter_record_batch, not};
-
 use super::matched::Matched;
 use crate::error::Result;
 use crate::store::{FormulaSet, StatedCounts, Table, Transaction, batch_of};
@@ -17,9 +15,7 @@ pub(super) fn add(transaction: &mut Transaction, lists: &[Matched]) -> Result<()
         return Ok(());
     }
     let formulas: FormulaSet = counts.keys().copied().collect();
-    transaction.rewrite(Table::StatedCounts, 0, |batch| {
-        Ok(filter_record_batch(&batch, &not(&formulas.mask(&batch))?)?)
-    })?;
+    transaction.rewrite(Table::StatedCounts, 0, |batch| formulas.without_rows_in(&batch))?;
     let batch = batch_of::<StatedCounts>(counts.iter().map(|(&formula, stated)| StatedCounts {
         formula,
         assertions: stated.stated_assertions.map(i64::from),

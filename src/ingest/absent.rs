@@ -7,7 +7,6 @@ use datafusion::arrow::array::{
     ArrayRef, BooleanArray, Int64Array, RecordBatch, StringViewArray, new_null_array,
 };
 use datafusion::arrow::buffer::BooleanBuffer;
-use datafusion::arrow::compute::{filter_record_batch, not};
 use foldhash::{HashMap, HashSet};
 use progress::Progress;
 use rayon::prelude::*;
@@ -15,6 +14,7 @@ use results::Purpose;
 use results::import::{self, ForeignFile, Instance, Mismatch};
 use wording::counted;
 
+use super::descriptions::described;
 use super::file_table::{GROUP_ROWS, family};
 use crate::error::Result;
 use crate::store::{Columns, FormulaId, FormulaSet, Part, Rows, Snapshot, Table, Transaction};
@@ -124,8 +124,8 @@ pub(crate) fn add(
 /// Adds rows of `absent` to `instances`.
 pub(super) fn append_instances(transaction: &mut Transaction, batches: &[RecordBatch]) -> Result<()> {
     let mut writer = transaction.table_writer(Table::Instances)?;
-    let groups =
-        batches.par_iter().map(|batch| writer.encode(&as_instances(batch)?)).collect::<Result<Vec<_>>>()?;
+    let encode = |batch| writer.encode(&described(&transaction.snapshot, as_instances(batch)?)?);
+    let groups = batches.par_iter().map(encode).collect::<Result<Vec<_>>>()?;
     groups.into_iter().try_for_each(|group| writer.append(group))?;
     for batch in batches {
         let sets: Vec<&str> = (0..batch.num_rows()).filter_map(batch.texts("benchmark")).collect();
@@ -196,18 +196,23 @@ pub(super) fn adopt(transaction: &mut Transaction, progress: &Progress) -> Resul
     progress
         .note(&format!("The imported results of {} now have their files.", counted(heirs.len(), "instance")));
     let adopted: FormulaSet = heirs.keys().copied().collect();
-    transaction
-        .rewrite(Table::Absent, 0, |batch| Ok(filter_record_batch(&batch, &not(&adopted.mask(&batch))?)?))?;
-    for table in [Table::Answers, Table::StatedCounts] {
-        transaction.rewrite(table, 0, |batch| {
-            let moved = |id: i64| heirs.get(&FormulaId(id)).map_or(id, |heir| heir.formula.0);
-            let ids: Int64Array =
-                (0..batch.num_rows()).map(batch.ints("formula")).map(|id| id.map(moved)).collect();
-            Ok(RecordBatch::try_new(
-                batch.schema(),
-                [&[Arc::new(ids) as ArrayRef], &batch.columns()[1..]].concat(),
-            )?)
-        })?;
+    transaction.rewrite(Table::Absent, 0, |batch| adopted.without_rows_in(&batch))?;
+    move_rows(transaction, Table::Answers, &heirs, &FormulaSet::default())?;
+    for table in Table::STATED {
+        let mut with_rows = FormulaSet::default();
+        transaction
+            .snapshot
+            .parts(table)?
+            .iter()
+            .try_for_each(|part| part.read(&["formula"]).map(|batch| with_rows.add_column(&batch)))?;
+        let mut spare = FormulaSet::default();
+        let mut served = with_rows.clone();
+        for formula in adopted.iter().filter(|&formula| with_rows.contains(formula)) {
+            let heir = heirs[&formula].formula;
+            spare.extend(served.contains(heir).then_some(formula));
+            served.extend([heir]);
+        }
+        move_rows(transaction, table, &heirs, &spare)?;
     }
     transaction.change_runs(|runs| {
         for run in runs {
@@ -216,6 +221,25 @@ pub(super) fn adopt(transaction: &mut Transaction, progress: &Progress) -> Resul
             run.id = heir.run_id(&run.solver.to_lowercase(), run.purpose, run.repetition);
         }
         Ok(())
+    })
+}
+
+/// Gives the rows of `table` to the `heirs` of their formulas, and drops those of the `spare` formulas.
+fn move_rows(
+    transaction: &mut Transaction,
+    table: Table,
+    heirs: &HashMap<FormulaId, Named>,
+    spare: &FormulaSet,
+) -> Result<()> {
+    transaction.rewrite(table, 0, |batch| {
+        let batch = spare.without_rows_in(&batch)?;
+        let moved = |id: i64| heirs.get(&FormulaId(id)).map_or(id, |heir| heir.formula.0);
+        let ids: Int64Array =
+            (0..batch.num_rows()).map(batch.ints("formula")).map(|id| id.map(moved)).collect();
+        Ok(RecordBatch::try_new(
+            batch.schema(),
+            [&[Arc::new(ids) as ArrayRef], &batch.columns()[1..]].concat(),
+        )?)
     })
 }
 

@@ -6,6 +6,7 @@ mod assertions;
 mod batches;
 mod compression;
 mod computed;
+mod descriptions;
 mod discover;
 mod file_table;
 mod formula_writer;
@@ -29,6 +30,7 @@ use std::time::{Duration, Instant};
 
 pub(crate) use compression::read_script;
 pub(crate) use computed::compute;
+pub(crate) use descriptions::describe_instances;
 use discover::{Body, Found};
 use file_table::{FileRow, Files, Name, Named, Sorted};
 use foldhash::HashSet;

@@ -2,8 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use datafusion::arrow::array::RecordBatch;
-use datafusion::arrow::compute::{filter_record_batch, not};
 use progress::Progress;
 use rayon::prelude::*;
 use smtlib::Dialect;
@@ -88,16 +86,12 @@ pub(crate) fn forget_paths(transaction: &mut Transaction) -> Result<()> {
     Ok(())
 }
 
-fn without(formulas: &FormulaSet, rows: RecordBatch) -> Result<RecordBatch> {
-    Ok(filter_record_batch(&rows, &not(&formulas.mask(&rows))?)?)
-}
-
 /// Drops some of the formulas that `transaction` has added.
 pub(super) fn drop_new_formulas(transaction: &mut Transaction, dropped: &FormulaSet) -> Result<()> {
     for table in Table::ANALYSED.into_iter().chain([Table::Sources]).filter(|_| !dropped.is_empty()) {
         let segments = transaction.snapshot.manifest.segments(table);
         let first = segments.iter().take_while(|segment| !transaction.is_new(segment)).count();
-        transaction.merge(table, first, dropped, |rows| without(dropped, rows))?;
+        transaction.merge(table, first, dropped, |rows| dropped.without_rows_in(&rows))?;
     }
     Ok(())
 }
@@ -124,8 +118,9 @@ pub(crate) fn drop_unused(transaction: &mut Transaction, progress: &Progress) ->
         let shrinks = !unused.is_empty()
             && (matches!(table, Table::Sources | Table::Derivations) || Table::ANALYSED.contains(&table));
         if shrinks || transaction.snapshot.manifest.segments(table).len() > 1 {
-            transaction
-                .merge(table, 0, &dropped, |rows| if shrinks { without(&dropped, rows) } else { Ok(rows) })?;
+            transaction.merge(table, 0, &dropped, |rows| {
+                if shrinks { dropped.without_rows_in(&rows) } else { Ok(rows) }
+            })?;
         }
         task.advance(1)?;
     }

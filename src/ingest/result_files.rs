@@ -40,6 +40,10 @@ fn too_large(path: &Path) -> Error {
 
 /// The text of `source`, which has `size` bytes if that is known. A file past the limit is never held in memory.
 fn unpacked_text(source: impl Read, size: u64, path: &Path) -> Result<String> {
+    if Compression::of(path).1.extension().is_some_and(|extension| extension == "sqlite") {
+        let cure = "a catalog must be a whole SQLite file, neither compressed nor in an archive";
+        return Err(Error::Failed(format!("{}: {cure}", path.display())));
+    }
     if size > MAX_BYTES {
         return Err(too_large(path));
     }

@@ -10,7 +10,6 @@ use foldhash::HashMap;
 use indexmap::IndexMap;
 use progress::Progress;
 use rayon::iter::{IntoParallelIterator, ParallelIterator};
-use results::Run;
 
 use super::builds::OlderBuilds;
 use super::doubled::Doubles;
@@ -94,7 +93,7 @@ impl Converter<'_> {
             line.into_run(snapshot.manifest.format, count.max(1))
         };
         let runs = lines.into_par_iter().map(convert).collect::<Result<Vec<_>>>()?;
-        self.transaction.append_runs(&runs, Run::clone)
+        self.transaction.append_runs(&runs)
     }
 }
 

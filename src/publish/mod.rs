@@ -5,7 +5,6 @@ mod safe_texts;
 
 use std::path::Path;
 
-use results::Run;
 use safe_columns::keep_only_what_is_safe;
 use wording::counted;
 
@@ -47,7 +46,7 @@ pub(crate) fn publish(
     transaction.copy_from(&source, progress)?;
     let mut unsettled = source.journal_runs()?;
     unsettled.sort_by_cached_key(|run| run.formula);
-    transaction.append_runs(&unsettled, Run::clone)?;
+    transaction.append_runs(&unsettled)?;
     transaction.judge()?;
     keep_only_what_is_safe(&mut transaction, progress)?;
     ingest::drop_unused(&mut transaction, progress)?;

@@ -12,19 +12,21 @@ use crate::ingest;
 use crate::store::{Columns, Snapshot, StoredSolver, Table, Transaction};
 
 /// These hold numbers, truth values, digests, words of ours, or names from the author's files. They stay as they are.
-const SAFE: &str = "answer assertion assertion_name assertions basis checks_models competition_track \
+const SAFE: &str = "answer assertion assertion_name basis checks_models competition_track \
     contradicts_status core_check core_size correct correct_answers correct_queries coverage cpu_limit \
-    cpu_seconds disputed edits elapsed formula generation has_only_cpu_time has_refuted_core heat input \
+    cpu_seconds disputed edits elapsed evaluation formula generation has_only_cpu_time has_refuted_core heat input \
     input_sha256 instantiations is_auto is_current is_latest_auto is_latest_of_input is_partial is_repeated \
     is_shared judgement least_seconds line matching_loop memory_limit mode model_check most_seconds \
     occurrence outdated par2 parent peak_memory perturbation position problem quantifier queries query \
     query_count query_limit reason reduction repetition repetitions result reuse rlimit run seconds seed \
-    signal standing started starved taken_up time_limit unstable value verdict verdict_without_status wrong \
+    signal solver_family standing started starved taken_up time_limit unstable value verdict verdict_without_status wrong \
     wrong_answers wrong_queries";
 
-/// Whether all that `table` has comes from the author's files and their names.
+/// Whether all that `table` has comes from the author's files and their names, or from SMT-LIB's catalog.
 fn is_of_authors(table: Table) -> bool {
-    table.holds_facts() || [Table::Sources, Table::Files, Table::Absent].contains(&table)
+    table.holds_facts()
+        || Table::STATED.contains(&table)
+        || [Table::Sources, Table::Files, Table::Absent, Table::Evaluations].contains(&table)
 }
 
 /// What becomes of the texts that users and solvers have chosen.

@@ -16,6 +16,7 @@ mod trials;
 mod undecided;
 
 pub(crate) use condition::predicate_holds;
+pub(crate) use name_list::paths_in;
 pub use parser::Instances;
 pub(crate) use parser::{FURTHER_KEYWORDS, RESERVED_WORDS, Wanted, parse, quoted};
 pub(crate) use patterns::TERM_PREDICATES;

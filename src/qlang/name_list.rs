@@ -9,12 +9,24 @@ fn is_header(cell: &str) -> bool {
 
 /// Each name with the number of its line. `is_name` says whether a text is the whole name of an instance.
 pub(super) fn names_in(text: &str, is_name: impl Fn(&str) -> bool) -> Vec<(usize, String)> {
-    let in_table = in_json(text).or_else(|| in_printed_table(text, &is_name)).or_else(|| in_csv(text));
+    let in_table =
+        in_json(text).or_else(|| in_printed_table(text, &is_name)).or_else(|| in_csv(text, is_header));
     in_table.unwrap_or_else(|| {
         let named =
             |(number, line): (usize, &str)| (number, if is_name(line) { line.into() } else { cell_of(line) });
         (1..).zip(text.lines()).map(named).collect()
     })
+}
+
+/// The same for a list that may come from another tool, which calls the column otherwise.
+pub(crate) fn paths_in(text: &str) -> Vec<String> {
+    let is_of_paths = |cell: &str| {
+        ["path", "benchmark", "file"].iter().any(|header| header.eq_ignore_ascii_case(cell.trim()))
+    };
+    let rows = in_csv(text, is_header)
+        .or_else(|| in_csv(text, is_of_paths))
+        .unwrap_or_else(|| names_in(text, |_| false));
+    rows.into_iter().map(|(_, path)| path.trim().to_owned()).filter(|path| !path.is_empty()).collect()
 }
 
 /// A line of one column, which a spreadsheet may have quoted.
@@ -36,11 +48,11 @@ fn in_json(text: &str) -> Option<Vec<(usize, String)>> {
     (!values.is_empty()).then(|| (1..).zip(names).collect())
 }
 
-fn in_csv(text: &str) -> Option<Vec<(usize, String)>> {
+fn in_csv(text: &str, is_header: impl Fn(&str) -> bool) -> Option<Vec<(usize, String)>> {
     b",;\t".iter().find_map(|&separator| {
         let mut reader =
             csv::ReaderBuilder::new().delimiter(separator).flexible(true).from_reader(text.as_bytes());
-        let column = reader.headers().ok()?.iter().position(is_header)?;
+        let column = reader.headers().ok()?.iter().position(&is_header)?;
         let name = |record: csv::StringRecord| {
             (
                 record.position().map_or(0, |position| position.line() as usize),

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use foldhash::HashSet;
 use progress::Progress;
-use results::{FormulaId, Input, InputChoice, Scoring, Threshold};
+use results::{Award, FormulaId, Input, InputChoice, Scoring, Threshold};
 
 use super::execution::Execution;
 use super::solvers::distinct;
@@ -26,6 +26,7 @@ pub(super) struct Extraction {
     counts: Vec<u64>,
     known: Vec<crate::extract::similar::Named>,
     scoring: Scoring,
+    award: Option<Award>,
     pub(super) grouping: Grouping,
     /// `None` for those that have stored results.
     pub(super) solvers: Option<Vec<NamedSolver>>,
@@ -89,6 +90,7 @@ impl Execution<'_> {
             counts: Vec::new(),
             known: Vec::new(),
             scoring: Scoring::default(),
+            award: None,
             grouping: Grouping(self.planning(|planner| planner.columns(&query.groups))?),
             solvers: None,
             names_solvers: false,
@@ -104,14 +106,25 @@ impl Execution<'_> {
                 crate::qlang::compared(query, &self.engine)?.with_content().read(&self.engine)?;
         }
         let mut named = Vec::new();
+        let mut scoring = None;
         for (parameter, word) in extractor.parameters.iter().zip(&call.arguments) {
             match parameter {
                 Parameter::Column => {
                     extraction.columns.push(self.planning(|planner| Ok(planner.column(word)?.0.to_owned()))?)
                 }
-                Parameter::Scoring => {
-                    extraction.scoring =
-                        *query.find("kind of score", word, Scoring::ALL, |kind| kind.name())?
+                // A kind and an award may stand in either order.
+                Parameter::Scoring | Parameter::Award => {
+                    let kinds = Scoring::ALL.iter().map(|kind| kind.name());
+                    let names = Vec::from_iter(kinds.chain(Award::ALL.iter().map(|award| award.name())));
+                    let name = query.find("kind of score", word, &names, |name| name)?;
+                    let is_repeated = match Scoring::named(name) {
+                        Some(kind) => scoring.replace(kind).is_some(),
+                        None => std::mem::replace(&mut extraction.award, Award::named(name)).is_some(),
+                    };
+                    if is_repeated {
+                        return Err(query.fault(word, "a table has one kind of score, and one award"));
+                    }
+                    extraction.scoring = scoring.unwrap_or_default();
                 }
                 Parameter::Pattern => _ = query.pattern(word)?,
                 // The file may be a pipe, so only the extractor reads it.
@@ -293,6 +306,7 @@ impl Execution<'_> {
             undecided: &self.undecided,
             grouping: &extraction.grouping,
             scoring: extraction.scoring,
+            award: extraction.award,
             threshold: extraction.threshold,
             measure: &extraction.measure,
             precision: extraction.precision,

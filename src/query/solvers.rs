@@ -208,7 +208,15 @@ impl<'a> QuerySolvers<'a> {
 
     /// The solvers of `--solvers` and `--solver`, each once.
     pub(crate) fn chosen(&self) -> Result<Vec<NamedSolver>> {
-        Ok(distinct(self.chosen_names.iter().map(|name| self.named(name)).collect::<Result<Vec<_>>>()?))
+        let mut chosen = Vec::new();
+        for name in &self.chosen_names {
+            let of_origin = if name.starts_with('@') { self.names()?.of_origin(name)? } else { Vec::new() };
+            if of_origin.is_empty() {
+                chosen.push(self.named(name)?);
+            }
+            chosen.extend(of_origin.into_iter().map(|named| self.stored(named)));
+        }
+        Ok(distinct(chosen))
     }
 
     /// The solvers that run when a query needs a verdict or names none.

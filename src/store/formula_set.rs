@@ -3,11 +3,13 @@
 use std::ops::{Range, RangeInclusive};
 
 use datafusion::arrow::array::{AsArray, BooleanArray, RecordBatch};
+use datafusion::arrow::compute::{filter_record_batch, not};
 use datafusion::arrow::datatypes::Int64Type;
 use datafusion::prelude::{Expr, ident, lit};
 use fixedbitset::FixedBitSet;
 
 use super::{Columns, FormulaId};
+use crate::error::Result;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub(crate) struct FormulaSet(FixedBitSet);
@@ -64,6 +66,11 @@ impl FormulaSet {
         BooleanArray::from_unary(batch.array("formula").as_primitive::<Int64Type>(), |id| {
             self.contains(FormulaId(id))
         })
+    }
+
+    /// `batch` without the rows of these.
+    pub(crate) fn without_rows_in(&self, batch: &RecordBatch) -> Result<RecordBatch> {
+        Ok(filter_record_batch(batch, &not(&self.mask(batch))?)?)
     }
 
     /// Adds the column `formula` of `batch`.

@@ -55,6 +55,6 @@ pub(crate) use segment::{Cells, RowGroup, SegmentWriter};
 pub(crate) use sketches::Sketches;
 pub(crate) use snapshot::Snapshot;
 pub(crate) use sources::{USUAL_PACKING, content_column, source_columns};
-pub(crate) use stated::{KnownAnswer, StatedCounts};
+pub(crate) use stated::{Entrant, KnownAnswer, StatedCounts};
 pub(crate) use stored_solver::StoredSolver;
 pub(crate) use transaction::{Transaction, may_write, only_for_reading};

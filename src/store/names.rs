@@ -101,6 +101,26 @@ impl SolverNames {
         }
     }
 
+    /// The solvers that `@ORIGIN` stands for. Those of a catalog also go by their year.
+    pub(crate) fn of_origin(&self, name: &str) -> Result<Vec<Named>> {
+        let Some(wanted) = name.strip_prefix('@') else { return Ok(Vec::new()) };
+        let years = self.snapshot.entrants()?;
+        let fits = |build: &&BuildRow| {
+            name_and_origin(build).1.is_some_and(|origin| origin.eq_ignore_ascii_case(wanted))
+                || years.get(&build.solver).is_some_and(|(year, _)| year.to_string() == wanted)
+        };
+        let has_purpose = |build: &&BuildRow| {
+            self.stored.iter().any(|one| one.solver == build.solver && one.purpose == self.purpose)
+        };
+        Ok(self
+            .builds
+            .iter()
+            .filter(fits)
+            .filter(has_purpose)
+            .map(|build| self.latest(&build.solver))
+            .collect())
+    }
+
     /// The name or the origin alone is enough where only one imported solver has it.
     fn imported(&self, name: &str) -> Result<Named> {
         let has_part = |build: &&BuildRow| {

@@ -127,10 +127,15 @@ impl Snapshot {
                 Known { status: status.and_then(Answer::decided), assertions, ..Known::default() },
             );
         }
-        for StatedCounts { formula, assertions, queries } in self.rows_of(Table::StatedCounts, formulas)? {
-            let of_file = known.entry(formula).or_default();
-            of_file.assertions = assertions.or(of_file.assertions);
-            of_file.queries = queries;
+        for table in [Table::Catalog, Table::StatedCounts] {
+            if self.manifest.segments(table).is_empty() {
+                continue;
+            }
+            for StatedCounts { formula, assertions, queries } in self.rows_of(table, formulas)? {
+                let of_file = known.entry(formula).or_default();
+                of_file.assertions = assertions.or(of_file.assertions);
+                of_file.queries = queries.or(of_file.queries);
+            }
         }
         for batch in self.read_of(Table::Answers, &[], formulas)? {
             for KnownAnswer { formula, answer, .. } in rows_of(&batch)? {

@@ -8,6 +8,7 @@ use datafusion::arrow::array::BooleanArray;
 use datafusion::arrow::compute::filter_record_batch;
 use files::entries;
 use foldhash::{HashMap, HashSet};
+use progress::Progress;
 use rayon::prelude::*;
 use results::{Answers, Purpose, Run, Statistic};
 use runner::{Journal, SourceBatches};
@@ -257,13 +258,20 @@ impl runner::Store for Snapshot {
 }
 
 impl Transaction {
+    /// `runs` are sorted by formula.
+    pub(crate) fn append_runs(&mut self, runs: &[Run]) -> Result<()> {
+        self.append_runs_with_progress(runs, Run::clone, &Progress::default())
+    }
+
     /// Adds the run that `make` gives for each of `items`, which are sorted by formula. Only a few thousand runs
     /// are in memory at a time.
-    pub(crate) fn append_runs<T: Sync>(
+    pub(crate) fn append_runs_with_progress<T: Sync>(
         &mut self,
         items: &[T],
         make: impl Fn(&T) -> Run + Sync,
+        progress: &Progress,
     ) -> Result<()> {
+        let task = progress.start("runs", Some(items.len()));
         let mut writers =
             Table::OF_RUNS.into_iter().map(|table| self.table_writer(table)).collect::<Result<Vec<_>>>()?;
         for some in items.chunks(GROUP_ROWS * rayon::current_num_threads()) {
@@ -282,6 +290,7 @@ impl Transaction {
             }
             // Each run has several texts, and freeing them on one thread would keep the others waiting.
             runs.into_par_iter().for_each(drop);
+            task.advance(some.len())?;
         }
         Table::OF_RUNS.into_iter().zip(writers).try_for_each(|(table, writer)| self.add(table, writer))
     }
@@ -332,7 +341,7 @@ impl Transaction {
             if !File::open(&path).and_then(|journal| files::is_locked(&journal)).at(&path)? {
                 let mut runs = runner::read_journal(&path)?;
                 runs.sort_by_cached_key(|run| run.formula);
-                self.append_runs(&runs, Run::clone)?;
+                self.append_runs(&runs)?;
                 self.retire(file);
             }
         }

@@ -3,6 +3,7 @@
 
 use std::sync::{Arc, OnceLock};
 
+use catalog::{Description, Evaluation, Rating, SymbolCount};
 use datafusion::arrow::datatypes::{Schema, SchemaRef};
 use results::{CoreMember, Instantiated, OutcomeRow, QueryOutcomeRow, QueryRun, RunRow, Statistic};
 use rows::{Column, Row};
@@ -11,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::codec::field;
 use super::quantifiers::{OfFormula, QuantifierRow};
 use super::run_rows::OfRun;
-use super::stated::{KnownAnswer, StatedCounts};
+use super::stated::{Entrant, KnownAnswer, StatedCounts};
 use crate::store::BuildRow;
 
 #[derive(Debug, Default, Deserialize)]
@@ -103,6 +104,12 @@ tables! {
     Trials "trials",
     Cores "cores" of (OfRun, CoreMember),
     Profiles "profiles" of (OfRun, Instantiated),
+    Catalog "catalog" of (OfFormula, Description),
+    SymbolCounts "symbol_counts" of (OfFormula, SymbolCount),
+    Ratings "ratings" of (OfFormula, Rating),
+    Evaluations "evaluations" of Evaluation,
+    Entrants "entrants" of Entrant,
+    History "history",
 }
 
 impl Table {
@@ -124,6 +131,10 @@ impl Table {
     /// The tables that have rows for a run.
     pub(crate) const OF_RUNS: [Table; 5] =
         [Table::Runs, Table::Stats, Table::QueryRuns, Table::Cores, Table::Profiles];
+
+    /// What imported files say of a formula. Copies of a file have these rows once.
+    pub(crate) const STATED: [Table; 4] =
+        [Table::StatedCounts, Table::Catalog, Table::SymbolCounts, Table::Ratings];
 
     /// In these tables a segment replaces all rows that earlier segments have for the same formulas.
     pub(crate) const LAYERED: [Table; 2] = [Table::Outcomes, Table::QueryOutcomes];

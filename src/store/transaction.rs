@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use datafusion::arrow::array::RecordBatch;
-use datafusion::arrow::compute::{concat_batches, filter_record_batch, not};
+use datafusion::arrow::compute::concat_batches;
 use datafusion::arrow::datatypes::SchemaRef;
 use files::{replace_file, sync};
 use progress::Progress;
@@ -292,7 +292,7 @@ impl Transaction {
                 }
                 let mut batch = part.read(&[])?;
                 if !replaced.is_empty() {
-                    batch = filter_record_batch(&batch, &not(&replaced.mask(&batch))?)?;
+                    batch = replaced.without_rows_in(&batch)?;
                 }
                 let batch = change(batch)?;
                 bytes += batch.get_array_memory_size();

@@ -11,6 +11,7 @@ mod sandbox;
 mod architecture;
 mod builds;
 mod by_hand;
+mod catalog;
 mod comparing;
 mod competition;
 mod cores;

@@ -139,3 +139,66 @@ fn unfit_data_is_refused_with_its_cause() {
     assert_has(&sandbox.read("s/description.txt"), "algorithm_cutoff_time: 10");
     assert_has(&sandbox.read("s/readme.txt"), "Scenario: s\n");
 }
+
+#[test]
+fn own_features_serve_without_files_and_a_test_is_scored_in_place_of_folds() {
+    let sandbox = Sandbox::new();
+    let mut results = String::from("instance,solver,result,seconds\n");
+    let mut features = String::from("name,bytes,idle\n");
+    let mut test = String::from("benchmark,selected\n");
+    for number in 0..60 {
+        let path = format!("QF_S/f{}/{number}.smt2", number % 3);
+        let (good, bad) = if number % 2 == 0 { ("a", "b") } else { ("b", "a") };
+        results += &format!("{path},{good},sat,6\n{path},{bad},timeout,10\n");
+        features += &format!("/home/me/{path},{},7\n", number % 2);
+        test += &if number < 16 { format!("{path},a\n") } else { String::new() };
+    }
+    for (file, text) in [("r.csv", results), ("features.csv", features), ("test.csv", test)] {
+        sandbox.write(file, text);
+    }
+    sandbox.ok(&["import", "r.csv", "--timeout", "10", "--keep-unmatched"]);
+    sandbox.shell(TRAIN).fails(2, "--features");
+    let report = sandbox.shell(&format!("{TRAIN} --features features.csv --test @test.csv")).ok();
+    assert_has(&report, "16 instances of 16 shapes, time limit 10 s, after learning from 44 others");
+    assert_has(&report, "expect it to close 0.999 of the gap");
+
+    assert_has(&sandbox.ok(&["selector", "predict", "model.json"]), "It needs 1 feature.");
+    // Our own `bytes` must not stand in for the user's.
+    sandbox.write("new/x.smt2", "(check-sat)");
+    sandbox.run(&["selector", "predict", "model.json", "new/x.smt2"]).fails(2, "--features: `bytes`");
+    sandbox.write("new.csv", "name,bytes\nnew/x.smt2,0\nnew/y.smt2,1\n");
+    let predict = |files: &str| {
+        sandbox.shell(&format!("smtquery selector predict model.json --features new.csv {files}"))
+    };
+    assert_eq!(predict("").ok(), "new/x.smt2: a@r\nnew/y.smt2: b@r\n");
+    assert_eq!(predict("./new/x.smt2").ok(), "./new/x.smt2: a@r\n");
+    predict("other/x.smt2").fails(3, "no single row");
+    sandbox.write("slip.txt", "QF_S/f0/0.smt2\nQF_S/f0/99.smt2\n");
+    sandbox.shell(&format!("{TRAIN} --features features.csv --test @slip.txt")).fails(1, "QF_S/f0/99.smt2");
+}
+
+#[test]
+fn a_mined_pattern_is_kept_where_no_feature_sees_the_difference() {
+    let sandbox = Sandbox::new();
+    let mut results = String::from("instance,solver,result,seconds\n");
+    let file = |[outer, inner]: [&str; 2], number: usize| {
+        format!(
+            "(declare-const x Int)(declare-const y Int)(assert (< ({outer} ({inner} x y) y) {number}))(check-sat)"
+        )
+    };
+    for number in 100..180 {
+        let (operators, good, bad) =
+            if number % 2 == 0 { (["+", "-"], "a", "b") } else { (["-", "+"], "b", "a") };
+        sandbox.write(&format!("in/s/t/{number}.smt2"), file(operators, number));
+        results += &format!("s:t:{number}.smt2,{good},sat,6\ns:t:{number}.smt2,{bad},timeout,10\n");
+    }
+    sandbox.write("r.csv", results);
+    sandbox.shell("smtquery ingest in && smtquery import r.csv --timeout 10").ok();
+    assert_has(&sandbox.shell(TRAIN).ok(), "with patterns.");
+    sandbox.write("a.smt2", file(["+", "-"], 501));
+    sandbox.write("b.smt2", file(["-", "+"], 500));
+    assert_eq!(
+        sandbox.ok(&["selector", "predict", "model.json", "a.smt2", "b.smt2"]),
+        "a.smt2: a@r\nb.smt2: b@r\n"
+    );
+}

@@ -28,7 +28,7 @@ pub use judge::*;
 pub use limited::{Clock, Cutoff, InTime, Limited, Unlimited, par2};
 pub use limits::{RunLimits, usual_limit};
 pub use run::*;
-pub use score::{Score, Scoring};
+pub use score::{Award, Score, Scoring};
 pub use trials::{Perturbation, Stability, Tally, USUAL_TRIALS};
 
 /// What tables and plots call the solver that does on each instance as well as the best of the others.

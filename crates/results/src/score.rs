@@ -22,6 +22,14 @@ rows::words! {
     }
 }
 
+rows::words! {
+    /// An award that is given across all divisions.
+    Award {
+        BiggestLead = "biggest_lead",
+        LargestContribution = "largest_contribution",
+    }
+}
+
 /// The times are sums over the runs that answered, or over all runs of scripts.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Score {
@@ -41,6 +49,11 @@ impl Scoring {
     /// The seconds within which an answer counts, whatever the time limit.
     pub fn deadline(self) -> Option<f64> {
         (self == Scoring::Quick).then_some(24.0)
+    }
+
+    /// The time by which it tells equal scores apart.
+    pub fn time(self, wall: f64, cpu: Option<f64>) -> f64 {
+        cpu.filter(|_| self == Scoring::Sequential).unwrap_or(wall)
     }
 
     /// The better score comes first.

@@ -78,7 +78,7 @@ fn readme(scenario: &Scenario, id: &str, seed: u64) -> String {
 Instances: {instances} SMT-LIB benchmarks, named SET:TRACK:FILE\n\
 Algorithms: {solvers}\n\
 Cutoff: {} s of wall time. A wrong answer and unknown have the status `other`.\n\
-Features: the table `features` of smtquery. Their costs are estimated from the size of the file.\n\
+Features: the table `features` of smtquery, and after `table:` those of the user. Their costs are estimated from the size of the file.\n\
 Folds: made with seed {seed}. Instances that differ only in layout and names share a fold.\n",
         scenario.limit
     )
@@ -97,7 +97,12 @@ pub fn aslib(scenario: &Scenario, id: &str, seed: u64) -> Result<Vec<(&'static s
             instances.iter().map(|&instance| (instance, cells(instance))),
         )
     };
-    let features: Vec<String> = scenario.features.iter().map(|name| format!("{name} NUMERIC")).collect();
+    let attribute =
+        |name: &String| match name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') {
+            true => format!("{name} NUMERIC"),
+            false => format!("{} NUMERIC", quoted(name)),
+        };
+    let features: Vec<String> = scenario.features.iter().map(attribute).collect();
     let values =
         |instance: &Instance| instance.features.iter().map(f64::to_string).collect::<Vec<_>>().join(",");
     let status = format!("{STEP} {{ok, timeout, memout, presolved, crash, other, unknown}}");

@@ -32,9 +32,11 @@ pub(super) enum Learner {
     ExtraTrees,
     /// A forest and ridge together. Ridge decides where the forest sees little difference.
     Blend,
+    /// The same, with the counts of mined patterns as further features.
+    BlendWithPatterns,
 }
 
-pub(super) const LEARNERS: [Learner; 7] = [
+pub(super) const LEARNERS: [Learner; 8] = [
     Learner::Ridge { penalty: 0.1 },
     Learner::Ridge { penalty: 0.001 },
     Learner::Tree { depth: 2 },
@@ -42,6 +44,7 @@ pub(super) const LEARNERS: [Learner; 7] = [
     Learner::Forest,
     Learner::ExtraTrees,
     Learner::Blend,
+    Learner::BlendWithPatterns,
 ];
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -92,6 +95,7 @@ impl Learner {
             Learner::Forest => "random forest",
             Learner::ExtraTrees => "extra trees",
             Learner::Blend => "forest and ridge",
+            Learner::BlendWithPatterns => "forest and ridge with patterns",
         }
     }
 }
@@ -120,7 +124,9 @@ impl<'a> Training<'a> {
             Learner::Tree { depth } => Choice::Trees(vec![readable_tree(examples, depth)]),
             Learner::Forest => Choice::Trees(forest.clone()),
             Learner::ExtraTrees => Choice::Trees(ensemble(examples, true, forest.len() as u64, *seed)),
-            Learner::Blend => Choice::Blend(forest.clone(), Ridge::fit(examples, 0.001)),
+            Learner::Blend | Learner::BlendWithPatterns => {
+                Choice::Blend(forest.clone(), Ridge::fit(examples, 0.001))
+            }
         }
     }
 }
@@ -128,6 +134,17 @@ impl<'a> Training<'a> {
 impl Choice {
     pub fn needs_features(&self) -> bool {
         !matches!(self, Choice::Always(_))
+    }
+
+    /// Whether it ever looks at the feature at `position`.
+    pub fn uses(&self, position: usize) -> bool {
+        let some_use = |trees: &[Tree]| trees.iter().any(|tree| tree.uses(position));
+        match self {
+            Choice::Always(_) => false,
+            Choice::Ridge(ridge) => ridge.uses(position),
+            Choice::Trees(trees) => some_use(trees),
+            Choice::Blend(trees, ridge) => ridge.uses(position) || some_use(trees),
+        }
     }
 
     pub fn solver(&self, features: &[f64]) -> usize {

@@ -27,9 +27,16 @@ fn tops(mut values: Vec<f64>) -> Vec<f64> {
 
 impl<'a> Examples<'a> {
     /// The instances that `steps` leave open, with the time that is then left.
-    pub(super) fn after(steps: &[TimeSlice], instances: &[&'a Instance], limit: f64) -> Self {
-        let (solvers, width) =
-            instances.first().map_or((0, 0), |first| (first.attempts.len(), first.features.len()));
+    pub(super) fn after(
+        steps: &[TimeSlice],
+        instances: &[&'a Instance],
+        limit: f64,
+        has_patterns: bool,
+    ) -> Self {
+        let solvers = instances.first().map_or(0, |first| first.attempts.len());
+        let width = instances
+            .first()
+            .map_or(0, |first| first.features.len() - if has_patterns { 0 } else { first.patterns });
         let mut features = Vec::new();
         let mut regrets = Vec::new();
         for instance in instances {
@@ -37,7 +44,7 @@ impl<'a> Examples<'a> {
                 let costs = (0..solvers).map(|solver| instance.finish(solver, spent, limit));
                 let best = costs.clone().fold(f64::INFINITY, f64::min);
                 regrets.extend(costs.map(|cost| (cost - best) / limit));
-                features.push(&instance.features[..]);
+                features.push(&instance.features[..width]);
             }
         }
         let varying = Vec::from_iter(

@@ -39,8 +39,30 @@ pub(super) fn folds(instances: &[&Instance], key: Key, count: usize, seed: u64) 
     folds
 }
 
-/// What may be learned from when `fold` is scored: no instance with the shape of one in it.
-pub(super) fn outside<'a>(instances: &[&'a Instance], fold: &[usize]) -> Vec<&'a Instance> {
-    let shapes: HashSet<&str> = fold.iter().map(|&position| BY_SHAPE(instances[position])).collect();
-    instances.iter().copied().filter(|instance| !shapes.contains(BY_SHAPE(instance))).collect()
+/// Some instances that are scored, by their positions, and what may be learned from for them.
+pub(super) struct Fold<'a> {
+    pub(super) positions: Vec<usize>,
+    pub(super) rest: Vec<&'a Instance>,
+}
+
+impl<'a> Fold<'a> {
+    /// At most `count` folds of `scored`. The rest of each is that part of `training` which shares neither a shape nor
+    /// a `key` with it.
+    pub(super) fn all(
+        scored: &[&Instance],
+        training: &[&'a Instance],
+        key: Key,
+        count: usize,
+        seed: u64,
+    ) -> Vec<Fold<'a>> {
+        let fold = |positions: Vec<usize>| {
+            let mut rest = training.to_vec();
+            for key in [BY_SHAPE, key] {
+                let taken: HashSet<&str> = positions.iter().map(|&position| key(scored[position])).collect();
+                rest.retain(|instance| !taken.contains(key(instance)));
+            }
+            Fold { positions, rest }
+        };
+        folds(scored, key, count, seed).into_iter().map(fold).collect()
+    }
 }

@@ -41,17 +41,17 @@ pub enum Error {
 
 type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Scores every method, and trains the best on all instances.
+/// Scores every method, and trains the best on all instances that are not tested.
 pub fn train(scenario: &Scenario, seed: u64, progress: &Progress) -> Result<(Model, Report)> {
     scenario.check_size()?;
     let report = Report::of(scenario, seed, progress)?;
-    let (method, portfolio) = validation::keep(&scenario.all(), scenario.limit, seed);
-    let model = Model::new(scenario, method.name(), portfolio);
+    let (method, portfolio) = validation::keep(&scenario.training(), scenario.limit, seed);
+    let model = Model::new(scenario, method, portfolio);
     let kept = model.plan(None);
     Ok((model, Report { kept, ..report }))
 }
 
 /// A tree of at most eight leaves that chooses a solver.
 pub fn small_tree(scenario: &Scenario) -> Tree {
-    choice::readable_tree(&examples::Examples::after(&[], &scenario.all(), scenario.limit), 3)
+    choice::readable_tree(&examples::Examples::after(&[], &scenario.all(), scenario.limit, true), 3)
 }

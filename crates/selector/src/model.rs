@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::choice::Choice;
-use super::portfolio::Portfolio;
+use super::portfolio::{Method, Portfolio};
 use super::scenario::Scenario;
 use super::schedule;
 
@@ -16,20 +16,28 @@ pub struct Model {
     pub method: String,
     pub solvers: Vec<String>,
     pub time_limit: f64,
-    /// Columns of the table `features`, in the order in which the portfolio numbers them.
+    /// The names of the features, in the order in which the portfolio numbers them.
     pub features: Vec<String>,
     pub portfolio: Portfolio,
 }
 
 impl Model {
-    pub(super) fn new(scenario: &Scenario, method: String, portfolio: Portfolio) -> Model {
+    pub(super) fn new(scenario: &Scenario, method: Method, portfolio: Portfolio) -> Model {
         let solvers = scenario.solvers.clone();
-        let features = scenario.features.clone();
-        Model { format: FORMAT, method, solvers, time_limit: scenario.limit, features, portfolio }
+        let spare = if method.has_patterns() { 0 } else { scenario.instances[0].patterns };
+        let features = scenario.features[..scenario.features.len() - spare].to_vec();
+        Model {
+            format: FORMAT,
+            method: method.name(),
+            solvers,
+            time_limit: scenario.limit,
+            features,
+            portfolio,
+        }
     }
 
-    /// Reads the text of a model file, or says what is wrong with it. `known` are the features that exist.
-    pub fn read(text: &str, known: &[String]) -> Result<Model, String> {
+    /// Reads the text of a model file, or says what is wrong with it.
+    pub fn read(text: &str) -> Result<Model, String> {
         #[derive(Deserialize)]
         struct Header {
             format: u32,
@@ -41,9 +49,6 @@ impl Model {
             return Err("a newer smtquery wrote this model; upgrade to use it".into());
         }
         let model: Model = serde_json::from_str(text).map_err(|cause| damaged(&cause))?;
-        if let Some(feature) = model.features.iter().find(|feature| !known.contains(feature)) {
-            return Err(format!("the model needs the feature `{feature}`, which is unknown; train it again"));
-        }
         let Portfolio { steps, then } = &model.portfolio;
         let left = model.time_limit - schedule::length(steps);
         let mut times = steps.iter().map(|step| step.seconds).chain([left]);

@@ -52,6 +52,10 @@ impl Method {
         }
     }
 
+    pub(super) fn has_patterns(self) -> bool {
+        self.learner() == Some(Learner::BlendWithPatterns)
+    }
+
     /// The method of the same kind that varies least from one sample of instances to the next.
     pub(super) fn steadiest(self) -> Method {
         match self {
@@ -85,14 +89,14 @@ pub(super) fn learn(
         Method::ScheduleThenChoice(_) => schedule.opening(limit),
     };
     // All steps are a start of the schedule, so their number tells them apart.
+    let key = |method: Method| (steps(method).len(), method.has_patterns());
     let mut trainings = BTreeMap::new();
-    for steps in methods.iter().filter(|method| method.learner().is_some()).map(|&method| steps(method)) {
-        trainings
-            .entry(steps.len())
-            .or_insert_with(|| Training::of(Examples::after(steps, instances, limit), trees, seed));
+    for &method in methods.iter().filter(|method| method.learner().is_some()) {
+        let examples = || Examples::after(steps(method), instances, limit, method.has_patterns());
+        trainings.entry(key(method)).or_insert_with(|| Training::of(examples(), trees, seed));
     }
     let portfolio = |&method: &Method| {
-        let training = trainings.get(&steps(method).len()).and_then(Option::as_ref);
+        let training = trainings.get(&key(method)).and_then(Option::as_ref);
         let then = method.learner().zip(training).map(|(learner, training)| training.fit(learner));
         Portfolio { steps: steps(method).into(), then: then.unwrap_or(Choice::Always(schedule.last)) }
     };

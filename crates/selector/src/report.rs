@@ -4,10 +4,11 @@ use progress::Progress;
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 use serde::Serialize;
+use wording::counted;
 
-use super::folds::{self, BY_FAMILY, BY_LOGIC, BY_SHAPE};
+use super::folds::{self, BY_FAMILY, BY_LOGIC, BY_SHAPE, FOLDS, Fold};
 use super::scenario::{Scenario, least};
-use super::validation::{self, KEPT, REPORT_LINES, SCHEDULE, SINGLE_CHOICE};
+use super::validation::{self, KEPT, REPORT_LINES, SCHEDULE, SINGLE_CHOICE, WITH_PATTERNS};
 use crate::{Error, Result};
 
 const RESAMPLES: usize = 2000;
@@ -37,7 +38,10 @@ pub struct Report {
     pub beats_schedule: bool,
     pub kept: String,
     pub solvers: Vec<String>,
+    /// Those that are scored.
     pub instances: usize,
+    /// How many others were learned from. `None` under cross-validation.
+    pub training_instances: Option<usize>,
     pub shapes: usize,
     pub time_limit: f64,
     pub seed: u64,
@@ -84,7 +88,8 @@ impl Scale {
 impl Report {
     /// `kept` is still to be filled in.
     pub(super) fn of(scenario: &Scenario, seed: u64, progress: &Progress) -> Result<Report> {
-        let instances = scenario.all();
+        let instances = scenario.scored();
+        let training = scenario.training();
         let limit = scenario.limit;
         let alone = |solver| instances.iter().map(|instance| instance.finish(solver, 0.0, limit)).collect();
         let alone: Vec<Vec<f64>> = (0..scenario.solvers.len()).map(alone).collect();
@@ -95,12 +100,19 @@ impl Report {
         let scale = Scale { single: alone[best].clone(), virtual_best: virtual_best.collect(), shapes, seed };
         if scale.single == scale.virtual_best {
             let name = &scenario.solvers[best];
-            return Err(Error::UnfitData(format!(
-                "{name} is the best solver on every instance, so there is nothing to select"
-            )));
+            let cause = match scale.single.iter().all(|&cost| cost == results::par2(None, limit)) {
+                true => format!("no solver has solved any of the {}", counted(instances.len(), "instance")),
+                false => format!("{name} is the best solver on every instance"),
+            };
+            let part = if scenario.has_test() { " of the test" } else { "" };
+            return Err(Error::UnfitData(format!("{cause}{part}, so there is nothing to select")));
         }
-        let by_shape = validation::scores(&instances, BY_SHAPE, limit, seed, progress)?.unwrap_or_default();
-        let by_family = validation::scores(&instances, BY_FAMILY, limit, seed, progress)?;
+        let folds_of_shapes =
+            Fold::all(&instances, &training, BY_SHAPE, if scenario.has_test() { 1 } else { FOLDS }, seed);
+        let folds_of_families = Fold::all(&instances, &training, BY_FAMILY, FOLDS, seed);
+        let by_shape =
+            validation::scores(&instances, &folds_of_shapes, limit, seed, progress)?.unwrap_or_default();
+        let by_family = validation::scores(&instances, &folds_of_families, limit, seed, progress)?;
 
         let score = |method: String, costs: &[f64], by_family: Option<&Vec<f64>>| Score {
             method,
@@ -116,25 +128,30 @@ impl Report {
             scores.push(score(line.name.into(), costs, by_family.as_ref().map(|scores| &scores[index])));
         }
         if folds::groups(&instances, BY_LOGIC).len() > 1 {
-            let costs = |key| validation::best_of_each_logic(&instances, key, limit, seed);
-            let without_families = by_family.is_some().then(|| costs(BY_FAMILY));
+            let costs = |folds| validation::best_of_each_logic(&instances, folds, limit);
+            let without_families = by_family.is_some().then(|| costs(&folds_of_families));
             scores.push(score(
                 "best solver of each logic".into(),
-                &costs(BY_SHAPE),
+                &costs(&folds_of_shapes),
                 without_families.as_ref(),
             ));
         }
         scores.push(score("virtual best".into(), &scale.virtual_best, None));
         let [kept, single_choice, schedule] = [KEPT, SINGLE_CHOICE, SCHEDULE]
             .map(|name| REPORT_LINES.iter().position(|line| line.name == name).unwrap_or_default());
+        let gap_closed = scores[1 + kept].gap_closed;
+        let gap_closed_single_choice = scores[1 + single_choice].gap_closed;
+        let gap_closed_families_left_out = scores[1 + kept].gap_closed_families_left_out;
+        scores.retain(|score| score.method != WITH_PATTERNS || instances[0].patterns > 0);
         Ok(Report {
-            gap_closed: scores[1 + kept].gap_closed,
-            gap_closed_single_choice: scores[1 + single_choice].gap_closed,
-            gap_closed_families_left_out: scores[1 + kept].gap_closed_families_left_out,
+            gap_closed,
+            gap_closed_single_choice,
+            gap_closed_families_left_out,
             beats_schedule: scale.interval(&by_shape[schedule], &by_shape[kept])[0] > 0.0,
             kept: String::new(),
             solvers: scenario.solvers.clone(),
             instances: instances.len(),
+            training_instances: scenario.has_test().then_some(training.len()),
             shapes: scale.shapes.len(),
             time_limit: limit,
             seed,

@@ -43,6 +43,10 @@ impl Ridge {
         self.0.iter().map(|line| dot(line, &inputs)).collect()
     }
 
+    pub(super) fn uses(&self, position: usize) -> bool {
+        self.0.iter().any(|line| line[1 + position] != 0.0)
+    }
+
     pub(super) fn fits(&self, features: usize, solvers: usize) -> bool {
         self.0.len() == solvers && self.0.iter().all(|line| line.len() == features + 1)
     }

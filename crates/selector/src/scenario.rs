@@ -1,5 +1,6 @@
 //! What a selector learns from: the features of each instance, and what each solver did on it.
 
+use foldhash::HashSet;
 use wording::counted;
 
 use crate::{Error, Result};
@@ -39,7 +40,11 @@ pub struct Instance {
     pub shape: String,
     pub bytes: f64,
     pub features: Vec<f64>,
+    /// So many of the last features count mined patterns. A model has those only if they clearly help.
+    pub patterns: usize,
     pub attempts: Vec<Attempt>,
+    /// If some instances are, only those are scored, and none of them is learned from.
+    pub is_tested: bool,
 }
 
 impl Instance {
@@ -70,15 +75,33 @@ impl Scenario {
         self.instances.iter().collect()
     }
 
+    pub(super) fn has_test(&self) -> bool {
+        self.instances.iter().any(|instance| instance.is_tested)
+    }
+
+    pub(super) fn scored(&self) -> Vec<&Instance> {
+        let has_test = self.has_test();
+        self.instances.iter().filter(|instance| instance.is_tested || !has_test).collect()
+    }
+
+    /// Those that may be learned from: none with the shape of a tested one.
+    pub fn training(&self) -> Vec<&Instance> {
+        let tested = self.instances.iter().filter(|instance| instance.is_tested);
+        let shapes: HashSet<&str> = tested.map(|instance| instance.shape.as_str()).collect();
+        self.instances.iter().filter(|instance| !shapes.contains(instance.shape.as_str())).collect()
+    }
+
     pub(super) fn check_size(&self) -> Result<()> {
-        let shapes: foldhash::HashSet<&str> = self.instances.iter().map(|each| each.shape.as_str()).collect();
+        let training = self.training();
+        let shapes: HashSet<&str> = training.iter().map(|each| each.shape.as_str()).collect();
         if shapes.len() >= FEWEST_SHAPES {
             return Ok(());
         }
         Err(Error::UnfitData(format!(
-            "too few instances: {} of {} have results of all solvers, and cross-validation needs {FEWEST_SHAPES} different shapes",
-            counted(self.instances.len(), "instance"),
-            counted(shapes.len(), "shape")
+            "too few instances: {} of {} have results of all solvers{}, and cross-validation needs {FEWEST_SHAPES} different shapes",
+            counted(training.len(), "instance"),
+            counted(shapes.len(), "shape"),
+            if self.has_test() { " and are not tested" } else { "" },
         )))
     }
 }

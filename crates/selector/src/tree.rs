@@ -63,6 +63,10 @@ impl Tree {
         }
     }
 
+    pub(super) fn uses(&self, position: usize) -> bool {
+        self.0.iter().any(|node| matches!(*node, Node::Split { feature, .. } if feature == position))
+    }
+
     /// Whether predicting can neither fail nor loop.
     pub(super) fn fits(&self, features: usize, solvers: usize) -> bool {
         let fits = |(index, node): (usize, &Node)| match *node {

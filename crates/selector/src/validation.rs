@@ -6,7 +6,7 @@ use progress::Progress;
 use rayon::prelude::*;
 
 use super::choice::{Learner, TREES, TREES_FOR_CHOOSING};
-use super::folds::{self, BY_LOGIC, BY_SHAPE, FOLDS, Key};
+use super::folds::{self, BY_LOGIC, BY_SHAPE, Fold};
 use super::portfolio::{Method, Portfolio, learn};
 use super::scenario::{Instance, least};
 use crate::Result;
@@ -21,9 +21,10 @@ pub(super) struct ReportLine {
 
 pub(super) const SINGLE_CHOICE: &str = "best single choice";
 pub(super) const SCHEDULE: &str = "fixed schedule";
+pub(super) const WITH_PATTERNS: &str = "with mined patterns";
 pub(super) const KEPT: &str = "kept model";
 
-pub(super) const REPORT_LINES: [ReportLine; 9] = [
+pub(super) const REPORT_LINES: [ReportLine; 10] = [
     ReportLine { name: "ridge", admits: |method| matches!(method, Method::Choice(Learner::Ridge { .. })) },
     ReportLine {
         name: "decision tree",
@@ -38,6 +39,7 @@ pub(super) const REPORT_LINES: [ReportLine; 9] = [
         name: "schedule, then choice",
         admits: |method| matches!(method, Method::ScheduleThenChoice(_)),
     },
+    ReportLine { name: WITH_PATTERNS, admits: Method::has_patterns },
     ReportLine { name: KEPT, admits: |_| true },
 ];
 
@@ -54,10 +56,10 @@ fn is_clearly_lower(costs: &[f64], others: &[f64]) -> bool {
 
 impl Ranking {
     fn on(instances: &[&Instance], limit: f64, seed: u64) -> Ranking {
-        let methods = Vec::from_iter(Method::all());
+        let has_patterns = instances.first().is_some_and(|first| first.patterns > 0);
+        let methods = Vec::from_iter(Method::all().filter(|method| has_patterns || !method.has_patterns()));
         let mut ranking: Vec<_> = methods.iter().map(|&method| (method, Vec::new())).collect();
-        for fold in folds::folds(instances, BY_SHAPE, INNER_FOLDS, seed) {
-            let rest = folds::outside(instances, &fold);
+        for Fold { positions: fold, rest } in Fold::all(instances, instances, BY_SHAPE, INNER_FOLDS, seed) {
             if rest.is_empty() {
                 continue;
             }
@@ -94,19 +96,17 @@ pub(super) fn keep(instances: &[&Instance], limit: f64, seed: u64) -> (Method, P
 /// For each line the PAR-2 on each instance, or `None` if some fold leaves nothing to learn from.
 pub(super) fn scores(
     instances: &[&Instance],
-    key: Key,
+    folds: &[Fold],
     limit: f64,
     seed: u64,
     progress: &Progress,
 ) -> Result<Option<Vec<Vec<f64>>>> {
-    let folds = folds::folds(instances, key, FOLDS, seed);
-    let rests: Vec<_> = folds.iter().map(|fold| folds::outside(instances, fold)).collect();
-    if rests.iter().any(Vec::is_empty) {
+    if folds.iter().any(|fold| fold.rest.is_empty()) {
         return Ok(None);
     }
     let task = progress.start("folds", Some(folds.len()));
     let mut scores = vec![vec![0.0; instances.len()]; REPORT_LINES.len()];
-    for (fold, rest) in folds.iter().zip(&rests) {
+    for Fold { positions: fold, rest } in folds {
         let ranking = Ranking::on(rest, limit, seed);
         let winners = REPORT_LINES.map(|line| ranking.best(line.admits));
         let methods = Vec::from_iter(Method::all().filter(|method| winners.contains(method)));
@@ -122,7 +122,7 @@ pub(super) fn scores(
 }
 
 /// The PAR-2 on each instance of the solver that is best on its logic outside its fold, or else best on all there.
-pub(super) fn best_of_each_logic(instances: &[&Instance], key: Key, limit: f64, seed: u64) -> Vec<f64> {
+pub(super) fn best_of_each_logic(instances: &[&Instance], folds: &[Fold], limit: f64) -> Vec<f64> {
     let solvers = instances.first().map_or(0, |first| first.attempts.len());
     let best_on = |instances: &[&Instance]| {
         least(
@@ -131,15 +131,14 @@ pub(super) fn best_of_each_logic(instances: &[&Instance], key: Key, limit: f64, 
         )
     };
     let mut costs = vec![0.0; instances.len()];
-    for fold in folds::folds(instances, key, FOLDS, seed) {
-        let rest = folds::outside(instances, &fold);
+    for Fold { positions: fold, rest } in folds {
         let mut choices = HashMap::default();
-        for positions in folds::groups(&rest, BY_LOGIC) {
+        for positions in folds::groups(rest, BY_LOGIC) {
             let of_logic: Vec<&Instance> = positions.iter().map(|&position| rest[position]).collect();
             choices.insert(BY_LOGIC(of_logic[0]), best_on(&of_logic));
         }
-        let best_on_all = best_on(&rest);
-        for position in fold {
+        let best_on_all = best_on(rest);
+        for &position in fold {
             let solver = choices.get(BY_LOGIC(instances[position])).unwrap_or(&best_on_all);
             costs[position] = instances[position].finish(*solver, 0.0, limit);
         }

@@ -103,7 +103,7 @@ fn add_patterns(job: &Job, scenario: &mut Scenario) -> Result<(Vec<String>, Vec<
 }
 
 fn run(job: &Job) -> Result<Response> {
-    let mut scenario = scenario(job.engine, job.selection, job.solvers, job.progress)?;
+    let mut scenario = scenario(job.engine, &job.selection.with_content(), job.solvers, job.progress)?;
     let (patterns, all_features) = add_patterns(job, &mut scenario)?;
     let tree = selector::small_tree(&scenario);
     let mut branches = vec![Branch::default(); tree.0.len()];

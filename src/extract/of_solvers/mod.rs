@@ -3,6 +3,7 @@
 mod cactus_plot;
 mod cdf_plot;
 mod diff;
+mod history;
 mod incremental_gain;
 mod instance_table;
 mod ranking;
@@ -21,6 +22,7 @@ pub(super) const EXTRACTORS: &[Extractor] = &[
     runtimes::EXTRACTOR,
     results_table::EXTRACTOR,
     scores::EXTRACTOR,
+    history::EXTRACTOR,
     ranking::EXTRACTOR,
     diff::COUNTS,
     diff::CHANGES,

@@ -45,7 +45,7 @@ fn attempt(outcome: &Performance, limit: f64) -> Attempt {
     Attempt { end, seconds: outcome.seconds.filter(|_| end != End::TimedOut).unwrap_or(limit) }
 }
 
-/// The instances on which all `solvers` have a result.
+/// The instances on which all `solvers` have a result, with our features. One without content has 0 for those.
 pub(crate) fn scenario(
     engine: &Engine,
     selection: &Selection,
@@ -57,14 +57,9 @@ pub(crate) fn scenario(
             "choosing a solver needs at least two: name them with --solvers A,B".into(),
         ));
     }
-    let Comparison { rows, limits, .. } = Comparison::read(
-        engine,
-        &selection.with_content(),
-        Contest::of(solvers),
-        &Default::default(),
-        progress,
-    )?
-    .common(progress);
+    let Comparison { rows, limits, .. } =
+        Comparison::read(engine, selection, Contest::of(solvers), &Default::default(), progress)?
+            .common(progress);
     if let Some(name) = limits.unknown_for.first() {
         return Err(Error::Usage(format!(
             "the results of {name} have no time limit; import them with --timeout"
@@ -77,7 +72,7 @@ pub(crate) fn scenario(
             names.join(", ")
         )));
     };
-    let mut measured = selection.with_content();
+    let mut measured = selection.clone();
     let has_result = measured.join_standings(engine, &solvers[0], None)?.has_row();
     let places = ["name", "benchmark", "family", "logic", "shape_hash"];
     let batch = engine.collect(
@@ -93,9 +88,11 @@ pub(crate) fn scenario(
             name: name(row)?.into(),
             family: format!("{}:{}", set(row)?, family(row).unwrap_or_default()),
             logic: logic(row).unwrap_or_default().into(),
-            shape: shape(row)?.into(),
-            bytes: bytes(row)?,
+            shape: shape(row).or(name(row))?.into(),
+            bytes: bytes(row).unwrap_or(0.0),
             features,
+            patterns: 0,
+            is_tested: false,
         })
     };
     let instances: Vec<Instance> =

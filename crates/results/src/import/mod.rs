@@ -3,6 +3,7 @@
 mod benchexec;
 mod benchpress;
 mod cloud_csv;
+mod feature_table;
 mod known_answers;
 mod long_csv;
 mod names;
@@ -17,6 +18,7 @@ mod wide_csv;
 #[cfg(test)]
 mod tests;
 
+pub use feature_table::FeatureTable;
 pub use names::{Instance, Mismatch, file_stem, is_local_path, match_files, place_of};
 pub use rows::{ForeignFile, ForeignSolver, Measured, Results, Row, StatedLimits};
 use sheet::Sheet;
@@ -84,6 +86,6 @@ fn opening(text: &str) -> &str {
 }
 
 /// The folder of SMT-LIB that holds the files with several queries, or the one that holds the others.
-fn library_folder(is_incremental: bool) -> &'static str {
+pub fn library_folder(is_incremental: bool) -> &'static str {
     if is_incremental { "incremental" } else { "non-incremental" }
 }

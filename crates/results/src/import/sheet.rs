@@ -55,6 +55,13 @@ fn reader(text: &str, separator: u8) -> Reader<&[u8]> {
 impl<'a> Sheet<'a> {
     /// Finds the separator and the header by the columns that the header must have.
     pub(super) fn find(text: &'a str, is_header: impl Fn(&Sheet) -> bool) -> Parsed<Option<Self>> {
+        Sheet::find_with_any_titles(text, is_header)
+            .map(|sheet| sheet.check_header().map(|()| sheet))
+            .transpose()
+    }
+
+    /// The same, though two columns may have one title.
+    pub(super) fn find_with_any_titles(text: &'a str, is_header: impl Fn(&Sheet) -> bool) -> Option<Self> {
         for separator in *b",;\t" {
             let records = reader(text, separator).into_records().take(HEADER_WITHIN).flatten();
             let sheet = |(mut header, above): (StringRecord, usize)| {
@@ -62,10 +69,10 @@ impl<'a> Sheet<'a> {
                 Sheet { header, text, separator, above, ends_with_free_text: false }
             };
             if let Some(sheet) = records.zip(1..).map(sheet).find(&is_header) {
-                return sheet.check_header().map(|()| Some(sheet));
+                return Some(sheet);
             }
         }
-        Ok(None)
+        None
     }
 
     fn check_header(&self) -> Parsed<()> {
