@@ -43,7 +43,7 @@ pub enum Error {
         source: io::Error,
     },
     /// The folder holds no store.
-    #[error("there is no store in {0}; make one with `smtquery ingest FOLDER`, or name another with --db")]
+    #[error("there is no store in {}; {}", .0.display(), advice_on_missing_store(.0))]
     NoStore(PathBuf),
     /// A later release wrote the store.
     #[error("the store in {0} was written by a newer smtquery and is left untouched; upgrade to open it")]
@@ -81,6 +81,16 @@ pub enum Error {
     /// The caller stopped the work.
     #[error("interrupted")]
     Interrupted,
+}
+
+fn advice_on_missing_store(folder: &Path) -> &'static str {
+    let first = folder.iter().next().unwrap_or_default();
+    let may_be_host = first.to_string_lossy().trim_start_matches('.').contains(['.', ':']);
+    if may_be_host && !Path::new(first).exists() && folder.iter().count() > 1 {
+        "the URL of a published one starts with http:// or https://"
+    } else {
+        "make one with `smtquery ingest FOLDER`, or name another with --db"
+    }
 }
 
 /// The line of `text` that holds `span`, with carets below, each after a line end.

@@ -52,6 +52,7 @@ mod publish;
 mod similar;
 mod solve;
 mod standalone;
+mod summary;
 mod tune;
 mod upkeep;
 

@@ -1,7 +1,7 @@
 //! Campaigns that a user asks for by name, rather than through a query.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use datafusion::prelude::lit;
 use rand::SeedableRng;
@@ -11,8 +11,9 @@ use results::{FormulaId, Origin, RunFilter};
 use runner::Solver;
 use wording::counted;
 
-use crate::error::{Error, Result};
-use crate::qlang::{self, Wanted, instance};
+use crate::error::{AtPath, Error, Result};
+use crate::ingest::{self, IngestOptions, Ingested, IngestedPaths};
+use crate::qlang::{Wanted, instance};
 use crate::query::{Execution, QuerySolvers};
 use crate::response::Response;
 use crate::store::{
@@ -26,7 +27,12 @@ pub(crate) fn solve(
     options: &SolverOptions,
 ) -> Result<Response> {
     check_takes_runs(workspace)?;
-    let solving = SolverOptions { no_solve: false, ..options.clone() };
+    let mut workspace = workspace.clone();
+    let mut solving = SolverOptions { no_solve: false, ..options.clone() };
+    if options.rerun {
+        crate::publish::repeat_as_published(&mut workspace, &mut solving)?;
+    }
+    let workspace = &workspace;
     let extractor = if options.trials.is_some() { "Stability" } else { "ResultsTable" };
     let query = instances.query(Wanted::Extract(extractor, &[], &[]))?;
     if let Some(cluster) = &options.cluster {
@@ -37,10 +43,12 @@ pub(crate) fn solve(
     if !options.vary.is_empty() && options.budget.is_some() && options.label.is_none() {
         spread_budget(&mut execution)?;
     }
-    let solvers = &mut execution.solvers;
-    if solvers.chosen_names.is_empty() {
-        solvers.chosen_names = solvers.defaults()?.into_iter().map(|solver| solver.name).collect();
+    if execution.solvers.chosen_names.is_empty() {
+        let plan = execution.planning(|planner| planner.originals(&execution.scope))?;
+        let defaults = execution.solvers.defaults(execution.may_select_strings(&plan)?)?;
+        execution.solvers.chosen_names = defaults.into_iter().map(|solver| solver.name).collect();
     }
+    let solvers = &mut execution.solvers;
     let programs =
         solvers.chosen_names.iter().map(|name| runnable(solvers, name)).collect::<Result<Vec<_>>>()?;
     solvers.chosen_names = programs.iter().map(|program| program.name.clone()).collect();
@@ -148,24 +156,81 @@ fn add_labels(workspace: &Workspace, programs: &[Solver], text: &str) -> Result<
     transaction.commit()
 }
 
+/// Those of `paths` from which the store has no instance.
+pub(crate) fn unknown_paths(workspace: &Workspace, mut paths: Vec<PathBuf>) -> Result<Vec<PathBuf>> {
+    match workspace.snapshot() {
+        Err(Error::NoStore(_)) => {}
+        _ if paths.is_empty() => {}
+        snapshot => {
+            let ingested = IngestedPaths::of(&snapshot?)?;
+            paths.retain(|path| ingested.at(path).is_none());
+        }
+    }
+    Ok(paths)
+}
+
+/// The instance that holds the file `path` as it is now, if the store has one and takes runs.
+fn instance_of_file(workspace: &Workspace, path: &Path) -> Result<Option<String>> {
+    let snapshot = match workspace.snapshot() {
+        Err(Error::NoStore(_)) => return Ok(None),
+        snapshot => snapshot?,
+    };
+    let paths = IngestedPaths::of(&snapshot)?;
+    let Some(ingested) = paths.at(path).filter(|_| may_write(&workspace.folder)) else { return Ok(None) };
+    let name = ingested.names_by_set().into_values().flatten().next().map(String::from);
+    let is_current = Ingested::stale_files(&[ingested], &snapshot)? == 0;
+    Ok(name.filter(|_| is_current))
+}
+
+pub(crate) fn solve_file(
+    workspace: &Workspace,
+    solver: &str,
+    path: &Path,
+    options: &SolverOptions,
+) -> Result<Response> {
+    workspace.check_unrestricted("start a solver")?;
+    if ingest::holds_scripts(path) {
+        return Err(Error::Usage(format!(
+            "{} is no single script; `smtquery solve` takes it",
+            path.display()
+        )));
+    }
+    if let Some(name) = instance_of_file(workspace, path)? {
+        return solve_one(workspace, solver, &name, options);
+    }
+    // Whatever the file is called, ingest must take it for a script.
+    let (scratch, folder) = workspace.with_scratch_store()?;
+    let copy = folder.path().join("script.smt2");
+    std::fs::write(&copy, ingest::read_script(path).map_err(|cause| Error::input(path, cause))?).at(&copy)?;
+    let as_set = IngestOptions { set: Some("file".into()), ..IngestOptions::default() };
+    ingest::ingest(&scratch.folder, &[copy], &as_set, &workspace.progress.muted())?;
+    let response = run_once(&scratch, solver, "file::script.smt2", options)?;
+    workspace.progress.note("No store has this file, so the run is not kept.");
+    Ok(response)
+}
+
 pub(crate) fn solve_one(
     workspace: &Workspace,
     solver: &str,
-    [set, track, file]: [&str; 3],
+    name: &str,
     options: &SolverOptions,
 ) -> Result<Response> {
+    let response = run_once(workspace, solver, name, options)?;
+    workspace.progress.note("The run is added to the store.");
+    Ok(response)
+}
+
+fn run_once(workspace: &Workspace, solver: &str, name: &str, options: &SolverOptions) -> Result<Response> {
     check_takes_runs(workspace)?;
     let solver =
         runnable(&QuerySolvers::new(workspace, options, workspace.snapshot()?)?, solver.trim())?.name;
     let options = SolverOptions { only: Some(solver), rerun: true, no_solve: false, ..options.clone() };
-    let name = [set, track, file].join(":");
-    let place = Instances { from: Some([set, track, file].map(qlang::quoted).join(":")), condition: None };
-    let query = place.query(Wanted::NAMES)?;
+    let query = Instances::named(name).query(Wanted::NAMES)?;
     let mut execution = Execution::new(workspace, &query, &options)?;
     execution.solvers.run_options.full_limits = true;
     let selection = execution.selection()?;
     let chosen = execution.solvers.chosen()?;
-    let found = selection.rows()?.filter(instance("name").eq(lit(&name)))?.project([instance("formula")])?;
+    let found = selection.rows()?.filter(instance("name").eq(lit(name)))?.project([instance("formula")])?;
     let found = execution.engine.collect(found)?;
     execution.solve(&selection, &chosen)?;
     let formula = (0..found.num_rows()).find_map(found.ints("formula"));

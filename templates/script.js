@@ -1,10 +1,10 @@
 // What the pages do beyond links and forms. They all work without it.
 
+import { hasNames, setUpCompletion } from "./completion.js";
+
 const FOLLOW_MILLISECONDS = 3000;
-const MOST_COMPLETIONS = 8;
 /** Servers and proxies refuse longer addresses, so such a request is sent as a form. */
-const LONGEST_ADDRESS = 4000;
-const SQL_KEYWORDS = "FROM WHERE GROUP ORDER BY HAVING LIMIT JOIN USING ON AS AND OR NOT DISTINCT DESC LIKE".split(" ");
+const LONGEST_ADDRESS = 8000;
 
 /**
  * Shows `words` at the top of the page, or nothing.
@@ -62,67 +62,6 @@ async function followStore() {
   setTimeout(followStore, FOLLOW_MILLISECONDS);
 }
 
-/**
- * The names that the side of the page lists for a language, by the title of their group.
- * @param {string} language
- * @returns {Map<string, string[]>}
- */
-function namesOf(language) {
-  const groups = [...document.querySelectorAll(`[data-language="${language.toUpperCase()}"]`)];
-  const names = (/** @type {Element} */ group) => [...group.querySelectorAll("span")].map((name) => (name.textContent ?? "").replace(/\(.*/, ""));
-  return new Map(groups.map((group) => [group.getAttribute("data-words") ?? "", names(group)]));
-}
-
-/**
- * The words that can stand after the text `before`.
- * @param {string} language
- * @param {string} before
- * @returns {string[]}
- */
-function wordsAfter(language, before) {
-  const names = namesOf(language);
-  const of = (/** @type {string[]} */ ...groups) => groups.flatMap((group) => names.get(group) ?? []);
-  const follows = (/** @type {string} */ pattern) => new RegExp(`(?:${pattern})\\s*$`, "i").test(before);
-  if (language === "sql") {
-    const tables = [...names.keys()].filter((name) => name !== "functions");
-    if (follows("^|;")) return ["SELECT", "WITH"];
-    if (follows("\\b(?:from|join)")) return tables;
-    const named = tables.filter((table) => new RegExp(`\\b${table}\\b`, "i").test(before));
-    return [...SQL_KEYWORDS, "SELECT", ...of(...(named.length ? named : tables), "functions")];
-  }
-  if (follows("^")) return ["Select", "Extract"];
-  if (follows("\\bextract")) return of("extractors");
-  if (follows("\\w\\((?:[^()]*,)?")) return of("solvers", "columns");
-  if (follows("\\bfrom(?:\\s+\\S+\\s*,)*")) return of("sets");
-  if (follows("\\b(?:where|and|or|not)[\\s(]*")) return [...of("predicates", "columns"), "Not"];
-  if (follows("\\b(?:select|by|per)|[,<>=+/-]")) return of("columns");
-  return of("keywords").filter((keyword) => !["Select", "Extract"].includes(keyword));
-}
-
-/**
- * @param {HTMLTextAreaElement} editor
- * @param {HTMLSelectElement} language
- * @param {HTMLElement} list
- */
-function offerCompletions(editor, language, list) {
-  const end = editor.selectionStart;
-  const typed = /[\w@+-]*$/.exec(editor.value.slice(0, end))?.[0] ?? "";
-  const start = end - typed.length;
-  const fits = (/** @type {string} */ word) => word !== typed && word.replace(/^'/, "").toLowerCase().startsWith(typed.toLowerCase());
-  const words = typed ? [...new Set(wordsAfter(language.value, editor.value.slice(0, start)).filter(fits))] : [];
-  const button = (/** @type {string} */ word) => {
-    const choice = Object.assign(document.createElement("button"), { type: "button", className: "chip", textContent: word });
-    choice.addEventListener("click", () => {
-      editor.setRangeText(word, start, end, "end");
-      editor.focus();
-      list.replaceChildren();
-    });
-    return choice;
-  };
-  list.dataset.caret = String(end);
-  list.replaceChildren(...words.slice(0, MOST_COMPLETIONS).map(button));
-}
-
 /** The page that refuses a request past a limit has no names, since the process that knew them has ended. */
 async function fetchNames() {
   const page = new DOMParser().parseFromString(await (await fetch("query")).text(), "text/html");
@@ -138,22 +77,27 @@ function setUpEditor(form) {
   if (!editor || !language || !list) return;
   const { start, end } = editor.dataset;
   editor.setSelectionRange(Number(start ?? editor.value.length), Number(end ?? editor.value.length));
-  const dropStaleCompletions = () => list.dataset.caret === String(editor.selectionStart) || list.replaceChildren();
-  editor.addEventListener("input", () => offerCompletions(editor, language, list));
-  editor.addEventListener("keyup", dropStaleCompletions);
-  editor.addEventListener("click", dropStaleCompletions);
-  editor.addEventListener("keydown", (event) => {
-    dropStaleCompletions();
-    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) {
-      form.requestSubmit();
-    } else if (event.key === "Tab" && !event.shiftKey && list.firstElementChild instanceof HTMLElement) {
-      event.preventDefault();
-      list.firstElementChild.click();
-    } else if (event.key === "Escape") {
-      list.replaceChildren();
-    }
+  setUpCompletion(editor, language, list);
+  editor.addEventListener("keydown", (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && form.requestSubmit());
+  if (!hasNames()) fetchNames().catch(() => giveNotice("The server does not answer."));
+}
+
+/**
+ * A query that is too long for an address is sent as a form. It then stands behind the `#`, which no server sees.
+ * @param {HTMLFormElement} form
+ */
+function setUpAddress(form) {
+  form.addEventListener("formdata", ({ formData }) => {
+    if (formData.get("language") === "sql") ["solvers", "timeout", "mode"].forEach((name) => formData.delete(name));
   });
-  if (namesOf("sql").size === 0) fetchNames().catch(() => giveNotice("The server does not answer."));
+  form.addEventListener("submit", () => {
+    const parameters = new URLSearchParams([...new FormData(form)].map(([name, value]) => [name, String(value)])).toString();
+    const isLong = parameters.length > LONGEST_ADDRESS;
+    form.method = isLong ? "post" : "get";
+    form.action = isLong ? `query#${parameters}` : "query";
+  });
+  const shared = new URLSearchParams(location.hash.slice(1));
+  if (shared.has("q") && !form.querySelector("textarea")?.value) sendAsForm("query", shared);
 }
 
 /** @param {HTMLFormElement} form */
@@ -167,7 +111,6 @@ function setUpCancelling(form) {
     cancel.disabled = !isRunning;
   };
   form.addEventListener("submit", () => {
-    form.method = (form.querySelector("textarea")?.value.length ?? 0) > LONGEST_ADDRESS / 3 ? "post" : "get";
     result.classList.add("stale");
     show("Running…", true);
   });
@@ -186,12 +129,45 @@ function setUpCancelling(form) {
 }
 
 /**
- * A new set may have neither the logic nor the family that were chosen in the old one.
+ * Gives the fields after a changed one the choices that go with it. What was chosen stays if it is among them.
  * @param {HTMLFormElement} form
  */
 function setUpPlaces(form) {
   const fields = ["set", "logic", "family"].map((name) => form.elements.namedItem(name)).filter((field) => field instanceof HTMLSelectElement);
-  fields.forEach((field, index) => field.addEventListener("change", () => fields.slice(index + 1).forEach((later) => (later.value = ""))));
+  const narrow = async (/** @type {number} */ changed) => {
+    const chosen = new URLSearchParams(fields.map((field) => [field.name, field.value]));
+    /** @type {Record<string, string[]>} */
+    const choices = await (await fetch(`api/places?${chosen}`)).json();
+    for (const field of fields.slice(changed + 1)) {
+      const value = field.value;
+      field.replaceChildren(field.options[0], ...choices[field.name].map((choice) => new Option(choice, choice)));
+      field.value = choices[field.name].includes(value) ? value : "";
+    }
+  };
+  /** @type {Promise<void> | null} */
+  let narrowing = null;
+  fields.forEach((field, index) =>
+    field.addEventListener("change", () => {
+      narrowing = narrow(index)
+        .catch(() => giveNotice("The server does not answer."))
+        .finally(() => (narrowing = null));
+    }),
+  );
+  form.addEventListener("submit", (event) => {
+    if (!narrowing) return;
+    event.preventDefault();
+    narrowing.then(() => form.submit());
+  });
+}
+
+/**
+ * @param {string} path
+ * @param {URLSearchParams} parameters
+ */
+function sendAsForm(path, parameters) {
+  const form = Object.assign(document.createElement("form"), { method: "post", action: `${path}#${parameters}`, hidden: true });
+  form.append(...[...parameters].map(([name, value]) => Object.assign(document.createElement("textarea"), { name, value })));
+  document.body.appendChild(form).submit();
 }
 
 /** @param {MouseEvent} event */
@@ -199,13 +175,11 @@ function sendLongLinkAsForm(event) {
   const link = event.target;
   if (!(link instanceof HTMLAnchorElement) || link.search.length <= LONGEST_ADDRESS) return;
   event.preventDefault();
-  const form = Object.assign(document.createElement("form"), { method: "post", action: link.pathname, hidden: true });
-  form.append(...[...new URLSearchParams(link.search)].map(([name, value]) => Object.assign(document.createElement("textarea"), { name, value })));
-  document.body.appendChild(form).submit();
+  sendAsForm(link.pathname, new URLSearchParams(link.search));
 }
 
 const [consoleForm, filterForm] = ["console", "filter"].map((id) => document.getElementById(id));
-if (consoleForm instanceof HTMLFormElement) [setUpEditor, setUpCancelling].forEach((setUp) => setUp(consoleForm));
+if (consoleForm instanceof HTMLFormElement) [setUpEditor, setUpAddress, setUpCancelling].forEach((setUp) => setUp(consoleForm));
 if (filterForm instanceof HTMLFormElement) setUpPlaces(filterForm);
 // After Back, a browser would show what was typed last above the result of what was sent before.
 addEventListener("pageshow", (event) => event.persisted && [...document.forms].forEach((form) => form.reset()));

@@ -302,9 +302,15 @@ class Database(_plugins.Decorators):
         options = {"run": run, "timeout": timeout, "dialect": dialect, "use": use, "features": features}
         return [Prediction(file, *rest) for file, rest in self._store.predict(model, _paths(files), options)]
 
-    def publish(self, folder: StrPath, *, sources: bool = True) -> Result:
+    def publish(
+        self, folder: StrPath, *, sources: bool = True, from_: str | None = None, where: str | None = None
+    ) -> Result:
         """Writes a snapshot that any static web server can hold. Its URL then opens as a store."""
-        return Result(*self._store.publish(folder, sources))
+        return Result(*self._store.publish(folder, sources, {"from_": from_, "where": where}))
+
+    def summary(self, paths: Paths = ()) -> Result:
+        """What the files in `paths` hold, or else the store: a row for each figure, with its topic, name and count."""
+        return Result(*self._store.summary(_paths(paths)))
 
     def describe(self, topic: str) -> Result:
         """What exists of "predicates", "functions", "extractors", "solvers", "sets", "tables" or "columns"."""

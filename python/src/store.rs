@@ -314,10 +314,16 @@ impl Store {
         self.respond(keywords, |database| database.check(&paths, &options))
     }
 
-    fn publish(&self, py: Python<'_>, folder: PathBuf, sources: bool) -> Result<Parts, Failure> {
+    fn publish(&self, folder: PathBuf, sources: bool, keywords: Dict) -> Result<Parts, Failure> {
+        let keywords = Keywords(keywords);
         let mut options = smtquery::PublishOptions::default();
         options.no_sources = !sources;
-        self.respond(Keywords(PyDict::new(py)), |database| database.publish(folder, &options))
+        options.instances = keywords.instances()?;
+        self.respond(keywords, |database| database.publish(folder, &options))
+    }
+
+    fn summary(&self, py: Python<'_>, paths: Vec<PathBuf>) -> Result<Parts, Failure> {
+        self.respond(Keywords(PyDict::new(py)), |database| database.summary(&paths))
     }
 
     fn list(&self, py: Python<'_>, topic: &str) -> Result<Rows, Failure> {

@@ -46,7 +46,7 @@ impl Arguments {
                 print_causes(&findings, out)?;
             }
             Format::Table => print_lines(&findings, true, out)?,
-            format => format.write_batch(&findings, out)?,
+            format => format.write_batch_on(super::terminal::screen(), &findings, out)?,
         }
         let file = findings.texts("file");
         let status = findings.texts("status");

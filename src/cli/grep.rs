@@ -7,6 +7,7 @@ use datafusion::arrow::array::{BooleanArray, RecordBatch};
 use datafusion::arrow::compute::filter_record_batch;
 use plot::printable;
 
+use super::hints::Hints;
 use super::options::Selection;
 use super::{Done, terminal};
 use crate::store::Columns;
@@ -84,8 +85,8 @@ fn are_matches(rows: &RecordBatch) -> BooleanArray {
 }
 
 impl Arguments {
-    pub(super) fn run(self, database: &Database, out: &mut dyn Write) -> Result<Done> {
-        match self.search(database, out) {
+    pub(super) fn run(self, database: &Database, hints: &Hints, out: &mut dyn Write) -> Result<Done> {
+        match self.search(database, hints, out) {
             Err(error @ (Error::Output(_) | Error::Interrupted)) => Err(error),
             Err(error) => {
                 terminal::complain(&error);
@@ -95,7 +96,7 @@ impl Arguments {
         }
     }
 
-    fn search(self, database: &Database, out: &mut dyn Write) -> Result<Done> {
+    fn search(self, database: &Database, hints: &Hints, out: &mut dyn Write) -> Result<Done> {
         let Arguments { pattern, paths, files_with_matches, format, .. } = self;
         let options = GrepOptions {
             counts: self.count || files_with_matches,
@@ -104,8 +105,9 @@ impl Arguments {
             no_holes: format.is_none(),
             dialect: self.dialect.fixed(),
         };
+        let instances = self.selection.instances();
         let mut rows: Batches = match paths.is_empty() {
-            true => database.grep(&pattern, &self.selection.instances(), &options)?,
+            true => database.grep(&pattern, &instances, &options)?,
             false => database.grep_files(&pattern, &paths, &options)?,
         };
         let schema = if files_with_matches { rows.schema().project(&[0])?.into() } else { rows.schema() };
@@ -125,8 +127,12 @@ impl Arguments {
             choice => choice == ColorChoice::Always,
         };
         match format {
-            Some(format) => format.write(&schema, shown, out)?,
+            Some(format) => format.write_on(terminal::screen(), &schema, shown, out)?,
             None => shown.try_for_each(|batch: Result<RecordBatch>| print_lines(&batch?, has_colour, out))?,
+        }
+        if has_match && paths.is_empty() && instances.is_all() {
+            out.flush()?;
+            hints.after_grep(&pattern);
         }
         let is_trouble = |kind| matches!(kind, DiagnosticKind::LeftOut | DiagnosticKind::UnreadableFiles);
         Ok(match has_match {

@@ -1,6 +1,7 @@
 use std::io::Write;
 use std::path::PathBuf;
 
+use super::hints::Hints;
 use super::options::DialectChoice;
 use super::{Done, terminal};
 use crate::{Database, Error, IngestOptions, IngestSummary, Result};
@@ -27,7 +28,7 @@ pub(super) struct Arguments {
 }
 
 impl Arguments {
-    pub(super) fn run(mut self, database: &Database, out: &mut dyn Write) -> Result<Done> {
+    pub(super) fn run(mut self, database: &Database, hints: &Hints, out: &mut dyn Write) -> Result<Done> {
         if self.roots.is_empty() {
             let usual = Some(PathBuf::from("data/smtfiles")).filter(|usual| usual.is_dir());
             let root = database.configured_root().map(PathBuf::from).or(usual);
@@ -37,7 +38,8 @@ impl Arguments {
         }
         let Arguments { set, dialect, prune, replace, roots } = self;
         let summary = ingest(database, &roots, &IngestOptions { set, dialect, prune, replace })?;
-        writeln!(out, "{summary}")?;
+        writeln!(out, "{summary}").and_then(|()| out.flush())?;
+        hints.after_ingest();
         Ok(Done::unless(summary.unreadable.len()))
     }
 }

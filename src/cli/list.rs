@@ -2,7 +2,8 @@ use std::io::Write;
 
 use clap::ValueEnum;
 
-use super::Done;
+use super::{Done, terminal};
+use crate::response::Screen;
 use crate::{Database, Error, Format, Result, Topic};
 
 #[derive(clap::Args)]
@@ -30,8 +31,9 @@ pub(super) fn print(
     database: &Database,
     out: &mut dyn Write,
 ) -> Result<()> {
+    let screen = terminal::screen().map(|screen| Screen { shows_all_rows: true, ..screen });
     if let Some(topic) = topic {
-        return format.write_batch(&database.list(topic)?, out);
+        return format.write_batch_on(screen, &database.list(topic)?, out);
     }
     for topic in
         Topic::value_variants().iter().filter(|topic| ![Topic::Columns, Topic::Keywords].contains(topic))
@@ -41,7 +43,7 @@ pub(super) fn print(
             rows => rows?,
         };
         writeln!(out, "# {}", name(topic))?;
-        format.write_batch(&rows, out)?;
+        format.write_batch_on(screen, &rows, out)?;
         writeln!(out)?;
     }
     Ok(())

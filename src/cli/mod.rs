@@ -10,6 +10,8 @@ mod evidence;
 mod export;
 mod forget;
 mod grep;
+mod help;
+mod hints;
 mod import;
 mod ingest;
 mod list;
@@ -25,6 +27,7 @@ mod similar;
 mod smtsolver;
 mod solve;
 mod sql;
+mod summary;
 mod terminal;
 mod tune;
 
@@ -35,20 +38,24 @@ use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
+use self::hints::Hints;
 use crate::{Database, Error, Format, PublishOptions, Response, Result};
+
+const DEFAULT_STORE: &str = ".smtquery";
+const WIDEST_HELP: usize = 110;
 
 /// Ask questions of SMT-LIB benchmarks, in QLANG or SQL
 #[derive(Parser)]
-#[command(name = "smtquery", version, max_term_width = 110)]
+#[command(name = "smtquery", version, max_term_width = WIDEST_HELP)]
 struct Cli {
     /// The folder of the store, or the URL of a published one
     #[arg(
         long,
         global = true,
         env = "SMTQUERY_DB",
-        default_value = ".smtquery",
+        default_value = DEFAULT_STORE,
         value_name = "DIR",
         help_heading = "Store"
     )]
@@ -69,8 +76,27 @@ struct Cli {
     command: Command,
 }
 
+impl Cli {
+    /// Those that another command needs to see the same store, solvers and names, as far as they are not the default.
+    fn flags_with_paths(&self) -> Vec<(&'static str, PathBuf)> {
+        let store = Some(&self.db).filter(|store| *store != Path::new(DEFAULT_STORE));
+        let flags = [
+            ("--db", Vec::from_iter(store)),
+            ("--confloc", Vec::from_iter(&self.confloc)),
+            ("--udfs", Vec::from_iter(&self.udfs)),
+            ("--plugin", Vec::from_iter(&self.plugin)),
+        ];
+        flags
+            .into_iter()
+            .flat_map(|(flag, paths)| paths.into_iter().map(move |path| (flag, path.clone())))
+            .collect()
+    }
+}
+
 #[derive(Subcommand)]
 enum Command {
+    /// Show on one screen what some files hold, or the store
+    Summary(summary::Arguments),
     /// Read new and changed instances into the store
     #[command(visible_aliases = ["initdb", "allocateNew"])]
     Ingest(ingest::Arguments),
@@ -85,7 +111,7 @@ enum Command {
     /// Run solvers wherever their results are missing
     #[command(visible_alias = "updateResults")]
     Solve(solve::Arguments),
-    /// Run one solver on one instance, and print its answer and model
+    /// Run one solver on one file or instance, and print its answer and model
     Smtsolver(smtsolver::Arguments),
     /// Show what a new solver, version or origin gets wrong, loses, gains and slows down
     Diff(diff::Arguments),
@@ -109,6 +135,8 @@ enum Command {
         /// Leave out the text of the files
         #[arg(long)]
         no_sources: bool,
+        #[command(flatten)]
+        selection: options::Selection,
     },
     /// Make a store of one's own from a published one
     Clone {
@@ -202,7 +230,7 @@ impl Done {
 /// Prints `response`.
 fn print(response: Response, format: Format, out: &mut dyn Write) -> Result<Done> {
     let done = if response.is_partial() { Done::Partly } else { Done::Fully };
-    response.write(format, out).map(|()| done)
+    response.write_on(terminal::screen(), format, out).map(|()| done)
 }
 
 /// Prints `response`, whose caption is the answer. CSV and JSON have no place for that, so standard error gets it.
@@ -230,7 +258,9 @@ pub fn main() -> ExitCode {
 
 /// Runs the command that `arguments` give, and returns its exit status.
 pub fn main_with(arguments: Vec<OsString>, load_plugins: &LoadPlugins) -> u8 {
-    let cli = Cli::parse_from(&arguments);
+    let width = terminal::width().map_or(WIDEST_HELP, |width| width.min(WIDEST_HELP));
+    let matches = help::grouped(Cli::command(), width).get_matches_from(&arguments);
+    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let mut out = BufWriter::with_capacity(1 << 16, terminal::Stdout(io::stdout().lock()));
     let done = run(cli, &arguments[1..], load_plugins, &mut out);
     let flushed = out.flush();
@@ -269,15 +299,19 @@ fn run(cli: Cli, typed: &[OsString], load_plugins: &LoadPlugins, out: &mut dyn W
     if !matches!(cli.command, Command::Qlang(_) | Command::Sql(_) | Command::Forget(_)) {
         terminal::catch_interrupts()?;
     }
+    let flags = cli.flags_with_paths();
+    let hints = Hints::with(&flags);
     match cli.command {
         Command::Verify { discard } => print(database.verify(discard)?, Format::Table, out),
         Command::Compact => print(database.compact()?, Format::Table, out),
-        Command::Serve(arguments) => arguments.run(database, cli.memory_limit, typed, out),
-        Command::Publish { folder, no_sources } => {
-            print(database.publish(folder, &PublishOptions { no_sources })?, Format::Table, out)
+        Command::Serve(arguments) => arguments.run(database, cli.memory_limit, flags, typed, out),
+        Command::Summary(arguments) => arguments.run(&database, &hints, out),
+        Command::Publish { folder, no_sources, selection } => {
+            let options = PublishOptions { no_sources, instances: selection.instances() };
+            print(database.publish(folder, &options)?, Format::Table, out)
         }
         Command::Clone { folder, .. } => print(database.clone_to(folder)?, Format::Table, out),
-        Command::Grep(arguments) => arguments.run(&database, out),
+        Command::Grep(arguments) => arguments.run(&database, &hints, out),
         Command::Similar(arguments) => arguments.run(&database, out),
         Command::Diff(arguments) => arguments.run(&database, out),
         Command::Bisect(arguments) => arguments.run(&database, out),
@@ -290,10 +324,10 @@ fn run(cli: Cli, typed: &[OsString], load_plugins: &LoadPlugins, out: &mut dyn W
         Command::Export(arguments) => arguments.run(&database, out),
         Command::Shrink(arguments) => arguments.run(&database, out),
         Command::Prove(arguments) => arguments.run(&database, out),
-        Command::Ingest(arguments) => arguments.run(&database, out),
+        Command::Ingest(arguments) => arguments.run(&database, &hints, out),
         Command::Qlang(arguments) => arguments.run(&database, &cli.db, out),
         Command::Sql(arguments) => arguments.run(&database, &cli.db, out),
-        Command::Solve(arguments) => arguments.run(&database, out),
+        Command::Solve(arguments) => arguments.run(&database, &hints, out),
         Command::Smtsolver(arguments) => arguments.run(&database, out),
         Command::Selector(command) => command.run(&database, out),
         Command::SlurmTask { campaign, first, index } => {

@@ -232,7 +232,7 @@ pub(super) struct OneQuery {
 
 #[derive(Args)]
 pub(super) struct Selection {
-    /// Sets, tracks, files or @FILE, as after From in QLANG [default: *]
+    /// Sets, tracks, names, paths or @FILE, as after From in QLANG [default: *]
     #[arg(long, value_name = "D")]
     from: Option<String>,
     /// A QLANG condition; Sample and Limit may follow it

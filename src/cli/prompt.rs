@@ -17,9 +17,9 @@ use crate::store::Columns;
 use crate::{Database, Error, Format, Result, Topic};
 
 const QLANG_HELP: &str = "\
-Select  Name|Hash|Content|COLUMN, ...  From d [Where c] [Sample N [Per COLUMN] [Seed S]] [Limit N]
-Extract EXTRACTOR[(args)]              From d [Where c] [Apply FUNCTION[(args)], ... [Where c]] [By COLUMN, ...]
-  d ::= * | SET | SET:TRACK | SET:TRACK:FILE | @FILE | d, d
+Select  *|Name|Hash|Content|COLUMN, ... From d [Where c] [Sample N [Per COLUMN] [Seed S]] [Limit N]
+Extract EXTRACTOR[(args)]               From d [Where c] [Apply FUNCTION[(args)], ... [Where c]] [By COLUMN, ...]
+  d ::= * | SET | SET:TRACK | SET:TRACK:FILE | PATH | @FILE | d, d
   c ::= PREDICATE[(args)] | COLUMN < NUMBER | seconds(A) > 2 * seconds(B) | COLUMN Like PATTERN
     | c And c | c Or c | Not c | (c) | True | False
 Example: Extract Count From * Where isQuadratic And Not hasRegex";

@@ -74,7 +74,7 @@ impl Arguments {
         options.solving.confirm = Some(Arc::new(terminal::confirm));
         options.solving.confirms_only_long_runs = false;
         prompt::converse(Language::Qlang, database, store, out, |query, out| {
-            database.query(query, &options)?.write(self.format, out)
+            database.query(query, &options)?.write_on(terminal::screen(), self.format, out)
         })
     }
 }

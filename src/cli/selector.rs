@@ -124,7 +124,7 @@ fn print(report: &SelectorReport, model: &Path, out: &mut dyn Write) -> Result<(
         .column("gap closed", scores().map(|score| share(score.gap_closed)))
         .column("95% interval", scores().map(|score| score.interval.map(share).join(" to ")))
         .column("families left out", scores().map(|score| score.gap_closed_families_left_out.map(share)));
-    Format::Table.write_batch(&table.finish()?, out)?;
+    Format::Table.write_batch_on(super::terminal::screen(), &table.finish()?, out)?;
 
     writeln!(out, "\nKept in {}: {}.", model.display(), report.kept)?;
     match report.gap_closed_families_left_out {

@@ -1,6 +1,7 @@
 use std::io::Write;
 use std::net::ToSocketAddrs;
 use std::num::NonZeroUsize;
+use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::sync::atomic::Ordering;
 use std::time::Duration;
@@ -46,15 +47,23 @@ impl Arguments {
         self,
         mut database: Database,
         mebibytes: Option<NonZeroUsize>,
+        mut flags: Vec<(&'static str, PathBuf)>,
         typed: &[std::ffi::OsString],
         out: &mut dyn Write,
     ) -> Result<Done> {
         if self.worker {
             database.limit_memory(None);
             database.on_progress(|_| {});
-            return serve::work(database).map(|()| Done::Fully);
+            let usual_conf = PathBuf::from(runner::Config::DEFAULT_FOLDER);
+            if usual_conf.join("conf.yml").exists() && flags.iter().all(|(flag, _)| *flag != "--confloc") {
+                flags.push(("--confloc", usual_conf));
+            }
+            return serve::work(database, &flags).map(|()| Done::Fully);
         }
-        database.create_if_missing()?;
+        // A store that is named and missing is most likely mistyped.
+        if flags.iter().all(|(flag, _)| *flag != "--db") {
+            database.create_if_missing()?;
+        }
         // On a large store that takes longer than a request may.
         database.complete()?;
         let address = (self.host.as_str(), self.port).to_socket_addrs().ok().and_then(|mut all| all.next());

@@ -1,4 +1,5 @@
 use std::io::Write;
+use std::path::Path;
 
 use results::Answer;
 
@@ -12,8 +13,8 @@ pub(super) struct Arguments {
     /// Such as CVC5; `list solvers` shows all
     #[arg(id = "name", value_name = "SOLVER")]
     solver: String,
-    /// The set of the instance, or its whole name as SET:TRACK:FILE
-    #[arg(id = "place", value_name = "SET")]
+    /// A file, the name of an instance as SET:TRACK:FILE, or its set
+    #[arg(id = "place", value_name = "PATH|NAME|SET")]
     set: String,
     /// Its track; '' for a file directly in its set
     #[arg(requires = "file")]
@@ -35,13 +36,19 @@ impl Arguments {
             Some((track, file)) => Ok([self.set.as_str(), track, file]),
             None => Vec::from_iter(self.set.splitn(3, ':')).try_into(),
         };
-        let place = place
-            .map_err(|_| Error::Usage("name the instance as SET:TRACK:FILE, or as SET TRACK FILE".into()))?;
         let options = SolverOptions {
             whole_output: self.whole_output,
             ..self.defining.added_to(self.limits.options())
         };
-        let mut response = database.solve_one(&self.solver, place, &options)?;
+        let is_path = self.track.is_none() && Path::new(&self.set).exists();
+        let mut response = match place {
+            _ if is_path => database.solve_file(&self.solver, &self.set, &options)?,
+            Ok(place) => database.solve_one(&self.solver, place, &options)?,
+            Err(_) => {
+                let advice = "name an instance as SET:TRACK:FILE, or as SET TRACK FILE";
+                return Err(Error::Usage(format!("there is no file `{}`; {advice}", self.set)));
+            }
+        };
         let queries = response.details.take();
         let run = response.into_batch()?;
         let text = |column| run.texts(column)(0);

@@ -1,14 +1,20 @@
 use std::io::Write;
 use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
 
 use clap::ArgGroup;
 
+use super::hints::Hints;
 use super::options::{Runs, Selection};
-use super::{Done, print};
+use super::{Done, ingest, print};
+use crate::qlang::quoted;
 use crate::{Cluster, Database, Format, Result, SolverOptions};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
+    /// Files, folders, archives or sets, as for --from. What the store has nothing of is ingested first
+    #[arg(value_name = "PATH", conflicts_with = "from")]
+    places: Vec<String>,
     #[command(flatten)]
     selection: Selection,
     /// How the table of results is printed
@@ -72,7 +78,7 @@ impl Slurm {
 }
 
 impl Arguments {
-    pub(super) fn run(self, database: &Database, out: &mut dyn Write) -> Result<Done> {
+    pub(super) fn run(self, database: &Database, hints: &Hints, out: &mut dyn Write) -> Result<Done> {
         if self.slurm.collect {
             return database.collect_runs(!self.slurm.detach).map(|()| Done::Fully);
         }
@@ -84,6 +90,40 @@ impl Arguments {
             ..self.runs.options()
         };
         options.cluster = self.slurm.cluster(options.jobs);
-        print(database.solve(&self.selection.instances(), &options)?, self.format, out)
+        let ingested = ingest_new(database, &self.places)?;
+        let mut instances = self.selection.instances();
+        if !self.places.is_empty() {
+            instances.from = Some(Vec::from_iter(self.places.iter().map(|place| in_qlang(place))).join(", "));
+        }
+        let done = print(database.solve(&instances, &options)?, self.format, out)?;
+        if has_only_defaults(&options) {
+            out.flush()?;
+            hints.after_solve(&instances, options.timeout);
+        }
+        Ok(done.max(ingested))
     }
+}
+
+fn ingest_new(database: &Database, places: &[String]) -> Result<Done> {
+    let paths = Vec::from_iter(places.iter().map(PathBuf::from).filter(|path| path.exists()));
+    ingest::first(database, &database.unknown_paths(paths)?)
+}
+
+/// A path stays a path even where a set has its name.
+fn in_qlang(place: &str) -> String {
+    match Path::new(place).exists() {
+        true => quoted(&Path::new(if place.contains('/') { "" } else { "." }).join(place).to_string_lossy()),
+        false => place.into(),
+    }
+}
+
+/// Whether a query would show the same runs with no flag but `--timeout`.
+fn has_only_defaults(options: &SolverOptions) -> bool {
+    let choices = [&options.solvers, &options.definitions, &options.set, &options.vary];
+    choices.iter().all(|choice| choice.is_empty())
+        && (options.queries, options.input, options.reuse) == Default::default()
+        && (options.cpu_timeout, options.query_timeout, options.budget, options.rlimit) == Default::default()
+        && options.trials.is_none()
+        && options.cluster.is_none()
+        && !options.rerun
 }

@@ -2,7 +2,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use super::prompt::{self, Language};
-use super::{Done, ingest};
+use super::{Done, ingest, terminal};
 use crate::{Database, Format, Result};
 
 #[derive(clap::Args)]
@@ -28,8 +28,9 @@ impl Arguments {
         let query = prompt::given(self.query)?;
         let ingested = ingest::first(database, &self.data)?;
         let session = database.session(query.as_deref().unwrap_or_default())?;
-        let answer =
-            |sql: &str, out: &mut dyn Write| session.run(sql, |response| response.write(self.format, out));
+        let answer = |sql: &str, out: &mut dyn Write| {
+            session.run(sql, |response| response.write_on(terminal::screen(), self.format, out))
+        };
         match query {
             Some(sql) => answer(&sql, out).map(|()| ingested),
             None => prompt::converse(Language::Sql, database, store, out, answer),

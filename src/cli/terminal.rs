@@ -9,6 +9,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use parking_lot::Mutex;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
+use crate::response::Screen;
 use crate::{Error, Event, Result};
 
 /// Ctrl-C sets this, and the database stops on it.
@@ -32,6 +33,15 @@ impl Write for Stdout {
     fn flush(&mut self) -> io::Result<()> {
         self.0.flush()
     }
+}
+
+/// That of the terminal to which standard output goes, if it goes to one.
+pub(super) fn width() -> Option<usize> {
+    terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| width.0.into())
+}
+
+pub(super) fn screen() -> Option<Screen> {
+    width().map(|width| Screen { width, shows_all_rows: false })
 }
 
 /// A closed standard error is no reason to stop.

@@ -14,6 +14,12 @@ use crate::standalone::{
 };
 
 impl Database {
+    /// One screen on the scripts in `paths`, which need no store, or without any on the store. Each figure is also a
+    /// row with its `topic`, `name` and `count`.
+    pub fn summary(&self, paths: &[impl AsRef<Path>]) -> Result<Response> {
+        self.0.respond(|workspace| crate::summary::summary(workspace, paths))
+    }
+
     /// Checks the files `paths`, and the scripts in those that are folders or archives.
     ///
     /// There is a row for each finding, and one for each file without any. The columns are `file`, `status`

@@ -65,6 +65,10 @@ impl Database {
         self.0.call(|workspace| query::last_statement(workspace, sql, Some(&parameters.into())))
     }
 
+    pub(crate) fn statements(&self, sql: &str) -> Result<Vec<Batches>> {
+        self.0.call(|workspace| query::all_statements(workspace, sql))
+    }
+
     /// For statements that share their views, with the analyses and plugins that `sql` names.
     pub(crate) fn session(&self, sql: &str) -> Result<query::SqlSession> {
         self.0.call(|workspace| workspace.engine(sql).map(query::SqlSession))

@@ -1,6 +1,6 @@
 //! The calls that make, bring in, remove and learn from runs.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use selector::Report;
 
@@ -28,7 +28,21 @@ impl Database {
     /// Runs `solver` once more on the instance in `set`, `track` and `file`. The one row is the new one of `runs`,
     /// and the details are its rows of `query_runs`.
     pub fn solve_one(&self, solver: &str, place: [&str; 3], options: &SolverOptions) -> Result<Response> {
-        self.0.respond(|workspace| crate::solve::solve_one(workspace, solver, place, options))
+        self.0.respond(|workspace| crate::solve::solve_one(workspace, solver, &place.join(":"), options))
+    }
+
+    /// The same for the script in `path`. The run is kept only if the store has that file as it is now.
+    pub fn solve_file(
+        &self,
+        solver: &str,
+        path: impl AsRef<Path>,
+        options: &SolverOptions,
+    ) -> Result<Response> {
+        self.0.respond(|workspace| crate::solve::solve_file(workspace, solver, path.as_ref(), options))
+    }
+
+    pub(crate) fn unknown_paths(&self, paths: Vec<PathBuf>) -> Result<Vec<PathBuf>> {
+        self.0.call(|workspace| crate::solve::unknown_paths(workspace, paths))
     }
 
     /// Fetches the results of the campaigns on a Slurm cluster, and submits again what failed tasks left. With

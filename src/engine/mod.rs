@@ -90,7 +90,7 @@ pub(crate) struct Extensions {
 pub(crate) struct Engine {
     pub(crate) snapshot: Arc<Snapshot>,
     pub(crate) searches: Arc<patterns::Searches>,
-    extensions: Extensions,
+    pub(crate) extensions: Extensions,
     /// `None` if the store has them all.
     shapes: Option<Arc<shapes::Shapes>>,
     context: SessionContext,

@@ -82,8 +82,8 @@ pub(crate) fn write_rows(
     };
 
     match extension {
-        "csv" => csv.write(&schema, counted.map(converted), file),
-        "json" => Format::Json.write(&schema, counted.map(converted), file),
+        "csv" => csv.write_on(None, &schema, counted.map(converted), file),
+        "json" => Format::Json.write_on(None, &schema, counted.map(converted), file),
         "jsonl" | "ndjson" => format::json::<LineDelimited>(counted.map(converted), file),
         "parquet" => {
             // Readers that ignore the Arrow schema, such as DuckDB, find the descriptions here.

@@ -35,8 +35,8 @@ pub(crate) struct Style {
     /// In place of our title and subtitle. If it is empty, there are none.
     pub(crate) title: Option<String>,
     pub(crate) size: Option<(f64, f64)>,
-    /// Gives the address that the point of an instance links to.
-    pub(crate) link: Option<fn(&str) -> String>,
+    /// Gives the address that the point of some instances links to.
+    pub(crate) link: Option<fn(&[&str]) -> String>,
 }
 
 impl Style {

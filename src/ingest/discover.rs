@@ -94,7 +94,7 @@ fn file_name(path: &Path) -> String {
 }
 
 /// Changes whenever the file may have. `None` while a further write could still fall into the same clock tick.
-fn stamp(metadata: &Metadata) -> Option<i64> {
+pub(super) fn stamp(metadata: &Metadata) -> Option<i64> {
     let now = SystemTime::UNIX_EPOCH.elapsed().ok()?.as_secs() as i64;
     let parts = [
         metadata.len() as i64,

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use datafusion::arrow::compute::filter_record_batch;
 use progress::Progress;
 use rayon::prelude::*;
 use smtlib::Dialect;
@@ -125,4 +126,33 @@ pub(crate) fn drop_unused(transaction: &mut Transaction, progress: &Progress) ->
         task.advance(1)?;
     }
     Ok(unused.len())
+}
+
+/// Drops all instances but those with `names`, and each row of any table that is about none of them.
+pub(crate) fn keep_only(transaction: &mut Transaction, names: &BTreeSet<String>) -> Result<()> {
+    let mut files = file_table::read(&transaction.snapshot)?;
+    files.retain(|name, _| names.contains(&**name));
+    transaction.rewrite(Table::Absent, 0, |batch| {
+        let is_kept = (0..batch.num_rows()).map(batch.texts("name")).map(|name| Some(names.contains(name?)));
+        Ok(filter_record_batch(&batch, &is_kept.collect())?)
+    })?;
+    let absent = transaction.snapshot.read(Table::Absent, &[])?;
+    let mut kept: FormulaSet = files.values().filter_map(|row| row.formula).collect();
+    absent.iter().for_each(|batch| kept.add_column(batch));
+    let mut dropped = transaction.snapshot.all_formulas();
+    dropped.remove_all(&kept);
+
+    for table in
+        [&Table::ANALYSED[..], &Table::OF_RUNS, &Table::STATED, &[Table::Sources, Table::Answers]].concat()
+    {
+        transaction.merge(table, 0, &dropped, |rows| dropped.without_rows_in(&rows))?;
+    }
+    transaction.clear(Table::Derivations);
+    transaction.manifest().analyses.clear();
+    transaction.manifest().kept.clear();
+    let files = Sorted::of(&files);
+    file_table::write(transaction, &files)?;
+    instances::write_files(transaction, &files)?;
+    absent::append_instances(transaction, &absent)?;
+    transaction.recount_runs()
 }

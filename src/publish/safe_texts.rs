@@ -16,7 +16,7 @@ use crate::store::StoredSolver;
 const SEPARATORS: [char; 2] = ['/', '\\'];
 
 /// The programs whose names tell nothing, and which refuse a flag that they do not have.
-const KNOWN_PROGRAMS: [&str; 5] = ["z3", "cvc5", "cvc4", "yices", "bitwuzla"];
+pub(super) const KNOWN_PROGRAMS: [&str; 5] = ["z3", "cvc5", "cvc4", "yices", "bitwuzla"];
 
 fn pattern(text: &str) -> Regex {
     Regex::new(text).expect("a valid pattern")
@@ -93,7 +93,7 @@ pub(super) fn solver_names(solvers: &[StoredSolver]) -> Renaming {
     })
 }
 
-/// Whether `word` is an argument of the presets, or sets a number or a truth value of z3 or cvc5.
+/// Whether `word` is an argument of the presets, or sets a number, a truth value or a mode of a known program.
 fn is_safe_argument(word: &str, program: Option<&str>) -> bool {
     static OF_ANY: LazyLock<Regex> = LazyLock::new(|| {
         pattern(concat!(
@@ -103,9 +103,24 @@ fn is_safe_argument(word: &str, program: Option<&str>) -> bool {
             r"=(?:true|false|\d{1,10}(?:\.\d+)?))$",
         ))
     });
-    static FLAG: LazyLock<Regex> = LazyLock::new(|| pattern("^--[a-z][a-z-]*(?:=true|=false)?$"));
+    static FLAG: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(concat!(
+            r"^(?:--[a-z][a-z-]*(?:=true|=false|=\d{1,10})?",
+            r"|(?:--|(?:smt|sat|tactic)\.)(?:[a-z_.-]*[_.-])?",
+            r"(?:bitblast|decision|ext|mode|phase|restart|sel|simplification|solver|strategy|tactic|when)=[a-z][a-z_-]{0,30})$",
+        ))
+    });
     OF_ANY.is_match(word)
         || (program.is_some_and(|name| KNOWN_PROGRAMS.contains(&name)) && FLAG.is_match(word))
+}
+
+/// Those of a solver that has been run, unless a snapshot must not have them.
+pub(super) fn safe_arguments(stored: &StoredSolver) -> Option<Vec<String>> {
+    let words: Vec<String> = serde_json::from_str(stored.columns().arguments).ok()?;
+    words
+        .iter()
+        .all(|word| word != "<file>" && is_safe_argument(word, stored.program.as_deref()))
+        .then_some(words)
 }
 
 /// One argument may be the value of another, so a list stays or goes as a whole. That of an imported solver has its

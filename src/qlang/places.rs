@@ -1,5 +1,6 @@
-//! `From`: checks that each set, track and file exists, and gives the scope of a selection.
+//! `From`: checks that each set, track, file and path exists, and gives the scope of a selection.
 
+use std::cell::OnceCell;
 use std::collections::BTreeSet;
 use std::path::Path;
 
@@ -10,24 +11,31 @@ use datafusion::prelude::lit;
 use files::read_text;
 use foldhash::HashSet;
 use indexmap::IndexSet;
-use wording::unknown;
+use wording::{counted, unknown};
 
 use super::name_list::names_in;
 use super::syntax::{Place, Query, Word};
 use super::{Selection, instance};
 use crate::engine::{Engine, junction};
 use crate::error::Result;
-use crate::store::{Columns, Snapshot, Table};
+use crate::ingest::{Ingested, IngestedPaths};
+use crate::store::{Columns, Table};
 
 /// More names than this go into the query as one string: DataFusion plans a long `IN` slowly.
 const FEW: usize = 50;
 
 /// The sets, tracks and names of a store. The last two are read only when a query needs them.
 struct Directory<'a> {
-    snapshot: &'a Snapshot,
+    engine: &'a Engine,
     batches: &'a [RecordBatch],
     names: HashSet<&'a str>,
+    paths: &'a OnceCell<IngestedPaths>,
+    /// What the places so far have named by a path.
+    named_by_path: Vec<Ingested<'a>>,
 }
+
+/// The position of the part of a place that is wrong, and why.
+type Slip = (usize, String);
 
 #[derive(Default)]
 struct Scope {
@@ -72,7 +80,7 @@ fn scope_of(query: &Query, places: &[Place], engine: &Engine) -> Result<Scope> {
     };
     let is_other = |place: &&Place| spelling(place).is_none_or(|name| !scope.names.contains(&name));
     let others: Vec<&Place> = places.iter().filter(is_other).collect();
-    look_up(query, &others, snapshot, &mut scope)?;
+    look_up(query, &others, engine, &mut scope)?;
     Ok(scope)
 }
 
@@ -81,8 +89,9 @@ fn spelling(place: &Place) -> Option<String> {
     Some(parts.iter().map(|part| part.text.as_str()).collect::<Vec<_>>().join(":"))
 }
 
-/// Adds sets, tracks and lists of names to `scope`, or says what is mistyped.
-fn look_up(query: &Query, places: &[&Place], snapshot: &Snapshot, scope: &mut Scope) -> Result<()> {
+/// Adds sets, tracks, paths and lists of names to `scope`, or says what is mistyped.
+fn look_up(query: &Query, places: &[&Place], engine: &Engine, scope: &mut Scope) -> Result<()> {
+    let snapshot = &engine.snapshot;
     let is_set = |parts: &[Word]| parts.len() == 1 && snapshot.manifest.sets.contains_key(&parts[0].text);
     let only_sets = places
         .iter()
@@ -95,7 +104,9 @@ fn look_up(query: &Query, places: &[&Place], snapshot: &Snapshot, scope: &mut Sc
         .filter(|_| has_files)
         .flat_map(|batch| (0..batch.num_rows()).filter_map(batch.texts("name")))
         .collect();
-    let directory = Directory { snapshot, batches: &batches, names };
+    let paths = OnceCell::new();
+    let mut directory =
+        Directory { engine, batches: &batches, names, paths: &paths, named_by_path: Vec::new() };
     for place in places {
         match place {
             Place::All => scope.has_everything = true,
@@ -104,6 +115,11 @@ fn look_up(query: &Query, places: &[&Place], snapshot: &Snapshot, scope: &mut Sc
                 directory
                     .add(&texts, scope)
                     .map_err(|(part, message)| query.fault(&parts[part.min(parts.len() - 1)], message))?;
+                if is_set(parts) && !parts[0].is_quoted() {
+                    directory
+                        .add_folder_of_set(texts[0], scope)
+                        .map_err(|why| query.fault(&parts[0], why))?;
+                }
             }
             Place::List(path) => {
                 let text =
@@ -113,6 +129,14 @@ fn look_up(query: &Query, places: &[&Place], snapshot: &Snapshot, scope: &mut Sc
                     .map_err(|message| query.fault(path, format!("{}:{message}", path.text)))?;
             }
         }
+    }
+    if !directory.named_by_path.is_empty()
+        && let stale @ 1.. = Ingested::stale_files(&directory.named_by_path, snapshot)?
+    {
+        engine.extensions.progress.warn(&format!(
+            "the store is behind on {} of these paths, which may be new, changed or gone; `smtquery ingest --prune` brings it up to date",
+            counted(stale, "file")
+        ));
     }
     Ok(())
 }
@@ -134,23 +158,92 @@ impl Scope {
     }
 }
 
-impl Directory<'_> {
-    /// Adds what `parts` name, or says which of them is wrong and why.
-    fn add(&self, parts: &[&str], scope: &mut Scope) -> Result<(), (usize, String)> {
-        let sets = &self.snapshot.manifest.sets;
+impl<'a> Directory<'a> {
+    /// `None` if nothing came from `path`, or if the query may not look at files.
+    fn ingested_at(&self, path: &str) -> Result<Option<Ingested<'a>>, String> {
+        if self.engine.extensions.is_restricted || path.is_empty() {
+            return Ok(None);
+        }
+        if self.paths.get().is_none() {
+            _ = self.paths.set(IngestedPaths::of(&self.engine.snapshot).map_err(|error| error.to_string())?);
+        }
+        Ok(self.paths.get().and_then(|paths| paths.at(Path::new(path))))
+    }
+
+    fn add_ingested(&mut self, ingested: Ingested<'a>, scope: &mut Scope) {
+        for (set, names) in ingested.names_by_set() {
+            if self.engine.snapshot.manifest.sets.get(set) == Some(&(names.len() as u64)) {
+                scope.filters.insert(instance("benchmark").eq(lit(set)));
+            } else {
+                scope.names.extend(names.into_iter().map(String::from));
+            }
+        }
+        self.named_by_path.push(ingested);
+    }
+
+    /// The files directly in an ingested folder form a set of its name, and its folders form other sets. Whoever
+    /// types that name means all of them.
+    fn add_folder_of_set(&mut self, set: &str, scope: &mut Scope) -> Result<(), String> {
+        let is_folder = !self.engine.extensions.is_restricted && Path::new(set).is_dir();
+        let Some(ingested) = is_folder.then(|| self.ingested_at(set)).transpose()?.flatten() else {
+            return Ok(());
+        };
+        let sets = ingested.names_by_set();
+        let progress = &self.engine.extensions.progress;
+        if !sets.contains_key(set) {
+            progress.note(&format!("`{set}` is taken for the set. The folder is ./{set}."));
+        } else if sets.len() > 1 {
+            let sets = counted(sets.len(), "set");
+            progress.note(&format!(
+                "`{set}` is taken for the folder, which holds {sets}. The set alone is '{set}'."
+            ));
+            self.add_ingested(ingested, scope);
+        }
+        Ok(())
+    }
+
+    /// Adds a place that starts with no set: a path, or a name in quotes or with slashes for its colons.
+    fn add_other(&mut self, parts: &[&str], scope: &mut Scope) -> Result<(), Slip> {
+        let sets = &self.engine.snapshot.manifest.sets;
+        let whole = parts.join(":");
+        let starts_with_set =
+            |separator| whole.split_once(separator).filter(|(set, _)| sets.contains_key(*set));
+        if starts_with_set(':').is_some() {
+            return self.add(&Vec::from_iter(whole.splitn(3, ':')), scope);
+        }
+        if let Some(ingested) = self.ingested_at(&whole).map_err(|why| (0, why))? {
+            self.add_ingested(ingested, scope);
+            return Ok(());
+        }
+        if !self.engine.extensions.is_restricted && Path::new(&whole).exists() {
+            return Err((0, format!("the store has no file from `{whole}`; `smtquery ingest` reads it")));
+        }
+        match starts_with_set('/') {
+            Some((set, "")) => self.add(&[set], scope),
+            Some((set, track)) if self.tracks(set).contains(track.trim_end_matches('/')) => {
+                self.add(&[set, track], scope)
+            }
+            Some((set, rest)) => {
+                let (track, file) = rest.rsplit_once('/').unwrap_or(("", rest));
+                self.add(&[set, track, file], scope)
+            }
+            None if whole.contains('/') && !whole.contains(':') => {
+                Err((0, format!("there is no file, folder or set `{whole}`")))
+            }
+            None => Err((0, unknown("set", whole.split(':').next().unwrap_or_default(), sets.keys()))),
+        }
+    }
+
+    /// Adds what `parts` name.
+    fn add(&mut self, parts: &[&str], scope: &mut Scope) -> Result<(), Slip> {
         let whole = parts.join(":");
         if self.names.contains(whole.as_str()) {
             scope.names.insert(whole);
             return Ok(());
         }
         let set = parts[0];
-        if !sets.contains_key(set) {
-            return match parts {
-                [quoted] if quoted.contains(':') => {
-                    self.add(&quoted.splitn(3, ':').collect::<Vec<_>>(), scope)
-                }
-                _ => Err((0, unknown("set", set, sets.keys()))),
-            };
+        if !self.engine.snapshot.manifest.sets.contains_key(set) {
+            return self.add_other(parts, scope);
         }
         let mut filter = instance("benchmark").eq(lit(set));
         if let Some(track) = parts.get(1).map(|track| track.trim_end_matches('/')) {
@@ -187,7 +280,7 @@ impl Directory<'_> {
     }
 
     /// A table may be empty, as when nothing has changed. A plain list must name something.
-    fn add_list(&self, text: &str, scope: &mut Scope) -> Result<(), String> {
+    fn add_list(&mut self, text: &str, scope: &mut Scope) -> Result<(), String> {
         let names = names_in(text, |name| self.names.contains(name));
         let mut found = names.is_empty() && !text.trim().is_empty();
         for (number, name) in names {

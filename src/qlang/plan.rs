@@ -202,6 +202,9 @@ impl Planner<'_> {
     ) -> Result<(LogicalPlanBuilder, Vec<NamedSolver>, Vec<String>)> {
         let mut translation = Translation::new(self, selection.clone());
         let mut columns = IndexSet::new();
+        if terms.is_empty() {
+            columns.extend(self.engine.instance_columns().map(|(name, _)| instance(name)));
+        }
         for (written, term) in terms {
             columns.insert(match folded(&written.text).as_str() {
                 "hash" => instance(&self.engine.built_in_column("sha256")),

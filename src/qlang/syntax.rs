@@ -13,6 +13,12 @@ pub(crate) struct Word {
     pub(super) span: Range<usize>,
 }
 
+impl Word {
+    pub(super) fn is_quoted(&self) -> bool {
+        self.span.len() > self.text.len()
+    }
+}
+
 /// A predicate, a function or an extractor, with its arguments.
 #[derive(Debug, Clone)]
 pub(crate) struct Call {
@@ -22,7 +28,7 @@ pub(crate) struct Call {
 
 #[derive(Debug)]
 pub(crate) enum Action {
-    /// Each value with its text.
+    /// Each value with its text. `*` has none.
     Select(Vec<(Word, Term)>),
     Extract(Call),
 }
@@ -30,7 +36,7 @@ pub(crate) enum Action {
 #[derive(Debug)]
 pub(super) enum Place {
     All,
-    /// A set, then perhaps a track, then perhaps a file.
+    /// A set, then perhaps a track, then perhaps a file. Or else a path.
     Named(Vec<Word>),
     /// The path of a file of names.
     List(Word),

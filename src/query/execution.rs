@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 
 use datafusion::prelude::ident;
 use foldhash::HashSet;
-use indexmap::IndexSet;
 use results::Purpose;
 use runner::Twins;
 
@@ -125,11 +124,9 @@ impl<'a> Execution<'a> {
 
     /// Names the limits under which conditions and selected terms take the results of solvers.
     pub(crate) fn tell_limits(&self) {
-        let sentences =
-            self.limits.take().into_iter().filter_map(|(solvers, held)| held.sentence_on(&solvers));
-        IndexSet::<String>::from_iter(sentences)
-            .iter()
-            .for_each(|sentence| self.workspace.progress.note(sentence));
+        for (solvers, held) in self.limits.take() {
+            held.tell_on(&solvers, &self.workspace.progress);
+        }
     }
 
     /// What the query selects before any `Apply`, once the runs are done that its conditions need.
@@ -172,9 +169,23 @@ impl<'a> Execution<'a> {
         Ok(())
     }
 
+    fn any_has_strings(&self, selection: &Selection) -> Result<bool> {
+        let with_strings = selection.and(instance(&self.engine.built_in_column("has_strings")));
+        let first = with_strings.rows()?.project([instance("formula")])?.limit(0, Some(1))?;
+        Ok(self.engine.collect(first)?.num_rows() > 0)
+    }
+
+    /// Whether `plan` can select an instance with strings, whatever the runs that it needs will show.
+    pub(crate) fn may_select_strings(&self, plan: &Plan) -> Result<bool> {
+        self.any_has_strings(if plan.needed_runs.is_empty() { &plan.selection } else { &self.scope })
+    }
+
     /// The solvers that must have run before a condition can be answered.
     pub(crate) fn solvers_for(&self, needed: &NeededRuns) -> Result<Vec<NamedSolver>> {
-        let voters = if needed.needs_verdict { self.solvers.chosen_or_default()? } else { Vec::new() };
+        let voters = match needed.needs_verdict {
+            true => self.solvers.chosen_or_default(|| self.any_has_strings(&needed.open))?,
+            false => Vec::new(),
+        };
         Ok([&needed.solvers[..], &voters].concat())
     }
 

@@ -149,7 +149,8 @@ impl Execution<'_> {
                 Some(self.solvers.chosen()?)
             }
             Shows::Solvers if !self.solvers.no_solve && !names_only_stored => {
-                Some(distinct([self.solvers.chosen_or_default()?, in_conditions].concat()))
+                let defaults = self.solvers.chosen_or_default(|| self.may_select_strings(plans[0]))?;
+                Some(distinct([defaults, in_conditions].concat()))
             }
             _ => None,
         };

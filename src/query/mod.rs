@@ -22,4 +22,4 @@ pub(crate) use export::export;
 pub(crate) use formulas::{archive, features, formula, runtimes, source};
 pub(crate) use gate::{diff, diff_of_transformation};
 pub(crate) use solvers::QuerySolvers;
-pub(crate) use sql::{SqlSession, last_statement};
+pub(crate) use sql::{SqlSession, all_statements, last_statement};

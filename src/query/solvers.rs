@@ -148,12 +148,12 @@ impl<'a> QuerySolvers<'a> {
     }
 
     /// Those that run where none is chosen.
-    pub(crate) fn defaults(&self) -> Result<Vec<Solver>> {
+    pub(crate) fn defaults(&self, have_strings: bool) -> Result<Vec<Solver>> {
         let with_settings = |solver: Solver| match self.options.set.is_empty() {
             true => Ok(solver),
             false => Ok(self.definitions.solver(&self.with_settings(&solver.name)?)?),
         };
-        self.definitions.defaults()?.into_iter().map(with_settings).collect()
+        self.definitions.defaults(have_strings)?.into_iter().map(with_settings).collect()
     }
 
     pub(crate) fn named(&self, name: &str) -> Result<NamedSolver> {
@@ -219,12 +219,19 @@ impl<'a> QuerySolvers<'a> {
         Ok(distinct(chosen))
     }
 
-    /// The solvers that run when a query needs a verdict or names none.
-    pub(crate) fn chosen_or_default(&self) -> Result<Vec<NamedSolver>> {
+    /// The solvers that run when a query needs a verdict or names none. `have_strings` is about its instances.
+    pub(crate) fn chosen_or_default(
+        &self,
+        have_strings: impl FnOnce() -> Result<bool>,
+    ) -> Result<Vec<NamedSolver>> {
         if self.no_solve || !self.chosen_names.is_empty() {
             return self.chosen();
         }
-        Ok(self.defaults()?.into_iter().map(|solver| self.runnable(self.identified(solver))).collect())
+        Ok(self
+            .defaults(have_strings()?)?
+            .into_iter()
+            .map(|solver| self.runnable(self.identified(solver)))
+            .collect())
     }
 }
 

@@ -19,6 +19,16 @@ impl SqlSession {
     }
 }
 
+/// The rows of each statement of `sql`. None is computed yet, so a statement cannot use a table that another makes.
+pub(crate) fn all_statements(workspace: &Workspace, sql: &str) -> Result<Vec<Batches>> {
+    let mut all = Vec::new();
+    workspace.engine(sql)?.script(sql, None, |rows| {
+        all.push(rows);
+        Ok(())
+    })?;
+    Ok(all)
+}
+
 pub(crate) fn last_statement(
     workspace: &Workspace,
     sql: &str,

@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use unicode_width::UnicodeWidthStr;
 
 use super::cells::each_row;
-use super::{latex, markdown};
+use super::{Screen, latex, markdown};
 use crate::error::{Error, Result};
 
 /// The columns of a table are as wide as this many rows need, but no wider than `WIDEST`.
@@ -42,13 +42,16 @@ pub enum Format {
 }
 
 impl Format {
-    pub(crate) fn write(
+    /// Aligned columns are made to fit `screen`.
+    pub(crate) fn write_on(
         self,
+        screen: Option<Screen>,
         schema: &Schema,
         batches: impl Iterator<Item = Result<RecordBatch>>,
         out: &mut dyn Write,
     ) -> Result<()> {
         match self {
+            Format::Table if let Some(screen) = screen => screen.write(schema, batches, out),
             Format::Table => table(schema, batches, out),
             Format::Csv | Format::ExactCsv => csv(schema, batches, self == Format::Csv, out),
             Format::Latex => latex::write(schema, batches, out),
@@ -59,7 +62,16 @@ impl Format {
 
     /// Writes the rows of `batch` with a header.
     pub fn write_batch(self, batch: &RecordBatch, out: &mut dyn Write) -> Result<()> {
-        self.write(&batch.schema(), std::iter::once(Ok(batch.clone())), out)
+        self.write_batch_on(None, batch, out)
+    }
+
+    pub(crate) fn write_batch_on(
+        self,
+        screen: Option<Screen>,
+        batch: &RecordBatch,
+        out: &mut dyn Write,
+    ) -> Result<()> {
+        self.write_on(screen, &batch.schema(), std::iter::once(Ok(batch.clone())), out)
     }
 
     pub(super) fn write_caption(self, caption: &str, out: &mut dyn Write) -> Result<()> {
@@ -74,10 +86,15 @@ impl Format {
         Ok(writeln!(out)?)
     }
 
-    pub(super) fn write_details(self, details: &RecordBatch, out: &mut dyn Write) -> Result<()> {
+    pub(super) fn write_details(
+        self,
+        screen: Option<Screen>,
+        details: &RecordBatch,
+        out: &mut dyn Write,
+    ) -> Result<()> {
         match self {
             Format::Table | Format::Latex => {
-                writeln!(out).map_err(Error::from).and_then(|()| self.write_batch(details, out))
+                writeln!(out).map_err(Error::from).and_then(|()| self.write_batch_on(screen, details, out))
             }
             Format::Markdown => markdown::write_folded(details, out),
             _ => Ok(()),
@@ -173,6 +190,18 @@ fn csv(
     Ok(out.flush()?)
 }
 
+/// Each of `cells` comes with the width of its column, and whether that holds numbers.
+pub(super) fn aligned_line(cells: impl Iterator<Item = (impl AsRef<str>, (usize, bool))>) -> String {
+    let mut line = String::new();
+    for (cell, (width, is_numeric)) in cells {
+        let cell = cell.as_ref();
+        let padding = " ".repeat(width.saturating_sub(cell.width()));
+        line.extend(if is_numeric { [&padding, cell, "  "] } else { [cell, &padding, "  "] });
+    }
+    line.truncate(line.trim_end().len());
+    line
+}
+
 fn table(
     schema: &Schema,
     mut batches: impl Iterator<Item = Result<RecordBatch>>,
@@ -199,18 +228,9 @@ fn table(
         first.push(Ok(batch));
     }
     let mut write = |cells: &[String]| {
-        let mut line = String::new();
-        for ((cell, width), field) in
-            cells.iter().map(|cell| printable(cell)).zip(&widths).zip(schema.fields())
-        {
-            let padding = " ".repeat(width.saturating_sub(cell.width()));
-            line.extend(if field.data_type().is_numeric() {
-                [&*padding, &cell, "  "]
-            } else {
-                [&*cell, &padding, "  "]
-            });
-        }
-        Ok(writeln!(out, "{}", line.trim_end())?)
+        let layout =
+            widths.iter().zip(schema.fields()).map(|(&width, field)| (width, field.data_type().is_numeric()));
+        Ok(writeln!(out, "{}", aligned_line(cells.iter().map(|cell| printable(cell)).zip(layout)))?)
     };
     write(&header)?;
     write(&widths.iter().map(|&width| "-".repeat(width)).collect::<Vec<_>>())?;

@@ -11,6 +11,7 @@ pub(crate) const STYLE: &str = include_str!("../../templates/style.css");
 
 /// A cell shows no more characters than this.
 const LONGEST_CELL: usize = 2000;
+const LONGEST_UNBROKEN: usize = 80;
 
 impl From<askama::Error> for Error {
     fn from(error: askama::Error) -> Error {
@@ -36,6 +37,16 @@ impl Item {
 
     pub(crate) fn text(text: impl AsRef<str>) -> Item {
         Item { text: printable(&plot::shortened(text.as_ref(), LONGEST_CELL)).into(), ..Item::default() }
+    }
+
+    /// A text of several lines keeps them, and a long one may be broken.
+    fn cell(text: &str, class: &'static str) -> Item {
+        if text.trim_end().contains('\n') {
+            let text = plot::shortened(text, LONGEST_CELL);
+            let text = Vec::from_iter(text.lines().map(printable)).join("\n");
+            return Item { text, class: "lines", ..Item::default() };
+        }
+        Item::text(text).of_class(if text.len() > LONGEST_UNBROKEN { "long" } else { class })
     }
 
     pub(crate) fn count(count: i64) -> Item {
@@ -81,9 +92,9 @@ impl Table {
             .map(|(field, class)| Item::text(field.name()).of_class(class));
         let mut table = Table { header: header.collect(), rows: Vec::new() };
         each_row(batch, |cells| {
-            table.rows.push(
-                cells.iter().zip(&classes).map(|(cell, class)| Item::text(cell).of_class(class)).collect(),
-            );
+            table
+                .rows
+                .push(cells.iter().zip(&classes).map(|(cell, class)| Item::cell(cell, class)).collect());
             Ok(())
         })?;
         Ok(table)

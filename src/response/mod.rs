@@ -5,6 +5,7 @@ pub(crate) mod format;
 pub(crate) mod html;
 mod latex;
 mod markdown;
+mod screen;
 mod typeset;
 
 use std::io::Write;
@@ -14,6 +15,7 @@ use datafusion::arrow::array::RecordBatch;
 use datafusion::arrow::datatypes::Schema;
 pub use format::Format;
 use progress::{Diagnostic, DiagnosticKind};
+pub(crate) use screen::Screen;
 pub(crate) use typeset::TOTAL;
 
 use crate::engine::Batches;
@@ -37,6 +39,8 @@ pub struct Response {
     pub details: Option<RecordBatch>,
     /// What it said while it ran, such as which files were unreadable and which results are missing.
     pub diagnostics: Vec<Diagnostic>,
+    /// Those under which it took the results of solvers, in seconds.
+    pub time_limits: Vec<f64>,
     /// As text, the only column needs no header.
     pub(crate) is_list: bool,
 }
@@ -73,7 +77,16 @@ impl Response {
     ///
     /// The formats for people also get the caption and the details. Markdown is read where standard error is not,
     /// so it starts with the warnings. CSV and JSON hold the rows alone.
-    pub fn write(mut self, format: Format, out: &mut dyn Write) -> Result<()> {
+    pub fn write(self, format: Format, out: &mut dyn Write) -> Result<()> {
+        self.write_on(None, format, out)
+    }
+
+    pub(crate) fn write_on(
+        mut self,
+        screen: Option<Screen>,
+        format: Format,
+        out: &mut dyn Write,
+    ) -> Result<()> {
         if format == Format::Markdown {
             markdown::write_warnings(&self.diagnostics, out)?;
         }
@@ -81,11 +94,11 @@ impl Response {
             format.write_caption(caption, out)?;
         }
         let details = self.details.take().filter(|details| details.num_rows() > 0);
-        self.write_result(format, out)?;
-        details.map_or(Ok(()), |details| format.write_details(&details, out))
+        self.write_result(screen, format, out)?;
+        details.map_or(Ok(()), |details| format.write_details(screen, &details, out))
     }
 
-    fn write_result(self, format: Format, out: &mut dyn Write) -> Result<()> {
+    fn write_result(self, screen: Option<Screen>, format: Format, out: &mut dyn Write) -> Result<()> {
         let prefers_words = format == Format::Table || self.rows.is_none();
         match (self.summary.filter(|_| prefers_words), self.rows) {
             (Some(summary), _) => Ok(writeln!(out, "{summary}")?),
@@ -94,7 +107,7 @@ impl Response {
             (None, Some(mut rows)) if rows.schema().fields().is_empty() => {
                 rows.try_for_each(|batch| batch.map(drop))
             }
-            (None, Some(rows)) => format.write(&rows.schema(), rows, out),
+            (None, Some(rows)) => format.write_on(screen, &rows.schema(), rows, out),
             (None, None) => Ok(self.files.iter().try_for_each(|path| writeln!(out, "{}", path.display()))?),
         }
     }

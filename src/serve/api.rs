@@ -6,18 +6,21 @@ use std::path::{Path, PathBuf};
 use axum::http::StatusCode;
 use datafusion::arrow::array::RecordBatch;
 use datafusion::arrow::compute::concat_batches;
+use datafusion::arrow::datatypes::Schema;
+use datafusion::common::ScalarValue;
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use progress::DiagnosticKind;
 
-use super::filter;
 use super::message::{Body, Refusal, Reply, Request, TEXT, without_flags};
+use super::{filter, links};
 use crate::engine::Batches;
 use crate::error::Error;
 use crate::extract::write_rows;
 use crate::qlang::Wanted;
 use crate::response::html::with_commas;
-use crate::{Database, Format, QueryOptions, Response};
+use crate::store::{Columns, NewTable};
+use crate::{Database, Format, Image, QueryOptions, Response};
 
 /// Each format with its media type.
 const FORMATS: [(&str, &str); 4] = [
@@ -25,6 +28,12 @@ const FORMATS: [(&str, &str); 4] = [
     ("csv", "text/csv; charset=utf-8"),
     ("arrow", "application/vnd.apache.arrow.file"),
     ("parquet", "application/vnd.apache.parquet"),
+];
+
+const PICTURES: [(&str, &str, Image); 3] = [
+    ("svg", "image/svg+xml", Image::Svg),
+    ("png", "image/png", Image::Png),
+    ("pdf", "application/pdf", Image::Pdf),
 ];
 
 /// The format of all the files of an extractor.
@@ -69,42 +78,92 @@ fn archive(files: &BTreeMap<PathBuf, Vec<u8>>) -> Result<Reply, Refusal> {
 }
 
 fn file(path: &Path, content: &[u8]) -> Reply {
-    match has_extension(path, "svg") {
-        true => Reply::new("image/svg+xml", content),
-        false => Reply::new(TEXT, content).saved_as(&path.file_name().unwrap_or_default().to_string_lossy()),
+    match PICTURES.iter().find(|(extension, ..)| has_extension(path, extension)) {
+        Some((_, content_type, _)) => Reply::new(content_type, content),
+        None => Reply::new(TEXT, content).saved_as(&path.file_name().unwrap_or_default().to_string_lossy()),
     }
 }
 
-/// The only one of `files`, or of one picture and its numbers the one in `format`, or else all as an archive.
-fn files(files: &BTreeMap<PathBuf, Vec<u8>>, format: &str) -> Result<Reply, Refusal> {
+/// Of one picture and its numbers the one in `format`, or else the picture. Several others come as an archive.
+fn files(files: &BTreeMap<PathBuf, Vec<u8>>, format: Option<&str>) -> Result<Reply, Refusal> {
     let stems: BTreeSet<PathBuf> = files.keys().map(|path| path.with_extension("")).collect();
     let fitting = |extension| files.iter().find(|(path, _)| has_extension(path, extension));
-    let only = files.first_key_value().filter(|_| files.len() == 1);
-    match fitting(format).or(fitting("svg")).or(only) {
-        Some((path, content)) if stems.len() == 1 && format != ARCHIVE => Ok(file(path, content)),
+    let wanted = match format {
+        Some(ARCHIVE) => None,
+        Some(format) => {
+            Some(fitting(format).ok_or_else(|| missing(&format!("file in the format `{format}`")))?)
+        }
+        None => fitting("svg").or(files.first_key_value().filter(|_| files.len() == 1)),
+    };
+    match wanted {
+        Some((path, content)) if stems.len() == 1 => Ok(file(path, content)),
         _ => archive(files),
     }
 }
 
+fn missing(what: &str) -> Refusal {
+    Refusal(StatusCode::BAD_REQUEST, format!("the query gives no {what}"))
+}
+
 fn table(batch: RecordBatch, format: &str) -> Result<Reply, Refusal> {
     let known = FORMATS.iter().find(|(name, _)| *name == format);
-    let (_, content_type) =
-        known.ok_or_else(|| Error::Usage("the format is one of json, csv, arrow and parquet".into()))?;
+    let (_, content_type) = known
+        .ok_or_else(|| Error::Usage("the format of a table is one of json, csv, arrow and parquet".into()))?;
     let mut body = Body::default();
     write_rows(Batches::of(batch), &[], format, Format::Csv, &mut body)?;
     Ok(Reply::new(content_type, body.0))
 }
 
+/// A response for each statement of SQL, or one for a query in QLANG.
 pub(super) fn ask(
     database: &Database,
     is_sql: bool,
     query: &str,
     options: &QueryOptions,
-) -> crate::Result<Response> {
-    match is_sql {
-        true => Ok(Response { rows: Some(database.stream_sql(query)?), ..Response::default() }),
-        false => database.query(query, options),
+) -> crate::Result<Vec<Response>> {
+    let solving = &options.solving;
+    if !is_sql {
+        return Ok(vec![database.query(query, options)?]);
+    } else if !solving.solvers.is_empty()
+        || solving.timeout.is_some()
+        || solving.queries != Default::default()
+    {
+        let why = "solvers, a time limit and a mode are for QLANG; in SQL write them into the query, as in standings('A,B', 10)";
+        return Err(Error::Usage(why.into()));
     }
+    Ok(database.statements(query)?.into_iter().map(Response::of_rows).collect())
+}
+
+/// The one that the parameter `statement` numbers. One of several must not pass for all.
+fn chosen_statement(mut responses: Vec<Response>, request: &Request) -> Result<Response, Refusal> {
+    let count = responses.len();
+    let number = request.get("statement").map_or((count == 1).then_some(1), |number| number.parse().ok());
+    let why = format!(
+        "the query has {}, so `statement` must be a number from 1 to {count}",
+        wording::counted(count, "statement")
+    );
+    let number = number.filter(|number| (1..=count).contains(number)).ok_or(Error::Usage(why))?;
+    Ok(responses.swap_remove(number - 1))
+}
+
+/// `batch` as a file. A figure says little without its time limit, so the file's name has that, and so does a column.
+fn table_under(limits: &[f64], batch: RecordBatch, stem: &str, format: &str) -> Result<Reply, Refusal> {
+    let batch = match *limits {
+        [limit] if batch.column_by_name("time_limit").is_none() => {
+            let limits = NewTable::default().column("time_limit", vec![limit; batch.num_rows()]).finish()?;
+            let fields = [&batch.schema().fields()[..], limits.schema().fields()].concat();
+            RecordBatch::try_new(Schema::new(fields).into(), [batch.columns(), limits.columns()].concat())?
+        }
+        _ => batch,
+    };
+    Ok(table(batch, format)?.saved_as(&file_name(stem, limits, format)))
+}
+
+fn file_name(stem: &str, time_limits: &[f64], extension: &str) -> String {
+    format!(
+        "{stem}{}.{extension}",
+        String::from_iter(time_limits.iter().map(|seconds| format!("-{seconds}s")))
+    )
 }
 
 pub(super) fn has_extension(path: &Path, extension: &str) -> bool {
@@ -115,29 +174,56 @@ pub(super) fn has_extension(path: &Path, extension: &str) -> bool {
 /// extractor, and `file` for one of its files.
 pub(super) fn query(database: &Database, request: &Request) -> Result<Reply, Refusal> {
     let query = request.get("q").ok_or_else(|| Error::Usage("give the query as the parameter `q`".into()))?;
-    let mut response = ask(
-        database,
-        request.path == "api/sql",
-        query,
-        &QueryOptions { link: None, ..filter::options(request)? },
-    )?;
+    let asked = request.get("format");
+    let path = request.get("file").map(Path::new);
+    let picture =
+        PICTURES.iter().find(|(name, ..)| path.map_or(asked == Some(name), |path| has_extension(path, name)));
+    let image = picture.map(|&(.., image)| image).unwrap_or_default();
+    let options = QueryOptions { link: None, image, ..filter::options(request)? };
+    let mut response = chosen_statement(ask(database, request.path == "api/sql", query, &options)?, request)?;
     let accepted = FORMATS.iter().find(|(name, _)| request.accept.contains(name)).map(|(name, _)| *name);
-    let format = request.get("format").or(accepted).unwrap_or("json");
-    let missing = |what: &str| Refusal(StatusCode::NOT_FOUND, format!("the query gives no {what}"));
-    let reply = if let Some(path) = request.get("file").map(Path::new) {
-        file(path, response.contents.get(path).ok_or_else(|| missing("such file"))?)
-    } else if request.get("part") == Some("details") {
-        let details = response.details.take().ok_or_else(|| missing("second table"))?;
-        table(all_rows(Some(Batches::of(details)), request)?, format)?.saved_as(&format!("details.{format}"))
-    } else if !response.contents.is_empty() && (response.rows.is_none() || format == ARCHIVE) {
-        files(&response.contents, format)?
-    } else if format == ARCHIVE {
-        return Err(missing("files"));
-    } else {
-        table(all_rows(response.rows.take(), request)?, format)?.saved_as(&format!("rows.{format}"))
+    let format = asked.or(accepted).unwrap_or("json");
+    let limits = &response.time_limits;
+    let wants_files = response.rows.is_none() || picture.is_some() || format == ARCHIVE;
+    let reply = match (path, request.get("part")) {
+        (Some(path), _) => file(path, response.contents.get(path).ok_or_else(|| missing("such file"))?),
+        (_, Some("details")) => {
+            let details = response.details.take().ok_or_else(|| missing("second table"))?;
+            table_under(limits, all_rows(Some(Batches::of(details)), request)?, "details", format)?
+        }
+        (_, Some(part)) => return Err(missing(&format!("part `{part}`; its second table is `details`"))),
+        _ if wants_files && !response.contents.is_empty() => files(&response.contents, asked)?,
+        _ if picture.is_some() || format == ARCHIVE => return Err(missing("picture and no other file")),
+        _ => table_under(limits, all_rows(response.rows.take(), request)?, "rows", format)?,
     };
+    Ok(with_remarks(reply, &response))
+}
+
+fn with_remarks(reply: Reply, response: &Response) -> Reply {
     let warnings = response.diagnostics.iter().filter(|diagnostic| diagnostic.kind != DiagnosticKind::Note);
-    Ok(Reply { warnings: warnings.map(|warning| without_flags(&warning.message)).collect(), ..reply })
+    let warnings = warnings.map(|warning| without_flags(&warning.message)).collect();
+    Reply { warnings, time_limits: response.time_limits.clone(), ..reply }
+}
+
+fn json(value: impl serde::Serialize) -> Result<Reply, Refusal> {
+    Ok(Reply::new(FORMATS[0].1, serde_json::to_vec(&value).map_err(Error::failed)?))
+}
+
+/// The values that the fields for the set, the logic and the family offer.
+pub(super) fn places(database: &Database, request: &Request) -> Result<Reply, Refusal> {
+    json(BTreeMap::from_iter(filter::places(database, request)?))
+}
+
+/// Those of one set, as words of QLANG.
+pub(super) fn tracks(database: &Database, request: &Request) -> Result<Reply, Refusal> {
+    let sql = "SELECT DISTINCT track FROM instances WHERE benchmark = ? AND track <> '' ORDER BY track";
+    let set = ScalarValue::from(request.get("set").unwrap_or_default());
+    let tracks = database.stream_sql_with(sql, vec![set])?.into_batch()?;
+    let word = |track: &str| match track.contains([' ', ',', '(', ')', ';', ':']) {
+        true => links::word(track),
+        false => track.into(),
+    };
+    json(Vec::from_iter((0..tracks.num_rows()).filter_map(tracks.texts("track")).map(word)))
 }
 
 pub(super) fn revision(database: &Database) -> Result<Reply, Refusal> {
@@ -152,27 +238,29 @@ pub(super) fn source(database: &Database, request: &Request) -> Result<Reply, Re
 
 /// The instances of a filter, as `names`, `csv`, `parquet` or `files`.
 pub(super) fn download(database: &Database, request: &Request) -> Result<Reply, Refusal> {
-    let instances = filter::instances(request);
+    let instances = filter::instances(request)?;
     let options = filter::options(request)?;
-    let select = |columns: &[&str]| {
-        all_rows(database.answer(&instances.query(Wanted::Columns(columns))?, &options)?.rows, request)
+    let kind = request.get("as").unwrap_or("names");
+    let all = database.stream_sql("SELECT * FROM instances")?.schema();
+    let columns = match kind {
+        "names" | "files" => vec!["Name"],
+        _ => {
+            all.fields().iter().map(|field| field.name().as_str()).filter(|&name| name != "source").collect()
+        }
     };
+    let mut response = database.answer(&instances.query(Wanted::Columns(&columns))?, &options)?;
+    let limits = &response.time_limits;
     let mut body = Body::default();
-    match request.get("as").unwrap_or("names") {
+    let reply = match kind {
         "names" => {
-            Format::lines([Ok(select(&["Name"])?)].into_iter(), &mut body)?;
-            Ok(Reply::new(TEXT, body.0).saved_as("names.txt"))
+            Format::lines([Ok(all_rows(response.rows.take(), request)?)].into_iter(), &mut body)?;
+            Reply::new(TEXT, body.0).saved_as(&file_name("names", limits, "txt"))
         }
         "files" => {
             database.archive_under(&instances, &options.solving, &mut body)?;
-            Ok(Reply::new("application/gzip", body.0).saved_as("instances.tar.gz"))
+            Reply::new("application/gzip", body.0).saved_as(&file_name("instances", limits, ARCHIVE))
         }
-        format => {
-            let columns = database.stream_sql("SELECT * FROM instances")?.schema();
-            let columns = Vec::from_iter(
-                columns.fields().iter().map(|field| field.name().as_str()).filter(|&name| name != "source"),
-            );
-            Ok(table(select(&columns)?, format)?.saved_as(&format!("instances.{format}")))
-        }
-    }
+        format => table_under(limits, all_rows(response.rows.take(), request)?, "instances", format)?,
+    };
+    Ok(with_remarks(reply, &response))
 }

@@ -17,6 +17,11 @@ pub(super) fn instance(name: &str) -> String {
     address("instance", [("name", name)])
 }
 
+/// The page of the only one of `names`, or else their list.
+pub(super) fn instances(names: &[&str]) -> String {
+    address(if names.len() == 1 { "instance" } else { "instances" }, names.iter().map(|&name| ("name", name)))
+}
+
 /// A line of the source of an instance.
 pub(super) fn line(name: &str, line: &str) -> String {
     address("instance", [("name", name), ("line", line)]) + "#L" + line

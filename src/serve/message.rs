@@ -1,5 +1,7 @@
 //! A request and its reply, as they pass between the server and a worker.
 
+use std::path::PathBuf;
+
 use axum::http::StatusCode;
 use serde::{Deserialize, Serialize};
 
@@ -21,6 +23,9 @@ pub(super) struct Request {
     pub(super) most_rows: usize,
     /// It comes from this machine, and through no proxy.
     pub(super) is_local: bool,
+    /// Those of the server that name files, such as `--udfs`. The worker fills them in.
+    #[serde(skip)]
+    pub(super) flags: Vec<(&'static str, PathBuf)>,
 }
 
 impl Request {
@@ -49,6 +54,7 @@ pub(super) struct Reply {
     /// The name under which a browser should save it.
     pub(super) file: Option<String>,
     pub(super) warnings: Vec<String>,
+    pub(super) time_limits: Vec<f64>,
     #[serde(skip)]
     pub(super) body: Vec<u8>,
 }
@@ -87,9 +93,10 @@ impl<E: Into<Error>> From<E> for Refusal {
     fn from(error: E) -> Refusal {
         match without_folders(error.into()) {
             Error::Output(cause) if cause.kind() == std::io::ErrorKind::FileTooLarge => Refusal::too_large(),
-            error @ (Error::Usage(_) | Error::Query { .. } | Error::Failed(_)) => {
-                Refusal(StatusCode::BAD_REQUEST, without_flags(&error.to_string()))
-            }
+            error @ (Error::Usage(_)
+            | Error::Query { .. }
+            | Error::NoCommonInstance(..)
+            | Error::Failed(_)) => Refusal(StatusCode::BAD_REQUEST, without_flags(&error.to_string())),
             error => Refusal(StatusCode::INTERNAL_SERVER_ERROR, error.to_string()),
         }
     }
@@ -102,6 +109,7 @@ impl Reply {
             content_type: content_type.into(),
             file: None,
             warnings: Vec::new(),
+            time_limits: Vec::new(),
             body: body.into(),
         }
     }

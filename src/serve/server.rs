@@ -29,6 +29,8 @@ const POLICY: &str = "default-src 'none'; style-src 'self'; script-src 'self'; i
 /// A proxy on this machine passes on the requests of other hosts, and says so with one of these.
 const PROXY_HEADERS: [&str; 4] = ["forwarded", "via", "x-forwarded-for", "x-real-ip"];
 
+const SCRIPT: &str = "text/javascript; charset=utf-8";
+
 struct Shared {
     hosts: Vec<String>,
     limits: RequestLimits,
@@ -181,13 +183,13 @@ async fn respond(
         accept: text(header::ACCEPT).into(),
         most_rows: shared.limits.rows,
         is_local: connection.is_from_this_machine && names_loopback(text(header::HOST)) && !is_forwarded,
+        flags: Vec::new(),
     };
     let place = shared.places.clone().try_acquire_owned().ok();
     let reply = match request.path.as_str() {
         "style.css" => Ok(Reply::new("text/css; charset=utf-8", STYLE)),
-        "script.js" => {
-            Ok(Reply::new("text/javascript; charset=utf-8", include_str!("../../templates/script.js")))
-        }
+        "script.js" => Ok(Reply::new(SCRIPT, include_str!("../../templates/script.js"))),
+        "completion.js" => Ok(Reply::new(SCRIPT, include_str!("../../templates/completion.js"))),
         _ if place.is_none() => Err(shared.busy()),
         _ => shared.answer(request.clone()).await,
     };
@@ -195,7 +197,7 @@ async fn respond(
 }
 
 fn with_headers(
-    Reply { status, content_type, file, warnings, body }: Reply,
+    Reply { status, content_type, file, warnings, time_limits, body }: Reply,
     place: Option<OwnedSemaphorePermit>,
 ) -> Response {
     let plain = |c: char| if c.is_ascii_alphanumeric() || "-_.".contains(c) { c } else { '_' };
@@ -215,8 +217,11 @@ fn with_headers(
         .iter()
         .take(10)
         .map(|warning| (HeaderName::from_static("smtquery-warning"), printable(warning)));
-    let all =
-        fixed.into_iter().chain(saved.map(|value| (header::CONTENT_DISPOSITION, value))).chain(warnings);
+    let limits = time_limits
+        .iter()
+        .map(|seconds| (HeaderName::from_static("smtquery-time-limit"), seconds.to_string()));
+    let saved = saved.map(|value| (header::CONTENT_DISPOSITION, value));
+    let all = fixed.into_iter().chain(saved).chain(warnings).chain(limits);
     let headers: HeaderMap =
         all.filter_map(|(name, value): (_, String)| Some((name, value.try_into().ok()?))).collect();
     let status = StatusCode::from_u16(status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);

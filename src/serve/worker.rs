@@ -7,6 +7,7 @@
 use std::io::{BufRead, BufReader, Write};
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
+use std::path::PathBuf;
 use std::sync::mpsc;
 
 use axum::http::StatusCode;
@@ -26,14 +27,16 @@ fn answer(database: &Database, request: &Request) -> Result<Reply, Refusal> {
         "download" => api::download(database, request),
         "source" => api::source(database, request),
         "api/sql" | "api/qlang" => api::query(database, request),
+        "api/places" => api::places(database, request),
+        "api/tracks" => api::tracks(database, request),
         "api/revision" => api::revision(database),
         _ => Err(Refusal(StatusCode::NOT_FOUND, "there is no such page".into())),
     }?;
     if reply.body.len() > MAX_REPLY_MEBIBYTES << 20 { Err(Refusal::too_large()) } else { Ok(reply) }
 }
 
-/// Answers requests until the server goes.
-pub(crate) fn work(mut database: Database) -> Result<()> {
+/// Answers requests until the server goes. The commands that pages show get `flags`.
+pub(crate) fn work(mut database: Database, flags: &[(&'static str, PathBuf)]) -> Result<()> {
     database.restrict();
     let mut server = UnixStream::from(std::io::stdin().as_fd().try_clone_to_owned()?);
     let lines = BufReader::new(server.try_clone()?).lines();
@@ -44,7 +47,7 @@ pub(crate) fn work(mut database: Database) -> Result<()> {
         std::process::exit(0)
     });
     for line in requests {
-        let request: Request = serde_json::from_str(&line).map_err(Error::failed)?;
+        let request = Request { flags: flags.into(), ..serde_json::from_str(&line).map_err(Error::failed)? };
         let reply = answer(&database, &request).unwrap_or_else(|refusal| pages::refusing(&request, refusal));
         let head = serde_json::to_vec(&reply).map_err(Error::failed)?;
         let lengths = [head.len(), reply.body.len()].map(|length| (length as u32).to_le_bytes());

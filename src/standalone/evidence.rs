@@ -45,7 +45,7 @@ impl Bench {
         let names = options.define(&mut definitions)?;
         let mut solvers = names.iter().map(|name| definitions.solver(name)).collect::<Result<Vec<_>, _>>()?;
         if solvers.is_empty() {
-            solvers = definitions.solver("Z3").map(|z3| vec![z3]).or_else(|_| definitions.defaults())?;
+            solvers = definitions.solver("Z3").map(|z3| vec![z3]).or_else(|_| definitions.defaults(false))?;
             solvers.truncate(1);
         }
         if let Some(why) = solvers.iter().find_map(|solver| solver.refusal(purpose)) {

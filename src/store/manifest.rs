@@ -71,6 +71,9 @@ pub(crate) struct Manifest {
     /// The builds of which only the program is known. Each goes to the first installed build that fits.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) older_builds: Vec<OlderBuild>,
+    /// The solvers that the publisher has run, if this store is a clone.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) cloned_solvers: Vec<StoredSolver>,
     pub(crate) tables: BTreeMap<Table, Vec<Segment>>,
     pub(crate) analyses: BTreeMap<String, Computed>,
     #[serde(default)]

@@ -135,7 +135,12 @@ impl Workspace {
     pub(crate) fn respond(&self, work: impl FnOnce(&Workspace) -> Result<Response>) -> Result<Response> {
         self.call(|workspace| {
             let response = work(workspace)?;
-            Ok(Response { diagnostics: workspace.progress.diagnostics(), ..response })
+            let progress = &workspace.progress;
+            Ok(Response {
+                diagnostics: progress.diagnostics(),
+                time_limits: progress.time_limits(),
+                ..response
+            })
         })
     }
 
@@ -154,6 +159,14 @@ impl Workspace {
         let temporary = tempfile::tempdir().at(&std::env::temp_dir())?;
         let folder = if self.folder.is_dir() { &self.folder } else { temporary.path() };
         Ok((Workspace { folder: folder.into(), notes_folder: folder.into(), ..self.clone() }, temporary))
+    }
+
+    /// The same on an empty store, which lives as long as the temporary folder.
+    pub(crate) fn with_scratch_store(&self) -> Result<(Workspace, TempDir)> {
+        let temporary = tempfile::tempdir().at(&std::env::temp_dir())?;
+        let folder = temporary.path().join("store");
+        let scratch = Workspace { notes_folder: folder.clone(), folder, ..self.clone() };
+        scratch.create_if_missing().map(|()| (scratch, temporary))
     }
 
     /// For single files wherever the user wants them. The store remembers which it wrote.

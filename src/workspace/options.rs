@@ -254,8 +254,8 @@ pub struct QueryOptions {
     pub fail_on: Vec<String>,
     /// It becomes that whatever has changed.
     pub accept: bool,
-    /// Gives, for the name of an instance, the address to which its point in a scatter plot links.
-    pub link: Option<fn(&str) -> String>,
+    /// Gives, for the names of the instances in one point of a scatter plot, the address to which that links.
+    pub link: Option<fn(&[&str]) -> String>,
     /// `Select` gives only these rows.
     pub page: Option<Page>,
 }

@@ -62,6 +62,7 @@ macro_rules! pages {
 
 pages!(
     the_readme_works "README.md",
+    the_first_steps_work "docs/first-steps.md",
     the_cookbook_works "docs/cookbook.md",
     the_page_on_qlang_works "docs/qlang.md",
     the_page_on_patterns_works "docs/patterns.md",
@@ -149,8 +150,11 @@ fn reference_pages() -> [(&'static str, String); 3] {
     let mut pending = vec![Vec::<String>::new()];
     while let Some(words) = pending.pop() {
         let help = sandbox.shell(&format!("COLUMNS=110 smtquery {} -h", words.join(" "))).ok();
-        let listed =
-            help.split("Commands:\n").nth(1).unwrap_or_default().lines().take_while(|line| !line.is_empty());
+        let is_of_commands = |section: &&str| match words.is_empty() {
+            true => !["Example:", "Options:"].iter().any(|title| section.starts_with(title)),
+            false => section.starts_with("Commands:"),
+        };
+        let listed = help.split("\n\n").filter(is_of_commands).flat_map(str::lines);
         let listed = listed
             .filter_map(|line| line.strip_prefix("  ")?.split(' ').next())
             .filter(|word| !["", "help"].contains(word));

@@ -22,6 +22,7 @@ mod docs;
 mod exporting;
 mod extracting;
 mod faults;
+mod first_steps;
 mod flakiness;
 mod foreign_formats;
 mod gating;

@@ -75,7 +75,7 @@ fn assert_reply((status, text): (u16, String), expected: u16, part: &str) {
 }
 
 const PROOF: &str = "(declare-fun f (Int) Int)\n(declare-const idle Int)\n(assert (> idle 0))\n\
-    (assert (forall ((x Int)) (! (> (f x) 0) :pattern ((f x)) :qid positive)))\n(assert (< (f 1) 0))\n(check-sat)\n";
+    (assert (forall ((x Int)) \n  (! (> (f x) 0) :pattern ((f x)) :qid positive)))\n(assert (< (f 1) 0))\n(check-sat)\n";
 
 /// An ordinary store: published results on two sets, a competition's without files, a few local runs under a lower
 /// limit, and a file that cannot be read.
@@ -111,7 +111,11 @@ fn mixed() -> Sandbox {
         smtquery solve --from odd:t:proof.smt2 --solvers Z3 --timeout 5 --check-unsat --trials 3
         smtquery qlang 'Extract Profile(Z3) From odd:t:proof.smt2' --timeout 5
         smtquery solve --from odd:t:proof.smt2 --solver mine=cvc5 --label one --timeout 5
-        smtquery solve --from odd:t:proof.smt2 --solver mine=z3 --label two --timeout 5";
+        smtquery solve --from odd:t:proof.smt2 --solver mine=z3 --label two --timeout 5
+        smtquery solve --from odd:t:proof.smt2 --solver varied=z3 --vary smt.mbqi=true,false --timeout 5
+        smtquery solve --from odd:t:twice.smt2 --solver varied=z3 --vary smt.mbqi=true,false --each-query --timeout 5
+        smtquery solve --from many:t:1.smt2 --solvers Z3 --timeout 2
+        mkdir udfs; echo 'CREATE FUNCTION is_tiny(bytes BIGINT) RETURNS BOOLEAN RETURN $bytes < 60' > udfs/is_tiny.sql";
     sandbox.shell(steps).ok();
     sandbox
 }
@@ -120,6 +124,12 @@ fn mixed() -> Sandbox {
 fn each_page_works_in_a_browser() {
     let sandbox = mixed();
     sandbox.python("browse.py", &[&Server::start(&sandbox, &[]).url, BINARY]);
+}
+
+#[test]
+fn each_choice_on_each_page_works_and_each_command_gives_the_figures_of_its_page() {
+    let sandbox = mixed();
+    sandbox.python("crawl.py", &[&Server::start(&sandbox, &["--udfs", "udfs"]).url]);
 }
 
 #[test]
@@ -147,6 +157,25 @@ fn a_mixed_store_shows_its_largest_group_of_solvers_and_the_api_cuts_nothing_in_
         "lost,many:t:209.smt2",
     );
     assert_reply(ask("Extract SMTLib From s", &[]), 200, "files.tar.gz");
+    let (_, limited) = ask("Extract Scores From many", &[("solvers", "old,third"), ("timeout", "1.5")]);
+    ["smtquery-time-limit: 1.5", "rows-1.5s.csv", "cpu,time_limit\n"]
+        .iter()
+        .for_each(|part| assert_has(&limited, part));
+    assert_reply(ask("Extract CactusPlot From many", &[("format", "png")]), 200, "PNG");
+    assert_reply(ask("Extract Scores From many", &[("format", "png")]), 400, "no picture");
+    assert_reply(ask("Extract Diff(old, new) From many", &[("part", "detials")]), 400, "detials");
+    assert_reply(server.get("api/sql", &[("q", "SELECT 1"), ("timeout", "2")]), 400, "standings(");
+    assert_reply(server.sql("SELECT 'a'; SELECT 'b'"), 400, "2 statements");
+    assert_reply(
+        server.get("api/sql", &[("q", "SELECT 'a' AS x; SELECT 'b'"), ("statement", "1")]),
+        200,
+        r#"{"x":"a"}"#,
+    );
+    assert_reply(
+        server.get("instances", &[("set", "s"), ("where", "hasRegex) Or (hasWEQ")]),
+        400,
+        "expected",
+    );
     let (_, warned) = ask("Extract ResultsTable From *", &[]);
     assert!(warned.contains("smtquery-warning: left out") && !warned.contains("--solvers"), "{warned}");
 }
@@ -155,7 +184,7 @@ fn a_mixed_store_shows_its_largest_group_of_solvers_and_the_api_cuts_nothing_in_
 fn the_api_answers_in_each_format_and_an_empty_store_says_how_to_fill_it() {
     let sandbox = Sandbox::new();
     let server = Server::start(&sandbox, &[]);
-    assert_reply(server.get("", &[]), 200, "smtquery ingest FOLDER");
+    assert_reply(server.get("", &[]), 200, ".smtquery ingest FOLDER");
     for page in ["instances", "solvers", "compare", "disputes", "query"] {
         assert_reply(server.get(page, &[]), 200, "content-security-policy: default-src 'none'");
     }

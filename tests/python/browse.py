@@ -60,6 +60,9 @@ def the_list_filters_sorts_and_goes_back(page: Page) -> None:
     with page.expect_download() as download:
         page.get_by_role("link", name="names").click()
     assert download.value.path().read_text().split() == [f"s:g:{number}.smt2" for number in range(3, 7)]
+    page.get_by_label("Logic").select_option("")
+    page.wait_for_load_state("networkidle")
+    expect(page.get_by_label("Family")).to_have_value("g")
     page.get_by_label("Set").select_option("odd")
     expect(page.get_by_label("Family")).to_have_value("")
     page.go_back()
@@ -118,7 +121,7 @@ def an_instance_says_which_run_is_wrong_and_why(page: Page) -> None:
 def an_instance_shows_its_core_its_quantifiers_and_its_trials(page: Page) -> None:
     visit(page, "instance", name="odd:t:proof.smt2")
     shows(page, "Z3 decides 3 of 3 trials", "confirmed by CVC5", "earlier build, so no command", "mine@one unsat")
-    expect(page.locator(".core")).to_have_text([re.compile("forall"), re.compile(r"\(f 1\)")])
+    expect(page.locator(".core")).to_have_text([re.compile("forall"), re.compile("pattern"), re.compile(r"\(f 1\)")])
     page.locator("tr", has_text="positive").get_by_role("link").click()
     expect(page.locator(":target")).to_contain_text("forall")
 
@@ -139,6 +142,12 @@ def solvers_are_scored_compared_and_disputed(page: Page) -> None:
 
     visit(page, "compare", set="many")
     shows(page, "The first 100 of 210 changes")
+    visit(page, "compare", old="old@r", new="new@r", set="odd")
+    expect(page.get_by_role("alert")).to_have_count(0)
+    expect(page.get_by_label("New")).to_contain_text("mine@one")
+    visit(page, "compare", old="old@r", new="third@r", set="many")
+    page.locator("svg a", has_text="209 more").click()
+    shows(page, "100 instances.")
     visit(page, "compare", old="old@r", new="new@r", set="s")
     shows(page, "1 wrong")
     page.locator("svg a", has_text="s:g:3.smt2").click()
@@ -173,16 +182,50 @@ def a_result_says_where_it_is_cut_and_a_long_query_is_sent(page: Page) -> None:
     page.get_by_label("Query", exact=True).fill(f"Select Name From {names}")
     page.get_by_role("button", name="Run").click()
     shows(page, "The first 200 of 210 rows")
+    shared = page.url
+    page.goto(URL)
+    page.goto(shared)
+    shows(page, "The first 200 of 210 rows")
     with page.expect_download() as download:
         page.get_by_role("link", name="CSV").click()
     assert len(download.value.path().read_text().splitlines()) == 211
+
+
+def results_stay_readable(page: Page) -> None:
+    visit(page, "query", language="sql", q="SELECT 'first'; SELECT 'second'")
+    expect(page.locator("tbody tr")).to_have_text(["first", "second"])
+    expect(page.get_by_label("Time limit")).to_be_hidden()
+    visit(page, "query", q="Select Content From odd")
+    assert page.locator(".table").evaluate("table => table.scrollWidth") < 1280
+    visit(page, "query", q="Extract Histogram(bytes) From many Limit 30 By name")
+    assert page.locator("svg svg text").first.evaluate("text => text.getBoundingClientRect().height") > 9
+    visit(page, "api/sql", q="SELECT nmae FROM instances")
+    expect(page.get_by_role("alert")).to_contain_text("nmae")
+    page.get_by_role("link", name="Overview").click()
+    expect(page.locator("h1")).to_have_text("Overview")
 
 
 def completions_fit_their_place(page: Page) -> None:
     visit(page, "query")
     editor = page.get_by_label("Query", exact=True)
     offers = page.locator("#completions button")
-    for typed, offered in [("Extract Cou", ["Count"]), ("Extract Mo", []), ("Extract Count From m", ["many"])]:
+    editor.fill("Extract Count From * Where hasRex And True")
+    editor.evaluate("editor => editor.setSelectionRange(32, 32)")
+    page.keyboard.type("g")
+    expect(offers.first).to_have_text("hasRegex")
+    page.keyboard.press("Tab")
+    expect(editor).to_have_value("Extract Count From * Where hasRegex And True")
+    page.keyboard.press("Control+z")
+    expect(editor).to_have_value("Extract Count From * Where hasRegx And True")
+    for typed, offered in [
+        ("Extract Cou", ["Count"]),
+        ("Extract Mo", []),
+        ("Select Name From s:", ["f", "g"]),
+        ("Select Name From * Where uses(s", []),
+        ("Select Name From * Where isSAT(thi", ["third@r"]),
+        ("Select Name From * Where file Like 'a w", []),
+        ("Extract Count From m", ["many"]),
+    ]:
         editor.fill(typed)
         expect(offers).to_have_text(offered)
     page.keyboard.press("Home")
@@ -247,6 +290,7 @@ def main() -> None:
         an_instance_shows_its_core_its_quantifiers_and_its_trials(page)
         solvers_are_scored_compared_and_disputed(page)
         a_result_says_where_it_is_cut_and_a_long_query_is_sent(page)
+        results_stay_readable(page)
         completions_fit_their_place(page)
         a_query_is_completed_run_corrected_and_cancelled(page)
         the_list_follows_the_store_and_says_when_it_cannot(page)

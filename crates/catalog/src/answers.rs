@@ -138,6 +138,7 @@ impl Catalog {
                     repetition: 1,
                     is_of_script: false,
                     answer: answer
+                        .or_else(|| row.says_timeout(3).then_some(Answer::Timeout))
                         .unwrap_or_else(|| undecided(times, evaluations.all[evaluation].time_limit)),
                     seconds: times[0],
                     cpu_seconds: times[1],

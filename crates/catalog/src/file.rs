@@ -138,6 +138,11 @@ impl<'a> Cells<'a> {
         Some(String::from_utf8_lossy(bytes).trim().to_owned()).filter(|text| !text.is_empty())
     }
 
+    /// Only the early years have this word.
+    pub(crate) fn says_timeout(&self, column: usize) -> bool {
+        self.0.get_ref(column).is_ok_and(|value| value.as_bytes().is_ok_and(|word| word == b"timeout"))
+    }
+
     /// `None` unless it is sat or unsat.
     pub(crate) fn answer(&self, column: usize) -> Option<Answer> {
         match self.0.get_ref(column).ok()?.as_bytes().ok()? {

@@ -20,8 +20,8 @@ fn opacity(points: usize) -> f64 {
     (0.2 + 0.8 * (points as f64).log10() / 3.0).min(1.0)
 }
 
-/// Gives the name and the address of a point, by the position of its series and its own.
-pub type Links<'a> = dyn Fn(usize, usize) -> (String, String) + 'a;
+/// Gives the tooltip and the address for the points in one place. Each is the position of its series and its own.
+pub type Links<'a> = dyn Fn(&[(usize, usize)]) -> (String, String) + 'a;
 
 /// Both axes must have the same range.
 pub fn scatter(look: &Look, x: &Axis, y: &Axis, series: &[Series], links: Option<&Links>) -> Result<Picture> {
@@ -33,31 +33,31 @@ pub fn scatter(look: &Look, x: &Axis, y: &Axis, series: &[Series], links: Option
             shades.map(|(points, label)| (label.into(), Key::Mark(Mark::swatch(INK), opacity(points)))),
         );
     }
-    let mut drawn = Vec::new();
+    let mut linked: BTreeMap<_, Vec<(usize, usize)>> = BTreeMap::new();
     let mut picture =
         chart(&Frame { look, legend, size: (640, 570), stretches: true }, x, y, |area, pixel| {
             let cell = if is_dense { CELL } else { 1 };
             // Marks are drawn in the order of their places, so that no series hides all of another.
-            let mut places: BTreeMap<_, (usize, usize)> = BTreeMap::new();
+            let mut places: BTreeMap<_, usize> = BTreeMap::new();
+            let (left, top) = area.get_base_pixel();
             for (index, group) in series.iter().enumerate() {
                 for (position, (x, y)) in group.points.iter().map(|&(x, y)| pixel(x, y)).enumerate() {
-                    places
-                        .entry(([x, y].map(|at| at / cell * cell + cell / 2), index))
-                        .or_insert((position, 0))
-                        .1 += 1;
+                    let [x, y] = [x, y].map(|at| at / cell * cell + cell / 2);
+                    *places.entry(((x, y), index)).or_default() += 1;
+                    if links.is_some() {
+                        linked.entry((left + x, top + y)).or_default().push((index, position));
+                    }
                 }
             }
-            let (left, top) = area.get_base_pixel();
-            for (([x, y], index), (first, points)) in places {
-                series[index].mark.draw(area, (x, y), 3, if is_dense { opacity(points) } else { 0.6 })?;
-                drawn.extend(links.map(|link| ((left + x, top + y), link(index, first), points - 1)));
+            for ((at, index), points) in places {
+                series[index].mark.draw(area, at, 3, if is_dense { opacity(points) } else { 0.6 })?;
             }
             let least = x.range.start;
             let most = x.range.end;
             area.draw(&PathElement::new([pixel(least, least), pixel(most, most)], INK.mix(0.6)))
         })?;
-    for (at, (name, address), others) in drawn {
-        picture.link(at, &address, &if others == 0 { name } else { format!("{name} and {others} more") });
+    for (at, (tooltip, address)) in linked.iter().filter_map(|(at, points)| Some((at, links?(points)))) {
+        picture.link(*at, &address, &tooltip);
     }
     Ok(picture)
 }

@@ -84,6 +84,7 @@ pub struct Progress {
     /// From then on the work is told to stop.
     deadline: Option<Instant>,
     diagnostics: Arc<Mutex<Vec<Diagnostic>>>,
+    time_limits: Arc<Mutex<Vec<f64>>>,
 }
 
 /// A piece of work that ends when this is dropped.
@@ -92,7 +93,7 @@ pub struct Task(Progress);
 impl Progress {
     /// For another call: the same listener and flag, and no diagnostics yet.
     pub fn fresh(&self) -> Progress {
-        Progress { diagnostics: Arc::default(), ..self.clone() }
+        Progress { diagnostics: Arc::default(), time_limits: Arc::default(), ..self.clone() }
     }
 
     /// For work within a call that the caller should not hear of, but may stop.
@@ -134,6 +135,19 @@ impl Progress {
 
     pub fn warn(&self, message: &str) {
         self.report(DiagnosticKind::Warning, message);
+    }
+
+    /// Keeps that the call takes some results of solvers under a limit of `seconds`.
+    pub fn add_time_limit(&self, seconds: f64) {
+        let mut limits = self.time_limits.lock();
+        if let Err(position) = limits.binary_search_by(|known| known.total_cmp(&seconds)) {
+            limits.insert(position, seconds);
+        }
+    }
+
+    /// In ascending order.
+    pub fn time_limits(&self) -> Vec<f64> {
+        self.time_limits.lock().clone()
     }
 
     pub fn diagnostics(&self) -> Vec<Diagnostic> {

@@ -13,8 +13,6 @@ use wording::unknown;
 
 use crate::Result;
 
-const DEFAULT_FOLDER: &str = "data/conf";
-
 /// The keys at the top of the file and in `runParameters`. Under the others the Python tool keeps settings of its own.
 const TOP_KEYS: [&str; 6] = ["solvers", "verifiers", "runParameters", "SMTStore", "scheduler", "programs"];
 const RUN_PARAMETERS: [&str; 2] = ["timeout", "memory"];
@@ -150,9 +148,11 @@ fn count<'de, D: Deserializer<'de>>(source: D) -> Result<Option<NonZeroUsize>, D
 }
 
 impl Config {
+    pub const DEFAULT_FOLDER: &str = "data/conf";
+
     /// Reads `conf.yml` in `folder`, and warns of mistyped keys. The file may be missing only from the default folder.
     pub fn read(folder: Option<&Path>, progress: &Progress) -> Result<Config> {
-        let path = folder.unwrap_or(DEFAULT_FOLDER.as_ref()).join("conf.yml");
+        let path = folder.unwrap_or(Config::DEFAULT_FOLDER.as_ref()).join("conf.yml");
         if folder.is_none() && !path.exists() {
             return Ok(Config::default());
         }

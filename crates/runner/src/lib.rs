@@ -43,8 +43,8 @@ use std::sync::OnceLock;
 pub use campaign::{
     Campaign, Journal, MissingRun, Twins, Unprintable, Verdicts, read_journal, read_open_journal,
 };
-pub use config::{Config, duration, mebibytes, seconds};
-pub use definitions::{Definitions, ExaminedCommands, digest_of, is_starter};
+pub use config::{Arguments, Config, duration, mebibytes, seconds};
+pub use definitions::{Definitions, ExaminedCommands, digest_of, is_starter, options_in_name};
 pub use evidence::{Cores, Cut, Instance, Trial, asking_for_last_model};
 pub use options::{Cap, ModelChoice, RunOptions};
 pub use process::{External, Printout};

@@ -42,6 +42,16 @@ pub fn unknown<S: AsRef<str>>(kind: &str, word: &str, known: impl IntoIterator<I
     }
 }
 
+/// `12 B`, `1.5 KiB`.
+pub fn size_in_words(bytes: i64) -> String {
+    let units = [(1 << 30, "GiB"), (1 << 20, "MiB"), (1 << 10, "KiB")];
+    let fitting = units.into_iter().find(|&(unit, _)| bytes >= unit);
+    fitting.map_or_else(
+        || format!("{bytes} B"),
+        |(unit, name)| format!("{:.1} {name}", bytes as f64 / unit as f64),
+    )
+}
+
 /// `seconds`, rounded up in the largest unit of which they are at least two.
 pub fn duration_in_words(seconds: f64) -> String {
     let units = [(86_400.0, "day"), (3600.0, "hour"), (60.0, "minute")];

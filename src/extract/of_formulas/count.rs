@@ -107,7 +107,7 @@ impl Job<'_> {
         let has_no_facts = self.selection.needs_facts() || !self.query.functions.is_empty();
         if total.without_content > 0 {
             let instances = counted(total.without_content, "instance");
-            let effect = if has_no_facts { ", which cannot be tested" } else { "" };
+            let effect = if has_no_facts { ", of which only imported facts can be tested" } else { "" };
             lines.push(format!("{instances} without content in the total{effect}"));
         }
         if total.unreadable > 0 {

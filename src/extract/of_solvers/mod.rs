@@ -1,5 +1,6 @@
 //! The extractors that compare solvers.
 
+mod answers;
 mod cactus_plot;
 mod cdf_plot;
 mod diff;
@@ -19,6 +20,7 @@ use super::Extractor;
 
 pub(super) const EXTRACTORS: &[Extractor] = &[
     instance_table::EXTRACTOR,
+    answers::EXTRACTOR,
     runtimes::EXTRACTOR,
     results_table::EXTRACTOR,
     scores::EXTRACTOR,

@@ -18,6 +18,9 @@ pub(super) const EXTRACTOR: Extractor = Extractor {
 /// The legend names this many groups, the largest. The others share one mark.
 const MOST_COLOURS: usize = 20;
 
+/// An address must stay short enough for a server to take it.
+const MOST_LINKED: usize = 100;
+
 rows::row! {
     struct Point<'a> {
         name: &'a str,
@@ -87,9 +90,17 @@ pub(super) fn picture(job: &Job, comparison: &Comparison, pair: [usize; 2]) -> R
     });
     let link = job.style.link.map(|address| {
         let groups = &groups;
-        move |group: usize, position: usize| {
-            let name = &groups[group][position].name;
-            (name.clone(), address(name))
+        move |points: &[(usize, usize)]| {
+            let name = |&(group, position): &(usize, usize)| groups[group][position].name.as_str();
+            let names = Vec::from_iter(points.iter().take(MOST_LINKED).map(name));
+            let tooltip = match points.len() - 1 {
+                0 => names[0].into(),
+                others @ ..MOST_LINKED => format!("{} and {others} more", names[0]),
+                others => {
+                    format!("{} and {others} more, of which the link has the first {MOST_LINKED}", names[0])
+                }
+            };
+            (tooltip, address(&names))
         }
     });
     let look = job.style.look(&format!("Solving times on {}", comparison.subject()), &job.query.text);

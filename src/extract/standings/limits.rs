@@ -156,21 +156,25 @@ impl HeldLimits {
         }
     }
 
-    /// `None` if no limit is known.
-    fn sentence(&self, results: &str) -> Option<String> {
+    /// Says which limits are known for `results`.
+    fn tell_of(&self, results: &str, progress: &Progress) {
+        self.seconds.inspect(|&seconds| progress.add_time_limit(seconds));
         let time = self.seconds.map(|limit| format!("{results} stand under a time limit of {limit} s."));
         let sentence = time.unwrap_or_default() + &self.others_in_words();
-        (!sentence.is_empty()).then(|| sentence.trim_start().into())
+        if !sentence.is_empty() {
+            progress.note(sentence.trim_start());
+        }
     }
 
-    pub(crate) fn sentence_on(&self, solvers: &[NamedSolver]) -> Option<String> {
+    /// For a condition or a term.
+    pub(crate) fn tell_on(&self, solvers: &[NamedSolver], progress: &Progress) {
         let names: Vec<&str> = solvers.iter().map(|solver| solver.name.as_str()).collect();
-        self.sentence(&format!("The results of {}", names.join(" and ")))
+        self.tell_of(&format!("The results of {}", names.join(" and ")), progress)
     }
 
     /// For a table or a plot.
     pub(crate) fn tell(&self, progress: &Progress) {
-        self.sentence("All results").inspect(|sentence| progress.note(sentence));
+        self.tell_of("All results", progress);
         if !self.unknown_for.is_empty() {
             let solvers = self.unknown_for.join(" and ");
             progress

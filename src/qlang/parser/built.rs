@@ -1,6 +1,6 @@
 //! Queries that are put together from values. What a user has typed for one part is parsed as that part alone.
 
-use super::super::syntax::{Action, Call, Query, Term, Word};
+use super::super::syntax::{Action, Call, Condition, Query, Term, Word};
 use super::{Parser, RESERVED_WORDS, quoted};
 use crate::error::Result;
 
@@ -50,10 +50,32 @@ fn add_call(text: &mut String, name: &str, arguments: &[&str]) -> Call {
 }
 
 impl Instances {
+    pub(crate) fn is_all(&self) -> bool {
+        self.from.is_none() && self.condition.is_none()
+    }
+
     /// Those of them for which `condition` holds too, after any `Sample` or `Limit`.
     pub(crate) fn narrowed(&self, condition: &str) -> Instances {
         let earlier = self.condition.as_ref().map(|earlier| format!("{earlier} Where ")).unwrap_or_default();
         Instances { from: self.from.clone(), condition: Some(earlier + condition) }
+    }
+
+    /// Adds `condition` to theirs with `And`. It is read alone first, so it cannot reach into the others.
+    pub(crate) fn add_condition(&mut self, condition: &str) -> Result<()> {
+        let text = condition.trim().trim_end_matches(';');
+        let mut parser = Parser { text, at: 0, predicates: 0 };
+        let is_disjunction = matches!(parser.disjunction(0)?, Condition::Or(_));
+        if !parser.rest().is_empty() {
+            return Err(parser.expected("`And`, `Or` or the end of the condition"));
+        }
+        let mut parser = Parser { text, at: 0, predicates: 0 };
+        let is_enclosed = parser.operand(0).is_ok() && parser.rest().is_empty();
+        let operand = if is_disjunction && !is_enclosed { format!("({text})") } else { text.into() };
+        self.condition = Some(match &self.condition {
+            Some(earlier) => format!("{earlier} And {operand}"),
+            None => operand,
+        });
+        Ok(())
     }
 
     /// The one instance called `name`.

@@ -49,7 +49,7 @@ impl Parser<'_> {
         Ok(())
     }
 
-    fn operand(&mut self, depth: usize) -> Result<Condition> {
+    pub(super) fn operand(&mut self, depth: usize) -> Result<Condition> {
         self.check_depth(depth)?;
         if self.keyword("Not") {
             return Ok(Condition::Not(self.operand(depth + 1)?.into()));

@@ -39,11 +39,15 @@ pub(crate) fn parse(text: &str) -> Result<Query> {
         .collect::<Vec<_>>()
         .join("\n");
     let text = text.trim();
-    let mut parser = Parser { text: text.strip_suffix(['.', ';']).unwrap_or(text), at: 0, predicates: 0 };
+    // A query may end like a sentence, but `.` and `..` are folders.
+    let sentence = text.strip_suffix('.').filter(|rest| !rest.ends_with([' ', '.', '/', ',']));
+    let mut parser =
+        Parser { text: sentence.or(text.strip_suffix(';')).unwrap_or(text), at: 0, predicates: 0 };
     let mut counted = Vec::new();
     let mut compared = Vec::new();
     let action = if parser.keyword("Select") {
-        Action::Select(parser.list(|parser| parser.written_term("`Name`, `Hash`, `Content` or a column", 0))?)
+        let term = |parser: &mut Parser| parser.written_term("`*`, `Name`, `Hash`, `Content` or a column", 0);
+        Action::Select(if parser.symbol("*") { Vec::new() } else { parser.list(term)? })
     } else if parser.keyword("Extract") {
         Action::Extract(parser.extractor(&mut counted, &mut compared)?)
     } else {
@@ -231,7 +235,7 @@ impl<'a> Parser<'a> {
             return self.required("a file of names", ends_argument, &[]).map(Place::List);
         }
         let ends = |c| c == ':' || ends_argument(c);
-        let mut parts = vec![self.required("`*`, a set or `@FILE`", ends, &["Where", "Apply"])?];
+        let mut parts = vec![self.required("`*`, a set, a path or `@FILE`", ends, &["Where", "Apply"])?];
         while self.text[self.at..].starts_with(':') {
             self.at += 1;
             parts.push(self.word(ends)?);

@@ -1,19 +1,18 @@
 //! The list of the instances that a filter leaves.
 
-use std::collections::BTreeSet;
-
 use askama::Template;
 use datafusion::arrow::array::RecordBatch;
 
-use super::{Page, chip, instances_in_words, remarks, size, solver_names, texts};
+use super::{Page, chip, instances_in_words, remarks, solver_names, texts};
 use crate::qlang::Wanted;
 use crate::response::html::{Block, Item, Section, Table, with_commas};
 use crate::serve::filter;
 use crate::serve::form::{Field, Form};
 use crate::serve::links::{self, OF_RESULTS, address, changed, word};
 use crate::serve::message::{Refusal, Reply, Request};
-use crate::store::{Columns, rows_of};
+use crate::store::rows_of;
 use crate::{Database, Error, Instances, QueryOptions, Result, Topic};
+use wording::size_in_words;
 
 const COLUMNS: [&str; 8] =
     ["name", "logic", "family", "status", "bytes", "assertions", "dag_nodes", "queries"];
@@ -21,22 +20,10 @@ const PAGE_ROWS: usize = 50;
 
 /// The fields for the set, the logic and the family. Each offers what goes with those before it.
 pub(super) fn place_fields(database: &Database, request: &Request) -> Result<Vec<Field>> {
-    let places = database.sql("SELECT DISTINCT benchmark AS set, logic, family FROM instances")?;
-    let mut rows = Vec::from_iter(0..places.num_rows());
-    let mut fields = Vec::new();
-    for (label, name) in [("Set", "set"), ("Logic", "logic"), ("Family", "family")] {
-        let value = places.texts(name);
-        let chosen = request.get(name);
-        fields.push(Field::choice(
-            label,
-            name,
-            chosen,
-            Some("any"),
-            BTreeSet::from_iter(rows.iter().copied().filter_map(&value)),
-        ));
-        rows.retain(|&row| chosen.is_none() || value(row) == chosen);
-    }
-    Ok(fields)
+    let field = |(label, (name, values))| Field::choice(label, name, request.get(name), Some("any"), values);
+    let choices = ["Set", "Logic", "Family"].into_iter().zip(filter::places(database, request)?).map(field);
+    let names = request.all("name").map(|value| Field::Hidden { name: "name", value: value.into() });
+    Ok(choices.chain(names).collect())
 }
 
 /// A condition that has just been typed stays in its field until it `works`.
@@ -85,23 +72,28 @@ fn choices(request: &Request, works: bool) -> Vec<Item> {
             address("instances", links::kept(request, &["page"]).filter(|&other| other != (name, value)));
         Some(Item { about: Some("Remove this".into()), ..chip(format!("{text} ×"), link) })
     };
-    chosen.filter_map(without).collect()
+    let named = request.all("name").count();
+    let names = (named > 0).then(|| {
+        let link = changed("instances", request, &[("name", ""), ("page", "")]);
+        Item { about: Some("Remove this".into()), ..chip(format!("{named} by name ×"), link) }
+    });
+    chosen.filter_map(without).chain(names).collect()
 }
 
 rows::row! {
-struct Counted {
-has_content: bool,
-matching: i64,
-unreadable: i64,
-}
+    struct Counted {
+        has_content: bool,
+        matching: i64,
+        unreadable: i64,
+    }
 }
 
 rows::row! {
-struct Marks {
-bytes: Option<i64>,
-error: Option<String>,
-has_content: bool,
-}
+    struct Marks {
+        bytes: Option<i64>,
+        error: Option<String>,
+        has_content: bool,
+    }
 }
 
 fn table(rows: &RecordBatch, request: &Request, sort: &str, is_descending: bool) -> Result<Table> {
@@ -113,7 +105,7 @@ fn table(rows: &RecordBatch, request: &Request, sort: &str, is_descending: bool)
             row[0].address =
                 Some(address("instance", [("name", row[0].text.as_str()), ("pattern", pattern)]) + "#source");
         }
-        row[bytes].text = marks.bytes.map(size).unwrap_or_default();
+        row[bytes].text = marks.bytes.map(size_in_words).unwrap_or_default();
         if marks.error.is_some() {
             row[status] = Item { about: marks.error, ..Item::text("unreadable").of_class("bad") };
         } else if !marks.has_content {
@@ -169,7 +161,7 @@ fn foot(request: &Request, number: usize, total: i64) -> Block {
 }
 
 fn list(database: &Database, request: &Request) -> Result<Vec<Section>> {
-    let instances = filter::instances(request);
+    let instances = filter::instances(request)?;
     let options = filter::options(request)?;
     let number = request.ordinal("page");
     let sort = request.get("sort").filter(|column| COLUMNS.contains(column)).unwrap_or("name");
@@ -228,7 +220,7 @@ fn in_words_of_list(database: &Database, instances: &Instances, options: &QueryO
 
 pub(crate) fn instances(database: &Database, request: &Request) -> Result<Reply, Refusal> {
     let revision = Some(database.revision()?);
-    let list = filter::instances(request).query(Wanted::NAMES).and_then(|_| list(database, request));
+    let list = list(database, request);
     let works = list.is_ok();
     let form = form(database, request, works)?
         + &Section::new("", [Block::Paragraph(choices(request, works))]).render()?;

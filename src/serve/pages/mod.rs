@@ -31,6 +31,8 @@ const MOST_REMARKS: usize = 20;
 #[derive(Default, Template)]
 #[template(path = "page.html")]
 struct Page<'a> {
+    /// What leads from its address up to that of the overview.
+    root: String,
     tab: &'a str,
     title: &'a str,
     /// Of the store. With one, the page shows itself anew when that changes.
@@ -61,7 +63,7 @@ impl Page<'_> {
 
 /// JSON for a program, and a page for a person.
 pub(super) fn refusing(request: &Request, Refusal(status, why): Refusal) -> Reply {
-    let reply = match request.path.starts_with("api/") {
+    let reply = match request.path.starts_with("api/") && !request.accept.contains("text/html") {
         true => Reply::new("application/json", serde_json::json!({ "error": why }).to_string()),
         false => refusal(request, &why).unwrap_or_else(|_| Reply::new(TEXT, why)),
     };
@@ -74,6 +76,7 @@ fn refusal(request: &Request, why: &str) -> Result<Reply, Refusal> {
         return query::refusal(request, why);
     }
     Page {
+        root: "../".repeat(request.path.matches('/').count()),
         title: "That did not work",
         sections: vec![Section::new("", [Block::Fault(why.into())])],
         ..Page::default()
@@ -128,15 +131,6 @@ fn figures(response: &Response) -> impl Iterator<Item = Block> {
     // Only `plot` writes these, but an instance whose own name ends so must not pass for one.
     let drawn = pictures.filter(|(path, _)| !path.starts_with("smtfiles") && !path.starts_with("files"));
     drawn.map(|(_, svg)| Block::Figure(String::from_utf8_lossy(svg).into()))
-}
-
-fn size(bytes: i64) -> String {
-    let units = [(1 << 30, "GiB"), (1 << 20, "MiB"), (1 << 10, "KiB")];
-    let fitting = units.into_iter().find(|&(unit, _)| bytes >= unit);
-    fitting.map_or_else(
-        || format!("{bytes} B"),
-        |(unit, name)| format!("{:.1} {name}", bytes as f64 / unit as f64),
-    )
 }
 
 fn duration(seconds: f64) -> String {

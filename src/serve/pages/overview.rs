@@ -3,20 +3,30 @@
 use std::collections::BTreeMap;
 
 use datafusion::arrow::array::RecordBatch;
+use rayon::prelude::*;
+use results::Purpose;
+use wording::size_in_words;
 
-use super::{Page, size};
-use crate::Database;
+use super::{Page, cut};
 use crate::response::html::{Block, Item, Section, Table, with_commas};
+use crate::serve::filter;
 use crate::serve::links::{address, word};
 use crate::serve::message::{Refusal, Reply, Request};
 use crate::store::Columns;
+use crate::{Database, QueryOptions, Result};
+
+/// Each as a page names it, and as a condition.
+const RESULTS: [(&str, &str); 3] =
+    [("solved", "Not isUnsolved"), ("unsolved", "isUnsolved"), ("disputed", "isDisputed")];
+const OF_A_SOLVER: [(&str, &str); 5] = [
+    ("results", "result({}) Like %"),
+    ("correct", "isCorrect({})"),
+    ("wrong", "isWrong({})"),
+    ("timeouts", "isTimeout({})"),
+    ("errors", "isError({})"),
+];
 
 /// Each as a page names it, as a column of `GROUPS`, and as a condition.
-const RESULTS: [(&str, &str, &str); 3] = [
-    ("solved", "solved", "Not isUnsolved"),
-    ("unsolved", "unsolved", "isUnsolved"),
-    ("disputed", "disputed", "isDisputed"),
-];
 const THEORIES: [(&str, &str, &str); 9] = [
     ("strings", "strings", "hasStrings"),
     ("integers", "integers", "hasLinears"),
@@ -32,10 +42,34 @@ const THEORIES: [(&str, &str, &str); 9] = [
 const UNREADABLE: &str = "error Like %";
 
 const GROUPS: &str = include_str!("groups.sql");
-const SOLVERS: &str = include_str!("solvers.sql");
 
 /// Without `all`, only this many families are shown, the largest.
 const MOST_FAMILIES: usize = 40;
+const MOST_SOLVERS: usize = 20;
+
+/// A row of a table that has the columns `benchmark`, `logic`, `family` and `error`, and some counts.
+type Group<'a> = (&'a RecordBatch, usize);
+
+fn sum(groups: &[Group], column: &str) -> i64 {
+    let with_column = groups.iter().filter(|(batch, _)| batch.column_by_name(column).is_some());
+    with_column.filter_map(|(batch, row)| batch.ints(column)(*row)).sum()
+}
+
+/// The table of `Count` on `conditions` without its row of totals, and the time limits that it stands under.
+fn count(database: &Database, conditions: &[&str], by: &str) -> Result<(RecordBatch, Vec<f64>)> {
+    let query = format!("Extract Count({}) From * By {by}", conditions.join(", "));
+    let response = database.query(&query, &QueryOptions::default())?;
+    let limits = response.time_limits.clone();
+    let table = response.into_batch()?;
+    let conditions = table.project(&Vec::from_iter(
+        (0..table.num_columns()).filter(|&at| table.schema().field(at).name() != "instances"),
+    ))?;
+    Ok((conditions.slice(0, table.num_rows() - 1), limits))
+}
+
+fn rows(batch: &RecordBatch) -> impl Iterator<Item = Group<'_>> {
+    (0..batch.num_rows()).map(move |row| (batch, row))
+}
 
 /// A count that links to its instances, unless there are none.
 fn counted(count: i64, filter: &[(&str, &str)], condition: &str) -> Item {
@@ -44,37 +78,35 @@ fn counted(count: i64, filter: &[(&str, &str)], condition: &str) -> Item {
 }
 
 /// A row for each value of `column`, which the list of instances calls `parameter`. Also gives how many there are.
-fn table_by(groups: &RecordBatch, column: &str, parameter: &str, most: usize) -> (Table, usize) {
+fn table_by(groups: &[Group], column: &str, parameter: &str, most: usize) -> (Table, usize) {
     // An unreadable file matches no condition on its logic, so such files have a row of their own.
-    let mut rows_by_value: BTreeMap<(bool, Option<&str>), Vec<usize>> = BTreeMap::new();
-    for row in 0..groups.num_rows() {
-        let is_unreadable = column == "logic" && groups.bools("is_unreadable")(row) == Some(true);
+    let mut rows_by_value: BTreeMap<(bool, Option<&str>), Vec<Group>> = BTreeMap::new();
+    for &(batch, row) in groups {
+        let is_unreadable = column == "logic" && batch.texts("error")(row).is_some();
         rows_by_value
-            .entry((is_unreadable, groups.texts(column)(row).filter(|_| !is_unreadable)))
+            .entry((is_unreadable, batch.texts(column)(row).filter(|_| !is_unreadable)))
             .or_default()
-            .push(row);
+            .push((batch, row));
     }
-    let sum = |rows: &[usize], name: &str| rows.iter().copied().filter_map(groups.ints(name)).sum::<i64>();
     let count = rows_by_value.len();
     let mut values = Vec::from_iter(rows_by_value);
     if count > most {
         values.sort_by_cached_key(|(_, rows)| -sum(rows, "instances"));
     }
-    let all = Vec::from_iter(0..groups.num_rows());
-    let results = Vec::from_iter(RESULTS.iter().filter(|(_, name, _)| sum(&all, name) > 0));
+    let results = Vec::from_iter(RESULTS.iter().filter(|(_, condition)| sum(groups, condition) > 0));
     let has_none = format!("Not {column} Like %");
-    let row = |((is_unreadable, value), rows): ((bool, Option<&str>), Vec<usize>)| {
+    let row = |((is_unreadable, value), rows): ((bool, Option<&str>), Vec<Group>)| {
         let (name, filter) = match value {
             Some(value) => (value, [(parameter, value)]),
             None if is_unreadable => ("(unreadable)", [("where", UNREADABLE)]),
             None => ("(none)", [("where", has_none.as_str())]),
         };
         let name = Item::text(name).to(address("instances", filter));
-        let bytes = Item::text(size(sum(&rows, "bytes"))).of_class("number");
+        let bytes = Item::text(size_in_words(sum(&rows, "bytes"))).of_class("number");
         let bytes =
             bytes.to(address("instances", filter.into_iter().chain([("sort", "bytes"), ("order", "down")])));
         let of_results =
-            results.iter().map(|(_, name, condition)| counted(sum(&rows, name), &filter, condition));
+            results.iter().map(|(_, condition)| counted(sum(&rows, condition), &filter, condition));
         let of_theories =
             THEORIES.iter().filter(|(_, name, _)| sum(&rows, name) > 0).map(|(shown, name, condition)| {
                 let count = counted(sum(&rows, name), &filter, condition);
@@ -98,51 +130,71 @@ fn table_by(groups: &RecordBatch, column: &str, parameter: &str, most: usize) ->
     )
 }
 
-fn solver_table(solvers: &RecordBatch) -> Table {
-    let columns = [
-        ("results", "result({}) Like %"),
-        ("correct", "isCorrect({})"),
-        ("wrong", "isWrong({})"),
-        ("timeouts", "isTimeout({})"),
-        ("errors", "isError({})"),
+fn solver_row(database: &Database, solver: &str) -> Result<Vec<Item>> {
+    let conditions = OF_A_SOLVER.map(|(_, condition)| condition.replace("{}", &word(solver)));
+    let (counts, limits) = count(database, &conditions.each_ref().map(String::as_str), "has_content")?;
+    let groups = Vec::from_iter(rows(&counts));
+    let name = Item::text(solver).to(address("solvers", [("solver", solver)]));
+    let limit = Item::text(limits.first().map(|seconds| format!("{seconds} s")).unwrap_or_default())
+        .of_class("number");
+    let counts = conditions.iter().map(|condition| counted(sum(&groups, condition), &[], condition));
+    Ok([name, limit].into_iter().chain(counts).collect())
+}
+
+fn solver_section(database: &Database, request: &Request, solvers: &[String]) -> Result<Section> {
+    let most = if request.get("all") == Some("solvers") { usize::MAX } else { MOST_SOLVERS };
+    let rows =
+        solvers.par_iter().take(most).map(|solver| solver_row(database, solver)).collect::<Result<_>>()?;
+    let numbers = ["time limit"].into_iter().chain(OF_A_SOLVER.map(|(name, _)| name));
+    let header =
+        [Item::text("solver")].into_iter().chain(numbers.map(|name| Item::text(name).of_class("number")));
+    let rest = cut(most, solvers.len(), "solvers", [Item::text("Show all.").to("./?all=solvers".into())]);
+    Ok(Section::new(
+        "Solvers",
+        [Block::Table(Table { header: header.collect(), rows })].into_iter().chain(rest),
+    ))
+}
+
+fn advice_on_filling(database: &Database, request: &Request) -> Section {
+    let steps: [(&str, &[&str]); 3] = [
+        (
+            "The store is empty. Read a folder or an archive of .smt2 files into it, and this page will follow:",
+            &["ingest", "FOLDER"],
+        ),
+        ("Then run the installed solvers:", &["solve", "--timeout", "10"]),
+        ("Or bring results from elsewhere:", &["import", "results.csv", "--keep-unmatched"]),
     ];
-    let row = |(row, solver): (usize, &str)| {
-        let counts = columns.map(|(name, condition)| {
-            counted(solvers.ints(name)(row).unwrap_or(0), &[], &condition.replace("{}", &word(solver)))
-        });
-        [Item::text(solver).to(address("solvers", [("solver", solver)]))].into_iter().chain(counts).collect()
+    let blocks = |(words, arguments): (&str, &[&str])| {
+        [Block::words(words), Block::Code(filter::command(database, request, arguments.iter().copied()))]
     };
-    let header = [Item::text("solver")]
-        .into_iter()
-        .chain(columns.map(|(name, _)| Item::text(name).of_class("number")));
-    Table {
-        header: header.collect(),
-        rows: (0..solvers.num_rows()).filter_map(solvers.texts("solver")).enumerate().map(row).collect(),
-    }
+    Section::new("", steps.into_iter().flat_map(blocks))
 }
 
 pub(crate) fn overview(database: &Database, request: &Request) -> Result<Reply, Refusal> {
     let page =
         Page { tab: "Overview", title: "Overview", revision: Some(database.revision()?), ..Page::default() };
-    let (groups, solvers) = std::thread::scope(|scope| {
-        let solvers = scope.spawn(|| database.sql(SOLVERS));
-        (database.sql(GROUPS), solvers.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-    });
-    let groups = groups?;
-    let total = |name| (0..groups.num_rows()).filter_map(groups.ints(name)).sum::<i64>();
+    let solvers = database.stored_solvers(Purpose::PLAIN)?;
+    let of_results =
+        || count(database, &RESULTS.map(|(_, condition)| condition), "benchmark, logic, family, error");
+    let (facts, (results, solver_section)) = rayon::join(
+        || database.sql(GROUPS),
+        || {
+            rayon::join(
+                || (!solvers.is_empty()).then(of_results),
+                || solver_section(database, request, &solvers),
+            )
+        },
+    );
+    let facts = facts?;
+    let results = results.transpose()?;
+    let groups = Vec::from_iter(rows(&facts).chain(results.iter().flat_map(|(counts, _)| rows(counts))));
+    let total = |name| sum(&groups, name);
     if total("instances") == 0 {
-        let commands = "smtquery ingest FOLDER                       # a folder or an archive of SET/TRACK/FILE.smt2\n\
-            smtquery solve --timeout 10                  # run the installed solvers\n\
-            smtquery import results.csv --keep-unmatched # or bring results from elsewhere";
-        let advice = [
-            Block::words("The store is empty. Fill it at a prompt, and this page will follow:"),
-            Block::Code(commands.into()),
-        ];
-        return Page { sections: vec![Section::new("", advice)], ..page }.reply();
+        return Page { sections: vec![advice_on_filling(database, request)], ..page }.reply();
     }
     let mut summary = vec![
         counted(total("instances"), &[], ""),
-        Item::text(format!("instances in {}.", size(total("bytes")))),
+        Item::text(format!("instances in {}.", size_in_words(total("bytes")))),
     ];
     for (name, condition, words) in [
         ("unreadable", UNREADABLE, "cannot be read."),
@@ -153,7 +205,7 @@ pub(crate) fn overview(database: &Database, request: &Request) -> Result<Reply, 
         }
     }
     let mut sections = vec![Section::new("", [Block::Paragraph(summary)])];
-    let most_families = if request.get("all").is_some() { usize::MAX } else { MOST_FAMILIES };
+    let most_families = if request.get("all") == Some("families") { usize::MAX } else { MOST_FAMILIES };
     for (title, column, parameter, most) in [
         ("Sets", "benchmark", "set", usize::MAX),
         ("Logics", "logic", "logic", usize::MAX),
@@ -169,8 +221,8 @@ pub(crate) fn overview(database: &Database, request: &Request) -> Result<Reply, 
             [Block::Table(table)].into_iter().chain(rest.map(|link| Block::Paragraph(vec![link]))),
         ));
     }
-    if total("solved") + total("unsolved") > 0 {
-        sections.insert(2, Section::new("Solvers", [Block::Table(solver_table(&solvers?))]));
+    if !solvers.is_empty() {
+        sections.insert(2, solver_section?);
     }
     Page { sections, ..page }.reply()
 }

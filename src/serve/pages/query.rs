@@ -13,7 +13,7 @@ use crate::serve::form::{Field, Fields};
 use crate::serve::links::{self, address};
 use crate::serve::message::{Refusal, Reply, Request};
 use crate::store::Columns;
-use crate::{Batches, Database, Error, Result, Topic};
+use crate::{Batches, Database, Error, Response, Result, Topic};
 
 const LANGUAGES: [(&str, &str); 2] = [("qlang", "QLANG"), ("sql", "SQL")];
 const SHOWN_ROWS: usize = 200;
@@ -131,10 +131,27 @@ fn table_blocks(
 }
 
 fn result(database: &Database, request: &Request, language: &str, query: &str) -> Result<Section> {
-    let mut response = ask(database, language == "sql", query, &filter::options(request)?)?;
-    let api = |more: &[(&str, &str)]| {
-        links::with_results(&format!("api/{language}"), request, &[&[("q", query)], more].concat())
-    };
+    let responses = ask(database, language == "sql", query, &filter::options(request)?)?;
+    let are_several = responses.len() > 1;
+    let mut blocks = Vec::new();
+    for (number, response) in (1..).zip(responses) {
+        let statement = if are_several { format!("{number}") } else { String::new() };
+        let api = |more: &[(&str, &str)]| {
+            let parameters = [&[("q", query), ("statement", &statement)], more].concat();
+            links::with_results(&format!("api/{language}"), request, &parameters)
+        };
+        blocks.extend(are_several.then(|| Block::words(format!("Statement {number}:"))));
+        blocks.extend(blocks_of(response, request, api)?);
+    }
+    Ok(Section::new("", blocks))
+}
+
+/// `api` gives the address that downloads `response`, with further parameters.
+fn blocks_of(
+    mut response: Response,
+    request: &Request,
+    api: impl Fn(&[(&str, &str)]) -> String + Copy,
+) -> Result<Vec<Block>> {
     let archive = || [chip("All as an archive", api(&[("format", ARCHIVE)]))];
 
     let headline = response.summary.iter().flat_map(|summary| summary.lines().take(1));
@@ -154,7 +171,7 @@ fn result(database: &Database, request: &Request, language: &str, query: &str) -
     let files = response.contents.keys().take(SHOWN_FILES).map(|path| path.to_string_lossy());
     blocks.extend(cut(SHOWN_FILES, response.contents.len(), "files", archive()));
     blocks.push(Block::Paragraph(files.map(|path| chip(&path, api(&[("file", &path)]))).collect()));
-    Ok(Section::new("", blocks))
+    Ok(blocks)
 }
 
 fn run_fields(request: &Request) -> Fields {

@@ -1,6 +1,7 @@
 //! The views of the solvers on a selection: their scores, two of them side by side, their disputes, and the trend of one.
 
 use askama::Template;
+use indexmap::{IndexMap, IndexSet};
 use results::Scoring;
 
 use super::disputes::disputes;
@@ -13,7 +14,7 @@ use crate::serve::form::{Field, Form};
 use crate::serve::links::{self, address, changed, kept};
 use crate::serve::message::{Refusal, Reply, Request};
 use crate::store::rows_of;
-use crate::{Database, Instances, QueryOptions, Response, Result, SolverOptions};
+use crate::{Database, Error, Instances, QueryOptions, Response, Result, SolverOptions};
 
 const VIEWS: [(&str, &str); 4] = [
     ("Scores", "solvers"),
@@ -48,7 +49,7 @@ impl<'a> View<'a> {
     fn new(database: &'a Database, request: &'a Request) -> Result<Self> {
         let options = QueryOptions { title: Some(String::new()), ..filter::options(request)? };
         let mut view =
-            View { database, request, instances: filter::instances(request), options, present: Vec::new() };
+            View { database, request, instances: filter::instances(request)?, options, present: Vec::new() };
         let of_all = QueryOptions {
             solving: SolverOptions { solvers: Vec::new(), ..view.options.solving.clone() },
             ..view.options.clone()
@@ -68,6 +69,12 @@ impl<'a> View<'a> {
 
     fn extract(&self, extractor: &str, arguments: &[&str], by: &[&str]) -> Result<Response> {
         self.database.answer(&self.instances.query(Wanted::Extract(extractor, arguments, by))?, &self.options)
+    }
+
+    /// The command that prints what [`View::extract`] gives.
+    fn command(&self, extractor: &str, arguments: &[&str], by: &[&str]) -> Result<Block> {
+        let query = self.instances.query(Wanted::Extract(extractor, arguments, by))?;
+        Ok(Block::Code(filter::qlang_command(self.database, self.request, &query.text, &self.options)))
     }
 
     /// A link to each group of solvers, if there are several.
@@ -95,21 +102,73 @@ impl<'a> View<'a> {
             .then(|| Block::Paragraph([label].into_iter().chain(groups.iter().map(link)).collect()))
     }
 
-    /// Those of the parameters `old` and `new` if they have results here, or else the first of the chosen solvers.
-    fn pair(&self) -> Option<[&str; 2]> {
-        let present = || self.present.iter().map(|present| present.solver.as_str());
-        let is_present =
-            |name: &&str| present().any(|solver| name.to_lowercase().starts_with(&solver.to_lowercase()));
-        let [old, new] = ["old", "new"].map(|name| self.request.get(name).filter(is_present));
-        let others = || self.options.solving.solvers.iter().map(String::as_str).chain(present());
-        let old = old.or_else(|| others().find(|&name| Some(name) != new))?;
-        Some([old, new.or_else(|| others().find(|&name| name != old))?])
+    /// The solvers with results here. One that has several builds is followed by them.
+    fn comparable(&self) -> Result<Vec<String>> {
+        let builds = self.database.builds()?;
+        let mut names = Vec::new();
+        for Grouped { solver, .. } in &self.present {
+            let own = Vec::from_iter(builds.iter().filter(|build| build.solver == *solver && build.runs > 0));
+            names.push(solver.clone());
+            names.extend(own.iter().filter(|_| own.len() > 1).map(|build| build.build.clone()));
+        }
+        Ok(names)
     }
 
-    /// The solvers that have several builds or origins, by the name that they share.
+    /// The pairs to try: what is left here of the visitor's choice, then two solvers of one group, then two builds.
+    fn pairs<'n>(&'n self, comparable: &'n [String]) -> Vec<[&'n str; 2]> {
+        let here =
+            |name: &str| comparable.iter().map(String::as_str).find(|known| known.eq_ignore_ascii_case(name));
+        let [old, new] = ["old", "new"].map(|name| self.request.get(name).and_then(here));
+        let chosen = self.options.solving.solvers.iter().filter_map(|name| here(name));
+        let others = chosen.chain(self.present.iter().map(|present| present.solver.as_str()));
+        let old = old.or_else(|| others.clone().find(|&name| Some(name) != new));
+        let new = new.filter(|_| new != old).or_else(|| others.clone().find(|&name| Some(name) != old));
+        let in_one_group = self.present.windows(2).filter(|pair| pair[0].group == pair[1].group);
+        let is_build = |name: &String| self.present.iter().all(|present| present.solver != *name);
+        let builds = comparable.windows(2).rev().filter(|pair| pair.iter().all(is_build));
+        (old.zip(new).map(Into::into).into_iter())
+            .chain(in_one_group.take(1).map(|pair| [pair[0].solver.as_str(), &pair[1].solver]))
+            .chain(builds.take(1).map(|pair| [pair[0].as_str(), &pair[1]]))
+            .collect()
+    }
+
+    /// The fields and the sections for the first pair that shares an instance.
+    fn comparison(&self) -> Result<(Vec<Field>, Result<Vec<Section>>)> {
+        let comparable = self.comparable()?;
+        let mut passed_over = IndexSet::new();
+        let mut fields = Vec::new();
+        for pair @ [old, new] in self.pairs(&comparable) {
+            fields = [("Old", "old", old), ("New", "new", new)]
+                .map(|(label, name, value)| Field::choice(label, name, Some(value), None, &comparable))
+                .into();
+            match self.side_by_side(pair) {
+                Err(Error::NoCommonInstance(..)) => {
+                    passed_over.insert(format!("No instance here has results of both {old} and {new}."));
+                }
+                sections => {
+                    let why = Section::new("", passed_over.into_iter().map(Block::Warning));
+                    return Ok((
+                        fields,
+                        sections.map(|sections| [why].into_iter().chain(sections).collect()),
+                    ));
+                }
+            }
+        }
+        Ok((
+            fields,
+            Ok(advice(passed_over.first().map_or("Only one solver has results here.", String::as_str))),
+        ))
+    }
+
+    /// The solvers that have several builds or origins, by the name that they share. The one with most comes first.
     fn with_builds(&self) -> Result<Vec<String>> {
-        let sql = "SELECT split_part(solver, '@', 1) AS name FROM builds WHERE runs > 0 GROUP BY 1 HAVING count(*) > 1 ORDER BY count(*) DESC, 1";
-        Ok(super::texts(&self.database.sql(sql)?, "name"))
+        let mut counts: IndexMap<String, usize> = IndexMap::new();
+        for build in self.database.builds()?.iter().filter(|build| build.runs > 0) {
+            *counts.entry(build.solver.split('@').next().unwrap_or_default().into()).or_default() += 1;
+        }
+        counts.retain(|_, count| *count > 1);
+        counts.sort_by(|a, of_a, b, of_b| of_b.cmp(of_a).then(a.cmp(b)));
+        Ok(counts.into_keys().collect())
     }
 
     fn scores(&self) -> Result<Vec<Section>> {
@@ -122,7 +181,8 @@ impl<'a> View<'a> {
         let scores = scores?;
         let cactus = cactus
             .map_or_else(|why| vec![Block::Warning(why.to_string())], |plot| plot_blocks(plot, &scores));
-        let mut blocks = remarks(&scores);
+        let mut blocks = vec![self.command("Scores", kind.as_slice(), by.as_slice())?];
+        blocks.extend(remarks(&scores));
         blocks.extend(
             scores
                 .rows
@@ -169,7 +229,10 @@ impl<'a> View<'a> {
         Ok(vec![
             Section::new("", blocks),
             Section::new("Times", figures(&scatter?)),
-            Section::new("By family", [Block::Table(in_seconds(families))]),
+            Section::new(
+                "By family",
+                [self.command("Diff", &pair, &["family"])?, Block::Table(in_seconds(families))],
+            ),
             Section::new("Changes", changes),
         ])
     }
@@ -188,7 +251,10 @@ impl<'a> View<'a> {
         trend.diagnostics.retain(|diagnostic| !diagnostic.message.contains("trend.svg"));
         Ok(vec![Section::new(
             "",
-            remarks(&trend).into_iter().chain([Block::Table(table)]).chain(figures(&trend)),
+            remarks(&trend)
+                .into_iter()
+                .chain([self.command("Trend", &[solver], &[])?, Block::Table(table)])
+                .chain(figures(&trend)),
         )])
     }
 
@@ -218,14 +284,7 @@ impl<'a> View<'a> {
                     self.scores(),
                 )
             }
-            "compare" => match self.pair() {
-                Some(pair @ [old, new]) => {
-                    let fields = [("Old", "old", old), ("New", "new", new)]
-                        .map(|(label, name, value)| Field::choice(label, name, Some(value), None, present()));
-                    (fields.into(), self.side_by_side(pair))
-                }
-                None => (Vec::new(), Ok(advice("Only one solver has results here."))),
-            },
+            "compare" => self.comparison()?,
             "trend" => {
                 let known = self.with_builds()?;
                 match request.get("of").or(known.first().map(String::as_str)) {
@@ -267,13 +326,13 @@ pub(crate) fn solvers(database: &Database, request: &Request) -> Result<Reply, R
     let revision = Some(database.revision()?);
     let (fields, view) = rayon::join(|| place_fields(database, request), || View::new(database, request));
     let mut fields = fields?;
-    let are_several = filter::conditions(request).count() > 1;
-    let conditions = filter::conditions(request)
-        .map(|condition| if are_several { format!("({condition})") } else { condition.into() });
+    let mut joined = Instances::default();
+    let is_well_formed = filter::conditions(request).all(|condition| joined.add_condition(condition).is_ok());
+    let condition = joined.condition.filter(|_| is_well_formed);
     fields.push(Field::Text {
         label: "Condition",
         name: "where",
-        value: Vec::from_iter(conditions).join(" And "),
+        value: condition.unwrap_or_else(|| Vec::from_iter(filter::conditions(request)).join(" And ")),
         example: "hasRegex",
     });
     fields.extend(request.get("search").map(|_| Field::text(request, "Name", "search", "")));

@@ -14,6 +14,7 @@ pub use digests::digest_of;
 use progress::Progress;
 use regex::Regex;
 use results::{Build, Purpose};
+pub use variants::options_in_name;
 use wording::unknown;
 
 use crate::config::Program;
@@ -81,6 +82,10 @@ impl Definitions<'_> {
             .map(|(_, program)| program)
     }
 
+    pub fn is_built_in(&self, name: &str) -> bool {
+        self.configured(name).is_none() && BUILT_IN.iter().any(|built_in| built_in.name == name)
+    }
+
     /// The defined name that `name` is, whatever its case.
     pub(crate) fn defined(&self, name: &str) -> Option<&str> {
         self.names().into_iter().find(|known| known.eq_ignore_ascii_case(name))
@@ -128,9 +133,12 @@ impl Definitions<'_> {
     }
 
     /// The solvers that run when the user chooses none: the installed programs, or else the built-in solvers.
-    pub fn defaults(&self) -> Result<Vec<Solver>> {
+    /// Only on files that may have strings is z3 worth running twice.
+    pub fn defaults(&self, may_have_strings: bool) -> Result<Vec<Solver>> {
         let mut installed = Vec::new();
-        for name in self.default_names() {
+        let is_needed =
+            |name: &&str| may_have_strings || *name != "Z3Str3" || self.configured(name).is_some();
+        for name in self.default_names().into_iter().filter(is_needed) {
             match self.solver(name) {
                 Err(Error::Program(why)) if self.config.solvers.contains_key(name) => {
                     self.progress.warn(&why)

@@ -24,6 +24,25 @@ impl Variant<'_> {
     }
 }
 
+/// Those of `A=1+B=2`.
+fn options_in(text: &str) -> Option<Vec<(String, String)>> {
+    let mut options: Vec<(String, String)> = Vec::new();
+    for part in text.split('+') {
+        match part.split_once('=') {
+            Some((option, value)) => options.push((option.into(), value.into())),
+            // A value may have a `+` itself, as `1e+6` does.
+            None => options.last_mut()?.1 += &format!("+{part}"),
+        }
+    }
+    Some(options)
+}
+
+/// The solver and the options of a name such as `Z3+smt.mbqi=true`, whether or not that solver is defined.
+pub fn options_in_name(name: &str) -> (&str, Vec<(String, String)>) {
+    let split = |(at, _): (usize, &str)| Some((&name[..at], options_in(&name[at + 1..])?));
+    name.match_indices('+').find_map(split).unwrap_or((name, Vec::new()))
+}
+
 fn listed(words: impl IntoIterator<Item = String>) -> Option<Arguments> {
     Some(Arguments::List(words.into_iter().map(Into::into).collect()))
 }
@@ -77,15 +96,7 @@ impl Definitions<'_> {
         }
         let split = |(at, _): (usize, &str)| Some((self.defined(&name[..at])?, &name[at + 1..]));
         let (base, rest) = name.rmatch_indices('+').find_map(split).filter(|_| !name.contains('@'))?;
-        let mut options: Vec<(String, String)> = Vec::new();
-        for part in rest.split('+') {
-            match part.split_once('=') {
-                Some((option, value)) => options.push((option.into(), value.into())),
-                // A value may have a `+` itself, as `1e+6` does.
-                None => options.last_mut()?.1 += &format!("+{part}"),
-            }
-        }
-        Some(Variant { base, options })
+        Some(Variant { base, options: options_in(rest)? })
     }
 
     /// The name of the solver `name` with each `OPTION=VALUE` of `settings`. A name that is not defined stays as it is.

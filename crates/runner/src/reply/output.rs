@@ -9,6 +9,9 @@ use crate::reply::{Conversation, marker_in};
 /// So many bytes are kept of the end of each output.
 const TAIL: usize = 4096;
 
+/// It stands where output is left out.
+const CUT: &str = "[earlier output is left out]";
+
 /// All that the solver printed, but for our markers.
 pub(crate) fn whole_output(conversation: &Conversation) -> String {
     let lines = conversation
@@ -67,5 +70,7 @@ fn last_bytes(output: &[u8]) -> &[u8] {
 fn tail(output: &[u8]) -> String {
     let lines = last_bytes(output).split_inclusive(|&byte| byte == b'\n');
     let text: Vec<u8> = lines.filter(|line| marker_in(line).is_none()).flatten().copied().collect();
-    String::from_utf8_lossy(text[text.len().saturating_sub(TAIL)..].trim_ascii()).into_owned()
+    let kept = String::from_utf8_lossy(text[text.len().saturating_sub(TAIL)..].trim_ascii());
+    let is_cut = text.len() > TAIL || output.len() > last_bytes(output).len();
+    if is_cut { format!("{CUT}\n{kept}") } else { kept.into() }
 }

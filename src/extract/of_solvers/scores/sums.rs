@@ -31,6 +31,8 @@ pub(super) struct Sums<'a> {
     pub(super) tallies: Vec<Vec<Tally>>,
     /// For each member, whether nothing settles a dispute on it.
     is_unsettled: Vec<bool>,
+    /// Some of the results are of scripts with several queries.
+    has_scripts: bool,
     doubts: Doubts,
 }
 
@@ -47,6 +49,7 @@ impl<'a> Sums<'a> {
             members,
             tallies: vec![vec![nothing; job.solvers.len()]; members.keys.len()],
             is_unsettled: vec![false; members.groups.len()],
+            has_scripts: false,
             doubts: Doubts::default(),
         };
         Points::each(job, members, scoring, time_limit, |points| sums.add(points))?;
@@ -58,6 +61,7 @@ impl<'a> Sums<'a> {
     fn add(&mut self, points: &Points) {
         let Points { formula, solver, limited, signs, .. } = points;
         self.doubts.note(self.members, limited, signs, *formula, *solver);
+        self.has_scripts |= limited.coverage.is_of_script();
         let is_unsettled = !limited.coverage.is_of_script() && limited.standing() == Standing::Disputed;
         for member in self.members.of(*formula) {
             let tally = &mut self.tallies[self.members.groups[member]][*solver];
@@ -98,6 +102,10 @@ impl<'a> Sums<'a> {
     /// Says how many instances are left out, and where the solvers of one group have different numbers of results.
     pub(super) fn tell(&self) -> Result<()> {
         let progress = self.job.progress;
+        if self.has_scripts {
+            progress
+                .note("`correct` counts queries, of which a script has several, and `errors` counts files.");
+        }
         if let unsettled @ 1.. = self.is_unsettled.iter().filter(|&&is_unsettled| is_unsettled).count() {
             let instances = counted(unsettled, "instance");
             progress

@@ -6,8 +6,8 @@ use smtlib::COUNT_CAP;
 
 use crate::response::cells::each_row;
 use crate::response::html::{Block, Item, Section, Table, with_commas};
-use crate::serve::pages::size;
 use crate::{Result, store};
+use wording::size_in_words;
 
 const HEADER: [&str; 13] = [
     "logic",
@@ -42,7 +42,7 @@ pub(super) fn record(batch: &RecordBatch) -> Result<Option<Record>> {
 
 fn figure(column: &str, value: f64) -> String {
     match value as i64 {
-        bytes if column == "bytes" => size(bytes),
+        bytes if column == "bytes" => size_in_words(bytes),
         COUNT_CAP.. => format!("at least {}", with_commas(COUNT_CAP)),
         count if value.fract() == 0.0 => with_commas(count),
         _ => format!("{value:.2}"),

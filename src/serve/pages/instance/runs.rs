@@ -7,8 +7,9 @@ use crate::qlang::quoted;
 use crate::response::html::{Block, Item, Section};
 use crate::serve::filter::{self, MODES};
 use crate::serve::message::Request;
-use crate::serve::pages::{duration, size};
+use crate::serve::pages::duration;
 use crate::store::BuildRow;
+use wording::size_in_words;
 
 /// Of a model or an output, at most this many characters are shown.
 const LONGEST_TEXT: usize = 20_000;
@@ -28,6 +29,16 @@ fn forced_input(run: &Run) -> Option<Input> {
     run.origin.input().filter(|_| !run.origin.is_auto())
 }
 
+/// The flags that define the solver of `run` as it was then, whatever `conf.yml` says now.
+fn definition(run: &Run) -> Option<Vec<String>> {
+    let mut words = shlex::split(run.local()?.command.as_ref()?)?;
+    let (base, options) = runner::options_in_name(&run.solver);
+    words.truncate(words.len().checked_sub(options.len())?);
+    let command = shlex::try_join(words.iter().map(String::as_str)).ok()?;
+    let settings = options.iter().flat_map(|(option, value)| ["--set".into(), format!("{option}={value}")]);
+    Some(["--solver".into(), format!("{base}={command}")].into_iter().chain(settings).collect())
+}
+
 /// It names the version, so that it fails once another is installed.
 fn command_line(database: &Database, request: &Request, name: &str, run: &Run, setting: &Setting) -> String {
     let solver = format!("{}@{}", run.solver, setting.build.0);
@@ -43,6 +54,7 @@ fn command_line(database: &Database, request: &Request, name: &str, run: &Run, s
                 .map(String::from)
                 .collect(),
         };
+    words.extend(definition(run).filter(|_| request.is_local).into_iter().flatten());
     let flags = [
         ("--timeout", run.time_limit.map(|seconds| seconds.to_string())),
         ("--cpu-timeout", setting.cpu_limit.map(|seconds| seconds.to_string())),
@@ -109,7 +121,7 @@ pub(super) fn shown(
         ("command", local.and_then(|local| local.command.clone())),
         ("time limit", run.time_limit.map(duration)),
         ("CPU time", run.cpu_seconds.map(duration)),
-        ("memory", run.peak_memory.map(size)),
+        ("memory", run.peak_memory.map(size_in_words)),
         ("input", run.origin.input().map(|input| input.to_string())),
         ("edits", local.and_then(|local| local.edits.clone())),
         ("signal", local.and_then(|local| local.signal).map(|signal| signal.to_string())),
@@ -126,7 +138,10 @@ pub(super) fn shown(
             .then(|| Block::words("This run is of an earlier build, so no command repeats it.")),
     );
     let texts = [
-        ("To repeat it:", repeatable.map(|setting| command_line(database, request, name, run, setting))),
+        (
+            "To repeat it, which adds a run to the store:",
+            repeatable.map(|setting| command_line(database, request, name, run, setting)),
+        ),
         ("Refused settings:", local.and_then(|local| local.refusals.clone())),
         ("Model:", models.text.clone()),
         ("Output:", run.output().map(String::from)),

@@ -7,7 +7,9 @@ use crate::response::html::Item;
 use crate::serve::highlight;
 use crate::serve::links::{address, changed};
 use crate::serve::message::Request;
-use crate::serve::pages::{chip, size};
+use crate::serve::pages::chip;
+use smtlib::script::{self, CommandKind};
+use wording::size_in_words;
 
 pub(super) struct Line {
     pub(super) number: usize,
@@ -24,6 +26,22 @@ pub(super) struct Source {
     /// What is wrong with the pattern.
     pub(super) fault: Option<String>,
     pub(super) lines: Vec<Line>,
+}
+
+/// `starts` and the further lines of each assertion that starts on one of them.
+fn whole_commands(script: &[u8], starts: &BTreeSet<usize>) -> BTreeSet<usize> {
+    let line_ends = |bytes: &[u8]| memchr::memchr_iter(b'\n', bytes).count();
+    let mut lines = starts.clone();
+    let mut line = 1;
+    let mut counted = 0;
+    for (kind, bytes) in script::commands(script).take_while(|_| !starts.is_empty()) {
+        line += line_ends(&script[counted..bytes.start]);
+        counted = bytes.start;
+        if kind == CommandKind::Assert && starts.contains(&line) {
+            lines.extend(line..=line + line_ends(&script[bytes]));
+        }
+    }
+    lines
 }
 
 fn lines(spans: Vec<(&'static str, String)>, first: usize, core: &BTreeSet<usize>) -> Vec<Line> {
@@ -64,8 +82,10 @@ pub(super) fn source(
         None => highlight::piece_of_line(script, first_match.unwrap_or(request.ordinal("line"))) + 1,
     };
     let (spans, first) = highlight::piece(script, number - 1, &found.bytes);
-    let mut links =
-        vec![Item::text(size(script.len() as i64)), chip("Download", address("source", [("name", name)]))];
+    let mut links = vec![
+        Item::text(size_in_words(script.len() as i64)),
+        chip("Download", address("source", [("name", name)])),
+    ];
     links.extend((count > 1).then(|| Item::text(format!("Piece {number} of {count}."))));
     let others =
         [("First", 1), ("← Previous", number - 1), ("Next →", number + 1), ("Last", count)].into_iter();
@@ -79,6 +99,6 @@ pub(super) fn source(
         pattern: pattern.unwrap_or_default().into(),
         matches,
         fault,
-        lines: lines(spans, first, core),
+        lines: lines(spans, first, &whole_commands(script, core)),
     }
 }
