@@ -25,7 +25,9 @@ impl Arguments {
         let wrapping = textwrap::Options::new(terminal::width().unwrap_or(usize::MAX))
             .subsequent_indent("            ")
             .word_splitter(textwrap::WordSplitter::NoHyphenation);
-        writeln!(out, "{}", textwrap::fill(&response.summary.take().unwrap_or_default(), wrapping))?;
+        for line in response.summary.take().unwrap_or_default().lines() {
+            writeln!(out, "{}", textwrap::fill(line, &wrapping))?;
+        }
         writeln!(out, "\nTry next:")?;
         self.next_commands(response, hints)?.iter().try_for_each(|command| writeln!(out, "  {command}"))?;
         Ok(Done::Fully)

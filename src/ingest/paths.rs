@@ -72,7 +72,10 @@ impl Ingested<'_> {
     fn new_files(&self) -> usize {
         let known: HashSet<&str> = self.files.iter().map(|(_, row)| &*row.path).collect();
         let entries = WalkDir::new(&self.root).follow_links(true).into_iter();
-        let is_new = |path: &Path| is_instance(path) && !known.contains(&*path.to_string_lossy());
+        let is_known = |path: &Path| known.contains(&*path.to_string_lossy());
+        let is_new = |path: &Path| {
+            is_instance(path) && !is_known(path) && !path.canonicalize().is_ok_and(|target| is_known(&target))
+        };
         entries
             .filter_entry(|entry| entry.file_name() != ".git")
             .flatten()

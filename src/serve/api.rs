@@ -90,6 +90,7 @@ fn files(files: &BTreeMap<PathBuf, Vec<u8>>, format: Option<&str>) -> Result<Rep
     let fitting = |extension| files.iter().find(|(path, _)| has_extension(path, extension));
     let wanted = match format {
         Some(ARCHIVE) => None,
+        Some(_) if stems.len() > 1 => None,
         Some(format) => {
             Some(fitting(format).ok_or_else(|| missing(&format!("file in the format `{format}`")))?)
         }

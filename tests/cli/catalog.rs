@@ -22,7 +22,7 @@ INSERT INTO SolverVariants VALUES (1, 'z3 3.2', 1, 1), (2, 'z3 4.0', 1, 1), (3, 
 INSERT INTO TargetSolvers VALUES (1, 1, 3);
 INSERT INTO Results (evaluation, query, solverVariant, cpuTime, wallclockTime, status) VALUES
     (1, 1, 1, NULL, 50, 'sat'), (1, 1, 2, NULL, '-', 'sat'), (1, 1, 3, NULL, 2, 'unsat'),
-    (1, 2, 1, NULL, 99.5, 'unknown'), (1, 2, 2, NULL, 3, 'unknown'), (1, 2, 3, NULL, NULL, 'unknown'),
+    (1, 2, 1, NULL, 99.5, 'unknown'), (1, 2, 2, NULL, 3, 'unknown'), (1, 2, 3, NULL, NULL, 'timeout'),
     (1, 7, 1, NULL, 1, 'sat'), (1, 7, 2, NULL, 1, 'sat'), (1, 7, 3, NULL, 1, 'unsat'),
     (2, 1, 4, 1.5, 1, 'sat'), (2, 2, 4, 2.5, 2, 'unsat'),
     (2, 8, 5, NULL, NULL, 'sat'), (2, 9, 5, NULL, NULL, 'unsat'), (2, 8, NULL, NULL, NULL, 'sat'), (2, 5, 4, 1, 1, 'sat');
@@ -54,7 +54,7 @@ fn each_evaluation_is_an_origin_and_the_variants_of_a_solver_have_one_vote() {
     assert_eq!(
         sandbox.sql(results).replace("@SMT-COMP 2012", ""),
         "a.smt2,yices,unsat,2.0,wrong\na.smt2,z3 3.2,sat,50.0,correct\na.smt2,z3 4.0,sat,100.0,correct\n\
-         b.smt2,yices,unknown,,unsolved\nb.smt2,z3 3.2,timeout,99.5,unsolved\nb.smt2,z3 4.0,unknown,3.0,unsolved\n\
+         b.smt2,yices,timeout,100.0,unsolved\nb.smt2,z3 3.2,timeout,99.5,unsolved\nb.smt2,z3 4.0,unknown,3.0,unsolved\n\
          c.smt2,yices,unsat,1.0,disputed\nc.smt2,z3 3.2,sat,1.0,disputed\nc.smt2,z3 4.0,sat,1.0,disputed"
     );
     assert_eq!(
@@ -64,7 +64,7 @@ fn each_evaluation_is_an_origin_and_the_variants_of_a_solver_have_one_vote() {
     let scores = "smtquery qlang --no-solve 'Extract Scores From *' --solvers @2024";
     let columns = ["solver", "correct", "wall"];
     assert_eq!(sandbox.columns(scores, &columns), "Yices2@SMT-COMP 2024,2,3.0");
-    assert_eq!(sandbox.columns(&format!("{scores} --incremental"), &columns), "Yices2@SMT-COMP 2024,2,");
+    assert_eq!(sandbox.columns(&format!("{scores} --incremental"), &columns), "Yices2@SMT-COMP 2024,2,20.0");
     assert_eq!(sandbox.shell("ls c.sqlite*").ok(), "c.sqlite\n");
 }
 

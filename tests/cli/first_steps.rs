@@ -183,7 +183,7 @@ fn a_published_selection_holds_nothing_else_and_its_clone_repeats_the_runs() {
     let steps = "smtquery ingest nest
         smtquery import r.csv --timeout 9 --keep-unmatched
         smtquery solve --solver 'mine=z3 tactic.default_tactic=smt' --vary smt.relevancy=0,1 --timeout 7
-        smtquery solve --from secret --solver other=cvc5
+        smtquery solve --from secret --solver rival=cvc5
         smtquery publish site --from a --where 'Not hasStrings'
         smtquery clone site copy";
     sandbox.shell(steps).ok();
@@ -193,7 +193,7 @@ fn a_published_selection_holds_nothing_else_and_its_clone_repeats_the_runs() {
         assert_eq!(ask(&format!("SELECT count(DISTINCT formula) AS n FROM {table}")), "n\n1\n", "{table}");
     }
     let manifest = sandbox.read("site/manifest.json");
-    assert!(["secret", "other", "far@"].iter().all(|word| !manifest.contains(word)), "{manifest}");
+    assert!(["secret", "rival", "far@"].iter().all(|word| !manifest.contains(word)), "{manifest}");
 
     sandbox.ok(&["--db", "copy", "solve", "--rerun"]);
     let settings =

@@ -62,10 +62,12 @@ fn a_planted_rule_is_learned_the_same_each_time_and_runs_on_new_files() {
         .ok();
     assert!(answer.starts_with("sat\n(") && answer.contains("\"bbbbbb\""), "{answer}");
 
+    let mut with_other_features: serde_json::Value = serde_json::from_str(&first).unwrap();
+    with_other_features["features"].as_array_mut().unwrap().fill("leaves".into());
     for (damaged, cause) in [
         (first[..first.len() / 2].to_owned(), "damaged"),
         (first.replace(",\"b@r\"", ""), "damaged"),
-        (first.replace("tree_nodes", "leaves"), "`leaves`"),
+        (with_other_features.to_string(), "`leaves`"),
         (first.replace("\"format\":1", "\"format\":99"), "newer"),
     ] {
         sandbox.write("model.json", damaged);

@@ -174,7 +174,7 @@ def a_result_says_where_it_is_cut_and_a_long_query_is_sent(page: Page) -> None:
     shows(page, "1 row.", "The first 200 of 210 rows")
     with page.expect_download() as download:
         page.get_by_role("link", name="CSV").last.click()
-    assert download.value.suggested_filename == "details.csv"
+    assert download.value.suggested_filename == "details-10s.csv"
     assert len(download.value.path().read_text().splitlines()) == 211
     visit(page, "query", q="Extract SMTPlot From many Limit 15")
     shows(page, "The first 12 of 15 pictures", "The first 20 of 30 files")

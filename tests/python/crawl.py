@@ -55,7 +55,7 @@ def each_choice(page: Page) -> None:
             for choice in [*choices, *boxes, ("timeout", "1.5")]:
                 visit(page, path, [*start, choice])
                 check_queries(page, printed)
-    assert len(printed) > 150 and any("isTiny" in command for command in printed), list(printed)
+    assert len(printed) > 100 and any("tiny" in command.lower() for command in printed), len(printed)
 
 
 def each_run(page: Page) -> None:

@@ -51,7 +51,8 @@ fn year_in(text: &str) -> Option<i64> {
 
 impl Evaluation {
     fn is_called(&self, word: &str) -> bool {
-        folded(word) == folded(&self.evaluation)
+        let plain = |name: &str| folded(name).replace([' ', '-'], "");
+        plain(word) == plain(&self.evaluation)
             || word.trim().parse().is_ok_and(|year| Some(year) == self.year)
     }
 }

@@ -91,8 +91,9 @@ impl<'a> Script<'a> {
             Vec::from_iter(edit.left_out.iter().filter_map(|&one| self.layout.leaving_out(one)));
         splices.extend(edit.instances.iter().map(|(_, splice)| splice.clone()));
         splices.sort_by_key(|(bytes, _)| bytes.start);
-        let set =
-            |text: Vec<u8>, (option, value): &(String, String)| script::with_option(&text, option, value);
+        let set = |text: Vec<u8>, (option, value): &(String, String)| {
+            smtlib::perturb::with_option(&text, option, value)
+        };
         edit.options.iter().fold(script::spliced(self.text, splices), set)
     }
 

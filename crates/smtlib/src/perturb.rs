@@ -191,6 +191,21 @@ pub fn with_setting(text: &[u8], command: &str) -> Vec<u8> {
     spliced(text, places.map(|place| (place..place, command)))
 }
 
+/// `text` with `value` for the option `name`, which has no colon. Its lines keep their numbers.
+pub fn with_option(text: &[u8], name: &str, value: &str) -> Vec<u8> {
+    let wanted = script::option_name(format!(":{name}").as_bytes());
+    let head = script::commands(text)
+        .take_while(|(kind, _)| kind.is_setting())
+        .last()
+        .map_or(0, |(_, bytes)| bytes.end);
+    let is_set_at_once = script::without_options(&text[..head], &[name.into()]).len() < head;
+    let changed = script::with_option_values(text, |name, _| (name == wanted).then(|| value.into()));
+    match is_set_at_once {
+        true => changed,
+        false => with_setting(&changed, &format!("(set-option :{name} {value})")),
+    }
+}
+
 /// `text` with `seed` for each random seed that it sets.
 pub fn reseeded(text: &[u8], seed: u64) -> Vec<u8> {
     script::with_option_values(without_bom(text), |name, _| name.ends_with("seed").then(|| seed.to_string()))

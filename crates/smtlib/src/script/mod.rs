@@ -221,19 +221,6 @@ pub fn with_option_values(text: &[u8], change: impl Fn(&str, &[u8]) -> Option<St
     spliced(text, commands(text).filter_map(edit))
 }
 
-/// `text` with `value` for the option `name`, which has no colon. Its lines keep their numbers.
-pub fn with_option(text: &[u8], name: &str, value: &str) -> Vec<u8> {
-    let wanted = option_name(format!(":{name}").as_bytes());
-    let head =
-        commands(text).take_while(|(kind, _)| kind.is_setting()).last().map_or(0, |(_, bytes)| bytes.end);
-    let is_set_at_once = without_options(&text[..head], &[name.into()]).len() < head;
-    let changed = with_option_values(text, |name, _| (name == wanted).then(|| value.into()));
-    match is_set_at_once {
-        true => changed,
-        false => crate::perturb::with_setting(&changed, &format!("(set-option :{name} {value})")),
-    }
-}
-
 /// `text` without each `set-option` of one of `names`, which have no colon. Its lines keep their numbers.
 pub fn without_options(text: &[u8], names: &[String]) -> Vec<u8> {
     let unwanted = Vec::from_iter(names.iter().map(|name| option_name(format!(":{name}").as_bytes())));
