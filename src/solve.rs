@@ -27,12 +27,12 @@ pub(crate) fn solve(
     options: &SolverOptions,
 ) -> Result<Response> {
     check_takes_runs(workspace)?;
-    let mut workspace = workspace.clone();
-    let mut solving = SolverOptions { no_solve: false, ..options.clone() };
-    if options.rerun {
-        crate::publish::repeat_as_published(&mut workspace, &mut solving)?;
+    let solving = SolverOptions { no_solve: false, ..options.clone() };
+    if options.rerun
+        && let Some(table) = crate::publish::repeat_as_published(workspace, instances, &solving)?
+    {
+        return Ok(table);
     }
-    let workspace = &workspace;
     let extractor = if options.trials.is_some() { "Stability" } else { "ResultsTable" };
     let query = instances.query(Wanted::Extract(extractor, &[], &[]))?;
     if let Some(cluster) = &options.cluster {
@@ -263,6 +263,12 @@ pub(crate) fn check_takes_runs(workspace: &Workspace) -> Result<()> {
 pub(crate) fn runnable(solvers: &QuerySolvers, name: &str) -> Result<Solver> {
     let definitions = &solvers.definitions;
     let name = &solvers.with_settings(name)?;
+    let (base, _) = runner::options_in_name(name);
+    if !name.contains('@') && definitions.canonical(name).is_none() && solvers.names()?.has_runs(name) {
+        return Err(Error::Usage(format!(
+            "`{name}` has runs, but is not defined here; pass --solver {base}=COMMAND again"
+        )));
+    }
     let Some((solver, version)) = name.split_once('@').filter(|_| definitions.canonical(name).is_none())
     else {
         return Ok(definitions.solver(name)?);

@@ -283,8 +283,8 @@ class Database(_plugins.Decorators):
         `features` is a CSV file of your own features, and `test` a file of the names that are scored in place of folds.
         """
         options = {"solvers": solvers, "from_": from_, "where": where, "timeout": timeout, "seed": seed, "force": force}
-        options |= {"features": features, "with_built_in": with_built_in, "test": test}
-        report: dict[str, Any] = json.loads(self._store.train_selector(model, options))
+        own = {"features": features, "with_built_in": with_built_in, "test": test}
+        report: dict[str, Any] = json.loads(self._store.train_selector(model, {**options, **own}))
         return report
 
     def predict(

@@ -19,7 +19,7 @@ class Solving(TypedDict, total=False):
     budget: float
     """In seconds."""
     trials: int
-    query: int
+    query_number: int
     """Which query of a script, from 1."""
     confirm: int
     check_unsat: bool

@@ -92,7 +92,7 @@ impl<'py> Keywords<'py> {
         options.label = self.take("label")?;
         options.budget = self.take("budget")?;
         options.trials = self.take("trials")?;
-        options.query = self.take("query")?;
+        options.query = self.take("query_number")?;
         options.confirm_with = self.take("confirm")?;
         options.check_unsat = self.flag("check_unsat")?;
         options.reuse = self.flag("reuse")?;

@@ -127,6 +127,9 @@ fn print(report: &SelectorReport, model: &Path, out: &mut dyn Write) -> Result<(
     Format::Table.write_batch_on(super::terminal::screen(), &table.finish()?, out)?;
 
     writeln!(out, "\nKept in {}: {}.", model.display(), report.kept)?;
+    if report.gap_closed <= 0.0 {
+        writeln!(out, "It does no better than the best single solver here, so use that solver instead.")?;
+    }
     match report.gap_closed_families_left_out {
         Some(gap) => {
             writeln!(out, "On instances of a new family, expect it to close {} of the gap.", share(gap))?

@@ -3,17 +3,20 @@
 //! A snapshot may come from anyone. So it can name only a well-known program, and give it only such arguments as
 //! `publish` would have kept.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use progress::Progress;
-use results::{Purpose, RunLimits};
+use results::{FormulaId, Purpose, RunLimits};
 use runner::options_in_name;
 
 use super::safe_texts::{KNOWN_PROGRAMS, safe_arguments};
 use crate::error::{Error, Result};
-use crate::store::{Snapshot, StoredSolver};
-use crate::workspace::{SolverOptions, Workspace};
+use crate::qlang::Wanted;
+use crate::query::Execution;
+use crate::response::Response;
+use crate::store::{RunFields, Snapshot, StoredSolver};
+use crate::workspace::{Instances, QueryOptions, SolverOptions, Workspace};
 
 pub(super) fn warn_of_left_out_arguments(solvers: &[StoredSolver], progress: &Progress) {
     let private = solvers.iter().filter(|stored| !stored.is_imported() && safe_arguments(stored).is_none());
@@ -68,63 +71,121 @@ fn define(workspace: &mut Workspace, stored: &StoredSolver, family: Option<&Stri
     has_program
 }
 
-/// Gives `options` the limits that all of `solvers` had, where it has none of its own.
-fn take_limits(options: &mut SolverOptions, solvers: &[&StoredSolver]) -> Result<()> {
-    let first = solvers[0].limits;
-    let Some(limits) = first.filter(|_| solvers.iter().all(|stored| stored.limits == first)) else {
-        let advice = "give --timeout, or choose solvers that had the same with --solvers";
-        return match options.timeout {
-            Some(_) => Ok(()),
-            None => Err(Error::Usage(format!("the published runs had several limits; {advice}"))),
-        };
-    };
-    let RunLimits { time_limit, cpu_limit, query_limit, rlimit, memory_limit } = limits;
-    options.timeout = options.timeout.or(time_limit);
-    options.cpu_timeout = options.cpu_timeout.or(cpu_limit);
-    options.query_timeout = options.query_timeout.or(query_limit);
-    options.rlimit = options.rlimit.or(rlimit);
-    options.memory = options.memory.or(memory_limit.and_then(|mebibytes| mebibytes.try_into().ok()));
-    Ok(())
+/// `options` with `limits`, where it has none of its own.
+fn under(limits: RunLimits, options: &SolverOptions) -> SolverOptions {
+    SolverOptions {
+        timeout: options.timeout.or(limits.time_limit),
+        cpu_timeout: options.cpu_timeout.or(limits.cpu_limit),
+        query_timeout: options.query_timeout.or(limits.query_limit),
+        rlimit: options.rlimit.or(limits.rlimit),
+        memory: options.memory.or(limits.memory_limit.and_then(|mebibytes| mebibytes.try_into().ok())),
+        ..options.clone()
+    }
 }
 
-/// On a clone, defines the publisher's solvers in `workspace`, and makes them and their limits the defaults of `options`.
-pub(crate) fn repeat_as_published(workspace: &mut Workspace, options: &mut SolverOptions) -> Result<()> {
-    let manifest = Snapshot::open(&workspace.folder)?.manifest;
+/// Defines in `workspace` those of the publisher's solvers that `options` choose, or else all, and gives their names.
+/// There are none if `options` also choose another.
+fn define_chosen(workspace: &mut Workspace, options: &SolverOptions) -> Result<Vec<String>> {
+    let manifest = workspace.snapshot()?.manifest;
     let purpose = options.run_options()?.purpose;
-    // Each is a name, and for `--solver` its command.
-    let own = options.definitions.iter().map(|text| text.split_once('=').unwrap_or((text, "")));
-    let own = Vec::from_iter(own.map(|(name, command)| (name.trim().to_owned(), command.trim().to_owned())));
-    let names = [options.solvers.clone(), own.iter().map(|(name, _)| name.clone()).collect()].concat();
-    let mut repeated = Vec::new();
-    for stored in manifest.cloned_solvers.iter().filter(|stored| stored.purpose == purpose) {
+    let cloned = Vec::from_iter(manifest.cloned_solvers.iter().filter(|stored| stored.purpose == purpose));
+    let with_commands =
+        Vec::from_iter(options.definitions.iter().filter_map(|text| Some(text.split_once('=')?.0)));
+    let others = options.solvers.iter().chain(options.definitions.iter().filter(|text| !text.contains('=')));
+    let chosen = Vec::from_iter(others.map(String::as_str).chain(with_commands.iter().copied()));
+    let is_called = |stored: &StoredSolver, name: &str| {
+        [options_in_name(&stored.solver).0, &stored.solver]
+            .iter()
+            .any(|own| own.eq_ignore_ascii_case(name.trim()))
+    };
+    if !chosen.iter().all(|name| cloned.iter().any(|stored| is_called(stored, name))) {
+        return Ok(Vec::new());
+    }
+
+    let mut defined = Vec::new();
+    for stored in cloned
+        .into_iter()
+        .filter(|stored| chosen.is_empty() || chosen.iter().any(|name| is_called(stored, name)))
+    {
         let base = options_in_name(&stored.solver).0;
-        if !names.is_empty()
-            && !names
-                .iter()
-                .any(|name| [base, &stored.solver].iter().any(|own| own.eq_ignore_ascii_case(name.trim())))
-        {
-            continue;
-        }
-        let has_command =
-            own.iter().any(|(name, command)| name.eq_ignore_ascii_case(base) && !command.is_empty());
-        if define(workspace, stored, manifest.families.get(&base.to_lowercase())) || has_command {
-            repeated.push(stored);
-            continue;
-        }
+        let has_command = with_commands.iter().any(|name| is_called(stored, name));
         let why = format!(
             "the snapshot does not say how to start {}; define it with --solver {base}=COMMAND",
             stored.solver
         );
-        if !names.is_empty() {
+        if define(workspace, stored, manifest.families.get(&base.to_lowercase())) || has_command {
+            defined.push(stored.solver.clone());
+        } else if chosen.is_empty() {
+            workspace.progress.warn(&why);
+        } else {
             return Err(Error::Usage(why));
         }
-        workspace.progress.warn(&why);
     }
-    if repeated.is_empty() {
-        return Ok(());
+    Ok(defined)
+}
+
+/// For each solver, the formulas on which it is to run under some limits.
+type Campaign = (RunLimits, BTreeMap<String, BTreeSet<FormulaId>>);
+
+/// The latest run of each of `solvers` on each formula that `execution` selects, by its limits.
+fn campaigns(execution: &mut Execution, solvers: &[String]) -> Result<Vec<Campaign>> {
+    let formulas = execution.selection()?.with_text().formulas(&execution.engine)?;
+    let is_chosen = |name: &str| solvers.iter().any(|solver| solver == name);
+    let mut runs = execution.engine.snapshot.runs(RunFields::Anonymous, &formulas, is_chosen)?;
+    runs.retain(|run| run.purpose == execution.solvers.run_options.purpose);
+    runs.sort_by(|a, b| a.started.total_cmp(&b.started));
+    let latest = BTreeMap::from_iter(runs.iter().map(|run| ((&run.solver, run.formula), RunLimits::of(run))));
+    let mut campaigns: Vec<Campaign> = Vec::new();
+    for ((solver, formula), limits) in latest {
+        let position = campaigns.iter().position(|(known, _)| *known == limits).unwrap_or_else(|| {
+            campaigns.push((limits, BTreeMap::new()));
+            campaigns.len() - 1
+        });
+        campaigns[position].1.entry(solver.clone()).or_default().insert(formula);
     }
-    if names.is_empty() {
-        options.solvers = repeated.iter().map(|stored| stored.solver.clone()).collect();
+    Ok(campaigns)
+}
+
+/// On a clone, does each published run on `instances` again under its own limits, and gives the table of results.
+/// `None` if `options` ask for other runs than those.
+pub(crate) fn repeat_as_published(
+    workspace: &Workspace,
+    instances: &Instances,
+    options: &SolverOptions,
+) -> Result<Option<Response>> {
+    if !options.vary.is_empty()
+        || !options.set.is_empty()
+        || options.trials.is_some()
+        || options.label.is_some()
+    {
+        return Ok(None);
     }
-    take_limits(options, &repeated)
+    let mut workspace = workspace.clone();
+    let solvers = define_chosen(&mut workspace, options)?;
+    if solvers.is_empty() {
+        return Ok(None);
+    }
+    let query = instances.query(Wanted::Extract("ResultsTable", &[], &[]))?;
+    let stored = SolverOptions {
+        no_solve: true,
+        rerun: false,
+        solvers: Vec::new(),
+        definitions: Vec::new(),
+        ..options.clone()
+    };
+    let campaigns = campaigns(&mut Execution::new(&workspace, &query, &stored)?, &solvers)?;
+    if campaigns.is_empty() {
+        return Ok(None);
+    }
+    for (limits, formulas) in campaigns {
+        let options = SolverOptions { solvers: formulas.keys().cloned().collect(), ..under(limits, options) };
+        let mut execution = Execution::new(&workspace, &query, &options)?;
+        execution.solvers.run_options.full_limits = true;
+        let assign = |(name, formulas): (String, _)| Ok((execution.solvers.named(&name)?, formulas));
+        let assigned = formulas.into_iter().map(assign).collect::<Result<Vec<_>>>()?;
+        execution.solve_each(&execution.scope.clone(), &assigned, None)?;
+    }
+    let is_any_chosen = !options.solvers.is_empty() || !options.definitions.is_empty();
+    let shown = SolverOptions { solvers: if is_any_chosen { solvers } else { Vec::new() }, ..stored };
+    Execution::new(&workspace, &query, &shown)?.answer(&QueryOptions::default()).map(Some)
 }

@@ -218,7 +218,11 @@ impl<'a> Directory<'a> {
         if !self.engine.extensions.is_restricted && Path::new(&whole).exists() {
             return Err((0, format!("the store has no file from `{whole}`; `smtquery ingest` reads it")));
         }
-        match starts_with_set('/') {
+        let nowhere = match self.engine.extensions.is_restricted {
+            true => format!("no set, track or instance is called `{whole}`, and paths cannot be used here"),
+            false => format!("there is no file, folder or set `{whole}`"),
+        };
+        let added = match starts_with_set('/') {
             Some((set, "")) => self.add(&[set], scope),
             Some((set, track)) if self.tracks(set).contains(track.trim_end_matches('/')) => {
                 self.add(&[set, track], scope)
@@ -227,11 +231,12 @@ impl<'a> Directory<'a> {
                 let (track, file) = rest.rsplit_once('/').unwrap_or(("", rest));
                 self.add(&[set, track, file], scope)
             }
-            None if whole.contains('/') && !whole.contains(':') => {
-                Err((0, format!("there is no file, folder or set `{whole}`")))
+            None if whole.contains('/') && !whole.contains(':') => return Err((0, nowhere)),
+            None => {
+                return Err((0, unknown("set", whole.split(':').next().unwrap_or_default(), sets.keys())));
             }
-            None => Err((0, unknown("set", whole.split(':').next().unwrap_or_default(), sets.keys()))),
-        }
+        };
+        added.map_err(|_| (0, nowhere))
     }
 
     /// Adds what `parts` name.

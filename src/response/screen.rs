@@ -83,6 +83,7 @@ struct Column {
     /// `None` for the one that stands for those that are left out.
     position: Option<usize>,
     is_numeric: bool,
+    is_empty: bool,
     width: usize,
     /// What its widest cell needs.
     wanted: usize,
@@ -99,20 +100,23 @@ fn columns_of(schema: &Schema, header: &Cells, rows: &Rows) -> Vec<Column> {
         let is_numeric = schema.field(position).data_type().is_numeric();
         let wanted = widest.max(title.width());
         let width = wanted.min(if is_numeric { widest.max(NARROWEST_TEXT) } else { NARROWEST_TEXT });
-        Column { position: Some(position), is_numeric, width, wanted }
+        Column { position: Some(position), is_numeric, is_empty: widest == 0, width, wanted }
     };
     header.iter().enumerate().map(column).collect()
 }
 
-/// Leaves out columns from the middle until the rest fit in `width`, and shares the room that is left.
+/// Leaves out empty columns, and then those in the middle, until the rest fit in `width`, and shares the room that is left.
 fn fitted(mut columns: Vec<Column>, width: usize) -> Vec<Column> {
     if total_width(&columns) > width && columns.len() > 1 {
         let mut middle = 0;
         while total_width(&columns) + GAP + 1 > width && columns.len() > 1 {
-            middle = columns.len() / 2;
+            middle = columns.iter().rposition(|column| column.is_empty).unwrap_or(columns.len() / 2);
             columns.remove(middle);
         }
-        columns.insert(middle, Column { position: None, is_numeric: false, width: 1, wanted: 1 });
+        columns.insert(
+            middle,
+            Column { position: None, is_numeric: false, is_empty: true, width: 1, wanted: 1 },
+        );
     }
     for _ in total_width(&columns)..width {
         let cramped = columns.iter_mut().filter(|column| column.width < column.wanted);

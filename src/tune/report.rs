@@ -154,12 +154,15 @@ pub(super) fn report(
     }
 
     let mut caption = conclusion(settings, winner, &held_out, split);
+    let (tried, reached) = settings.reach(&split.training);
     caption += &format!(
-        "\nThe search tried {} on up to {} of {}.",
-        counted(settings.entrants.len().saturating_sub(1), "setting"),
-        search.tasks().len(),
+        "\nThe search tried {} on up to {reached} of {}.",
+        counted(tried, "setting"),
         counted(split.training.len(), "training instance"),
     );
+    if is_cut_short && reached < search.tasks().len() && is_default(winner) {
+        caption += " The budget ended before they could be compared: raise it, or lower --timeout.";
+    }
     if !barred.is_empty() {
         caption += &format!(" It put out {} for a fault.", barred.len());
     }

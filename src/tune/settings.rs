@@ -106,6 +106,16 @@ impl<'a> Settings<'a> {
         self.entrants.get(point).and_then(|entrant| entrant.runs.get(&task)).map_or(&[], Vec::as_slice)
     }
 
+    /// How many settings beside the defaults have some run, and on how many of `tasks` those runs are.
+    pub(super) fn reach(&self, tasks: &[usize]) -> (usize, usize) {
+        let others = || self.entrants.keys().filter(|point| !is_default(point));
+        let has_run = |point: &Point, task: usize| !self.runs(point, task).is_empty();
+        (
+            others().filter(|point| tasks.iter().any(|&task| has_run(point, task))).count(),
+            tasks.iter().filter(|&&task| others().any(|point| has_run(point, task))).count(),
+        )
+    }
+
     fn verdicts_on(&self, task: usize) -> &[Option<Answer>] {
         self.verdicts.get(&self.instances[task].formula).map_or(&[], Vec::as_slice)
     }

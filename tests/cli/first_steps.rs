@@ -183,6 +183,7 @@ fn a_published_selection_holds_nothing_else_and_its_clone_repeats_the_runs() {
     let steps = "smtquery ingest nest
         smtquery import r.csv --timeout 9 --keep-unmatched
         smtquery solve --solver 'mine=z3 tactic.default_tactic=smt' --vary smt.relevancy=0,1 --timeout 7
+        smtquery solve --from a --solvers CVC5 --timeout 3
         smtquery solve --from secret --solver rival=cvc5
         smtquery publish site --from a --where 'Not hasStrings'
         smtquery clone site copy";
@@ -196,9 +197,11 @@ fn a_published_selection_holds_nothing_else_and_its_clone_repeats_the_runs() {
     assert!(["secret", "rival", "far@"].iter().all(|word| !manifest.contains(word)), "{manifest}");
 
     sandbox.ok(&["--db", "copy", "solve", "--rerun"]);
-    let settings =
-        ask("SELECT count(*) AS runs, time_limit FROM runs GROUP BY solver, arguments, time_limit");
-    assert_eq!(settings, "runs,time_limit\n2,7.0\n2,7.0\n");
+    let settings = ask(
+        "SELECT count(*) AS runs, time_limit FROM runs GROUP BY solver, arguments, time_limit ORDER BY 2",
+    );
+    assert_eq!(settings, "runs,time_limit\n2,3.0\n2,7.0\n2,7.0\n");
+    sandbox.run(&["solve", "--solvers", "rival"]).fails(2, "--solver rival=COMMAND");
     sandbox.run(&["publish", "none", "--where", "False"]).fails(2, "no instance is selected");
 }
 

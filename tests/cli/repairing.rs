@@ -95,7 +95,7 @@ fn repairs_names_the_change_that_mends_most_and_what_it_breaks() {
     picky(&sandbox, "has ' 77)' && has 'mbqi true'");
     let said =
         sandbox.ok(&["qlang", "Extract Repairs(new) From *", "--solver", "new=bin/picky", "--timeout", "2"]);
-    assert_has(&said, "Of 2 proofs that failed, 2 are stable after a repair.");
+    assert_has(&said, "A repair makes 2 of 2 failed proofs stable.");
     assert_has(&said, "set smt.mbqi=true. It mends 2, and breaks 1 of the 1 that never failed.");
     assert_has(&said, "s:t:2.smt2");
 }

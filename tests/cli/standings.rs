@@ -133,3 +133,15 @@ fn a_query_on_a_terminal_asks_before_more_than_ten_minutes_of_runs() {
     assert_eq!(sandbox.sql("SELECT count(*) FROM runs"), "0");
     assert_has(&on_terminal(600), "s:t:0.smt2");
 }
+
+#[test]
+fn the_virtual_best_is_the_same_in_any_order_of_the_solvers() {
+    let sandbox = Sandbox::with_sat_files(1);
+    sandbox
+        .write("r.csv", "instance,solver,result,seconds\ns:t:0.smt2,a,unknown,1\ns:t:0.smt2,b,unknown,2\n");
+    sandbox.ok(&["import", "r.csv", "--timeout", "10"]);
+    for order in ["a,b", "b,a"] {
+        let table = format!("smtquery qlang --no-solve --solvers {order} 'Extract ResultsTable From *'");
+        assert_has(&sandbox.columns(&table, &["solver", "seconds"]), "virtual best,1.0");
+    }
+}

@@ -293,8 +293,7 @@ fn run(job: &Job) -> Result<Response> {
     }
     let mended = lines.iter().filter(|line| line.repair.stability == Some(Stability::Stable)).count();
     let held = proofs.names_of(holding.iter().copied()).len();
-    let mut caption =
-        format!("Of {} that failed, {mended} are stable after a repair.", counted(lines.len(), "proof"));
+    let mut caption = format!("A repair makes {mended} of {} stable.", counted(lines.len(), "failed proof"));
     if let Some(CommonChange { change, mends, breaks, .. }) = changes.first().filter(|best| best.mends > 0) {
         let harm = match breaks {
             Some(breaks) => format!("breaks {breaks} of the {held} that never failed"),

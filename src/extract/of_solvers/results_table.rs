@@ -1,4 +1,4 @@
-use std::cmp::Reverse;
+use std::cmp::{Ordering, Reverse};
 
 use datafusion::arrow::array::RecordBatch;
 use results::{Answer, Purpose, Standing, VIRTUAL_BEST};
@@ -60,8 +60,13 @@ fn best(row: &Row) -> Option<&Performance> {
         );
         (Reverse(outcome.correct_queries), !outcome.is_solved(), harm)
     };
-    let cost = |outcome: &Performance| outcome.par2().unwrap_or(f64::INFINITY);
-    row.outcomes.iter().min_by(|a, b| rank(a).cmp(&rank(b)).then(cost(a).total_cmp(&cost(b))))
+    // The order of the solvers must not decide a tie.
+    let costs =
+        |outcome: &Performance| [outcome.par2(), outcome.seconds].map(|time| time.unwrap_or(f64::INFINITY));
+    row.outcomes.iter().min_by(|a, b| {
+        let by_time = costs(a).partial_cmp(&costs(b)).unwrap_or(Ordering::Equal);
+        rank(a).cmp(&rank(b)).then(by_time).then(a.result.cmp(&b.result))
+    })
 }
 
 fn line<'a>(

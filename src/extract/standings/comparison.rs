@@ -312,6 +312,9 @@ impl Lacking {
                 names.join(" or ")
             );
             progress.report(DiagnosticKind::MissingResults, &message);
+            if names.len() > 2 {
+                progress.note("`Extract SolverGroups` shows which solvers share instances.");
+            }
         }
     }
 }

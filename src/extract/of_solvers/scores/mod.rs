@@ -54,6 +54,11 @@ fn run(job: &Job) -> Result<Response> {
     let sums = Sums::of(job, &members, scoring, limits.seconds)?;
     limits.tell(job.progress);
     sums.tell()?;
+    let has_results = sums.tallies.iter().flatten().any(|tally| tally.results > 0);
+    if !has_results && job.solvers.iter().any(|solver| solver.is_runnable) {
+        job.progress
+            .warn("the installed solvers have no result here; --no-solve or --solvers takes stored ones");
+    }
     match job.award {
         None => table(job, &members, &sums),
         Some(_) if sums.tallies.iter().flatten().any(|tally| !tally.unscored_cores.is_empty()) => {
