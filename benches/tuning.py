@@ -60,10 +60,18 @@ def setting_of(values: Mapping[str, object]) -> Setting:
     return tuple(sorted((option, str(value)) for option, value in values.items() if value != UNSET))
 
 
+def make_store(files: list[Path], store: str) -> None:
+    """The files are numbered, since several may have one name."""
+    shutil.rmtree(store, ignore_errors=True)
+    with tempfile.TemporaryDirectory() as folder:
+        for number, file in enumerate(files):
+            shutil.copy(file, Path(folder, f"{number}.smt2"))
+        output("smtquery", "--db", store, "ingest", folder, "--set", "family")
+
+
 def ours(files: list[Path], seed: int, store: str) -> tuple[Setting, float]:
     """The setting that `tune` puts first, and the seconds of all its runs."""
-    shutil.rmtree(store, ignore_errors=True)
-    output("smtquery", "--db", store, "ingest", *map(str, files), "--set", "family")
+    make_store(files, store)
     space = [f"--vary={option}={','.join(values)}" for option, values in SPACE.items()]
     limits = [f"--rlimit={RLIMIT}", f"--timeout={TIMEOUT}", f"--budget={BUDGET}", "--jobs=1"]
     flags = rows(store, "tune", "z3", *space, *limits, "--measure=rlimit-count", f"--seed={seed}")[0]["setting"]
@@ -139,8 +147,7 @@ def where_no_option_matters() -> None:
     space = "--vary=fp.spacer.random_seed=1..50", "--vary=fp.spacer.max_level=1..50"
     honest = 0
     for seed in range(TRIES):
-        shutil.rmtree("idle", ignore_errors=True)
-        output("smtquery", "--db", "idle", "ingest", *map(str, files_of(FAMILIES[0])[:30]), "--set", "family")
+        make_store(files_of(FAMILIES[0])[:30], "idle")
         said = output("smtquery", "--db", "idle", "tune", "z3", *space, "--budget=5s", "--timeout=1", f"--seed={seed}")
         honest += "no better" in said.splitlines()[0]
     share_row("`tune` says `no better` of options that do nothing", honest, TRIES, TRIES * 19 // 20)
