@@ -20,14 +20,16 @@ fn answers(scripts: &[Vec<u8>]) -> Vec<String> {
 
 /// A formula over three bits, so that z3 decides it.
 fn formula(random: &mut SmallRng, depth: usize, names: &[&str]) -> String {
-    let mut part = |names: &[&str]| {
-        formula(&mut SmallRng::seed_from_u64(random.random()), depth.saturating_sub(1), names)
-    };
-    let [left, right, body] = [part(names), part(names), part(&["a", "x"])];
-    let [one, other] = [(); 2].map(|()| *names.choose(random).unwrap());
-    match if depth == 0 { random.random_range(0..2) } else { random.random_range(2..12) } {
-        0 => format!("(p {one})"),
-        1 => format!("(not (p (bvadd {one} {other})))"),
+    if depth == 0 {
+        let [one, other] = [(); 2].map(|()| *names.choose(random).unwrap());
+        return if random.random() {
+            format!("(p {one})")
+        } else {
+            format!("(not (p (bvadd {one} {other})))")
+        };
+    }
+    let [left, right, body] = [names, names, &["a", "x"]].map(|names| formula(random, depth - 1, names));
+    match random.random_range(2..12) {
         2 => format!("(not {left})"),
         3 => format!("(and {left} {right})"),
         4 => format!("(or {left} ; why\n {right})"),

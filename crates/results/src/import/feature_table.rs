@@ -126,11 +126,11 @@ mod tests {
     #[test]
     fn both_forms_give_the_same_table() {
         let wide =
-            FeatureTable::read(";path;logic;=;size\n0;a.smt2;QF_S;TRUE;1,5\n1;b.smt2;QF_S;NA;-2\n").unwrap();
-        let long =
-            FeatureTable::read("name,feature,value\na.smt2,'=,1\nb.smt2,size,-2\na.smt2,size,1.5\n").unwrap();
+            FeatureTable::read(";path;logic;=x;size\n0;a.smt2;QF_S;TRUE;1,5\n1;b.smt2;QF_S;NA;-2\n").unwrap();
+        let long = FeatureTable::read("name,feature,value\na.smt2,'=x,1\nb.smt2,size,-2\na.smt2,size,1.5\n")
+            .unwrap();
         for table in [&wide, &long] {
-            assert_eq!(Vec::from_iter(&table.features), ["=", "size"]);
+            assert_eq!(Vec::from_iter(&table.features), ["=x", "size"]);
             assert_eq!(Vec::from_iter(table.rows.values()), [&[1.0, 1.5], &[0.0, -2.0]]);
         }
         assert_eq!((wide.columns_of_text, wide.missing_values), (vec!["logic".into()], 1));
