@@ -22,7 +22,7 @@ fn rows(table: &str) -> Vec<Vec<String>> {
 fn the_headers_and_queries_of_the_library_are_the_expected_ones_and_its_printings_keep_them() {
     let sandbox = Sandbox::new();
     let ran = sandbox.run(&["ingest", &shared("corpus/smt-lib-benchmarks.tar.zst")]);
-    assert_eq!(ran.err, "");
+    assert_eq!(ran.err, "To see what the store holds: smtquery summary\n");
     assert_has(&ran.ok(), "22248 added");
     let queries = "SELECT name, query, q.status, q.assertions FROM instances JOIN queries q USING (formula)";
     for (expected, sql) in [
