@@ -36,7 +36,7 @@ pub fn script(text: &[u8]) {
         let adaptable = Adaptable::read(text, dialect);
         adaptable.rewritten(&adaptable.forms, Some("ALL"));
         let Ok(formula) = read(text, dialect) else { continue };
-        Facts::of(&TermFacts::of(&formula), text, dialect);
+        Facts::of(&TermFacts::of(&formula), dialect);
         let Ok(printed) = Printer::new(&formula).script() else { continue };
         let again =
             read(printed.as_bytes(), Dialect::Standard).unwrap_or_else(|cause| panic!("{cause}\n{printed}"));
