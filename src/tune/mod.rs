@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
 use std::time::{Duration, Instant};
 
-use race::{Arena, Dimension, Search, Start};
+use race::{Arena, Dimension, Point, Search, Start};
 use runner::{Runner, Solver, Variation};
 use wording::{counted, duration_in_words};
 
@@ -28,8 +28,11 @@ const USUAL_BUDGET_SECONDS: f64 = 600.0;
 /// So many trials give the share of failed ones.
 const USUAL_TRIALS: NonZeroUsize = NonZeroUsize::new(6).unwrap();
 
-/// The least and the greatest share of the budget that is kept for what follows the search.
-const RESERVE: [f64; 2] = [0.15, 0.45];
+/// The least and the greatest share of the budget that is kept for each of the two steps after the search.
+const RESERVE: [f64; 2] = [0.075, 0.3];
+
+/// A round takes about so many times the seconds of its runs, since it also starts, checks and stores them.
+const OVERHEAD: f64 = 1.5;
 
 /// Once so many runs have solved their instances without the statistic to minimise, its name is taken for a slip.
 const RUNS_TO_SHOW_A_STATISTIC: usize = 8;
@@ -141,14 +144,22 @@ pub(crate) fn tune(
     report::report(&settings, &search, &split, is_cut_short)
 }
 
-/// How long it takes to simplify the champion and to score it, going by the runs of the defaults.
-fn reserve(budget: Duration, settings: &Settings, search: &Search, split: &Split) -> Duration {
-    let runs = search.tasks().iter().flat_map(|&task| settings.runs(&search.tried[0], task));
-    let seconds_of_task = runs.filter_map(|run| run.seconds).sum::<f64>() / search.tasks().len() as f64;
+/// How long `point` takes on one instance, going by those that it has met.
+fn seconds_of_task(settings: &Settings, search: &Search, point: &Point) -> f64 {
+    let met = search.tasks().iter().map(|&task| settings.runs(point, task)).filter(|runs| !runs.is_empty());
+    let seconds = met.clone().flatten().filter_map(|run| run.seconds).sum::<f64>();
+    OVERHEAD * seconds / met.count().max(1) as f64 / settings.options.jobs_or_all_cores() as f64
+}
+
+/// The parts of `budget` that it takes to simplify the champion, and to score it.
+fn reserves(budget: Duration, settings: &Settings, search: &Search, split: &Split) -> [Duration; 2] {
+    let [own, usual] =
+        [search.champion(), &search.tried[0]].map(|one| seconds_of_task(settings, search, one));
     let changes = search.champion().iter().flatten().count();
-    let tasks = 2 * split.held_out.len() + changes * search.tasks().len();
-    let seconds = 1.5 * seconds_of_task * tasks as f64 / settings.options.jobs_or_all_cores() as f64;
-    budget.mul_f64((seconds / budget.as_secs_f64()).clamp(RESERVE[0], RESERVE[1]))
+    let to_simplify = own * (changes * search.tasks().len()) as f64;
+    let to_score = (own + usual) * split.held_out.len() as f64;
+    let part = |seconds: f64| budget.mul_f64((seconds / budget.as_secs_f64()).clamp(RESERVE[0], RESERVE[1]));
+    [to_simplify, to_score].map(part)
 }
 
 /// Searches, simplifies and scores, each while there is time for it. Says whether some of that was stopped.
@@ -172,12 +183,14 @@ fn race_within(
     let mut goes_on = true;
     while goes_on {
         let tried = search.tried.len();
-        settings.deadline = Some(end - reserve(budget, settings, search, split));
+        let [to_simplify, to_score] = reserves(budget, settings, search, split);
+        settings.deadline = Some(end - to_simplify - to_score);
         goes_on = in_time(search.step(settings))?;
         _ = task.advance(search.tried.len() - tried);
     }
     drop(task);
-    settings.deadline = Some(end - reserve(budget, settings, search, split) / 2);
+    let [_, to_score] = reserves(budget, settings, search, split);
+    settings.deadline = Some(end - to_score);
     in_time(search.simplify(settings).map(|()| true))?;
 
     settings.deadline = Some(end);

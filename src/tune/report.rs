@@ -163,6 +163,9 @@ pub(super) fn report(
     if is_cut_short && reached < search.tasks().len() && is_default(winner) {
         caption += " The budget ended before they could be compared: raise it, or lower --timeout.";
     }
+    if !search.is_simplified && winner.iter().flatten().count() > 1 {
+        caption += " It had no time to undo each option of the winner, so some may not matter.";
+    }
     if !barred.is_empty() {
         caption += &format!(" It put out {} for a fault.", barred.len());
     }

@@ -51,6 +51,8 @@ pub struct Search {
     pub champions: Vec<Point>,
     /// By what factor each change multiplied the cost when it was last tried.
     effects: HashMap<Change, f64>,
+    /// Each change of the champion has been shown to matter.
+    pub is_simplified: bool,
 }
 
 impl Search {
@@ -66,6 +68,7 @@ impl Search {
             tried: IndexSet::from([origin.clone()]),
             champions: vec![origin],
             effects: HashMap::default(),
+            is_simplified: false,
         }
     }
 
@@ -188,6 +191,7 @@ impl Search {
             self.tried.insert(simpler.clone());
             self.champions.extend(is_as_good.then_some(simpler));
         }
+        self.is_simplified = true;
         Ok(())
     }
 }

@@ -70,7 +70,9 @@ fn the_search_finds_the_changes_that_matter_and_undoes_the_others() {
         let mut arena = table(truth);
         let mut search = Search::new(dimensions.into(), (0..30).collect(), seed);
         (0..20).for_each(|_| assert_eq!(search.step(&mut arena), Ok(true)));
+        assert!(!search.is_simplified);
         let Ok(()) = search.simplify(&mut arena);
+        assert!(search.is_simplified);
         assert_eq!(search.champion(), &[None, Some(37), Some(1), None, None], "seed {seed}");
     }
 }
