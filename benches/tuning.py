@@ -20,7 +20,7 @@ from mining import TRIES, rows, share_row
 # An option with its value.
 Setting = tuple[tuple[str, str], ...]
 
-FAMILIES = "QF_LIA/20220307-SMPT", "ALIA/20230321-UltimateAutomizerSvcomp2023", "QF_UF/2018-Goel-hwbench"
+FAMILIES = "QF_LIA/20220307-SMPT", "ALIA/20230321-UltimateAutomizerSvcomp2023", "QF_ABV/bench_ab"
 SPACE = {
     "auto_config": ["false"],
     "tactic.default_tactic": ["smt"],
@@ -81,6 +81,7 @@ def ours(files: list[Path], seed: int, store: str) -> tuple[Setting, float]:
 def smac(files: list[Path], seed: int, seconds: float) -> Setting:
     from ConfigSpace import Categorical, ConfigurationSpace
     from smac import AlgorithmConfigurationFacade, Scenario
+    from smac.model.random_forest.pyrfr.random_forest_pyrfr import PyrfrRandomForest
     from smac.runhistory import TrialValue
 
     space = ConfigurationSpace(seed=seed)
@@ -97,7 +98,11 @@ def smac(files: list[Path], seed: int, seconds: float) -> Setting:
             seed=seed,
             output_directory=Path(folder),
         )
-        facade = AlgorithmConfigurationFacade(scenario, lambda config, instance, seed: 0.0, logging_level=40)
+        # These are the facade's own parameters. Its forest from scikit-learn thinks for too long between such short runs.
+        model = PyrfrRandomForest(space, max_depth=20, instance_features=features, pca_components=4, seed=seed)
+        facade = AlgorithmConfigurationFacade(
+            scenario, lambda config, instance, seed: 0.0, model=model, logging_level=40
+        )
         while seconds > 0:
             trial = facade.ask()
             cost, spent = run(setting_of(dict(trial.config)), Path(str(trial.instance)))
@@ -121,7 +126,8 @@ def random_search(files: list[Path], seed: int, seconds: float) -> Setting:
 
 def files_of(family: str) -> list[Path]:
     files = sorted(path for path in Path("library/non-incremental", family).resolve().rglob("*.smt2"))
-    return random.Random(1).sample([file for file in files if file.stat().st_size < 200_000], 2 * FILES_TO_TUNE_ON)
+    small = [file for file in files if file.stat().st_size < 200_000]
+    return random.Random(1).sample(small, min(len(small), 2 * FILES_TO_TUNE_ON))
 
 
 def against_peers(family: str) -> None:

@@ -3,7 +3,7 @@
 use crate::{Arena, Cost, Start};
 
 /// To win, a challenger must cost less than the champion by this share.
-const LEAST_GAIN: f64 = 0.02;
+pub(crate) const LEAST_GAIN: f64 = 0.02;
 
 /// A challenger that costs just what the champion does on so many tasks is taken for the same thing.
 const TASKS_TO_TELL_APART: usize = 4;

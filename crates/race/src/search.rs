@@ -6,6 +6,7 @@ use rand::rngs::SmallRng;
 use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
 
+use crate::rounds::LEAST_GAIN;
 use crate::{Arena, Race, total};
 
 /// A race has so many challengers next to the champion, and so many from anywhere.
@@ -16,8 +17,11 @@ const FAR: usize = 2;
 const FIRST_TASKS: usize = 8;
 const FIRST_ROUND: usize = 2;
 
-/// A change is undone unless the cost then grows by this factor.
+/// A change is undone unless the cost then grows by this factor, which is above the noise of times.
 const MATTERS: f64 = 1.05;
+
+/// A task whose cost grows by this factor is lost, and that is no noise.
+const LOST: f64 = 2.0;
 
 /// A change that has never been tried is expected to multiply the cost by this.
 const HOPE: f64 = 0.9;
@@ -53,6 +57,18 @@ pub struct Search {
     effects: HashMap<Change, f64>,
     /// Each change of the champion has been shown to matter.
     pub is_simplified: bool,
+}
+
+/// Whether `point` loses one of `tasks` that `best` has, and for that would lose a race against it.
+fn loses_a_task<A: Arena<Candidate = Point>>(
+    arena: &A,
+    point: &Point,
+    best: &Point,
+    tasks: &[usize],
+) -> bool {
+    let costs = tasks.iter().map(|&task| [point, best].map(|one| arena.cost(one, task).least()));
+    let [own, least] = [0, 1].map(|side| costs.clone().map(|costs| costs[side]).sum::<f64>());
+    least < (1.0 - LEAST_GAIN) * own && costs.into_iter().any(|[own, least]| own > LOST * least)
 }
 
 impl Search {
@@ -186,7 +202,8 @@ impl Search {
         for dimension in (0..best.len()).filter(|&dimension| best[dimension].is_some()) {
             let mut simpler = self.champion().clone();
             simpler[dimension] = None;
-            let is_as_good = !race.round(arena, vec![simpler.clone()], tasks.len(), MATTERS)?.is_empty()
+            let is_close = !race.round(arena, vec![simpler.clone()], tasks.len(), MATTERS)?.is_empty();
+            let is_as_good = (is_close && !loses_a_task(arena, &simpler, &best, &tasks))
                 || (!arena.is_barred(&simpler) && total(arena, &simpler, &tasks) == Some(0.0));
             self.tried.insert(simpler.clone());
             self.champions.extend(is_as_good.then_some(simpler));

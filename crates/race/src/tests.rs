@@ -78,6 +78,17 @@ fn the_search_finds_the_changes_that_matter_and_undoes_the_others() {
 }
 
 #[test]
+fn a_change_that_alone_solves_one_task_of_many_is_not_undone() {
+    let mut arena = table(|point, task| if point[0].is_some() && task == 7 { 0.0 } else { 1.0 });
+    let dimensions = vec![Dimension { size: 1, is_ordered: false }; 2];
+    let mut search = Search::new(dimensions, (0..30).collect(), 0);
+    while search.step(&mut arena) == Ok(true) {}
+    search.champions.push(vec![Some(0), Some(0)]);
+    let Ok(()) = search.simplify(&mut arena);
+    assert_eq!(search.champion(), &[Some(0), None]);
+}
+
+#[test]
 fn the_search_of_a_small_space_ends() {
     let mut arena = table(|_, _| 1.0);
     let mut search = Search::new(vec![Dimension { size: 2, is_ordered: false }], (0..30).collect(), 0);
