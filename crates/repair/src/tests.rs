@@ -29,14 +29,14 @@ fn formula(random: &mut SmallRng, depth: usize, names: &[&str]) -> String {
         };
     }
     let [left, right, body] = [names, names, &["a", "x"]].map(|names| formula(random, depth - 1, names));
-    match random.random_range(2..12) {
-        2 => format!("(not {left})"),
-        3 => format!("(and {left} {right})"),
-        4 => format!("(or {left} ; why\n {right})"),
-        5 => format!("(=> {left} {right})"),
-        6 => format!("(= {left} {right})"),
-        7 => format!("(exists ((x (_ BitVec 3))) {body})"),
-        8 => format!("(let ((a (bvnot a))) {left})"),
+    match random.random_range(0..10) {
+        0 => format!("(not {left})"),
+        1 => format!("(and {left} {right})"),
+        2 => format!("(or {left} ; why\n {right})"),
+        3 => format!("(=> {left} {right})"),
+        4 => format!("(= {left} {right})"),
+        5 => format!("(exists ((x (_ BitVec 3))) {body})"),
+        6 => format!("(let ((a (bvnot a))) {left})"),
         _ => format!("(forall ((x (_ BitVec 3))) (! {body} :qid q))"),
     }
 }
