@@ -167,21 +167,21 @@ def tuning(_: Setup) -> None:
 
 
 def repair_each(files: list[Path], z3: Path) -> None:
-    """A file counts if it is flaky on the 30 trials that score its repair."""
+    """A file counts if `Stability` calls it flaky. `repair` has its default budget."""
     kinds: Counter[str] = Counter()
     longest = 0.0
+    options = f"--solver=new={z3}", f"--timeout={TRIAL_SECONDS}"
     for file in files:
-        options = f"--solver=new={z3}", f"--timeout={TRIAL_SECONDS}"
+        shutil.rmtree("screened", ignore_errors=True)
+        output("smtquery", "--db", "screened", "ingest", str(file), "--set", "proof")
+        query = "Extract Stability(new) From proof"
+        if rows("screened", "qlang", query, *options, "--trials=30")[0]["stability"] != "flaky":
+            continue
         started = time.perf_counter()
-        repairs = rows("no-store", "repair", str(file), *options, "--budget=3m")
+        repairs = rows("no-store", "repair", str(file), *options)
         longest = max(longest, time.perf_counter() - started)
-        if repairs and repairs[0]["stability"] == "stable":
-            kinds.update([repairs[0]["kind"]] if 2 <= repairs[0]["before"] <= 28 else [])
-        else:
-            output("smtquery", "--db", "unmended", "ingest", str(file), "--set", file.name)
-            query = f"Extract Stability(new) From '{file.name}'"
-            is_flaky = rows("unmended", "qlang", query, *options, "--trials=30")[0]["stability"] == "flaky"
-            kinds.update(["none"] if is_flaky else [])
+        is_mended = repairs and repairs[0]["stability"] == "stable"
+        kinds.update([repairs[0]["kind"] if is_mended else "none"])
         if kinds.total() == FLAKY_PROOFS:
             break
     mended = kinds.total() - kinds["none"]

@@ -231,7 +231,9 @@ impl<'a> Proof<'a> {
         let fast = winners.first().map_or(0.0, |first| 2.0 * cost(first));
         winners
             .sort_by_key(|edit| if cost(edit) <= fast { (false, Some(edit.size())) } else { (true, None) });
-        for winner in winners.iter().take(FINALISTS) {
+        // The last races have no later one to leave time for.
+        let finalists = if share_of_limit < 1.0 { FINALISTS } else { winners.len() };
+        for winner in winners.iter().take(finalists) {
             if !has_failure(self.trials.run_until(&[winner], &search_trials(SEARCH_TRIALS), has_failure)?) {
                 break;
             }
@@ -327,23 +329,32 @@ impl<'a> Proof<'a> {
         {
             return Ok(attempts);
         }
-        // Two changes that each help may hold together.
-        let bests = Vec::from_iter(attempts.iter().filter_map(|attempt| attempt.edit.as_ref()));
-        let mut bases = Vec::from_iter(self.best_of(bests.iter().copied()).map(|(edit, _)| edit));
-        bases.extend(bests.into_iter().filter(|edit| edit.kind() == Kind::Cores).cloned());
-        let mut pairs = IndexSet::new();
-        for base in bases {
-            let others =
-                options.iter().filter(|option| base.options.iter().all(|own| own.0 != option.options[0].0));
-            pairs.extend(others.map(|option| Edit {
-                options: [&base.options[..], &option.options].concat(),
-                ..base.clone()
-            }));
-        }
-        self.attempt(&mut attempts, "the best of those with an option", (1.0, end), |_| {
-            Ok(pairs.into_iter().collect())
-        })?;
+        self.combine(&mut attempts, &options, end)?;
         Ok(attempts)
+    }
+
+    /// Changes that each help may hold together. So the best edit gets one more of `options`, for as long as that gives
+    /// a new best.
+    fn combine(&mut self, attempts: &mut Vec<Attempt>, options: &[Edit], end: Option<Instant>) -> Result<()> {
+        let edits = |attempts: &[Attempt]| Vec::from_iter(attempts.iter().filter_map(|one| one.edit.clone()));
+        let best = |proof: &Self, attempts: &[Attempt]| Some(proof.best_of(edits(attempts).iter())?.0);
+        let mut bases = IndexSet::<Edit>::from_iter(best(self, attempts));
+        bases.extend(edits(attempts).into_iter().filter(|edit| edit.kind() == Kind::Cores));
+        let mut what = "the best of those with an option";
+        let mut extended = 0;
+        loop {
+            let with_one_more = bases[extended..]
+                .iter()
+                .flat_map(|base| options.iter().filter_map(|one| base.with_option(one)));
+            let candidates = IndexSet::<Edit>::from_iter(with_one_more);
+            extended = bases.len();
+            let is_over = self.attempt(attempts, what, (1.0, end), |_| Ok(Vec::from_iter(candidates)))?;
+            bases.extend(best(self, attempts));
+            if is_over || bases.len() == extended {
+                return Ok(());
+            }
+            what = "that with one more option";
+        }
     }
 
     /// Searches until the deadline of its options or until it is stopped, and gives what it has by then.

@@ -58,6 +58,12 @@ impl Edit {
         }
     }
 
+    /// It and the option of `other`, unless it sets that option already.
+    pub(crate) fn with_option(&self, other: &Edit) -> Option<Edit> {
+        let is_new = self.options.iter().all(|(own, _)| *own != other.options[0].0);
+        is_new.then(|| Edit { options: [&self.options[..], &other.options].concat(), ..self.clone() })
+    }
+
     /// Smaller is better.
     pub(crate) fn size(&self) -> (Kind, usize) {
         (self.kind(), self.options.len() + self.left_out.len() + self.instances.len())
