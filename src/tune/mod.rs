@@ -144,19 +144,19 @@ pub(crate) fn tune(
     report::report(&settings, &search, &split, is_cut_short)
 }
 
-/// How long `point` takes on one instance, going by those that it has met.
-fn seconds_of_task(settings: &Settings, search: &Search, point: &Point) -> f64 {
-    let met = search.tasks().iter().map(|&task| settings.runs(point, task)).filter(|runs| !runs.is_empty());
+/// How long `point` takes on one of `tasks`, going by those that it has met.
+fn seconds_of_task(settings: &Settings, point: &Point, tasks: &[usize]) -> f64 {
+    let met = tasks.iter().map(|&task| settings.runs(point, task)).filter(|runs| !runs.is_empty());
     let seconds = met.clone().flatten().filter_map(|run| run.seconds).sum::<f64>();
     OVERHEAD * seconds / met.count().max(1) as f64 / settings.options.jobs_or_all_cores() as f64
 }
 
 /// The parts of `budget` that it takes to simplify the champion, and to score it.
 fn reserves(budget: Duration, settings: &Settings, search: &Search, split: &Split) -> [Duration; 2] {
+    let tasks = search.tasks_to_simplify(settings);
+    let to_simplify = seconds_of_task(settings, search.champion(), &tasks) * tasks.len() as f64;
     let [own, usual] =
-        [search.champion(), &search.tried[0]].map(|one| seconds_of_task(settings, search, one));
-    let changes = search.champion().iter().flatten().count();
-    let to_simplify = own * (changes * search.tasks().len()) as f64;
+        [search.champion(), &search.tried[0]].map(|one| seconds_of_task(settings, one, &split.training));
     let to_score = (own + usual) * split.held_out.len() as f64;
     let part = |seconds: f64| budget.mul_f64((seconds / budget.as_secs_f64()).clamp(RESERVE[0], RESERVE[1]));
     [to_simplify, to_score].map(part)

@@ -11,7 +11,7 @@ use crate::extract::rounded;
 use crate::response::Response;
 use crate::store::batch_of;
 
-/// The table has so many other settings that ran on all training instances, and so many that are out.
+/// The table has so many other settings that ran on all instances of the last race, and so many that are out.
 const RUNNERS_UP: usize = 3;
 const SHOWN_FAULTS: usize = 10;
 
@@ -128,7 +128,8 @@ pub(super) fn report(
             _ if held_out.shows_gain() => "better",
             _ => "no better",
         };
-        let is_first = held_out.pairs.is_empty() || held_out.ratio().is_some_and(|ratio| ratio < 1.0);
+        // A tie on the held-out instances is decided by the training instances.
+        let is_first = held_out.pairs.is_empty() || held_out.ratio().is_some_and(|ratio| ratio <= 1.0);
         lines.insert(usize::from(!is_first), line(winner, held_out.ratio(), Some(remark))?);
     }
 
@@ -160,6 +161,10 @@ pub(super) fn report(
         counted(tried, "setting"),
         counted(split.training.len(), "training instance"),
     );
+    if search.tasks().len() < reached && !is_default(winner) {
+        let raced = counted(search.tasks().len(), "instance");
+        caption += &format!(" The training ratios are of only {raced}, on which settings differed.");
+    }
     if is_cut_short && reached < search.tasks().len() && is_default(winner) {
         caption += " The budget ended before they could be compared: raise it, or lower --timeout.";
     }

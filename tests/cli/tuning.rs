@@ -57,6 +57,16 @@ fn options_that_do_nothing_are_no_better_and_slips_are_named() {
 }
 
 #[test]
+fn a_setting_that_solves_a_few_instances_wins() {
+    let sandbox = with_fake(60);
+    let solver = r#"[ "$1" = --version ] && echo fake 1.0 && exit
+case "$* $(cat)" in *--a=2*"5 x"*) echo unsat; echo steps 10 >&2 ;; *) echo unknown ;; esac"#;
+    sandbox.program("fake", solver);
+    let said = sandbox.ok(&["tune", "fake", "--measure", "steps", "--vary", "a=1,2", "--vary", "b=1,2"]);
+    assert!(said.starts_with("`--a=2` "), "{said}");
+}
+
+#[test]
 fn an_interrupted_search_ends_with_a_table() {
     let sandbox = with_fake(4);
     let child = sandbox

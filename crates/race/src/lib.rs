@@ -2,8 +2,11 @@
 //!
 //! This crate must never know what a candidate or a task is. It reaches both through an [`Arena`].
 
+mod duel;
 mod rounds;
 mod search;
+mod simplify;
+mod tasks;
 #[cfg(test)]
 mod tests;
 

@@ -1,9 +1,7 @@
 //! One race: each round has twice the tasks of the one before, and at most half of its challengers.
 
+use crate::duel::Duel;
 use crate::{Arena, Cost, Start};
-
-/// To win, a challenger must cost less than the champion by this share.
-pub(crate) const LEAST_GAIN: f64 = 0.02;
 
 /// A challenger that costs just what the champion does on so many tasks is taken for the same thing.
 const TASKS_TO_TELL_APART: usize = 4;
@@ -47,10 +45,11 @@ impl<C: Clone> Race<'_, C> {
         let mut size = self.first_round;
         while !challengers.is_empty() {
             let is_last = size >= self.tasks.len();
-            let tolerance = if is_last { 1.0 - LEAST_GAIN } else { 1.0 + 1.0 / size as f64 };
+            let tolerance = if is_last { 1.0 } else { 1.0 + 1.0 / size as f64 };
             let entrants = challengers.len();
             challengers = self.round(arena, challengers, size, tolerance)?;
             if is_last {
+                challengers.retain(|one| Duel::of(arena, [one, self.champion], self.tasks).is_won());
                 break;
             }
             challengers.truncate(entrants.div_ceil(2));

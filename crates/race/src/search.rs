@@ -6,22 +6,20 @@ use rand::rngs::SmallRng;
 use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
 
-use crate::rounds::LEAST_GAIN;
+use crate::duel::Duel;
+use crate::tasks::Tasks;
 use crate::{Arena, Race, total};
 
-/// A race has so many challengers next to the champion, and so many from anywhere.
+/// A race has so many new challengers next to the champion, and so many from anywhere.
 const NEAR: usize = 6;
 const FAR: usize = 2;
 
-/// The first race has so many tasks, and each later one a quarter more.
-const FIRST_TASKS: usize = 8;
+/// So many points that were tried before enter again, if they lead on the tasks that they have met.
+const VETERANS: usize = 2;
+
+/// The first round of a race has so many tasks, and that of a race of all points so many.
 const FIRST_ROUND: usize = 2;
-
-/// A change is undone unless the cost then grows by this factor, which is above the noise of times.
-const MATTERS: f64 = 1.05;
-
-/// A task whose cost grows by this factor is lost, and that is no noise.
-const LOST: f64 = 2.0;
+const FIRST_ROUND_OF_ALL: usize = 8;
 
 /// A change that has never been tried is expected to multiply the cost by this.
 const HOPE: f64 = 0.9;
@@ -45,9 +43,9 @@ type Change = (usize, Option<usize>);
 /// from those of an earlier search.
 pub struct Search {
     dimensions: Vec<Dimension>,
-    tasks: Vec<usize>,
-    /// How many of those the races have had so far.
-    active: usize,
+    tasks: Tasks,
+    /// Those of the last race.
+    raced: Vec<usize>,
     random: SmallRng,
     /// The first is the one that changes nothing.
     pub tried: IndexSet<Point>,
@@ -59,26 +57,27 @@ pub struct Search {
     pub is_simplified: bool,
 }
 
-/// Whether `point` loses one of `tasks` that `best` has, and for that would lose a race against it.
-fn loses_a_task<A: Arena<Candidate = Point>>(
+/// A lead that comes from one task would be lost in the first round, unless that has the task.
+fn put_best_task_first<A: Arena<Candidate = Point>>(
     arena: &A,
+    tasks: &mut [usize],
     point: &Point,
-    best: &Point,
-    tasks: &[usize],
-) -> bool {
-    let costs = tasks.iter().map(|&task| [point, best].map(|one| arena.cost(one, task).least()));
-    let [own, least] = [0, 1].map(|side| costs.clone().map(|costs| costs[side]).sum::<f64>());
-    least < (1.0 - LEAST_GAIN) * own && costs.into_iter().any(|[own, least]| own > LOST * least)
+    champion: &Point,
+) {
+    let ratio = |at: &usize| Duel::of(arena, [point, champion], &tasks[*at..=*at]).ratio();
+    if let Some(best) = (0..tasks.len()).min_by(|one, other| ratio(one).total_cmp(&ratio(other))) {
+        tasks[..=best].rotate_right(1);
+    }
 }
 
 impl Search {
-    pub fn new(dimensions: Vec<Dimension>, mut tasks: Vec<usize>, seed: u64) -> Search {
+    pub fn new(dimensions: Vec<Dimension>, tasks: Vec<usize>, seed: u64) -> Search {
         let mut random = SmallRng::seed_from_u64(seed);
-        tasks.shuffle(&mut random);
+        let tasks = Tasks::new(tasks, &mut random);
         let origin = vec![None; dimensions.len()];
         Search {
             dimensions,
-            active: FIRST_TASKS.min(tasks.len()),
+            raced: tasks.first().to_vec(),
             tasks,
             random,
             tried: IndexSet::from([origin.clone()]),
@@ -92,9 +91,9 @@ impl Search {
         &self.champions[self.champions.len() - 1]
     }
 
-    /// The tasks that the races have had so far.
+    /// The tasks of the last race.
     pub fn tasks(&self) -> &[usize] {
-        &self.tasks[..self.active]
+        &self.raced
     }
 
     /// Of an ordered dimension its quarters, and the values at distances 1, 2, 4 and so on from `value`.
@@ -129,11 +128,11 @@ impl Search {
         near
     }
 
-    /// A new point that is the champion with some share of its values drawn anew, unless hardly any is left.
+    /// A new point that is the champion with at least about half of its values drawn anew, unless hardly any is left.
     fn far(&mut self) -> Option<Point> {
         const DRAWS: usize = 1000;
         (0..DRAWS).find_map(|_| {
-            let share = self.random.random_range(0.2..1.0);
+            let share = self.random.random_range(0.5..1.0);
             let mut point = self.champion().clone();
             for (value, dimension) in point.iter_mut().zip(&self.dimensions) {
                 if self.random.random_bool(share) {
@@ -150,65 +149,50 @@ impl Search {
         self.champions.retain(|champion| *champion == origin || !arena.is_barred(champion));
     }
 
+    /// The points that lead the champion most, on those of `tasks` that they have met.
+    fn veterans<A: Arena<Candidate = Point>>(&self, arena: &A, tasks: &[usize]) -> Vec<Point> {
+        let allowed = self.tried.iter().filter(|point| !arena.is_barred(point));
+        let duels = allowed.map(|point| (Duel::of(arena, [point, self.champion()], tasks), point));
+        let mut leading = Vec::from_iter(duels.filter(|(duel, _)| duel.is_won()));
+        leading.sort_by(|(one, _), (other, _)| one.ratio().total_cmp(&other.ratio()));
+        leading.into_iter().take(VETERANS).map(|(_, point)| point.clone()).collect()
+    }
+
     /// One more race. Says whether another could still find something.
     pub fn step<A: Arena<Candidate = Point>>(&mut self, arena: &mut A) -> Result<bool, A::Error> {
         self.drop_barred(arena);
+        let champion = self.champion().clone();
         let near = self.near();
         let mut challengers = Vec::from_iter(near.iter().map(|(_, point)| point.clone()));
         self.tried.extend(challengers.iter().cloned());
         challengers.extend((near.len()..NEAR + FAR).map_while(|_| self.far()));
-        let is_last = challengers.is_empty();
-        let mut active = self.active;
-        if is_last {
-            // The space is small. Some of its points have lost on two tasks, and get another chance on others.
-            challengers.extend(self.tried.iter().filter(|point| *point != self.champion()).cloned());
-            active = self.tasks.len();
-        } else if self.tried.len() > 1 + NEAR + FAR {
-            active = (active + active / 4).min(self.tasks.len());
+        // In a small space the new points run out. Then all get another chance, on other tasks.
+        let is_exhausted = challengers.is_empty();
+        let (mut first_round, mut scouting) = (FIRST_ROUND, FAR);
+        if is_exhausted {
+            challengers.extend(self.tried.iter().filter(|point| **point != champion).cloned());
+            (first_round, scouting) = (FIRST_ROUND_OF_ALL, challengers.len());
         }
-        let mut tasks = self.tasks[..active].to_vec();
-        tasks.shuffle(&mut self.random);
-        tasks.sort_by_cached_key(|&task| self.tells_nothing(arena, task));
 
-        let champion = self.champion().clone();
-        let first_round = if is_last { FIRST_TASKS } else { FIRST_ROUND };
+        let tried = Vec::from_iter(&self.tried);
+        // The defaults and the challengers from far away are the most likely to differ from the champion.
+        let scouts = Vec::from_iter([tried[0]].into_iter().chain(challengers.iter().rev().take(scouting)));
+        let has_learned = self.tasks.explore(arena, &tried, &champion, &scouts)?;
+        let mut tasks = self.tasks.to_race(arena, &tried, &mut self.random);
+        for veteran in self.veterans(arena, &tasks) {
+            put_best_task_first(arena, &mut tasks, &veteran, &champion);
+            if !challengers.contains(&veteran) {
+                challengers.push(veteran);
+            }
+        }
+
         let race = Race { champion: &champion, tasks: &tasks, first_round, ceiling: f64::INFINITY };
-        let winners = race.run(arena, challengers)?;
+        self.champions.extend(race.run(arena, challengers)?.into_iter().next());
         for (change, point) in near {
-            let costs =
-                tasks.iter().map(|&task| [&point, &champion].map(|one| arena.cost(one, task).least()));
-            let met = Vec::from_iter(costs.filter(|[own, _]| *own > 0.0));
-            let [own, usual] = [0, 1].map(|side| met.iter().map(|costs| costs[side]).sum::<f64>());
-            self.effects.insert(change, if usual > 0.0 { own / usual } else { f64::INFINITY });
+            self.effects.insert(change, Duel::of(arena, [&point, &champion], &tasks).ratio());
         }
-        self.active = active;
-        self.champions.extend(winners.into_iter().next());
-        let is_perfect = total(arena, self.champion(), &self.tasks) == Some(0.0);
-        Ok(!is_last && !is_perfect)
-    }
-
-    /// Whether several points have met `task` and all cost the same, as where each has failed.
-    fn tells_nothing<A: Arena<Candidate = Point>>(&self, arena: &A, task: usize) -> bool {
-        let costs = Vec::from_iter(self.tried.iter().filter_map(|point| arena.cost(point, task).exact()));
-        costs.len() > 2 && costs.iter().all(|cost| *cost == costs[0])
-    }
-
-    /// Undoes each change of the champion that does not matter.
-    pub fn simplify<A: Arena<Candidate = Point>>(&mut self, arena: &mut A) -> Result<(), A::Error> {
-        self.drop_barred(arena);
-        let best = self.champion().clone();
-        let tasks = self.tasks().to_vec();
-        let race = Race { champion: &best, tasks: &tasks, first_round: tasks.len(), ceiling: f64::INFINITY };
-        for dimension in (0..best.len()).filter(|&dimension| best[dimension].is_some()) {
-            let mut simpler = self.champion().clone();
-            simpler[dimension] = None;
-            let is_close = !race.round(arena, vec![simpler.clone()], tasks.len(), MATTERS)?.is_empty();
-            let is_as_good = (is_close && !loses_a_task(arena, &simpler, &best, &tasks))
-                || (!arena.is_barred(&simpler) && total(arena, &simpler, &tasks) == Some(0.0));
-            self.tried.insert(simpler.clone());
-            self.champions.extend(is_as_good.then_some(simpler));
-        }
-        self.is_simplified = true;
-        Ok(())
+        self.raced = tasks;
+        let is_perfect = total(arena, self.champion(), self.tasks.all()) == Some(0.0);
+        Ok((has_learned || !is_exhausted) && !is_perfect)
     }
 }

@@ -89,9 +89,69 @@ fn a_change_that_alone_solves_one_task_of_many_is_not_undone() {
 }
 
 #[test]
-fn the_search_of_a_small_space_ends() {
+fn a_small_gain_on_each_task_is_found_and_kept_and_a_gain_by_chance_is_not() {
+    for (gains, kept) in [([0.5, 0.5], Some(0)), ([3.0, -2.0], None)] {
+        for seed in 0..10 {
+            let mut arena = table(|point, task| 100.0 - point[0].map_or(0.0, |_| gains[task % 2]));
+            let dimensions = vec![Dimension { size: 1, is_ordered: false }; 2];
+            let mut search = Search::new(dimensions, (0..30).collect(), seed);
+            while search.step(&mut arena) == Ok(true) {}
+            let Ok(()) = search.simplify(&mut arena);
+            assert_eq!(search.champion(), &[kept, None], "seed {seed}");
+        }
+    }
+}
+
+#[test]
+fn tasks_that_no_point_solves_are_left_out_of_the_races() {
+    let is_solvable = |task: usize| task.is_multiple_of(10);
+    let truth = |point: &Point, task| if is_solvable(task) && point[4] == Some(1) { 1.0 } else { 100.0 };
+    for seed in 0..10 {
+        let mut arena = table(truth);
+        let mut search =
+            Search::new(vec![Dimension { size: 2, is_ordered: false }; 6], (0..200).collect(), seed);
+        (0..40).for_each(|_| assert_eq!(search.step(&mut arena), Ok(true)));
+        let Ok(()) = search.simplify(&mut arena);
+        assert_eq!(search.champion(), &[None, None, None, None, Some(1), None], "seed {seed}");
+        assert!(search.tasks().iter().all(|&task| is_solvable(task)), "seed {seed}");
+    }
+}
+
+#[test]
+fn a_change_that_matters_only_where_the_champion_gains_least_is_not_undone() {
+    let truth = |point: &Point, task: usize| match task {
+        0..20 if point[0].is_some() => 1.0,
+        20.. if point[1].is_some() => 50.0,
+        _ => 100.0,
+    };
+    let mut arena = table(truth);
+    let mut search = Search::new(vec![Dimension { size: 1, is_ordered: false }; 3], (0..60).collect(), 0);
+    while search.step(&mut arena) == Ok(true) {}
+    search.champions.push(vec![Some(0); 3]);
+    let Ok(()) = search.simplify(&mut arena);
+    assert_eq!(search.champion(), &[Some(0), Some(0), None]);
+}
+
+#[test]
+fn in_a_small_space_the_one_task_on_which_a_change_gains_is_found() {
+    let truth = |point: &Point, task| match point[0] {
+        Some(0) if task == 7 => 1.0,
+        Some(1) if task != 7 => 150.0,
+        _ => 100.0,
+    };
+    for seed in 0..10 {
+        let mut arena = table(truth);
+        let mut search = Search::new(vec![Dimension { size: 3, is_ordered: false }], (0..40).collect(), seed);
+        while search.step(&mut arena) == Ok(true) {}
+        assert_eq!(search.champion(), &[Some(0)], "seed {seed}");
+    }
+}
+
+#[test]
+fn the_search_of_a_small_space_ends_once_each_point_has_met_each_task_that_told_nothing() {
     let mut arena = table(|_, _| 1.0);
     let mut search = Search::new(vec![Dimension { size: 2, is_ordered: false }], (0..30).collect(), 0);
-    assert_eq!([search.step(&mut arena), search.step(&mut arena)], [Ok(true), Ok(false)]);
+    assert!((0..10).any(|_| search.step(&mut arena) == Ok(false)));
+    assert_eq!(arena.known.len(), 3 * 30);
     assert_eq!(search.champion(), &[None]);
 }
