@@ -20,7 +20,13 @@ from mining import TRIES, rows, share_row
 # An option with its value.
 Setting = tuple[tuple[str, str], ...]
 
-FAMILIES = "QF_LIA/20220307-SMPT", "ALIA/20230321-UltimateAutomizerSvcomp2023", "QF_ABV/bench_ab"
+FAMILIES = (
+    "QF_LIA/20220307-SMPT",
+    "QF_ABV/bench_ab",
+    "ALIA/20230321-UltimateAutomizerSvcomp2023",
+    "ABV/20230321-UltimateAutomizerSvcomp2023",
+    "BV/20230321-UltimateAutomizerSvcomp2023",
+)
 SPACE = {
     "auto_config": ["false"],
     "tactic.default_tactic": ["smt"],

@@ -37,7 +37,7 @@ pub(super) fn without_duplicates(mut instances: Vec<Instance>) -> Vec<Instance> 
     instances
 }
 
-/// Holds out whole families, unless those cannot make up about the wanted share.
+/// Holds out whole families, but never more than half of the instances, unless those fall far short of the wanted share.
 pub(super) fn split(instances: &[Instance], seed: u64) -> Split {
     let mut random = SmallRng::seed_from_u64(seed);
     let all = instances.len();
@@ -50,7 +50,7 @@ pub(super) fn split(instances: &[Instance], seed: u64) -> Split {
     families.shuffle(&mut random);
     let mut split = Split { training: Vec::new(), held_out: Vec::new(), is_by_family: true };
     for family in families {
-        let fits = split.held_out.len() < wanted && split.held_out.len() + family.len() <= all * 2 / 3;
+        let fits = split.held_out.len() < wanted && split.held_out.len() + family.len() <= all / 2;
         if fits { &mut split.held_out } else { &mut split.training }.extend(family);
     }
     if 2 * split.held_out.len() < wanted || split.training.is_empty() {

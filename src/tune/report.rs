@@ -110,7 +110,7 @@ pub(super) fn report(
     let winner = search.champion();
     let defaults = &search.tried[0];
     let held_out = Contest::of(settings, winner, &split.held_out);
-    let training = |point| Contest::of(settings, point, search.tasks());
+    let training = |point| Contest::of(settings, point, &split.training);
     let line = |point, held_out_ratio, remark: Option<&str>| -> Result<Line> {
         Ok(Line {
             setting: flags(settings, point),
@@ -136,7 +136,9 @@ pub(super) fn report(
     let others = || settings.entrants.keys().filter(|point| *point != winner && !is_default(point));
     let allowed = others().filter(|point| !settings.is_barred(point));
     let mut finishers = Vec::from_iter(
-        allowed.filter_map(|point| Some((race::total(settings, point, search.tasks())?, point))),
+        allowed
+            .filter(|point| race::total(settings, point, search.tasks()).is_some())
+            .filter_map(|point| Some((training(point).ratio()?, point))),
     );
     finishers.sort_by(|(one, _), (other, _)| one.total_cmp(other));
     for (_, point) in finishers.into_iter().take(RUNNERS_UP) {
@@ -161,9 +163,14 @@ pub(super) fn report(
         counted(tried, "setting"),
         counted(split.training.len(), "training instance"),
     );
-    if search.tasks().len() < reached && !is_default(winner) {
-        let raced = counted(search.tasks().len(), "instance");
-        caption += &format!(" The training ratios are of only {raced}, on which settings differed.");
+    let compared = training(winner).pairs.len();
+    if compared < reached && !is_default(winner) {
+        caption +=
+            &format!(" The winner's training ratio is of the {compared} that it and the defaults have met.");
+    }
+    if is_cut_short && (1..split.held_out.len()).contains(&held_out.pairs.len()) && !is_default(winner) {
+        caption +=
+            &format!(" There was no time to score it on all {} held-out instances.", split.held_out.len());
     }
     if is_cut_short && reached < search.tasks().len() && is_default(winner) {
         caption += " The budget ended before they could be compared: raise it, or lower --timeout.";

@@ -99,6 +99,23 @@ fn whole_families_are_held_out_and_duplicates_count_once() {
 }
 
 #[test]
+fn no_seed_holds_out_more_than_half() {
+    let sandbox = with_fake(1);
+    for number in 0..13 {
+        let family = ["a", "a", "a", "a", "a", "a", "b", "b", "b", "c", "c", "c", "d"][number];
+        let text = format!("(declare-const x Int)(assert (< {number} x 0))(check-sat)");
+        sandbox.write(&format!("more/{family}/{number}.smt2"), text);
+    }
+    sandbox.ok(&["ingest", "more", "--set", "more"]);
+    for seed in 0..6 {
+        let tune = format!("smtquery tune fake --from more --measure steps --vary a=2 --seed {seed}");
+        let said = sandbox.shell(&tune).ok();
+        let count = said.split(" held-out").next().unwrap().rsplit(' ').next().unwrap();
+        assert!((4..=6).contains(&count.parse::<usize>().unwrap()), "{said}");
+    }
+}
+
+#[test]
 fn z3_has_a_space_of_its_own_and_its_runs_are_cut_by_their_work() {
     let sandbox = Sandbox::with_samples();
     let said = sandbox.ok(&[

@@ -23,19 +23,19 @@ impl Duel {
         Duel { costs: met.map(|costs| costs.map(Cost::least)).collect() }
     }
 
+    pub(crate) fn totals(&self) -> [f64; 2] {
+        [0, 1].map(|side| self.costs.iter().map(|costs| costs[side]).sum())
+    }
+
     /// The cost of the first over that of the second. It is infinite if the second costs nothing.
     pub(crate) fn ratio(&self) -> f64 {
-        let [first, second] = [0, 1].map(|side| self.costs.iter().map(|costs| costs[side]).sum::<f64>());
+        let [first, second] = self.totals();
         if second > 0.0 { first / second } else { f64::INFINITY }
     }
 
     /// Whether the first costs less, by much or on many tasks.
     pub(crate) fn is_won(&self) -> bool {
-        self.is_won_clearly() || self.is_won_steadily()
-    }
-
-    fn is_won_clearly(&self) -> bool {
-        self.ratio() < 1.0 - LEAST_GAIN
+        self.ratio() < 1.0 - LEAST_GAIN || self.is_won_steadily()
     }
 
     /// Whether the first costs less in all, and on more tasks than chance explains.
@@ -45,8 +45,9 @@ impl Duel {
         self.ratio() < 1.0 && gains - losses >= DEVIATIONS * (gains + losses).sqrt()
     }
 
-    /// Whether the first wins clearly, and has a task that the second has lost.
-    pub(crate) fn is_won_by_a_task(&self) -> bool {
-        self.is_won_clearly() && self.costs.iter().any(|[first, second]| LOST * first < *second)
+    /// Whether the first has a task that the second has lost, and in all a gain that counts beside `scale`.
+    pub(crate) fn is_won_by_a_task(&self, scale: f64) -> bool {
+        let [first, second] = self.totals();
+        second - first > LEAST_GAIN * scale && self.costs.iter().any(|[first, second]| LOST * first < *second)
     }
 }

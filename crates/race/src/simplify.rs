@@ -1,10 +1,11 @@
 //! Undoes the changes of a champion that do not matter.
 
 use crate::duel::Duel;
-use crate::{Arena, Point, Race, Search, total};
+use crate::{Arena, Point, Race, Search, complete, total};
 
-/// A change is kept if the cost grows by this factor without it, which is above the noise of times.
-const MATTERS: f64 = 1.05;
+/// A change is kept if it saves this share of what the tasks cost without any change. The champion's own cost would be no
+/// measure: where that is small, so is what noise adds to it.
+const MATTERS: f64 = 0.05;
 
 /// Each change is first undone on so many tasks.
 const FIRST_WITNESSES: usize = 12;
@@ -16,11 +17,16 @@ fn stands_in<A: Arena<Candidate = Point>>(
     best: &Point,
     tasks: &[usize],
 ) -> Result<bool, A::Error> {
+    complete(arena, &[best], tasks)?;
+    let cost_of = |point: &Point| tasks.iter().map(|&task| arena.cost(point, task).least()).sum::<f64>();
+    let least = cost_of(best);
+    let scale = cost_of(&vec![None; best.len()]).max(least);
+    let tolerance = if least > 0.0 { 1.0 + MATTERS * scale / least } else { 1.0 };
     let race = Race { champion: best, tasks, first_round: tasks.len(), ceiling: f64::INFINITY };
-    let is_close = !race.round(arena, vec![simpler.clone()], tasks.len(), MATTERS)?.is_empty();
+    let is_close = !race.round(arena, vec![simpler.clone()], tasks.len(), tolerance)?.is_empty();
     let is_perfect = !arena.is_barred(simpler) && total(arena, simpler, tasks) == Some(0.0);
     let duel = Duel::of(arena, [best, simpler], tasks);
-    Ok(is_perfect || (is_close && !duel.is_won_by_a_task() && !duel.is_won_steadily()))
+    Ok(is_perfect || (is_close && !duel.is_won_by_a_task(scale) && !duel.is_won_steadily()))
 }
 
 /// Puts first those of `tasks` on which `best` gains most over `other`.

@@ -133,6 +133,21 @@ fn a_change_that_matters_only_where_the_champion_gains_least_is_not_undone() {
 }
 
 #[test]
+fn a_change_that_saves_a_moment_on_one_fast_task_is_undone() {
+    let truth = |point: &Point, task: usize| match (point[0], point[1]) {
+        (None, _) => 2.0,
+        (_, None) if task == 3 => 0.125,
+        _ => 0.05,
+    };
+    let mut arena = table(truth);
+    let mut search = Search::new(vec![Dimension { size: 1, is_ordered: false }; 2], (0..7).collect(), 0);
+    while search.step(&mut arena) == Ok(true) {}
+    assert_eq!(search.champion(), &[Some(0), Some(0)]);
+    let Ok(()) = search.simplify(&mut arena);
+    assert_eq!(search.champion(), &[Some(0), None]);
+}
+
+#[test]
 fn in_a_small_space_the_one_task_on_which_a_change_gains_is_found() {
     let truth = |point: &Point, task| match point[0] {
         Some(0) if task == 7 => 1.0,
