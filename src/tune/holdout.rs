@@ -37,7 +37,7 @@ pub(super) fn without_duplicates(mut instances: Vec<Instance>) -> Vec<Instance> 
     instances
 }
 
-/// Holds out whole families, but never more than half of the instances, unless those fall far short of the wanted share.
+/// Holds out at most half of the instances. They are whole families, unless those fall far short of the wanted share.
 pub(super) fn split(instances: &[Instance], seed: u64) -> Split {
     let mut random = SmallRng::seed_from_u64(seed);
     let all = instances.len();
@@ -53,7 +53,7 @@ pub(super) fn split(instances: &[Instance], seed: u64) -> Split {
         let fits = split.held_out.len() < wanted && split.held_out.len() + family.len() <= all / 2;
         if fits { &mut split.held_out } else { &mut split.training }.extend(family);
     }
-    if 2 * split.held_out.len() < wanted || split.training.is_empty() {
+    if 2 * split.held_out.len() < wanted {
         let mut training = Vec::from_iter(0..all);
         training.shuffle(&mut random);
         split = Split { held_out: training.split_off(all - wanted), training, is_by_family: false };

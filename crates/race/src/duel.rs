@@ -23,7 +23,7 @@ impl Duel {
         Duel { costs: met.map(|costs| costs.map(Cost::least)).collect() }
     }
 
-    pub(crate) fn totals(&self) -> [f64; 2] {
+    fn totals(&self) -> [f64; 2] {
         [0, 1].map(|side| self.costs.iter().map(|costs| costs[side]).sum())
     }
 

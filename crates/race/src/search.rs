@@ -64,8 +64,8 @@ fn put_best_task_first<A: Arena<Candidate = Point>>(
     point: &Point,
     champion: &Point,
 ) {
-    let ratio = |at: &usize| Duel::of(arena, [point, champion], &tasks[*at..=*at]).ratio();
-    if let Some(best) = (0..tasks.len()).min_by(|one, other| ratio(one).total_cmp(&ratio(other))) {
+    let ratios = tasks.iter().map(|&task| Duel::of(arena, [point, champion], &[task]).ratio());
+    if let Some((best, _)) = ratios.enumerate().min_by(|(_, one), (_, other)| one.total_cmp(other)) {
         tasks[..=best].rotate_right(1);
     }
 }
