@@ -3,15 +3,18 @@
 //! This crate must never know what a candidate or a task is. It reaches both through an [`Arena`].
 
 mod duel;
+mod effects;
 mod rounds;
 mod search;
 mod simplify;
+mod space;
 mod tasks;
 #[cfg(test)]
 mod tests;
 
 pub use rounds::{Race, complete, total};
-pub use search::{Dimension, Point, Search};
+pub use search::Search;
+pub use space::{Dimension, Point};
 
 /// What is known of one candidate on one task. Less is better.
 #[derive(Debug, Clone, Copy, PartialEq)]

@@ -1,18 +1,26 @@
-//! Race after race among the points of a space. Most challengers differ from the champion in one place.
+//! Race after race among the points of a space.
 
-use foldhash::HashMap;
 use indexmap::IndexSet;
 use rand::rngs::SmallRng;
 use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
 
 use crate::duel::Duel;
+use crate::effects::Effects;
 use crate::tasks::Tasks;
-use crate::{Arena, Race, total};
+use crate::{Arena, Dimension, Point, Race, total};
 
-/// A race has so many new challengers next to the champion, and so many from anywhere.
-const NEAR: usize = 6;
-const FAR: usize = 2;
+/// A race has so many new challengers. At most so many of them are next to the champion, and so many are drawn by the
+/// effects. The others, among them the scouts, are from anywhere.
+const CHALLENGERS: usize = 9;
+const NEAR: usize = 2;
+const DRAWN: usize = 6;
+
+/// So many challengers help to explore tasks.
+const SCOUTS: usize = 2;
+
+/// The first draw of a race trusts the effects. The others take each to be off by up to so many times its doubt.
+const DARING: f64 = 4.0;
 
 /// So many points that were tried before enter again, if they lead on the tasks that they have met.
 const VETERANS: usize = 2;
@@ -20,24 +28,6 @@ const VETERANS: usize = 2;
 /// The first round of a race has so many tasks, and that of a race of all points so many.
 const FIRST_ROUND: usize = 2;
 const FIRST_ROUND_OF_ALL: usize = 8;
-
-/// A change that has never been tried is expected to multiply the cost by this.
-const HOPE: f64 = 0.9;
-
-/// One thing that can be changed.
-#[derive(Debug, Clone, Copy)]
-pub struct Dimension {
-    /// How many values it has.
-    pub size: usize,
-    /// Values that stand close together are likely to cost about the same.
-    pub is_ordered: bool,
-}
-
-/// For each dimension one of its values, or `None` to leave it as it is.
-pub type Point = Vec<Option<usize>>;
-
-/// A dimension and what it becomes.
-type Change = (usize, Option<usize>);
 
 /// Looks for the point that costs least. With one seed and the same costs it asks for the same runs, so it can go on
 /// from those of an earlier search.
@@ -51,8 +41,6 @@ pub struct Search {
     pub tried: IndexSet<Point>,
     /// From first to last.
     pub champions: Vec<Point>,
-    /// By what factor each change multiplied the cost when it was last tried.
-    effects: HashMap<Change, f64>,
     /// Each change of the champion has been shown to matter.
     pub is_simplified: bool,
 }
@@ -82,7 +70,6 @@ impl Search {
             random,
             tried: IndexSet::from([origin.clone()]),
             champions: vec![origin],
-            effects: HashMap::default(),
             is_simplified: false,
         }
     }
@@ -96,36 +83,21 @@ impl Search {
         &self.raced
     }
 
-    /// Of an ordered dimension its quarters, and the values at distances 1, 2, 4 and so on from `value`.
-    fn steps(&self, dimension: usize, value: Option<usize>) -> IndexSet<Option<usize>> {
-        let Dimension { size, is_ordered } = self.dimensions[dimension];
-        let mut values = Vec::from_iter(0..size);
-        if is_ordered {
-            values = Vec::from_iter((0..=4).map(|quarter| quarter * (size - 1) / 4));
-            for distance in (0..size.ilog2()).map(|power| 1 << power) {
-                values.extend(value.and_then(|value| value.checked_sub(distance)));
-                values.extend(value.map(|value| value + distance).filter(|&value| value < size));
-            }
-        }
-        values.into_iter().map(Some).chain([None]).collect()
-    }
-
     /// New points next to the champion, the most promising first.
-    fn near(&mut self) -> Vec<(Change, Point)> {
+    fn near(&mut self, effects: &Effects) -> Vec<Point> {
         let champion = self.champion();
         let mut near = Vec::new();
         for (dimension, &present) in champion.iter().enumerate() {
-            for value in self.steps(dimension, present) {
+            for value in self.dimensions[dimension].steps(present) {
                 let mut point = champion.clone();
                 point[dimension] = value;
-                near.extend((!self.tried.contains(&point)).then_some(((dimension, value), point)));
+                near.push((effects.hope(dimension, [present, value]), point));
             }
         }
         near.shuffle(&mut self.random);
-        let effect = |change: &Change| self.effects.get(change).copied().unwrap_or(HOPE);
-        near.sort_by(|(one, _), (other, _)| effect(one).total_cmp(&effect(other)));
-        near.truncate(NEAR);
-        near
+        near.sort_by(|(one, _), (other, _)| one.total_cmp(other));
+        let new = near.into_iter().map(|(_, point)| point).filter(|point| self.tried.insert(point.clone()));
+        new.take(NEAR).collect()
     }
 
     /// A new point that is the champion with at least about half of its values drawn anew, unless hardly any is left.
@@ -141,6 +113,20 @@ impl Search {
             }
             self.tried.insert(point.clone()).then_some(point)
         })
+    }
+
+    /// Points that have not been tried, the boldest last.
+    fn challengers<A: Arena<Candidate = Point>>(&mut self, arena: &A) -> Vec<Point> {
+        let effects = Effects::of(arena, &self.dimensions, &Vec::from_iter(&self.tried), self.tasks.all());
+        let champion = self.champion().clone();
+        let mut challengers = self.near(&effects);
+        for draw in 0..DRAWN {
+            let daring = if draw == 0 { 0.0 } else { DARING };
+            let point = effects.draw(&champion, daring, &mut self.random);
+            challengers.extend(self.tried.insert(point.clone()).then_some(point));
+        }
+        challengers.extend((challengers.len()..CHALLENGERS).map_while(|_| self.far()));
+        challengers
     }
 
     /// A champion may be barred long after it has won. The one before it then comes back.
@@ -162,13 +148,10 @@ impl Search {
     pub fn step<A: Arena<Candidate = Point>>(&mut self, arena: &mut A) -> Result<bool, A::Error> {
         self.drop_barred(arena);
         let champion = self.champion().clone();
-        let near = self.near();
-        let mut challengers = Vec::from_iter(near.iter().map(|(_, point)| point.clone()));
-        self.tried.extend(challengers.iter().cloned());
-        challengers.extend((near.len()..NEAR + FAR).map_while(|_| self.far()));
+        let mut challengers = self.challengers(arena);
         // In a small space the new points run out. Then all get another chance, on other tasks.
         let is_exhausted = challengers.is_empty();
-        let (mut first_round, mut scouting) = (FIRST_ROUND, FAR);
+        let (mut first_round, mut scouting) = (FIRST_ROUND, SCOUTS);
         if is_exhausted {
             challengers.extend(self.tried.iter().filter(|point| **point != champion).cloned());
             (first_round, scouting) = (FIRST_ROUND_OF_ALL, challengers.len());
@@ -188,9 +171,6 @@ impl Search {
 
         let race = Race { champion: &champion, tasks: &tasks, first_round, ceiling: f64::INFINITY };
         self.champions.extend(race.run(arena, challengers)?.into_iter().next());
-        for (change, point) in near {
-            self.effects.insert(change, Duel::of(arena, [&point, &champion], &tasks).ratio());
-        }
         self.raced = tasks;
         let is_perfect = total(arena, self.champion(), self.tasks.all()) == Some(0.0);
         Ok((has_learned || !is_exhausted) && !is_perfect)

@@ -1,8 +1,12 @@
 use std::convert::Infallible;
 
 use foldhash::HashMap;
+use indexmap::IndexSet;
+use rand::rngs::SmallRng;
+use rand::{RngExt, SeedableRng};
 
-use crate::{Arena, Cost, Dimension, Point, Race, Search, Start};
+use crate::effects::Effects;
+use crate::{Arena, Cost, Dimension, Point, Race, Search, Start, complete};
 
 /// An arena whose costs come from a formula. A point whose first value is 3 is barred.
 struct Table<F> {
@@ -169,4 +173,31 @@ fn the_search_of_a_small_space_ends_once_each_point_has_met_each_task_that_told_
     assert!((0..10).any(|_| search.step(&mut arena) == Ok(false)));
     assert_eq!(arena.known.len(), 3 * 30);
     assert_eq!(search.champion(), &[None]);
+}
+
+#[test]
+fn the_effects_of_options_are_told_apart_on_tasks_of_any_size_and_a_barred_point_is_no_example() {
+    let truth = |point: &Point, task: usize| match point[0] {
+        Some(3) => 1.0,
+        _ => {
+            let gain = if point[1].is_some_and(|value| value >= 80) { 30.0 } else { 0.0 };
+            let loss = if point[2].is_some() { 20.0 } else { 0.0 };
+            100.0 * (1 + task) as f64 - gain + loss
+        }
+    };
+    let dimensions = [(4, false), (100, true), (1, false)];
+    let dimensions = dimensions.map(|(size, is_ordered)| Dimension { size, is_ordered });
+    let random = &mut SmallRng::seed_from_u64(0);
+    let mut arena = table(truth);
+    let mut points = IndexSet::new();
+    for task in (0..400).map(|run| run % 5) {
+        let any = |one: &Dimension| one.value_on(random.random_range(0..one.levels()), random);
+        let point = Vec::from_iter(dimensions.iter().map(any));
+        let Ok(()) = complete(&mut arena, &[&point], &[task]);
+        points.insert(point);
+    }
+    let effects = Effects::of(&arena, &dimensions, &Vec::from_iter(&points), &[0, 1, 2, 3, 4]);
+    let best = effects.draw(&vec![Some(3), Some(10), Some(0)], 0.0, random);
+    assert!(best[0] != Some(3) && best[1] >= Some(80) && best[2].is_none(), "{best:?}");
+    assert_eq!(effects.draw(&vec![None, Some(93), None], 0.0, random)[1], Some(93));
 }
