@@ -18,8 +18,9 @@ from measure import output
 from mining import mining_quality, mining_times
 from noise import noise
 from patterns import patterns
+from repairs import repairs
 from sharing import publishing, serving
-from tuning import repairs, tuning
+from tuning import tuning
 from verifiers import verifiers
 
 

@@ -1,6 +1,5 @@
-"""`tune` beside SMAC3 and random search, and `repair` on proofs that are flaky here."""
+"""`tune` beside SMAC3 and random search."""
 
-import csv
 import functools
 import math
 import random
@@ -9,8 +8,8 @@ import shutil
 import subprocess
 import tempfile
 import time
-from collections import Counter
 from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
 from commands import Setup, cell
@@ -20,46 +19,89 @@ from mining import TRIES, rows, share_row
 # An option with its value.
 Setting = tuple[tuple[str, str], ...]
 
-FAMILIES = (
-    "QF_LIA/20220307-SMPT",
-    "QF_ABV/bench_ab",
-    "ALIA/20230321-UltimateAutomizerSvcomp2023",
-    "ABV/20230321-UltimateAutomizerSvcomp2023",
-    "BV/20230321-UltimateAutomizerSvcomp2023",
+
+@dataclass(frozen=True)
+class Solver:
+    name: str
+    # The statistic that counts its work, and the most that a run may do.
+    statistic: str
+    rlimit: int
+    # They take that limit and the one of time.
+    arguments: str
+
+    def argument(self, option: str, value: str) -> str:
+        if self.name == "z3":
+            return f"{option}={value}"
+        return {"true": f"--{option}", "false": f"--no-{option}"}.get(value, f"--{option}={value}")
+
+
+@dataclass(frozen=True)
+class Case:
+    solver: Solver
+    family: str
+    # Words of the form OPTION=A,B.
+    variations: str
+    # About 600 runs of the defaults, and at least this.
+    seconds: int = 12
+
+    def space(self) -> dict[str, list[str]]:
+        return {option: values.split(",") for option, values in re.findall(r"(\S+)=(\S+)", self.variations)}
+
+
+Z3 = Solver("z3", "rlimit-count", 300_000, "-st rlimit={rlimit} -T:{seconds}")
+CVC5 = Solver(
+    "cvc5", "resource::resourceUnitsUsed", 30_000, "--stats --stats-internal --rlimit={rlimit} --tlimit={seconds}000"
 )
-SPACE = {
-    "auto_config": ["false"],
-    "tactic.default_tactic": ["smt"],
-    "smt.relevancy": ["0", "1"],
-    "smt.phase_selection": ["0", "1", "2", "5"],
-    "smt.restart_strategy": ["0", "2"],
-    "smt.arith.solver": ["2", "6"],
-    "smt.arith.propagate_eqs": ["false"],
-    "smt.arith.eager_eq_axioms": ["false"],
-    "smt.ematching": ["false"],
-    "smt.qi.eager_threshold": ["5", "20", "100"],
-}
+
+Z3_TEN = (
+    "auto_config=false tactic.default_tactic=smt smt.relevancy=0,1 smt.phase_selection=0,1,2,5 "
+    "smt.restart_strategy=0,2 smt.arith.solver=2,6 smt.arith.propagate_eqs=false smt.arith.eager_eq_axioms=false "
+    "smt.ematching=false smt.qi.eager_threshold=5,20,100"
+)
+Z3_BITS = "sat.phase=always_false,random sat.restart=luby,geometric sat.branching.heuristic=chb rewriter.flat=false"
+CORE = "decision=internal,justification,stoponly simplification=none,batch static-learning=false "
+LINEAR = "arith-rewrite-equalities=true,false use-soi=true unate-lemmas=none "
+NONLINEAR = LINEAR + "nl-ext-tplanes=true nl-ext=none,light "
+QUANTIFIED = "enum-inst=true e-matching=false finite-model-find=true multi-trigger-when-single=true cbqi=false "
+BITS_AND_ARRAYS = "bitblast=eager bv-solver=bitblast-internal arrays-eager-lemmas=true "
+STRINGS = "strings-fmf=true strings-lazy-pp=false re-elim=on "
+
+SMPT = "QF_LIA/20220307-SMPT"
+ULTIMATE = "20230321-UltimateAutomizerSvcomp2023"
+
+# The search was designed on these.
+KNOWN_CASES = (
+    Case(Z3, SMPT, Z3_TEN),
+    Case(Z3, "QF_ABV/bench_ab", Z3_TEN),
+    Case(Z3, f"BV/{ULTIMATE}", Z3_TEN),
+    Case(Z3, f"ALIA/{ULTIMATE}", Z3_TEN),
+    Case(Z3, f"ABV/{ULTIMATE}", Z3_TEN),
+)
+# These had no part in that. Each has the options that `tune` itself takes for the logic.
+NEW_CASES = (
+    Case(Z3, "QF_BV/20190311-bv-term-small-rw-Noetzli", Z3_BITS),
+    Case(CVC5, SMPT, CORE + LINEAR),
+    Case(CVC5, f"ABV/{ULTIMATE}", CORE + QUANTIFIED + BITS_AND_ARRAYS),
+    Case(CVC5, "QF_NRA/20220314-Uncu", CORE + NONLINEAR, 24),
+    Case(CVC5, "QF_SLIA/20230331-transducer-plus", CORE + LINEAR + STRINGS, 45),
+    Case(CVC5, "AUFBVDTNIRA/20220214-SPARK", CORE + NONLINEAR + QUANTIFIED + BITS_AND_ARRAYS, 100),
+)
 SEEDS = range(5)
 FILES_TO_TUNE_ON = 60
-RLIMIT = 300_000
 TIMEOUT = 5
-BUDGET = "12s"
 UNSET = "unset"
-
-TRIAL_SECONDS = "3"
-FLAKY_PROOFS = 22
 
 
 @functools.cache
-def run(setting: Setting, file: Path) -> tuple[float, float]:
-    """The cost of one run of z3, and its seconds. A peer that repeats a run is charged those again."""
-    arguments = [f"{option}={value}" for option, value in setting]
+def run(solver: Solver, setting: Setting, file: Path) -> tuple[float, float]:
+    """The cost of one run, and its seconds. A peer that repeats a run is charged those again."""
+    limits = solver.arguments.format(rlimit=solver.rlimit, seconds=TIMEOUT).split()
+    command = [solver.name, *limits, *(solver.argument(*choice) for choice in setting), str(file)]
     started = time.perf_counter()
-    command = ["z3", "-st", f"-T:{TIMEOUT}", f"rlimit={RLIMIT}", *arguments, str(file)]
-    said = subprocess.run(command, check=False, capture_output=True, text=True).stdout
-    work = re.search(r":rlimit-count\s+(\d+)", said)
+    said = subprocess.run(command, check=False, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True).stdout
+    work = re.search(rf"{solver.statistic}[ =]+(\d+)", said)
     is_solved = re.search(r"^(un)?sat$", said, re.MULTILINE)
-    return int(work[1]) if work and is_solved else 2 * RLIMIT, time.perf_counter() - started
+    return int(work[1]) if work and is_solved else 2 * solver.rlimit, time.perf_counter() - started
 
 
 def setting_of(values: Mapping[str, object]) -> Setting:
@@ -75,23 +117,27 @@ def make_store(files: list[Path], store: str) -> None:
         output("smtquery", "--db", store, "ingest", folder, "--set", "family")
 
 
-def ours(files: list[Path], seed: int, store: str) -> tuple[Setting, float]:
+def ours(case: Case, files: list[Path], seed: int) -> tuple[Setting, float]:
     """The setting that `tune` puts first, and the seconds of all its runs."""
+    store = f"tuned-{case.solver.name}-{case.family.split('/')[0]}"
     make_store(files, store)
-    space = [f"--vary={option}={','.join(values)}" for option, values in SPACE.items()]
-    limits = [f"--rlimit={RLIMIT}", f"--timeout={TIMEOUT}", f"--budget={BUDGET}", "--jobs=1"]
-    flags = rows(store, "tune", "z3", *space, *limits, "--measure=rlimit-count", f"--seed={seed}")[0]["setting"]
-    return setting_of(dict(re.findall(r"(\S+)=(\S+)", flags))), float(cell("SELECT sum(seconds) FROM runs", store))
+    space = [f"--vary={variation}" for variation in case.variations.split()]
+    limits = [f"--rlimit={case.solver.rlimit}", f"--timeout={TIMEOUT}", f"--budget={case.seconds}s", "--jobs=1"]
+    table = rows(
+        store, "tune", case.solver.name, *space, *limits, f"--measure={case.solver.statistic}", f"--seed={seed}"
+    )
+    setting = setting_of(dict(re.findall(r"([\w.-]+)=([\w.-]+)", table[0]["solver"])))
+    return setting, float(cell("SELECT sum(seconds) FROM runs", store))
 
 
-def smac(files: list[Path], seed: int, seconds: float) -> Setting:
+def smac(case: Case, files: list[Path], seed: int, seconds: float) -> Setting:
     from ConfigSpace import Categorical, ConfigurationSpace
     from smac import AlgorithmConfigurationFacade, Scenario
     from smac.model.random_forest.pyrfr.random_forest_pyrfr import PyrfrRandomForest
     from smac.runhistory import TrialValue
 
     space = ConfigurationSpace(seed=seed)
-    space.add([Categorical(option, [UNSET, *values], default=UNSET) for option, values in SPACE.items()])
+    space.add([Categorical(option, [UNSET, *values], default=UNSET) for option, values in case.space().items()])
     names = [str(file) for file in files]
     features = {str(file): [math.log(file.stat().st_size)] for file in files}
     with tempfile.TemporaryDirectory() as folder:
@@ -111,22 +157,22 @@ def smac(files: list[Path], seed: int, seconds: float) -> Setting:
         )
         while seconds > 0:
             trial = facade.ask()
-            cost, spent = run(setting_of(dict(trial.config)), Path(str(trial.instance)))
+            cost, spent = run(case.solver, setting_of(dict(trial.config)), Path(str(trial.instance)))
             facade.tell(trial, TrialValue(cost=cost, time=spent), save=False)
             seconds -= spent
         return setting_of(dict(facade.intensifier.get_incumbent() or {}))
 
 
-def random_search(files: list[Path], seed: int, seconds: float) -> Setting:
+def random_search(case: Case, files: list[Path], seed: int, seconds: float) -> Setting:
     """The defaults and then random settings, each on the same 20 files."""
     chance = random.Random(seed)
     some = chance.sample(files, 20)
     costs: dict[Setting, float] = {}
     setting: Setting = ()
     while seconds > 0:
-        costs[setting] = sum(run(setting, file)[0] for file in some)
-        seconds -= sum(run(setting, file)[1] for file in some)
-        setting = setting_of({option: chance.choice([UNSET, *values]) for option, values in SPACE.items()})
+        costs[setting] = sum(run(case.solver, setting, file)[0] for file in some)
+        seconds -= sum(run(case.solver, setting, file)[1] for file in some)
+        setting = setting_of({option: chance.choice([UNSET, *values]) for option, values in case.space().items()})
     return min(costs, key=costs.__getitem__)
 
 
@@ -136,21 +182,25 @@ def files_of(family: str) -> list[Path]:
     return random.Random(1).sample(small, min(len(small), 2 * FILES_TO_TUNE_ON))
 
 
-def against_peers(family: str) -> None:
+def against_peers(case: Case) -> None:
     """Each winner is scored on files that no tuner has had, as its work in percent of that of the defaults."""
-    files = files_of(family)
+    files = files_of(case.family)
     given, unseen = files[:FILES_TO_TUNE_ON], files[FILES_TO_TUNE_ON:]
 
     def score(setting: Setting) -> float:
-        return 100 * sum(run(setting, file)[0] for file in unseen) / sum(run((), file)[0] for file in unseen)
+        return (
+            100
+            * sum(run(case.solver, setting, file)[0] for file in unseen)
+            / sum(run(case.solver, (), file)[0] for file in unseen)
+        )
 
     scores = []
     for seed in SEEDS:
-        setting, seconds = ours(given, seed, f"tuned-{family.split('/')[0]}")
-        winners = setting, smac(given, seed, 2 * seconds), random_search(given, seed, seconds)
+        setting, seconds = ours(case, given, seed)
+        winners = setting, smac(case, given, seed, 2 * seconds), random_search(case, given, seed, seconds)
         scores.append([score(winner) for winner in winners])
     own, of_smac, of_chance = (sum(column) / len(SEEDS) for column in zip(*scores, strict=True))
-    row(f"`tune` on {family}", own, "SMAC3 with twice the solver time", of_smac, 1, "%")
+    row(f"`tune {case.solver.name}` on {case.family}", own, "SMAC3 with twice the solver time", of_smac, 1, "%")
     row("the same", own, "random search", of_chance, 1, "%")
 
 
@@ -159,7 +209,7 @@ def where_no_option_matters() -> None:
     space = "--vary=fp.spacer.random_seed=1..50", "--vary=fp.spacer.max_level=1..50"
     honest = 0
     for seed in range(TRIES):
-        make_store(files_of(FAMILIES[0])[:30], "idle")
+        make_store(files_of(SMPT)[:30], "idle")
         said = output("smtquery", "--db", "idle", "tune", "z3", *space, "--budget=5s", "--timeout=1", f"--seed={seed}")
         honest += "no better" in said.splitlines()[0]
     share_row("`tune` says `no better` of options that do nothing", honest, TRIES, TRIES * 19 // 20)
@@ -167,42 +217,6 @@ def where_no_option_matters() -> None:
 
 def tuning(_: Setup) -> None:
     if Path("library").exists():
-        for family in FAMILIES:
-            against_peers(family)
+        for case in KNOWN_CASES + NEW_CASES:
+            against_peers(case)
         where_no_option_matters()
-
-
-def repair_each(files: list[Path], z3: Path) -> None:
-    """A file counts if `Stability` calls it flaky. `repair` has its default budget."""
-    kinds: Counter[str] = Counter()
-    longest = 0.0
-    options = f"--solver=new={z3}", f"--timeout={TRIAL_SECONDS}"
-    for file in files:
-        shutil.rmtree("screened", ignore_errors=True)
-        output("smtquery", "--db", "screened", "ingest", str(file), "--set", "proof")
-        query = "Extract Stability(new) From proof"
-        if rows("screened", "qlang", query, *options, "--trials=30")[0]["stability"] != "flaky":
-            continue
-        started = time.perf_counter()
-        repairs = rows("no-store", "repair", str(file), *options)
-        longest = max(longest, time.perf_counter() - started)
-        is_mended = repairs and repairs[0]["stability"] == "stable"
-        kinds.update([repairs[0]["kind"] if is_mended else "none"])
-        if kinds.total() == FLAKY_PROOFS:
-            break
-    mended = kinds.total() - kinds["none"]
-    share_row(
-        f"flaky proofs that are stable after `repair`, by kind {dict(kinds)}",
-        mended,
-        kinds.total(),
-        math.ceil(0.75 * kinds.total()),
-    )
-    row("the longest `repair`", longest, "ten minutes", 600, 1)
-
-
-def repairs(setup: Setup) -> None:
-    if setup.labels and setup.verifiers_z3 and Path("verifiers").exists():
-        with setup.labels.open() as table:
-            unstable = [label["instance"] for label in csv.DictReader(table) if label["published"] == "unstable"]
-        files = [Path("verifiers", *name.split(":")) for name in unstable]
-        repair_each(sorted(files, key=lambda file: file.stat().st_size), setup.verifiers_z3)
