@@ -26,7 +26,7 @@ class Solver:
     # The statistic that counts its work, and the most that a run may do.
     statistic: str
     rlimit: int
-    # They take that limit and the one of time.
+    # Those of its preset, and those that take that limit and the one of time.
     arguments: str
 
     def argument(self, option: str, value: str) -> str:
@@ -41,8 +41,6 @@ class Case:
     family: str
     # Words of the form OPTION=A,B.
     variations: str
-    # About 600 runs of the defaults, and at least this.
-    seconds: int = 12
 
     def space(self) -> dict[str, list[str]]:
         return {option: values.split(",") for option, values in re.findall(r"(\S+)=(\S+)", self.variations)}
@@ -50,7 +48,10 @@ class Case:
 
 Z3 = Solver("z3", "rlimit-count", 300_000, "-st rlimit={rlimit} -T:{seconds}")
 CVC5 = Solver(
-    "cvc5", "resource::resourceUnitsUsed", 30_000, "--stats --stats-internal --rlimit={rlimit} --tlimit={seconds}000"
+    "cvc5",
+    "resource::resourceUnitsUsed",
+    30_000,
+    "--strings-exp --stats --stats-internal --rlimit={rlimit} --tlimit={seconds}000",
 )
 
 Z3_TEN = (
@@ -63,7 +64,7 @@ CORE = "decision=internal,justification,stoponly simplification=none,batch stati
 LINEAR = "arith-rewrite-equalities=true,false use-soi=true unate-lemmas=none "
 NONLINEAR = LINEAR + "nl-ext-tplanes=true nl-ext=none,light "
 QUANTIFIED = "enum-inst=true e-matching=false finite-model-find=true multi-trigger-when-single=true cbqi=false "
-BITS_AND_ARRAYS = "bitblast=eager bv-solver=bitblast-internal arrays-eager-lemmas=true "
+BITS_AND_ARRAYS = "bv-solver=bitblast-internal arrays-eager-lemmas=true "
 STRINGS = "strings-fmf=true strings-lazy-pp=false re-elim=on "
 
 SMPT = "QF_LIA/20220307-SMPT"
@@ -82,13 +83,13 @@ NEW_CASES = (
     Case(Z3, "QF_BV/20190311-bv-term-small-rw-Noetzli", Z3_BITS),
     Case(CVC5, SMPT, CORE + LINEAR),
     Case(CVC5, f"ABV/{ULTIMATE}", CORE + QUANTIFIED + BITS_AND_ARRAYS),
-    Case(CVC5, "QF_NRA/20220314-Uncu", CORE + NONLINEAR, 24),
-    Case(CVC5, "QF_SLIA/20230331-transducer-plus", CORE + LINEAR + STRINGS, 45),
-    Case(CVC5, "AUFBVDTNIRA/20220214-SPARK", CORE + NONLINEAR + QUANTIFIED + BITS_AND_ARRAYS, 100),
+    Case(CVC5, "QF_NRA/20220314-Uncu", CORE + NONLINEAR),
+    Case(CVC5, "QF_SLIA/20230331-transducer-plus", CORE + LINEAR + STRINGS),
 )
 SEEDS = range(5)
 FILES_TO_TUNE_ON = 60
 TIMEOUT = 5
+BUDGET = "30s"
 UNSET = "unset"
 
 
@@ -122,7 +123,7 @@ def ours(case: Case, files: list[Path], seed: int) -> tuple[Setting, float]:
     store = f"tuned-{case.solver.name}-{case.family.split('/')[0]}"
     make_store(files, store)
     space = [f"--vary={variation}" for variation in case.variations.split()]
-    limits = [f"--rlimit={case.solver.rlimit}", f"--timeout={TIMEOUT}", f"--budget={case.seconds}s", "--jobs=1"]
+    limits = [f"--rlimit={case.solver.rlimit}", f"--timeout={TIMEOUT}", f"--budget={BUDGET}", "--jobs=1"]
     table = rows(
         store, "tune", case.solver.name, *space, *limits, f"--measure={case.solver.statistic}", f"--seed={seed}"
     )
