@@ -134,6 +134,7 @@ def ours(case: Case, files: list[Path], seed: int) -> tuple[Setting, float]:
 def smac(case: Case, files: list[Path], seed: int, seconds: float) -> Setting:
     from ConfigSpace import Categorical, ConfigurationSpace
     from smac import AlgorithmConfigurationFacade, Scenario
+    from smac.main.exceptions import ConfigurationSpaceExhaustedException
     from smac.model.random_forest.pyrfr.random_forest_pyrfr import PyrfrRandomForest
     from smac.runhistory import TrialValue
 
@@ -157,7 +158,10 @@ def smac(case: Case, files: list[Path], seed: int, seconds: float) -> Setting:
             scenario, lambda config, instance, seed: 0.0, model=model, logging_level=40
         )
         while seconds > 0:
-            trial = facade.ask()
+            try:
+                trial = facade.ask()
+            except ConfigurationSpaceExhaustedException:
+                break
             cost, spent = run(case.solver, setting_of(dict(trial.config)), Path(str(trial.instance)))
             facade.tell(trial, TrialValue(cost=cost, time=spent), save=False)
             seconds -= spent
