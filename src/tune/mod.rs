@@ -141,7 +141,7 @@ pub(crate) fn tune(
     ));
     let is_cut_short =
         race_within(workspace, Duration::from_secs_f64(budget), &mut settings, &mut search, &split)?;
-    report::report(&settings, &search, &split, is_cut_short)
+    report::report(&settings, &search, &split, budget, is_cut_short)
 }
 
 /// How long `point` takes on one of `tasks`, going by those that it has met.
@@ -194,7 +194,7 @@ fn race_within(
     in_time(search.simplify(settings).map(|()| true))?;
 
     settings.deadline = Some(end);
-    settings.needs_heats = matches!(settings.objective, Objective::Par2(_));
+    settings.needs_heats = settings.objective.is_time();
     loop {
         search.drop_barred(settings);
         let finalists = [search.champion(), &search.tried[0]];

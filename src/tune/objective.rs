@@ -38,6 +38,10 @@ impl Objective {
         }
     }
 
+    pub(super) fn is_time(&self) -> bool {
+        matches!(self, Objective::Par2(_))
+    }
+
     pub(super) fn in_words(&self) -> &str {
         match self {
             Objective::FailedTrials => "failed trials",

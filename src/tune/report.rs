@@ -105,12 +105,17 @@ pub(super) fn report(
     settings: &Settings,
     search: &Search,
     split: &Split,
+    budget: f64,
     is_cut_short: bool,
 ) -> Result<Response> {
     let winner = search.champion();
     let defaults = &search.tried[0];
     let held_out = Contest::of(settings, winner, &split.held_out);
-    let training = |point| Contest::of(settings, point, &split.training);
+    let training = |point| {
+        let mut tasks = split.training.clone();
+        tasks.retain(|&task| settings.are_comparable([point, defaults], task, budget));
+        Contest::of(settings, point, &tasks)
+    };
     let line = |point, held_out_ratio, remark: Option<&str>| -> Result<Line> {
         Ok(Line {
             setting: flags(settings, point),
@@ -138,7 +143,7 @@ pub(super) fn report(
     let mut finishers = Vec::from_iter(
         allowed
             .filter(|point| race::total(settings, point, search.tasks()).is_some())
-            .filter_map(|point| Some((training(point).ratio()?, point))),
+            .map(|point| (training(point).ratio().unwrap_or(f64::INFINITY), point)),
     );
     finishers.sort_by(|(one, _), (other, _)| one.total_cmp(other));
     for (_, point) in finishers.into_iter().take(RUNNERS_UP) {
@@ -164,9 +169,11 @@ pub(super) fn report(
         counted(split.training.len(), "training instance"),
     );
     let compared = training(winner).pairs.len();
-    if compared < reached && !is_default(winner) {
-        caption +=
-            &format!(" The winner's training ratio is of the {compared} that it and the defaults have met.");
+    if (1..reached).contains(&compared) && !is_default(winner) {
+        caption += &format!(" The winner's training ratio is of {compared} of those.");
+    }
+    if compared < Contest::of(settings, winner, &split.training).pairs.len() {
+        caption += " Training ratios leave out times that were taken more than the budget apart.";
     }
     if is_cut_short && (1..split.held_out.len()).contains(&held_out.pairs.len()) && !is_default(winner) {
         caption +=

@@ -116,6 +116,18 @@ impl<'a> Settings<'a> {
         )
     }
 
+    /// Where times are minimised, the statistic that tells a change of work from noise.
+    fn work_statistic(&self) -> Option<&str> {
+        self.base.work_statistic().filter(|_| self.objective.is_time())
+    }
+
+    /// Whether the costs of both `points` on `task` can be set side by side. Times cannot if they were taken more than
+    /// the budget apart, since the machine may have had another load.
+    pub(super) fn are_comparable(&self, points: [&Point; 2], task: usize, budget: f64) -> bool {
+        let [one, other] = points.map(|point| Some(self.runs(point, task).last()?.started));
+        !self.objective.is_time() || one.zip(other).is_some_and(|(one, other)| (one - other).abs() <= budget)
+    }
+
     fn verdicts_on(&self, task: usize) -> &[Option<Answer>] {
         self.verdicts.get(&self.instances[task].formula).map_or(&[], Vec::as_slice)
     }
@@ -151,7 +163,7 @@ impl<'a> Settings<'a> {
             snapshot.runs(RunFields::WithoutTexts, &formulas, |name| programs.contains_key(name))?;
         runs.retain(|run| self.serves(run, &programs[&run.solver].1));
         snapshot.add_queries(&mut runs)?;
-        if self.objective.statistic().is_some() {
+        if self.objective.statistic().or(self.work_statistic()).is_some() {
             snapshot.add_statistics(&mut runs)?;
         }
         self.verdicts.retain(|formula, _| !tasks.contains_key(formula));
@@ -283,5 +295,18 @@ impl Arena for Settings<'_> {
 
     fn is_barred(&self, point: &Point) -> bool {
         !is_default(point) && self.entrants.get(point).is_some_and(|entrant| entrant.fault.is_some())
+    }
+
+    /// Runs that end at the time limit have no count. They are alike if neither has solved the instance.
+    fn is_same_work(&self, points: [&Point; 2], task: usize) -> bool {
+        let Some(name) = self.work_statistic() else { return false };
+        let [one, other] = points.map(|point| {
+            self.cost(point, task).exact()?;
+            match self.runs(point, task).iter().rfind(|run| run.result.is_decided()) {
+                Some(solved) => solved.evidence.statistics.get(name).map(Some),
+                None => Some(None),
+            }
+        });
+        one.is_some() && one == other
     }
 }

@@ -151,3 +151,19 @@ fn a_budget_gives_a_sorted_table_of_the_settings_that_it_reaches() {
         "{table}"
     );
 }
+
+#[test]
+fn times_that_were_taken_more_than_the_budget_apart_give_no_training_ratio() {
+    let sandbox = with_fake(4);
+    let solver = r#"[ "$1" = --version ] && echo fake 1.0 && exit
+cat > /dev/null; [ "$1" = --a=2 ] && echo unsat || echo unknown"#;
+    sandbox.program("fake", solver);
+    sandbox.shell("smtquery solve --solvers fake && sleep 5").ok();
+    let ratios = |budget: &str| {
+        let tune = format!("smtquery tune fake --vary a=2 --budget {budget}");
+        let table = sandbox.columns(&tune, &["setting", "training_ratio"]);
+        table.lines().filter(|line| line.contains("--a=2") && !line.ends_with(',')).count()
+    };
+    assert_eq!(ratios("10m"), 1);
+    assert_eq!(ratios("4s"), 0);
+}

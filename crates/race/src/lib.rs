@@ -73,4 +73,9 @@ pub trait Arena {
     fn is_barred(&self, _candidate: &Self::Candidate) -> bool {
         false
     }
+
+    /// Whether both are known to have done the same work on `task`, so that only noise parts their costs.
+    fn is_same_work(&self, _candidates: [&Self::Candidate; 2], _task: usize) -> bool {
+        false
+    }
 }

@@ -10,6 +10,26 @@ const MATTERS: f64 = 0.05;
 /// Each change is first undone on so many tasks.
 const FIRST_WITNESSES: usize = 12;
 
+/// The same work may cost so many times as much by noise. Beyond that, the count of work misses something.
+const NOISE: f64 = 1.25;
+
+/// Whether `simpler` does just the work of `best` on each of `tasks`.
+fn works_alike<A: Arena<Candidate = Point>>(
+    arena: &mut A,
+    simpler: &Point,
+    best: &Point,
+    tasks: &[usize],
+) -> Result<bool, A::Error> {
+    let is_same = |arena: &A, task: usize| arena.is_same_work([simpler, best], task);
+    let ended = Vec::from_iter(tasks.iter().filter(|&&task| arena.cost(simpler, task).exact().is_some()));
+    if ended.is_empty() || !ended.iter().all(|&&task| is_same(arena, task)) {
+        return Ok(false);
+    }
+    complete(arena, &[simpler], tasks)?;
+    let is_close = Duel::of(arena, [simpler, best], tasks).ratio() < NOISE;
+    Ok(is_close && !arena.is_barred(simpler) && tasks.iter().all(|&task| is_same(arena, task)))
+}
+
 /// Whether `simpler` is as good as `best` on `tasks`.
 fn stands_in<A: Arena<Candidate = Point>>(
     arena: &mut A,
@@ -26,7 +46,8 @@ fn stands_in<A: Arena<Candidate = Point>>(
     let is_close = !race.round(arena, vec![simpler.clone()], tasks.len(), tolerance)?.is_empty();
     let is_perfect = !arena.is_barred(simpler) && total(arena, simpler, tasks) == Some(0.0);
     let duel = Duel::of(arena, [best, simpler], tasks);
-    Ok(is_perfect || (is_close && !duel.is_won_by_a_task(scale) && !duel.is_won_steadily()))
+    let is_as_cheap = is_close && !duel.is_won_by_a_task(scale) && !duel.is_won_steadily();
+    Ok(is_perfect || is_as_cheap || works_alike(arena, simpler, best, tasks)?)
 }
 
 /// Puts first those of `tasks` on which `best` gains most over `other`.

@@ -201,3 +201,36 @@ fn the_effects_of_options_are_told_apart_on_tasks_of_any_size_and_a_barred_point
     assert!(best[0] != Some(3) && best[1] >= Some(80) && best[2].is_none(), "{best:?}");
     assert_eq!(effects.draw(&vec![None, Some(93), None], 0.0, random)[1], Some(93));
 }
+
+/// A table in which the second dimension never changes the work, whatever it does to the cost.
+struct Counted<F>(Table<F>);
+
+impl<F: Fn(&Point, usize) -> f64> Arena for Counted<F> {
+    type Candidate = Point;
+    type Error = Infallible;
+
+    fn run(&mut self, starts: &[Start<Point>]) -> Result<(), Infallible> {
+        self.0.run(starts)
+    }
+
+    fn cost(&self, candidate: &Point, task: usize) -> Cost {
+        self.0.cost(candidate, task)
+    }
+
+    fn is_same_work(&self, [one, other]: [&Point; 2], _: usize) -> bool {
+        one[0] == other[0]
+    }
+}
+
+#[test]
+fn a_change_that_leaves_the_work_as_it_is_is_undone_unless_it_gains_more_than_noise() {
+    for (factor, kept) in [(0.9, None), (0.5, Some(0))] {
+        let truth = |point: &Point, _| point[0].map_or(1.0, |_| 0.9) * point[1].map_or(1.0, |_| factor);
+        let mut arena = Counted(table(truth));
+        let mut search = Search::new(vec![Dimension { size: 1, is_ordered: false }; 2], (0..20).collect(), 0);
+        while search.step(&mut arena) == Ok(true) {}
+        assert_eq!(search.champion(), &[Some(0), Some(0)]);
+        let Ok(()) = search.simplify(&mut arena);
+        assert_eq!(search.champion(), &[Some(0), kept]);
+    }
+}
