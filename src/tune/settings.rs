@@ -297,16 +297,16 @@ impl Arena for Settings<'_> {
         !is_default(point) && self.entrants.get(point).is_some_and(|entrant| entrant.fault.is_some())
     }
 
-    /// Runs that end at the time limit have no count. They are alike if neither has solved the instance.
-    fn is_same_work(&self, points: [&Point; 2], task: usize) -> bool {
-        let Some(name) = self.work_statistic() else { return false };
-        let [one, other] = points.map(|point| {
-            self.cost(point, task).exact()?;
-            match self.runs(point, task).iter().rfind(|run| run.result.is_decided()) {
-                Some(solved) => solved.evidence.statistics.get(name).map(Some),
-                None => Some(None),
+    /// A run that was stopped has no count, even if it had answered by then.
+    fn is_same_work(&self, points: [&Point; 2], task: usize) -> Option<bool> {
+        let name = self.work_statistic()?;
+        let have_ended = points.iter().all(|point| self.cost(point, task).exact().is_some());
+        match points.map(|point| self.runs(point, task).iter().rfind(|run| run.result.is_decided())) {
+            [Some(one), Some(other)] => {
+                Some(one.evidence.statistics.get(name)? == other.evidence.statistics.get(name)?)
             }
-        });
-        one.is_some() && one == other
+            [None, None] => None,
+            _ => have_ended.then_some(false),
+        }
     }
 }

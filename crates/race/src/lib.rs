@@ -74,8 +74,8 @@ pub trait Arena {
         false
     }
 
-    /// Whether both are known to have done the same work on `task`, so that only noise parts their costs.
-    fn is_same_work(&self, _candidates: [&Self::Candidate; 2], _task: usize) -> bool {
-        false
+    /// Whether both have done the same work on `task`, if that is known. Then only noise parts their costs.
+    fn is_same_work(&self, _candidates: [&Self::Candidate; 2], _task: usize) -> Option<bool> {
+        None
     }
 }

@@ -10,24 +10,28 @@ const MATTERS: f64 = 0.05;
 /// Each change is first undone on so many tasks.
 const FIRST_WITNESSES: usize = 12;
 
-/// The same work may cost so many times as much by noise. Beyond that, the count of work misses something.
-const NOISE: f64 = 1.25;
+/// The same work may cost so many times as much by noise, since the witnesses are where the champion was luckiest. Beyond
+/// that, the count of work misses something.
+const NOISE: f64 = 2.0;
 
-/// Whether `simpler` does just the work of `best` on each of `tasks`.
+/// Whether `simpler` does just the work of `best` on each of `tasks` where that is known.
 fn works_alike<A: Arena<Candidate = Point>>(
     arena: &mut A,
     simpler: &Point,
     best: &Point,
     tasks: &[usize],
 ) -> Result<bool, A::Error> {
-    let is_same = |arena: &A, task: usize| arena.is_same_work([simpler, best], task);
-    let ended = Vec::from_iter(tasks.iter().filter(|&&task| arena.cost(simpler, task).exact().is_some()));
-    if ended.is_empty() || !ended.iter().all(|&&task| is_same(arena, task)) {
+    let is_same = |arena: &A| {
+        let known = tasks.iter().filter_map(|&task| arena.is_same_work([simpler, best], task));
+        known.reduce(|all, one| all && one) == Some(true)
+    };
+    if !is_same(arena) {
         return Ok(false);
     }
+    // The race may have cut some of its runs.
     complete(arena, &[simpler], tasks)?;
     let is_close = Duel::of(arena, [simpler, best], tasks).ratio() < NOISE;
-    Ok(is_close && !arena.is_barred(simpler) && tasks.iter().all(|&task| is_same(arena, task)))
+    Ok(is_close && is_same(arena) && !arena.is_barred(simpler))
 }
 
 /// Whether `simpler` is as good as `best` on `tasks`.

@@ -217,14 +217,14 @@ impl<F: Fn(&Point, usize) -> f64> Arena for Counted<F> {
         self.0.cost(candidate, task)
     }
 
-    fn is_same_work(&self, [one, other]: [&Point; 2], _: usize) -> bool {
-        one[0] == other[0]
+    fn is_same_work(&self, [one, other]: [&Point; 2], _: usize) -> Option<bool> {
+        Some(one[0] == other[0])
     }
 }
 
 #[test]
 fn a_change_that_leaves_the_work_as_it_is_is_undone_unless_it_gains_more_than_noise() {
-    for (factor, kept) in [(0.9, None), (0.5, Some(0))] {
+    for (factor, kept) in [(0.7, None), (0.4, Some(0))] {
         let truth = |point: &Point, _| point[0].map_or(1.0, |_| 0.9) * point[1].map_or(1.0, |_| factor);
         let mut arena = Counted(table(truth));
         let mut search = Search::new(vec![Dimension { size: 1, is_ordered: false }; 2], (0..20).collect(), 0);
