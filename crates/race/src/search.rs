@@ -11,12 +11,12 @@ use crate::tasks::Tasks;
 use crate::{Arena, Dimension, Point, Race, total};
 
 /// A race has so many new challengers. At most so many of them are next to the champion, and so many are drawn by the
-/// effects. The others, among them the scouts, are from anywhere.
+/// effects. The others are from anywhere.
 const CHALLENGERS: usize = 9;
 const NEAR: usize = 2;
 const DRAWN: usize = 6;
 
-/// So many challengers help to explore tasks.
+/// So many of the boldest challengers help to explore tasks.
 const SCOUTS: usize = 2;
 
 /// The first draw of a race trusts the effects. The others take each to be off by up to so many times its doubt.
@@ -117,7 +117,8 @@ impl Search {
 
     /// Points that have not been tried, the boldest last.
     fn challengers<A: Arena<Candidate = Point>>(&mut self, arena: &A) -> Vec<Point> {
-        let effects = Effects::of(arena, &self.dimensions, &Vec::from_iter(&self.tried), self.tasks.all());
+        let effects =
+            Effects::of(arena, &self.dimensions, &Vec::from_iter(&self.tried), self.tasks.explored());
         let champion = self.champion().clone();
         let mut challengers = self.near(&effects);
         for draw in 0..DRAWN {

@@ -47,6 +47,11 @@ impl Tasks {
         &self.all
     }
 
+    /// No other has any run.
+    pub(crate) fn explored(&self) -> &[usize] {
+        &self.all[..self.explored]
+    }
+
     /// Those that are explored first.
     pub(crate) fn first(&self) -> &[usize] {
         &self.all[..FIRST_EXPLORED.min(self.all.len())]
@@ -56,7 +61,7 @@ impl Tasks {
     fn records<A: Arena>(&self, arena: &A, tried: &[&A::Candidate]) -> (Vec<Record>, Vec<Record>) {
         let record = |&task: &usize| Record::of(arena, tried, task);
         let (telling, mut silent): (Vec<_>, Vec<_>) =
-            self.all[..self.explored].iter().map(record).partition(|record| record.tells);
+            self.explored().iter().map(record).partition(|record| record.tells);
         silent.sort_by_key(|record| record.visits);
         (telling, silent)
     }
